@@ -1,0 +1,1 @@
+shale_layer(base LIBRARIES Threads::Threads m)

@@ -1,0 +1,37 @@
+// Standard types and the few macros that every file uses.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+enum { CACHE_LINE = 64 };
+
+static inline uint64_t divide_up(uint64_t value, uint64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t multiple) {
+    return divide_up(value, multiple) * multiple;
+}
+
+#define DEFINE_BIT_CAST(name, from, to)         \
+    static inline to name(from value) {         \
+        to result;                              \
+        memcpy(&result, &value, sizeof result); \
+        return result;                          \
+    }
+DEFINE_BIT_CAST(float_bits, float, uint32_t)
+DEFINE_BIT_CAST(float_from_bits, uint32_t, float)
+DEFINE_BIT_CAST(double_bits, double, uint64_t)
+DEFINE_BIT_CAST(double_from_bits, uint64_t, double)
+#undef DEFINE_BIT_CAST

@@ -1,0 +1,39 @@
+#include "base/failure.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static void write_message(shale_error *error, const char *format, va_list arguments) {
+    if (!error)
+        return;
+    // The arguments may quote the message that is being replaced.
+    shale_error written;
+    vsnprintf(written.message, sizeof written.message, format, arguments);
+    *error = written;
+}
+
+shale_status report(shale_error *error, shale_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_message(error, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+shale_status attempt(failure *on_failure, shale_error *error, void (*work)(void *context),
+                     void *context) {
+    on_failure->status = SHALE_OK;
+    on_failure->error = error;
+    if (setjmp(on_failure->escape) == 0)
+        work(context);
+    return on_failure->status;
+}
+
+void fail(failure *on_failure, shale_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_message(on_failure->error, format, arguments);
+    va_end(arguments);
+    on_failure->status = status;
+    longjmp(on_failure->escape, 1);
+}
