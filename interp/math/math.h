@@ -1,0 +1,28 @@
+// The correctly rounded functions of f32, a batch at a time. docs/numerics.md defines them.
+#pragma once
+
+#include "base/isa.h"
+#include "base/lanes.h"
+
+typedef enum math_function {
+#define MATH_FUNCTION(id, name, operand_count) MATH_##id,
+#include "interp/math/functions.def"
+#undef MATH_FUNCTION
+    MATH_FUNCTION_COUNT
+} math_function;
+
+// Runs in FLOAT_MODE_FLUSH. `out` may be `x` or `y`, and a unary function does not read `y`.
+// Lanes outside the mask `needed` may hold anything: they never cause a slow path, and their
+// results are unspecified. A result that is NaN may have any bits.
+typedef void math_kernel(lanes *out, const lanes *x, const lanes *y, const lanes *needed);
+
+typedef struct math_kernels {
+    math_kernel *functions[MATH_FUNCTION_COUNT];
+} math_kernels;
+
+// A file in a kernels/ folder can name its own table: KERNEL_NAME(math_kernels).
+DECLARE_PER_ISA(const math_kernels, math_kernels);
+
+const math_kernels *math_kernels_for(isa set);
+const char *math_function_name(math_function function);
+unsigned math_operand_count(math_function function);
