@@ -1,0 +1,55 @@
+// Compiling HLSL to SPIR-V, with DXC's flags. Any number of threads may compile at once.
+#ifndef SHALE_COMPILE_H
+#define SHALE_COMPILE_H
+
+#include <shale/status.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Supplies the text of `path`, or returns false if there is no such file. The compiler copies the
+// text at once. It is asked for each place that an #include may refer to, in search order.
+typedef bool shale_read_source(void *user, const char *path, const char **text, size_t *size);
+
+typedef struct shale_compile_desc {
+    const char *path;   // the main file; NULL takes it from the arguments
+    const char *source; // its text; NULL reads the file
+    size_t source_size; // 0 means that `source` ends at a zero byte
+
+    // As on DXC's command line, one word each: "-T", "ps_6_0", "-E", "main", "-DLIGHTS=4".
+    const char *const *arguments;
+    size_t argument_count;
+
+    shale_read_source *read_source; // NULL reads the file system
+    void *user;
+    bool color; // mark up the diagnostics for a terminal
+} shale_compile_desc;
+
+// What a compilation produced. Only shale_compile() makes one.
+typedef struct shale_compilation {
+    const uint32_t *words; // the module; NULL on failure, and under -P or -M
+    size_t word_count;
+    const char *text;        // the preprocessed source under -P, the rule under -M; else NULL
+    const char *diagnostics; // every error, warning and note, with source lines; "" if none
+
+    const char *const *files; // the main file and each that it included, also on failure
+    size_t file_count;
+
+    // The compiler writes no files. These are the ones that the arguments ask for, or NULL.
+    const char *output_path;     // for `words` or `text`: -Fo, -Fi
+    const char *dependency_path; // for `dependency_rule`: -MF, -MD
+    const char *dependency_rule; // in make's syntax
+} shale_compilation;
+
+// On failure `error` has the first error's line, "file:line:column: error: ...". Whatever the
+// status, `*result` must be destroyed; it is NULL only after SHALE_NO_MEMORY.
+SHALE_API shale_status shale_compile(const shale_compile_desc *desc, shale_compilation **result,
+                                     shale_error *error);
+
+// Accepts NULL.
+SHALE_API void shale_compilation_destroy(shale_compilation *compilation);
+
+// Describes flag number `index`, for a help text. Returns false past the last.
+SHALE_API bool shale_compile_flag(size_t index, const char **spelling, const char **meaning);
+
+#endif
