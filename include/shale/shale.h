@@ -1,0 +1,32 @@
+// shale: a GPU in software, with the same bits on every machine. This header includes the others.
+//
+// The model is Vulkan's, made small. A device owns buffers, images, modules, pipelines and command
+// lists. Views, samplers and bindings are plain values. There are no layouts, barriers or fences:
+// each command sees all that the earlier ones wrote, and submitting returns when the work is done.
+//
+// These rules hold for every call:
+// - A field left zero takes its default. Fields called `reserved` must be zero; later versions
+//   give them meanings without changing the size of the struct.
+// - Descriptors, and what they point to, are copied, except for `memory` that is wrapped.
+// - A call that can fail returns a status and writes a message to `error`, which may be NULL. A
+//   failed call to create an object gives NULL. Destroying NULL does nothing.
+// - An object that a pipeline or command list needs lasts as long as they do, even if destroyed.
+// - Objects may be created and destroyed, and separate lists recorded, on several threads at once.
+//   One device runs one submission, read or write at a time; others wait. Devices share nothing.
+// - The caller's floating-point state neither affects a result nor is changed.
+#ifndef SHALE_SHALE_H
+#define SHALE_SHALE_H
+
+#include <shale/commands.h>
+#include <shale/compile.h>
+#include <shale/device.h>
+#include <shale/pipeline.h>
+#include <shale/resource.h>
+
+// The library's version, such as "1.2.3".
+SHALE_API const char *shale_version(void);
+
+// Versions of shale with the same number here give the same bits for the same work.
+SHALE_API uint32_t shale_numerics_version(void);
+
+#endif
