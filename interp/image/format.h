@@ -1,0 +1,99 @@
+// The format table's layouts, and questions about formats.
+//
+// A texel is handled as up to four little-endian 32-bit words, and no channel crosses a word,
+// except that a 64-bit channel is two whole words.
+#pragma once
+
+#include "base/common.h"
+
+#include <shale/format.h>
+
+enum {
+    TEXEL_WORDS = 4,
+    TEXEL_CHANNELS = 4,
+    ALPHA_CHANNEL = 3,
+    ALL_CHANNELS = 0xF, // as a mask, in which bit c stands for channel c
+    BLOCK_EXTENT = 4,   // of a compressed block, in texels
+};
+
+// clang-format off
+#define FIELD(type, offset, bits) {SHALE_CHANNEL_##type, offset, bits}
+// Alpha is never sRGB.
+#define ALPHA_FIELD(type, offset, bits) \
+    {SHALE_CHANNEL_##type == SHALE_CHANNEL_SRGB ? SHALE_CHANNEL_UNORM : SHALE_CHANNEL_##type, offset, bits}
+#define FIELDS_R(t, n) 1, {FIELD(t, 0, n)}
+#define FIELDS_RG(t, n) 2, {FIELD(t, 0, n), FIELD(t, n, n)}
+#define FIELDS_RGB(t, n) 3, {FIELD(t, 0, n), FIELD(t, n, n), FIELD(t, 2 * n, n)}
+#define FIELDS_RGBA(t, n) 4, {FIELD(t, 0, n), FIELD(t, n, n), FIELD(t, 2 * n, n), ALPHA_FIELD(t, 3 * n, n)}
+
+// Each layout is the rest of a shale_format_info, from `bytes` on.
+#define LAYOUT_R8(t) 1, FIELDS_R(t, 8)
+#define LAYOUT_RG8(t) 2, FIELDS_RG(t, 8)
+#define LAYOUT_RGB8(t) 3, FIELDS_RGB(t, 8)
+#define LAYOUT_RGBA8(t) 4, FIELDS_RGBA(t, 8)
+#define LAYOUT_BGR8(t) 3, 3, {FIELD(t, 16, 8), FIELD(t, 8, 8), FIELD(t, 0, 8)}
+#define LAYOUT_BGRA8(t) 4, 4, {FIELD(t, 16, 8), FIELD(t, 8, 8), FIELD(t, 0, 8), ALPHA_FIELD(t, 24, 8)}
+#define LAYOUT_R16(t) 2, FIELDS_R(t, 16)
+#define LAYOUT_RG16(t) 4, FIELDS_RG(t, 16)
+#define LAYOUT_RGB16(t) 6, FIELDS_RGB(t, 16)
+#define LAYOUT_RGBA16(t) 8, FIELDS_RGBA(t, 16)
+#define LAYOUT_R32(t) 4, FIELDS_R(t, 32)
+#define LAYOUT_RG32(t) 8, FIELDS_RG(t, 32)
+#define LAYOUT_RGB32(t) 12, FIELDS_RGB(t, 32)
+#define LAYOUT_RGBA32(t) 16, FIELDS_RGBA(t, 32)
+#define LAYOUT_R64(t) 8, FIELDS_R(t, 64)
+#define LAYOUT_RG64(t) 16, FIELDS_RG(t, 64)
+
+#define LAYOUT_R4G4B4A4(t) 2, 4, {FIELD(t, 12, 4), FIELD(t, 8, 4), FIELD(t, 4, 4), FIELD(t, 0, 4)}, .packed = true
+#define LAYOUT_B4G4R4A4(t) 2, 4, {FIELD(t, 4, 4), FIELD(t, 8, 4), FIELD(t, 12, 4), FIELD(t, 0, 4)}, .packed = true
+#define LAYOUT_R5G6B5(t) 2, 3, {FIELD(t, 11, 5), FIELD(t, 5, 6), FIELD(t, 0, 5)}, .packed = true
+#define LAYOUT_B5G6R5(t) 2, 3, {FIELD(t, 0, 5), FIELD(t, 5, 6), FIELD(t, 11, 5)}, .packed = true
+#define LAYOUT_R5G5B5A1(t) 2, 4, {FIELD(t, 11, 5), FIELD(t, 6, 5), FIELD(t, 1, 5), FIELD(t, 0, 1)}, .packed = true
+#define LAYOUT_B5G5R5A1(t) 2, 4, {FIELD(t, 1, 5), FIELD(t, 6, 5), FIELD(t, 11, 5), FIELD(t, 0, 1)}, .packed = true
+#define LAYOUT_A1R5G5B5(t) 2, 4, {FIELD(t, 10, 5), FIELD(t, 5, 5), FIELD(t, 0, 5), FIELD(t, 15, 1)}, .packed = true
+#define LAYOUT_A8B8G8R8(t) LAYOUT_RGBA8(t), .packed = true
+#define LAYOUT_A2R10G10B10(t) 4, 4, {FIELD(t, 20, 10), FIELD(t, 10, 10), FIELD(t, 0, 10), FIELD(t, 30, 2)}, .packed = true
+#define LAYOUT_A2B10G10R10(t) 4, 4, {FIELD(t, 0, 10), FIELD(t, 10, 10), FIELD(t, 20, 10), FIELD(t, 30, 2)}, .packed = true
+#define LAYOUT_B10G11R11(t) 4, 3, {FIELD(t, 0, 11), FIELD(t, 11, 11), FIELD(t, 22, 10)}, .packed = true
+#define LAYOUT_E5B9G9R9(t) 4, FIELDS_RGB(t, 9), .packed = true
+
+#define LAYOUT_D16(t) 2, FIELDS_R(t, 16), .has_depth = true
+#define LAYOUT_D24(t) 4, FIELDS_R(t, 24), .has_depth = true, .packed = true
+#define LAYOUT_D32(t) 4, FIELDS_R(t, 32), .has_depth = true
+#define LAYOUT_S8(t) 1, 1, {FIELD(NONE, 0, 0), FIELD(t, 0, 8)}, .has_stencil = true
+#define LAYOUT_D16S8(t) 4, 2, {FIELD(t, 0, 16), FIELD(UINT, 16, 8)}, .has_depth = true, .has_stencil = true
+#define LAYOUT_D24S8(t) 4, 2, {FIELD(t, 0, 24), FIELD(UINT, 24, 8)}, .has_depth = true, .has_stencil = true
+#define LAYOUT_D32S8(t) 8, 2, {FIELD(t, 0, 32), FIELD(UINT, 32, 8)}, .has_depth = true, .has_stencil = true
+
+#define LAYOUT_BC1_RGB(t) 8, FIELDS_RGB(t, 8), .compressed = true
+#define LAYOUT_BC1(t) 8, FIELDS_RGBA(t, 8), .compressed = true
+#define LAYOUT_BC2(t) 16, FIELDS_RGBA(t, 8), .compressed = true
+#define LAYOUT_BC3(t) 16, FIELDS_RGBA(t, 8), .compressed = true
+#define LAYOUT_BC4(t) 8, FIELDS_R(t, 16), .compressed = true
+#define LAYOUT_BC5(t) 16, FIELDS_RG(t, 16), .compressed = true
+#define LAYOUT_BC6H(t) 16, FIELDS_RGB(t, 16), .compressed = true
+#define LAYOUT_BC7(t) 16, FIELDS_RGBA(t, 8), .compressed = true
+// clang-format on
+
+static inline bool channel_is_integer(shale_channel channel) {
+    return channel.type == SHALE_CHANNEL_UINT || channel.type == SHALE_CHANNEL_SINT;
+}
+
+// Whether shaders see integers. A format with depth counts as float.
+static inline bool format_is_integer(const shale_format_info *format) {
+    return channel_is_integer(format->channels[0]) || format->format == SHALE_FORMAT_S8;
+}
+
+// The words that a texel takes, once decompressed.
+static inline uint32_t format_words(const shale_format_info *format) {
+    if (format->compressed)
+        return (format->channel_count * format->channels[0].bits + 31) / 32;
+    return (format->bytes + 3) / 4;
+}
+
+// Sets the bits of a texel that belong to the channels in `channel_mask`, and clears the rest.
+void format_channel_bits(const shale_format_info *format, uint32_t channel_mask,
+                         uint32_t words[TEXEL_WORDS]);
+
+// The size of one aspect's texel in a buffer: 2 or 4 bytes of depth, 1 of stencil, or all of it.
+uint32_t format_aspect_bytes(const shale_format_info *format, shale_aspect aspect);

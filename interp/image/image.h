@@ -1,0 +1,120 @@
+// Images in memory, the views through which shaders see them, and prepared samplers.
+//
+// An image is its levels in order. A level is slices: one for each z of a 3D image, else for each
+// sample of each layer, samples fastest. A slice is rows of texels, or of compressed blocks.
+#pragma once
+
+#include "interp/image/format.h"
+
+#include <shale/sampler.h>
+
+enum {
+    IMAGE_MAX_EXTENT = 16384,
+    IMAGE_MAX_DEPTH = 2048,
+    IMAGE_MAX_LAYERS = 2048,
+    IMAGE_MAX_LEVELS = 15,
+    IMAGE_MAX_SAMPLES = 16,
+    IMAGE_MAX_BYTES = INT32_MAX, // so that a lane holds any offset
+    CUBE_FACES = 6,
+};
+
+// Zeroed fields are 1, but for the format and width.
+typedef struct image_desc {
+    shale_format format;
+    uint32_t width, height, depth;
+    uint32_t layers, levels, samples;
+} image_desc;
+
+typedef struct image_level {
+    uint32_t width, height, depth;
+    uint32_t offset, row_pitch, slice_pitch; // in bytes
+} image_level;
+
+typedef struct image {
+    const shale_format_info *format;
+    uint8_t *memory;
+    size_t bytes;
+    uint32_t layers, samples, level_count;
+    image_level levels[IMAGE_MAX_LEVELS];
+    void *allocation; // NULL if the memory is the caller's
+} image;
+
+// The length of a full chain of levels.
+uint32_t image_full_levels(uint32_t width, uint32_t height, uint32_t depth);
+
+// Both check the description. Their messages do not say which image is meant.
+//
+// The first allocates zeroed memory, with rows that may be padded. The second uses the caller's
+// `bytes` bytes, and never touches any others; rows are tight unless `row_pitch` is set, which an
+// image with one level may do. Its `memory` may be NULL, to learn only the layout and size.
+shale_status image_allocate(image *result, const image_desc *desc, shale_error *error);
+shale_status image_wrap(image *result, const image_desc *desc, void *memory, size_t bytes,
+                        size_t row_pitch, shale_error *error);
+void image_free(image *picture);
+
+// `layer` is z in a 3D image.
+static inline uint8_t *image_slice(const image *picture, uint32_t level, uint32_t layer,
+                                   uint32_t sample) {
+    const image_level *place = &picture->levels[level];
+    return picture->memory + place->offset +
+           (size_t)(layer * picture->samples + sample) * place->slice_pitch;
+}
+
+// A zeroed one sees the whole image as it is.
+typedef struct image_view_desc {
+    shale_view_type type; // only checked: each operation says what shape it expects
+    shale_format format;  // any with the same size of texel or block
+    shale_aspect aspect;
+    uint32_t first_level, level_count; // a count of 0 is all the rest
+    uint32_t first_layer, layer_count;
+    shale_swizzle swizzle[TEXEL_CHANNELS];
+} image_view_desc;
+
+// Each array has an entry for each level, and a length that suits a vector lookup.
+typedef struct view_levels {
+    int32_t extent[3][IMAGE_MAX_LEVELS + 1];
+    int32_t offset[IMAGE_MAX_LEVELS + 1];
+    int32_t row_pitch[IMAGE_MAX_LEVELS + 1], slice_pitch[IMAGE_MAX_LEVELS + 1];
+} view_levels;
+
+// A plain value, which owns nothing and does not point at the `image` itself.
+typedef struct image_view {
+    uint8_t *memory;
+    const shale_format_info *format;
+    // What a shader reads for each component. One of type NONE is the word in `constants`.
+    shale_channel components[TEXEL_CHANNELS];
+    uint32_t constants[TEXEL_CHANNELS];
+    uint32_t border_texels[SHALE_BORDER_OPAQUE_WHITE + 1][TEXEL_WORDS];
+    uint32_t layers, samples, level_count;
+    view_levels levels;
+} image_view;
+
+shale_status image_view_init(image_view *view, const image *picture, const image_view_desc *desc,
+                             shale_error *error);
+
+// A texel buffer: one row of as many whole texels as fit in `bytes`, which may be none.
+shale_status image_view_of_buffer(image_view *view, shale_format format, void *memory, size_t bytes,
+                                  shale_error *error);
+
+// For atomics. `slice` is the layer, or z. Returns NULL if the view is NULL, the texel is outside
+// it, or its texels are not of `bytes` bytes.
+void *image_texel_address(const image_view *view, uint32_t x, uint32_t y, uint32_t slice,
+                          uint32_t sample, uint32_t bytes);
+
+enum { LOD_ONE = 256 }; // levels of detail are in fixed point
+
+// A shale_sampler_desc that has been checked, with its defaults filled in.
+typedef struct image_sampler {
+    shale_filter mag_filter, min_filter;
+    shale_mip_mode mip;
+    shale_address_mode address[3];
+    shale_border border;
+    shale_compare_op compare;
+    float lod_bias;
+    int32_t min_lod, max_lod;
+    int32_t max_anisotropy;
+    bool unnormalized;
+} image_sampler;
+
+shale_status image_sampler_init(image_sampler *sampler, const shale_sampler_desc *desc,
+                                shale_error *error);

@@ -1,0 +1,60 @@
+// Work on whole regions of images: copies, clears, blits, resolves and mip chains.
+//
+// The caller has checked each region with image_region_check. Any float mode will do.
+#pragma once
+
+#include "base/isa.h"
+#include "base/pool.h"
+#include "interp/image/image.h"
+
+// Where the work runs. With no pool, it runs on the calling thread.
+typedef struct image_workers {
+    isa set;
+    pool *threads;
+} image_workers;
+
+// In texels. The third axis is z in a 3D image, and the layer in any other. All samples are in it.
+typedef struct image_region {
+    uint32_t level;
+    uint32_t origin[3], size[3];
+} image_region;
+
+// Gives each zero size the rest of its axis, and checks that the region is inside the image and,
+// if that is compressed, made of whole blocks.
+shale_status image_region_check(const image *picture, image_region *region, shale_error *error);
+
+// Copy the region from or to rows of texels (or blocks) in memory, each of format_aspect_bytes.
+// Slices follow each other, as in an image. A `row_pitch` of 0 is tight.
+void image_upload(const image *to, const image_region *region, shale_aspect aspect,
+                  const void *from, size_t row_pitch);
+void image_download(const image *from, const image_region *region, shale_aspect aspect, void *to,
+                    size_t row_pitch);
+
+// The bytes of memory that those two reach.
+size_t image_region_bytes(const image *picture, const image_region *region, shale_aspect aspect,
+                          size_t row_pitch);
+
+// Copies bits. The formats have texels or blocks of one size, the regions as many of them, and the
+// images the same number of samples.
+void image_copy(const image *to, const image_region *to_region, const image *from,
+                const image_region *from_region);
+
+// The rest need a target that is not compressed.
+
+// Sets the channels in `channel_mask` to four floats or integers, given as their bits.
+void image_clear(image_workers workers, const image *to, const image_region *region,
+                 const uint32_t channels[TEXEL_CHANNELS], uint32_t channel_mask);
+
+// Scales and converts, between images of one sample that are both integer or both not. Bit a of
+// `flips` mirrors axis a.
+void image_blit(image_workers workers, const image *to, const image_region *to_region,
+                const image *from, const image_region *from_region, shale_filter filter,
+                uint32_t flips);
+
+// Averages samples into an image with one. The regions have the same size. Integers, depth and
+// stencil take sample 0.
+void image_resolve(image_workers workers, const image *to, const image_region *to_region,
+                   const image *from, const image_region *from_region);
+
+// Makes every level after the first from the one before, with a box filter.
+void image_generate_levels(image_workers workers, const image *picture);
