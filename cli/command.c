@@ -1,0 +1,203 @@
+#include "cli/command.h"
+
+#include "harness/spelling.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { HELP_COLUMN = 22, MOST_THREADS = 1024 };
+
+#define DEVICE(field) offsetof(shale_device_desc, field)
+static const option device_options[] = {
+    {"--threads", "N", OPTION_U32, DEVICE(threads), "Worker threads; default: one for each core", 1,
+     MOST_THREADS},
+    {"--isa", "NAME", OPTION_TEXT, DEVICE(isa),
+     "portable, avx2 or avx512; default: see shale info"},
+    {"--wave-size", "N", OPTION_U32, DEVICE(wave_size), "Lanes in a subgroup, 4 to 64; default 32",
+     4, 64},
+    {"--max-loops", "N", OPTION_U64, DEVICE(max_loops),
+     "Loop turns that one invocation may take; default 100000000", 1, INT64_MAX},
+    {"--no-optimize", NULL, OPTION_SWITCH, DEVICE(no_optimize),
+     "Run shaders as written: slower, with the same results"},
+    {"--device", "NAME", OPTION_TEXT, DEVICE(backend),
+     "cpu, or vulkan[:NAME] to compare with an installed driver"},
+    {0},
+};
+
+static const char *without_dashes(const char *word) {
+    return word + (word[1] == '-' ? 2 : 1);
+}
+
+static const option *find_option(const option *options, const char *name) {
+    for (; options && options->name; options++)
+        if (strcmp(without_dashes(options->name), without_dashes(name)) == 0)
+            return options;
+    return NULL;
+}
+
+// Moves `text` past the digits.
+static bool read_whole_number(const option *row, const char **text, uint64_t *value) {
+    if (!isdigit((uint8_t)(*text)[0]))
+        return false;
+    errno = 0;
+    *value = strtoull(*text, (char **)text, 10);
+    return !errno && *value >= (uint64_t)row->least && *value <= (uint64_t)row->most;
+}
+
+static bool read_pair(const option *row, const char *text, number_pair *pair) {
+    uint64_t first, second;
+    char separator = row->value[1];
+    if (!read_whole_number(row, &text, &first) || tolower((uint8_t)*text++) != separator ||
+        !read_whole_number(row, &text, &second) || *text)
+        return false;
+    *pair = (number_pair){true, (uint32_t)first, (uint32_t)second};
+    return true;
+}
+
+static void apply_option(arena *memory, const option *row, void *settings, const char *value) {
+    void *field = (char *)settings + row->offset;
+    const char *rest = value;
+    uint64_t whole;
+    switch (row->kind) {
+    case OPTION_SWITCH: *(bool *)field = true; break;
+    case OPTION_TEXT: *(const char **)field = value; break;
+    case OPTION_WORDS: PUSH(memory, *(word_list *)field, value); break;
+    case OPTION_U32:
+    case OPTION_U64:
+        if (!read_whole_number(row, &rest, &whole) || *rest)
+            fail_at(memory, (place){0},
+                    "%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'", row->name,
+                    row->least, row->most, value);
+        if (row->kind == OPTION_U32)
+            *(uint32_t *)field = (uint32_t)whole;
+        else
+            *(uint64_t *)field = whole;
+        break;
+    case OPTION_NUMBER:
+        *(double *)field = strtod(value, (char **)&rest);
+        if (rest == value || *rest || !isfinite(*(double *)field))
+            fail_at(memory, (place){0}, "%s takes a number, not '%s'", row->name, value);
+        if (*(double *)field < (double)row->least)
+            fail_at(memory, (place){0}, "%s must be at least %" PRId64, row->name, row->least);
+        break;
+    case OPTION_PAIR:
+        if (!read_pair(row, value, field))
+            fail_at(memory, (place){0},
+                    "%s takes %s, whole numbers from %" PRId64 " to %" PRId64 ", not '%s'",
+                    row->name, row->value, row->least, row->most, value);
+        break;
+    }
+}
+
+static _Noreturn void fail_unknown_option(arena *memory, const command *self, const char *name) {
+    word_list known = {0};
+    for (const option *row = self->options; row && row->name; row++)
+        PUSH(memory, known, row->name);
+    for (const option *row = device_options; self->runs_shaders && row->name; row++)
+        PUSH(memory, known, row->name);
+    name_list names = {known.items, known.count, sizeof *known.items};
+    fail_at(memory, (place){0}, "%s has no option %s%s", self->name, name,
+            names_hint(memory, names, name));
+}
+
+// Returns how many words the option took.
+static int parse_option(const command *self, char **words, invocation *call) {
+    arena *memory = call->memory;
+    const char *equals = strchr(words[0], '=');
+    const char *name = equals ? arena_text(memory, words[0], equals - words[0]) : words[0];
+    const option *row = find_option(self->options, name);
+    void *settings = row ? call->settings : &call->device;
+    if (!row && self->runs_shaders)
+        row = find_option(device_options, name);
+    if (!row)
+        fail_unknown_option(memory, self, name);
+
+    bool is_switch = row->kind == OPTION_SWITCH;
+    const char *value = equals ? equals + 1 : words[1];
+    if (is_switch && equals)
+        fail_at(memory, (place){0}, "%s takes no value", name);
+    if (!is_switch && !value)
+        fail_at(memory, (place){0}, "%s needs a value: %s %s", name, name, row->value);
+    apply_option(memory, row, settings, value);
+    return is_switch || equals ? 1 : 2;
+}
+
+bool command_parse(const command *self, char **arguments, invocation *call) {
+    arena *memory = call->memory;
+    call->settings = self->defaults ? arena_copy(memory, self->defaults, self->settings_size)
+                                    : arena_allocate(memory, 1, self->settings_size);
+    bool only_operands = false;
+    while (*arguments) {
+        const char *word = *arguments;
+        bool dashed = !only_operands && word[0] == '-' && word[1];
+        if (dashed && names_find(NAMES("h", "help"), without_dashes(word)) >= 0)
+            return false;
+        if (!dashed || self->passes_arguments) {
+            PUSH(memory, call->operands, *arguments++);
+        } else if (strcmp(word, "--") == 0) {
+            only_operands = true;
+            arguments++;
+        } else {
+            arguments += parse_option(self, arguments, call);
+        }
+    }
+    if (call->operands.count < self->least_operands)
+        fail_at(memory, (place){0}, "%s needs %s; for example:\n  %s", self->name, self->operands,
+                self->example);
+    if (call->operands.count > self->most_operands)
+        fail_at(memory, (place){0}, "unexpected argument '%s'; see shale %s --help",
+                call->operands.items[self->most_operands], self->name);
+    return true;
+}
+
+void print_help_row(const char *spelling, const char *meaning) {
+    if (strlen(spelling) < HELP_COLUMN)
+        printf("  %-*s%s\n", HELP_COLUMN, spelling, meaning);
+    else
+        printf("  %s\n  %*s%s\n", spelling, HELP_COLUMN, "", meaning);
+}
+
+static void print_options(const char *title, const option *options) {
+    printf("\n%s:\n", title);
+    for (; options->name; options++) {
+        char spelling[2 * HELP_COLUMN];
+        snprintf(spelling, sizeof spelling, "%s %s", options->name,
+                 options->value ? options->value : "");
+        if (options->help)
+            print_help_row(spelling, options->help);
+    }
+}
+
+void command_print_help(const command *self) {
+    printf("Usage: shale %s [OPTIONS]%s%s\n\n%s.\n", self->name, self->operands[0] ? " " : "",
+           self->operands, self->summary);
+    if (self->details)
+        printf("%s", self->details);
+    if (self->options)
+        print_options("Options", self->options);
+    if (self->runs_shaders)
+        print_options("Running shaders", device_options);
+    if (self->print_more_help)
+        self->print_more_help();
+    printf("\nExample:\n  %s\n", self->example);
+}
+
+shale_device *open_device(invocation *call) {
+    shale_error error;
+    if (!call->opened)
+        require_ok(call->memory, (place){0},
+                   shale_device_create(&call->device, &call->opened, &error), &error);
+    return call->opened;
+}
+
+exit_status exit_status_of(shale_status status) {
+    switch (status) {
+    case SHALE_OK: return EXIT_OK;
+    case SHALE_UNSUPPORTED: return EXIT_UNSUPPORTED;
+    default: return EXIT_BAD_INPUT;
+    }
+}

@@ -1,0 +1,85 @@
+// A command is one table: it parses the arguments, prints --help and names the function to run.
+//
+// To add one, define it in a file of its own, declare it below and list it in main.c.
+#pragma once
+
+#include "base/array.h"
+#include "harness/input.h"
+
+#include <shale/device.h>
+
+typedef enum exit_status {
+    EXIT_OK,
+    EXIT_MISMATCH, // a comparison, expectation or check failed
+    EXIT_BAD_INPUT,
+    EXIT_UNSUPPORTED,
+} exit_status;
+
+typedef ARRAY(const char *) word_list;
+
+typedef struct number_pair {
+    bool given;
+    uint32_t first, second;
+} number_pair;
+
+// Each kind names the type of the field that it fills.
+typedef enum option_kind {
+    OPTION_SWITCH, // bool; takes no value
+    OPTION_TEXT,   // const char *
+    OPTION_WORDS,  // word_list; may be repeated
+    OPTION_U32,    // uint32_t, from `least` to `most`
+    OPTION_U64,    // uint64_t, likewise
+    OPTION_NUMBER, // double, finite and not below `least`
+    OPTION_PAIR,   // number_pair, each from `least` to `most`, parted as in `value`: "WxH", "A:B"
+} option_kind;
+
+// Written with one dash or two, and its value as the next word or after '='.
+typedef struct option {
+    const char *name;  // with the dashes that --help shows
+    const char *value; // what --help calls the value; NULL for a switch
+    option_kind kind;
+    size_t offset;    // of the field in the command's settings
+    const char *help; // NULL hides the option
+    int64_t least, most;
+} option;
+
+// What a command is run with.
+typedef struct invocation {
+    arena *memory;            // fail() on it prints the message and sets the exit status
+    void *settings;           // a copy of the command's defaults, with the options applied
+    word_list operands;       // the arguments that are no options
+    shale_device_desc device; // from --threads, --isa and the like
+    shale_device *opened;     // by open_device()
+} invocation;
+
+typedef struct command {
+    const char *name;
+    const char *operands; // as --help shows them
+    const char *summary;  // one line
+    const char *details;  // whole lines for --help; may be NULL
+    const char *example;
+
+    size_t least_operands, most_operands;
+    const option *options; // ends with a zeroed row; may be NULL
+    const void *defaults;
+    size_t settings_size;
+    bool runs_shaders;     // it takes the flags that describe a device
+    bool passes_arguments; // every argument but --help is an operand
+    void (*print_more_help)(void);
+
+    exit_status (*run)(invocation *call);
+} command;
+
+extern const command info_command;
+
+// Fills `call` from the arguments after the command's name. Returns false if they ask for help.
+bool command_parse(const command *self, char **arguments, invocation *call);
+void command_print_help(const command *self);
+
+// Prints one row of a list in --help.
+void print_help_row(const char *spelling, const char *meaning);
+
+// The device that the flags describe. It is destroyed when the command ends, however it ends.
+shale_device *open_device(invocation *call);
+
+exit_status exit_status_of(shale_status status);

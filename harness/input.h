@@ -1,0 +1,39 @@
+// Reading users' files, and saying where in them a fault lies.
+//
+// The harness reports through fail() on an arena's failure. Its messages are whole diagnostics,
+// "file:line:column: error: what and why", which the program prints as they are.
+#pragma once
+
+#include "base/file.h"
+
+enum { INPUT_SIZE_LIMIT = 1 << 30 };
+
+// Lines and columns count from 1; 0 leaves one out. Without a path, the place is the command line.
+typedef struct place {
+    const char *path;
+    uint32_t line, column;
+} place;
+
+// "file:line:column", as far as it is known.
+const char *place_text(arena *memory, place where);
+
+// Fails with SHALE_INVALID, or SHALE_UNSUPPORTED.
+_Noreturn void fail_at(arena *memory, place where, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void unsupported_at(arena *memory, place where, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+// Passes on the failure of a library call, adding `where` unless the message has its own place.
+void require_ok(arena *memory, place where, shale_status status, const shale_error *error);
+
+// Runs work(context) and then cleanup(context), also when the work fails; the failure then goes on.
+void with_cleanup(arena *memory, void (*work)(void *), void (*cleanup)(void *), void *context);
+
+// A file that cannot be read is blamed on `named_at`, the place that gave its name.
+file_contents input_read(arena *memory, place named_at, const char *path);
+void output_write(arena *memory, const char *path, const void *bytes, size_t size);
+
+// In any letter case. `extension` includes the dot.
+bool path_has_extension(const char *path, const char *extension);
+
+// `name`, as seen from the folder of `file`.
+const char *path_beside(arena *memory, const char *file, const char *name);

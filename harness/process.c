@@ -1,0 +1,81 @@
+// The three streams are files in memory rather than pipes, so neither side can block the other.
+#include "harness/process.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STREAM_COUNT = 3 };
+
+typedef struct child {
+    arena *memory;
+    place needed_at;
+    const process_request *request;
+    int streams[STREAM_COUNT];
+    process_result result;
+} child;
+
+static _Noreturn void fail_to_run(const child *run, int problem) {
+    const char *program = run->request->arguments[0];
+    if (problem == ENOENT)
+        fail_at(run->memory, run->needed_at, "%s is not on PATH; install the package %s", program,
+                run->request->package);
+    fail_at(run->memory, run->needed_at, "cannot run %s: %s", program, strerror(problem));
+}
+
+static file_contents read_stream(const child *run, int stream) {
+    size_t size = (size_t)lseek(stream, 0, SEEK_END);
+    file_contents contents = {NEW_ARRAY(run->memory, char, size + 1), size};
+    if (pread(stream, contents.bytes, size, 0) != (ssize_t)size)
+        fail_to_run(run, EIO);
+    return contents;
+}
+
+static pid_t start(const child *run) {
+    char *const *arguments = (char *const *)run->request->arguments;
+    posix_spawn_file_actions_t actions;
+    pid_t id = 0;
+    int problem = posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < STREAM_COUNT && !problem; i++)
+        problem = posix_spawn_file_actions_adddup2(&actions, run->streams[i], i);
+    if (!problem)
+        problem = posix_spawnp(&id, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (problem)
+        fail_to_run(run, problem);
+    return id;
+}
+
+static void run_to_end(void *context) {
+    child *run = context;
+    for (int i = 0; i < STREAM_COUNT; i++)
+        if ((run->streams[i] = memfd_create("shale", MFD_CLOEXEC)) < 0)
+            fail_to_run(run, errno);
+    size_t size = run->request->input_size;
+    if (size && pwrite(run->streams[STDIN_FILENO], run->request->input, size, 0) != (ssize_t)size)
+        fail_to_run(run, EIO);
+
+    pid_t id = start(run);
+    int status;
+    while (waitpid(id, &status, 0) < 0)
+        if (errno != EINTR)
+            fail_to_run(run, errno);
+    run->result.succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    run->result.output = read_stream(run, run->streams[STDOUT_FILENO]);
+    run->result.errors = read_stream(run, run->streams[STDERR_FILENO]);
+}
+
+static void close_streams(void *context) {
+    const child *run = context;
+    for (int i = 0; i < STREAM_COUNT; i++)
+        if (run->streams[i] >= 0)
+            close(run->streams[i]);
+}
+
+process_result process_run(arena *memory, place needed_at, const process_request *request) {
+    child run = {memory, needed_at, request, {-1, -1, -1}};
+    with_cleanup(memory, run_to_end, close_streams, &run);
+    return run.result;
+}

@@ -1,0 +1,56 @@
+// A YAML document as a tree whose nodes know their place, with strict, typed ways to read it.
+//
+// Every call that finds something other than what it asks for fails with file, line and column.
+#pragma once
+
+#include "harness/input.h"
+#include "harness/spelling.h"
+
+typedef enum tree_kind { TREE_TEXT, TREE_LIST, TREE_MAP } tree_kind;
+
+typedef struct tree {
+    place where;
+    tree_kind kind;
+    uint32_t count; // of a list's items or a map's pairs; 0 for text
+    union {
+        const char *text;        // "" where a value is left out
+        struct tree *items;      // of a list
+        struct tree_pair *pairs; // of a map, in the file's order
+    };
+} tree;
+
+typedef struct tree_pair {
+    tree key, value; // a key is always text, and appears once
+} tree_pair;
+
+enum {
+    TREE_DEPTH_LIMIT = 64,
+    TREE_SKIP_EMPTY_ENTRIES = 1, // a flag: read [1,, 2] as [1, 2]
+};
+
+const tree *tree_load(arena *memory, const char *path, unsigned flags);
+
+// Text from elsewhere. If `origin` has a line, or no path, every node gets that very place.
+const tree *tree_parse(arena *memory, place origin, const char *text, size_t size, unsigned flags);
+
+// NULL if `node` is NULL, is no map, or lacks the key.
+const tree *tree_find(const tree *node, const char *key);
+const tree *tree_require(arena *memory, const tree *node, const char *key);
+
+// Checks that `node` is a map with no other keys: tree_check_keys(memory, node, NAMES("a", "b")).
+void tree_check_keys(arena *memory, const tree *node, name_list allowed);
+
+// These return the node, or an empty one for NULL or a value that is left out.
+const tree *tree_list(arena *memory, const tree *node);
+const tree *tree_map(arena *memory, const tree *node);
+
+// One value stands for a list of one.
+const tree *tree_one_or_list(arena *memory, const tree *node);
+
+const char *tree_text(arena *memory, const tree *node);
+bool tree_bool(arena *memory, const tree *node);
+double tree_number(arena *memory, const tree *node);
+int64_t tree_integer(arena *memory, const tree *node, int64_t least, int64_t most); // or 0x hex
+
+// The index of the node's text among the names.
+int tree_choice(arena *memory, const tree *node, name_list names);
