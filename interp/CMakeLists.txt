@@ -1,0 +1,1 @@
+shale_layer(interp USES base LIBRARIES SPIRV-Headers::SPIRV-Headers)

@@ -1,0 +1,89 @@
+// A shader made ready to run, and the machines that run it 64 lanes at a time.
+//
+// A program is immutable and may be shared. A machine is one thread's registers for it: bind it
+// once for a draw, then for each batch fill the input registers, run it, and read the outputs.
+#pragma once
+
+#include "base/isa.h"
+#include "base/lanes.h"
+#include "base/pool.h"
+#include "interp/interface.h"
+
+#include <shale/status.h>
+
+typedef struct program program;
+typedef struct machine machine;
+
+typedef struct specialization {
+    uint32_t id;
+    uint64_t bits;
+} specialization;
+
+typedef struct program_desc {
+    const struct spirv_module *module; // need not outlive the program
+    uint32_t entry;                    // an index into the module's entry points
+    const specialization *specializations;
+    size_t specialization_count;
+    uint32_t wave_size;
+    isa isa;
+    uint64_t max_loops; // turns that one invocation may take
+    bool unoptimised;   // for tests of the optimiser
+    // Both may be NULL. An input that the caller will keep the same across each batch, such as
+    // InstanceIndex, becomes a scalar, and so does all that is computed from it. An output that is
+    // not wanted is dropped with the work that leads to it.
+    bool (*input_is_scalar)(void *context, port input);
+    bool (*output_is_wanted)(void *context, port output);
+    void *context;
+} program_desc;
+
+typedef struct port_register {
+    port port;
+    uint32_t offset; // in bytes from machine_registers(), of a `lanes`, or of one word if `scalar`
+    bool scalar;     // only inputs, and only those that input_is_scalar chose
+} port_register;
+
+typedef struct program_info {
+    shader_facts facts;
+    // Only the inputs that are read. A run leaves them as they were. Outputs may share a register,
+    // with each other or with an input, so they are only to be read.
+    const port_register *inputs, *outputs;
+    uint32_t input_count, output_count;
+    uint32_t active_offset; // of the input mask of lanes to run, helper lanes included; not empty
+    const binding_point *bindings;
+    uint32_t binding_count;
+    uint32_t cost; // roughly, in simple operations for a batch
+} program_info;
+
+shale_status program_create(const program_desc *desc, program **created, shale_error *error);
+void program_destroy(program *shader);
+const program_info *program_describe(const program *shader);
+
+// Whatever of these its kind of resource has. All zero reads as zeros.
+typedef struct descriptor {
+    void *bytes;
+    uint32_t size; // below 2^31
+    const struct image_view *view;
+    const struct image_sampler *sampler;
+} descriptor;
+
+typedef struct descriptor_array {
+    const descriptor *items;
+    uint32_t count;
+} descriptor_array;
+
+// Returns NULL if memory runs out. All calls on a machine need FLOAT_MODE_FLUSH, as in a pool task.
+machine *machine_create(const program *shader);
+void machine_destroy(machine *runner);
+char *machine_registers(machine *runner);
+
+// `bindings` has an entry for each of program_info's, and must last until the next bind. This
+// also does the work that depends only on constants and uniforms, so bind again if those change.
+void machine_bind(machine *runner, const descriptor_array *bindings);
+
+// Fails, naming the line, if an invocation passes the loop limit.
+shale_status machine_run(machine *runner, shale_error *error);
+
+// Runs a compute shader's workgroups. It ignores the entry of `bindings` for BINDING_SHARED.
+shale_status program_dispatch(const program *shader, pool *workers,
+                              const descriptor_array *bindings, const uint32_t groups[3],
+                              shale_error *error);
