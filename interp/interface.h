@@ -20,10 +20,30 @@ typedef enum system_value {
     SYSTEM_PATCH_OFFSET,
     SYSTEM_EMITTED, // geometry output: how many vertices the lane wrote
     SYSTEM_CUT,     // in a geometry shader's output record: not 0 if a new strip starts here
+    // Pixel inputs for interpolating at a point that the shader chooses.
+    SYSTEM_PLANES,           // `component` is a plane_word
+    SYSTEM_SAMPLE_POSITIONS, // 4 words, with a byte for each sample: x + 16 * y, in 1/16 pixel
 } system_value;
 
+// With dx and dy the point's offset from corner 0 in 1/256 pixel, each of b1, b2 and Q is
+// `base + (by_x * dx + by_y * dy)`, the bases being 0, 0 and Q0. docs/numerics.md has the rest.
+typedef enum plane_word {
+    PLANE_CENTER_DX, // the offset of the pixel's centre
+    PLANE_CENTER_DY,
+    PLANE_B1_BY_X,
+    PLANE_B1_BY_Y,
+    PLANE_B2_BY_X,
+    PLANE_B2_BY_Y,
+    PLANE_Q_BY_X,
+    PLANE_Q_BY_Y,
+    PLANE_Q0,
+    PLANE_Q1,
+    PLANE_Q2,
+} plane_word;
+
 typedef enum interpolation { PERSPECTIVE, NO_PERSPECTIVE, FLAT } interpolation;
-typedef enum sample_point { AT_CENTER, AT_CENTROID, AT_SAMPLE } sample_point;
+// AT_CORNER + i is the value at corner i of the primitive, not interpolated.
+typedef enum sample_point { AT_CENTER, AT_CENTROID, AT_SAMPLE, AT_CORNER } sample_point;
 
 // One 32-bit word of a stage's input or output. A bool is a mask, a 64-bit value is two components,
 // and a 16-bit value is widened, so that a half travels as a float.
@@ -56,6 +76,20 @@ typedef struct binding_point {
     uint32_t set, binding;
 } binding_point;
 
+// Geometry and tessellation stages: what their execution modes say. 0 is a mode that is not given.
+//
+// A lane is one invocation. Those of one control stage's patch are neighbours in one batch. Each
+// geometry invocation has `output_vertices` records to itself, and always emits strips.
+typedef struct primitive_modes {
+    uint32_t input;           // a SpvExecutionMode: InputPoints to Triangles, Quads or Isolines
+    uint32_t output;          // OutputPoints, OutputLineStrip or OutputTriangleStrip
+    uint32_t spacing;         // SpacingEqual, SpacingFractionalEven or SpacingFractionalOdd
+    uint32_t vertex_order;    // VertexOrderCw or VertexOrderCcw
+    uint32_t output_vertices; // control points, or the most that a geometry invocation emits
+    uint32_t invocations;
+    bool point_mode;
+} primitive_modes;
+
 typedef struct shader_facts {
     uint32_t workgroup_size[3];
     uint32_t shared_bytes;
@@ -68,5 +102,6 @@ typedef struct shader_facts {
     // memory outside its workgroup.
     bool sees_order, sees_global_order;
     bool early_fragment_tests, per_sample;
+    primitive_modes modes;
     record_layout input_record, output_record, patch_record;
 } shader_facts;
