@@ -52,9 +52,10 @@ const char *names_hint(arena *memory, name_list names, const char *typed) {
     if (count == 0 || count > MOST_LISTED)
         return "";
     text_buffer hint = {0};
-    for (size_t i = 0; i < count; i++) {
+    const char *name;
+    for (size_t i = 0; (name = name_at(names, i)); i++) {
         const char *before = i == 0 ? "; expected " : i + 1 == count ? " or " : ", ";
-        text_format(memory, &hint, "%s%s", before, name_at(names, i));
+        text_format(memory, &hint, "%s%s", before, name);
     }
     return hint.items;
 }
