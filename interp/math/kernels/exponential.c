@@ -1,0 +1,159 @@
+// exp, exp2, log, log2 and pow. Zeros, infinities and NaNs come out of the same arithmetic as
+// every other operand, so they cost nothing more.
+#include "interp/math/coefficients.h"
+#include "interp/math/kernels/rounding.h"
+
+// Error bounds, as in estimate_bounds. Each is its polynomial's, plus the roundings on the way:
+// at most 2^9 units in an exponent of up to 128.
+#if defined(__AVX512F__)
+enum { EXP2_ERROR = 24000 };
+#else
+enum { EXP2_ERROR = 8000 };
+#endif
+enum { LOG2_ERROR = 16, LARGEST_WHOLE_EXPONENT = 256, WHOLE_POWER_ERROR = LARGEST_WHOLE_EXPONENT };
+
+#if defined(__AVX512F__)
+// Replaces t with 2^t, as 2^floor(k) * 2^fract(k) * 2^r, where k is t rounded to a sixteenth.
+// The table fits two registers, and these instructions saturate, so nothing needs a clamp.
+ALWAYS_INLINE void group_exp2(vf64 t[GROUP_PARTS]) {
+    enum { STEP_BITS = 4, STEPS = 1 << STEP_BITS };
+    vf64 r[GROUP_PARTS], power[GROUP_PARTS];
+    EACH_PART (i)
+        r[i] = _mm512_reduce_pd(t[i], STEP_BITS << 4);
+    GROUP_POLYNOMIAL(power, r, EXP2_STEP_POLYNOMIAL);
+    EACH_PART (i) {
+        vf64 step = _mm512_permutex2var_pd(_mm512_loadu_pd(EXP2_STEPS),
+                                           (x86_int)(t[i] + ROUNDING_SHIFT / STEPS),
+                                           _mm512_loadu_pd(EXP2_STEPS + STEPS / 2));
+        t[i] = _mm512_scalef_pd(step * power[i], t[i] - r[i]);
+    }
+}
+#else
+// Replaces t with 2^t, as 2^k * 2^r, where k is t rounded to a whole number.
+ALWAYS_INLINE void group_exp2(vf64 t[GROUP_PARTS]) {
+    const double beyond_floats = 200;
+    vf64 shifted[GROUP_PARTS], r[GROUP_PARTS], power[GROUP_PARTS];
+    EACH_PART (i) {
+        vf64 clamped = vf64_clamp(t[i], -beyond_floats, beyond_floats);
+        shifted[i] = clamped + ROUNDING_SHIFT;
+        r[i] = clamped - (shifted[i] - ROUNDING_SHIFT);
+    }
+    GROUP_POLYNOMIAL(power, r, EXP2_POLYNOMIAL);
+    // The low bits of a widened NaN are zero, so it passes through.
+    EACH_PART (i)
+        t[i] = (vf64)((vu64)power[i] + ((vu64)shifted[i] << DOUBLE_FRACTION_BITS));
+}
+#endif
+
+// `exponent` where x is positive and finite, and otherwise the logarithm itself.
+ALWAYS_INLINE vf32 with_special_logarithms(vf32 exponent, vf32 x) {
+#if defined(__AVX512F__)
+    // A digit for each class of x, from the left: positive, negative, +inf, -inf, 1, 0, two NaNs.
+    // 0 keeps the exponent, 3 is NaN, 4 is -inf and 5 is +inf.
+    return _mm512_fixupimm_ps(exponent, x, (x86_int)vi32_splat(0x03530433), 0);
+#else
+    exponent = vf32_select(x < INFINITY, exponent, x);
+    exponent = vf32_select(x == 0, vf32_splat(-INFINITY), exponent);
+    return (vf32)((vi32)exponent | ((x < 0) & CANONICAL_NAN));
+#endif
+}
+
+// x = 2^exponent * m, with m within a factor of sqrt(2) of 1, and m = (1 + s) / (1 - s).
+ALWAYS_INLINE void estimate_log2(vf64 out[GROUP_PARTS], const vf32 *x) {
+    enum { FRACTION_BITS = 23 };
+    vf64 exponent[GROUP_PARTS], s[GROUP_PARTS];
+    EACH_VECTOR (i) {
+        vi32 whole = (vi32)((vu32)x[i] - float_bits((float)M_SQRT1_2)) >> FRACTION_BITS;
+        vf32 m_minus_1 = (vf32)((vu32)x[i] - ((vu32)whole << FRACTION_BITS)) - 1;
+        vf32 exponents = with_special_logarithms(vf32_from_i32(whole), x[i]);
+        widen_vector(&s[2 * i], &m_minus_1);
+        widen_vector(&exponent[2 * i], &exponents);
+    }
+    EACH_PART (i)
+        s[i] /= s[i] + 2;
+    GROUP_EVEN_POLYNOMIAL(out, s, LOG2_POLYNOMIAL);
+    EACH_PART (i)
+        out[i] = vf64_multiply_add(out[i], s[i], exponent[i]);
+}
+
+ALWAYS_INLINE void estimate_log(vf64 out[GROUP_PARTS], const vf32 *x) {
+    estimate_log2(out, x);
+    EACH_PART (i)
+        out[i] *= LN_2.high;
+}
+
+ALWAYS_INLINE void estimate_exp2(vf64 out[GROUP_PARTS], const vf32 *x) {
+    group_widen(out, x);
+    group_exp2(out);
+}
+
+ALWAYS_INLINE void estimate_exp(vf64 out[GROUP_PARTS], const vf32 *x) {
+    group_widen(out, x);
+    EACH_PART (i)
+        out[i] *= LOG2_E.high;
+    group_exp2(out);
+}
+
+UNARY_KERNEL(exp2, MATH_EXP2, EXP2_ERROR)
+UNARY_KERNEL(exp, MATH_EXP, EXP2_ERROR)
+UNARY_KERNEL(log2, MATH_LOG2, LOG2_ERROR)
+UNARY_KERNEL(log, MATH_LOG, LOG2_ERROR)
+
+// The special values of pow are those of 2^(y * log2(x)), except that any x may be squared.
+ALWAYS_INLINE void estimate_any_power(vf64 out[GROUP_PARTS], const vf32 *x, const vf32 *y) {
+    vf32 base[GROUP_VECTORS];
+    vf64 exponent[GROUP_PARTS];
+    EACH_VECTOR (i)
+        base[i] = vf32_select(y[i] == 2, vf32_abs(x[i]), x[i]);
+    estimate_log2(out, base);
+    group_widen(exponent, y);
+    EACH_PART (i)
+        out[i] *= exponent[i];
+    group_exp2(out);
+}
+
+// By repeated squaring, when every lane has the same whole exponent.
+ALWAYS_INLINE void estimate_whole_power(vf64 out[GROUP_PARTS], const vf32 *x, const vf32 *y) {
+    unsigned exponent = (unsigned)y[0][0];
+    vf64 base[GROUP_PARTS];
+    EACH_VECTOR (i) {
+        vf32 magnitude = (vf32)((vi32)vf32_abs(x[i]) | ((x[i] < 0) & CANONICAL_NAN));
+        widen_vector(&base[2 * i], &magnitude);
+    }
+    EACH_PART (i)
+        out[i] = base[i];
+    for (unsigned bit = 1u << (31 - __builtin_clz(exponent)) >> 1; bit; bit >>= 1) {
+        EACH_PART (i)
+            out[i] *= out[i];
+        if (exponent & bit) {
+            EACH_PART (i)
+                out[i] *= base[i];
+        }
+    }
+}
+
+static math_kernel any_power, whole_power;
+BINARY_KERNEL(any_power, estimate_any_power, MATH_POW, EXP2_ERROR)
+BINARY_KERNEL(whole_power, estimate_whole_power, MATH_POW, WHOLE_POWER_ERROR)
+
+static bool is_one_whole_exponent(const lanes *y) {
+    float first = y->f32[0];
+    if (!(first >= 1 && first <= LARGEST_WHOLE_EXPONENT) || first != (float)(int)first)
+        return false;
+    vi32 differences = {0};
+    UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) {
+        differences |= VI32(y)[i] ^ y->i32[0];
+    }
+    return !mask_bits(differences != 0);
+}
+
+void KERNEL_NAME(math_pow)(lanes *out, const lanes *x, const lanes *y, const lanes *needed) {
+    if (!is_one_whole_exponent(y)) {
+        any_power(out, x, y, needed);
+    } else if (y->f32[0] != 2) {
+        whole_power(out, x, y, needed);
+    } else {
+        for (int i = 0; i < BATCH_VECTORS; i++)
+            VF32(out)[i] = vf32_mul(VF32(x)[i], VF32(x)[i]);
+    }
+}

@@ -1,0 +1,102 @@
+// From estimates to correctly rounded results.
+//
+// An estimate is a double whose error is below some number of units in its last place. It rounds
+// to the same float as the true value unless a midpoint between two floats lies that near, which
+// its low 29 bits show. Those lanes, one in 10,000 or fewer, go to interp/math/precise.c.
+#pragma once
+
+#include "interp/math/kernels/doubles.h"
+#include "interp/math/math.h"
+
+#define MATH_FUNCTION(id, name, operand_count) math_kernel KERNEL_NAME(math_##name);
+#include "interp/math/functions.def"
+#undef MATH_FUNCTION
+
+enum { FLOAT_UNIT = 1 << 29, FLOAT_MIDPOINT = FLOAT_UNIT / 2 }; // in a double's last place
+
+// What a kernel promises of its estimates.
+typedef struct estimate_bounds {
+    math_function function;
+    int32_t error; // in units of the last place: 2^53 times the relative error is always enough
+    float reach;   // if not 0, the estimate is worthless for larger |x|
+} estimate_bounds;
+
+// One group of a kernel's operands.
+typedef struct group_operands {
+    vf32 *out;
+    const vf32 *x, *y;
+    const vi32 *needed;
+} group_operands;
+
+// Stores `rounded`, after correcting the needed lanes of the mask `doubtful`.
+void KERNEL_NAME(math_settle)(math_function function, const group_operands *group,
+                              vf32 rounded[GROUP_VECTORS], const vi32 doubtful[GROUP_VECTORS]);
+
+// The low word of each double. Taking them four at a time is quickest, but mixes the order.
+#define LOW_WORD(lane) ((lane) / 4 * 4 + (lane) % 2 * 2 + (lane) % 4 / 2 * VECTOR_LANES)
+#define LOW_WORD_OF_LANE(lane) \
+    ((lane) % (VECTOR_LANES / 2) / 2 * 4 + (lane) / (VECTOR_LANES / 2) * 2 + (lane) % 2)
+
+// At most 2 * error where a midpoint is within `error`. The lanes are in LOW_WORD's order.
+ALWAYS_INLINE vi32 clearance(vf64 first, vf64 second, int32_t error) {
+    vu32 low = (vu32)__builtin_shufflevector((vf32)first, (vf32)second, EACH_LANE(LOW_WORD));
+    return (vi32)(low + (uint32_t)(FLOAT_MIDPOINT + error)) & (FLOAT_UNIT - 1);
+}
+
+// Arm's conversion flushes a value that would have rounded up to 2^-126, as does QEMU's x86. So
+// the portable build rounds first, and need not mind ties: they are doubtful anyway.
+ALWAYS_INLINE vf64 ready_to_narrow(vf64 estimate) {
+#if defined(__AVX2__)
+    return estimate;
+#else
+    return (vf64)(((vu64)estimate + FLOAT_MIDPOINT) & -(uint64_t)FLOAT_UNIT);
+#endif
+}
+
+ALWAYS_INLINE void round_group(estimate_bounds bounds, group_operands group,
+                               const vf64 estimates[GROUP_PARTS]) {
+    vf32 rounded[GROUP_VECTORS];
+    vi32 clearances[GROUP_VECTORS], least = {0}, far[GROUP_VECTORS] = {0}, any_far = {0};
+    EACH_VECTOR (i) {
+        vf64 first = estimates[2 * i], second = estimates[2 * i + 1];
+        rounded[i] = narrow_vector(ready_to_narrow(first), ready_to_narrow(second));
+        clearances[i] = clearance(first, second, bounds.error);
+        least = i ? vi32_min(least, clearances[i]) : clearances[i];
+        if (bounds.reach != 0)
+            any_far |= far[i] = vf32_abs(group.x[i]) > bounds.reach;
+    }
+    if (UNLIKELY(mask_bits((least <= 2 * bounds.error) | any_far))) {
+        // Copies, so that the usual path can keep the originals in registers.
+        vf32 results[GROUP_VECTORS];
+        vi32 doubtful[GROUP_VECTORS];
+        EACH_VECTOR (i) {
+            results[i] = rounded[i];
+            doubtful[i] =
+                (VECTOR_PERMUTE(clearances[i], LOW_WORD_OF_LANE) <= 2 * bounds.error) | far[i];
+        }
+        group_operands operands = group;
+        KERNEL_NAME(math_settle)(bounds.function, &operands, results, doubtful);
+        return;
+    }
+    EACH_VECTOR (i)
+        group.out[i] = rounded[i];
+}
+
+// These define a kernel from a function that estimates one group, and the fields of its bounds.
+#define ESTIMATING_KERNEL(name, estimator, second, ...)                                       \
+    void name(lanes *out, const lanes *x, const lanes *y, const lanes *needed) {              \
+        (void)y;                                                                              \
+        for (int first = 0; first < BATCH_VECTORS; first += GROUP_VECTORS) {                  \
+            group_operands group = {VF32(out) + first, VF32(x) + first, VF32(second) + first, \
+                                    VI32(needed) + first};                                    \
+            vf64 estimates[GROUP_PARTS];                                                      \
+            estimator;                                                                        \
+            round_group((estimate_bounds){__VA_ARGS__}, group, estimates);                    \
+        }                                                                                     \
+    }
+
+#define UNARY_KERNEL(name, ...) \
+    ESTIMATING_KERNEL(KERNEL_NAME(math_##name), estimate_##name(estimates, group.x), x, __VA_ARGS__)
+
+#define BINARY_KERNEL(symbol, estimator, ...) \
+    ESTIMATING_KERNEL(symbol, estimator(estimates, group.x, group.y), y, __VA_ARGS__)
