@@ -168,7 +168,7 @@ typedef struct shale_blit_desc {
 // Stretches one region over another with as many layers, converting between their formats.
 SHALE_API void shale_blit_image(shale_commands *commands, const shale_blit_desc *desc);
 
-// Sets every sample in the region. Depth is taken from f32[0], and stencil from u32[0].
+// Sets every sample in the region. Depth is taken from f32[0], and stencil from u32[1].
 SHALE_API void shale_clear_image(shale_commands *commands, const shale_region *region,
                                  const shale_color *value);
 

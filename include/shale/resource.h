@@ -4,6 +4,7 @@
 
 #include <shale/device.h>
 #include <shale/format.h>
+#include <shale/sampler.h>
 
 // Buffers
 
@@ -70,14 +71,10 @@ SHALE_API void shale_image_destroy(shale_image *image);
 // The image's descriptor, with the defaults filled in. It lives as long as the image.
 SHALE_API const shale_image_desc *shale_image_query(const shale_image *image);
 
-// The part of a texel that is meant. The default is the colour, or else the depth, or else the
-// stencil. Depth is transferred as 2 bytes if it has 16 bits, else as 4; stencil as 1.
-typedef enum shale_aspect { SHALE_ASPECT_DEFAULT, SHALE_ASPECT_STENCIL } shale_aspect;
-
 // A box in one mip level. With only `image` set, it is every layer of the whole of level 0.
 typedef struct shale_region {
     shale_image *image;
-    shale_aspect aspect;
+    shale_aspect aspect; // alone, depth takes 2 bytes if it has 16 bits, else 4; stencil takes 1
     uint32_t level;
     uint32_t layer, layer_count; // the count defaults to the rest
     uint32_t offset[3], size[3]; // in texels; each size defaults to the rest
@@ -93,16 +90,6 @@ SHALE_API shale_status shale_image_write(const shale_region *region, const void 
                                          shale_error *error);
 SHALE_API shale_status shale_image_read(const shale_region *region, void *data, size_t size,
                                         shale_error *error);
-
-typedef enum shale_swizzle {
-    SHALE_SWIZZLE_IDENTITY,
-    SHALE_SWIZZLE_ZERO,
-    SHALE_SWIZZLE_ONE,
-    SHALE_SWIZZLE_R,
-    SHALE_SWIZZLE_G,
-    SHALE_SWIZZLE_B,
-    SHALE_SWIZZLE_A,
-} shale_swizzle;
 
 // What a shader or a pass sees of an image. With only `image` set, it is all of it. The shader's
 // declaration decides whether it is an array or a cube. Targets and storage images use only the
