@@ -209,5 +209,5 @@ static float round_to_float(double_double value) {
 }
 
 float math_precise(math_function function, float x, float y) {
-    return isinf(x) ? NAN : round_to_float(evaluate(function, x, y));
+    return round_to_float(evaluate(function, x, y));
 }

@@ -4,6 +4,5 @@
 #include "interp/math/math.h"
 
 // The correctly rounded result, in FLOAT_MODE_FLUSH. The kernels settle zeros, infinities and
-// operands outside the domain themselves, so this takes only finite operands inside it, and the
-// infinities that sin, cos and tan give up on.
+// operands outside the domain themselves, so this takes only finite operands inside it.
 float math_precise(math_function function, float x, float y);

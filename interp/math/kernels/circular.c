@@ -2,59 +2,100 @@
 #include "interp/math/coefficients.h"
 #include "interp/math/kernels/rounding.h"
 
-// Error bounds, as in estimate_bounds.
+// Error bounds, as ESTIMATING_KERNEL takes them.
 enum { SINE_ERROR = 1024, TANGENT_ERROR = 2 * SINE_ERROR, ANGLE_ERROR = 512 };
 
-// Beyond this, taking away whole turns needs more of 1/pi than the kernels carry.
-#define SINE_REACH 0x1p32f
+// sin(x + pi * phase) is (-1)^k * sin(pi * r), where x/pi + phase = k + r and k is whole. These two
+// reductions give (-1)^k * r, with 46 good bits however many cancel.
 
-// x/pi - whole. Up to SINE_REACH it keeps 46 bits, however many cancel.
-ALWAYS_INLINE vf64 half_turns_past(vf64 x, vf64 whole) {
+// For |x| <= NEAR_LIMIT.
+#define NEAR_LIMIT 0x1p32f
+ALWAYS_INLINE vf64 reduce_near(vf64 x, double phase) {
     const double *pieces = HAS_FUSED_MULTIPLY_ADD ? INVERSE_PI_FUSED : INVERSE_PI_UNFUSED;
     int count = HAS_FUSED_MULTIPLY_ADD ? COUNT_OF(INVERSE_PI_FUSED) : COUNT_OF(INVERSE_PI_UNFUSED);
-    vf64 rest = -whole;
+    vf64 inverse_pi = vf64_splat(INVERSE_PI_FUSED[0]);
+    vf64 shifted = phase == 0
+                       ? vf64_multiply_add(x, inverse_pi, vf64_splat(ROUNDING_SHIFT))
+                       : vf64_multiply_add(x, inverse_pi, vf64_splat(phase)) + ROUNDING_SHIFT;
+    vf64 r = -((shifted - ROUNDING_SHIFT) - phase);
     UNROLLED for (int n = 0; n < count; n++) {
-        rest = vf64_multiply_add(x, vf64_splat(pieces[n]), rest);
+        r = vf64_multiply_add(x, vf64_splat(pieces[n]), r);
     }
-    return rest;
+    return (vf64)((vu64)r ^ ((vu64)shifted << DOUBLE_SIGN_BIT));
 }
 
-// sin(x + pi * phase) = (-1)^k * sin(pi * r), where x/pi + phase = k + r and k is whole.
-ALWAYS_INLINE void estimate_shifted_sine(vf64 out[GROUP_PARTS], const vf32 *x, double phase) {
-    const vf64 inverse_pi = vf64_splat(INVERSE_PI_FUSED[0]);
+// For any x, a piece of 1/pi at a time. Whole turns leave each product, and half turns leave the
+// sum, before they could push out a bit that matters.
+static void reduce_far(vf64 r[GROUP_PARTS], const vf32 *floats, double phase) {
+    const double even_from = 0x1p53;
+    vf64 x[GROUP_PARTS];
+    vu64 parity[GROUP_PARTS] = {0};
+    group_widen(x, floats);
+    EACH_PART (i)
+        r[i] = vf64_splat(phase);
+    for (size_t n = 0; n < COUNT_OF(INVERSE_PI_LONG); n++) {
+        for (int i = 0; i < GROUP_PARTS; i++) {
+            vf64 product = vf64_abs(x[i]) * INVERSE_PI_LONG[n];
+            vf64 rest = product - vf64_select(product < even_from,
+                                              (product + even_from) - even_from, product);
+            vf64 shifted = (r[i] + rest) + ROUNDING_SHIFT;
+            r[i] = (r[i] - (shifted - ROUNDING_SHIFT)) + rest;
+            parity[i] ^= (vu64)shifted << DOUBLE_SIGN_BIT;
+        }
+    }
+    EACH_PART (i)
+        r[i] = vf64_times_sign((vf64)((vu64)r[i] ^ parity[i]), phase == 0 ? x[i] : vf64_splat(1));
+}
+
+ALWAYS_INLINE bool needs_far_reduction(group_operands group) {
+    vi32 largest = (vi32)vf32_abs(group.x[0]), far = {0};
+    EACH_VECTOR (i)
+        largest = vi32_max(largest, (vi32)vf32_abs(group.x[i]));
+    if (!UNLIKELY(mask_bits(largest > (vi32)vf32_splat(NEAR_LIMIT))))
+        return false;
+    EACH_VECTOR (i)
+        far |= (vf32_abs(group.x[i]) > NEAR_LIMIT) & group.needed[i];
+    return mask_bits(far) != 0;
+}
+
+// The phase is 0 or 1/2.
+ALWAYS_INLINE void estimate_shifted_sine(vf64 out[GROUP_PARTS], group_operands group,
+                                         double phase) {
     vf64 r[GROUP_PARTS];
-    group_widen(r, x);
-    EACH_PART (i) {
-        vf64 shifted =
-            phase == 0 ? vf64_multiply_add(r[i], inverse_pi, vf64_splat(ROUNDING_SHIFT))
-                       : vf64_multiply_add(r[i], inverse_pi, vf64_splat(phase)) + ROUNDING_SHIFT;
-        vf64 rest = half_turns_past(r[i], (shifted - ROUNDING_SHIFT) - phase);
-        r[i] = (vf64)((vu64)rest ^ ((vu64)shifted << DOUBLE_SIGN_BIT));
+    if (needs_far_reduction(group)) {
+        vf64 in_memory[GROUP_PARTS];
+        reduce_far(in_memory, group.x, phase);
+        EACH_PART (i)
+            r[i] = in_memory[i];
+    } else {
+        group_widen(r, group.x);
+        EACH_PART (i)
+            r[i] = reduce_near(r[i], phase);
     }
     GROUP_EVEN_POLYNOMIAL(out, r, SIN_PI_POLYNOMIAL);
     EACH_PART (i)
         out[i] *= r[i];
 }
 
-ALWAYS_INLINE void estimate_sin(vf64 out[GROUP_PARTS], const vf32 *x) {
-    estimate_shifted_sine(out, x, 0);
+ALWAYS_INLINE void estimate_sin(vf64 out[GROUP_PARTS], group_operands group) {
+    estimate_shifted_sine(out, group, 0);
 }
 
-ALWAYS_INLINE void estimate_cos(vf64 out[GROUP_PARTS], const vf32 *x) {
-    estimate_shifted_sine(out, x, 0.5);
+ALWAYS_INLINE void estimate_cos(vf64 out[GROUP_PARTS], group_operands group) {
+    estimate_shifted_sine(out, group, 0.5);
 }
 
-static void estimate_tan(vf64 out[GROUP_PARTS], const vf32 *x) {
+static void estimate_tan(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 cosine[GROUP_PARTS];
-    estimate_sin(out, x);
-    estimate_cos(cosine, x);
+    estimate_sin(out, group);
+    estimate_cos(cosine, group);
     EACH_PART (i)
         out[i] /= cosine[i];
 }
 
-UNARY_KERNEL(sin, MATH_SIN, SINE_ERROR, SINE_REACH)
-UNARY_KERNEL(cos, MATH_COS, SINE_ERROR, SINE_REACH)
-UNARY_KERNEL(tan, MATH_TAN, TANGENT_ERROR, SINE_REACH)
+UNARY_KERNEL(sin, MATH_SIN, SINE_ERROR)
+UNARY_KERNEL(cos, MATH_COS, SINE_ERROR)
+UNARY_KERNEL(tan, MATH_TAN, TANGENT_ERROR)
 
 // atan2(rise, run). The point is turned back by 0, 1 or 2 eighths of a turn, to lie within a
 // sixteenth of the axis. Numbers far outside the range of floats stand in for infinity and for a
@@ -87,33 +128,34 @@ ALWAYS_INLINE void find_legs(vf64 leg[GROUP_PARTS], vf64 other[GROUP_PARTS], con
         other[i] = vf64_sqrt(1 - leg[i] * leg[i]);
 }
 
-ALWAYS_INLINE void estimate_asin(vf64 out[GROUP_PARTS], const vf32 *x) {
+ALWAYS_INLINE void estimate_asin(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 rise[GROUP_PARTS], run[GROUP_PARTS];
-    find_legs(rise, run, x);
+    find_legs(rise, run, group.x);
     estimate_angle(out, rise, run);
 }
 
-ALWAYS_INLINE void estimate_acos(vf64 out[GROUP_PARTS], const vf32 *x) {
+ALWAYS_INLINE void estimate_acos(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 rise[GROUP_PARTS], run[GROUP_PARTS];
-    find_legs(run, rise, x);
+    find_legs(run, rise, group.x);
     estimate_angle(out, rise, run);
 }
 
-ALWAYS_INLINE void estimate_atan2(vf64 out[GROUP_PARTS], const vf32 *x, const vf32 *y) {
+ALWAYS_INLINE void estimate_atan2(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 rise[GROUP_PARTS], run[GROUP_PARTS];
-    group_widen(rise, x);
-    group_widen(run, y);
+    group_widen(rise, group.x);
+    group_widen(run, group.y);
     estimate_angle(out, rise, run);
 }
 
-ALWAYS_INLINE void estimate_atan(vf64 out[GROUP_PARTS], const vf32 *x) {
+ALWAYS_INLINE void estimate_atan(vf64 out[GROUP_PARTS], group_operands group) {
     vf32 ones[GROUP_VECTORS];
     EACH_VECTOR (i)
         ones[i] = vf32_splat(1);
-    estimate_atan2(out, x, ones);
+    group.y = ones;
+    estimate_atan2(out, group);
 }
 
 UNARY_KERNEL(asin, MATH_ASIN, ANGLE_ERROR)
 UNARY_KERNEL(acos, MATH_ACOS, ANGLE_ERROR)
 UNARY_KERNEL(atan, MATH_ATAN, ANGLE_ERROR)
-BINARY_KERNEL(KERNEL_NAME(math_atan2), estimate_atan2, MATH_ATAN2, ANGLE_ERROR)
+ESTIMATING_KERNEL(KERNEL_NAME(math_atan2), MATH_ATAN2, estimate_atan2, y, ANGLE_ERROR)

@@ -3,8 +3,8 @@
 #include "interp/math/coefficients.h"
 #include "interp/math/kernels/rounding.h"
 
-// Error bounds, as in estimate_bounds. Each is its polynomial's, plus the roundings on the way:
-// at most 2^9 units in an exponent of up to 128.
+// Error bounds, as ESTIMATING_KERNEL takes them. Each is its polynomial's, plus the roundings on
+// the way: at most 2^9 units in an exponent of up to 128.
 #if defined(__AVX512F__)
 enum { EXP2_ERROR = 24000 };
 #else
@@ -59,7 +59,7 @@ ALWAYS_INLINE vf32 with_special_logarithms(vf32 exponent, vf32 x) {
 }
 
 // x = 2^exponent * m, with m within a factor of sqrt(2) of 1, and m = (1 + s) / (1 - s).
-ALWAYS_INLINE void estimate_log2(vf64 out[GROUP_PARTS], const vf32 *x) {
+ALWAYS_INLINE void group_log2(vf64 out[GROUP_PARTS], const vf32 *x) {
     enum { FRACTION_BITS = 23 };
     vf64 exponent[GROUP_PARTS], s[GROUP_PARTS];
     EACH_VECTOR (i) {
@@ -76,19 +76,23 @@ ALWAYS_INLINE void estimate_log2(vf64 out[GROUP_PARTS], const vf32 *x) {
         out[i] = vf64_multiply_add(out[i], s[i], exponent[i]);
 }
 
-ALWAYS_INLINE void estimate_log(vf64 out[GROUP_PARTS], const vf32 *x) {
-    estimate_log2(out, x);
+ALWAYS_INLINE void estimate_log2(vf64 out[GROUP_PARTS], group_operands group) {
+    group_log2(out, group.x);
+}
+
+ALWAYS_INLINE void estimate_log(vf64 out[GROUP_PARTS], group_operands group) {
+    group_log2(out, group.x);
     EACH_PART (i)
         out[i] *= LN_2.high;
 }
 
-ALWAYS_INLINE void estimate_exp2(vf64 out[GROUP_PARTS], const vf32 *x) {
-    group_widen(out, x);
+ALWAYS_INLINE void estimate_exp2(vf64 out[GROUP_PARTS], group_operands group) {
+    group_widen(out, group.x);
     group_exp2(out);
 }
 
-ALWAYS_INLINE void estimate_exp(vf64 out[GROUP_PARTS], const vf32 *x) {
-    group_widen(out, x);
+ALWAYS_INLINE void estimate_exp(vf64 out[GROUP_PARTS], group_operands group) {
+    group_widen(out, group.x);
     EACH_PART (i)
         out[i] *= LOG2_E.high;
     group_exp2(out);
@@ -100,24 +104,24 @@ UNARY_KERNEL(log2, MATH_LOG2, LOG2_ERROR)
 UNARY_KERNEL(log, MATH_LOG, LOG2_ERROR)
 
 // The special values of pow are those of 2^(y * log2(x)), except that any x may be squared.
-ALWAYS_INLINE void estimate_any_power(vf64 out[GROUP_PARTS], const vf32 *x, const vf32 *y) {
+ALWAYS_INLINE void estimate_any_power(vf64 out[GROUP_PARTS], group_operands group) {
     vf32 base[GROUP_VECTORS];
     vf64 exponent[GROUP_PARTS];
     EACH_VECTOR (i)
-        base[i] = vf32_select(y[i] == 2, vf32_abs(x[i]), x[i]);
-    estimate_log2(out, base);
-    group_widen(exponent, y);
+        base[i] = vf32_select(group.y[i] == 2, vf32_abs(group.x[i]), group.x[i]);
+    group_log2(out, base);
+    group_widen(exponent, group.y);
     EACH_PART (i)
         out[i] *= exponent[i];
     group_exp2(out);
 }
 
 // By repeated squaring, when every lane has the same whole exponent.
-ALWAYS_INLINE void estimate_whole_power(vf64 out[GROUP_PARTS], const vf32 *x, const vf32 *y) {
-    unsigned exponent = (unsigned)y[0][0];
+ALWAYS_INLINE void estimate_whole_power(vf64 out[GROUP_PARTS], group_operands group) {
+    unsigned exponent = (unsigned)group.y[0][0];
     vf64 base[GROUP_PARTS];
     EACH_VECTOR (i) {
-        vf32 magnitude = (vf32)((vi32)vf32_abs(x[i]) | ((x[i] < 0) & CANONICAL_NAN));
+        vf32 magnitude = (vf32)((vi32)vf32_abs(group.x[i]) | ((group.x[i] < 0) & CANONICAL_NAN));
         widen_vector(&base[2 * i], &magnitude);
     }
     EACH_PART (i)
@@ -133,8 +137,8 @@ ALWAYS_INLINE void estimate_whole_power(vf64 out[GROUP_PARTS], const vf32 *x, co
 }
 
 static math_kernel any_power, whole_power;
-BINARY_KERNEL(any_power, estimate_any_power, MATH_POW, EXP2_ERROR)
-BINARY_KERNEL(whole_power, estimate_whole_power, MATH_POW, WHOLE_POWER_ERROR)
+ESTIMATING_KERNEL(any_power, MATH_POW, estimate_any_power, y, EXP2_ERROR)
+ESTIMATING_KERNEL(whole_power, MATH_POW, estimate_whole_power, y, WHOLE_POWER_ERROR)
 
 static bool is_one_whole_exponent(const lanes *y) {
     float first = y->f32[0];

@@ -2,7 +2,7 @@
 #include "interp/math/coefficients.h"
 #include "interp/math/kernels/rounding.h"
 
-enum { HYPERBOLIC_ERROR = 2048, INVERSE_ERROR = 32 }; // as in estimate_bounds
+enum { HYPERBOLIC_ERROR = 2048, INVERSE_ERROR = 32 }; // as ESTIMATING_KERNEL takes them
 
 // e^(factor * |x|) - 1, kept finite.
 static void exp_minus_1(vf64 out[GROUP_PARTS], const vf64 x[GROUP_PARTS], double factor) {
@@ -37,33 +37,33 @@ static void log_1_plus(vf64 z[GROUP_PARTS]) {
     }
 }
 
-static void estimate_sinh(vf64 out[GROUP_PARTS], const vf32 *floats) {
+static void estimate_sinh(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 x[GROUP_PARTS], m[GROUP_PARTS];
-    group_widen(x, floats);
+    group_widen(x, group.x);
     exp_minus_1(m, x, 1);
     EACH_PART (i)
         out[i] = vf64_times_sign(0.5 * (m[i] + m[i] / (m[i] + 1)), x[i]);
 }
 
-static void estimate_cosh(vf64 out[GROUP_PARTS], const vf32 *floats) {
+static void estimate_cosh(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 x[GROUP_PARTS], m[GROUP_PARTS];
-    group_widen(x, floats);
+    group_widen(x, group.x);
     exp_minus_1(m, x, 1);
     EACH_PART (i)
         out[i] = 0.5 * ((m[i] + 1) + 1 / (m[i] + 1));
 }
 
-static void estimate_tanh(vf64 out[GROUP_PARTS], const vf32 *floats) {
+static void estimate_tanh(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 x[GROUP_PARTS], m[GROUP_PARTS];
-    group_widen(x, floats);
+    group_widen(x, group.x);
     exp_minus_1(m, x, 2);
     EACH_PART (i)
         out[i] = vf64_times_sign(m[i] / (m[i] + 2), x[i]);
 }
 
-static void estimate_asinh(vf64 out[GROUP_PARTS], const vf32 *floats) {
+static void estimate_asinh(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 x[GROUP_PARTS];
-    group_widen(x, floats);
+    group_widen(x, group.x);
     EACH_PART (i) {
         vf64 square = vf64_clamp(x[i] * x[i], 0, 0x1p400); // inf / inf would be NaN
         out[i] = vf64_abs(x[i]) + square / (1 + vf64_sqrt(1 + square));
@@ -73,17 +73,17 @@ static void estimate_asinh(vf64 out[GROUP_PARTS], const vf32 *floats) {
         out[i] = vf64_times_sign(out[i], x[i]);
 }
 
-static void estimate_acosh(vf64 out[GROUP_PARTS], const vf32 *floats) {
+static void estimate_acosh(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 x[GROUP_PARTS];
-    group_widen(x, floats);
+    group_widen(x, group.x);
     EACH_PART (i)
         out[i] = (x[i] - 1) + vf64_sqrt(vf64_abs(x[i]) * x[i] - 1);
     log_1_plus(out);
 }
 
-static void estimate_atanh(vf64 out[GROUP_PARTS], const vf32 *floats) {
+static void estimate_atanh(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 x[GROUP_PARTS];
-    group_widen(x, floats);
+    group_widen(x, group.x);
     EACH_PART (i) {
         vf64 magnitude = vf64_abs(x[i]);
         out[i] = vf64_select(magnitude < 1, 2 * magnitude / (1 - magnitude), vf64_splat(NAN));

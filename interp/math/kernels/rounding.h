@@ -14,14 +14,7 @@
 
 enum { FLOAT_UNIT = 1 << 29, FLOAT_MIDPOINT = FLOAT_UNIT / 2 }; // in a double's last place
 
-// What a kernel promises of its estimates.
-typedef struct estimate_bounds {
-    math_function function;
-    int32_t error; // in units of the last place: 2^53 times the relative error is always enough
-    float reach;   // if not 0, the estimate is worthless for larger |x|
-} estimate_bounds;
-
-// One group of a kernel's operands.
+// One group of a kernel's operands. A unary function has x as y too.
 typedef struct group_operands {
     vf32 *out;
     const vf32 *x, *y;
@@ -53,50 +46,45 @@ ALWAYS_INLINE vf64 ready_to_narrow(vf64 estimate) {
 #endif
 }
 
-ALWAYS_INLINE void round_group(estimate_bounds bounds, group_operands group,
-                               const vf64 estimates[GROUP_PARTS]) {
+ALWAYS_INLINE void round_group(math_function function, group_operands group,
+                               const vf64 estimates[GROUP_PARTS], int32_t error) {
     vf32 rounded[GROUP_VECTORS];
-    vi32 clearances[GROUP_VECTORS], least = {0}, far[GROUP_VECTORS] = {0}, any_far = {0};
+    vi32 clearances[GROUP_VECTORS], least = {0};
     EACH_VECTOR (i) {
         vf64 first = estimates[2 * i], second = estimates[2 * i + 1];
         rounded[i] = narrow_vector(ready_to_narrow(first), ready_to_narrow(second));
-        clearances[i] = clearance(first, second, bounds.error);
+        clearances[i] = clearance(first, second, error);
         least = i ? vi32_min(least, clearances[i]) : clearances[i];
-        if (bounds.reach != 0)
-            any_far |= far[i] = vf32_abs(group.x[i]) > bounds.reach;
     }
-    if (UNLIKELY(mask_bits((least <= 2 * bounds.error) | any_far))) {
+    if (UNLIKELY(mask_bits(least <= 2 * error))) {
         // Copies, so that the usual path can keep the originals in registers.
+        group_operands operands = group;
         vf32 results[GROUP_VECTORS];
         vi32 doubtful[GROUP_VECTORS];
         EACH_VECTOR (i) {
             results[i] = rounded[i];
-            doubtful[i] =
-                (VECTOR_PERMUTE(clearances[i], LOW_WORD_OF_LANE) <= 2 * bounds.error) | far[i];
+            doubtful[i] = VECTOR_PERMUTE(clearances[i], LOW_WORD_OF_LANE) <= 2 * error;
         }
-        group_operands operands = group;
-        KERNEL_NAME(math_settle)(bounds.function, &operands, results, doubtful);
+        KERNEL_NAME(math_settle)(function, &operands, results, doubtful);
         return;
     }
     EACH_VECTOR (i)
         group.out[i] = rounded[i];
 }
 
-// These define a kernel from a function that estimates one group, and the fields of its bounds.
-#define ESTIMATING_KERNEL(name, estimator, second, ...)                                       \
-    void name(lanes *out, const lanes *x, const lanes *y, const lanes *needed) {              \
+// Defines a kernel from estimator(estimates, group). `error` bounds the estimates' error in units
+// of their last place: 2^53 times the relative error is always enough.
+#define ESTIMATING_KERNEL(symbol, function, estimator, second, error)                         \
+    void symbol(lanes *out, const lanes *x, const lanes *y, const lanes *needed) {            \
         (void)y;                                                                              \
         for (int first = 0; first < BATCH_VECTORS; first += GROUP_VECTORS) {                  \
             group_operands group = {VF32(out) + first, VF32(x) + first, VF32(second) + first, \
                                     VI32(needed) + first};                                    \
             vf64 estimates[GROUP_PARTS];                                                      \
-            estimator;                                                                        \
-            round_group((estimate_bounds){__VA_ARGS__}, group, estimates);                    \
+            estimator(estimates, group);                                                      \
+            round_group(function, group, estimates, error);                                   \
         }                                                                                     \
     }
 
-#define UNARY_KERNEL(name, ...) \
-    ESTIMATING_KERNEL(KERNEL_NAME(math_##name), estimate_##name(estimates, group.x), x, __VA_ARGS__)
-
-#define BINARY_KERNEL(symbol, estimator, ...) \
-    ESTIMATING_KERNEL(symbol, estimator(estimates, group.x, group.y), y, __VA_ARGS__)
+#define UNARY_KERNEL(name, function, error) \
+    ESTIMATING_KERNEL(KERNEL_NAME(math_##name), function, estimate_##name, x, error)
