@@ -9,20 +9,16 @@
 #include "base/pool.h"
 #include "interp/interface.h"
 
+#include <shale/reflect.h>
 #include <shale/status.h>
 
 typedef struct program program;
 typedef struct machine machine;
 
-typedef struct specialization {
-    uint32_t id;
-    uint64_t bits;
-} specialization;
-
 typedef struct program_desc {
     const struct spirv_module *module; // need not outlive the program
     uint32_t entry;                    // an index into the module's entry points
-    const specialization *specializations;
+    const shale_specialization *specializations;
     size_t specialization_count;
     uint32_t wave_size;
     isa isa;

@@ -27,6 +27,10 @@ SHALE_API shale_status shale_commands_check(const shale_commands *commands, shal
 // loops for ever does, the rest do not run.
 SHALE_API shale_status shale_commands_submit(shale_commands *commands, shale_error *error);
 
+// May be called from any thread, even during a submission, which then ends soon with
+// SHALE_CANCELLED and its work partly done. So does every later one, until the list is reset.
+SHALE_API void shale_commands_cancel(shale_commands *commands);
+
 // Shaders' resources
 
 // One descriptor. The shader's declaration decides which of the fields are read.
@@ -166,6 +170,7 @@ typedef struct shale_blit_desc {
 } shale_blit_desc;
 
 // Stretches one region over another with as many layers, converting between their formats.
+// Integers convert only to integers. Depth converts to the red of a color, but not back.
 SHALE_API void shale_blit_image(shale_commands *commands, const shale_blit_desc *desc);
 
 // Sets every sample in the region. Depth is taken from f32[0], and stencil from u32[1].

@@ -13,6 +13,7 @@ typedef enum shale_status {
     SHALE_INVALID,     // bad input, or input past a limit
     SHALE_UNSUPPORTED, // valid input that needs a feature that shale lacks
     SHALE_NO_MEMORY,
+    SHALE_CANCELLED, // by shale_commands_cancel
 } shale_status;
 
 // Written only on failure. Every call accepts NULL in its place.

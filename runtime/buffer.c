@@ -1,0 +1,85 @@
+// Buffers, and ranges of them.
+#include "runtime/backend.h"
+
+#include <inttypes.h>
+
+static shale_status build(shale_buffer *buffer, const shale_buffer_desc *desc, shale_error *error) {
+    const shale_device *device = buffer->base.device;
+    if (desc->size > device->info.limits.buffer_bytes)
+        return report(error, SHALE_INVALID, "%zu bytes are over the limit, %" PRIu64, desc->size,
+                      device->info.limits.buffer_bytes);
+    if (desc->memory && desc->data)
+        return report(error, SHALE_INVALID, "give `data` to copy or `memory` to wrap, not both");
+    if ((uintptr_t)desc->memory % sizeof(uint32_t))
+        return report(error, SHALE_INVALID, "its memory must be aligned to 4 bytes");
+    buffer->size = desc->size;
+    buffer->wrapped = desc->memory;
+    shale_status status = CHECK_RESERVED(desc, error);
+    if (status == SHALE_OK)
+        status = device->backend->create_buffer(buffer, error);
+    if (status == SHALE_OK && desc->data)
+        status = shale_buffer_write(buffer, 0, desc->data, desc->size, error);
+    return status;
+}
+
+shale_status shale_buffer_create(shale_device *device, const shale_buffer_desc *desc,
+                                 shale_buffer **buffer, shale_error *error) {
+    if (!device || !desc || !buffer)
+        return report_null(error, __func__);
+    *buffer = object_create(device, OBJECT_BUFFER, sizeof **buffer, desc->label, backend_destroy);
+    if (!*buffer)
+        return report_no_memory(error);
+    shale_status status = build(*buffer, desc, error);
+    *buffer = object_created(&(*buffer)->base, status, error);
+    return status;
+}
+
+void shale_buffer_destroy(shale_buffer *buffer) {
+    object_release((object *)buffer);
+}
+
+size_t shale_buffer_size(const shale_buffer *buffer) {
+    return buffer ? buffer->size : 0;
+}
+
+shale_status range_complete(shale_buffer_range *range, shale_error *error) {
+    const shale_buffer *buffer = range->buffer;
+    if (range->offset > buffer->size)
+        return report(error, SHALE_INVALID, "%s: offset %zu is past its end, at %zu",
+                      buffer->base.name, range->offset, buffer->size);
+    size_t rest = buffer->size - range->offset;
+    if (range->size > rest)
+        return report(error, SHALE_INVALID, "%s: %zu bytes at offset %zu go past its end, at %zu",
+                      buffer->base.name, range->size, range->offset, buffer->size);
+    range->size = range->size ? range->size : rest;
+    return SHALE_OK;
+}
+
+// Exactly one of `from` and `to` is NULL.
+static shale_status exchange(shale_buffer_range range, const void *from, void *to,
+                             shale_error *error) {
+    bool is_empty = range.size == 0;
+    shale_status status = range_complete(&range, error);
+    if (status != SHALE_OK || is_empty)
+        return status;
+    shale_device *device = range.buffer->base.device;
+    pthread_mutex_lock(&device->work_lock);
+    status = from ? device->backend->write_buffer(&range, from, error)
+                  : device->backend->read_buffer(&range, to, error);
+    pthread_mutex_unlock(&device->work_lock);
+    return object_blame(&range.buffer->base, status, error);
+}
+
+shale_status shale_buffer_write(shale_buffer *buffer, size_t offset, const void *data, size_t size,
+                                shale_error *error) {
+    if (!buffer || (size && !data))
+        return report_null(error, __func__);
+    return exchange((shale_buffer_range){buffer, offset, size}, data, NULL, error);
+}
+
+shale_status shale_buffer_read(shale_buffer *buffer, size_t offset, void *data, size_t size,
+                               shale_error *error) {
+    if (!buffer || (size && !data))
+        return report_null(error, __func__);
+    return exchange((shale_buffer_range){buffer, offset, size}, NULL, data, error);
+}

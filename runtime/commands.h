@@ -1,0 +1,97 @@
+// A recorded command list, as back ends read it, and the calls with which it is recorded.
+//
+// Ranges, regions and views here are complete: a size or count of 0 means 0.
+#pragma once
+
+#include "base/map.h"
+#include "runtime/objects.h"
+
+typedef enum command_kind {
+    COMMAND_DISPATCH,
+    COMMAND_BEGIN_PASS,
+    COMMAND_DRAW,
+    COMMAND_END_PASS, // its resolves follow it, as commands of their own
+    COMMAND_FILL_BUFFER,
+    COMMAND_COPY_BUFFER,
+    COMMAND_BUFFER_TO_IMAGE,
+    COMMAND_IMAGE_TO_BUFFER,
+    COMMAND_COPY_IMAGE,
+    COMMAND_BLIT,
+    COMMAND_CLEAR,
+    COMMAND_RESOLVE,
+    COMMAND_GENERATE_MIPS,
+} command_kind;
+
+// The descriptors of one of a pipeline's slots. Elements that were left out are NULL.
+typedef struct bound_slot {
+    const shale_binding **elements;
+    uint32_t count;
+} bound_slot;
+
+// Those fields are set that the command's call has.
+typedef struct transfer {
+    shale_buffer_range from_range, to_range;
+    shale_region from, to;
+    shale_color value; // a fill has its word in u32[0]
+    shale_filter filter;
+    uint32_t flips; // a bit for each axis
+} transfer;
+
+typedef struct list_command {
+    command_kind kind;
+    union {
+        const shale_dispatch_desc *dispatch;
+        const shale_pass_desc *pass; // at both its beginning and its end
+        const shale_draw_desc *draw;
+        const transfer *transfer;
+    };
+    const bound_slot *slots; // of a draw or dispatch: one for each of the pipeline's
+} list_command;
+
+struct shale_commands {
+    object base;
+    bool is_cancelled; // guarded by the device's objects_lock
+    arena memory;
+    ARRAY(list_command) list;
+    ARRAY(object *) used; // each once, and retained
+    map is_used;
+    const shale_pass_desc *pass; // the one that has not ended
+    failure mistake;
+    shale_error message;
+};
+
+// Back ends apply these to what indirect commands read, where they can.
+shale_status check_dispatch_size(const shale_device *device, const uint32_t groups[3],
+                                 shale_error *error);
+shale_status check_draw_size(uint32_t count, uint32_t instances, shale_error *error);
+
+// The part of a target that a pass draws to and clears.
+shale_region pass_region(const shale_pass_desc *pass, const shale_view *view);
+
+// Recording
+
+// Checks `arguments` and appends commands, or else fails through the list's arena.
+typedef void recorder(shale_commands *commands, const void *arguments);
+
+// Runs the recorder unless the list already has a mistake. `call` is the public function's name.
+void record(shale_commands *commands, const char *call, recorder *append, const void *arguments,
+            bool belongs_in_pass);
+
+// These are for recorders.
+#define REJECT(commands, ...) fail(&(commands)->mistake, SHALE_INVALID, __VA_ARGS__)
+
+// Fails unless the status is SHALE_OK. Its message must have been written to `commands->message`.
+void record_require(shale_commands *commands, shale_status status);
+
+// These keep the object for as long as the list, and complete the part of it. `role` is the
+// field's name, for the message if the object is missing.
+void record_object(shale_commands *commands, object *used, const char *role);
+void record_range(shale_commands *commands, shale_buffer_range *range, const char *role);
+void record_region(shale_commands *commands, shale_region *region, const char *role);
+void record_view(shale_commands *commands, shale_view *view, const char *role);
+
+// Replaces the caller's pointers in `arguments` by the list's own, and sorts them into slots.
+const bound_slot *record_arguments(shale_commands *commands, const shale_pipeline *pipeline,
+                                   shale_arguments *arguments);
+
+void record_resolve(shale_commands *commands, const void *resolving_transfer);

@@ -1,0 +1,205 @@
+// Modules and pipelines: finding entry points, checking the set of stages, and listing the
+// descriptors that they use between them.
+#include "runtime/backend.h"
+
+#include "base/float_mode.h"
+#include "interp/spirv/module.h"
+
+#include <stdlib.h>
+
+static const char *const stage_names[SHALE_STAGE_COUNT] = {
+    "vertex", "tessellation control", "tessellation evaluation", "geometry", "fragment", "compute"};
+
+static void finish_module(object *self) {
+    spirv_free(((shale_module *)self)->spirv);
+}
+
+shale_status shale_module_create(shale_device *device, const shale_module_desc *desc,
+                                 shale_module **module, shale_error *error) {
+    if (!device || !desc || !module || (desc->size && !desc->code))
+        return report_null(error, __func__);
+    *module = object_create(device, OBJECT_MODULE, sizeof **module, desc->label, finish_module);
+    if (!*module)
+        return report_no_memory(error);
+    float_mode callers = float_mode_swap(FLOAT_MODE_FLUSH);
+    shale_status status = CHECK_RESERVED(desc, error);
+    if (status == SHALE_OK)
+        status = spirv_load(desc->code, desc->size, desc->label, &(*module)->spirv, error);
+    float_mode_swap(callers);
+    // The loader's messages already begin with the label.
+    *module = object_created(&(*module)->base, status, NULL);
+    return status;
+}
+
+void shale_module_destroy(shale_module *module) {
+    object_release((object *)module);
+}
+
+const shale_reflection *shale_module_reflect(const shale_module *module) {
+    return module ? spirv_reflection(module->spirv) : NULL;
+}
+
+const shale_entry_point *shale_module_entry_point(const shale_module *module, shale_stage stage,
+                                                  const char *name) {
+    const shale_reflection *reflection = shale_module_reflect(module);
+    const shale_entry_point *last_of_stage = NULL;
+    uint32_t count_of_stage = 0;
+    for (uint32_t i = 0; reflection && i < reflection->entry_point_count; i++) {
+        const shale_entry_point *entry = &reflection->entry_points[i];
+        if (entry->stage != stage)
+            continue;
+        if (strcmp(entry->name, name ? name : "main") == 0)
+            return entry;
+        last_of_stage = entry;
+        count_of_stage++;
+    }
+    return !name && count_of_stage == 1 ? last_of_stage : NULL;
+}
+
+typedef struct pipeline_builder {
+    shale_pipeline *pipeline;
+    const shale_pipeline_desc *desc;
+    failure on_failure;
+    shale_error message;
+} pipeline_builder;
+
+#define REFUSE(builder, ...) fail(&(builder)->on_failure, SHALE_INVALID, __VA_ARGS__)
+
+static void require(pipeline_builder *builder, shale_status status) {
+    if (status != SHALE_OK)
+        fail(&builder->on_failure, status, "%s", builder->message.message);
+}
+
+static void check_stages(pipeline_builder *builder) {
+    const shale_shader *shaders = builder->desc->shaders;
+    for (shale_stage stage = 0; stage < SHALE_STAGE_COMPUTE; stage++)
+        if (shaders[stage].module && shaders[SHALE_STAGE_COMPUTE].module)
+            REFUSE(builder, "it has a compute shader, so it cannot have a %s shader",
+                   stage_names[stage]);
+    if (shaders[SHALE_STAGE_COMPUTE].module)
+        return;
+    if (!shaders[SHALE_STAGE_VERTEX].module)
+        REFUSE(builder, "it needs a vertex shader or a compute shader");
+    bool tessellates = shaders[SHALE_STAGE_TESS_CONTROL].module;
+    if (tessellates != (shaders[SHALE_STAGE_TESS_EVALUATION].module != NULL))
+        REFUSE(builder, "tessellation needs both a control shader and an evaluation shader");
+    if (tessellates != (builder->desc->state.input.topology == SHALE_TOPOLOGY_PATCH_LIST))
+        REFUSE(builder, tessellates ? "tessellation needs the patch list topology"
+                                    : "the patch list topology needs tessellation shaders");
+    require(builder, graphics_state_check(&builder->desc->state, &builder->message));
+}
+
+static _Noreturn void refuse_entry_point(pipeline_builder *builder, shale_stage stage) {
+    const shale_shader *shader = &builder->desc->shaders[stage];
+    const shale_reflection *reflection = shale_module_reflect(shader->module);
+    text_buffer offered = {0};
+    for (uint32_t i = 0; i < reflection->entry_point_count; i++)
+        text_format(&builder->pipeline->memory, &offered, "%s'%s' (%s)", i ? ", " : "",
+                    reflection->entry_points[i].name,
+                    stage_names[reflection->entry_points[i].stage]);
+    REFUSE(builder, "%s has no %s entry point '%s'; it has %s", shader->module->base.name,
+           stage_names[stage], shader->entry ? shader->entry : "main",
+           offered.count ? offered.items : "none");
+}
+
+static void add_stage(pipeline_builder *builder, shale_stage stage) {
+    shale_pipeline *pipeline = builder->pipeline;
+    shale_shader shader = builder->desc->shaders[stage];
+    if (shader.module->base.device != pipeline->base.device)
+        REFUSE(builder, "%s belongs to another device", shader.module->base.name);
+    const shale_entry_point *entry = shale_module_entry_point(shader.module, stage, shader.entry);
+    if (!entry)
+        refuse_entry_point(builder, stage);
+    if (shader.wave_size)
+        require(builder, check_wave_size(shader.wave_size, &builder->message));
+    if (shader.constant_count && !shader.constants)
+        REFUSE(builder, "the %s shader has a constant_count but no constants", stage_names[stage]);
+    shader.entry = entry->name;
+    shader.constants = arena_copy(&pipeline->memory, shader.constants,
+                                  shader.constant_count * sizeof *shader.constants);
+    object_retain(&shader.module->base);
+    pipeline->stages[stage] = (pipeline_stage){shader, entry};
+
+    for (uint32_t i = 0; i < entry->resource_count; i++) {
+        const shale_resource *resource = &entry->resources[i];
+        if (resource->kind != SHALE_RESOURCE_PUSH_CONSTANTS)
+            PUSH(&pipeline->memory, pipeline->slots, {resource, 1u << resource->kind, 1u << stage});
+    }
+}
+
+static int compare_addresses(const void *first_slot, const void *second_slot) {
+    const shale_resource *first = ((const pipeline_slot *)first_slot)->resource;
+    const shale_resource *second = ((const pipeline_slot *)second_slot)->resource;
+    if (first->set != second->set)
+        return first->set < second->set ? -1 : 1;
+    return (first->binding > second->binding) - (first->binding < second->binding);
+}
+
+static void merge_slots(shale_pipeline *pipeline) {
+    pipeline_slot *slots = pipeline->slots.items;
+    if (!slots)
+        return;
+    qsort(slots, pipeline->slots.count, sizeof *slots, compare_addresses);
+    pipeline_slot *last = slots;
+    FOR_EACH (slot, pipeline->slots) {
+        if (compare_addresses(last, slot) != 0)
+            *++last = *slot;
+        last->is_shared |=
+            last->kinds != slot->kinds || last->resource->shape != slot->resource->shape;
+        last->kinds |= slot->kinds;
+        last->stages |= slot->stages;
+    }
+    pipeline->slots.count = (size_t)(last + 1 - slots);
+}
+
+ptrdiff_t pipeline_find_slot(const shale_pipeline *pipeline, uint32_t set, uint32_t binding) {
+    if (!pipeline->slots.count)
+        return -1;
+    pipeline_slot key = {&(shale_resource){.set = set, .binding = binding}};
+    const pipeline_slot *found =
+        bsearch(&key, pipeline->slots.items, pipeline->slots.count, sizeof key, compare_addresses);
+    return found ? found - pipeline->slots.items : -1;
+}
+
+static void build_pipeline(void *context) {
+    pipeline_builder *builder = context;
+    shale_pipeline *pipeline = builder->pipeline;
+    require(builder, CHECK_RESERVED(builder->desc, &builder->message));
+    check_stages(builder);
+    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+        if (builder->desc->shaders[stage].module)
+            add_stage(builder, stage);
+    merge_slots(pipeline);
+    pipeline->graphics = builder->desc->state;
+    require(builder, pipeline->base.device->backend->create_pipeline(pipeline, &builder->message));
+}
+
+static void finish_pipeline(object *self) {
+    shale_pipeline *pipeline = (shale_pipeline *)self;
+    backend_destroy(self);
+    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+        shale_module_destroy(pipeline->stages[stage].shader.module);
+    arena_free(&pipeline->memory);
+}
+
+shale_status shale_pipeline_create(shale_device *device, const shale_pipeline_desc *desc,
+                                   shale_pipeline **pipeline, shale_error *error) {
+    if (!device || !desc || !pipeline)
+        return report_null(error, __func__);
+    *pipeline =
+        object_create(device, OBJECT_PIPELINE, sizeof **pipeline, desc->label, finish_pipeline);
+    if (!*pipeline)
+        return report_no_memory(error);
+    pipeline_builder builder = {*pipeline, desc};
+    (*pipeline)->memory.on_failure = &builder.on_failure;
+    float_mode callers = float_mode_swap(FLOAT_MODE_FLUSH);
+    shale_status status = attempt(&builder.on_failure, error, build_pipeline, &builder);
+    float_mode_swap(callers);
+    (*pipeline)->memory.on_failure = NULL;
+    *pipeline = object_created(&(*pipeline)->base, status, error);
+    return status;
+}
+
+void shale_pipeline_destroy(shale_pipeline *pipeline) {
+    object_release((object *)pipeline);
+}

@@ -1,0 +1,138 @@
+// Matches the bindings of a draw or dispatch with what its shaders declare.
+#include "runtime/commands.h"
+
+static const char *describe(shale_commands *commands, const shale_resource *resource) {
+    const char *name = resource->name[0] ? resource->name : resource->block_name;
+    return arena_format(&commands->memory, "set %u, binding %u%s%s%s", resource->set,
+                        resource->binding, name[0] ? " ('" : "", name, name[0] ? "')" : "");
+}
+
+// Describing a slot costs too much to do for each one that is right.
+#define REJECT_SLOT(commands, slot, format, ...) \
+    REJECT(commands, "%s " format, describe(commands, (slot)->resource), __VA_ARGS__)
+
+static void take_buffer(shale_commands *commands, const pipeline_slot *slot,
+                        shale_binding *binding) {
+    if (!binding->buffer.buffer)
+        REJECT_SLOT(commands, slot, "needs %s", "a buffer");
+    record_range(commands, &binding->buffer, "the buffer");
+    if (binding->buffer.offset % sizeof(uint32_t))
+        REJECT_SLOT(commands, slot, "is at offset %zu, which is no multiple of 4",
+                    binding->buffer.offset);
+    if (!(slot->kinds & TEXEL_BUFFER_KINDS))
+        return;
+    if (!binding->texel_format)
+        REJECT_SLOT(commands, slot, "needs %s", "a texel_format");
+    image_view checked;
+    record_require(commands, image_view_of_buffer(&checked, binding->texel_format, NULL, 0,
+                                                  &commands->message));
+}
+
+// What an image lacks to suit the declaration, or NULL.
+static const char *view_mismatch(const shale_resource *resource, const shale_view *view) {
+    const shale_image_desc *desc = &view->image->desc;
+    bool is_3d = resource->shape == SHALE_SHAPE_3D;
+    if (is_3d != (desc->type == SHALE_IMAGE_3D))
+        return is_3d ? "a 3D image" : "an image that is not 3D";
+    if (resource->shape == SHALE_SHAPE_1D && desc->size[1] > 1)
+        return "a 1D image";
+    if (resource->shape == SHALE_SHAPE_CUBE &&
+        (desc->size[0] != desc->size[1] || view->layer_count % CUBE_FACES))
+        return "a square image with six layers for each cube";
+    if (resource->multisampled != (desc->samples > 1))
+        return resource->multisampled ? "a multisampled image" : "an image with one sample";
+    if (resource->kind == SHALE_RESOURCE_STORAGE_IMAGE && view->image->layout.format->compressed)
+        return "an image that is not compressed";
+    return NULL;
+}
+
+static void take_view(shale_commands *commands, const pipeline_slot *slot, shale_binding *binding) {
+    if (!binding->view.image)
+        REJECT_SLOT(commands, slot, "needs %s", "an image");
+    record_view(commands, &binding->view, "the image");
+    // Declarations that share a slot may differ, and then no one view suits them all.
+    const char *needed = slot->is_shared ? NULL : view_mismatch(slot->resource, &binding->view);
+    if (needed)
+        REJECT_SLOT(commands, slot, "needs %s, but has %s", needed, binding->view.image->base.name);
+}
+
+static void take_sampler(shale_commands *commands, const pipeline_slot *slot,
+                         shale_binding *binding) {
+    image_sampler checked;
+    if (image_sampler_init(&checked, &binding->sampler, &commands->message) != SHALE_OK)
+        REJECT_SLOT(commands, slot, "has a bad sampler: %s", commands->message.message);
+    binding->sampler.label = NULL;
+}
+
+// Fields that the slot does not read are zeroed, as nothing keeps their objects alive.
+static void take_binding(shale_commands *commands, const pipeline_slot *slot,
+                         shale_binding *binding) {
+    if (slot->kinds & (BUFFER_KINDS | TEXEL_BUFFER_KINDS))
+        take_buffer(commands, slot, binding);
+    else
+        binding->buffer = (shale_buffer_range){0};
+    if (slot->kinds & IMAGE_KINDS)
+        take_view(commands, slot, binding);
+    else
+        binding->view = (shale_view){0};
+    if (slot->kinds & SAMPLER_KINDS)
+        take_sampler(commands, slot, binding);
+    else
+        binding->sampler = (shale_sampler_desc){0};
+}
+
+// Gives each slot room for its highest element.
+static bound_slot *make_slots(shale_commands *commands, const shale_pipeline *pipeline,
+                              const shale_arguments *arguments) {
+    uint32_t limit = commands->base.device->info.limits.descriptors;
+    bound_slot *bound = NEW_ARRAY(&commands->memory, bound_slot, pipeline->slots.count);
+    for (uint32_t i = 0; i < arguments->binding_count; i++) {
+        const shale_binding *binding = &arguments->bindings[i];
+        ptrdiff_t index = pipeline_find_slot(pipeline, binding->set, binding->binding);
+        if (index >= 0)
+            bound[index].count = MAX(bound[index].count, MIN(binding->element, limit) + 1);
+    }
+    uint64_t total = 0;
+    for (size_t i = 0; i < pipeline->slots.count; i++) {
+        if (!bound[i].count)
+            REJECT_SLOT(commands, &pipeline->slots.items[i], "is used by %s, and is not bound",
+                        pipeline->base.name);
+        total += bound[i].count;
+        if (total > limit)
+            REJECT(commands, "the descriptors are over the limit, %u", limit);
+        bound[i].elements = NEW_ARRAY(&commands->memory, const shale_binding *, bound[i].count);
+    }
+    return bound;
+}
+
+const bound_slot *record_arguments(shale_commands *commands, const shale_pipeline *pipeline,
+                                   shale_arguments *arguments) {
+    if ((arguments->binding_count && !arguments->bindings) ||
+        (arguments->push_constant_size && !arguments->push_constants))
+        REJECT(commands, "the arguments have a count or size, but no pointer to go with it");
+    uint32_t push_limit = commands->base.device->info.limits.push_constant_bytes;
+    if (arguments->push_constant_size > push_limit)
+        REJECT(commands, "%u bytes of push constants are over the limit, %u",
+               arguments->push_constant_size, push_limit);
+    arguments->push_constants =
+        arena_copy(&commands->memory, arguments->push_constants, arguments->push_constant_size);
+
+    bound_slot *bound = make_slots(commands, pipeline, arguments);
+    shale_binding *kept = NEW_ARRAY(&commands->memory, shale_binding, arguments->binding_count);
+    uint32_t kept_count = 0;
+    for (uint32_t i = 0; i < arguments->binding_count; i++) {
+        const shale_binding *given = &arguments->bindings[i];
+        ptrdiff_t index = pipeline_find_slot(pipeline, given->set, given->binding);
+        if (index < 0)
+            continue;
+        const pipeline_slot *slot = &pipeline->slots.items[index];
+        if (bound[index].elements[given->element])
+            REJECT_SLOT(commands, slot, "has element %u bound twice", given->element);
+        kept[kept_count] = *given;
+        take_binding(commands, slot, &kept[kept_count]);
+        bound[index].elements[given->element] = &kept[kept_count++];
+    }
+    arguments->bindings = kept;
+    arguments->binding_count = kept_count;
+    return bound;
+}
