@@ -84,6 +84,28 @@ static inline bool format_is_integer(const shale_format_info *format) {
     return channel_is_integer(format->channels[0]) || format->format == SHALE_FORMAT_S8;
 }
 
+// The channel that gives a shader's component. Each half of a 64-bit channel is a component.
+static inline shale_channel format_channel(const shale_format_info *format, int component) {
+    if (format->channels[0].bits < 64)
+        return format->channels[component];
+    bool present = (uint32_t)component < 2 * format->channel_count;
+    return present ? (shale_channel)FIELD(UINT, 32 * component, 32) : (shale_channel){0};
+}
+
+static inline uint32_t format_one(const shale_format_info *format) {
+    return format_is_integer(format) ? 1 : float_bits(1);
+}
+
+// What a component that has no channel reads as.
+static inline uint32_t format_default(const shale_format_info *format, int component) {
+    return component == ALPHA_CHANNEL && format->channels[0].bits < 64 ? format_one(format) : 0;
+}
+
+// How many blocks cover that many texels along x or y. Uncompressed, a block is one texel.
+static inline uint32_t format_blocks(const shale_format_info *format, uint32_t texels) {
+    return format->compressed ? (texels + BLOCK_EXTENT - 1) / BLOCK_EXTENT : texels;
+}
+
 // The words that a texel takes, once decompressed.
 static inline uint32_t format_words(const shale_format_info *format) {
     if (format->compressed)

@@ -70,19 +70,21 @@ typedef struct image_view_desc {
     shale_swizzle swizzle[TEXEL_CHANNELS];
 } image_view_desc;
 
-// Each array has an entry for each level, and a length that suits a vector lookup.
+// Each array has a length that suits a vector lookup. Its last level repeats to the end.
 typedef struct view_levels {
     int32_t extent[3][IMAGE_MAX_LEVELS + 1];
     int32_t offset[IMAGE_MAX_LEVELS + 1];
     int32_t row_pitch[IMAGE_MAX_LEVELS + 1], slice_pitch[IMAGE_MAX_LEVELS + 1];
 } view_levels;
 
+enum { CONSTANT_SOURCE = -1 };
+
 // A plain value, which owns nothing and does not point at the `image` itself.
 typedef struct image_view {
     uint8_t *memory;
     const shale_format_info *format;
-    // What a shader reads for each component. One of type NONE is the word in `constants`.
-    shale_channel components[TEXEL_CHANNELS];
+    // Each component that a shader reads is one of the format's, or else a constant.
+    int8_t sources[TEXEL_CHANNELS];
     uint32_t constants[TEXEL_CHANNELS];
     uint32_t border_texels[SHALE_BORDER_OPAQUE_WHITE + 1][TEXEL_WORDS];
     uint32_t layers, samples, level_count;
@@ -101,7 +103,8 @@ shale_status image_view_of_buffer(image_view *view, shale_format format, void *m
 void *image_texel_address(const image_view *view, uint32_t x, uint32_t y, uint32_t slice,
                           uint32_t sample, uint32_t bytes);
 
-enum { LOD_ONE = 256 }; // levels of detail are in fixed point
+// Levels of detail are in fixed point, and are first limited to this many levels either way.
+enum { LOD_FRACTION_BITS = 8, LOD_ONE = 1 << LOD_FRACTION_BITS, LOD_LIMIT = 1024 };
 
 // A shale_sampler_desc that has been checked, with its defaults filled in.
 typedef struct image_sampler {

@@ -1,0 +1,180 @@
+// One channel of a vector of texels, to and from the value that a shader sees.
+//
+// With a constant shale_channel, channel_decode and channel_encode fold to a few instructions.
+#pragma once
+
+#include "interp/image/format.h"
+#include "interp/image/kernels/half.h"
+#include "interp/image/kernels/words.h"
+#include "interp/image/srgb.h"
+
+// E5B9G9R9: a channel is its significand times 2^(exponent - SHARED_EXPONENT_BIAS).
+enum { SHARED_EXPONENT_OFFSET = 27, SHARED_EXPONENT_BIAS = 24, SHARED_SIGNIFICAND_BITS = 9 };
+
+ALWAYS_INLINE uint32_t low_bits(uint32_t count) {
+    return UINT32_MAX >> (32 - count);
+}
+
+ALWAYS_INLINE vf32 vf32_power_of_two(vi32 exponent) {
+    return (vf32)((exponent + 127) << 23);
+}
+
+// NaN gives 0.
+ALWAYS_INLINE vf32 vf32_limited(vf32 x, float magnitude) {
+    x = (vf32)((vi32)x & ~vf32_is_nan(x));
+    return vf32_at_most(vf32_at_least(x, vf32_splat(-magnitude)), vf32_splat(magnitude));
+}
+
+// The correctly rounded quotient of a whole number below 2^24 and (2^n - 1) * 2^k, for n <= 16.
+// That is never within 2^-17 ULP of a tie, so a reciprocal of 48 bits rounds the same way.
+ALWAYS_INLINE vf32 vf32_normalized(vi32 whole, float divisor) {
+    vf32 x = vf32_from_i32(whole);
+#if defined(__FMA__)
+    double reciprocal = 1.0 / divisor;
+    float high = (float)reciprocal, low = (float)(reciprocal - high);
+    return X86(fmadd_ps)(x, vf32_splat(high), x * low);
+#else
+    return x / divisor;
+#endif
+}
+
+ALWAYS_INLINE vf32 vf32_from_unorm(vu32 code, uint32_t bits) {
+    float largest = (float)low_bits(bits);
+    return bits <= 16 ? vf32_normalized((vi32)code, largest) : vf32_from_i32((vi32)code) / largest;
+}
+
+ALWAYS_INLINE vf32 vf32_from_snorm(vi32 code, uint32_t bits) {
+    return vf32_at_least(vf32_normalized(code, (float)low_bits(bits - 1)), vf32_splat(-1));
+}
+
+ALWAYS_INLINE vu32 unorm_from_vf32(vf32 x, uint32_t bits) {
+    return (vu32)vi32_rounded(vf32_saturate(x) * (float)low_bits(bits));
+}
+
+ALWAYS_INLINE vi32 snorm_from_vf32(vf32 x, uint32_t bits) {
+    return vi32_rounded(vf32_limited(x, 1) * (float)low_bits(bits - 1));
+}
+
+// Depth is scaled in doubles, where the product is exact. Adding 2^52 leaves the nearest integer
+// in the low bits.
+ALWAYS_INLINE vu32 unorm_from_depth(vf32 x, uint32_t bits) {
+    typedef double doubles __attribute__((vector_size(8 * VECTOR_LANES)));
+    typedef uint64_t patterns __attribute__((vector_size(8 * VECTOR_LANES)));
+    doubles scaled = __builtin_convertvector(vf32_saturate(x), doubles) * (double)low_bits(bits);
+    return __builtin_convertvector((patterns)(scaled + 0x1p52), vu32);
+}
+
+// `code` is below SRGB_CODES.
+ALWAYS_INLINE vf32 srgb_lookup(const uint32_t table[SRGB_CODES], vu32 code) {
+#if defined(__AVX512F__)
+    // Fifteen permutes and blends take less time than one gather.
+    const vf32 *rows = (const vf32 *)table;
+    vf32 found[SRGB_CODES / 32];
+    UNROLLED
+    for (int i = 0; i < SRGB_CODES / 32; i++)
+        found[i] = _mm512_permutex2var_ps(rows[2 * i], (x86_int)code, rows[2 * i + 1]);
+    UNROLLED
+    for (int step = 1; step < SRGB_CODES / 32; step *= 2) {
+        __mmask16 upper = _mm512_test_epi32_mask((x86_int)code, _mm512_set1_epi32(32 * step));
+        UNROLLED
+        for (int i = 0; i < SRGB_CODES / 32; i += 2 * step)
+            found[i] = _mm512_mask_blend_ps(upper, found[i], found[i + step]);
+    }
+    return found[0];
+#elif defined(__AVX2__)
+    return _mm256_i32gather_ps((const float *)table, (x86_int)code, sizeof *table);
+#else
+    return (vf32)(vu32){table[code[0]], table[code[1]], table[code[2]], table[code[3]]};
+#endif
+}
+
+ALWAYS_INLINE vf32 vf32_from_srgb(vu32 code) {
+    return srgb_lookup(srgb_linear_values, code);
+}
+
+// A polynomial within 0.2 of the curve leaves two candidates, and a threshold picks one.
+ALWAYS_INLINE vu32 srgb_from_vf32(vf32 x) {
+    x = vf32_saturate(x);
+    vf32 root = vf32_sqrt(x);
+    vf32 curve = root * (root * (root * (root * -78.8745f + 214.7657f) - 240.8315f) + 369.1841f);
+    vf32 estimate = vf32_select(x < 0.0031308f, x * (12.92f * 255), curve - 9.4337f);
+    vu32 lower = (vu32)vi32_truncated(estimate);
+    return lower - (vu32)(x >= srgb_lookup(srgb_thresholds, lower));
+}
+
+ALWAYS_INLINE vu32 channel_code(shale_channel channel, vu32 word) {
+    return word >> channel.offset % 32 & low_bits(channel.bits);
+}
+
+ALWAYS_INLINE vi32 channel_signed_code(shale_channel channel, vu32 word) {
+    return (vi32)(word << (32 - channel.bits - channel.offset % 32)) >> (32 - channel.bits);
+}
+
+// `word` is the word of the texel that holds the channel, which exists and has at most 32 bits.
+// A NaN from a small float is not yet canonical.
+ALWAYS_INLINE vf32 channel_decode_raw(shale_channel channel, vu32 word) {
+    switch (channel.type) {
+    case SHALE_CHANNEL_UNORM: return vf32_from_unorm(channel_code(channel, word), channel.bits);
+    case SHALE_CHANNEL_SNORM:
+        return vf32_from_snorm(channel_signed_code(channel, word), channel.bits);
+    case SHALE_CHANNEL_USCALED: return vf32_from_i32((vi32)channel_code(channel, word));
+    case SHALE_CHANNEL_SSCALED: return vf32_from_i32(channel_signed_code(channel, word));
+    case SHALE_CHANNEL_SINT: return (vf32)channel_signed_code(channel, word);
+    case SHALE_CHANNEL_SRGB: return vf32_from_srgb(channel_code(channel, word));
+    case SHALE_CHANNEL_FLOAT:
+        return channel.bits == 32 ? (vf32)word : vf32_from_half_raw(word >> channel.offset % 32);
+    case SHALE_CHANNEL_UFLOAT:
+        return vf32_from_half_raw(channel_code(channel, word) << (15 - channel.bits));
+    case SHALE_CHANNEL_SHARED_EXPONENT:
+        return vf32_from_i32((vi32)channel_code(channel, word)) *
+               vf32_power_of_two((vi32)(word >> SHARED_EXPONENT_OFFSET) - SHARED_EXPONENT_BIAS);
+    default: return (vf32)channel_code(channel, word);
+    }
+}
+
+ALWAYS_INLINE bool channel_is_float(shale_channel channel) {
+    return channel.type == SHALE_CHANNEL_FLOAT || channel.type == SHALE_CHANNEL_UFLOAT;
+}
+
+// An integer comes as the bits of the result.
+ALWAYS_INLINE vf32 channel_decode(shale_channel channel, vu32 word) {
+    vf32 value = channel_decode_raw(channel, word);
+    return channel_is_float(channel) && channel.bits < 32 ? vf32_canonical(value) : value;
+}
+
+ALWAYS_INLINE vi32 clamped_to_signed(vi32 x, uint32_t bits) {
+    vi32 largest = vi32_splat((int32_t)low_bits(bits - 1));
+    return vi32_max(vi32_min(x, largest), ~largest);
+}
+
+ALWAYS_INLINE vu32 clamped_to_unsigned(vu32 x, uint32_t bits) {
+    return vu32_min(x, (vu32){0} + low_bits(bits));
+}
+
+ALWAYS_INLINE vu32 channel_code_of(shale_channel channel, vf32 x) {
+    uint32_t bits = channel.bits;
+    switch (channel.type) {
+    case SHALE_CHANNEL_UNORM: return unorm_from_vf32(x, bits);
+    case SHALE_CHANNEL_SNORM: return (vu32)snorm_from_vf32(x, bits) & low_bits(bits);
+    case SHALE_CHANNEL_USCALED:
+        x = vf32_limited(vf32_at_least(x, vf32_splat(0)), (float)low_bits(bits));
+        return (vu32)vi32_rounded(x);
+    case SHALE_CHANNEL_SSCALED:
+        x = vf32_limited(x, (float)low_bits(bits));
+        return (vu32)clamped_to_signed(vi32_rounded(x), bits) & low_bits(bits);
+    case SHALE_CHANNEL_SINT: return (vu32)clamped_to_signed((vi32)x, bits) & low_bits(bits);
+    case SHALE_CHANNEL_SRGB: return srgb_from_vf32(x);
+    case SHALE_CHANNEL_FLOAT: return bits == 32 ? (vu32)x : half_truncated(x);
+    case SHALE_CHANNEL_UFLOAT: {
+        vu32 half = half_truncated(x);
+        return (half & (vu32)((vi32)half < HALF_SIGN)) >> (15 - bits);
+    }
+    default: return clamped_to_unsigned((vu32)x, bits);
+    }
+}
+
+// Gives the channel's bits at their place in its word. Not for a shared exponent, nor for
+// normalized depth, which has unorm_from_depth.
+ALWAYS_INLINE vu32 channel_encode(shale_channel channel, vf32 x) {
+    return channel_code_of(channel, x) << channel.offset % 32;
+}
