@@ -92,13 +92,16 @@ static inline shale_channel format_channel(const shale_format_info *format, int 
     return present ? (shale_channel)FIELD(UINT, 32 * component, 32) : (shale_channel){0};
 }
 
-static inline uint32_t format_one(const shale_format_info *format) {
+// What a component that has no channel reads as.
+static inline uint32_t format_default(const shale_format_info *format, int component) {
+    if (component != ALPHA_CHANNEL || format->channels[0].bits == 64)
+        return 0;
     return format_is_integer(format) ? 1 : float_bits(1);
 }
 
-// What a component that has no channel reads as.
-static inline uint32_t format_default(const shale_format_info *format, int component) {
-    return component == ALPHA_CHANNEL && format->channels[0].bits < 64 ? format_one(format) : 0;
+// Such formats are filtered, and their levels averaged, in integers.
+static inline bool format_is_unorm8(const shale_format_info *format) {
+    return format->channels[0].type == SHALE_CHANNEL_UNORM && format->channels[0].bits == 8;
 }
 
 // How many blocks cover that many texels along x or y. Uncompressed, a block is one texel.

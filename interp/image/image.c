@@ -13,12 +13,14 @@ uint32_t image_full_levels(uint32_t width, uint32_t height, uint32_t depth) {
     return 32 - (uint32_t)__builtin_clz(width | height | depth | 1);
 }
 
-static shale_status find_format(shale_format format, const shale_format_info **found, shale_error *error) {
+static shale_status find_format(shale_format format, const shale_format_info **found,
+                                shale_error *error) {
     *found = shale_format_describe(format);
     return *found ? SHALE_OK : report(error, SHALE_INVALID, "%d is not a format", (int)format);
 }
 
-static shale_status check_desc(const image_desc *desc, const shale_format_info *format, shale_error *error) {
+static shale_status check_desc(const image_desc *desc, const shale_format_info *format,
+                               shale_error *error) {
     const struct {
         const char *name;
         uint32_t value, limit;
@@ -37,19 +39,22 @@ static shale_status check_desc(const image_desc *desc, const shale_format_info *
     if (desc->width == 0)
         return report(error, SHALE_INVALID, "the width is 0");
     if (desc->samples & (desc->samples - 1))
-        return report(error, SHALE_INVALID, "sample count %u is not 1, 2, 4, 8 or 16", desc->samples);
+        return report(error, SHALE_INVALID, "sample count %u is not 1, 2, 4, 8 or 16",
+                      desc->samples);
     if (desc->depth > 1 && desc->layers > 1)
         return report(error, SHALE_INVALID, "a 3D image cannot have layers");
     if (desc->samples > 1 && (desc->depth > 1 || desc->levels > 1 || format->compressed))
-        return report(error, SHALE_INVALID, "a multisampled image must be 2D and uncompressed, with one level");
+        return report(error, SHALE_INVALID,
+                      "a multisampled image must be 2D and uncompressed, with one level");
     return SHALE_OK;
 }
 
 // With a `row_pitch` of 0, rows are tight unless they are crowded and `may_pad` is set.
 static shale_status lay_out(image *result, const image_desc *given, size_t row_pitch, bool may_pad,
                             shale_error *error) {
-    image_desc desc = {given->format,         given->width,          MAX(given->height, 1), MAX(given->depth, 1),
-                       MAX(given->layers, 1), MAX(given->levels, 1), MAX(given->samples, 1)};
+    image_desc desc = {given->format,         given->width,          MAX(given->height, 1),
+                       MAX(given->depth, 1),  MAX(given->layers, 1), MAX(given->levels, 1),
+                       MAX(given->samples, 1)};
     *result = (image){.layers = desc.layers, .samples = desc.samples, .level_count = desc.levels};
     shale_status status = find_format(desc.format, &result->format, error);
     if (status != SHALE_OK || (status = check_desc(&desc, result->format, error)) != SHALE_OK)
@@ -72,8 +77,8 @@ static shale_status lay_out(image *result, const image_desc *given, size_t row_p
         uint64_t end = offset + slice_pitch * depth * desc.layers * desc.samples;
         if (end > IMAGE_MAX_BYTES)
             return report(error, SHALE_INVALID, "its size is over the limit, 2 GiB");
-        result->levels[i] = (image_level){width, height, depth, (uint32_t)offset, (uint32_t)pitch,
-                                          (uint32_t)slice_pitch};
+        result->levels[i] = (image_level){
+            width, height, depth, (uint32_t)offset, (uint32_t)pitch, (uint32_t)slice_pitch};
         result->bytes = may_pad ? end : end - (pitch - row_bytes);
     }
     return SHALE_OK;
@@ -108,14 +113,18 @@ void image_free(image *picture) {
 
 static void choose_components(image_view *view, const image_view_desc *desc) {
     const shale_format_info *format = view->format;
-    bool stencil = desc->aspect == SHALE_ASPECT_STENCIL || (format->has_stencil && !format->has_depth);
-    uint32_t one = stencil ? 1 : format_one(format);
+    bool stencil =
+        desc->aspect == SHALE_ASPECT_STENCIL || (format->has_stencil && !format->has_depth);
+    view->integer = stencil || format_is_integer(format);
+    uint32_t one = view->integer ? 1 : float_bits(1);
     for (int c = 0; c < TEXEL_CHANNELS; c++) {
         shale_swizzle swizzle = desc->swizzle[c];
         int source = swizzle == SHALE_SWIZZLE_IDENTITY ? c : (int)swizzle - SHALE_SWIZZLE_R;
         bool is_one = source < 0 ? swizzle == SHALE_SWIZZLE_ONE : format_default(format, source);
         if (format->has_stencil && source >= 0)
-            source = source > 0 ? CONSTANT_SOURCE : stencil ? SHALE_STENCIL_CHANNEL : SHALE_DEPTH_CHANNEL;
+            source = source > 0 ? CONSTANT_SOURCE
+                     : stencil  ? SHALE_STENCIL_CHANNEL
+                                : SHALE_DEPTH_CHANNEL;
         bool stored = source >= 0 && format_channel(format, source).type != SHALE_CHANNEL_NONE;
         view->sources[c] = (int8_t)(stored ? source : CONSTANT_SOURCE);
         view->constants[c] = is_one ? one : 0;
@@ -159,8 +168,10 @@ static shale_status check_range(const char *unit, uint32_t first, uint32_t *coun
 static shale_status check_view(const image_view *view, const image *picture,
                                const image_view_desc *desc, shale_error *error) {
     const shale_format_info *format = view->format;
-    if (format->bytes != picture->format->bytes || format->compressed != picture->format->compressed)
-        return report(error, SHALE_INVALID, "%s cannot be viewed as %s, whose texels have another size",
+    if (format->bytes != picture->format->bytes ||
+        format->compressed != picture->format->compressed)
+        return report(error, SHALE_INVALID,
+                      "%s cannot be viewed as %s, whose texels have another size",
                       picture->format->name, format->name);
     if ((desc->aspect == SHALE_ASPECT_DEPTH && !format->has_depth) ||
         (desc->aspect == SHALE_ASPECT_STENCIL && !format->has_stencil))
@@ -170,7 +181,8 @@ static shale_status check_view(const image_view *view, const image *picture,
         if ((uint32_t)desc->swizzle[c] > SHALE_SWIZZLE_A)
             return report(error, SHALE_INVALID, "%d is not a swizzle", (int)desc->swizzle[c]);
     bool cube = desc->type == SHALE_VIEW_CUBE || desc->type == SHALE_VIEW_CUBE_ARRAY;
-    if (cube && (view->layers % CUBE_FACES || picture->levels[0].width != picture->levels[0].height))
+    if (cube &&
+        (view->layers % CUBE_FACES || picture->levels[0].width != picture->levels[0].height))
         return report(error, SHALE_INVALID, "a cube needs six square layers");
     return SHALE_OK;
 }
@@ -178,11 +190,13 @@ static shale_status check_view(const image_view *view, const image *picture,
 static void fill_view(image_view *view, const image *picture, const image_view_desc *desc) {
     view_levels *levels = &view->levels;
     for (uint32_t i = 0; i < COUNT_OF(levels->offset); i++) {
-        const image_level *level = &picture->levels[desc->first_level + MIN(i, view->level_count - 1)];
+        const image_level *level =
+            &picture->levels[desc->first_level + MIN(i, view->level_count - 1)];
         levels->extent[0][i] = (int32_t)level->width;
         levels->extent[1][i] = (int32_t)level->height;
         levels->extent[2][i] = (int32_t)level->depth;
-        levels->offset[i] = (int32_t)(level->offset + desc->first_layer * view->samples * level->slice_pitch);
+        levels->offset[i] =
+            (int32_t)(level->offset + desc->first_layer * view->samples * level->slice_pitch);
         levels->row_pitch[i] = (int32_t)level->row_pitch;
         levels->slice_pitch[i] = (int32_t)level->slice_pitch;
     }
@@ -192,12 +206,15 @@ static void fill_view(image_view *view, const image *picture, const image_view_d
 
 shale_status image_view_init(image_view *view, const image *picture, const image_view_desc *desc,
                              shale_error *error) {
-    *view = (image_view){.memory = picture->memory, .format = picture->format,
-                         .layers = desc->layer_count, .samples = picture->samples,
+    *view = (image_view){.memory = picture->memory,
+                         .format = picture->format,
+                         .layers = desc->layer_count,
+                         .samples = picture->samples,
                          .level_count = desc->level_count};
     shale_status status = desc->format ? find_format(desc->format, &view->format, error) : SHALE_OK;
     if (status == SHALE_OK)
-        status = check_range("level", desc->first_level, &view->level_count, picture->level_count, error);
+        status = check_range("level", desc->first_level, &view->level_count, picture->level_count,
+                             error);
     if (status == SHALE_OK)
         status = check_range("layer", desc->first_layer, &view->layers, picture->layers, error);
     if (status == SHALE_OK)
@@ -214,10 +231,12 @@ shale_status image_view_of_buffer(image_view *view, shale_format format, void *m
     if (status != SHALE_OK)
         return status;
     if (view->format->compressed)
-        return report(error, SHALE_INVALID, "a texel buffer cannot be compressed, as %s is", view->format->name);
+        return report(error, SHALE_INVALID, "a texel buffer cannot be compressed, as %s is",
+                      view->format->name);
     if (bytes > IMAGE_MAX_BYTES)
         return report(error, SHALE_INVALID, "the texel buffer's size is over the limit, 2 GiB");
-    image row = {.levels = {{.width = (uint32_t)bytes / view->format->bytes, .height = 1, .depth = 1}}};
+    image row = {
+        .levels = {{.width = (uint32_t)bytes / view->format->bytes, .height = 1, .depth = 1}}};
     fill_view(view, &row, &(image_view_desc){0});
     return SHALE_OK;
 }
@@ -230,7 +249,8 @@ void *image_texel_address(const image_view *view, uint32_t x, uint32_t y, uint32
     if (x >= (uint32_t)levels->extent[0][0] || y >= (uint32_t)levels->extent[1][0] ||
         slice >= (uint32_t)levels->extent[2][0] * view->layers || sample >= view->samples)
         return NULL;
-    return view->memory + levels->offset[0] + (size_t)x * bytes + (size_t)y * (size_t)levels->row_pitch[0] +
+    return view->memory + levels->offset[0] + (size_t)x * bytes +
+           (size_t)y * (size_t)levels->row_pitch[0] +
            (size_t)(slice * view->samples + sample) * (size_t)levels->slice_pitch[0];
 }
 
@@ -260,8 +280,8 @@ shale_status image_sampler_init(image_sampler *sampler, const shale_sampler_desc
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (fields[i].value > fields[i].last)
-            return report(error, SHALE_INVALID, "%s is %u, and must be from 0 to %u", fields[i].name,
-                          fields[i].value, fields[i].last);
+            return report(error, SHALE_INVALID, "%s is %u, and must be from 0 to %u",
+                          fields[i].name, fields[i].value, fields[i].last);
     *sampler = (image_sampler){
         .mag_filter = desc->mag_filter,
         .min_filter = desc->min_filter,

@@ -86,6 +86,7 @@ typedef struct image_view {
     // Each component that a shader reads is one of the format's, or else a constant.
     int8_t sources[TEXEL_CHANNELS];
     uint32_t constants[TEXEL_CHANNELS];
+    bool integer; // shaders read integers, which are never filtered
     uint32_t border_texels[SHALE_BORDER_OPAQUE_WHITE + 1][TEXEL_WORDS];
     uint32_t layers, samples, level_count;
     view_levels levels;

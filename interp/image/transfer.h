@@ -13,6 +13,9 @@ typedef struct image_workers {
     pool *threads;
 } image_workers;
 
+// Like pool_run.
+void image_workers_run(image_workers workers, size_t count, pool_task *task, void *context);
+
 // In texels. The third axis is z in a 3D image, and the layer in any other. All samples are in it.
 typedef struct image_region {
     uint32_t level;

@@ -178,3 +178,21 @@ ALWAYS_INLINE vu32 channel_code_of(shale_channel channel, vf32 x) {
 ALWAYS_INLINE vu32 channel_encode(shale_channel channel, vf32 x) {
     return channel_code_of(channel, x) << channel.offset % 32;
 }
+
+// Runs the statement with `name` a copy of the channel in which the compiler knows the type, and
+// for the commonest channels the width too.
+#define WITH_KNOWN_CHANNEL(name, channel, ...)                         \
+    KNOWN_CHANNEL(name, channel, UNORM, 8, __VA_ARGS__)                \
+    KNOWN_CHANNEL(name, channel, FLOAT, 32, __VA_ARGS__)               \
+    KNOWN_CHANNEL(name, channel, FLOAT, 16, __VA_ARGS__)               \
+    KNOWN_CHANNEL(name, channel, UINT, 32, __VA_ARGS__)                \
+    KNOWN_CHANNEL(name, channel, SRGB, 8, __VA_ARGS__)                 \
+    KNOWN_CHANNEL(name, channel, UNORM, (channel).bits, __VA_ARGS__) { \
+        const shale_channel name = channel;                            \
+        __VA_ARGS__;                                                   \
+    }
+#define KNOWN_CHANNEL(name, channel, known_type, known_bits, ...)                         \
+    if ((channel).type == SHALE_CHANNEL_##known_type && (channel).bits == (known_bits)) { \
+        const shale_channel name = FIELD(known_type, (channel).offset, known_bits);       \
+        __VA_ARGS__;                                                                      \
+    } else

@@ -6,39 +6,29 @@
 
 enum { LARGEST_RUN = BATCH_LANES * TEXEL_WORDS * 4 }; // in bytes
 
-ALWAYS_INLINE void set_words(lanes words[TEXEL_WORDS], int vector, uint32_t bytes, const vu32 *from) {
-    UNROLLED
-    for (uint32_t w = 0; 4 * w < bytes; w++)
-        VU32(&words[w])[vector] = from[w];
-}
-
-ALWAYS_INLINE void get_words(const lanes words[TEXEL_WORDS], int vector, uint32_t bytes, vu32 *to) {
-    UNROLLED
-    for (uint32_t w = 0; 4 * w < bytes; w++)
-        to[w] = VU32(&words[w])[vector];
-}
-
 static void load(const void *texels, uint32_t bytes, uint32_t count, lanes words[TEXEL_WORDS]) {
     uint8_t padded[LARGEST_RUN];
     if (count < BATCH_LANES) {
         memset(padded + count * bytes, 0, (BATCH_LANES - count) * bytes);
         texels = memcpy(padded, texels, count * bytes);
     }
-    WITH_CONSTANT_SIZE(size, bytes, for (int v = 0; v < BATCH_VECTORS; v++) {
-        vu32 loaded[TEXEL_WORDS];
-        words_load((const uint8_t *)texels + v * VECTOR_LANES * size, size, loaded);
-        set_words(words, v, size, loaded);
-    })
+    WITH_CONSTANT_SIZE(
+        size, bytes, for (int v = 0; v < BATCH_VECTORS; v++) {
+            vu32 loaded[TEXEL_WORDS];
+            words_load((const uint8_t *)texels + v * VECTOR_LANES * size, size, loaded);
+            words_to_batch(words, v, size, loaded);
+        })
 }
 
 static void store(void *texels, uint32_t bytes, uint32_t count, const lanes words[TEXEL_WORDS]) {
     uint8_t padded[LARGEST_RUN];
     uint8_t *to = count < BATCH_LANES ? padded : texels;
-    WITH_CONSTANT_SIZE(size, bytes, for (int v = 0; v < BATCH_VECTORS; v++) {
-        vu32 stored[TEXEL_WORDS];
-        get_words(words, v, size, stored);
-        words_store(to + v * VECTOR_LANES * size, size, stored);
-    })
+    WITH_CONSTANT_SIZE(
+        size, bytes, for (int v = 0; v < BATCH_VECTORS; v++) {
+            vu32 stored[TEXEL_WORDS];
+            words_from_batch(words, v, size, stored);
+            words_store(to + v * VECTOR_LANES * size, size, stored);
+        })
     if (count < BATCH_LANES)
         memcpy(texels, padded, count * bytes);
 }
@@ -54,7 +44,7 @@ ALWAYS_INLINE void gather_sized(const uint8_t *base, const lanes *offsets, uint6
             for (uint32_t w = 0; 4 * w < bytes; w++)
                 loaded[w] &= (vu32)mask_from_bits(vector_bits(active, v));
         }
-        set_words(words, v, bytes, loaded);
+        words_to_batch(words, v, bytes, loaded);
     }
 }
 
@@ -65,7 +55,8 @@ static void gather(const void *base, const lanes *offsets, uint64_t active, uint
     if (active && ~active) {
         vi32 borrowed = vi32_splat(offsets->i32[__builtin_ctzll(active)]);
         for (int v = 0; v < BATCH_VECTORS; v++)
-            VI32(&safe)[v] = vi32_select(mask_from_bits(vector_bits(active, v)), VI32(offsets)[v], borrowed);
+            VI32(&safe)
+            [v] = vi32_select(mask_from_bits(vector_bits(active, v)), VI32(offsets)[v], borrowed);
         offsets = &safe;
     }
     WITH_CONSTANT_SIZE(size, bytes, gather_sized(base, offsets, active, size, words))
@@ -77,7 +68,7 @@ ALWAYS_INLINE void scatter_sized(uint8_t *base, const lanes *offsets, uint64_t a
     uint32_t stride = padded_size(bytes);
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vu32 stored[TEXEL_WORDS];
-        get_words(words, v, bytes, stored);
+        words_from_batch(words, v, bytes, stored);
         words_interleave(stored, bytes, &texels[v * stride / 4]);
     }
     for (; active; active &= active - 1) {
@@ -90,24 +81,6 @@ static void scatter(void *base, const lanes *offsets, uint64_t active, uint32_t 
                     const lanes words[TEXEL_WORDS]) {
     WITH_CONSTANT_SIZE(size, bytes, scatter_sized(base, offsets, active, size, words))
 }
-
-// Runs the statement with `name` a copy of the channel in which the compiler knows the type, and
-// for the commonest channels the width too.
-#define WITH_KNOWN_CHANNEL(name, channel, ...)                    \
-    KNOWN_CHANNEL(name, channel, UNORM, 8, __VA_ARGS__)           \
-    KNOWN_CHANNEL(name, channel, FLOAT, 32, __VA_ARGS__)          \
-    KNOWN_CHANNEL(name, channel, FLOAT, 16, __VA_ARGS__)          \
-    KNOWN_CHANNEL(name, channel, UINT, 32, __VA_ARGS__)           \
-    KNOWN_CHANNEL(name, channel, SRGB, 8, __VA_ARGS__)            \
-    KNOWN_CHANNEL(name, channel, UNORM, (channel).bits, __VA_ARGS__) { \
-        const shale_channel name = channel;                       \
-        __VA_ARGS__;                                              \
-    }
-#define KNOWN_CHANNEL(name, channel, known_type, known_bits, ...)                   \
-    if ((channel).type == SHALE_CHANNEL_##known_type && (channel).bits == (known_bits)) { \
-        const shale_channel name = FIELD(known_type, (channel).offset, known_bits); \
-        __VA_ARGS__;                                                                \
-    } else
 
 static void decode(const shale_format_info *format, const lanes words[TEXEL_WORDS],
                    lanes *const channels[TEXEL_CHANNELS]) {
@@ -122,7 +95,8 @@ static void decode(const shale_format_info *format, const lanes words[TEXEL_WORD
             continue;
         }
         WITH_KNOWN_CHANNEL(known, channel,
-                           for (int v = 0; v < BATCH_VECTORS; v++) to[v] = channel_decode(known, from[v]))
+                           for (int v = 0; v < BATCH_VECTORS; v++) to[v] =
+                               channel_decode(known, from[v]))
     }
 }
 
@@ -170,7 +144,8 @@ static void encode(const shale_format_info *format, const lanes *const channels[
             continue;
         }
         WITH_KNOWN_CHANNEL(known, channel,
-                           for (int v = 0; v < BATCH_VECTORS; v++) to[v] |= channel_encode(known, from[v]))
+                           for (int v = 0; v < BATCH_VECTORS; v++) to[v] |=
+                           channel_encode(known, from[v]))
     }
 }
 

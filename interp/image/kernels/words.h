@@ -6,18 +6,18 @@
 #include "interp/image/format.h"
 
 // Runs the statement with `name` a constant that equals `bytes`, if that is a common size.
-#define WITH_CONSTANT_SIZE(name, bytes, ...)          \
-    switch (bytes) {                                  \
-        CONSTANT_SIZE_CASE(name, 1, __VA_ARGS__)      \
-        CONSTANT_SIZE_CASE(name, 2, __VA_ARGS__)      \
-        CONSTANT_SIZE_CASE(name, 4, __VA_ARGS__)      \
-        CONSTANT_SIZE_CASE(name, 8, __VA_ARGS__)      \
-        CONSTANT_SIZE_CASE(name, 12, __VA_ARGS__)     \
-        CONSTANT_SIZE_CASE(name, 16, __VA_ARGS__)     \
-    default: {                                        \
-        const uint32_t name = (bytes) == 3 ? 3 : 6;   \
-        __VA_ARGS__;                                  \
-    }                                                 \
+#define WITH_CONSTANT_SIZE(name, bytes, ...)        \
+    switch (bytes) {                                \
+        CONSTANT_SIZE_CASE(name, 1, __VA_ARGS__)    \
+        CONSTANT_SIZE_CASE(name, 2, __VA_ARGS__)    \
+        CONSTANT_SIZE_CASE(name, 4, __VA_ARGS__)    \
+        CONSTANT_SIZE_CASE(name, 8, __VA_ARGS__)    \
+        CONSTANT_SIZE_CASE(name, 12, __VA_ARGS__)   \
+        CONSTANT_SIZE_CASE(name, 16, __VA_ARGS__)   \
+    default: {                                      \
+        const uint32_t name = (bytes) == 3 ? 3 : 6; \
+        __VA_ARGS__;                                \
+    }                                               \
     }
 #define CONSTANT_SIZE_CASE(name, size, ...) \
     case size: {                            \
@@ -26,9 +26,21 @@
     } break;
 
 // The bits of a batch's lanes that belong to one of its vectors.
-ALWAYS_INLINE uint32_t vector_bits(uint64_t batch_bits, int vector) {
-    return (uint32_t)(batch_bits >> (vector * VECTOR_LANES)) & ((1u << VECTOR_LANES) - 1);
+ALWAYS_INLINE uint32_t vector_bits(uint64_t bits, int vector) {
+    return (uint32_t)(bits >> (vector * VECTOR_LANES)) & ((1u << VECTOR_LANES) - 1);
 }
+
+// The reverse: a mask over one vector, as bits of the batch.
+ALWAYS_INLINE uint64_t batch_bits(vi32 mask, int vector) {
+    return (uint64_t)mask_bits(mask) << (vector * VECTOR_LANES);
+}
+
+// Visits the index of each vector that has a lane in `active`.
+#define FOR_ACTIVE_VECTORS(vector, active)                 \
+    for (int vector = 0; vector < BATCH_VECTORS; vector++) \
+        if (!vector_bits(active, vector))                  \
+            continue;                                      \
+        else
 
 ALWAYS_INLINE void batch_fill(lanes *batch, uint32_t word) {
     UNROLLED
@@ -36,16 +48,34 @@ ALWAYS_INLINE void batch_fill(lanes *batch, uint32_t word) {
         VI32(batch)[v] = vi32_splat((int32_t)word);
 }
 
+ALWAYS_INLINE void words_to_batch(lanes words[TEXEL_WORDS], int vector, uint32_t bytes,
+                                  const vu32 *from) {
+    UNROLLED
+    for (uint32_t w = 0; 4 * w < bytes; w++)
+        VU32(&words[w])[vector] = from[w];
+}
+
+ALWAYS_INLINE void words_from_batch(const lanes words[TEXEL_WORDS], int vector, uint32_t bytes,
+                                    vu32 *to) {
+    UNROLLED
+    for (uint32_t w = 0; 4 * w < bytes; w++)
+        to[w] = VU32(&words[w])[vector];
+}
+
 // Shuffles of two vectors that stay inside each group of four lanes, and so are the cheapest.
-#define GROUP_PICK(lane, from_second, element) ((lane) / 4 * 4 + (from_second)*VECTOR_LANES + (element))
+#define GROUP_PICK(lane, from_second, element) \
+    ((lane) / 4 * 4 + (from_second)*VECTOR_LANES + (element))
 #define GROUP_EVEN(i) GROUP_PICK(i, (i) % 4 / 2, (i) % 2 * 2)
 #define GROUP_ODD(i) (GROUP_EVEN(i) + 1)
-#define GROUP_SHUFFLE(a, b, source) (vu32) __builtin_shufflevector((vf32)(a), (vf32)(b), EACH_LANE(source))
+#define GROUP_SHUFFLE(a, b, source) \
+    (vu32) __builtin_shufflevector((vf32)(a), (vf32)(b), EACH_LANE(source))
 
 // In each group of four lanes, element j of out[i] is element i of in[j].
 ALWAYS_INLINE void transpose_groups(const vu32 in[4], vu32 out[4]) {
-    vu32 even01 = GROUP_SHUFFLE(in[0], in[1], GROUP_EVEN), odd01 = GROUP_SHUFFLE(in[0], in[1], GROUP_ODD);
-    vu32 even23 = GROUP_SHUFFLE(in[2], in[3], GROUP_EVEN), odd23 = GROUP_SHUFFLE(in[2], in[3], GROUP_ODD);
+    vu32 even01 = GROUP_SHUFFLE(in[0], in[1], GROUP_EVEN),
+         odd01 = GROUP_SHUFFLE(in[0], in[1], GROUP_ODD);
+    vu32 even23 = GROUP_SHUFFLE(in[2], in[3], GROUP_EVEN),
+         odd23 = GROUP_SHUFFLE(in[2], in[3], GROUP_ODD);
     out[0] = GROUP_SHUFFLE(even01, even23, GROUP_EVEN);
     out[1] = GROUP_SHUFFLE(odd01, odd23, GROUP_EVEN);
     out[2] = GROUP_SHUFFLE(even01, even23, GROUP_ODD);
@@ -98,7 +128,8 @@ ALWAYS_INLINE void words_gather(const uint8_t *base, const uint32_t offsets[VECT
     if (bytes <= 4) {
         words[0] = load_groups(base, offsets, bytes);
     } else if (bytes <= 8) {
-        vu32 first = load_groups(base, offsets, bytes), second = load_groups(base, offsets + 2, bytes);
+        vu32 first = load_groups(base, offsets, bytes),
+             second = load_groups(base, offsets + 2, bytes);
         words[0] = GROUP_SHUFFLE(first, second, GROUP_EVEN);
         words[1] = GROUP_SHUFFLE(first, second, GROUP_ODD);
     } else {

@@ -1,0 +1,313 @@
+// BC6H and BC7, as the Khronos Data Format Specification defines them under the name BPTC.
+//
+// A block splits its texels into one to three subsets. Each subset has two endpoints, and each
+// texel an index that picks a point between its subset's. A reserved mode decodes as zeros.
+#include "interp/image/block.h"
+
+enum { MAX_SUBSETS = 3, PARTITIONS = 64 };
+
+// Bit i is the subset of texel i.
+static const uint16_t two_subsets[PARTITIONS] = {
+    0xCCCC, 0x8888, 0xEEEE, 0xECC8, 0xC880, 0xFEEC, 0xFEC8, 0xEC80, 0xC800, 0xFFEC, 0xFE80,
+    0xE800, 0xFFE8, 0xFF00, 0xFFF0, 0xF000, 0xF710, 0x008E, 0x7100, 0x08CE, 0x008C, 0x7310,
+    0x3100, 0x8CCE, 0x088C, 0x3110, 0x6666, 0x366C, 0x17E8, 0x0FF0, 0x718E, 0x399C, 0xAAAA,
+    0xF0F0, 0x5A5A, 0x33CC, 0x3C3C, 0x55AA, 0x9696, 0xA55A, 0x73CE, 0x13C8, 0x324C, 0x3BDC,
+    0x6996, 0xC33C, 0x9966, 0x0660, 0x0272, 0x04E4, 0x4E40, 0x2720, 0xC936, 0x936C, 0x39C6,
+    0x639C, 0x9336, 0x9CC6, 0x817E, 0xE718, 0xCCF0, 0x0FCC, 0x7744, 0xEE22,
+};
+
+// Bits 2i and 2i + 1 are the subset of texel i.
+static const uint32_t three_subsets[PARTITIONS] = {
+    0xAA685050, 0x6A5A5040, 0x5A5A4200, 0x5450A0A8, 0xA5A50000, 0xA0A05050, 0x5555A0A0, 0x5A5A5050,
+    0xAA550000, 0xAA555500, 0xAAAA5500, 0x90909090, 0x94949494, 0xA4A4A4A4, 0xA9A59450, 0x2A0A4250,
+    0xA5945040, 0x0A425054, 0xA5A5A500, 0x55A0A0A0, 0xA8A85454, 0x6A6A4040, 0xA4A45000, 0x1A1A0500,
+    0x0050A4A4, 0xAAA59090, 0x14696914, 0x69691400, 0xA08585A0, 0xAA821414, 0x50A4A450, 0x6A5A0200,
+    0xA9A58000, 0x5090A0A8, 0xA8A09050, 0x24242424, 0x00AA5500, 0x24924924, 0x24499224, 0x50A50A50,
+    0x500AA550, 0xAAAA4444, 0x66660000, 0xA5A0A5A0, 0x50A050A0, 0x69286928, 0x44AAAA44, 0x66666600,
+    0xAA444444, 0x54A854A8, 0x95809580, 0x96969600, 0xA85454A8, 0x80959580, 0xAA141414, 0x96960000,
+    0xAAAA1414, 0xA05050A0, 0xA0A5A5A0, 0x96000000, 0x40804080, 0xA9A8A9A8, 0xAAAAAA44, 0x2A4A5254,
+};
+
+// Each subset has an anchor texel, whose index leaves out its top bit. The first subset's is texel
+// 0. These are the second's of two, and the second's and third's of three.
+static const uint8_t anchors[3][PARTITIONS] = {
+    {15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 2,  8, 2, 2, 8,
+     8,  15, 2,  8,  2,  2,  8,  8,  2,  2,  15, 15, 6,  8,  2,  8,  15, 15, 2, 8, 2, 2,
+     2,  15, 15, 6,  6,  2,  6,  8,  15, 15, 2,  2,  15, 15, 15, 15, 15, 2,  2, 15},
+    {3,  3,  15, 15, 8, 3,  15, 15, 8,  8,  6, 6,  6, 5,  3, 3,  3,  3,  8,  15, 3,  3,
+     6,  10, 5,  8,  8, 6,  8,  5,  15, 15, 8, 15, 3, 5,  6, 10, 8,  15, 15, 3,  15, 5,
+     15, 15, 15, 15, 3, 15, 5,  5,  5,  8,  5, 10, 5, 10, 8, 13, 15, 12, 3,  3},
+    {15, 8, 8, 3,  15, 15, 3,  8,  15, 15, 15, 15, 15, 15, 15, 8,  15, 8,  15, 3,  15, 8,
+     15, 8, 3, 15, 6,  10, 15, 15, 10, 8,  15, 3,  15, 10, 10, 8,  9,  10, 6,  15, 8,  15,
+     3,  6, 6, 8,  15, 3,  15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 3,  15, 15, 8},
+};
+
+// The block's bits that are still to be read, lowest first.
+typedef struct bit_reader {
+    uint64_t low, high;
+} bit_reader;
+
+static bit_reader open_block(const uint8_t *block) {
+    bit_reader reader;
+    memcpy(&reader, block, sizeof reader);
+    return reader;
+}
+
+ALWAYS_INLINE int32_t take(bit_reader *reader, int count) {
+    int32_t value = (int32_t)(reader->low & ((1u << count) - 1));
+    reader->low = reader->low >> count | reader->high << 1 << (63 - count);
+    reader->high >>= count;
+    return value;
+}
+
+static int subset_of(int subsets, int partition, int texel) {
+    if (subsets == 3)
+        return (int)(three_subsets[partition] >> 2 * texel & 3);
+    return subsets == 2 ? two_subsets[partition] >> texel & 1 : 0;
+}
+
+// Reads each texel's index, and gives the weight of the second endpoint, out of 64.
+static void take_weights(bit_reader *reader, int bits, int subsets, int partition,
+                         uint8_t weights[BLOCK_TEXELS]) {
+    static const uint8_t weight_of_index[][16] = {
+        [2] = {0, 21, 43, 64},
+        [3] = {0, 9, 18, 27, 37, 46, 55, 64},
+        [4] = {0, 4, 9, 13, 17, 21, 26, 30, 34, 38, 43, 47, 51, 55, 60, 64},
+    };
+    uint32_t is_anchor = 1;
+    for (int subset = 1; subset < subsets; subset++)
+        is_anchor |= 1u << anchors[subset + subsets - 3][partition];
+    for (int i = 0; i < BLOCK_TEXELS; i++)
+        weights[i] = weight_of_index[bits][take(reader, bits - (int)(is_anchor >> i & 1))];
+}
+
+static int32_t interpolate(int32_t a, int32_t b, int32_t weight) {
+    return (a * (64 - weight) + b * weight + 32) >> 6;
+}
+
+// Subset s has endpoints 2s and 2s + 1.
+typedef int32_t endpoint_list[2 * MAX_SUBSETS][TEXEL_CHANNELS];
+
+// ---- BC7
+
+// Who has an extra low bit, for all of its channels.
+typedef enum low_bit_owner { NO_LOW_BIT, EACH_ENDPOINT, EACH_SUBSET } low_bit_owner;
+
+typedef struct bc7_mode {
+    uint8_t subsets, partition_bits, rotation_bits, selection_bits;
+    uint8_t colour_bits, alpha_bits, low_bit;
+    uint8_t index_bits, second_index_bits;
+} bc7_mode;
+
+static const bc7_mode bc7_modes[] = {
+    {3, 4, 0, 0, 4, 0, EACH_ENDPOINT, 3, 0}, {2, 6, 0, 0, 6, 0, EACH_SUBSET, 3, 0},
+    {3, 6, 0, 0, 5, 0, NO_LOW_BIT, 2, 0},    {2, 6, 0, 0, 7, 0, EACH_ENDPOINT, 2, 0},
+    {1, 0, 2, 1, 5, 6, NO_LOW_BIT, 2, 3},    {1, 0, 2, 0, 7, 8, NO_LOW_BIT, 2, 2},
+    {1, 0, 0, 0, 7, 7, EACH_ENDPOINT, 4, 0}, {2, 6, 0, 0, 5, 5, EACH_ENDPOINT, 2, 0},
+};
+
+// Widened to 8 bits by repeating their top bits.
+static void take_bc7_endpoints(bit_reader *reader, const bc7_mode *mode, endpoint_list endpoints) {
+    const int bits[TEXEL_CHANNELS] = {mode->colour_bits, mode->colour_bits, mode->colour_bits,
+                                      mode->alpha_bits};
+    int count = 2 * mode->subsets, extra = mode->low_bit != NO_LOW_BIT, low_bit = 0;
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        for (int e = 0; e < count; e++)
+            endpoints[e][c] = take(reader, bits[c]);
+    for (int e = 0; e < count; e++) {
+        if (mode->low_bit == EACH_ENDPOINT || (mode->low_bit == EACH_SUBSET && e % 2 == 0))
+            low_bit = take(reader, 1);
+        for (int c = 0; c < TEXEL_CHANNELS; c++) {
+            int32_t top = (endpoints[e][c] << extra | low_bit) << (8 - bits[c] - extra);
+            endpoints[e][c] = bits[c] ? top | top >> (bits[c] + extra) : UINT8_MAX;
+        }
+    }
+}
+
+void block_decode_bc7(const uint8_t *block, decoded_block *decoded) {
+    if (block[0] == 0)
+        return;
+    int number = __builtin_ctz(block[0]);
+    const bc7_mode *mode = &bc7_modes[number];
+    bit_reader reader = open_block(block);
+    take(&reader, number + 1);
+    int partition = take(&reader, mode->partition_bits);
+    int rotation = take(&reader, mode->rotation_bits);
+    int colour_set = take(&reader, mode->selection_bits);
+    int alpha_set = mode->second_index_bits ? !colour_set : 0;
+    endpoint_list endpoints;
+    take_bc7_endpoints(&reader, mode, endpoints);
+    uint8_t weights[2][BLOCK_TEXELS];
+    take_weights(&reader, mode->index_bits, mode->subsets, partition, weights[0]);
+    if (mode->second_index_bits)
+        take_weights(&reader, mode->second_index_bits, 1, 0, weights[1]);
+
+    // A rotation exchanges alpha with one of the colours.
+    int place[TEXEL_CHANNELS] = {0, 1, 2, ALPHA_CHANNEL};
+    if (rotation) {
+        place[rotation - 1] = ALPHA_CHANNEL;
+        place[ALPHA_CHANNEL] = rotation - 1;
+    }
+    for (int i = 0; i < BLOCK_TEXELS; i++) {
+        int first = 2 * subset_of(mode->subsets, partition, i);
+        UNROLLED
+        for (int c = 0; c < TEXEL_CHANNELS; c++)
+            decoded->texels[i].bytes[place[c]] =
+                (uint8_t)interpolate(endpoints[first][c], endpoints[first + 1][c],
+                                     weights[c == ALPHA_CHANNEL ? alpha_set : colour_set][i]);
+    }
+}
+
+// ---- BC6H
+
+// A channel of an endpoint.
+enum {
+    R0,
+    G0,
+    B0,
+    R1 = TEXEL_CHANNELS,
+    G1,
+    B1,
+    R2 = 2 * TEXEL_CHANNELS,
+    G2,
+    B2,
+    R3 = 3 * TEXEL_CHANNELS,
+    G3,
+    B3
+};
+
+// A run of a field's bits, stored from bit `first` to bit `last`, which may be the lower.
+typedef struct bit_run {
+    uint8_t field, last, first;
+} bit_run;
+
+enum { MAX_RUNS = 23, BC6H_PARTITION_BITS = 5 };
+
+typedef struct bc6h_mode {
+    uint8_t number, subsets;
+    uint8_t base_bits;     // of the first endpoint
+    uint8_t delta_bits[3]; // of the others, which are differences from it; 0 if they are not
+    bit_run runs[MAX_RUNS + 1];
+} bc6h_mode;
+
+// clang-format off
+#define BIT(field, n) {field, n, n}
+#define LOW(field, count) {field, (count) - 1, 0}
+#define BASE(count) LOW(R0, count), LOW(G0, count), LOW(B0, count)
+static const bc6h_mode bc6h_modes[] = {
+    {0, 2, 10, {5, 5, 5}, {BIT(G2, 4), BIT(B2, 4), BIT(B3, 4), BASE(10), LOW(R1, 5), BIT(G3, 4),
+        LOW(G2, 4), LOW(G1, 5), BIT(B3, 0), LOW(G3, 4), LOW(B1, 5), BIT(B3, 1), LOW(B2, 4),
+        LOW(R2, 5), BIT(B3, 2), LOW(R3, 5), BIT(B3, 3)}},
+    {1, 2, 7, {6, 6, 6}, {BIT(G2, 5), {G3, 5, 4}, LOW(R0, 7), LOW(B3, 2), BIT(B2, 4), LOW(G0, 7),
+        BIT(B2, 5), BIT(B3, 2), BIT(G2, 4), LOW(B0, 7), BIT(B3, 3), {B3, 4, 5}, LOW(R1, 6),
+        LOW(G2, 4), LOW(G1, 6), LOW(G3, 4), LOW(B1, 6), LOW(B2, 4), LOW(R2, 6), LOW(R3, 6)}},
+    {2, 2, 11, {5, 4, 4}, {BASE(10), LOW(R1, 5), BIT(R0, 10), LOW(G2, 4), LOW(G1, 4), BIT(G0, 10),
+        BIT(B3, 0), LOW(G3, 4), LOW(B1, 4), BIT(B0, 10), BIT(B3, 1), LOW(B2, 4), LOW(R2, 5),
+        BIT(B3, 2), LOW(R3, 5), BIT(B3, 3)}},
+    {6, 2, 11, {4, 5, 4}, {BASE(10), LOW(R1, 4), BIT(R0, 10), BIT(G3, 4), LOW(G2, 4), LOW(G1, 5),
+        BIT(G0, 10), LOW(G3, 4), LOW(B1, 4), BIT(B0, 10), BIT(B3, 1), LOW(B2, 4), LOW(R2, 4),
+        BIT(B3, 0), BIT(B3, 2), LOW(R3, 4), BIT(G2, 4), BIT(B3, 3)}},
+    {10, 2, 11, {4, 4, 5}, {BASE(10), LOW(R1, 4), BIT(R0, 10), BIT(B2, 4), LOW(G2, 4), LOW(G1, 4),
+        BIT(G0, 10), BIT(B3, 0), LOW(G3, 4), LOW(B1, 5), BIT(B0, 10), LOW(B2, 4), LOW(R2, 4),
+        {B3, 2, 1}, LOW(R3, 4), {B3, 3, 4}}},
+    {14, 2, 9, {5, 5, 5}, {LOW(R0, 9), BIT(B2, 4), LOW(G0, 9), BIT(G2, 4), LOW(B0, 9), BIT(B3, 4),
+        LOW(R1, 5), BIT(G3, 4), LOW(G2, 4), LOW(G1, 5), BIT(B3, 0), LOW(G3, 4), LOW(B1, 5),
+        BIT(B3, 1), LOW(B2, 4), LOW(R2, 5), BIT(B3, 2), LOW(R3, 5), BIT(B3, 3)}},
+    {18, 2, 8, {6, 5, 5}, {LOW(R0, 8), BIT(G3, 4), BIT(B2, 4), LOW(G0, 8), BIT(B3, 2), BIT(G2, 4),
+        LOW(B0, 8), {B3, 4, 3}, LOW(R1, 6), LOW(G2, 4), LOW(G1, 5), BIT(B3, 0), LOW(G3, 4),
+        LOW(B1, 5), BIT(B3, 1), LOW(B2, 4), LOW(R2, 6), LOW(R3, 6)}},
+    {22, 2, 8, {5, 6, 5}, {LOW(R0, 8), BIT(B3, 0), BIT(B2, 4), LOW(G0, 8), {G2, 4, 5}, LOW(B0, 8),
+        BIT(G3, 5), BIT(B3, 4), LOW(R1, 5), BIT(G3, 4), LOW(G2, 4), LOW(G1, 6), LOW(G3, 4),
+        LOW(B1, 5), BIT(B3, 1), LOW(B2, 4), LOW(R2, 5), BIT(B3, 2), LOW(R3, 5), BIT(B3, 3)}},
+    {26, 2, 8, {5, 5, 6}, {LOW(R0, 8), BIT(B3, 1), BIT(B2, 4), LOW(G0, 8), BIT(B2, 5), BIT(G2, 4),
+        LOW(B0, 8), {B3, 4, 5}, LOW(R1, 5), BIT(G3, 4), LOW(G2, 4), LOW(G1, 5), BIT(B3, 0),
+        LOW(G3, 4), LOW(B1, 6), LOW(B2, 4), LOW(R2, 5), BIT(B3, 2), LOW(R3, 5), BIT(B3, 3)}},
+    {30, 2, 6, {0}, {LOW(R0, 6), BIT(G3, 4), LOW(B3, 2), BIT(B2, 4), LOW(G0, 6), BIT(G2, 5),
+        BIT(B2, 5), BIT(B3, 2), BIT(G2, 4), LOW(B0, 6), BIT(G3, 5), BIT(B3, 3), {B3, 4, 5},
+        LOW(R1, 6), LOW(G2, 4), LOW(G1, 6), LOW(G3, 4), LOW(B1, 6), LOW(B2, 4), LOW(R2, 6),
+        LOW(R3, 6)}},
+    {3, 1, 10, {0}, {BASE(10), LOW(R1, 10), LOW(G1, 10), LOW(B1, 10)}},
+    {7, 1, 11, {9, 9, 9}, {BASE(10), LOW(R1, 9), BIT(R0, 10), LOW(G1, 9), BIT(G0, 10), LOW(B1, 9),
+        BIT(B0, 10)}},
+    {11, 1, 12, {8, 8, 8}, {BASE(10), LOW(R1, 8), {R0, 10, 11}, LOW(G1, 8), {G0, 10, 11},
+        LOW(B1, 8), {B0, 10, 11}}},
+    {15, 1, 16, {4, 4, 4}, {BASE(10), LOW(R1, 4), {R0, 10, 15}, LOW(G1, 4), {G0, 10, 15},
+        LOW(B1, 4), {B0, 10, 15}}},
+};
+// clang-format on
+
+static const bc6h_mode *take_bc6h_mode(bit_reader *reader) {
+    int number = take(reader, 2);
+    if (number >= 2)
+        number |= take(reader, 3) << 2;
+    for (size_t i = 0; i < COUNT_OF(bc6h_modes); i++)
+        if (bc6h_modes[i].number == number)
+            return &bc6h_modes[i];
+    return NULL;
+}
+
+// The runs end with a zeroed one: no mode stores only the first bit of R0.
+static void take_runs(bit_reader *reader, const bit_run *run, endpoint_list endpoints) {
+    for (; run->field || run->last; run++) {
+        int32_t *field = &endpoints[run->field / TEXEL_CHANNELS][run->field % TEXEL_CHANNELS];
+        if (run->first <= run->last)
+            *field |= take(reader, run->last - run->first + 1) << run->first;
+        else
+            for (int bit = run->first; bit >= run->last; bit--)
+                *field |= take(reader, 1) << bit;
+    }
+}
+
+static int32_t sign_extended(int32_t value, int bits) {
+    return (int32_t)((uint32_t)value << (32 - bits)) >> (32 - bits);
+}
+
+// Stretches an endpoint to 16 bits, the sign included if there is one.
+static int32_t unquantized(int32_t code, int bits, bool is_signed) {
+    int32_t value = is_signed ? sign_extended(code, bits) : code;
+    int32_t magnitude = value < 0 ? -value : value;
+    if (bits == 16 || value == 0)
+        return value;
+    int used = bits - is_signed, wanted = 16 - is_signed;
+    magnitude = magnitude >= (1 << used) - 1 ? (1 << wanted) - 1
+                                             : (2 * magnitude + 1) << (wanted - used - 1);
+    return value < 0 ? -magnitude : magnitude;
+}
+
+static void finish_endpoints(const bc6h_mode *mode, bool is_signed, endpoint_list endpoints) {
+    for (int c = 0; c < 3; c++) {
+        int32_t base = endpoints[0][c];
+        for (int e = 0; e < 2 * mode->subsets; e++) {
+            int32_t code = endpoints[e][c];
+            if (e > 0 && mode->delta_bits[c])
+                code = (base + sign_extended(code, mode->delta_bits[c])) &
+                       ((1 << mode->base_bits) - 1);
+            endpoints[e][c] = unquantized(code, mode->base_bits, is_signed);
+        }
+    }
+}
+
+// Scaling by 31/32 keeps the bits below those of infinity.
+static uint16_t as_half(int32_t value, bool is_signed) {
+    int32_t magnitude = (value < 0 ? -value : value) * 31 >> (is_signed ? 5 : 6);
+    return (uint16_t)(value < 0 ? 0x8000 | magnitude : magnitude);
+}
+
+void block_decode_bc6h(const uint8_t *block, bool is_signed, decoded_block *decoded) {
+    bit_reader reader = open_block(block);
+    const bc6h_mode *mode = take_bc6h_mode(&reader);
+    if (!mode)
+        return;
+    endpoint_list endpoints = {0};
+    take_runs(&reader, mode->runs, endpoints);
+    finish_endpoints(mode, is_signed, endpoints);
+    int partition = take(&reader, mode->subsets == 2 ? BC6H_PARTITION_BITS : 0);
+    uint8_t weights[BLOCK_TEXELS];
+    take_weights(&reader, mode->subsets == 2 ? 3 : 4, mode->subsets, partition, weights);
+    for (int i = 0; i < BLOCK_TEXELS; i++) {
+        int first = 2 * subset_of(mode->subsets, partition, i);
+        for (int c = 0; c < 3; c++)
+            decoded->texels[i].halves[c] = as_half(
+                interpolate(endpoints[first][c], endpoints[first + 1][c], weights[i]), is_signed);
+    }
+}

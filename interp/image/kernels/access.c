@@ -1,0 +1,112 @@
+// The entry to a shader's image operations, and those that need no sampler: fetches, writes and
+// queries of size.
+#include "interp/image/kernels/sampling.h"
+
+// Finds the texels that integer coordinates name. Whatever the operation's shape, the third
+// coordinate and the layer both count the view's slices.
+static void place_arguments(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
+                            uint64_t active, texel_places *places) {
+    const shale_format_info *format = view->format;
+    const lanes *lod = args[IMAGE_ARG_LOD];
+    bool flat = !args[IMAGE_ARG_Z] && !args[IMAGE_ARG_OFFSET_Z] && !args[IMAGE_ARG_LAYER] &&
+                !args[IMAGE_ARG_SAMPLE];
+    level_shape level = shape_of_level(view, 0);
+    places->outside = 0;
+    FOR_ACTIVE_VECTORS (v, active) {
+        vi32 at[3], outside = {0};
+        UNROLLED
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = (vi32)((vu32)integer_argument(args[IMAGE_ARG_X + axis], v) +
+                              (vu32)integer_argument(args[IMAGE_ARG_OFFSET_X + axis], v));
+        if (lod) {
+            outside = is_outside(VI32(lod)[v], vi32_splat((int32_t)view->level_count));
+            level = shape_of_levels(view, VI32(lod)[v] & ~outside);
+        }
+        outside |= is_outside(at[0], level.extent[0]) | is_outside(at[1], level.extent[1]);
+        if (!flat) {
+            vu32 slice = (vu32)at[2] + (vu32)integer_argument(args[IMAGE_ARG_LAYER], v);
+            vi32 sample = integer_argument(args[IMAGE_ARG_SAMPLE], v);
+            outside |= is_outside((vi32)slice, level.extent[2] * (int32_t)view->layers) |
+                       is_outside(sample, vi32_splat((int32_t)view->samples));
+            at[2] = (vi32)(slice * view->samples + (vu32)sample);
+        }
+        place_texels(places, v, format, &level, at[0], at[1], at[2], outside);
+    }
+}
+
+static void fetch(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                  lanes *const results[TEXEL_CHANNELS]) {
+    texel_places places;
+    place_arguments(view, args, active, &places);
+    block_cache blocks;
+    blocks.filled = 0;
+    lanes words[TEXEL_WORDS], *channels[TEXEL_CHANNELS];
+    texels_read(view, &places, active, (const uint32_t[TEXEL_WORDS]){0}, &blocks, words);
+    route_channels(view, results, channels);
+    KERNEL_NAME(texel_codec).decode(view->format, words, channels);
+    finish_results(view, channels, results);
+}
+
+static void write_texels(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
+                         uint64_t active) {
+    if (view->format->compressed)
+        return;
+    texel_places places;
+    place_arguments(view, args, active, &places);
+    lanes words[TEXEL_WORDS];
+    KERNEL_NAME(texel_codec).encode(view->format, &args[IMAGE_ARG_TEXEL_R], words);
+    KERNEL_NAME(texel_codec)
+        .scatter(view->memory, &places.offsets, active & ~places.outside, view->format->bytes,
+                 words);
+}
+
+static void contains(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
+                     uint64_t active, lanes *result) {
+    texel_places places;
+    place_arguments(view, args, active, &places);
+    for (int v = 0; result && v < BATCH_VECTORS; v++)
+        VI32(result)[v] = mask_from_bits(vector_bits(~places.outside, v));
+}
+
+// A level that the view lacks has no size.
+static void query_size(const image_op *op, const image_view *view, const lanes *lod,
+                       lanes *const results[TEXEL_CHANNELS]) {
+    int axes = shape_axes(op->shape);
+    fill_results(results, 0);
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 level = integer_argument(lod, v);
+        vi32 present = ~is_outside(level, vi32_splat((int32_t)view->level_count));
+        for (int axis = 0; axis < axes; axis++)
+            if (results[axis])
+                VI32(results[axis])
+                [v] = level_lookup(view->levels.extent[axis], level & present) & present;
+        if (op->arrayed && results[axes])
+            VI32(results[axes])[v] = (int32_t)shape_layers(op->shape, view) & present;
+    }
+}
+
+// A texel buffer has no rows to filter between, and may be empty.
+static bool can_sample(const image_op *op, const image_view *view, const image_sampler *sampler) {
+    return sampler && view->levels.row_pitch[0] && shape_layers(op->shape, view);
+}
+
+void KERNEL_NAME(image_run)(const image_op *op, const image_view *view,
+                            const image_sampler *sampler, const lanes *const args[IMAGE_ARG_COUNT],
+                            const lanes *mask, lanes *const results[TEXEL_CHANNELS]) {
+    uint64_t active = batch_mask_bits(mask);
+    bool samples = op->kind <= IMAGE_QUERY_LOD;
+    if (!view || !active || (samples && !can_sample(op, view, sampler))) {
+        if (op->kind != IMAGE_WRITE)
+            fill_results(results, 0);
+        return;
+    }
+    switch (op->kind) {
+    case IMAGE_FETCH: fetch(view, args, active, results); break;
+    case IMAGE_WRITE: write_texels(view, args, active); break;
+    case IMAGE_CONTAINS: contains(view, args, active, results[0]); break;
+    case IMAGE_QUERY_SIZE: query_size(op, view, args[IMAGE_ARG_LOD], results); break;
+    case IMAGE_QUERY_LEVELS: fill_results(results, view->level_count); break;
+    case IMAGE_QUERY_SAMPLES: fill_results(results, view->samples); break;
+    default: sampling_run(op, view, sampler, args, active, results);
+    }
+}

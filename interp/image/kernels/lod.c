@@ -1,0 +1,173 @@
+// Each lane's level of detail, in fixed point, and the taps of anisotropic filtering.
+#include "interp/image/kernels/channel.h"
+#include "interp/image/kernels/cube.h"
+#include "interp/image/kernels/sampling.h"
+
+enum { MAX_BIAS = 16, QUAD_LANES = 4 };
+
+// How the coordinates change from one pixel to the next, to the right and downwards.
+typedef struct gradients {
+    vf32 along[2][3];
+} gradients;
+
+ALWAYS_INLINE vi32 fixed_lod(vf32 lod, float limit) {
+    return vi32_rounded(vf32_limited(lod, limit) * (float)LOD_ONE);
+}
+
+// Half the logarithm, from the exponent and 8 bits of fraction. For each of those 256 fractions f,
+// the polynomial rounds to the same integer as 128 * log2(1 + f).
+ALWAYS_INLINE vi32 lod_of_squared_length(vf32 squared) {
+    vi32 bits = (vi32)vf32_at_least(squared, vf32_splat(0));
+    vf32 f = vf32_from_i32(bits >> 15 & 0xFF) * 0x1p-8f;
+    vf32 curve = f * (f * (f * (f * -10.1868114f + 40.0759446f) - 85.7741147f) + 183.839964f);
+    return ((bits >> 23) - 127) * (LOD_ONE / 2) + vi32_rounded(curve + 0.0247123519f);
+}
+
+// In texels of the view's first level.
+ALWAYS_INLINE vf32 squared_length(const sampling *job, int axes, const vf32 step[3]) {
+    vf32 sum = {0};
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis >= axes)
+            break;
+        vf32 texels = step[axis] * (float)job->view->levels.extent[axis][0];
+        sum = axis == 0 ? vf32_mul(texels, texels) : sum + vf32_mul(texels, texels);
+    }
+    return sum;
+}
+
+ALWAYS_INLINE vi32 isotropic_lod(const sampling *job, int axes, const gradients *change) {
+    return lod_of_squared_length(vf32_max(squared_length(job, axes, change->along[0]),
+                                          squared_length(job, axes, change->along[1])));
+}
+
+#define QUAD_ELEMENT_0(lane) ((lane) / 4 * 4)
+#define QUAD_ELEMENT_1(lane) ((lane) / 4 * 4 + 1)
+#define QUAD_ELEMENT_2(lane) ((lane) / 4 * 4 + 2)
+#define QUAD_ELEMENT_3(lane) ((lane) / 4 * 4 + 3)
+
+// A quad has one LOD, so the quads of four vectors are transposed into one and done together.
+ALWAYS_INLINE void lod_of_whole_quads(const sampling *job, int axes, lanes *lod) {
+    for (int v = 0; v < BATCH_VECTORS; v += QUAD_LANES) {
+        gradients change = {0};
+        UNROLLED
+        for (int axis = 0; axis < axes; axis++) {
+            vu32 pixels[QUAD_LANES];
+            transpose_groups(&VU32(job->axes[axis].coordinate)[v], pixels);
+            change.along[0][axis] = (vf32)pixels[1] - (vf32)pixels[0];
+            change.along[1][axis] = (vf32)pixels[2] - (vf32)pixels[0];
+        }
+        vi32 quads = isotropic_lod(job, axes, &change);
+        VI32(lod)[v] = VECTOR_PERMUTE(quads, QUAD_ELEMENT_0);
+        VI32(lod)[v + 1] = VECTOR_PERMUTE(quads, QUAD_ELEMENT_1);
+        VI32(lod)[v + 2] = VECTOR_PERMUTE(quads, QUAD_ELEMENT_2);
+        VI32(lod)[v + 3] = VECTOR_PERMUTE(quads, QUAD_ELEMENT_3);
+    }
+}
+
+ALWAYS_INLINE bool quads_are_whole(uint64_t active) {
+    return active == (active & UINT64_C(0x1111111111111111)) * 0xF;
+}
+
+// A derivative that needs an inactive lane is 0.
+ALWAYS_INLINE gradients quad_gradients(const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                                       int vector) {
+    vi32 mask = mask_from_bits(vector_bits(active, vector));
+    vi32 has_origin = VECTOR_PERMUTE(mask, QUAD_ELEMENT_0);
+    vi32 has_right = has_origin & VECTOR_PERMUTE(mask, QUAD_ELEMENT_1);
+    vi32 has_below = has_origin & VECTOR_PERMUTE(mask, QUAD_ELEMENT_2);
+    gradients change;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        vf32 at = float_argument(args[IMAGE_ARG_X + axis], vector);
+        vf32 origin = VECTOR_PERMUTE(at, QUAD_ELEMENT_0);
+        change.along[0][axis] =
+            (vf32)((vi32)(VECTOR_PERMUTE(at, QUAD_ELEMENT_1) - origin) & has_right);
+        change.along[1][axis] =
+            (vf32)((vi32)(VECTOR_PERMUTE(at, QUAD_ELEMENT_2) - origin) & has_below);
+    }
+    return change;
+}
+
+ALWAYS_INLINE vf32 face_derivative(vf32 at, vf32 step, vf32 distance, vf32 distance_step) {
+    return 0.5f * (vf32_mul(distance, step) - vf32_mul(at, distance_step)) /
+           vf32_mul(distance, distance);
+}
+
+// Turns the gradients of a direction into those on each lane's own face.
+ALWAYS_INLINE void project_gradients(const vf32 direction[3], gradients *change) {
+    cube_face face = face_of_direction(direction);
+    face_point at = point_on_face(face, direction);
+    UNROLLED
+    for (int i = 0; i < 2; i++) {
+        face_point step = point_on_face(face, change->along[i]);
+        change->along[i][0] = face_derivative(at.s, step.s, at.distance, step.distance);
+        change->along[i][1] = face_derivative(at.t, step.t, at.distance, step.distance);
+    }
+}
+
+ALWAYS_INLINE vi32 anisotropic_lod(const sampling *job, const gradients *change, int vector,
+                                   anisotropy *stretch) {
+    vf32 across = squared_length(job, 2, change->along[0]),
+         down = squared_length(job, 2, change->along[1]);
+    vf32 longer = vf32_max(across, down), shorter = vf32_min(across, down);
+    vi32 taps = vi32_splat(1), minified = longer > 1;
+    for (int n = 1; n < job->sampler->max_anisotropy; n++) {
+        vi32 too_few = minified & ((float)(n * n) * shorter < longer);
+        if (!mask_bits(too_few))
+            break;
+        taps -= too_few;
+    }
+    VI32(&stretch->taps)[vector] = taps;
+    for (int axis = 0; axis < 2; axis++)
+        VF32(&stretch->span[axis])
+        [vector] = vf32_select(across > down, change->along[0][axis], change->along[1][axis]);
+    return lod_of_squared_length(longer / vf32_from_i32(taps * taps));
+}
+
+static void lod_of_each_lane(const sampling *job, const image_op *op,
+                             const lanes *const args[IMAGE_ARG_COUNT], uint64_t active, lanes *lod,
+                             anisotropy *stretch) {
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        gradients change;
+        if (op->implicit_lod) {
+            change = quad_gradients(args, active, v);
+        } else {
+            read_vector(&args[IMAGE_ARG_DDX_X], v, change.along[0]);
+            read_vector(&args[IMAGE_ARG_DDY_X], v, change.along[1]);
+        }
+        if (job->shape == IMAGE_CUBE) {
+            vf32 direction[3];
+            read_vector(&args[IMAGE_ARG_X], v, direction);
+            project_gradients(direction, &change);
+        }
+        VI32(lod)
+        [v] = stretch ? anisotropic_lod(job, &change, v, stretch)
+                      : isotropic_lod(job, shape_axes(job->shape), &change);
+    }
+}
+
+void sampling_lod(const sampling *job, const image_op *op, const lanes *const args[IMAGE_ARG_COUNT],
+                  uint64_t active, lanes *lod, anisotropy *stretch) {
+    if (op->implicit_lod && job->shape == IMAGE_2D && !stretch && quads_are_whole(active)) {
+        lod_of_whole_quads(job, 2, lod);
+    } else if (has_derivatives(op, args)) {
+        lod_of_each_lane(job, op, args, active, lod, stretch);
+    } else {
+        for (int v = 0; v < BATCH_VECTORS; v++)
+            VI32(lod)[v] = fixed_lod(float_argument(args[IMAGE_ARG_LOD], v), LOD_LIMIT);
+    }
+    float bias = job->sampler->lod_bias;
+    if (args[IMAGE_ARG_BIAS] || bias != 0)
+        for (int v = 0; v < BATCH_VECTORS; v++)
+            VI32(lod)[v] += fixed_lod(float_argument(args[IMAGE_ARG_BIAS], v) + bias, MAX_BIAS);
+}
+
+void sampling_clamp_lod(const image_sampler *sampler, const lanes *min_lod, lanes *lod) {
+    vi32 lowest = vi32_splat(sampler->min_lod), highest = vi32_splat(sampler->max_lod);
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 clamped = vi32_max(vi32_min(VI32(lod)[v], highest), lowest);
+        VI32(lod)
+        [v] = min_lod ? vi32_max(clamped, fixed_lod(VF32(min_lod)[v], LOD_LIMIT)) : clamped;
+    }
+}

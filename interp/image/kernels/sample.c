@@ -1,0 +1,300 @@
+// Sampling from the top: prepares the coordinates, and combines taps, levels and slices.
+#include "interp/image/kernels/channel.h"
+#include "interp/image/kernels/cube.h"
+#include "interp/image/kernels/sampling.h"
+
+static const lanes zeros;
+
+// Room for a second value of each wanted channel.
+typedef struct spare_channels {
+    lanes values[TEXEL_CHANNELS];
+    lanes *channels[TEXEL_CHANNELS];
+} spare_channels;
+
+ALWAYS_INLINE lanes *const *spare_like(spare_channels *spare,
+                                       lanes *const channels[TEXEL_CHANNELS]) {
+    UNROLLED
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        spare->channels[c] = channels[c] ? &spare->values[c] : NULL;
+    return spare->channels;
+}
+
+// Moves the lanes in `active` towards `others`, and leaves the rest as they are.
+static void blend_channels(lanes *const channels[TEXEL_CHANNELS],
+                           lanes *const others[TEXEL_CHANNELS], const lanes *weights,
+                           uint64_t active) {
+    FOR_ACTIVE_VECTORS (v, active) {
+        vf32 weight = weight_as_float(VI32(weights)[v]);
+        vi32 changes = mask_from_bits(vector_bits(active, v));
+        UNROLLED
+        for (int c = 0; c < TEXEL_CHANNELS; c++) {
+            if (!channels[c])
+                continue;
+            vf32 *value = &VF32(channels[c])[v];
+            *value = vf32_select(changes, vf32_canonical(blend(*value, VF32(others[c])[v], weight)),
+                                 *value);
+        }
+    }
+}
+
+static void sample_volume(const sampling *job, shale_filter filter, plane place,
+                          lanes *const channels[TEXEL_CHANNELS]) {
+    lanes slices[2], weights;
+    footprints_slices(job, &place, slices, filter == SHALE_FILTER_LINEAR ? &weights : NULL);
+    place.slices = &slices[0];
+    if (filter == SHALE_FILTER_NEAREST) {
+        filter_nearest(job, &place, channels);
+        return;
+    }
+    filter_linear(job, &place, channels);
+    spare_channels behind;
+    place.slices = &slices[1];
+    filter_linear(job, &place, spare_like(&behind, channels));
+    blend_channels(channels, behind.channels, &weights, place.active);
+}
+
+ALWAYS_INLINE void sample_level(const sampling *job, shale_filter filter, const plane *place,
+                                lanes *const channels[TEXEL_CHANNELS]) {
+    if (job->view->integer)
+        filter = SHALE_FILTER_NEAREST;
+    if (job->shape == IMAGE_3D)
+        sample_volume(job, filter, *place, channels);
+    else if (filter == SHALE_FILTER_LINEAR)
+        filter_linear(job, place, channels);
+    else
+        filter_nearest(job, place, channels);
+}
+
+ALWAYS_INLINE int32_t last_level(const sampling *job) {
+    return job->sampler->mip == SHALE_MIP_NONE ? 0 : (int32_t)job->view->level_count - 1;
+}
+
+// The LOD that is read: within the view's levels, and whole unless levels blend.
+ALWAYS_INLINE vi32 accessed_lod(const sampling *job, vi32 lod) {
+    lod = vi32_clamp(lod, (vi32){0}, vi32_splat(last_level(job) * LOD_ONE));
+    bool blends = job->sampler->mip == SHALE_MIP_LINEAR && !job->view->integer;
+    return blends ? lod : (lod + LOD_ONE / 2) & -LOD_ONE;
+}
+
+// A lane whose weight for the second level is 0 does not read it.
+static void sample_levels(const sampling *job, shale_filter filter, const lanes *lod,
+                          uint64_t active, lanes *const channels[TEXEL_CHANNELS]) {
+    lanes levels, weights;
+    int32_t first_lod = accessed_lod(job, vi32_splat(lod->i32[__builtin_ctzll(active)]))[0];
+    int32_t first_level = first_lod >> LOD_FRACTION_BITS;
+    uint64_t elsewhere = 0, between = 0;
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 accessed = accessed_lod(job, VI32(lod)[v]);
+        vi32 level = accessed >> LOD_FRACTION_BITS, weight = accessed & (LOD_ONE - 1);
+        VI32(&levels)[v] = level;
+        VI32(&weights)[v] = weight;
+        elsewhere |= batch_bits(level != first_level, v);
+        between |= batch_bits(weight != 0, v);
+    }
+    bool agree = !(elsewhere & active);
+    plane place = {active, agree ? first_level : 0, agree ? NULL : &levels, job->layers};
+    sample_level(job, filter, &place, channels);
+    place.active &= between;
+    if (!place.active)
+        return;
+    place.level++;
+    spare_channels coarser;
+    sample_level(job, filter, &place, spare_like(&coarser, channels));
+    blend_channels(channels, coarser.channels, &weights, place.active);
+}
+
+static void sample_isotropic(const sampling *job, const lanes *lod, uint64_t active,
+                             lanes *const channels[TEXEL_CHANNELS]) {
+    const image_sampler *sampler = job->sampler;
+    uint64_t magnified = 0;
+    if (sampler->mag_filter != sampler->min_filter)
+        for (int v = 0; v < BATCH_VECTORS; v++)
+            magnified |= active & batch_bits(VI32(lod)[v] <= 0, v);
+    if (magnified == 0 || magnified == active) {
+        sample_levels(job, magnified ? sampler->mag_filter : sampler->min_filter, lod, active,
+                      channels);
+        return;
+    }
+    spare_channels near;
+    sample_levels(job, sampler->min_filter, lod, active & ~magnified, channels);
+    sample_levels(job, sampler->mag_filter, lod, magnified, spare_like(&near, channels));
+    for (int c = 0; c < TEXEL_CHANNELS; c++) {
+        FOR_ACTIVE_VECTORS (v, channels[c] ? magnified : 0) {
+            vi32 *value = &VI32(channels[c])[v];
+            *value = vi32_select(mask_from_bits(vector_bits(magnified, v)),
+                                 VI32(&near.values[c])[v], *value);
+        }
+    }
+}
+
+// Moves the coordinates to tap number `tap`, counted from 1. Returns the lanes that have one.
+static uint64_t place_tap(const sampling *job, const anisotropy *stretch, int tap,
+                          lanes coordinates[2]) {
+    uint64_t having = 0;
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 taps = VI32(&stretch->taps)[v];
+        vf32 along = (float)tap / vf32_from_i32(taps + 1) - 0.5f;
+        for (int axis = 0; axis < 2; axis++) {
+            vf32 centre = VF32(job->axes[axis].coordinate)[v];
+            vf32 moved = centre + vf32_mul(along, VF32(&stretch->span[axis])[v]);
+            VF32(&coordinates[axis])[v] = vf32_select(taps > 1, moved, centre);
+        }
+        having |= batch_bits(taps >= tap, v);
+    }
+    return having;
+}
+
+// Adds a tap after the first to the sums, and turns each sum that is complete into a mean.
+static void add_tap(const anisotropy *stretch, int tap, uint64_t active, const lanes *values,
+                    lanes *sums) {
+    FOR_ACTIVE_VECTORS (v, active) {
+        vi32 taps = VI32(&stretch->taps)[v];
+        vf32 sum = VF32(sums)[v] + VF32(values)[v];
+        sum = vf32_select(taps == tap, vf32_canonical(sum / (float)tap), sum);
+        VF32(sums)[v] = vf32_select(taps >= tap, sum, VF32(sums)[v]);
+    }
+}
+
+static void sample_anisotropic(const sampling *job, const lanes *lod, const anisotropy *stretch,
+                               uint64_t active, lanes *const channels[TEXEL_CHANNELS]) {
+    lanes coordinates[2];
+    sampling moved = *job;
+    moved.axes[0].coordinate = &coordinates[0];
+    moved.axes[1].coordinate = &coordinates[1];
+    spare_channels later;
+    spare_like(&later, channels);
+    for (int tap = 1; (active &= place_tap(job, stretch, tap, coordinates)); tap++) {
+        sample_isotropic(&moved, lod, active, tap == 1 ? channels : later.channels);
+        for (int c = 0; tap > 1 && c < TEXEL_CHANNELS; c++)
+            if (channels[c])
+                add_tap(stretch, tap, active, &later.values[c], channels[c]);
+    }
+}
+
+ALWAYS_INLINE bool is_anisotropic(const sampling *job, const image_op *op,
+                                  const lanes *const args[IMAGE_ARG_COUNT]) {
+    return job->sampler->max_anisotropy > 1 && job->shape == IMAGE_2D && !job->view->integer &&
+           has_derivatives(op, args);
+}
+
+static void sample_with_lod(const sampling *job, const image_op *op,
+                            const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                            lanes *const channels[TEXEL_CHANNELS]) {
+    lanes lod;
+    anisotropy stretch;
+    bool anisotropic = is_anisotropic(job, op, args);
+    sampling_lod(job, op, args, active, &lod, anisotropic ? &stretch : NULL);
+    sampling_clamp_lod(job->sampler, args[IMAGE_ARG_MIN_LOD], &lod);
+    if (anisotropic)
+        sample_anisotropic(job, &lod, &stretch, active, channels);
+    else
+        sample_isotropic(job, &lod, active, channels);
+}
+
+ALWAYS_INLINE void sample(const sampling *job, const image_op *op,
+                          const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                          lanes *const results[TEXEL_CHANNELS]) {
+    const image_sampler *sampler = job->sampler;
+    lanes *channels[TEXEL_CHANNELS] = {results[0]};
+    if (!job->reference)
+        route_channels(job->view, results, channels);
+    if (last_level(job) > 0 || sampler->mag_filter != sampler->min_filter ||
+        is_anisotropic(job, op, args))
+        sample_with_lod(job, op, args, active, channels);
+    else
+        sample_level(job, sampler->mag_filter, &(plane){active, .slices = job->layers}, channels);
+    if (!job->reference)
+        finish_results(job->view, channels, results);
+}
+
+static void gather(const sampling *job, const image_op *op, uint64_t active,
+                   lanes *const results[CORNERS]) {
+    int component = op->component % TEXEL_CHANNELS;
+    int source = job->reference ? 0 : job->view->sources[component];
+    if (source == CONSTANT_SOURCE)
+        fill_results(results, job->view->constants[component]);
+    else
+        filter_gather(job, &(plane){active, .slices = job->layers}, source, results);
+}
+
+static void query_lod(const sampling *job, const image_op *op,
+                      const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                      lanes *const results[TEXEL_CHANNELS]) {
+    lanes unclamped;
+    anisotropy stretch;
+    sampling_lod(job, op, args, active, &unclamped,
+                 is_anisotropic(job, op, args) ? &stretch : NULL);
+    lanes clamped = unclamped;
+    sampling_clamp_lod(job->sampler, NULL, &clamped);
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        if (results[0])
+            VF32(results[0])
+            [v] = vf32_from_i32(accessed_lod(job, VI32(&clamped)[v])) / (float)LOD_ONE;
+        if (results[1])
+            VF32(results[1])[v] = vf32_from_i32(VI32(&unclamped)[v]) / (float)LOD_ONE;
+    }
+}
+
+// What a job points at when the arguments do not serve as they are.
+typedef struct derived_arguments {
+    lanes layers, faces, on_face[2];
+} derived_arguments;
+
+static void choose_layers(sampling *job, const lanes *layer, derived_arguments *derived) {
+    vf32 last = vf32_splat((float)(shape_layers(job->shape, job->view) - 1));
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vf32 clamped = vf32_at_most(vf32_at_least(float_argument(layer, v), vf32_splat(0)), last);
+        VI32(&derived->layers)[v] = vi32_rounded(clamped);
+    }
+    job->layers = &derived->layers;
+}
+
+static void choose_faces(sampling *job, const lanes *const args[IMAGE_ARG_COUNT],
+                         derived_arguments *derived) {
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vf32 direction[3];
+        read_vector(&args[IMAGE_ARG_X], v, direction);
+        cube_face face = face_of_direction(direction);
+        face_point point = point_on_face(face, direction);
+        VF32(&derived->on_face[0])[v] = 0.5f * (point.s / point.distance) + 0.5f;
+        VF32(&derived->on_face[1])[v] = 0.5f * (point.t / point.distance) + 0.5f;
+        VI32(&derived->faces)[v] = face_index(face);
+        VI32(&derived->layers)[v] = VI32(&derived->layers)[v] * CUBE_FACES + face_index(face);
+    }
+    job->faces = &derived->faces;
+    for (int axis = 0; axis < 2; axis++)
+        job->axes[axis] = (sampling_axis){&derived->on_face[axis], NULL, SHALE_ADDRESS_CLAMP};
+}
+
+void sampling_run(const image_op *op, const image_view *view, const image_sampler *sampler,
+                  const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                  lanes *const results[TEXEL_CHANNELS]) {
+    block_cache blocks;
+    blocks.filled = 0;
+    sampling job = {view, sampler, op->shape, .reference = args[IMAGE_ARG_REFERENCE],
+                    .blocks = &blocks};
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        const lanes *coordinate = args[IMAGE_ARG_X + axis];
+        job.axes[axis] = (sampling_axis){coordinate ? coordinate : &zeros,
+                                         args[IMAGE_ARG_OFFSET_X + axis], sampler->address[axis]};
+    }
+    // A 1D image is a plane whose footprints are on its top edge.
+    if (job.shape == IMAGE_1D)
+        job.axes[1] = (sampling_axis){&zeros, NULL, SHALE_ADDRESS_CLAMP};
+    derived_arguments derived;
+    if (args[IMAGE_ARG_LAYER] || job.shape == IMAGE_CUBE)
+        choose_layers(&job, args[IMAGE_ARG_LAYER], &derived);
+    if (job.shape == IMAGE_CUBE)
+        choose_faces(&job, args, &derived);
+
+    if (op->kind == IMAGE_QUERY_LOD)
+        query_lod(&job, op, args, active, results);
+    else if (job.reference && view->integer)
+        fill_results(results, 0);
+    else if (op->kind == IMAGE_GATHER)
+        gather(&job, op, active, results);
+    else if (!job.reference || results[0])
+        sample(&job, op, args, active, results);
+}

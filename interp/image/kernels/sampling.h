@@ -1,0 +1,138 @@
+// What the stages of sampling share. From the outside in:
+//
+//   sample.c     sums anisotropic taps, blends levels, and blends the slices of a 3D image
+//   lod.c        gives each lane's level of detail
+//   filter.c     filters one plane: a 2D slice of one level for each lane
+//   footprint.c  finds the texels of a plane that each lane needs
+//
+// Each stage runs over the whole batch, so the processor overlaps the latency of its vectors.
+// docs/numerics.md has the formulas.
+#pragma once
+
+#include "interp/image/kernels/texels.h"
+#include "interp/image/operation.h"
+
+// Filter weights are in fixed point.
+enum { WEIGHT_BITS = 8, WEIGHT_ONE = 1 << WEIGHT_BITS };
+
+// Bit 0 of a corner's index is its column, and bit 1 its row.
+enum { CORNERS = 4 };
+
+// A cube counts as its faces do.
+ALWAYS_INLINE int shape_axes(image_shape shape) {
+    return shape == IMAGE_CUBE ? 2 : (int)shape + 1;
+}
+
+ALWAYS_INLINE uint32_t shape_layers(image_shape shape, const image_view *view) {
+    return shape == IMAGE_CUBE ? view->layers / CUBE_FACES : view->layers;
+}
+
+typedef struct sampling_axis {
+    const lanes *coordinate; // a cube's are on its face
+    const lanes *offset;     // may be NULL
+    shale_address_mode mode;
+} sampling_axis;
+
+typedef struct sampling {
+    const image_view *view;
+    const image_sampler *sampler;
+    image_shape shape;
+    sampling_axis axes[3];
+    const lanes *layers;    // with a cube's face added; NULL if all are 0
+    const lanes *faces;     // NULL but for a cube
+    const lanes *reference; // NULL but for a comparison
+    block_cache *blocks;
+} sampling;
+
+typedef struct plane {
+    uint64_t active;
+    int level;
+    const lanes *levels; // added to `level`; NULL if the active lanes agree
+    const lanes *slices; // negative in the border; NULL if all are 0
+} plane;
+
+ALWAYS_INLINE level_shape shape_of_plane(const sampling *job, const plane *place, int vector) {
+    return place->levels ? shape_of_levels(job->view, VI32(place->levels)[vector] + place->level)
+                         : shape_of_level(job->view, place->level);
+}
+
+ALWAYS_INLINE vf32 weight_as_float(vi32 weight) {
+    return vf32_from_i32(weight) * (1.0f / WEIGHT_ONE);
+}
+
+ALWAYS_INLINE vf32 blend(vf32 a, vf32 b, vf32 weight) {
+    return a + vf32_mul(weight, b - a);
+}
+
+// ---- sample.c
+
+#define sampling_run KERNEL_NAME(sampling_run)
+void sampling_run(const image_op *op, const image_view *view, const image_sampler *sampler,
+                  const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                  lanes *const results[TEXEL_CHANNELS]);
+
+// ---- lod.c
+
+typedef struct anisotropy {
+    lanes taps;
+    lanes span[2]; // the longer derivative
+} anisotropy;
+
+// Whether the LOD comes from derivatives, rather than from an argument.
+ALWAYS_INLINE bool has_derivatives(const image_op *op, const lanes *const args[IMAGE_ARG_COUNT]) {
+    const lanes *const *gradients = &args[IMAGE_ARG_DDX_X];
+    return op->implicit_lod || gradients[0] || gradients[1] || gradients[2] || gradients[3] ||
+           gradients[4] || gradients[5];
+}
+
+// Biased, but not yet clamped. Sampling is isotropic if `stretch` is NULL.
+#define sampling_lod KERNEL_NAME(sampling_lod)
+void sampling_lod(const sampling *job, const image_op *op, const lanes *const args[IMAGE_ARG_COUNT],
+                  uint64_t active, lanes *lod, anisotropy *stretch);
+
+#define sampling_clamp_lod KERNEL_NAME(sampling_clamp_lod)
+void sampling_clamp_lod(const image_sampler *sampler, const lanes *min_lod, lanes *lod);
+
+// ---- footprint.c
+
+// Footprints of 2 x 2 texels that are wholly inside a plane, so that each row is one load.
+typedef struct inner_footprints {
+    lanes rows[2];      // the offset of each row's left texel
+    uint32_t row_pitch; // if it is not 0, it stands in for rows[1]
+    lanes weights[2];   // of the right column, and of the bottom row
+} inner_footprints;
+
+// Returns the active lanes of the vectors in which all active lanes have such a footprint.
+#define footprints_locate KERNEL_NAME(footprints_locate)
+uint64_t footprints_locate(const sampling *job, const plane *place, inner_footprints *found);
+
+// Footprints of any kind, loaded.
+typedef struct loaded_footprints {
+    lanes words[CORNERS][TEXEL_WORDS];
+    uint64_t missing[CORNERS]; // lanes in which the texel is beyond a corner of a cube
+} loaded_footprints;
+
+// Handles edges of every kind, for the vectors that have a lane in `active`.
+#define footprints_load KERNEL_NAME(footprints_load)
+void footprints_load(const sampling *job, const plane *place, uint64_t active, lanes weights[2],
+                     loaded_footprints *loaded);
+
+#define footprints_load_nearest KERNEL_NAME(footprints_load_nearest)
+void footprints_load_nearest(const sampling *job, const plane *place, lanes words[TEXEL_WORDS]);
+
+// The slices of a 3D image on either side of each lane, or only the nearest if `weights` is NULL.
+#define footprints_slices KERNEL_NAME(footprints_slices)
+void footprints_slices(const sampling *job, const plane *place, lanes slices[2], lanes *weights);
+
+// ---- filter.c
+
+// These give the format's own channels. Those that are not wanted are NULL.
+#define filter_nearest KERNEL_NAME(filter_nearest)
+void filter_nearest(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]);
+
+#define filter_linear KERNEL_NAME(filter_linear)
+void filter_linear(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]);
+
+#define filter_gather KERNEL_NAME(filter_gather)
+void filter_gather(const sampling *job, const plane *place, int channel,
+                   lanes *const results[CORNERS]);

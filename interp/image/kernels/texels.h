@@ -1,0 +1,129 @@
+// Finding texels in a view and reading them, whatever their format: the step that fetches, nearest
+// sampling and the general filter share.
+#pragma once
+
+#include "interp/image/block.h"
+#include "interp/image/codec.h"
+#include "interp/image/image.h"
+#include "interp/image/kernels/words.h"
+
+// `table` is one of a view_levels' arrays, and each level is an index into it.
+ALWAYS_INLINE vi32 level_lookup(const int32_t *table, vi32 level) {
+#if VECTOR_LANES == 16
+    return (vi32)_mm512_permutexvar_epi32((x86_int)level, _mm512_loadu_si512(table));
+#elif VECTOR_LANES == 8
+    const __m256i_u *halves = (const __m256i_u *)table;
+    return vi32_select(level > 7, (vi32)_mm256_permutevar8x32_epi32(halves[1], (x86_int)level),
+                       (vi32)_mm256_permutevar8x32_epi32(halves[0], (x86_int)level));
+#else
+    return (vi32){table[level[0]], table[level[1]], table[level[2]], table[level[3]]};
+#endif
+}
+
+// Each lane's level, as the lanes of one vector see it.
+typedef struct level_shape {
+    vi32 extent[3];
+    vu32 offset, row_pitch, slice_pitch;
+} level_shape;
+
+#define LEVEL_SHAPE(lookup, view)                                                        \
+    (level_shape) {                                                                      \
+        {lookup((view)->levels.extent[0]), lookup((view)->levels.extent[1]),             \
+         lookup((view)->levels.extent[2])},                                              \
+            (vu32)lookup((view)->levels.offset), (vu32)lookup((view)->levels.row_pitch), \
+            (vu32)lookup((view)->levels.slice_pitch)                                     \
+    }
+
+ALWAYS_INLINE level_shape shape_of_level(const image_view *view, int level) {
+#define SHARED(table) vi32_splat((table)[level])
+    return LEVEL_SHAPE(SHARED, view);
+#undef SHARED
+}
+
+ALWAYS_INLINE level_shape shape_of_levels(const image_view *view, vi32 levels) {
+#define PER_LANE(table) level_lookup(table, levels)
+    return LEVEL_SHAPE(PER_LANE, view);
+#undef PER_LANE
+}
+
+#undef LEVEL_SHAPE
+
+ALWAYS_INLINE vi32 is_outside(vi32 index, vi32 count) {
+    return (vu32)index >= (vu32)count;
+}
+
+ALWAYS_INLINE vi32 vi32_clamp(vi32 x, vi32 low, vi32 high) {
+    return vi32_min(vi32_max(x, low), high);
+}
+
+// Where each lane's texel is. Start with `outside` 0.
+typedef struct texel_places {
+    lanes offsets;    // of the texel, or of its compressed block
+    lanes in_block;   // the texel's index in its block
+    uint64_t outside; // lanes that have no texel, and an offset of 0
+} texel_places;
+
+// Lanes that are not `outside` must be inside the view.
+ALWAYS_INLINE void place_texels(texel_places *places, int vector, const shale_format_info *format,
+                                const level_shape *level, vi32 x, vi32 y, vi32 slice,
+                                vi32 outside) {
+    vu32 column = (vu32)x, row = (vu32)y;
+    if (UNLIKELY(format->compressed)) {
+        VU32(&places->in_block)[vector] = row % BLOCK_EXTENT * BLOCK_EXTENT + column % BLOCK_EXTENT;
+        column /= BLOCK_EXTENT;
+        row /= BLOCK_EXTENT;
+    }
+    vu32 offset = level->offset + (vu32)slice * level->slice_pitch + row * level->row_pitch +
+                  column * format->bytes;
+    VU32(&places->offsets)[vector] = offset & (vu32)~outside;
+    places->outside |= batch_bits(outside, vector);
+}
+
+// Lanes that are outside get the texel `replacement`. Vectors with no active lane are left alone.
+#define texels_read KERNEL_NAME(texels_read)
+void texels_read(const image_view *view, const texel_places *places, uint64_t active,
+                 const uint32_t replacement[TEXEL_WORDS], block_cache *blocks,
+                 lanes words[TEXEL_WORDS]);
+
+// A view's swizzle, in two steps around the work on the format's own channels. The first says
+// where each channel goes, or NULL if it is not wanted; the second fills the other results.
+ALWAYS_INLINE void route_channels(const image_view *view, lanes *const results[TEXEL_CHANNELS],
+                                  lanes *channels[TEXEL_CHANNELS]) {
+    memset(channels, 0, TEXEL_CHANNELS * sizeof *channels);
+    UNROLLED
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        if (results[c] && view->sources[c] != CONSTANT_SOURCE)
+            channels[view->sources[c]] = results[c];
+}
+
+ALWAYS_INLINE void finish_results(const image_view *view, lanes *const channels[TEXEL_CHANNELS],
+                                  lanes *const results[TEXEL_CHANNELS]) {
+    UNROLLED
+    for (int c = 0; c < TEXEL_CHANNELS; c++) {
+        if (results[c] && view->sources[c] == CONSTANT_SOURCE)
+            batch_fill(results[c], view->constants[c]);
+        else if (results[c] && results[c] != channels[view->sources[c]])
+            *results[c] = *channels[view->sources[c]];
+    }
+}
+
+ALWAYS_INLINE void fill_results(lanes *const results[TEXEL_CHANNELS], uint32_t word) {
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        if (results[c])
+            batch_fill(results[c], word);
+}
+
+// One vector of an argument that may be absent.
+ALWAYS_INLINE vi32 integer_argument(const lanes *argument, int vector) {
+    return argument ? VI32(argument)[vector] : (vi32){0};
+}
+
+ALWAYS_INLINE vf32 float_argument(const lanes *argument, int vector) {
+    return (vf32)integer_argument(argument, vector);
+}
+
+ALWAYS_INLINE void read_vector(const lanes *const args[3], int vector, vf32 components[3]) {
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++)
+        components[axis] = float_argument(args[axis], vector);
+}

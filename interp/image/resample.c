@@ -1,0 +1,251 @@
+// Making texels from other texels: blits, resolves and mip chains.
+//
+// Each fills its target a run of at most 64 texels at a time, with the kernels that shaders use.
+#include "interp/image/codec.h"
+#include "interp/image/operation.h"
+#include "interp/image/transfer.h"
+
+#include <math.h>
+
+// Targets are shared out in bands of about this many texels.
+enum { BAND_TEXELS = 1 << 14 };
+
+// Relative to the origin of the target's region.
+typedef struct texel_run {
+    uint32_t x, y, z, count;
+} texel_run;
+
+typedef struct resampling resampling;
+typedef void run_maker(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]);
+
+struct resampling {
+    const image *to, *from;
+    image_region to_region, from_region;
+    run_maker *make;
+    const texel_codec *codec;
+    size_t band_rows;
+    // For a blit.
+    image_kernel *run_operation;
+    image_view view;
+    image_sampler sampler;
+    uint32_t flips;
+};
+
+// The channels of a run, with the pointers that the codec takes.
+typedef struct run_channels {
+    lanes values[TEXEL_CHANNELS];
+    lanes *pointers[TEXEL_CHANNELS];
+} run_channels;
+
+static lanes *const *open_channels(run_channels *channels) {
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        channels->pointers[c] = &channels->values[c];
+    return channels->pointers;
+}
+
+static void encode_channels(const resampling *job, const run_channels *channels,
+                            lanes words[TEXEL_WORDS]) {
+    job->codec->encode(job->to->format, (const lanes *const *)channels->pointers, words);
+}
+
+static void add_channels(run_channels *restrict sums, const run_channels *restrict terms) {
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        for (int lane = 0; lane < BATCH_LANES; lane++)
+            sums->values[c].f32[lane] += terms->values[c].f32[lane];
+}
+
+// `count` is a power of two, so multiplying is dividing.
+static void encode_means(const resampling *job, run_channels *sums, uint32_t count,
+                         lanes words[TEXEL_WORDS]) {
+    float share = 1.0f / (float)count;
+    for (int c = 0; c < TEXEL_CHANNELS; c++) {
+        for (int lane = 0; lane < BATCH_LANES; lane++) {
+            float mean = sums->values[c].f32[lane] * share;
+            sums->values[c].u32[lane] = isnan(mean) ? CANONICAL_NAN : float_bits(mean);
+        }
+    }
+    encode_channels(job, sums, words);
+}
+
+static uint8_t *run_address(const image *picture, const image_region *region, texel_run run,
+                            uint32_t sample) {
+    return image_slice(picture, region->level, region->origin[2] + run.z, sample) +
+           (size_t)(region->origin[1] + run.y) * picture->levels[region->level].row_pitch +
+           (size_t)(region->origin[0] + run.x) * picture->format->bytes;
+}
+
+static void fill_band(void *context, size_t band, unsigned worker) {
+    (void)worker;
+    const resampling *job = context;
+    const uint32_t *size = job->to_region.size;
+    size_t end = MIN((band + 1) * job->band_rows, (size_t)size[1] * size[2]);
+    for (size_t row = band * job->band_rows; row < end; row++) {
+        for (uint32_t x = 0; x < size[0]; x += BATCH_LANES) {
+            texel_run run = {x, (uint32_t)(row % size[1]), (uint32_t)(row / size[1]),
+                             MIN(size[0] - x, BATCH_LANES)};
+            lanes words[TEXEL_WORDS];
+            job->make(job, run, words);
+            job->codec->store(run_address(job->to, &job->to_region, run, 0), job->to->format->bytes,
+                              run.count, words);
+        }
+    }
+}
+
+static void resample(image_workers workers, resampling *job) {
+    static const texel_codec *const codecs[ISA_COUNT] = PER_ISA(texel_codec);
+    const uint32_t *size = job->to_region.size;
+    job->codec = codecs[workers.set];
+    job->band_rows = divide_up(BAND_TEXELS, size[0]);
+    image_workers_run(workers, divide_up((size_t)size[1] * size[2], job->band_rows), fill_band,
+                      job);
+}
+
+// ---- Blits
+
+// Where the centre of the target's texel falls in the source, in texels.
+static float source_position(const resampling *job, int axis, uint32_t texel) {
+    uint32_t to_size = job->to_region.size[axis];
+    double centre = job->flips >> axis & 1 ? to_size - (texel + 0.5) : texel + 0.5;
+    return (float)(job->from_region.origin[axis] + centre * job->from_region.size[axis] / to_size);
+}
+
+static void make_blit(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
+    bool volume = job->from->levels[0].depth > 1;
+    float y = source_position(job, 1, run.y), z = source_position(job, 2, run.z);
+    lanes at[3], mask;
+    for (uint32_t lane = 0; lane < BATCH_LANES; lane++) {
+        at[0].f32[lane] = source_position(job, 0, run.x + lane);
+        at[1].f32[lane] = y;
+        at[2].f32[lane] = volume ? z : (float)(uint32_t)z;
+        mask.i32[lane] = -(lane < run.count);
+    }
+    const lanes *args[IMAGE_ARG_COUNT] = {&at[0], &at[1]};
+    args[volume ? IMAGE_ARG_Z : IMAGE_ARG_LAYER] = &at[2];
+    image_op op = {IMAGE_SAMPLE, volume ? IMAGE_3D : IMAGE_2D};
+    run_channels texels;
+    job->run_operation(&op, &job->view, &job->sampler, args, &mask, open_channels(&texels));
+    encode_channels(job, &texels, words);
+}
+
+void image_blit(image_workers workers, const image *to, const image_region *to_region,
+                const image *from, const image_region *from_region, shale_filter filter,
+                uint32_t flips) {
+    static image_kernel *const kernels[ISA_COUNT] = PER_ISA(image_run);
+    resampling job = {to,
+                      from,
+                      *to_region,
+                      *from_region,
+                      make_blit,
+                      .run_operation = kernels[workers.set],
+                      .flips = flips};
+    image_view_init(&job.view, from, &(image_view_desc){.first_level = from_region->level}, NULL);
+    if (from->format->has_stencil) {
+        job.view.sources[SHALE_STENCIL_CHANNEL] = SHALE_STENCIL_CHANNEL;
+        filter = SHALE_FILTER_NEAREST;
+    }
+    const shale_address_mode clamp = SHALE_ADDRESS_CLAMP;
+    job.sampler = (image_sampler){
+        filter, filter, SHALE_MIP_NONE, {clamp, clamp, clamp}, .unnormalized = true};
+    resample(workers, &job);
+}
+
+// ---- Resolves
+
+static bool is_averaged(const shale_format_info *format) {
+    return !format_is_integer(format) && !format->has_stencil;
+}
+
+static void make_resolve(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
+    const shale_format_info *format = job->from->format;
+    run_channels sums, terms;
+    for (uint32_t sample = 0; sample < job->from->samples; sample++) {
+        job->codec->load(run_address(job->from, &job->from_region, run, sample), format->bytes,
+                         run.count, words);
+        if (!is_averaged(format) || format->has_depth)
+            return;
+        job->codec->decode(format, words, open_channels(sample ? &terms : &sums));
+        if (sample)
+            add_channels(&sums, &terms);
+    }
+    encode_means(job, &sums, job->from->samples, words);
+}
+
+void image_resolve(image_workers workers, const image *to, const image_region *to_region,
+                   const image *from, const image_region *from_region) {
+    resample(workers, &(resampling){to, from, *to_region, *from_region, make_resolve});
+}
+
+// ---- Mip chains
+
+// The source texels under a target texel are numbered by bits: x, then y, then z.
+static uint32_t box_corners(const resampling *job) {
+    return job->from->levels[0].depth > 1 ? 8 : 4;
+}
+
+static void load_corner(const resampling *job, texel_run run, uint32_t corner,
+                        lanes words[TEXEL_WORDS]) {
+    const image_level *level = &job->from->levels[job->from_region.level];
+    uint32_t bytes = job->from->format->bytes;
+    texel_run first = {MIN(2 * run.x + (corner & 1), level->width - 1),
+                       MIN(2 * run.y + (corner >> 1 & 1), level->height - 1),
+                       box_corners(job) == 8 ? MIN(2 * run.z + (corner >> 2), level->depth - 1)
+                                             : run.z};
+    lanes offsets;
+    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+        offsets.u32[lane] = 2 * lane * bytes;
+    job->codec->gather(run_address(job->from, &job->from_region, first, 0), &offsets,
+                       UINT64_MAX >> (BATCH_LANES - run.count), bytes, words);
+}
+
+// Even and odd bytes are summed apart, each with a byte of room above it.
+static void make_level_unorm8(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
+    const uint32_t alternate_bytes = 0x00FF00FF, corners = box_corners(job);
+    lanes even = {0}, odd = {0};
+    for (uint32_t corner = 0; corner < corners; corner++) {
+        load_corner(job, run, corner, words);
+        for (int lane = 0; lane < BATCH_LANES; lane++) {
+            even.u32[lane] += words->u32[lane] & alternate_bytes;
+            odd.u32[lane] += words->u32[lane] >> 8 & alternate_bytes;
+        }
+    }
+    uint32_t halves = corners / 2 * 0x00010001, shift = (uint32_t)__builtin_ctz(corners);
+    for (int lane = 0; lane < BATCH_LANES; lane++)
+        words->u32[lane] = ((even.u32[lane] + halves) >> shift & alternate_bytes) |
+                           ((odd.u32[lane] + halves) >> shift & alternate_bytes) << 8;
+}
+
+// Adds in pairs: along x, then y, then z.
+static void sum_corners(const resampling *job, texel_run run, uint32_t first, uint32_t count,
+                        run_channels *sums) {
+    if (count == 1) {
+        lanes words[TEXEL_WORDS];
+        load_corner(job, run, first, words);
+        job->codec->decode(job->from->format, words, open_channels(sums));
+        return;
+    }
+    run_channels others;
+    sum_corners(job, run, first, count / 2, sums);
+    sum_corners(job, run, first + count / 2, count / 2, &others);
+    add_channels(sums, &others);
+}
+
+// Integers and stencil take the first corner.
+static void make_level(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
+    if (!is_averaged(job->from->format)) {
+        load_corner(job, run, 0, words);
+        return;
+    }
+    run_channels sums;
+    sum_corners(job, run, 0, box_corners(job), &sums);
+    encode_means(job, &sums, box_corners(job), words);
+}
+
+void image_generate_levels(image_workers workers, const image *picture) {
+    run_maker *make = format_is_unorm8(picture->format) ? make_level_unorm8 : make_level;
+    for (uint32_t i = 1; i < picture->level_count; i++) {
+        const image_level *level = &picture->levels[i];
+        image_region whole = {
+            i, .size = {level->width, level->height, level->depth * picture->layers}};
+        resample(workers, &(resampling){picture, picture, whole, {.level = i - 1}, make});
+    }
+}
