@@ -139,7 +139,7 @@ void image_blit(image_workers workers, const image *to, const image_region *to_r
                       .run_operation = kernels[workers.set],
                       .flips = flips};
     image_view_init(&job.view, from, &(image_view_desc){.first_level = from_region->level}, NULL);
-    if (from->format->has_stencil) {
+    if (from->format->has_stencil && to->format->has_stencil) {
         job.view.sources[SHALE_STENCIL_CHANNEL] = SHALE_STENCIL_CHANNEL;
         filter = SHALE_FILTER_NEAREST;
     }
