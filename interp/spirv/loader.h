@@ -1,0 +1,27 @@
+// The steps of loading. load.c walks the module once and hands each declaration to one of these.
+#pragma once
+
+#include "interp/spirv/reader.h"
+
+typedef struct spirv_loader {
+    spirv_reader reader;
+    spirv_module *module;
+    const shale_specialization *specializations;
+    size_t specialization_count;
+    spirv_function *function; // the one being read, if any
+    spirv_block *block;       // likewise
+} spirv_loader;
+
+// As spirv_load, with values for specialization constants.
+shale_status spirv_load_specialized(const void *code, size_t size, const char *label,
+                                    const shale_specialization *specializations, size_t count,
+                                    spirv_module **module, shale_error *error);
+
+void spirv_check_capability(const spirv_reader *reader);
+
+// Each returns false if the current instruction is not of its family.
+bool spirv_read_annotation(spirv_loader *loader);
+bool spirv_read_type(spirv_loader *loader, definition *result);
+bool spirv_read_constant(spirv_loader *loader, definition *result);
+
+void spirv_reflect(spirv_loader *loader);

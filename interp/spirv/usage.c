@@ -1,0 +1,141 @@
+// Static use: which variables, and which members of blocks, the functions of an entry point name.
+//
+// A pointer is followed through access chains and copies. Where it goes anywhere else, such as to
+// a call or a phi, all that it points at counts as read and written.
+#include "interp/spirv/usage.h"
+
+typedef struct origin {
+    const definition *variable; // NULL if the value does not come from one
+    shale_member *member;
+    const spirv_type *descriptors; // an array of them that has still to be indexed
+    bool visited;                  // for a function
+} origin;
+
+typedef struct usage_finder {
+    spirv_reader *reader;
+    global_usage *usage;
+    block_describer *describe_block;
+    origin *origins; // for each definition
+    definition_list functions;
+} usage_finder;
+
+static origin origin_of(usage_finder *finder, uint32_t at) {
+    const definition *source = spirv_definition(finder->reader, at);
+    if (source->kind != DEFINED_GLOBAL)
+        return finder->origins[source->index];
+    global_usage *usage = &finder->usage[source->index];
+    if (!usage->used)
+        usage->block = finder->describe_block(finder->reader, source);
+    usage->used = true;
+    return (origin){source, usage->block, source->type->element};
+}
+
+static void mark_all(spirv_reader *reader, shale_member *member) {
+    spirv_spend(reader, 1);
+    member->used = true;
+    for (uint32_t i = 0; i < member->member_count; i++)
+        mark_all(reader, (shale_member *)&member->members[i]);
+}
+
+static void touch(usage_finder *finder, uint32_t at, bool writes) {
+    origin source = origin_of(finder, at);
+    if (source.variable && writes)
+        finder->usage[source.variable->index].written = true;
+    if (source.member)
+        mark_all(finder->reader, source.member);
+}
+
+static void touch_each(usage_finder *finder, uint32_t first, uint32_t step) {
+    for (uint32_t at = first; has_operand(finder->reader, at); at += step)
+        touch(finder, at, true);
+}
+
+static void pass_on(usage_finder *finder, origin source) {
+    finder->origins[spirv_definition(finder->reader, 2)->index] = source;
+}
+
+static void follow_chain(usage_finder *finder, uint32_t first_index) {
+    const spirv_reader *reader = finder->reader;
+    origin source = origin_of(finder, 3);
+    for (uint32_t at = first_index; source.member && has_operand(reader, at); at++) {
+        if (source.descriptors->kind == TYPE_ARRAY) {
+            source.descriptors = source.descriptors->element;
+            continue;
+        }
+        source.member->used = true;
+        if (source.member->member_count == 0)
+            break;
+        uint64_t index = source.member->is_array ? 0 : spirv_integer_operand(reader, at);
+        if (index < source.member->member_count)
+            source.member = (shale_member *)&source.member->members[index];
+    }
+    pass_on(finder, source);
+}
+
+static void enqueue(usage_finder *finder, const definition *function) {
+    if (!finder->origins[function->index].visited)
+        PUSH(finder->reader->memory, finder->functions, function);
+    finder->origins[function->index].visited = true;
+}
+
+static void scan_instruction(usage_finder *finder) {
+    const spirv_reader *reader = finder->reader;
+    uint32_t opcode = opcode_of(reader->at);
+    switch (opcode) {
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain: follow_chain(finder, 4); break;
+    case SpvOpPtrAccessChain: follow_chain(finder, 5); break;
+    case SpvOpCopyObject:
+    case SpvOpImageTexelPointer: pass_on(finder, origin_of(finder, 3)); break;
+    case SpvOpLoad:
+        touch(finder, 3, false);
+        if (spirv_type_operand(reader, 1)->is_opaque)
+            pass_on(finder, origin_of(finder, 3));
+        break;
+    case SpvOpArrayLength: origin_of(finder, 3); break;
+    case SpvOpAtomicLoad: touch(finder, 3, false); break;
+    case SpvOpAtomicStore:
+    case SpvOpImageWrite:
+    case SpvOpReturnValue: touch(finder, 1, true); break;
+    case SpvOpStore:
+    case SpvOpCopyMemory:
+        touch(finder, 1, true);
+        touch(finder, 2, opcode == SpvOpStore); // a stored pointer may be written through later
+        break;
+    case SpvOpFunctionCall:
+        enqueue(finder, spirv_expect(reader, 3, DEFINED_FUNCTION));
+        touch_each(finder, 4, 1);
+        break;
+    case SpvOpPhi: touch_each(finder, 3, 2); break;
+    case SpvOpVariable: touch_each(finder, 4, 1); break;
+    case SpvOpSelect:
+    case SpvOpPtrEqual:
+    case SpvOpPtrNotEqual:
+    case SpvOpPtrDiff: touch_each(finder, 3, 1); break;
+    case SpvOpExtInst:
+        if (spirv_expect(reader, 3, DEFINED_INSTRUCTION_SET)->set == INSTRUCTIONS_GLSL)
+            touch_each(finder, 5, 1);
+        break;
+    case SpvOpAtomicFAddEXT:
+    case SpvOpAtomicFMinEXT:
+    case SpvOpAtomicFMaxEXT: touch(finder, 3, true); break;
+    default:
+        if (opcode >= SpvOpAtomicExchange && opcode <= SpvOpAtomicXor)
+            touch(finder, 3, true);
+    }
+}
+
+void spirv_find_usage(spirv_reader *reader, const definition *function, global_usage *usage,
+                      block_describer *describe_block) {
+    usage_finder finder = {reader, usage, describe_block,
+                           NEW_ARRAY(reader->memory, origin, reader->module->definition_count)};
+    enqueue(&finder, function);
+    for (size_t i = 0; i < finder.functions.count; i++) {
+        const spirv_function *body = finder.functions.items[i]->function;
+        for (reader->at = body->parameters; reader->at < body->end;
+             reader->at += length_of(reader->at)) {
+            spirv_spend(reader, 1);
+            scan_instruction(&finder);
+        }
+    }
+}
