@@ -27,3 +27,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(SHALE_FLAGS_avx2 -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
   set(SHALE_FLAGS_avx512 ${SHALE_FLAGS_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
 endif()
+
+# Only at these levels does gcc turn the interpreter's calls into jumps: interp/exec/kernels/handler.h.
+if(NOT SHALE_SANITIZE)
+  add_compile_definitions($<$<CONFIG:Release,RelWithDebInfo>:SHALE_TAIL_CALLS>)
+endif()

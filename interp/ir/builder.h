@@ -101,7 +101,7 @@ typedef struct ir_atomic {
 
 // Both return what the memory held. `texel` is x, y, z or layer, and sample; any may be 0.
 ir_pair ir_buffer_atomic(ir_builder *builder, ir_address address, ir_atomic atomic);
-ir_pair ir_image_atomic(ir_builder *builder, ir_resource image, const ir_value texel[4],
+ir_pair ir_image_atomic(ir_builder *builder, ir_resource picture, const ir_value texel[4],
                         ir_atomic atomic);
 
 // Waits for the rest of the workgroup. Lanes of one batch are in step without it.
@@ -109,7 +109,7 @@ void ir_barrier(ir_builder *builder);
 
 // `arguments` has IMAGE_ARG_COUNT entries, 0 where absent. `sampler` may be NULL. `op` is copied,
 // and its wanted components are worked out later. Give `unchanging` as for ir_load.
-void ir_image(ir_builder *builder, const struct image_op *op, ir_resource image,
+void ir_image(ir_builder *builder, const struct image_op *op, ir_resource picture,
               const ir_resource *sampler, const ir_value *arguments, bool unchanging,
               ir_value results[4]);
 

@@ -1,0 +1,227 @@
+// Gives values their places: the accumulator where the next operation is their only reader, and
+// otherwise a register, which is used again as soon as it is free so that few cache lines are hot.
+#include "interp/exec/assembler.h"
+
+enum { FOR_EVER = UINT32_MAX };
+
+typedef struct loop_span {
+    uint32_t start, end; // the positions of its label and of its repeat
+    uint32_t outer;
+} loop_span;
+
+typedef struct register_pool {
+    ARRAY(uint32_t) free;
+    uint32_t count;
+} register_pool;
+
+typedef struct allocator {
+    assembler *owner;
+    ir_graph *graph;
+    loop_span *loops;     // by region
+    uint32_t *loop_at;    // for each step, its innermost loop that repeats
+    uint32_t *defined_at; // for each node
+    uint32_t *needed_until;
+    uint32_t prologue_end;
+    register_pool pools[2]; // of scalars and of vectors
+} allocator;
+
+static ir_node *node_at(const allocator *state, uint32_t position) {
+    return graph_node(state->graph, state->owner->steps.items[position].node);
+}
+
+// A carried value's step only reserves its register: copies read its operands.
+static uint32_t read_count(const ir_node *node) {
+    return node->head.kind == IR_CARRIED ? 0 : node->operand_count;
+}
+
+static void find_positions(allocator *state) {
+    const ir_graph *graph = state->graph;
+    uint32_t loop = 0;
+    for (uint32_t at = 0; at < state->owner->steps.count; at++) {
+        ir_head head = node_at(state, at)->head;
+        for (uint32_t i = 0; i <= ir_result_count(head.kind); i++)
+            state->defined_at[state->owner->steps.items[at].node + i] = at;
+        const ir_region *region = head.kind == IR_LABEL ? graph_region_of(graph, head.id) : NULL;
+        if (region && region->repeat_block && region->first_block == head.id) {
+            state->loops[region->loop] = (loop_span){at, .outer = loop};
+            loop = region->loop;
+        }
+        state->loop_at[at] = loop;
+        if (head.kind == IR_REPEAT) {
+            state->loops[loop].end = at;
+            loop = state->loops[loop].outer;
+        }
+        if (head.kind == IR_RETURN && !state->prologue_end)
+            state->prologue_end = at;
+    }
+}
+
+// Lets a loop compute a value's successor straight into its register, and drops the copy.
+static void coalesce(allocator *state) {
+    ir_graph *graph = state->graph;
+    size_t count = state->owner->steps.count;
+    uint32_t *last_read = NEW_ARRAY(graph->memory, uint32_t, graph->nodes.count);
+    uint32_t *read_in_loop = NEW_ARRAY(graph->memory, uint32_t, graph->nodes.count);
+    for (uint32_t at = 0; at < count; at++) {
+        for (uint32_t i = 0; i < read_count(node_at(state, at)); i++) {
+            ir_value value = node_at(state, at)->operands[i];
+            ir_head head = graph_node(graph, value)->head;
+            last_read[value] = at;
+            if (head.kind == IR_CARRIED && at <= state->loops[head.id].end)
+                read_in_loop[value] = at;
+        }
+    }
+    for (uint32_t at = 0, last_skip = 0; at < count; at++) {
+        ir_node *copy = node_at(state, at);
+        last_skip = copy->head.kind == IR_SKIP ? at : last_skip;
+        if (copy->head.kind != IR_OP || copy->head.op != OP_copy || !copy->head.id)
+            continue;
+        ir_value carried = copy->head.id;
+        ir_node *next = graph_node(graph, copy->operands[0]);
+        uint32_t loop = graph_node(graph, carried)->head.id;
+        uint32_t made_at = state->defined_at[copy->operands[0]];
+        // If the loop could still be left, and the old value is read after it, that must survive.
+        bool old_is_dead = read_in_loop[carried] <= made_at &&
+                           (last_read[carried] == read_in_loop[carried] || last_skip < made_at);
+        if (next->head.kind == IR_OP && !next->head.id && next->level == copy->level &&
+            state->loop_at[made_at] == loop && old_is_dead) {
+            next->head.id = carried;
+            *copy = (ir_node){0};
+        }
+    }
+}
+
+static bool keeps_accumulator(const ir_node *node) {
+    ir_kind kind = node->head.kind;
+    return kind == IR_NONE || kind == IR_CARRIED || kind == IR_OUTPUT || kind == IR_OP ||
+           is_scalar_load(node);
+}
+
+static void choose_forms(allocator *state) {
+    assembler *owner = state->owner;
+    ir_value held = 0;
+    FOR_EACH (each, owner->steps) {
+        ir_node *node = graph_node(state->graph, each->node);
+        if (node->head.kind == IR_OP && node->level == LEVEL_LANE)
+            each->form = assembler_find_form(owner, node->head.op, node->operands, held);
+        each->from_accumulator = node->head.kind == IR_SKIP && node->operands[0] == held;
+        for (uint32_t i = 0; i < read_count(node); i++)
+            if (!each->from_accumulator && !(each->form && each->form->places[i] == PLACE_A))
+                owner->stored[node->operands[i]] = true;
+        if (register_owner(state->graph, each->node) != each->node || node->head.kind == IR_CARRIED)
+            owner->stored[each->node] = true;
+        held = each->form ? each->node : keeps_accumulator(node) ? held : 0;
+    }
+}
+
+static void note_read(allocator *state, ir_value value, uint32_t at, bool for_ever) {
+    value = register_owner(state->graph, value);
+    uint32_t defined = state->defined_at[value], until = at;
+    for (uint32_t loop = state->loop_at[at]; loop && state->loops[loop].start > defined;
+         loop = state->loops[loop].outer)
+        until = state->loops[loop].end;
+    if (for_ever || (defined < state->prologue_end && at > state->prologue_end))
+        until = FOR_EVER;
+    state->needed_until[value] = MAX(state->needed_until[value], until);
+}
+
+static void find_lifetimes(allocator *state) {
+    for (uint32_t at = 0; at < state->owner->steps.count; at++) {
+        const ir_node *node = node_at(state, at);
+        for (uint32_t i = 0; i < read_count(node); i++)
+            note_read(state, node->operands[i], at, node->head.kind == IR_OUTPUT);
+        if (node->head.kind == IR_OP && node->head.id)
+            note_read(state, node->head.id, at, false);
+    }
+}
+
+// A maths function always writes a whole vector, even of one value.
+static bool takes_vector(const ir_graph *graph, ir_value value) {
+    return is_vector(graph, value) || graph_node(graph, value)->head.kind == IR_MATH;
+}
+
+// Until all are counted, `offsets` holds each register's number in its pool.
+static void take_register(allocator *state, ir_value value) {
+    register_pool *from = &state->pools[takes_vector(state->graph, value)];
+    state->owner->offsets[value] =
+        from->free.count > 0 ? from->free.items[--from->free.count] : from->count++;
+}
+
+static void assign_registers(allocator *state) {
+    ir_graph *graph = state->graph;
+    assembler *owner = state->owner;
+    // For each step, a list of the values that are dead after it.
+    ir_value *first_dying = NEW_ARRAY(graph->memory, ir_value, owner->steps.count);
+    ir_value *next_dying = NEW_ARRAY(graph->memory, ir_value, graph->nodes.count);
+    for (uint32_t at = 0; at < owner->steps.count; at++) {
+        ir_value value = owner->steps.items[at].node;
+        ir_head head = graph_node(graph, value)->head;
+        // An operation may write over its own operands. A call may not.
+        for (int phase = 0; phase < 2; phase++) {
+            if (phase == (head.kind != IR_OP)) {
+                for (ir_value dead = first_dying[at]; dead; dead = next_dying[dead])
+                    PUSH(graph->memory, state->pools[takes_vector(graph, dead)].free,
+                         owner->offsets[dead]);
+                continue;
+            }
+            for (ir_value made = value; made <= value + ir_result_count(head.kind); made++) {
+                if (!owner->stored[made] || register_owner(graph, made) != made)
+                    continue;
+                take_register(state, made);
+                uint32_t until = MAX(state->needed_until[made], at + 1);
+                if (until != FOR_EVER) {
+                    next_dying[made] = first_dying[until];
+                    first_dying[until] = made;
+                }
+            }
+        }
+    }
+}
+
+static void lay_out_registers(allocator *state) {
+    const ir_graph *graph = state->graph;
+    assembler *owner = state->owner;
+    uint64_t vectors_at = round_up((uint64_t)state->pools[0].count * SLOT_BYTES, sizeof(lanes));
+    uint64_t size = vectors_at + state->pools[1].count * sizeof(lanes);
+    if (size > MAX_REGISTER_BYTES)
+        fail(graph->memory->on_failure, SHALE_INVALID,
+             "the shader is over the limit of about %zu values in use at one time",
+             MAX_REGISTER_BYTES / sizeof(lanes));
+    owner->register_bytes = (uint32_t)size;
+    for (ir_value value = 1; value < graph->nodes.count; value++)
+        if (owner->stored[value])
+            owner->offsets[value] = takes_vector(graph, value)
+                                        ? vectors_at + owner->offsets[value] * sizeof(lanes)
+                                        : owner->offsets[value] * SLOT_BYTES;
+    for (ir_value value = 1; value < graph->nodes.count; value++)
+        owner->offsets[value] = owner->offsets[register_owner(graph, value)];
+}
+
+void assembler_allocate(assembler *owner) {
+    ir_graph *graph = owner->graph;
+    arena *memory = graph->memory;
+    size_t node_count = graph->nodes.count;
+    owner->stored = NEW_ARRAY(memory, bool, node_count);
+    owner->offsets = NEW_ARRAY(memory, uint32_t, node_count);
+    allocator state = {owner,
+                       graph,
+                       NEW_ARRAY(memory, loop_span, graph->regions.count),
+                       NEW_ARRAY(memory, uint32_t, owner->steps.count),
+                       NEW_ARRAY(memory, uint32_t, node_count),
+                       NEW_ARRAY(memory, uint32_t, node_count),
+                       .pools = {{.count = 1}}};
+    find_positions(&state);
+    if (graph->optimising)
+        coalesce(&state);
+    choose_forms(&state);
+    find_lifetimes(&state);
+    // The caller fills the mask whether or not it is read.
+    owner->stored[graph->regions.items[0].mask] = true;
+    for (ir_value value = 1; value < node_count; value++) {
+        ir_kind kind = graph_node(graph, value)->head.kind;
+        if (owner->stored[value] && (kind == IR_CONSTANT || kind == IR_INPUT))
+            take_register(&state, value);
+    }
+    assign_registers(&state);
+    lay_out_registers(&state);
+}

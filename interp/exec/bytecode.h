@@ -1,0 +1,68 @@
+// The bytecode, and the tables of the handlers that run it.
+//
+// An instruction is a few 8-byte cells. The first holds the handler of the instruction after it, so
+// that each handler is given its successor's address before it needs it. Then come 16-bit slots:
+// the registers of the operands and of the result, as offsets in units of SLOT_BYTES.
+//
+// A register is a `lanes`, or one word for a value that all lanes share. The result of the latest
+// vector operation also stays in the accumulator, which is the processor's own registers, and is
+// stored only if something other than the next operation needs it.
+#pragma once
+
+#include "base/isa.h"
+#include "interp/ir/op.h"
+
+enum { SLOT_BYTES = 8, MAX_REGISTER_BYTES = SLOT_BYTES << 16, MAX_OP_OPERANDS = 4 };
+
+// The true type depends on the instruction set: see kernels/handler.h.
+typedef void (*handler_address)(void);
+
+typedef union cell {
+    handler_address handler;
+    uint16_t slots[4];
+    const void *pointer;
+    uint64_t number;
+} cell;
+
+// The sizes of instructions, and what follows the first cell.
+enum {
+    SKIP_CELLS = 4,        // slots: the test; the target; its handler
+    REPEAT_CELLS = 5,      // slots: the mask; the target; its handler; a loop_site
+    SCALAR_LOAD_CELLS = 3, // slots: the dynamic offset, the result, the binding; the fixed offset
+    CALL_CELLS = 2,        // a call
+    BARRIER_CELLS = 1,
+};
+enum { JUMP_TARGET = 2, JUMP_HANDLER, REPEAT_SITE };
+
+static inline uint32_t op_cells(uint32_t operand_count) {
+    return operand_count < MAX_OP_OPERANDS ? 2 : 3;
+}
+
+typedef struct code_position {
+    const cell *cells;
+    handler_address handler;
+} code_position;
+
+// Where an operand is: the accumulator, a vector register or a scalar one.
+typedef enum operand_place { PLACE__, PLACE_A, PLACE_V, PLACE_S } operand_place;
+
+typedef struct op_form {
+    uint8_t places[MAX_OP_OPERANDS];
+    handler_address handlers[2]; // without and with a store
+} op_form;
+
+typedef struct op_kernels {
+    const op_form *forms;
+    uint32_t form_count;
+    handler_address scalar; // from scalars to a scalar, leaving the accumulator alone
+    uint32_t (*evaluate)(uint32_t a, uint32_t b, uint32_t c);
+} op_kernels;
+
+typedef struct control_kernels {
+    void (*run)(code_position start, char *registers);
+    handler_address skip[PLACE_S + 1], skip_unless_zero; // the first by the test's place
+    handler_address repeat, scalar_load, call, barrier, finish;
+} control_kernels;
+
+const op_kernels *op_kernels_for(isa set, ir_op op);
+const control_kernels *control_kernels_for(isa set);

@@ -1,0 +1,76 @@
+// Instructions that are ordinary functions, from registers to registers.
+#pragma once
+
+#include "interp/exec/machine.h"
+#include "interp/math/math.h"
+
+typedef struct call_operand {
+    uint32_t offset; // 0 if it is absent, which reads as zero
+    uint32_t step;   // 1 for a vector, 0 for a scalar
+} call_operand;
+
+typedef struct call call;
+typedef void call_function(const call *site, machine *runner);
+
+struct call {
+    call_function *run;
+    ir_head head;
+    image_use image;
+    math_kernel *math;
+    uint32_t lane_count;           // 1 if the results are scalars
+    uint32_t results[MAX_RESULTS]; // offsets; 0 if unused. None is also an operand.
+    uint32_t operand_count;
+    call_operand operands[]; // as ir_kind lists them
+};
+
+static inline lanes *call_vector(const call *site, machine *runner, uint32_t operand) {
+    return (lanes *)(runner->registers + site->operands[operand].offset);
+}
+
+static inline uint32_t call_word(const call *site, const machine *runner, uint32_t operand,
+                                 uint32_t lane) {
+    call_operand from = site->operands[operand];
+    return ((const uint32_t *)(runner->registers + from.offset))[lane * from.step];
+}
+
+// The 64 bits of this operand and the next.
+static inline uint64_t call_pair(const call *site, const machine *runner, uint32_t operand,
+                                 uint32_t lane) {
+    return call_word(site, runner, operand, lane) |
+           (uint64_t)call_word(site, runner, operand + 1, lane) << 32;
+}
+
+static inline uint32_t *call_result(const call *site, machine *runner, uint32_t index) {
+    return (uint32_t *)(runner->registers + site->results[index]);
+}
+
+static inline void call_return_pair(const call *site, machine *runner, uint32_t lane,
+                                    uint64_t value) {
+    for (uint32_t half = 0; half < 2; half++)
+        if (site->results[half])
+            call_result(site, runner, half)[lane] = (uint32_t)(value >> 32 * half);
+}
+
+static inline const descriptor *descriptor_at(const machine *runner, uint32_t binding,
+                                              uint32_t element) {
+    static const descriptor nothing = {0};
+    descriptor_array array = runner->bindings[binding];
+    return element < array.count ? &array.items[element] : &nothing;
+}
+
+// Where a lane's load, store or atomic goes; NULL if that is out of range.
+static inline char *call_address(const call *site, const machine *runner, uint32_t lane) {
+    const descriptor *buffer =
+        descriptor_at(runner, site->head.id, call_word(site, runner, ADDRESS_ELEMENT, lane));
+    uint64_t offset = (uint64_t)site->head.offset + call_word(site, runner, ADDRESS_DYNAMIC, lane);
+    return offset + site->head.size <= buffer->size ? (char *)buffer->bytes + offset : NULL;
+}
+
+call_function call_wide, call_atomic, call_ballot, call_shuffle, call_reduce;
+
+// The function for each ir_kind that is a call.
+typedef call_function *const call_table[IR_KIND_COUNT];
+DECLARE_PER_ISA(call_table, calls_by_kind);
+
+// a[i] = op(a[i], b[i], c[i])
+void wide_apply(ir_op op, uint64_t *a, const uint64_t *b, const uint64_t *c, uint32_t count);

@@ -1,0 +1,98 @@
+// The way from a front end's code to bytecode.
+#include "base/float_mode.h"
+#include "interp/exec/assembler.h"
+#include "interp/exec/dispatch.h"
+
+#include <spirv/unified1/spirv.h>
+#include <stdlib.h>
+
+// Unrolled turns are not counted, which would show under a small limit.
+enum { LEAST_LOOP_LIMIT_TO_UNROLL = 1 << 20 };
+
+typedef struct creation {
+    const program_desc *desc;
+    front_end *lower;
+    program *shader;
+    arena scratch;
+} creation;
+
+static bool input_is_scalar(void *context, port input) {
+    const creation *job = context;
+    if (input.kind == PORT_SYSTEM && input.id == SYSTEM_LANE)
+        return false;
+    if (input.kind == PORT_BUILTIN && input.id == SpvBuiltInNumWorkgroups)
+        return true;
+    if (input.kind == PORT_BUILTIN && input.id == SpvBuiltInWorkgroupId)
+        return groups_in_batch(&job->shader->info.facts) == 1;
+    return job->desc->input_is_scalar && job->desc->input_is_scalar(job->desc->context, input);
+}
+
+static bool output_is_wanted(void *context, port output) {
+    const program_desc *desc = ((const creation *)context)->desc;
+    return !desc->output_is_wanted || desc->output_is_wanted(desc->context, output);
+}
+
+static void keep_interface(program *shader, const ir_code *code) {
+    shader_facts *facts = &shader->info.facts;
+    record_layout *records[] = {&facts->input_record, &facts->output_record, &facts->patch_record};
+    for (size_t i = 0; i < COUNT_OF(records); i++)
+        records[i]->words =
+            arena_copy(&shader->memory, records[i]->words, records[i]->count * sizeof(port));
+    shader->info.binding_count = code->bindings.count;
+    shader->info.bindings = arena_copy(&shader->memory, code->bindings.items,
+                                       code->bindings.count * sizeof(binding_point));
+}
+
+static void create(void *context) {
+    creation *job = context;
+    const program_desc *desc = job->desc;
+    ir_builder *code = ir_builder_create(&job->scratch);
+    job->lower(desc, &job->scratch, code, &job->shader->info.facts);
+    keep_interface(job->shader, code);
+
+    ir_graph graph;
+    optimise(&graph, code,
+             &(optimise_options){
+                 .optimising = !desc->unoptimised,
+                 .may_unroll = !desc->unoptimised && desc->max_loops >= LEAST_LOOP_LIMIT_TO_UNROLL,
+                 .input_is_scalar = input_is_scalar,
+                 .output_is_wanted = output_is_wanted,
+                 .context = job,
+             });
+
+    assembler state = {&graph, desc->isa};
+    assembler_fuse(&state);
+    assembler_schedule(&state);
+    assembler_allocate(&state);
+    assembler_encode(&state, job->shader);
+}
+
+shale_status program_create_with(front_end *lower, const program_desc *desc, program **created,
+                                 shale_error *error) {
+    failure on_failure;
+    creation job = {desc, lower, malloc(sizeof(program)), {&on_failure}};
+    if (!job.shader)
+        return report(error, SHALE_NO_MEMORY, "out of memory");
+    *job.shader = (program){{&on_failure}, .max_loops = desc->max_loops};
+
+    float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);
+    shale_status status = attempt(&on_failure, error, create, &job);
+    float_mode_swap(callers_mode);
+    arena_free(&job.scratch);
+    job.shader->memory.on_failure = NULL;
+    if (status == SHALE_OK)
+        *created = job.shader;
+    else
+        program_destroy(job.shader);
+    return status;
+}
+
+void program_destroy(program *shader) {
+    if (shader)
+        arena_free(&shader->memory);
+    free(shader);
+}
+
+const program_info *program_describe(const program *shader) {
+    return &shader->info;
+}

@@ -1,0 +1,7 @@
+// How a compute shader's invocations are dealt into batches.
+#pragma once
+
+#include "interp/interface.h"
+
+// More than one where workgroups are small, and cannot tell that they share a batch.
+uint32_t groups_in_batch(const shader_facts *facts);

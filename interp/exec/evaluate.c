@@ -1,0 +1,23 @@
+#include "interp/exec/evaluate.h"
+
+#include "interp/exec/calls.h"
+#include "interp/math/math.h"
+
+static uint32_t canonical(uint32_t bits) {
+    return (bits & INT32_MAX) > 0x7F800000 ? CANONICAL_NAN : bits;
+}
+
+uint64_t evaluate(ir_op op, uint64_t a, uint64_t b, uint64_t c) {
+    if (op_is_wide(op)) {
+        wide_apply(op, &a, &b, &c, 1);
+        return a;
+    }
+    uint32_t bits = op_kernels_for(ISA_PORTABLE, op)->evaluate(a, b, c);
+    return op_infos[op].properties & OP_RAW_NAN ? canonical(bits) : bits;
+}
+
+uint32_t evaluate_math(unsigned function, uint32_t x, uint32_t y) {
+    lanes xs = {.u32 = {x}}, ys = {.u32 = {y}}, needed = {.u32 = {UINT32_MAX}};
+    math_kernels_for(ISA_PORTABLE)->functions[function](&xs, &xs, &ys, &needed);
+    return canonical(xs.u32[0]);
+}

@@ -1,0 +1,205 @@
+// Chooses the operations that will run: fewer and larger ones, in forms that have a handler.
+#include "interp/exec/assembler.h"
+
+// `fused` replaces an `outer` whose operand `at` is an `inner` with no other use. Its operands are
+// the inner's, then the rest of the outer's. Earlier rows win.
+typedef struct pattern {
+    ir_op fused, outer, inner;
+    uint8_t at;
+    enum { REST_AS_IS, REST_IS_ALSO_INNER, REST_IS_INNERS_FIRST } rest;
+} pattern;
+
+static const pattern patterns[] = {
+    {OP_products_sum, OP_fadd, OP_fmul, 0, REST_IS_ALSO_INNER},
+    {OP_products_difference, OP_fsub, OP_fmul, 0, REST_IS_ALSO_INNER},
+    {OP_mul_add, OP_fadd, OP_fmul},
+    {OP_mul_sub, OP_fsub, OP_fmul},
+    {OP_mul_from, OP_fsub, OP_fmul, 1},
+    {OP_sub_mul, OP_fmul, OP_fsub},
+    {OP_add_mul, OP_fmul, OP_fadd},
+    {OP_mul_mul, OP_fmul, OP_fmul},
+    {OP_add_add, OP_fadd, OP_fadd},
+    {OP_abs_sub, OP_fsub, OP_fabs},
+    {OP_less_select, OP_select, OP_flt},
+    {OP_imul_add, OP_iadd, OP_imul},
+    {OP_xor_shift, OP_xor, OP_ushr, 0, REST_IS_INNERS_FIRST},
+    {OP_xor_shift_mul, OP_imul, OP_xor_shift},
+    {OP_ushr_to_float, OP_i2f, OP_ushr},
+    {OP_and_to_float, OP_i2f, OP_and},
+};
+
+// How many operands the form takes from the accumulator; -1 if it does not fit.
+static int fit(const ir_graph *graph, const op_form *form, const ir_value *operands, uint32_t count,
+               ir_value held) {
+    int from_accumulator = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (form->places[i] == PLACE_A
+                ? operands[i] != held
+                : (form->places[i] == PLACE_V) != is_vector(graph, operands[i]))
+            return -1;
+        from_accumulator += form->places[i] == PLACE_A;
+    }
+    return from_accumulator;
+}
+
+const op_form *assembler_find_form(const assembler *state, ir_op op, ir_value *operands,
+                                   ir_value held) {
+    const op_kernels *kernels = op_kernels_for(state->set, op);
+    uint32_t count = op_infos[op].operand_count;
+    uint32_t swaps = op_infos[op].properties & (OP_COMMUTES | OP_SECOND_PAIR_COMMUTES);
+    ir_value original[MAX_OP_OPERANDS] = {0};
+    memcpy(original, operands, count * sizeof *operands);
+    const op_form *best = NULL;
+    int best_fit = -1;
+    for (uint32_t swap = 0; swap <= swaps; swap++) {
+        bool first = swap & OP_COMMUTES, second = swap & OP_SECOND_PAIR_COMMUTES;
+        ir_value order[] = {original[first], original[!first], original[2 + second],
+                            original[2 + !second]};
+        for (const op_form *form = kernels->forms; form < kernels->forms + kernels->form_count;
+             form++) {
+            int this_fit = fit(state->graph, form, order, count, held);
+            if (this_fit > best_fit) {
+                best = form;
+                best_fit = this_fit;
+                memcpy(operands, order, count * sizeof *operands);
+            }
+        }
+    }
+    return best;
+}
+
+typedef struct fuser {
+    assembler *owner;
+    ir_graph *graph;
+    uint32_t *uses;
+} fuser;
+
+static bool can_absorb(const fuser *state, const ir_node *outer, ir_value inner, ir_op op) {
+    const uint32_t *run_of = state->owner->run_of;
+    return graph_is_op(state->graph, inner, op) && state->uses[inner] == 1 &&
+           is_vector(state->graph, inner) &&
+           run_of[graph_node(state->graph, inner)->block] == run_of[outer->block];
+}
+
+static uint32_t append_operands(ir_value *list, uint32_t count, const ir_node *node) {
+    memcpy(list + count, node->operands, node->operand_count * sizeof *list);
+    return count + node->operand_count;
+}
+
+static bool apply_pattern(fuser *state, ir_node *outer, const pattern *rule, uint32_t at) {
+    ir_graph *graph = state->graph;
+    if (!can_absorb(state, outer, outer->operands[at], rule->inner))
+        return false;
+    ir_value operands[MAX_OP_OPERANDS];
+    ir_node *inner = graph_node(graph, outer->operands[at]), *second = inner;
+    uint32_t count = append_operands(operands, 0, inner);
+    if (rule->rest == REST_IS_ALSO_INNER) {
+        if (!can_absorb(state, outer, outer->operands[!at], rule->inner))
+            return false;
+        second = graph_node(graph, outer->operands[!at]);
+        count = append_operands(operands, count, second);
+    } else if (rule->rest == REST_IS_INNERS_FIRST && outer->operands[!at] != operands[0]) {
+        return false;
+    }
+    for (uint32_t i = 0; rule->rest == REST_AS_IS && i < outer->operand_count; i++)
+        if (i != at)
+            operands[count++] = outer->operands[i];
+    if (!assembler_find_form(state->owner, rule->fused, operands, 0))
+        return false;
+
+    state->uses[operands[0]] -= rule->rest == REST_IS_INNERS_FIRST;
+    inner->live = second->live = false;
+    outer->head.op = rule->fused;
+    outer->operands = arena_copy(graph->memory, operands, count * sizeof *operands);
+    outer->operand_count = count;
+    return true;
+}
+
+static void fuse_node(fuser *state, ir_node *node) {
+    if (!node->live || node->head.kind != IR_OP || node->level < LEVEL_LANE)
+        return;
+    bool commutes = op_infos[node->head.op].properties & OP_COMMUTES;
+    for (const pattern *rule = patterns; rule < patterns + COUNT_OF(patterns); rule++)
+        if (rule->outer == node->head.op && (apply_pattern(state, node, rule, rule->at) ||
+                                             (commutes && apply_pattern(state, node, rule, 1))))
+            return;
+}
+
+static void fuse_all(assembler *owner) {
+    ir_graph *graph = owner->graph;
+    fuser state = {owner, graph, NEW_ARRAY(graph->memory, uint32_t, graph->nodes.count)};
+    FOR_EACH (value, graph->order)
+        for (uint32_t i = 0; i < graph_node(graph, *value)->operand_count; i++)
+            state.uses[graph_node(graph, *value)->operands[i]]++;
+    FOR_EACH (region, graph->regions) {
+        state.uses[region->test] += region->kept;
+        if (region->kept && graph_is_op(graph, region->test, OP_not) &&
+            !is_vector(graph, region->test)) {
+            region->test = graph_node(graph, region->test)->operands[0];
+            region->inverted = true;
+        }
+    }
+    // Users go first and so get the largest patterns; the second round builds on the first's.
+    for (int round = 0; round < 2; round++)
+        for (size_t at = graph->order.count; at > 0; at--)
+            fuse_node(&state, graph_node(graph, graph->order.items[at - 1]));
+}
+
+static bool needs_vector(const assembler *state, ir_node *node, uint32_t operand) {
+    switch (node->head.kind) {
+    case IR_OP:
+        return node->level == LEVEL_LANE &&
+               !assembler_find_form(state, node->head.op, node->operands, 0);
+    case IR_OUTPUT:
+    case IR_MATH: return true;
+    case IR_STORE: return operand >= STORE_MASK;
+    case IR_LOCAL_STORE: return operand > 0;
+    case IR_IMAGE: return operand >= IMAGE_MASK;
+    default: return false;
+    }
+}
+
+static void widen_scalars(assembler *state) {
+    ir_graph *graph = state->graph;
+    ir_value *widened = NEW_ARRAY(graph->memory, ir_value, graph->nodes.count);
+    FOR_EACH (user, graph->order) {
+        for (uint32_t i = graph_node(graph, *user)->operand_count; i > 0; i--) {
+            ir_node *node = graph_node(graph, *user);
+            ir_value scalar = node->operands[i - 1];
+            if (!scalar || is_vector(graph, scalar) || !needs_vector(state, node, i - 1))
+                continue;
+            bool once = graph_node(graph, scalar)->block == PROLOGUE_BLOCK;
+            uint32_t block = once ? PROLOGUE_BLOCK : node->block;
+            if (!widened[scalar] || graph_node(graph, widened[scalar])->block != block)
+                widened[scalar] =
+                    graph_append(graph, block, LEVEL_LANE, (ir_head){IR_OP, OP_copy}, &scalar, 1);
+            graph_node(graph, *user)->operands[i - 1] = widened[scalar];
+        }
+    }
+}
+
+static void find_runs(assembler *state) {
+    const ir_graph *graph = state->graph;
+    uint32_t *run_of = state->run_of = NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count);
+    run_of[ENTRY_BLOCK] = true;
+    FOR_EACH (region, graph->regions) {
+        if (region->kept && region->test)
+            run_of[region->first_block] = run_of[region->last_block + 1] = true;
+        else if (region->depth > 0 && !region->test)
+            run_of[region->first_block] = true;
+        if (region->repeat_block)
+            run_of[region->repeat_block + 1] = true;
+    }
+    for (uint32_t block = ENTRY_BLOCK; block < graph->blocks.count; block++)
+        run_of[block] = run_of[block] ? block : run_of[block - 1];
+}
+
+void assembler_fuse(assembler *state) {
+    find_runs(state);
+    if (state->graph->optimising) {
+        fuse_all(state);
+        graph_mark_live(state->graph);
+    }
+    widen_scalars(state);
+    graph_mark_live(state->graph);
+}

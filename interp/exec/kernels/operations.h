@@ -1,0 +1,80 @@
+// The functions that ops.def uses, beyond those of vector.h.
+#pragma once
+
+#include "interp/image/kernels/half.h"
+
+typedef double vf64 __attribute__((vector_size(8 * VECTOR_LANES)));
+typedef uint64_t vu64 __attribute__((vector_size(8 * VECTOR_LANES)));
+
+ALWAYS_INLINE vf32 fraction(vf32 x) {
+    // In this order a NaN passes through.
+    return vf32_at_most(vf32_splat(0x1.fffffep-1f), x - vf32_floor(x));
+}
+
+ALWAYS_INLINE vi32 float_to_int(vf32 x) {
+#if defined(__x86_64__)
+    // Whatever does not fit gives INT32_MIN.
+    return (vi32_truncated(x) ^ (x >= 0x1p31f)) & ~vf32_is_nan(x);
+#else
+    return vi32_truncated(x);
+#endif
+}
+
+ALWAYS_INLINE vi32 float_to_uint(vf32 x) {
+    x = vf32_at_least(x, vf32_splat(0));
+#if defined(__AVX512F__)
+    return (vi32)_mm512_cvttps_epu32(x);
+#else
+    vi32 high = vi32_truncated(x - 0x1p31f) ^ INT32_MIN;
+    return vi32_select(x >= 0x1p31f, high, vi32_truncated(x)) | (x >= 0x1p32f);
+#endif
+}
+
+#define TOP_LEFT(lane) ((lane) & ~3)
+#define TOP_RIGHT(lane) (TOP_LEFT(lane) + 1)
+#define BOTTOM_LEFT(lane) (TOP_LEFT(lane) + 2)
+#define OWN_ROW_LEFT(lane) ((lane) & ~1)
+#define OWN_ROW_RIGHT(lane) ((lane) | 1)
+#define OWN_COLUMN_TOP(lane) ((lane) & ~2)
+#define OWN_COLUMN_BOTTOM(lane) ((lane) | 2)
+#define QUAD_DIFFERENCE(x, mask, to, from)                                                      \
+    ((vi32)(VECTOR_PERMUTE(x, to) - VECTOR_PERMUTE(x, from)) & (vi32)VECTOR_PERMUTE(mask, to) & \
+     (vi32)VECTOR_PERMUTE(mask, from))
+
+// A quotient of 32-bit integers is too far from the next whole number for a double to round up.
+ALWAYS_INLINE vu32 unsigned_quotient(vu32 a, vu32 b) {
+    vu32 by_zero = (vu32)(b == 0);
+    vf64 exact = __builtin_convertvector(a, vf64) / __builtin_convertvector(b | by_zero, vf64);
+    return __builtin_convertvector(exact, vu32) | by_zero;
+}
+
+ALWAYS_INLINE vu32 signed_quotient(vu32 a, vu32 b) {
+    vu32 a_sign = (vu32)((vi32)a >> 31), b_sign = (vu32)((vi32)b >> 31), sign = a_sign ^ b_sign;
+    vu32 size = unsigned_quotient((a ^ a_sign) - a_sign, (b ^ b_sign) - b_sign);
+    return ((size ^ sign) - sign) | (vu32)(b == 0);
+}
+
+ALWAYS_INLINE vu32 high_product(vu32 a, vu32 b) {
+    vu64 product = __builtin_convertvector(a, vu64) * __builtin_convertvector(b, vu64);
+    return __builtin_convertvector(product >> 32, vu32);
+}
+
+ALWAYS_INLINE vu32 count_bits(vu32 x) {
+    x -= x >> 1 & 0x55555555;
+    x = (x & 0x33333333) + (x >> 2 & 0x33333333);
+    return ((x + (x >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24;
+}
+
+ALWAYS_INLINE vu32 reverse_bits(vu32 x) {
+    x = (x >> 1 & 0x55555555) | (x & 0x55555555) << 1;
+    x = (x >> 2 & 0x33333333) | (x & 0x33333333) << 2;
+    x = (x >> 4 & 0x0F0F0F0F) | (x & 0x0F0F0F0F) << 4;
+    x = (x >> 8 & 0x00FF00FF) | (x & 0x00FF00FF) << 8;
+    return x >> 16 | x << 16;
+}
+
+ALWAYS_INLINE vi32 highest_bit(vu32 x) {
+    // With the next bit cleared, the conversion cannot round up to a higher power of two.
+    vf32 rounded = __builtin_convertvector(x & ~(x >> 1), vf32);
+    return vi32_max(((vi32)rounded >> 23) - 127, vi32_splat(-1));
+}

@@ -1,0 +1,103 @@
+#include "interp/exec/machine.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+// Counting by lane is slow, so it starts only after this share of the limit. An invocation may
+// thus pass the limit by as much, and is never stopped short of it.
+enum { UNCOUNTED_SHARE = 1024 };
+
+machine *machine_create(const program *shader) {
+    size_t locals_at = sizeof(machine) + round_up(shader->register_bytes, CACHE_LINE);
+    size_t buffers_at = locals_at + (size_t)shader->local_words * sizeof(lanes);
+    size_t size = buffers_at + shader->info.binding_count * sizeof(buffer_range);
+    char *memory = aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE));
+    if (!memory)
+        return NULL;
+    machine *runner = memset(memory, 0, locals_at);
+    runner->shader = shader;
+    runner->locals = (lanes *)(memory + locals_at);
+    runner->buffers = (buffer_range *)(memory + buffers_at);
+    for (uint32_t i = 0; i < shader->constant_count; i++)
+        *(uint32_t *)(runner->registers + shader->constants[i].offset) = shader->constants[i].bits;
+    for (uint32_t lane = 0; shader->lane_offset && lane < BATCH_LANES; lane++)
+        ((lanes *)(runner->registers + shader->lane_offset))->u32[lane] = lane;
+    return runner;
+}
+
+void machine_destroy(machine *runner) {
+    free(runner);
+}
+
+char *machine_registers(machine *runner) {
+    return runner->registers;
+}
+
+void machine_bind(machine *runner, const descriptor_array *bindings) {
+    const program *shader = runner->shader;
+    runner->bindings = bindings;
+    for (uint32_t i = 0; i < shader->info.binding_count; i++) {
+        const descriptor *first = bindings[i].count ? bindings[i].items : &(descriptor){0};
+        runner->buffers[i] = (buffer_range){first->bytes, first->size};
+    }
+    shader->kernels->run(shader->prologue, runner->registers);
+}
+
+void machine_start(machine *runner) {
+    if (runner->free_turns < 0)
+        runner->counter = (turn_counter){0};
+    runner->free_turns = (int64_t)(runner->shader->max_loops / UNCOUNTED_SHARE);
+    runner->endless = false;
+    runner->resume = runner->shader->entry;
+}
+
+static shale_status report_endless_loop(const machine *runner, shale_error *error) {
+    source_location at = runner->counter.suspect->location;
+    report(error, SHALE_INVALID,
+           "a loop has not ended after %" PRIu64 " turns, the limit (--max-loops)",
+           runner->shader->max_loops);
+    if (error && at.file)
+        report(error, SHALE_INVALID, "%s:%u:%u: error: %s", at.file, at.line, MAX(at.column, 1),
+               error->message);
+    return SHALE_INVALID;
+}
+
+shale_status machine_continue(machine *runner, shale_error *error) {
+    runner->shader->kernels->run(runner->resume, runner->registers);
+    return runner->endless ? report_endless_loop(runner, error) : SHALE_OK;
+}
+
+shale_status machine_run(machine *runner, shale_error *error) {
+    machine_start(runner);
+    shale_status status;
+    do
+        status = machine_continue(runner, error);
+    while (runner->resume.cells);
+    return status;
+}
+
+static void settle_streak(turn_counter *counter) {
+    for (uint64_t left = counter->mask; left; left &= left - 1) {
+        uint64_t *turns = &counter->turns[__builtin_ctzll(left)];
+        *turns += counter->streak;
+        counter->most = MAX(counter->most, *turns);
+    }
+    counter->streak = 0;
+}
+
+bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop) {
+    turn_counter *counter = &runner->counter;
+    uint64_t limit = runner->shader->max_loops;
+    if (mask != counter->mask) {
+        settle_streak(counter);
+        counter->mask = mask;
+    }
+    uint64_t bound = counter->most + ++counter->streak;
+    // Of nested loops, the one to blame is the outermost that is still turning late in the count.
+    if (bound <= limit / 2 || !counter->suspect || loop->depth <= counter->suspect->depth)
+        counter->suspect = loop;
+    if (bound > limit)
+        settle_streak(counter);
+    runner->endless = counter->most > limit;
+    return !runner->endless;
+}

@@ -1,0 +1,78 @@
+// The insides of programs and machines.
+#pragma once
+
+#include "interp/exec/bytecode.h"
+#include "interp/ir/code.h"
+#include "interp/program.h"
+
+#include <stdatomic.h>
+
+typedef struct constant_register {
+    uint32_t offset, bits;
+} constant_register;
+
+struct program {
+    arena memory;
+    program_info info;
+    const control_kernels *kernels;
+    code_position prologue, entry;
+    uint32_t register_bytes, local_words;
+    const constant_register *constants;
+    uint32_t constant_count;
+    uint32_t lane_offset; // of SYSTEM_LANE; 0 if it is not read
+    uint64_t max_loops;
+};
+
+// program_create is this with spirv_lower. Tests of the optimiser bring their own code.
+typedef void front_end(const program_desc *desc, arena *memory, ir_builder *builder,
+                       shader_facts *facts);
+shale_status program_create_with(front_end *lower, const program_desc *desc, program **created,
+                                 shale_error *error);
+
+typedef struct loop_site {
+    source_location location;
+    uint32_t depth;
+} loop_site;
+
+// Counts each lane's loop turns. While the mask stays the same, only `streak` grows.
+typedef struct turn_counter {
+    uint64_t mask, streak;
+    uint64_t most; // of `turns`
+    uint64_t turns[BATCH_LANES];
+    const loop_site *suspect;
+} turn_counter;
+
+typedef struct buffer_range {
+    char *bytes;
+    uint64_t size;
+} buffer_range;
+
+struct machine {
+    const program *shader;
+    const descriptor_array *bindings;
+    buffer_range *buffers; // the first descriptor of each binding
+    lanes *locals;
+    code_position resume; // where to go on; its `cells` are NULL once the batch has ended
+    int64_t free_turns;   // that the batch may take before the counter starts
+    turn_counter counter;
+    bool endless; // a lane passed the loop limit
+    // If set, an atomic outside shared memory waits until this many workgroups have ended.
+    const atomic_uint_fast64_t *ended_groups;
+    uint64_t earlier_groups;
+    lanes accumulator; // the part that the processor's registers do not hold
+    // Offset 0 is a scalar zero, which stands for any absent operand.
+    _Alignas(CACHE_LINE) char registers[];
+};
+
+static inline machine *machine_of(char *registers) {
+    return (machine *)(registers - offsetof(machine, registers));
+}
+
+// machine_run in two parts, for barriers: continuing stops at the next one, or at the end.
+void machine_start(machine *runner);
+shale_status machine_continue(machine *runner, shale_error *error);
+
+// Returns false, and marks the machine, if a lane of the mask has now taken too many turns.
+bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop);
+
+void wait_for_groups(const atomic_uint_fast64_t *ended, uint64_t count);

@@ -1,0 +1,194 @@
+// Orders each run of blocks for the accumulator: every expression depth first, its tallest operand
+// first, so that the last operand to be computed is still at hand when its user runs.
+#include "interp/exec/assembler.h"
+
+typedef ARRAY(ir_value) value_list;
+
+// When, within its run, a node is scheduled if nothing has needed it yet.
+typedef enum turn {
+    TURN_EARLY,
+    TURN_CARRIED, // after the last use of the value that it replaces, whose register it can take
+    TURN_TEST,
+    TURN_NEVER, // something in its run needs it
+} turn;
+
+typedef struct scheduler {
+    assembler *owner;
+    ir_graph *graph;
+    value_list *runs;    // for each run's first block, its nodes in the order that they were made
+    value_list *carried; // for each loop's region
+    uint32_t *heights;
+    uint8_t *turns;
+    bool *done;
+    value_list stack;
+} scheduler;
+
+static uint32_t run_of(const scheduler *state, ir_value value) {
+    return state->owner->run_of[graph_node(state->graph, value)->block];
+}
+
+static bool is_computed(const ir_node *node) {
+    ir_kind kind = node->head.kind;
+    return kind != IR_NONE && kind != IR_CONSTANT && kind != IR_INPUT && kind != IR_CARRIED;
+}
+
+static void measure_heights(scheduler *state) {
+    const ir_graph *graph = state->graph;
+    FOR_EACH (value, graph->order) {
+        const ir_node *node = graph_node(graph, *value);
+        for (uint32_t i = 0; is_computed(node) && i < node->operand_count; i++) {
+            ir_value operand = node->operands[i];
+            if (run_of(state, operand) != run_of(state, *value))
+                continue;
+            state->heights[*value] = MAX(state->heights[*value], state->heights[operand] + 1);
+            state->turns[operand] = TURN_NEVER;
+        }
+    }
+}
+
+static void survey(scheduler *state) {
+    ir_graph *graph = state->graph;
+    for (ir_value value = 0; value < graph->nodes.count; value++) {
+        const ir_node *node = graph_node(graph, value);
+        state->done[value] = !is_computed(node);
+        if (node->live && is_computed(node))
+            PUSH(graph->memory, state->runs[run_of(state, value)], value);
+        if (node->live && node->head.kind == IR_CARRIED) {
+            PUSH(graph->memory, state->carried[node->head.id], value);
+            // One with no first value puts aside the others' old values.
+            state->turns[node->operands[1]] = node->operands[0] ? TURN_CARRIED : TURN_EARLY;
+        }
+    }
+    FOR_EACH (region, graph->regions)
+        if (region->kept)
+            state->turns[region->test] = TURN_TEST;
+    measure_heights(state);
+}
+
+static void add_step(scheduler *state, ir_value node) {
+    PUSH(state->graph->memory, state->owner->steps, (step){node});
+}
+
+// Scalars go first, since they leave the accumulator alone and their results are slow to arrive.
+static ir_value next_operand(const scheduler *state, const ir_node *node) {
+    ir_value best = 0;
+    for (uint32_t i = 0; i < node->operand_count; i++) {
+        ir_value operand = node->operands[i];
+        if (state->done[operand])
+            continue;
+        if (!is_vector(state->graph, operand))
+            return operand;
+        if (!best || state->heights[operand] > state->heights[best])
+            best = operand;
+    }
+    return best;
+}
+
+static void add_expression(scheduler *state, ir_value root) {
+    if (!state->done[root])
+        PUSH(state->graph->memory, state->stack, root);
+    while (state->stack.count > 0) {
+        ir_value top = LAST(state->stack);
+        const ir_node *node = graph_node(state->graph, top);
+        ir_value operand = next_operand(state, node);
+        if (operand) {
+            PUSH(state->graph->memory, state->stack, operand);
+            continue;
+        }
+        state->stack.count--;
+        if (state->done[top])
+            continue;
+        add_step(state, top);
+        for (uint32_t i = 0; i <= ir_result_count(node->head.kind); i++)
+            state->done[top + i] = true;
+    }
+}
+
+static void add_run(scheduler *state, uint32_t run) {
+    FOR_EACH (value, state->runs[run])
+        if (graph_node(state->graph, *value)->head.ordered)
+            add_expression(state, *value);
+    for (turn now = TURN_EARLY; now < TURN_NEVER; now++)
+        FOR_EACH (value, state->runs[run])
+            if (state->turns[*value] == now)
+                add_expression(state, *value);
+}
+
+static ir_value add_new(scheduler *state, ir_level level, ir_head head, ir_value operand) {
+    ir_value added = graph_append(state->graph, 0, level, head, &operand, operand != 0);
+    add_step(state, added);
+    return added;
+}
+
+static void add_assignment(scheduler *state, ir_value carried, ir_value value) {
+    if (value && value != carried)
+        add_new(state, graph_node(state->graph, carried)->level,
+                (ir_head){IR_OP, OP_copy, .id = carried}, value);
+}
+
+static void enter_loop(scheduler *state, uint32_t loop) {
+    FOR_EACH (carried, state->carried[loop]) {
+        add_step(state, *carried);
+        add_assignment(state, *carried, graph_node(state->graph, *carried)->operands[0]);
+    }
+}
+
+static void repeat_loop(scheduler *state, uint32_t loop) {
+    ir_graph *graph = state->graph;
+    // All read their next values before any is written.
+    FOR_EACH (carried, state->carried[loop]) {
+        ir_value next = graph_node(graph, *carried)->operands[1];
+        ir_head head = graph_node(graph, next)->head;
+        if (next != *carried && head.kind == IR_CARRIED && head.id == loop) {
+            ir_value saved = add_new(state, LEVEL_BATCH, (ir_head){IR_OP, OP_copy}, next);
+            graph_node(graph, *carried)->operands[1] = saved;
+        }
+    }
+    FOR_EACH (carried, state->carried[loop])
+        add_assignment(state, *carried, graph_node(graph, *carried)->operands[1]);
+    ir_region region = graph->regions.items[loop];
+    add_new(state, LEVEL_BATCH, (ir_head){IR_REPEAT, .id = region.first_block, .offset = loop},
+            region.mask);
+}
+
+// What happens between the run that ends with `block` and the next.
+static void end_run(scheduler *state, uint32_t block) {
+    const ir_graph *graph = state->graph;
+    uint32_t loop = graph_region_of(graph, block)->loop;
+    if (block == PROLOGUE_BLOCK || block == graph->blocks.count - 1) {
+        add_new(state, LEVEL_BATCH, (ir_head){IR_RETURN}, 0);
+        return;
+    }
+    if (loop && graph->regions.items[loop].repeat_block == block)
+        repeat_loop(state, loop);
+    const ir_region *next = graph_region_of(graph, block + 1);
+    if (next->first_block != block + 1)
+        return;
+    if (next->test)
+        add_new(state, LEVEL_BATCH,
+                (ir_head){IR_SKIP, .variant = next->inverted, .id = next->last_block + 1},
+                next->test);
+    else
+        enter_loop(state, graph->blocks.items[block + 1]);
+}
+
+void assembler_schedule(assembler *owner) {
+    ir_graph *graph = owner->graph;
+    arena *memory = graph->memory;
+    scheduler state = {owner,
+                       graph,
+                       NEW_ARRAY(memory, value_list, graph->blocks.count),
+                       NEW_ARRAY(memory, value_list, graph->regions.count),
+                       NEW_ARRAY(memory, uint32_t, graph->nodes.count),
+                       NEW_ARRAY(memory, uint8_t, graph->nodes.count),
+                       NEW_ARRAY(memory, bool, graph->nodes.count)};
+    survey(&state);
+    for (uint32_t block = 0; block < graph->blocks.count; block++) {
+        if (owner->run_of[block] == block) {
+            add_new(&state, LEVEL_BATCH, (ir_head){IR_LABEL, .id = block}, 0);
+            add_run(&state, block);
+        }
+        if (block + 1 == graph->blocks.count || owner->run_of[block + 1] == block + 1)
+            end_run(&state, block);
+    }
+}

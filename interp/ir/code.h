@@ -1,0 +1,141 @@
+// The code that the builder makes, and the description of an instruction that it shares with the
+// optimised graph.
+#pragma once
+
+#include "base/array.h"
+#include "base/map.h"
+#include "interp/image/operation.h"
+#include "interp/ir/builder.h"
+
+// Each kind's operands are in brackets, and the fields of ir_head that it uses follow them.
+typedef enum ir_kind {
+    IR_NONE,
+    IR_CONSTANT,      // id: the bits
+    IR_INPUT,         // id: an index into `inputs`
+    IR_OUTPUT,        // (value) id: an index into `outputs`
+    IR_OP,            // (a, ...) op
+    IR_WIDE,          // (a.low, a.high, ...) op
+    IR_MATH,          // (lanes needed, x, y) op: a math_function
+    IR_RESULT,        // (instruction) offset: which result. They follow their instruction.
+    IR_LOAD,          // (element, dynamic) id: the binding; offset; size
+    IR_STORE,         // (element, dynamic, mask, value) likewise
+    IR_BUFFER_SIZE,   // (element) id
+    IR_BUFFER_ATOMIC, // (atomic_operand...) as a load, and op; variant: an ir_atomic_kind
+    IR_IMAGE_ATOMIC,  // likewise
+    IR_IMAGE,         // (image_operand...) id: an index into `image_uses`
+    IR_BALLOT,        // (mask) size: the width
+    IR_SHUFFLE,       // (mask, value, source) size
+    IR_REDUCE,        // (mask, value.low, value.high, neutral.low, neutral.high) size; op; variant
+    IR_BARRIER,
+
+    // Only in the builder's code.
+    IR_ACTIVE,
+    IR_DECLARE, // id: the variable
+    IR_GET,     // (index) id; offset: the word
+    IR_SET,     // (index, value) likewise
+    IR_BLOCK,   // id: where its IR_END is
+    IR_LOOP,    // id likewise; variant: an ir_unroll
+    IR_IF,      // (condition) id likewise; offset: where its IR_ELSE is, or else its IR_END
+    IR_ELSE,
+    IR_END,
+    IR_EXIT, // id: the block
+
+    // Only in the graph.
+    IR_CARRIED,     // (first value, value in the next turn) id: the loop's region
+    IR_PICK,        // (index, choices...)
+    IR_LOCAL_LOAD,  // (index) a variable in memory: offset is its first word, id how many follow
+    IR_LOCAL_STORE, // (index, mask, value) likewise
+    IR_LOCAL_CLEAR, // likewise
+
+    // Only in a schedule. id is a block.
+    IR_LABEL,
+    IR_SKIP,   // (test) goes to the block if the test is 0 in every lane; variant: if it is not 0
+    IR_REPEAT, // (mask) goes back to the block; offset: the loop's region
+    IR_RETURN,
+    IR_KIND_COUNT
+} ir_kind;
+
+enum address_operand { ADDRESS_ELEMENT, ADDRESS_DYNAMIC, STORE_MASK, STORE_VALUE };
+
+enum atomic_operand {
+    ATOMIC_ELEMENT,
+    ATOMIC_POSITION, // a buffer's dynamic offset, or a texel's four coordinates
+    ATOMIC_MASK = ATOMIC_POSITION + 4,
+    ATOMIC_VALUE,
+    ATOMIC_COMPARAND = ATOMIC_VALUE + 2,
+    ATOMIC_OPERAND_COUNT = ATOMIC_COMPARAND + 2
+};
+
+enum image_operand {
+    IMAGE_ELEMENT,
+    IMAGE_SAMPLER_ELEMENT,
+    IMAGE_MASK,
+    IMAGE_ARGUMENTS,
+    IMAGE_OPERAND_COUNT = IMAGE_ARGUMENTS + IMAGE_ARG_COUNT
+};
+
+enum { MAX_RESULTS = 4 };
+
+// It has no padding, so it can be hashed and compared as bytes.
+typedef struct ir_head {
+    uint8_t kind, op, size, variant;
+    uint32_t ordered; // it has an effect, or reads what an effect can change
+    uint32_t id, offset;
+} ir_head;
+
+// How many IR_RESULTs follow. With none, the instruction is its own value.
+static inline uint32_t ir_result_count(ir_kind kind) {
+    switch (kind) {
+    case IR_IMAGE: return MAX_RESULTS;
+    case IR_WIDE:
+    case IR_BUFFER_ATOMIC:
+    case IR_IMAGE_ATOMIC:
+    case IR_BALLOT:
+    case IR_REDUCE: return 2;
+    default: return 0;
+    }
+}
+
+typedef struct source_location {
+    const char *file;
+    uint32_t line, column;
+} source_location;
+
+typedef struct ir_instruction {
+    ir_head head;
+    uint32_t first_operand, operand_count; // in `operands`; an absent one is 0
+    uint32_t location;
+    uint32_t loop; // the innermost loop around it
+    // Lanes leave a loop in different turns, so a value that is used after its loop is also stored
+    // in this variable.
+    ir_variable escape;
+} ir_instruction;
+
+typedef struct variable_info {
+    uint32_t declared_at;
+    uint32_t first_word, words; // among the words of all variables
+} variable_info;
+
+typedef struct image_use {
+    image_op op;
+    bool has_sampler;
+    uint32_t binding, sampler_binding;
+} image_use;
+
+// An ir_value or ir_label is an index into `instructions`; entry 0 of those and of `variables` is
+// unused.
+struct ir_builder {
+    arena *memory;
+    ARRAY(ir_instruction) instructions;
+    ARRAY(ir_value) operands;
+    ARRAY(variable_info) variables;
+    uint32_t variable_words;
+    ARRAY(source_location) locations;
+    ARRAY(port) inputs, outputs;
+    ARRAY(binding_point) bindings;
+    ARRAY(image_use) image_uses;
+    map numbered; // finds an entry of `inputs`, `bindings` or `image_uses`
+    ARRAY(ir_label) open;
+    ir_label open_loop;
+};
+typedef struct ir_builder ir_code;

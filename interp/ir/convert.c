@@ -1,0 +1,109 @@
+#include "interp/ir/convert.h"
+
+enum { MAX_EFFORT = 1 << 27, MAX_NODES = 1 << 22 };
+
+void convert_spend(converter *state, uint64_t effort) {
+    state->effort += effort;
+    if (state->effort > MAX_EFFORT || state->graph->nodes.count > MAX_NODES)
+        fail(state->graph->memory->on_failure, SHALE_INVALID,
+             "the shader is over the limit of %d values, or of %d steps to optimise", MAX_NODES,
+             MAX_EFFORT);
+}
+
+static ir_value input_node(converter *state, ir_head head) {
+    const optimise_options *options = state->options;
+    bool scalar = options->input_is_scalar &&
+                  options->input_is_scalar(options->context, state->code->inputs.items[head.id]);
+    return graph_intern(state->graph, scalar ? LEVEL_BATCH : LEVEL_LANE, head, NULL, 0);
+}
+
+ir_value convert_operand(converter *state, const ir_instruction *instruction, uint32_t index) {
+    ir_value operand = state->code->operands.items[instruction->first_operand + index];
+    // These two may have been defined in code that was never converted.
+    ir_head head = state->code->instructions.items[operand].head;
+    if (head.kind == IR_CONSTANT)
+        return graph_constant(state->graph, head.id);
+    return head.kind == IR_INPUT ? input_node(state, head) : state->mapped[operand];
+}
+
+static bool is_unwanted_output(const converter *state, ir_head head) {
+    const optimise_options *options = state->options;
+    return head.kind == IR_OUTPUT && options->output_is_wanted &&
+           !options->output_is_wanted(options->context, state->code->outputs.items[head.id]);
+}
+
+static void convert_operation(converter *state, uint32_t at) {
+    const ir_instruction *instruction = &state->code->instructions.items[at];
+    if (is_unwanted_output(state, instruction->head))
+        return;
+    ir_value operands[IMAGE_OPERAND_COUNT];
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        operands[i] = convert_operand(state, instruction, i);
+    ir_value *results = &state->mapped[at + (ir_result_count(instruction->head.kind) > 0)];
+    simplify_instruction(state->graph, instruction->head, operands, instruction->operand_count,
+                         results);
+}
+
+static bool convert_instruction(converter *state, uint32_t at) {
+    const ir_instruction *instruction = &state->code->instructions.items[at];
+    ir_graph *graph = state->graph;
+    graph->location = instruction->location;
+    switch (instruction->head.kind) {
+    case IR_BLOCK: return joins_convert_block(state, at);
+    case IR_IF: return joins_convert_if(state, at);
+    case IR_LOOP: loops_convert(state, at); return false;
+    case IR_EXIT: joins_depart(state, instruction->head.id); return false;
+    case IR_CONSTANT:
+    case IR_INPUT:
+    case IR_RESULT: break;
+    case IR_ACTIVE:
+        state->mapped[at] = graph->regions.items[graph_current_region(graph)].mask;
+        break;
+    case IR_DECLARE: variables_declare(state, instruction->head.id); break;
+    case IR_GET: state->mapped[at] = variables_get(state, instruction); break;
+    case IR_SET: variables_set(state, instruction); break;
+    default: convert_operation(state, at);
+    }
+    if (instruction->escape)
+        state->words[state->code->variables.items[instruction->escape].first_word] =
+            state->mapped[at];
+    return true;
+}
+
+bool convert_range(converter *state, uint32_t first, uint32_t end) {
+    for (uint32_t at = first; at < end; at++) {
+        convert_spend(state, 1);
+        if (!convert_instruction(state, at))
+            return false;
+        ir_head head = state->code->instructions.items[at].head;
+        if (head.kind == IR_BLOCK || head.kind == IR_IF)
+            at = head.id;
+    }
+    return true;
+}
+
+void convert(ir_graph *graph, const ir_code *code, const optimise_options *options) {
+    arena *memory = code->memory;
+    converter state = {
+        graph,
+        code,
+        options,
+        .mapped = NEW_ARRAY(memory, ir_value, code->instructions.count),
+        .words = NEW_ARRAY(memory, ir_value, code->variable_words),
+        .word_stamps = NEW_ARRAY(memory, uint32_t, code->variable_words),
+        .local_starts = NEW_ARRAY(memory, uint32_t, code->variables.count),
+        .constructs = NEW_ARRAY(memory, construct *, code->instructions.count),
+    };
+    do {
+        graph_init(graph, memory, code, options->optimising);
+        ir_value zero = graph_constant(graph, 0);
+        for (uint32_t word = 0; word < code->variable_words; word++)
+            state.words[word] = zero;
+        state.start_again = false;
+        state.departures.count = 0;
+        convert_range(&state, 1, code->instructions.count);
+        graph_close_down_to(graph, 0);
+    } while (state.start_again);
+    graph->regions.items[0].last_block = graph->blocks.count - 1;
+    graph->local_words = state.local_words;
+}

@@ -1,0 +1,208 @@
+#include "interp/ir/graph.h"
+
+enum { FIRST_BUCKET_COUNT = 512 };
+
+// The mask of a maths function only says which lanes deserve a slow path, so it is no part of the
+// node's identity or level.
+static uint32_t first_true_operand(ir_head head) {
+    return head.kind == IR_MATH;
+}
+
+static ir_value *bucket_of(const ir_graph *graph, ir_head head, const ir_value *operands,
+                           uint32_t count) {
+    uint64_t hash = (head.kind | head.op << 8 | (uint64_t)head.id << 16) + head.offset * 8191ull;
+    for (uint32_t i = first_true_operand(head); i < count; i++)
+        hash = (hash * 0x9E3779B97F4A7C15u >> 7) + operands[i];
+    return &graph->buckets[(hash * 0x9E3779B97F4A7C15u >> 32) & (graph->bucket_count - 1)];
+}
+
+static ir_value *bucket_of_node(const ir_graph *graph, const ir_node *node) {
+    return bucket_of(graph, node->head, node->operands, node->operand_count);
+}
+
+static bool is_shareable(ir_head head) {
+    return !head.ordered && head.kind != IR_CARRIED && head.kind != IR_RESULT;
+}
+
+static void link_node(ir_graph *graph, ir_value value) {
+    ir_node *node = graph_node(graph, value);
+    ir_value *bucket = bucket_of_node(graph, node);
+    node->next_in_bucket = *bucket;
+    *bucket = value;
+}
+
+static void grow_buckets(ir_graph *graph) {
+    graph->bucket_count = MAX(4 * graph->bucket_count, FIRST_BUCKET_COUNT);
+    graph->buckets = NEW_ARRAY(graph->memory, ir_value, graph->bucket_count);
+    for (ir_value value = 1; value < graph->nodes.count; value++)
+        if (is_shareable(graph_node(graph, value)->head))
+            link_node(graph, value);
+}
+
+void graph_init(ir_graph *graph, arena *memory, const ir_code *code, bool optimising) {
+    *graph = (ir_graph){memory, code, .optimising = optimising};
+    RESERVE(memory, graph->nodes, code->instructions.count / 2);
+    PUSH(memory, graph->nodes, (ir_node){0});
+    PUSH(memory, graph->regions, (ir_region){.open = true, .kept = true});
+    PUSH(memory, graph->blocks, 0);
+    PUSH(memory, graph->blocks, 0);
+    graph->regions.items[0].mask =
+        graph_intern(graph, LEVEL_LANE, (ir_head){IR_INPUT, .id = ACTIVE_INPUT}, NULL, 0);
+}
+
+static bool is_truth(const ir_graph *graph, ir_head head, const ir_value *operands,
+                     uint32_t count) {
+    if (head.kind == IR_CONSTANT)
+        return head.id == 0 || head.id == UINT32_MAX;
+    if (head.kind != IR_OP)
+        return false;
+    switch (head.op) {
+    case OP_and:
+    case OP_and_not:
+    case OP_or:
+    case OP_xor:
+    case OP_not:
+    case OP_select:
+        for (uint32_t i = head.op == OP_select; i < count; i++)
+            if (!graph_node(graph, operands[i])->truth)
+                return false;
+        return true;
+    default: return op_infos[head.op].properties & OP_TRUTH;
+    }
+}
+
+static ir_level level_of(const ir_graph *graph, ir_level least, ir_head head,
+                         const ir_value *operands, uint32_t count) {
+    for (uint32_t i = first_true_operand(head); i < count; i++)
+        least = MAX(least, (ir_level)graph_node(graph, operands[i])->level);
+    return least;
+}
+
+ir_value graph_append(ir_graph *graph, uint32_t block, ir_level level, ir_head head,
+                      const ir_value *operands, uint32_t count) {
+    level = level_of(graph, level, head, operands, count);
+    ir_value added = graph->nodes.count;
+    PUSH(graph->memory, graph->nodes,
+         (ir_node){head, arena_copy(graph->memory, operands, count * sizeof *operands), count,
+                   block, graph->location, .level = level,
+                   .truth = is_truth(graph, head, operands, count)});
+    graph->batch_work += block != PROLOGUE_BLOCK;
+    for (uint32_t i = 0; i < ir_result_count(head.kind); i++)
+        graph_append(graph, block, level, (ir_head){IR_RESULT, .offset = i}, &added, 1);
+    return added;
+}
+
+static ir_value find_available(const ir_graph *graph, ir_head head, const ir_value *operands,
+                               uint32_t count) {
+    uint32_t first = first_true_operand(head);
+    for (ir_value value = *bucket_of(graph, head, operands, count); value;) {
+        const ir_node *node = graph_node(graph, value);
+        bool equal = node->operand_count == count && memcmp(&node->head, &head, sizeof head) == 0;
+        for (uint32_t i = first; equal && i < count; i++)
+            equal = node->operands[i] == operands[i];
+        // Had an older twin been available, this one would not have been made.
+        if (equal)
+            return graph_region_of(graph, node->block)->open ? value : 0;
+        value = node->next_in_bucket;
+    }
+    return 0;
+}
+
+static uint32_t home_block(const ir_graph *graph, ir_level level, ir_head head,
+                           const ir_value *operands, uint32_t count) {
+    uint32_t block = graph->blocks.count - 1;
+    if (head.kind == IR_INPUT)
+        return ENTRY_BLOCK;
+    if (head.kind != IR_CONSTANT && (head.ordered || !graph->optimising))
+        return block;
+    if (level <= LEVEL_DRAW)
+        return PROLOGUE_BLOCK;
+    uint32_t latest = 0;
+    for (uint32_t i = 0; i < count; i++)
+        latest = MAX(latest, graph_node(graph, operands[i])->block);
+    for (uint32_t loop; (loop = graph_region_of(graph, block)->loop) != 0 &&
+                        graph->regions.items[loop].first_block > latest;)
+        block = graph->regions.items[loop].first_block - 1;
+    return block;
+}
+
+ir_value graph_intern(ir_graph *graph, ir_level level, ir_head head, const ir_value *operands,
+                      uint32_t count) {
+    if (graph->nodes.count > graph->bucket_count / 2)
+        grow_buckets(graph);
+    bool shareable = is_shareable(head);
+    if (shareable && (graph->optimising || count == 0)) {
+        ir_value found = find_available(graph, head, operands, count);
+        if (found)
+            return found;
+    }
+    level = level_of(graph, level, head, operands, count);
+    uint32_t block = home_block(graph, level, head, operands, count);
+    ir_value added = graph_append(graph, block, level, head, operands, count);
+    if (head.kind == IR_MATH)
+        graph_node(graph, added)->operands[0] =
+            level == LEVEL_LANE ? graph_region_of(graph, block)->mask : 0;
+    if (shareable)
+        link_node(graph, added);
+    return added;
+}
+
+ir_value graph_constant(ir_graph *graph, uint32_t bits) {
+    return graph_intern(graph, LEVEL_CONSTANT, (ir_head){IR_CONSTANT, .id = bits}, NULL, 0);
+}
+
+static ir_region *open_region(ir_graph *graph) {
+    uint32_t parent = graph_current_region(graph);
+    ir_region outer = graph->regions.items[parent];
+    PUSH(graph->memory, graph->regions,
+         (ir_region){parent, outer.depth + 1, outer.loop, graph->blocks.count, .mask = outer.mask,
+                     .location = graph->location, .open = true});
+    PUSH(graph->memory, graph->blocks, graph->regions.count - 1);
+    return &LAST(graph->regions);
+}
+
+void graph_open_guard(ir_graph *graph, ir_value condition, ir_value mask) {
+    ir_region *guard = open_region(graph);
+    guard->condition = condition;
+    guard->mask = mask;
+    guard->test = graph_node(graph, condition)->level == LEVEL_LANE ? mask : condition;
+}
+
+uint32_t graph_open_loop(ir_graph *graph) {
+    ir_region *loop = open_region(graph);
+    return loop->loop = graph->regions.count - 1;
+}
+
+void graph_close_down_to(ir_graph *graph, uint32_t region) {
+    while (graph_current_region(graph) != region) {
+        ir_region *closed = &graph->regions.items[graph_current_region(graph)];
+        closed->open = false;
+        closed->last_block = graph->blocks.count - 1;
+        PUSH(graph->memory, graph->blocks, closed->parent);
+    }
+}
+
+uint32_t graph_common_region(const ir_graph *graph, uint32_t a, uint32_t b) {
+    // A parent is always older than its children.
+    while (a != b) {
+        uint32_t *younger = a > b ? &a : &b;
+        *younger = graph->regions.items[*younger].parent;
+    }
+    return a;
+}
+
+graph_mark graph_checkpoint(const ir_graph *graph) {
+    return (graph_mark){graph->nodes.count, graph->regions.count, graph->blocks.count,
+                        graph->batch_work};
+}
+
+void graph_roll_back(ir_graph *graph, graph_mark mark) {
+    for (; graph->nodes.count > mark.nodes; graph->nodes.count--) {
+        const ir_node *node = &LAST(graph->nodes);
+        if (is_shareable(node->head))
+            *bucket_of_node(graph, node) = node->next_in_bucket;
+    }
+    graph->regions.count = mark.regions;
+    graph->blocks.count = mark.blocks;
+    graph->batch_work = mark.batch_work;
+}

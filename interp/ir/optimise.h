@@ -1,0 +1,24 @@
+// Turns the builder's code into an optimised graph. Needs FLOAT_MODE_FLUSH, for folding.
+#pragma once
+
+#include "interp/ir/graph.h"
+
+typedef struct optimise_options {
+    bool optimising, may_unroll;
+    // As in program_desc.
+    bool (*input_is_scalar)(void *context, port input);
+    bool (*output_is_wanted)(void *context, port output);
+    void *context;
+} optimise_options;
+
+// Afterwards `order` lists the live nodes, and the regions that are `kept` are the only jumps.
+void optimise(ir_graph *graph, const ir_code *code, const optimise_options *options);
+
+// The passes after convert(), for those who add to the graph later.
+void graph_mark_live(ir_graph *graph);
+void graph_canonicalise_nans(ir_graph *graph);
+void graph_sink(ir_graph *graph);
+void graph_drop_cheap_guards(ir_graph *graph);
+
+// Roughly, in simple operations on a batch.
+uint32_t graph_node_cost(const ir_node *node);

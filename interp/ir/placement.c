@@ -1,0 +1,128 @@
+// Decides where work is done: each value sinks to the innermost guard that holds all its uses, and
+// guards that would cost more than they could save are dropped.
+#include "interp/ir/optimise.h"
+
+enum {
+    // Scalar operations cost 1. A skip that is hard to predict costs several vector operations.
+    VECTOR_COST = 2,
+    SLOW_COST = 8,
+    CALL_COST = 40,
+    IMAGE_COST = 100,
+    GUARD_COST = 14,
+};
+
+uint32_t graph_node_cost(const ir_node *node) {
+    switch (node->head.kind) {
+    case IR_CONSTANT:
+    case IR_INPUT:
+    case IR_OUTPUT:
+    case IR_RESULT:
+    case IR_CARRIED: return 0;
+    case IR_MATH: return CALL_COST;
+    case IR_IMAGE: return IMAGE_COST;
+    default: break;
+    }
+    if (node->level < LEVEL_LANE)
+        return 1;
+    if (node->head.kind != IR_OP)
+        return CALL_COST;
+    return op_infos[node->head.op].properties & OP_SLOW ? SLOW_COST : VECTOR_COST;
+}
+
+typedef struct use_span {
+    uint32_t region;      // the innermost that holds every use
+    uint32_t first_block; // 0 until there is one
+} use_span;
+
+static void note_use(const ir_graph *graph, use_span *span, uint32_t region, uint32_t block) {
+    if (span->first_block)
+        *span = (use_span){graph_common_region(graph, span->region, region),
+                           MIN(span->first_block, block)};
+    else
+        *span = (use_span){region, block};
+}
+
+static void note_use_in(const ir_graph *graph, use_span *span, uint32_t block) {
+    note_use(graph, span, graph->blocks.items[block], block);
+}
+
+// The uses that are not operands in their user's block: those of jumps and of carried values.
+static void note_control_uses(const ir_graph *graph, use_span *spans) {
+    FOR_EACH (region, graph->regions) {
+        if (region->kept && region->test)
+            note_use_in(graph, &spans[region->test], region->first_block - 1);
+        if (region->repeat_block)
+            note_use_in(graph, &spans[region->mask], region->repeat_block);
+    }
+    FOR_EACH (value, graph->order) {
+        const ir_node *node = graph_node(graph, *value);
+        if (node->head.kind != IR_CARRIED)
+            continue;
+        const ir_region *loop = &graph->regions.items[node->head.id];
+        note_use_in(graph, &spans[node->operands[0]], loop->first_block - 1);
+        if (node->operands[1])
+            note_use_in(graph, &spans[node->operands[1]], loop->repeat_block);
+    }
+}
+
+// The last block that runs before every use, and no more often than the node's own.
+static uint32_t latest_block(const ir_graph *graph, uint32_t own_block, use_span uses) {
+    const ir_region *regions = graph->regions.items;
+    uint32_t own = graph->blocks.items[own_block];
+    if (graph_common_region(graph, own, uses.region) != own)
+        return own_block;
+    uint32_t target = uses.region, block = uses.first_block;
+    while (regions[target].loop != regions[own].loop)
+        target = regions[regions[target].loop].parent;
+    while (graph->blocks.items[block] != target)
+        block = graph_region_of(graph, block)->first_block - 1;
+    return MAX(block, own_block);
+}
+
+static bool can_sink(const ir_node *node) {
+    return node->block != PROLOGUE_BLOCK && !node->head.ordered && node->head.kind != IR_INPUT &&
+           node->head.kind != IR_CARRIED;
+}
+
+void graph_sink(ir_graph *graph) {
+    use_span *spans = NEW_ARRAY(graph->memory, use_span, graph->nodes.count);
+    note_control_uses(graph, spans);
+    for (size_t at = graph->order.count; at > 0; at--) {
+        ir_value value = graph->order.items[at - 1];
+        ir_node *node = graph_node(graph, value);
+        if (node->head.kind == IR_RESULT) {
+            note_use(graph, &spans[node->operands[0]], spans[value].region,
+                     spans[value].first_block);
+            continue;
+        }
+        if (can_sink(node))
+            node->block = latest_block(graph, node->block, spans[value]);
+        for (uint32_t i = 1; i <= ir_result_count(node->head.kind); i++)
+            node[i].block = node->block;
+        if (node->head.kind == IR_CARRIED || node->block == PROLOGUE_BLOCK)
+            continue;
+        for (uint32_t i = 0; i < node->operand_count; i++)
+            if (graph_node(graph, node->operands[i])->block != PROLOGUE_BLOCK)
+                note_use_in(graph, &spans[node->operands[i]], node->block);
+    }
+}
+
+void graph_drop_cheap_guards(ir_graph *graph) {
+    // Effects and loops under a scalar condition rely on being skipped.
+    enum { MUST_SKIP = 1 << 20 };
+    uint64_t *costs = NEW_ARRAY(graph->memory, uint64_t, graph->regions.count);
+    FOR_EACH (value, graph->order) {
+        const ir_node *node = graph_node(graph, *value);
+        costs[graph->blocks.items[node->block]] +=
+            node->head.ordered ? MUST_SKIP : graph_node_cost(node);
+    }
+    FOR_EACH (region, graph->regions)
+        if (region->repeat_block)
+            costs[graph->blocks.items[region->repeat_block]] += MUST_SKIP;
+    for (size_t i = graph->regions.count - 1; i > 0; i--) {
+        ir_region *region = &graph->regions.items[i];
+        if (region->test)
+            region->kept &= costs[i] > GUARD_COST;
+        costs[region->parent] += costs[i];
+    }
+}

@@ -1,0 +1,293 @@
+#include "interp/ir/simplify.h"
+
+#include "interp/exec/evaluate.h"
+#include "interp/math/math.h"
+
+enum {
+    FLOAT_ONE = 0x3F800000,
+    FLOAT_TWO = 0x40000000,
+    FLOAT_INFINITY = 0x7F800000,
+    SMALLEST_NORMAL = 0x00800000,
+};
+static const uint32_t SIGN = 0x80000000u, ONES = UINT32_MAX;
+
+static uint32_t bits_of(const ir_graph *graph, ir_value constant) {
+    return graph_node(graph, constant)->head.id;
+}
+
+static ir_value operand_of(const ir_graph *graph, ir_value value, uint32_t index) {
+    return graph_node(graph, value)->operands[index];
+}
+
+// Whether the value is `op` of something and a constant.
+static bool is_op_by_constant(const ir_graph *graph, ir_value value, ir_op op) {
+    return graph_is_op(graph, value, op) && graph_is_constant(graph, operand_of(graph, value, 1));
+}
+
+// Arithmetic would flush a denormal and canonicalise a NaN, so x * 1 is x only if x is past both.
+static bool is_arithmetic_result(const ir_graph *graph, ir_value value) {
+    ir_head head = graph_node(graph, value)->head;
+    return head.kind == IR_MATH ||
+           (head.kind == IR_OP && (op_infos[head.op].properties & OP_FLUSHES));
+}
+
+static bool is_below_2_to_31(const ir_graph *graph, ir_value value) {
+    if (is_op_by_constant(graph, value, OP_ushr))
+        return bits_of(graph, operand_of(graph, value, 1)) % 32 != 0;
+    return (is_op_by_constant(graph, value, OP_and) || is_op_by_constant(graph, value, OP_umin) ||
+            is_op_by_constant(graph, value, OP_urem)) &&
+           bits_of(graph, operand_of(graph, value, 1)) - 1 < INT32_MAX;
+}
+
+static bool all_constant(const ir_graph *graph, const ir_value *operands, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (operands[i] && !graph_is_constant(graph, operands[i]))
+            return false;
+    return true;
+}
+
+static ir_value plain(ir_graph *graph, ir_op op, ir_value a, ir_value b, ir_value c) {
+    ir_value operands[] = {a, b, c};
+    uint32_t count = op_infos[op].operand_count;
+    if (!all_constant(graph, operands, count))
+        return graph_intern(graph, LEVEL_DRAW, (ir_head){IR_OP, op}, operands, count);
+    uint64_t bits = evaluate(op, bits_of(graph, a), bits_of(graph, b), bits_of(graph, c));
+    return graph_constant(graph, (uint32_t)bits);
+}
+
+static ir_value with_constant(ir_graph *graph, ir_op op, ir_value a, uint32_t bits) {
+    return simplify_binary(graph, op, a, graph_constant(graph, bits));
+}
+
+ir_value simplify_unary(ir_graph *graph, ir_op op, ir_value a) {
+    if (op == OP_not && graph_is_op(graph, a, OP_not))
+        return operand_of(graph, a, 0);
+    if (op == OP_u2f && is_below_2_to_31(graph, a))
+        op = OP_i2f;
+    if (op == OP_fabs && graph_is_op(graph, a, OP_fneg))
+        a = operand_of(graph, a, 0);
+    if (op == OP_saturate && graph_is_op(graph, a, OP_saturate))
+        return a;
+    return plain(graph, op, a, 0, 0);
+}
+
+// The three sets of rules return 0 if none applies.
+
+static ir_value integer_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k) {
+    static const struct {
+        ir_op op;
+        uint32_t constant;
+        bool gives_constant;
+    } identities[] = {
+        {OP_iadd, 0},
+        {OP_imul, 1},
+        {OP_imul, 0, true},
+        {OP_and, UINT32_MAX},
+        {OP_and, 0, true},
+        {OP_or, 0},
+        {OP_or, UINT32_MAX, true},
+        {OP_xor, 0},
+        {OP_and_not, 0},
+        {OP_shl, 0},
+        {OP_ushr, 0},
+        {OP_sshr, 0},
+        {OP_udiv, 1},
+        {OP_sdiv, 1},
+        {OP_umin, UINT32_MAX},
+    };
+    for (size_t i = 0; i < COUNT_OF(identities); i++)
+        if (identities[i].op == op && identities[i].constant == k)
+            return identities[i].gives_constant ? graph_constant(graph, k) : a;
+
+    bool power_of_two = __builtin_popcount(k) == 1;
+    bool associative = op == OP_iadd || op == OP_imul || op == OP_and || op == OP_umin;
+    if (associative && is_op_by_constant(graph, a, op))
+        return simplify_binary(graph, op, operand_of(graph, a, 0),
+                               with_constant(graph, op, operand_of(graph, a, 1), k));
+    // Neighbouring cells and elements then share one product.
+    if (op == OP_imul && is_op_by_constant(graph, a, OP_iadd)) {
+        uint32_t step = bits_of(graph, operand_of(graph, a, 1)) * k;
+        return with_constant(graph, OP_iadd, with_constant(graph, op, operand_of(graph, a, 0), k),
+                             step);
+    }
+    switch (op) {
+    case OP_isub: return with_constant(graph, OP_iadd, a, -k);
+    case OP_imul: return power_of_two ? with_constant(graph, OP_shl, a, __builtin_ctz(k)) : 0;
+    case OP_udiv: return power_of_two ? with_constant(graph, OP_ushr, a, __builtin_ctz(k)) : 0;
+    case OP_urem: return power_of_two ? with_constant(graph, OP_and, a, k - 1) : 0;
+    case OP_xor: return k == ONES ? simplify_unary(graph, OP_not, a) : 0;
+    case OP_and_not: return with_constant(graph, OP_and, a, ~k);
+    case OP_ine: return k == 0 && graph_node(graph, a)->truth ? a : 0;
+    case OP_shl:
+    case OP_ushr:
+    case OP_sshr: {
+        // Compilers mask the count, and so do these.
+        return k > 31 ? with_constant(graph, op, a, k & 31) : 0;
+    }
+    default: return 0;
+    }
+}
+
+static ir_value float_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k) {
+    uint32_t size = k & ~SIGN;
+    bool normal = size >= SMALLEST_NORMAL && size <= FLOAT_INFINITY;
+    bool unchanged = (op == OP_fmul && k == FLOAT_ONE) || (op == OP_fsub && k == 0) ||
+                     (op == OP_fadd && k == SIGN);
+    if (unchanged && is_arithmetic_result(graph, a))
+        return a;
+    switch (op) {
+    case OP_fdiv: {
+        // Only a power of two has an exact reciprocal.
+        uint32_t reciprocal = 2 * FLOAT_ONE - size;
+        bool exact = size % SMALLEST_NORMAL == 0 && normal && size < 2u * FLOAT_ONE;
+        return exact ? with_constant(graph, OP_fmul, a, reciprocal | (k & SIGN)) : 0;
+    }
+    case OP_fmul:
+        if (!graph_is_op(graph, a, OP_fneg))
+            return 0;
+        return with_constant(graph, OP_fmul, operand_of(graph, a, 0), k ^ SIGN);
+    case OP_fmin:
+        if (k == FLOAT_ONE && graph_is_op(graph, a, OP_at_least) &&
+            graph_equals(graph, operand_of(graph, a, 1), 0))
+            return simplify_unary(graph, OP_saturate, operand_of(graph, a, 0));
+        return normal || k == SIGN ? with_constant(graph, OP_at_most, a, k) : 0;
+    case OP_fmax: return normal || k == 0 ? with_constant(graph, OP_at_least, a, k) : 0;
+    default: return 0;
+    }
+}
+
+// Rules on the second operand's own operation. A commuting operation tries both orders.
+static ir_value operand_rules(ir_graph *graph, ir_op op, ir_value a, ir_value b) {
+    static const struct {
+        ir_op outer, inner, combined;
+    } absorbed[] = {
+        {OP_and, OP_not, OP_and_not},
+        {OP_and_not, OP_not, OP_and},
+        {OP_fadd, OP_fneg, OP_fsub},
+        {OP_fsub, OP_fneg, OP_fadd},
+    };
+    if (op == OP_or && graph_is_op(graph, b, OP_not) && operand_of(graph, b, 0) == a)
+        return graph_constant(graph, ONES);
+    for (size_t i = 0; i < COUNT_OF(absorbed); i++)
+        if (absorbed[i].outer == op && graph_is_op(graph, b, absorbed[i].inner))
+            return simplify_binary(graph, absorbed[i].combined, a, operand_of(graph, b, 0));
+    bool shift = op == OP_shl || op == OP_ushr || op == OP_sshr;
+    if (shift && graph_is_op(graph, b, OP_and) && graph_equals(graph, operand_of(graph, b, 1), 31))
+        return simplify_binary(graph, op, a, operand_of(graph, b, 0));
+    if (a == b && (op == OP_and || op == OP_or))
+        return a;
+    if (a == b && (op == OP_and_not || op == OP_xor || op == OP_isub))
+        return graph_constant(graph, 0);
+    return 0;
+}
+
+ir_value simplify_binary(ir_graph *graph, ir_op op, ir_value a, ir_value b) {
+    bool commutes = op_infos[op].properties & OP_COMMUTES;
+    ir_level a_level = graph_node(graph, a)->level, b_level = graph_node(graph, b)->level;
+    if (commutes && (a_level < b_level || (a_level == b_level && a > b)))
+        return simplify_binary(graph, op, b, a);
+
+    ir_value simpler = 0;
+    if (graph_is_constant(graph, b) && !graph_is_constant(graph, a))
+        simpler = (op_infos[op].properties & OP_READS_FLOATS ? float_rules : integer_rules)(
+            graph, op, a, bits_of(graph, b));
+    if (!simpler)
+        simpler = operand_rules(graph, op, a, b);
+    if (!simpler && commutes)
+        simpler = operand_rules(graph, op, b, a);
+    return simpler ? simpler : plain(graph, op, a, b, 0);
+}
+
+ir_value simplify_select(ir_graph *graph, ir_value condition, ir_value yes, ir_value no) {
+    if (yes == no)
+        return yes;
+    if (graph_is_constant(graph, condition))
+        return bits_of(graph, condition) ? yes : no;
+    if (graph_is_op(graph, condition, OP_not))
+        return simplify_select(graph, operand_of(graph, condition, 0), no, yes);
+    if (graph_is_op(graph, yes, OP_select) && operand_of(graph, yes, 0) == condition)
+        return simplify_select(graph, condition, operand_of(graph, yes, 1), no);
+    if (graph_is_op(graph, no, OP_select) && operand_of(graph, no, 0) == condition)
+        return simplify_select(graph, condition, yes, operand_of(graph, no, 2));
+
+    // On floats the bitwise forms would count as a look at a NaN's bits.
+    if (graph_node(graph, yes)->truth && graph_node(graph, no)->truth) {
+        if (graph_equals(graph, no, 0) || no == condition)
+            return simplify_binary(graph, OP_and, condition, yes);
+        if (graph_equals(graph, yes, ONES) || yes == condition)
+            return simplify_binary(graph, OP_or, condition, no);
+        if (graph_equals(graph, yes, 0))
+            return simplify_binary(graph, OP_and, no, simplify_unary(graph, OP_not, condition));
+    }
+    return plain(graph, OP_select, condition, yes, no);
+}
+
+static ir_value simplify_math(ir_graph *graph, math_function function, const ir_value *operands) {
+    if (function == MATH_POW && graph_equals(graph, operands[2], FLOAT_TWO))
+        return simplify_binary(graph, OP_fmul, operands[1], operands[1]);
+    if (!all_constant(graph, operands, 3))
+        return 0;
+    return graph_constant(
+        graph, evaluate_math(function, bits_of(graph, operands[1]), bits_of(graph, operands[2])));
+}
+
+static void fold_wide(ir_graph *graph, ir_op op, const ir_value *operands, uint32_t count,
+                      ir_value results[2]) {
+    uint64_t values[3] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        values[i / 2] |= (uint64_t)bits_of(graph, operands[i]) << i % 2 * 32;
+    uint64_t result = evaluate(op, values[0], values[1], values[2]);
+    results[0] = graph_constant(graph, (uint32_t)result);
+    results[1] = graph_constant(graph, (uint32_t)(result >> 32));
+}
+
+// Constant parts of an address, and image arguments that change nothing, cost nothing to run.
+static void drop_constant_operands(ir_graph *graph, ir_head *head, ir_value *operands) {
+    if (graph_equals(graph, operands[ADDRESS_ELEMENT], 0))
+        operands[ADDRESS_ELEMENT] = 0;
+    if (head->kind == IR_IMAGE) {
+        static const image_arg zero_by_default[] = {IMAGE_ARG_LOD, IMAGE_ARG_OFFSET_X,
+                                                    IMAGE_ARG_OFFSET_Y, IMAGE_ARG_OFFSET_Z};
+        for (size_t i = 0; i < COUNT_OF(zero_by_default); i++)
+            if (graph_equals(graph, operands[IMAGE_ARGUMENTS + zero_by_default[i]], 0))
+                operands[IMAGE_ARGUMENTS + zero_by_default[i]] = 0;
+    } else if (graph_is_constant(graph, operands[ADDRESS_DYNAMIC])) {
+        uint64_t sum = (uint64_t)head->offset + bits_of(graph, operands[ADDRESS_DYNAMIC]);
+        head->offset = (uint32_t)MIN(sum, UINT32_MAX);
+        operands[ADDRESS_DYNAMIC] = 0;
+    }
+}
+
+// Returns whether it has written the results.
+static bool apply_rules(ir_graph *graph, ir_head *head, ir_value *operands, uint32_t count,
+                        ir_value *results) {
+    switch (head->kind) {
+    case IR_OP:
+        results[0] = count == 1   ? simplify_unary(graph, head->op, operands[0])
+                     : count == 2 ? simplify_binary(graph, head->op, operands[0], operands[1])
+                                  : simplify_select(graph, operands[0], operands[1], operands[2]);
+        return true;
+    case IR_MATH: return (results[0] = simplify_math(graph, head->op, operands)) != 0;
+    case IR_WIDE:
+        if (!all_constant(graph, operands, count))
+            return false;
+        fold_wide(graph, head->op, operands, count, results);
+        return true;
+    case IR_LOAD:
+    case IR_STORE:
+    case IR_IMAGE: drop_constant_operands(graph, head, operands); return false;
+    default: return false;
+    }
+}
+
+void simplify_instruction(ir_graph *graph, ir_head head, ir_value *operands, uint32_t count,
+                          ir_value *results) {
+    if (graph->optimising && apply_rules(graph, &head, operands, count, results))
+        return;
+    // A constant mask does not make a lane's view of its group the same as the others'.
+    bool across_lanes = head.kind == IR_BALLOT || head.kind == IR_SHUFFLE || head.kind == IR_REDUCE;
+    ir_level least = across_lanes ? LEVEL_LANE : head.ordered ? LEVEL_BATCH : LEVEL_DRAW;
+    results[0] = graph_intern(graph, least, head, operands, count);
+    for (uint32_t i = ir_result_count(head.kind); i > 0; i--)
+        results[i - 1] = results[0] + i;
+}

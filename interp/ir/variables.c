@@ -1,0 +1,167 @@
+// Variables, while code is converted. Each word simply holds a node, unless an index that is not
+// constant would make that too costly; then the variable moves to memory.
+#include "interp/ir/convert.h"
+
+enum {
+    MAX_WORDS_SET_BY_SELECTS = 16,
+    MAX_CHOICES = 64,
+    MAX_SCALAR_CHOICES = 8192, // a constant table costs nothing until it is read
+    MAX_LOCAL_WORDS = 1 << 18,
+};
+
+static void note_assigned(converter *state, ir_label label, ir_variable variable, uint32_t first,
+                          uint32_t count) {
+    variable_info about = state->code->variables.items[variable];
+    if (about.declared_at > label || state->local_starts[variable] || first >= about.words)
+        return;
+    count = MIN(count, about.words - first);
+    convert_spend(state, count);
+    for (uint32_t word = about.first_word + first; count > 0; count--, word++) {
+        if (state->word_stamps[word] != label)
+            PUSH(state->graph->memory, state->constructs[label]->assigned, word);
+        state->word_stamps[word] = label;
+    }
+}
+
+construct *variables_scan(converter *state, ir_label label) {
+    if (state->constructs[label])
+        return state->constructs[label];
+    construct *found = state->constructs[label] = NEW(state->graph->memory, construct);
+    const ir_instruction *instructions = state->code->instructions.items;
+    convert_spend(state, (instructions[label].head.id - label) / 8);
+    for (uint32_t at = label + 1; at < instructions[label].head.id; at++) {
+        const ir_instruction *instruction = &instructions[at];
+        ir_head head = instruction->head;
+        bool indexed = (head.kind == IR_GET || head.kind == IR_SET) &&
+                       state->code->operands.items[instruction->first_operand];
+        found->indexes_variables |= indexed;
+        if (head.kind == IR_SET)
+            note_assigned(state, label, head.id, head.offset, indexed ? UINT32_MAX : 1);
+        if (instruction->escape)
+            note_assigned(state, label, instruction->escape, 0, 1);
+    }
+    return found;
+}
+
+ir_value *variables_save(converter *state, ir_label label) {
+    const construct *owner = variables_scan(state, label);
+    convert_spend(state, owner->assigned.count);
+    ir_value *values = NEW_ARRAY(state->graph->memory, ir_value, owner->assigned.count);
+    for (size_t i = 0; i < owner->assigned.count; i++)
+        values[i] = state->words[owner->assigned.items[i]];
+    return values;
+}
+
+void variables_restore(converter *state, ir_label label, const ir_value *values) {
+    const construct *owner = variables_scan(state, label);
+    for (size_t i = 0; i < owner->assigned.count; i++)
+        state->words[owner->assigned.items[i]] = values[i];
+}
+
+// The words of a variable that an access can still reach: `count` of them, from `first` on.
+typedef struct reach {
+    ir_variable variable;
+    uint32_t first, count;
+    ir_value index; // 0 if it is the first
+} reach;
+
+static reach reach_of(converter *state, const ir_instruction *access) {
+    uint64_t first = access->head.offset;
+    ir_value index = convert_operand(state, access, 0);
+    if (graph_is_constant(state->graph, index)) {
+        first += graph_node(state->graph, index)->head.id;
+        index = 0;
+    }
+    uint32_t words = state->code->variables.items[access->head.id].words;
+    return (reach){access->head.id, (uint32_t)first, first < words ? words - (uint32_t)first : 0,
+                   index};
+}
+
+static ir_value *words_of(const converter *state, reach place) {
+    return &state->words[state->code->variables.items[place.variable].first_word + place.first];
+}
+
+static void move_to_memory(converter *state, ir_variable variable) {
+    state->local_starts[variable] = 1 + state->local_words;
+    state->local_words += state->code->variables.items[variable].words;
+    state->start_again = true;
+    if (state->local_words > MAX_LOCAL_WORDS)
+        fail(state->graph->memory->on_failure, SHALE_INVALID,
+             "the shader's indexed variables are over the limit of %d bytes for an invocation",
+             4 * MAX_LOCAL_WORDS);
+}
+
+static ir_value access_memory(converter *state, ir_kind kind, reach place, ir_value value) {
+    ir_graph *graph = state->graph;
+    ir_head head = {kind, .ordered = true, .id = place.count,
+                    .offset = state->local_starts[place.variable] - 1 + place.first};
+    ir_value operands[] = {place.index, graph->regions.items[graph_current_region(graph)].mask,
+                           value};
+    return graph_intern(graph, LEVEL_LANE, head, operands, kind == IR_LOCAL_STORE ? 3 : 1);
+}
+
+void variables_declare(converter *state, ir_variable variable) {
+    reach whole = {variable, 0, state->code->variables.items[variable].words};
+    if (state->local_starts[variable]) {
+        access_memory(state, IR_LOCAL_CLEAR, whole, 0);
+        return;
+    }
+    convert_spend(state, whole.count);
+    ir_value zero = graph_constant(state->graph, 0);
+    for (uint32_t i = 0; i < whole.count; i++)
+        words_of(state, whole)[i] = zero;
+}
+
+static bool can_pick(const converter *state, reach place) {
+    if (place.count <= MAX_CHOICES || place.count > MAX_SCALAR_CHOICES)
+        return place.count <= MAX_CHOICES;
+    for (uint32_t i = 0; i < place.count; i++)
+        if (graph_node(state->graph, words_of(state, place)[i])->level > LEVEL_DRAW)
+            return false;
+    return true;
+}
+
+static ir_value pick(converter *state, reach place) {
+    convert_spend(state, place.count);
+    ir_value *operands = NEW_ARRAY(state->graph->memory, ir_value, 1 + place.count);
+    operands[0] = place.index;
+    memcpy(operands + 1, words_of(state, place), place.count * sizeof *operands);
+    return graph_intern(state->graph, LEVEL_DRAW, (ir_head){IR_PICK}, operands, 1 + place.count);
+}
+
+ir_value variables_get(converter *state, const ir_instruction *get) {
+    reach place = reach_of(state, get);
+    if (place.count == 0)
+        return graph_constant(state->graph, 0);
+    if (!state->local_starts[place.variable]) {
+        if (!place.index)
+            return *words_of(state, place);
+        if (can_pick(state, place))
+            return pick(state, place);
+        move_to_memory(state, place.variable);
+    }
+    return access_memory(state, IR_LOCAL_LOAD, place, 0);
+}
+
+void variables_set(converter *state, const ir_instruction *set) {
+    ir_graph *graph = state->graph;
+    reach place = reach_of(state, set);
+    ir_value value = convert_operand(state, set, 1);
+    if (place.count == 0)
+        return;
+    if (!state->local_starts[place.variable] && place.index &&
+        place.count > MAX_WORDS_SET_BY_SELECTS)
+        move_to_memory(state, place.variable);
+
+    if (state->local_starts[place.variable]) {
+        access_memory(state, IR_LOCAL_STORE, place, value);
+    } else if (!place.index) {
+        *words_of(state, place) = value;
+    } else {
+        ir_value *words = words_of(state, place);
+        for (uint32_t i = 0; i < place.count; i++) {
+            ir_value chosen = simplify_binary(graph, OP_ieq, place.index, graph_constant(graph, i));
+            words[i] = simplify_select(graph, chosen, value, words[i]);
+        }
+    }
+}

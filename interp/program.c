@@ -1,0 +1,6 @@
+#include "interp/exec/machine.h"
+#include "interp/spirv/lower.h"
+
+shale_status program_create(const program_desc *desc, program **created, shale_error *error) {
+    return program_create_with(spirv_lower, desc, created, error);
+}

@@ -1,0 +1,1 @@
+shale_test(interp LIBRARIES shale_interp)
