@@ -5,5 +5,5 @@
 #include "interp/program.h"
 
 // Fails through the arena. The record layouts in `facts` and the file names given to the builder
-// are in the arena or the module. Of the facts, it leaves those on the order of atomics unset.
+// are in the arena or the module.
 void spirv_lower(const program_desc *desc, arena *memory, ir_builder *builder, shader_facts *facts);

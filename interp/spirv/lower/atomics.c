@@ -58,9 +58,11 @@ static ir_atomic describe(lowering *state, const atomic_row *row, const spirv_ty
 // Leaves what the memory held in `result`, where a helper lane keeps its zero.
 static void perform(lowering *state, const pointer *target, ir_atomic atomic, ir_variable result) {
     for (uint32_t which = 0; which < lower_address_count(state, target); which++) {
+        ir_address address = lower_address(state, target, which);
+        lower_note_atomic(state, target, address.buffer, &atomic);
         scalar old = target->space == SPACE_TEXEL
-                         ? ir_image_atomic(state->ir, target->resource, target->texel, atomic)
-                         : ir_buffer_atomic(state->ir, lower_address(state, target, which), atomic);
+                         ? ir_image_atomic(state->ir, address.buffer, target->texel, atomic)
+                         : ir_buffer_atomic(state->ir, address, atomic);
         for (uint32_t i = 0; i < target->type->words; i++) {
             ir_value others = ir_get(state->ir, result, i, 0);
             ir_set(state->ir, result, i, 0,

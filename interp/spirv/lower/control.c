@@ -165,6 +165,11 @@ static const spirv_block *loop(lowering *state, const spirv_block *header) {
                       "its merge block or continue target belongs to another construct");
     lower_nest(state);
     open_target merge = lower_open(state, merge_block);
+    // A loop that never ends is reported at the line that is in force at its merge instruction.
+    for (spirv_instruction at = header->first; at != header->merge; at += length_of(at)) {
+        state->reader.at = at;
+        lower_source_line(state);
+    }
     ir_loop(state->ir, unroll);
 
     open_target continuing = lower_open(state, continue_block);

@@ -179,6 +179,8 @@ static void read_texel(lowering *state, image_call *call, uint32_t at) {
 
 static void run(lowering *state, image_call *call, ir_value results[TEXEL_CHANNELS]) {
     enum { FIRST_TEXEL = 3 }; // of a gather's results: the one at (i0, j0)
+    if (call->op.kind < IMAGE_QUERY_SIZE)
+        lower_note_access(state, call->image->resource);
     for (uint32_t i = 0; i < (call->gather_offsets ? TEXEL_CHANNELS : 1); i++) {
         if (call->gather_offsets)
             memcpy(call->arguments + IMAGE_ARG_OFFSET_X, call->gather_offsets + 2 * i,

@@ -20,14 +20,22 @@ static void debug_line(lowering *state) {
                                        (uint32_t)spirv_integer_operand(reader, COLUMN_AT)});
 }
 
-static void extended_instruction(lowering *state) {
-    instruction_set set = spirv_expect(&state->reader, 3, DEFINED_INSTRUCTION_SET)->set;
-    uint32_t instruction = operand(&state->reader, 4);
-    if (set == INSTRUCTIONS_GLSL)
-        lower_glsl(state, instruction);
-    else if (set == INSTRUCTIONS_DEBUG_INFO &&
-             instruction == NonSemanticShaderDebugInfo100DebugLine)
+void lower_source_line(lowering *state) {
+    const spirv_reader *reader = &state->reader;
+    if (current_opcode(state) == SpvOpLine)
+        lower_locate(state, (source_place){spirv_expect(reader, 1, DEFINED_STRING)->text,
+                                           operand(reader, 2), operand(reader, 3)});
+    else if (current_opcode(state) == SpvOpExtInst &&
+             spirv_expect(reader, 3, DEFINED_INSTRUCTION_SET)->set == INSTRUCTIONS_DEBUG_INFO &&
+             operand(reader, 4) == NonSemanticShaderDebugInfo100DebugLine)
         debug_line(state);
+}
+
+static void extended_instruction(lowering *state) {
+    if (spirv_expect(&state->reader, 3, DEFINED_INSTRUCTION_SET)->set == INSTRUCTIONS_GLSL)
+        lower_glsl(state, operand(&state->reader, 4));
+    else
+        lower_source_line(state);
 }
 
 // Those that neither touch memory nor depend on where they stand.
@@ -43,10 +51,7 @@ void lower_instruction(lowering *state) {
     case SpvOpNop:
     case SpvOpNoLine: // the line before is a better guide than none
     case SpvOpUndef: return;
-    case SpvOpLine:
-        lower_locate(state, (source_place){spirv_expect(reader, 1, DEFINED_STRING)->text,
-                                           operand(reader, 2), operand(reader, 3)});
-        return;
+    case SpvOpLine: lower_source_line(state); return;
     case SpvOpPhi:
         lower_define_from(state, state->ids[spirv_definition(reader, 2)->index].phi);
         return;
@@ -108,6 +113,7 @@ void spirv_lower(const program_desc *desc, arena *memory, ir_builder *builder,
     lower_entry_function(&state, spirv_definition(&state.reader, 2));
     ir_end(builder);
 
+    lower_decide_order(&state);
     lower_end_stage(&state);
     if (is_fragment)
         lower_end_fragment(&state);

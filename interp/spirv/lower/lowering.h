@@ -26,6 +26,7 @@ typedef struct value {
 // What is known of a definition. There is no recursion, so all calls of a function share its rows.
 typedef struct id_state {
     value value;
+    bool is_read;
     ir_variable phi;
     // For a block, during the call with that number.
     uint32_t call;
@@ -56,6 +57,8 @@ typedef struct lowering {
 
     bool flushes_halves, flushes_doubles, helpers_join_subgroups;
     ARRAY(const struct pointer *) variable_targets; // the buffers that a variable pointer may name
+    ARRAY(struct binding_use) binding_uses;         // by their numbers
+    ARRAY(struct atomic_use) atomic_uses;
     struct stage_interface *interface;
 
     // In a pixel shader.
@@ -109,6 +112,7 @@ const visit *lower_common_dominator(const visit *a, const visit *b);
 // lower.c
 void lower_instruction(lowering *state); // any in a block but its merge and its terminator
 void lower_locate(lowering *state, source_place place);
+void lower_source_line(lowering *state); // does nothing unless the instruction gives a line
 
 // modes.c
 void lower_execution_modes(lowering *state);

@@ -26,6 +26,7 @@ static void load_scalar(lowering *state, const pointer *source, ir_value *words)
         for (uint32_t which = 0; which < lower_address_count(state, source); which++) {
             ir_address address = lower_address(state, source, which);
             address.offset += i * WORD_BYTES;
+            lower_note_access(state, address.buffer);
             ir_value loaded = ir_load(state->ir, address, access_bytes(source), source->unchanging);
             word = word ? ir_binary(state->ir, OP_or, word, loaded) : loaded;
         }
@@ -47,6 +48,7 @@ static void store_scalar(lowering *state, const pointer *target, ir_value *words
         for (uint32_t which = 0; which < lower_address_count(state, target); which++) {
             ir_address address = lower_address(state, target, which);
             address.offset += i * WORD_BYTES;
+            lower_note_access(state, address.buffer);
             ir_store(state->ir, address, access_bytes(target), word);
         }
     }

@@ -71,3 +71,9 @@ void lower_initialize(lowering *state, const pointer *variable);
 
 // globals.c
 void lower_globals(lowering *state);
+
+// order.c
+void lower_note_access(lowering *state, ir_resource resource);
+void lower_note_atomic(lowering *state, const pointer *target, ir_resource resource,
+                       const ir_atomic *atomic);
+void lower_decide_order(lowering *state);

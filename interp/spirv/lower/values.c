@@ -16,6 +16,7 @@ static value from_words(lowering *state, const spirv_type *type, const ir_value 
 
 const value *lower_value(lowering *state, uint32_t at) {
     const definition *source = spirv_definition(&state->reader, at);
+    state->ids[source->index].is_read = true;
     value *found = &state->ids[source->index].value;
     if (!found->type && source->kind == DEFINED_CONSTANT) {
         ir_value *words = lower_new_words(state, source->type);
