@@ -71,6 +71,7 @@ typedef struct command {
 } command;
 
 extern const command info_command;
+extern const command offload_command;
 
 // Fills `call` from the arguments after the command's name. Returns false if they ask for help.
 bool command_parse(const command *self, char **arguments, invocation *call);

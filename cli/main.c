@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 static const command *const commands[] = {
+    &offload_command,
     &info_command,
 };
 
