@@ -3,9 +3,8 @@
 // imgdiff takes colours from 0 to 1 against a white point of 100, so black to white is only 8.99
 // and the rules are far laxer than they look. That is kept, so use this for nothing else.
 #include "harness/offload/offload.h"
+#include "harness/scalar.h"
 #include "harness/tree.h"
-
-#include <math.h>
 
 static const double VISIBLE_DISTANCE = 2.3;
 enum { BIN_COUNT = 10 };
@@ -17,14 +16,6 @@ typedef struct measures {
     double of_rule[INTERVALS];
     double bin_percent[BIN_COUNT]; // bin i has distances from VISIBLE_DISTANCE + i
 } measures;
-
-static double srgb_encoded(double linear) {
-    return linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055;
-}
-
-static double srgb_decoded(double encoded) {
-    return encoded <= 0.04045 ? encoded / 12.92 : pow((encoded + 0.055) / 1.055, 2.4);
-}
 
 static double sample_at(const picture *image, size_t pixel, int channel) {
     size_t index = pixel * PICTURE_CHANNELS + channel;
