@@ -11,7 +11,20 @@
 
 enum { HELP_COLUMN = 22, MOST_THREADS = 1024 };
 
-#define DEVICE(field) offsetof(shale_device_desc, field)
+#define SCENE(field) offsetof(invocation, scene.field)
+static const option scene_options[] = {
+    {"--size", "WxH", OPTION_PAIR, offsetof(invocation, scene_size),
+     "Size of the output; default: the scene's, or 1280x720", 1, PICTURE_SIDE_LIMIT},
+    {"--set", "NAME=VALUE", OPTION_WORDS, SCENE(uniforms), "Set a uniform: --set tint=1,0.5,0"},
+    {"--image", "NAME=FILE", OPTION_WORDS, SCENE(images), "Give or replace a texture"},
+    {"--variant", "NAME", OPTION_TEXT, SCENE(variant),
+     "One of the scene's variants; default: the first"},
+    {"-D", "NAME[=VALUE]", OPTION_WORDS, SCENE(defines), "Define a macro in every shader"},
+    {"-I", "DIR", OPTION_WORDS, SCENE(include), "Also look for included files in DIR"},
+    {0},
+};
+
+#define DEVICE(field) offsetof(invocation, device.field)
 static const option device_options[] = {
     {"--threads", "N", OPTION_U32, DEVICE(threads), "Worker threads; default: one for each core", 1,
      MOST_THREADS},
@@ -32,11 +45,19 @@ static const char *without_dashes(const char *word) {
     return word + (word[1] == '-' ? 2 : 1);
 }
 
-static const option *find_option(const option *options, const char *name) {
-    for (; options && options->name; options++)
-        if (strcmp(without_dashes(options->name), without_dashes(name)) == 0)
-            return options;
-    return NULL;
+typedef struct option_group {
+    const char *title;
+    const option *rows; // NULL if the command lacks the group
+} option_group;
+
+enum { OWN_OPTIONS, GROUP_COUNT = 3 };
+
+static option_group group_of(const command *self, int index) {
+    return (option_group[GROUP_COUNT]){
+        {"Options", self->options},
+        {"The scene", self->loads_scene ? scene_options : NULL},
+        {"Running shaders", self->runs_shaders ? device_options : NULL},
+    }[index];
 }
 
 // Moves `text` past the digits.
@@ -54,7 +75,7 @@ static bool read_pair(const option *row, const char *text, number_pair *pair) {
     if (!read_whole_number(row, &text, &first) || tolower((uint8_t)*text++) != separator ||
         !read_whole_number(row, &text, &second) || *text)
         return false;
-    *pair = (number_pair){true, (uint32_t)first, (uint32_t)second};
+    *pair = (number_pair){(uint32_t)first, (uint32_t)second, true};
     return true;
 }
 
@@ -93,37 +114,41 @@ static void apply_option(arena *memory, const option *row, void *settings, const
     }
 }
 
-static _Noreturn void fail_unknown_option(arena *memory, const command *self, const char *name) {
+// Also gives the struct that the option's offset counts from.
+static const option *find_option(const command *self, const char *name, invocation *call,
+                                 void **settings) {
     word_list known = {0};
-    for (const option *row = self->options; row && row->name; row++)
-        PUSH(memory, known, row->name);
-    for (const option *row = device_options; self->runs_shaders && row->name; row++)
-        PUSH(memory, known, row->name);
-    name_list names = {known.items, known.count, sizeof *known.items};
-    fail_at(memory, (place){0}, "%s has no option %s%s", self->name, name,
-            names_hint(memory, names, name));
+    for (int group = 0; group < GROUP_COUNT; group++) {
+        *settings = group == OWN_OPTIONS ? call->settings : call;
+        for (const option *row = group_of(self, group).rows; row && row->name; row++) {
+            if (strcmp(without_dashes(row->name), without_dashes(name)) == 0)
+                return row;
+            PUSH(call->memory, known, row->name);
+        }
+    }
+    fail_at(call->memory, (place){0}, "%s has no option %s%s", self->name, name,
+            names_hint(call->memory, NAMES_IN(known), name));
 }
 
 // Returns how many words the option took.
 static int parse_option(const command *self, char **words, invocation *call) {
     arena *memory = call->memory;
-    const char *equals = strchr(words[0], '=');
-    const char *name = equals ? arena_text(memory, words[0], equals - words[0]) : words[0];
-    const option *row = find_option(self->options, name);
-    void *settings = row ? call->settings : &call->device;
-    if (!row && self->runs_shaders)
-        row = find_option(device_options, name);
-    if (!row)
-        fail_unknown_option(memory, self, name);
+    // As with any compiler, -DNAME and -IDIR need no space.
+    bool is_joined = isupper((uint8_t)words[0][1]) && words[0][2];
+    const char *name_end = is_joined ? words[0] + 2 : strchrnul(words[0], '=');
+    const char *name = arena_text(memory, words[0], name_end - words[0]);
+    const char *attached = is_joined ? name_end : *name_end ? name_end + 1 : NULL;
+    void *settings;
+    const option *row = find_option(self, name, call, &settings);
 
     bool is_switch = row->kind == OPTION_SWITCH;
-    const char *value = equals ? equals + 1 : words[1];
-    if (is_switch && equals)
+    const char *value = attached ? attached : words[1];
+    if (is_switch && attached)
         fail_at(memory, (place){0}, "%s takes no value", name);
     if (!is_switch && !value)
         fail_at(memory, (place){0}, "%s needs a value: %s %s", name, name, row->value);
     apply_option(memory, row, settings, value);
-    return is_switch || equals ? 1 : 2;
+    return is_switch || attached ? 1 : 2;
 }
 
 bool command_parse(const command *self, char **arguments, invocation *call) {
@@ -151,6 +176,10 @@ bool command_parse(const command *self, char **arguments, invocation *call) {
     if (call->operands.count > self->most_operands)
         fail_at(memory, (place){0}, "unexpected argument '%s'; see shale %s --help",
                 call->operands.items[self->most_operands], self->name);
+    for (size_t i = 0; i < MIN(call->operands.count, COUNT_OF(call->scene.inputs)); i++)
+        call->scene.inputs[i] = call->operands.items[i];
+    call->scene.size[0] = call->scene_size.first;
+    call->scene.size[1] = call->scene_size.second;
     return true;
 }
 
@@ -177,10 +206,9 @@ void command_print_help(const command *self) {
            self->operands, self->summary);
     if (self->details)
         printf("%s", self->details);
-    if (self->options)
-        print_options("Options", self->options);
-    if (self->runs_shaders)
-        print_options("Running shaders", device_options);
+    for (int group = 0; group < GROUP_COUNT; group++)
+        if (group_of(self, group).rows)
+            print_options(group_of(self, group).title, group_of(self, group).rows);
     if (self->print_more_help)
         self->print_more_help();
     printf("\nExample:\n  %s\n", self->example);
@@ -192,6 +220,24 @@ shale_device *open_device(invocation *call) {
         require_ok(call->memory, (place){0},
                    shale_device_create(&call->device, &call->opened, &error), &error);
     return call->opened;
+}
+
+typedef struct scene_command {
+    invocation *call;
+    void (*use)(scene *loaded, invocation *call);
+} scene_command;
+
+static void warn_and_use(scene *loaded, void *context) {
+    const scene_command *running = context;
+    const text_buffer *warnings = &scene_describe(loaded)->warnings;
+    if (warnings->count)
+        fputs(warnings->items, stderr);
+    running->use(loaded, running->call);
+}
+
+void use_scene(invocation *call, void (*use)(scene *loaded, invocation *call)) {
+    with_scene(call->memory, open_device(call), &call->scene, warn_and_use,
+               &(scene_command){call, use});
 }
 
 exit_status exit_status_of(shale_status status) {

@@ -3,10 +3,7 @@
 // To add one, define it in a file of its own, declare it below and list it in main.c.
 #pragma once
 
-#include "base/array.h"
-#include "harness/input.h"
-
-#include <shale/device.h>
+#include "harness/scene/scene.h"
 
 typedef enum exit_status {
     EXIT_OK,
@@ -15,11 +12,9 @@ typedef enum exit_status {
     EXIT_UNSUPPORTED,
 } exit_status;
 
-typedef ARRAY(const char *) word_list;
-
 typedef struct number_pair {
-    bool given;
     uint32_t first, second;
+    bool given;
 } number_pair;
 
 // Each kind names the type of the field that it fills.
@@ -49,7 +44,9 @@ typedef struct invocation {
     void *settings;           // a copy of the command's defaults, with the options applied
     word_list operands;       // the arguments that are no options
     shale_device_desc device; // from --threads, --isa and the like
-    shale_device *opened;     // by open_device()
+    scene_request scene;      // from the operands, --set and the like, if the command loads one
+    number_pair scene_size;
+    shale_device *opened; // by open_device()
 } invocation;
 
 typedef struct command {
@@ -64,14 +61,15 @@ typedef struct command {
     const void *defaults;
     size_t settings_size;
     bool runs_shaders;     // it takes the flags that describe a device
+    bool loads_scene;      // and those that change a scene
     bool passes_arguments; // every argument but --help is an operand
     void (*print_more_help)(void);
 
     exit_status (*run)(invocation *call);
 } command;
 
-extern const command info_command;
-extern const command offload_command;
+extern const command render_command, view_command, test_command, diff_command, init_command;
+extern const command bench_command, info_command;
 
 // Fills `call` from the arguments after the command's name. Returns false if they ask for help.
 bool command_parse(const command *self, char **arguments, invocation *call);
@@ -82,5 +80,8 @@ void print_help_row(const char *spelling, const char *meaning);
 
 // The device that the flags describe. It is destroyed when the command ends, however it ends.
 shale_device *open_device(invocation *call);
+
+// Loads the scene that the arguments describe, prints its warnings, and calls use(loaded, call).
+void use_scene(invocation *call, void (*use)(scene *loaded, invocation *call));
 
 exit_status exit_status_of(shale_status status);

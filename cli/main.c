@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 static const command *const commands[] = {
-    &offload_command,
+    &render_command,
+    &bench_command,
     &info_command,
 };
 

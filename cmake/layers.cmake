@@ -29,3 +29,20 @@ function(shale_layer folder)
     endforeach()
   endif()
 endfunction()
+
+# shale_embed(TARGET file...)
+#
+# Lets the target's sources hold each text file as a string:
+#   static const char source[] = {
+#   #include "embedded/NAME.inc"
+#   };
+function(shale_embed target)
+  foreach(path ${ARGN})
+    get_filename_component(name ${path} NAME)
+    file(READ ${path} digits HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes ${digits})
+    file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "${bytes}0\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  endforeach()
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

@@ -37,16 +37,24 @@ static size_t edit_distance(const char *a, const char *b) {
     return row[length];
 }
 
-const char *names_hint(arena *memory, name_list names, const char *typed) {
-    const char *nearest = NULL;
-    size_t count = 0, least = strlen(typed) < 5 ? 2 : 3;
-    for (; name_at(names, count); count++) {
-        size_t distance = edit_distance(name_at(names, count), typed);
+const char *names_nearest(name_list names, const char *typed) {
+    const char *nearest = NULL, *name;
+    size_t least = strlen(typed) < 5 ? 2 : 3;
+    for (size_t i = 0; (name = name_at(names, i)); i++) {
+        size_t distance = edit_distance(name, typed);
         if (distance < least) {
             least = distance;
-            nearest = name_at(names, count);
+            nearest = name;
         }
     }
+    return nearest;
+}
+
+const char *names_hint(arena *memory, name_list names, const char *typed) {
+    const char *nearest = names_nearest(names, typed);
+    size_t count = 0;
+    while (name_at(names, count))
+        count++;
     if (nearest)
         return arena_format(memory, "; did you mean '%s'?", nearest);
     if (count == 0 || count > MOST_LISTED)

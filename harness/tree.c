@@ -14,6 +14,7 @@
 typedef struct builder {
     arena *memory;
     place origin;
+    unsigned flags;
     yaml_parser_t parser;
     yaml_event_t event;
     ARRAY(tree) open; // the children read so far, of every collection that has not ended
@@ -22,7 +23,7 @@ typedef struct builder {
 } builder;
 
 static place place_of(const builder *reader, yaml_mark_t mark) {
-    if (reader->origin.line || !reader->origin.path)
+    if (reader->flags & TREE_NO_LINES)
         return reader->origin;
     return (place){reader->origin.path, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
 }
@@ -154,7 +155,7 @@ static const char *blank_empty_entries(arena *memory, const char *original, size
 const tree *tree_parse(arena *memory, place origin, const char *text, size_t size, unsigned flags) {
     if (flags & TREE_SKIP_EMPTY_ENTRIES)
         text = blank_empty_entries(memory, text, size);
-    builder reader = {memory, origin, .root = {origin, .text = ""}};
+    builder reader = {memory, origin, flags, .root = {origin, .text = ""}};
     if (!yaml_parser_initialize(&reader.parser))
         fail(memory->on_failure, SHALE_NO_MEMORY, "out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, size);
@@ -165,6 +166,20 @@ const tree *tree_parse(arena *memory, place origin, const char *text, size_t siz
 const tree *tree_load(arena *memory, const char *path, unsigned flags) {
     file_contents file = input_read(memory, (place){0}, path);
     return tree_parse(memory, (place){path}, file.bytes, file.size, flags);
+}
+
+const char *tree_quote(arena *memory, const char *text) {
+    text_buffer quoted = {0};
+    text_append(memory, &quoted, "\"", 1);
+    for (; *text; text++) {
+        // An escaped '<' lets the string stand inside an HTML script as well.
+        if (iscntrl((uint8_t)*text) || *text == '<')
+            text_format(memory, &quoted, "\\u%04x", *text);
+        else
+            text_format(memory, &quoted, "%s%c", strchr("\"\\", *text) ? "\\" : "", *text);
+    }
+    text_append(memory, &quoted, "\"", 1);
+    return quoted.items;
 }
 
 static _Noreturn void fail_expecting(arena *memory, const tree *node, const char *wanted) {
@@ -272,4 +287,44 @@ int tree_choice(arena *memory, const tree *node, name_list names) {
     if (index < 0)
         fail_at(memory, node->where, "unknown value '%s'%s", text, names_hint(memory, names, text));
     return index;
+}
+
+bool tree_bool_or(arena *memory, const tree *node, const char *key, bool otherwise) {
+    const tree *value = tree_find(node, key);
+    return value ? tree_bool(memory, value) : otherwise;
+}
+
+double tree_number_or(arena *memory, const tree *node, const char *key, double otherwise) {
+    const tree *value = tree_find(node, key);
+    return value ? tree_number(memory, value) : otherwise;
+}
+
+uint32_t tree_count_or(arena *memory, const tree *node, const char *key, uint32_t least,
+                       uint32_t most, uint32_t otherwise) {
+    const tree *value = tree_find(node, key);
+    return value ? (uint32_t)tree_integer(memory, value, least, most) : otherwise;
+}
+
+int tree_choice_or(arena *memory, const tree *node, const char *key, name_list names,
+                   int otherwise) {
+    const tree *value = tree_find(node, key);
+    return value ? tree_choice(memory, value, names) : otherwise;
+}
+
+const tree *tree_sized_list(arena *memory, const tree *node, uint32_t least, uint32_t most) {
+    const tree *list = tree_one_or_list(memory, node);
+    if (list->count >= least && list->count <= most)
+        return list;
+    const char *wanted = least == most
+                             ? arena_format(memory, "a list of %u values", least)
+                             : arena_format(memory, "a list of %u to %u values", least, most);
+    if (node->kind != TREE_LIST)
+        fail_expecting(memory, node, wanted);
+    fail_at(memory, node->where, "expected %s, but it has %u", wanted, list->count);
+}
+
+void tree_floats(arena *memory, const tree *node, uint32_t count, float *values) {
+    const tree *list = tree_sized_list(memory, node, count, count);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = (float)tree_number(memory, &list->items[i]);
 }

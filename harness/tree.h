@@ -26,12 +26,15 @@ typedef struct tree_pair {
 enum {
     TREE_DEPTH_LIMIT = 64,
     TREE_SKIP_EMPTY_ENTRIES = 1, // a flag: read [1,, 2] as [1, 2]
+    TREE_NO_LINES = 2,           // a flag: the user never saw the text, so every place is `origin`
 };
 
 const tree *tree_load(arena *memory, const char *path, unsigned flags);
 
-// Text from elsewhere. If `origin` has a line, or no path, every node gets that very place.
 const tree *tree_parse(arena *memory, place origin, const char *text, size_t size, unsigned flags);
+
+// `text` as a string in YAML, or in JSON.
+const char *tree_quote(arena *memory, const char *text);
 
 // NULL if `node` is NULL, is no map, or lacks the key.
 const tree *tree_find(const tree *node, const char *key);
@@ -51,6 +54,20 @@ const char *tree_text(arena *memory, const tree *node);
 bool tree_bool(arena *memory, const tree *node);
 double tree_number(arena *memory, const tree *node);
 int64_t tree_integer(arena *memory, const tree *node, int64_t least, int64_t most); // or 0x hex
+
+// These read the value of an optional key of a map.
+bool tree_bool_or(arena *memory, const tree *node, const char *key, bool otherwise);
+double tree_number_or(arena *memory, const tree *node, const char *key, double otherwise);
+uint32_t tree_count_or(arena *memory, const tree *node, const char *key, uint32_t least,
+                       uint32_t most, uint32_t otherwise);
+int tree_choice_or(arena *memory, const tree *node, const char *key, name_list names,
+                   int otherwise);
+
+// A list of `least` to `most` items. One value stands for a list of one.
+const tree *tree_sized_list(arena *memory, const tree *node, uint32_t least, uint32_t most);
+
+// Reads exactly `count` numbers.
+void tree_floats(arena *memory, const tree *node, uint32_t count, float *values);
 
 // The index of the node's text among the names.
 int tree_choice(arena *memory, const tree *node, name_list names);

@@ -5,7 +5,8 @@
 
 enum { PICTURE_CHANNELS = 4, PICTURE_SIDE_LIMIT = 16384 };
 
-typedef enum sample_type { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 } sample_type;
+// The first two stand for values from 0 to 1.
+typedef enum sample_type { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32, SAMPLE_U32, SAMPLE_I32 } sample_type;
 
 typedef struct picture {
     uint32_t width, height;
@@ -19,8 +20,37 @@ static inline size_t picture_pixel_count(const picture *image) {
 }
 
 static inline size_t picture_pixel_size(const picture *image) {
-    return (size_t)PICTURE_CHANNELS << image->type;
+    return (size_t)PICTURE_CHANNELS << MIN(image->type, SAMPLE_F32);
 }
+
+// Zeroed. A size that is empty or over the limit is blamed on `where`.
+picture picture_allocate(arena *memory, place where, uint32_t width, uint32_t height,
+                         sample_type type);
+
+// Sample number `index`, counting channels, as a shader would see it.
+double picture_value(const picture *image, size_t index);
+
+// A pixel as "(255, 128, 0, 255)", with its samples as they are stored.
+const char *picture_pixel_text(arena *memory, const picture *image, uint32_t x, uint32_t y);
+
+// To SAMPLE_U8, where values are clamped and NaN is 0, or to SAMPLE_F32.
+picture picture_converted(arena *memory, const picture *image, sample_type type);
+void picture_flip(picture *image);
+bool picture_is_one_color(const picture *image);
+
+// Reads PNG, JPEG or EXR, whatever the file is called.
+picture picture_decode(arena *memory, place where, file_contents file);
+picture picture_load(arena *memory, place named_at, const char *path);
+
+// EXR if the name ends in .exr, else PNG.
+file_contents picture_encode(arena *memory, const picture *image, const char *path);
+void picture_save(arena *memory, const picture *image, const char *path);
+
+picture jpeg_decode(arena *memory, place where, file_contents file);
+
+// Samples are SAMPLE_F32 or SAMPLE_U32; signed ones are written as their bits.
+picture exr_decode(arena *memory, place where, file_contents file);
+file_contents exr_encode(arena *memory, const picture *image);
 
 // Reads any PNG as stored, with no gamma applied: SAMPLE_U16 if it has 16 bits, else SAMPLE_U8.
 picture png_decode(arena *memory, place where, file_contents file);

@@ -57,8 +57,6 @@ static void release(void *context) {
 static void check(const codec *job, int problem) {
     if (problem == SPNG_EMEM)
         fail(job->memory->on_failure, SHALE_NO_MEMORY, "out of memory");
-    if (problem == SPNG_EUSER_WIDTH || problem == SPNG_EUSER_HEIGHT)
-        fail_at(job->memory, job->where, "a side is over the limit, %d pixels", PICTURE_SIDE_LIMIT);
     if (problem)
         fail_at(job->memory, job->where, "not a valid PNG file: %s", spng_strerror(problem));
 }
@@ -79,15 +77,14 @@ static void decode(void *context) {
     codec *job = context;
     struct spng_ihdr header;
     check(job, (job->spng = spng_ctx_new(0)) ? 0 : SPNG_EMEM);
-    check(job, spng_set_image_limits(job->spng, PICTURE_SIDE_LIMIT, PICTURE_SIDE_LIMIT));
     check(job, spng_set_chunk_limits(job->spng, CHUNK_SIZE_LIMIT, CHUNK_SIZE_LIMIT));
     check(job, spng_set_png_buffer(job->spng, job->file.bytes, job->file.size));
     check(job, spng_get_ihdr(job->spng, &header));
 
     picture *image = &job->image;
-    *image = (picture){header.width, header.height, header.bit_depth > 8 ? SAMPLE_U16 : SAMPLE_U8};
+    *image = picture_allocate(job->memory, job->where, header.width, header.height,
+                              header.bit_depth > 8 ? SAMPLE_U16 : SAMPLE_U8);
     size_t size = picture_pixel_count(image) * picture_pixel_size(image);
-    image->samples = NEW_ARRAY(job->memory, char, size);
     int format = image->type == SAMPLE_U16 ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8;
     check(job, spng_decode_image(job->spng, image->samples, size, format, SPNG_DECODE_TRNS));
     image->comment = read_comment(job);

@@ -9,8 +9,7 @@ typedef struct global_usage {
 } global_usage;
 
 // `usage` has a row for each definition. `describe_block` makes a buffer's tree of members when it
-// is first met, and returns NULL for other variables. The result is whether any instruction reads
-// the values of other invocations.
+// is first met, and returns NULL for other variables.
 typedef shale_member *block_describer(spirv_reader *reader, const definition *variable);
-bool spirv_find_usage(spirv_reader *reader, const definition *function, global_usage *usage,
+void spirv_find_usage(spirv_reader *reader, const definition *function, global_usage *usage,
                       block_describer *describe_block);

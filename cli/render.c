@@ -1,0 +1,175 @@
+// shale render: frames of a scene, as files.
+#include "cli/command.h"
+#include "cli/progress.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct render_settings {
+    const char *output;
+    word_list saved;
+    double time; // NaN unless given
+    uint32_t frame;
+    number_pair frames;
+} render_settings;
+
+typedef struct frame_files {
+    const invocation *call;
+    scene *loaded;
+    uint32_t frame;
+    arena scratch;
+} frame_files;
+
+// Finds "%d" or the like of "%04d". Any other percent sign is part of the name.
+static const char *find_number_field(const char *pattern, int *width, const char **end) {
+    for (const char *at = pattern; (at = strchr(at, '%')); at++) {
+        size_t digits = strspn(at + 1, "0123456789");
+        if (digits <= 2 && at[1 + digits] == 'd') {
+            *width = atoi(at + 1);
+            *end = at + digits + 2;
+            return at;
+        }
+    }
+    return NULL;
+}
+
+static bool is_standard_output(const char *path) {
+    return strcmp(path, "-") == 0;
+}
+
+static void write_numbered(frame_files *files, const char *pattern, file_contents contents) {
+    int width;
+    const char *end, *field = find_number_field(pattern, &width, &end), *path = pattern;
+    if (field)
+        path = arena_format(&files->scratch, "%.*s%0*u%s", (int)(field - pattern), pattern, width,
+                            files->frame, end);
+    if (!is_standard_output(path))
+        output_write(&files->scratch, path, contents.bytes, contents.size);
+    else if (fwrite(contents.bytes, 1, contents.size, stdout) != contents.size)
+        fail_at(&files->scratch, (place){0}, "cannot write to standard output");
+}
+
+static void check_destination(const invocation *call, const char *path, bool is_picture) {
+    const render_settings *settings = call->settings;
+    int width;
+    const char *end;
+    if (is_standard_output(path))
+        return;
+    if (settings->frames.first != settings->frames.second && !find_number_field(path, &width, &end))
+        fail_at(call->memory, (place){0}, "several frames need a name with a number, such as %s",
+                path_with_suffix(call->memory, path, "%04d"));
+    if (is_picture && strchr(path_file_name(path), '.') && !path_has_extension(path, ".png") &&
+        !path_has_extension(path, ".exr"))
+        fail_at(call->memory, (place){0}, "cannot write %s: pictures are saved as .png or .exr",
+                path);
+}
+
+// Reads NAME[:MIP[:LAYER]]=FILE, and returns the file.
+static const char *read_saved(arena *memory, const char *word, scene_image_part *part) {
+    size_t length = strcspn(word, ":=");
+    *part = (scene_image_part){.name = arena_text(memory, word, length)};
+    char *rest = (char *)word + length;
+    if (*rest == ':')
+        part->level = (uint32_t)strtoul(rest + 1, &rest, 10);
+    if (*rest == ':')
+        part->layer = (uint32_t)strtoul(rest + 1, &rest, 10);
+    if (*rest != '=' || !rest[1])
+        fail_at(memory, (place){0}, "--save takes NAME=FILE or NAME:MIP:LAYER=FILE, not '%s'",
+                word);
+    return rest + 1;
+}
+
+static void save_frame(void *context) {
+    frame_files *files = context;
+    arena *scratch = &files->scratch;
+    scratch->on_failure = files->call->memory->on_failure;
+    FOR_EACH (word, ((const render_settings *)files->call->settings)->saved) {
+        scene_image_part part;
+        const char *path = read_saved(scratch, *word, &part);
+        if (scene_has_buffer(files->loaded, part.name)) {
+            write_numbered(files, path,
+                           scene_read_buffer(files->loaded, scratch, part.named_at, part.name));
+        } else {
+            picture image = scene_read_image(files->loaded, scratch, part);
+            write_numbered(files, path, picture_encode(scratch, &image, path));
+        }
+    }
+}
+
+static void free_frame(void *context) {
+    arena_free(&((frame_files *)context)->scratch);
+}
+
+static void render_frames(scene *loaded, invocation *call) {
+    render_settings *settings = call->settings;
+    FOR_EACH (word, settings->saved) {
+        scene_image_part part;
+        const char *path = read_saved(call->memory, *word, &part);
+        check_destination(call, path, !scene_has_buffer(loaded, part.name));
+    }
+    uint32_t first = settings->frames.first, last = settings->frames.second;
+    if (!isnan(settings->time))
+        first = last =
+            (uint32_t)MIN(MAX(rint(settings->time * scene_describe(loaded)->fps), 0), INT32_MAX);
+
+    progress shown = progress_start();
+    for (uint32_t wanted = first, frame; wanted <= last; wanted += frame == wanted) {
+        frame = scene_next_needed(loaded, wanted);
+        progress_show(&shown, "frame", frame, last);
+        scene_moment moment = scene_moment_of(loaded, frame);
+        if (frame == wanted && !isnan(settings->time))
+            moment.time = settings->time;
+        scene_run(loaded, &moment);
+        if (frame == wanted)
+            with_cleanup(call->memory, save_frame, free_frame, &(frame_files){call, loaded, frame});
+    }
+    progress_clear(&shown);
+}
+
+static exit_status run_render(invocation *call) {
+    render_settings *settings = call->settings;
+    if (settings->output)
+        PUSH(call->memory, settings->saved,
+             arena_format(call->memory, "output=%s", settings->output));
+    if (settings->saved.count == 0)
+        fail_at(call->memory, (place){0}, "render needs a file to write, such as -o out.png");
+    if (settings->frames.given + !isnan(settings->time) + (settings->frame > 0) > 1)
+        fail_at(call->memory, (place){0}, "give only one of --time, --frame and --frames");
+    if (settings->frames.first > settings->frames.second)
+        fail_at(call->memory, (place){0}, "--frames takes the first frame and then the last");
+    if (!settings->frames.given)
+        settings->frames = (number_pair){settings->frame, settings->frame};
+    use_scene(call, render_frames);
+    return EXIT_OK;
+}
+
+#define AT(field) offsetof(render_settings, field)
+const command render_command = {
+    .name = "render",
+    .operands = "INPUT [SHADER]",
+    .summary = "Render a scene, a pixel shader or a model to a picture",
+    .details =
+        "INPUT is a scene (.yaml), a pixel shader (.hlsl, .glsl or .spv, with :ENTRY unless that\n"
+        "is main), or a model (.glb, .gltf or .obj), which a pixel SHADER may follow.\n",
+    .example = "shale render samples/triangle.yaml -o triangle.png",
+    .least_operands = 1,
+    .most_operands = 2,
+    .options =
+        (const option[]){
+            {"-o", "FILE", OPTION_TEXT, AT(output),
+             "The picture: .png, .exr, or - for PNG on standard output"},
+            {"--save", "NAME=FILE", OPTION_WORDS, AT(saved),
+             "Also write an image (NAME:MIP:LAYER) or a buffer"},
+            {"--time", "T", OPTION_NUMBER, AT(time), "The time in seconds; default 0", INT32_MIN},
+            {"--frame", "N", OPTION_U32, AT(frame), "The frame, counted from 0", 0, INT32_MAX},
+            {"--frames", "A:B", OPTION_PAIR, AT(frames),
+             "Frames A to B, to a name such as out%04d.png", 0, INT32_MAX},
+            {0},
+        },
+    .defaults = &(const render_settings){.time = NAN},
+    .settings_size = sizeof(render_settings),
+    .runs_shaders = true,
+    .loads_scene = true,
+    .run = run_render,
+};

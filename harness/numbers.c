@@ -1,0 +1,79 @@
+#include "harness/numbers.h"
+
+#include "harness/scalar.h"
+
+#include <ctype.h>
+
+static const struct {
+    const char *key;
+    shale_numeric_type type;
+} list_types[] = {
+    {"float", {SHALE_SCALAR_FLOAT, 32}},  {"uint", {SHALE_SCALAR_UINT, 32}},
+    {"int", {SHALE_SCALAR_INT, 32}},      {"half", {SHALE_SCALAR_FLOAT, 16}},
+    {"double", {SHALE_SCALAR_FLOAT, 64}}, {"ushort", {SHALE_SCALAR_UINT, 16}},
+};
+
+static uint64_t half_bits(double value) {
+    enum { LEAST_EXPONENT = -14, GREATEST_EXPONENT = 15 };
+    if (isnan(value))
+        return HALF_NAN;
+    uint64_t sign = signbit(value) ? HALF_SIGN : 0;
+    int exponent = value == 0 ? LEAST_EXPONENT : MAX(ilogb(value), LEAST_EXPONENT);
+    if (exponent > GREATEST_EXPONENT)
+        return sign | HALF_INFINITY;
+    // The leading 1 of the significand, and any carry from rounding, add to the exponent's field.
+    uint64_t significand = (uint64_t)rint(ldexp(fabs(value), HALF_FRACTION_BITS - exponent));
+    return sign | (((uint64_t)(exponent - LEAST_EXPONENT) << HALF_FRACTION_BITS) + significand);
+}
+
+static void integer_range(shale_numeric_type type, int64_t *least, int64_t *most) {
+    bool is_signed = type.kind == SHALE_SCALAR_INT;
+    *most = (int64_t)MIN(scalar_mask(type.bits / 8) >> is_signed, (uint64_t)INT64_MAX);
+    *least = is_signed ? -*most - 1 : 0;
+}
+
+uint64_t number_encode(double value, shale_numeric_type type) {
+    if (type.kind == SHALE_SCALAR_FLOAT)
+        return type.bits == 16   ? half_bits(value)
+               : type.bits == 32 ? float_bits((float)value)
+                                 : double_bits(value);
+    int64_t least, most;
+    integer_range(type, &least, &most);
+    int64_t whole = value >= (double)most ? most : value > (double)least ? llrint(value) : least;
+    return (uint64_t)whole & scalar_mask(type.bits / 8);
+}
+
+double number_decode(uint64_t bits, shale_numeric_type type) {
+    if (type.kind == SHALE_SCALAR_FLOAT)
+        return scalar_as_float(bits, type.bits / 8);
+    return type.kind == SHALE_SCALAR_INT ? (double)scalar_as_signed(bits, type.bits / 8)
+                                         : (double)bits;
+}
+
+uint64_t number_bits(arena *memory, const tree *value, shale_numeric_type type) {
+    if (type.kind == SHALE_SCALAR_FLOAT)
+        return number_encode(tree_number(memory, value), type);
+    bool is_truth = value->kind == TREE_TEXT && (tolower((uint8_t)value->text[0]) == 't' ||
+                                                 tolower((uint8_t)value->text[0]) == 'f');
+    if (is_truth && type.kind != SHALE_SCALAR_INT)
+        return tree_bool(memory, value);
+    if (type.kind == SHALE_SCALAR_BOOL)
+        return (uint64_t)tree_integer(memory, value, 0, 1);
+    int64_t least, most;
+    integer_range(type, &least, &most);
+    return (uint64_t)tree_integer(memory, value, least, most) & scalar_mask(type.bits / 8);
+}
+
+const tree *numbers_find_list(arena *memory, const tree *node, shale_numeric_type *type) {
+    const tree *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(list_types); i++) {
+        const tree *values = tree_find(node, list_types[i].key);
+        if (values && found)
+            fail_at(memory, values->where, "only one list of values may be given here");
+        if (values) {
+            found = values;
+            *type = list_types[i].type;
+        }
+    }
+    return found;
+}

@@ -1,0 +1,274 @@
+// Gives each resource of a shader the scene's resource of the same name, or the one that `bind`
+// names.
+#include "harness/scene/model.h"
+
+static const struct {
+    const char *name;
+    bool srgb;
+    float absent[4]; // what a material without the map reads
+} material_maps[MAP_COUNT] = {
+    {"base_color_map", true, {1, 1, 1, 1}},    {"metallic_roughness_map", false, {1, 1, 1, 1}},
+    {"normal_map", false, {0.5f, 0.5f, 1, 1}}, {"occlusion_map", false, {1, 1, 1, 1}},
+    {"emissive_map", true, {1, 1, 1, 1}},
+};
+static const float BLACK[4] = {0, 0, 0, 1};
+
+// One resource of one shader in one call.
+typedef struct binder {
+    scene *owner;
+    scene_pass *pass;
+    scene_call *call;
+    const scene_shader *shader;
+    const shale_resource *resource;
+    const char *name;
+    shale_binding binding;
+    scene_image *image;
+} binder;
+
+static place blamed(const binder *self) {
+    place where = self->pass->node->where;
+    return where.path ? where : (place){self->shader->path};
+}
+
+static _Noreturn void fail_unsupplied(const binder *self, const resource_table *table) {
+    arena *memory = self->owner->memory;
+    const char *near = names_nearest(NAMES_IN(table->names), self->name);
+    const char *advice = near ? arena_format(memory, "; is the scene's '%s' meant?", near)
+                              : arena_format(memory, "; add it to '%ss' or to 'bind'", table->kind);
+    if (scene_is_implied(self->owner->request))
+        advice = table == &self->owner->images
+                     ? arena_format(memory, "; add --image %s=FILE", self->name)
+                     : "; shale init writes a scene to give it in";
+    fail_at(memory, blamed(self), "the %s shader reads the %s '%s', which nothing supplies%s",
+            stage_keys[self->shader->stage], table->kind, self->name, advice);
+}
+
+// The one that `given` names, or else the one of the shader's own name, which may be missing.
+static void *find_resource(const binder *self, const resource_table *table, const tree *given) {
+    if (given)
+        return resource_require(self->owner, table, given);
+    scene_resource *found = resource_find(table, self->name);
+    if (found)
+        found->used = true;
+    return found;
+}
+
+static void note_access(const binder *self, scene_resource *resource) {
+    note_read(resource);
+    if (self->resource->written) {
+        note_write(self->pass, resource, false);
+        self->pass->stores = true;
+    }
+}
+
+// Images
+
+static scene_image *made_up_image(const binder *self, const mesh_texture *texture, bool srgb,
+                                  const float *fill) {
+    scene *owner = self->owner;
+    const uintptr_t key[] = {texture ? (uintptr_t)texture : (uintptr_t)fill, srgb};
+    map_entry *entry = map_insert(owner->memory, &owner->material_images, key, sizeof key);
+    if (entry->pointer)
+        return entry->pointer;
+    scene_image *image = entry->pointer = image_add(owner, self->name, blamed(self));
+    if (texture) {
+        PUSH(owner->memory, image->files, *texture);
+        image->srgb = srgb;
+        image->desc.levels = SHALE_ALL_LEVELS;
+    } else {
+        image->fill = fill;
+        image->desc.format = SHALE_FORMAT_RGBA32F;
+        image->desc.size[0] = 1;
+    }
+    return image;
+}
+
+static scene_image *stand_in_image(const binder *self) {
+    const mesh_material *material = self->call->material;
+    int index = names_find(NAMES_OF(material_maps), self->name);
+    if (material && index >= 0)
+        return made_up_image(self, material->maps[index], material_maps[index].srgb,
+                             material_maps[index].absent);
+    if (!self->shader->is_shadertoy)
+        fail_unsupplied(self, &self->owner->images);
+    scene_warn(self->owner, blamed(self),
+               "nothing supplies %s, so it is black; add --image %s=FILE", self->name, self->name);
+    return made_up_image(self, NULL, false, BLACK);
+}
+
+static bool overlaps_target(const image_use *read, const image_use *target) {
+    const shale_view *a = &read->view, *b = &target->view;
+    return read->image == target->image && (!a->level_count || a->level == b->level) &&
+           (!a->layer_count || !b->layer_count || a->layer == b->layer);
+}
+
+// A pass that reads what it draws to sees a copy from just before it.
+static scene_image *readable_image(const binder *self, const image_use *use) {
+    scene_pass *pass = self->pass;
+    scene_image *image = use->image;
+    bool drawn_to = overlaps_target(use, &pass->depth);
+    for (uint32_t i = 0; i < pass->color_count; i++)
+        drawn_to |= overlaps_target(use, &pass->colors[i]);
+    if (!drawn_to)
+        return image;
+    if (self->resource->written)
+        fail_at(self->owner->memory, blamed(self),
+                "a pass cannot both draw to '%s' and store to it", image->head.name);
+    if (!image->before) {
+        image->before = image_add(self->owner, image->head.name, image->head.where);
+        image->before->copy_of = image;
+    }
+    FOR_EACH (copied, pass->copied_before)
+        if (*copied == image)
+            return image->before;
+    PUSH(self->owner->memory, pass->copied_before, image);
+    return image->before;
+}
+
+static shale_sampler_desc combined_sampler(const binder *self, const scene_image *image,
+                                           const tree *given) {
+    const scene_sampler *sampler =
+        find_resource(self, &self->owner->samplers, tree_find(given, "sampler"));
+    if (sampler || image->sampler)
+        return (sampler ? sampler : image->sampler)->desc;
+    if (self->call->material && !image->head.used)
+        return self->call->material->sampler;
+    shale_address_mode address = image->files.count ? SHALE_ADDRESS_REPEAT : SHALE_ADDRESS_CLAMP;
+    return (shale_sampler_desc){.address = {address, address, address}};
+}
+
+static void bind_image(binder *self, const tree *given) {
+    scene *owner = self->owner;
+    image_use use = {0};
+    if (given)
+        use = read_image_use(owner, given, NAMES("image", "mip", "layer", "sampler"));
+    if (!use.image)
+        use.image = find_resource(self, &owner->images, NULL);
+    if (!use.image)
+        use.image = stand_in_image(self);
+    // Shadertoy turns a picture so that its bottom row is at 0, like that of its other images.
+    if (self->shader->is_shadertoy && !use.image->flip_given)
+        use.image->flip = true;
+    note_access(self, &use.image->head);
+    self->image = readable_image(self, &use);
+    self->binding.view = use.view;
+    if (self->resource->kind == SHALE_RESOURCE_COMBINED_IMAGE_SAMPLER)
+        self->binding.sampler = combined_sampler(self, use.image, given);
+}
+
+static void bind_sampler(binder *self, const tree *given) {
+    const scene_sampler *sampler = find_resource(self, &self->owner->samplers, given);
+    if (sampler)
+        self->binding.sampler = sampler->desc;
+    else if (self->call->material && strcmp(self->name, "material_sampler") == 0)
+        self->binding.sampler = self->call->material->sampler;
+    else if (!scene_is_implied(self->owner->request))
+        fail_unsupplied(self, &self->owner->samplers);
+}
+
+// Buffers
+
+static void bind_buffer(binder *self, const tree *given) {
+    scene *owner = self->owner;
+    const shale_resource *resource = self->resource;
+    scene_buffer *buffer = find_resource(self, &owner->buffers, given);
+    if (!buffer && resource->kind == SHALE_RESOURCE_UNIFORM_BUFFER) {
+        size_t size = round_up(MAX(resource->block.size, 1), sizeof(float[4]));
+        char *bytes = NEW_ARRAY(owner->memory, char, size);
+        uniforms_fill(owner, self->pass, self->call, self->shader, resource, bytes);
+        self->binding.buffer.buffer = buffer_wrap(owner, self->name, bytes, size);
+        return;
+    }
+    if (!buffer)
+        fail_unsupplied(self, &owner->buffers);
+    if (resource->counter_of[0]) {
+        if (!buffer->counter)
+            fail_at(owner->memory, buffer->head.where,
+                    "a shader counts the items of '%s'; name a buffer for that in its 'counter'",
+                    buffer->head.name);
+        buffer = resource_require(owner, &owner->buffers, buffer->counter);
+    }
+    note_access(self, &buffer->head);
+    self->binding.buffer.buffer = buffer->live;
+    if (resource->shape == SHALE_SHAPE_TEXEL_BUFFER && !buffer->format)
+        fail_at(owner->memory, buffer->head.where,
+                "a shader reads '%s' as typed elements, so it needs a 'format'", buffer->head.name);
+    self->binding.texel_format = buffer->format;
+}
+
+// All stages share one block, so they must agree about what is where.
+static void fill_push_constants(const binder *self) {
+    scene *owner = self->owner;
+    scene_call *call = self->call;
+    const shale_member *block = &self->resource->block;
+    uint32_t limit = shale_device_query(owner->device)->limits.push_constant_bytes;
+    if (block->size > limit)
+        fail_at(owner->memory, blamed(self), "the push constants are over the limit, %u bytes",
+                limit);
+    for (const shale_member *own = block->members; own < block->members + block->member_count;
+         own++) {
+        FOR_EACH (other, call->pushed)
+            if (own->used && own->offset < (*other)->offset + (*other)->size &&
+                (*other)->offset < own->offset + own->size &&
+                (own->offset != (*other)->offset || strcmp(own->name, (*other)->name) != 0))
+                fail_at(owner->memory, blamed(self), "the push constants '%s' and '%s' overlap",
+                        (*other)->name, own->name);
+        if (own->used)
+            PUSH(owner->memory, call->pushed, own);
+    }
+    if (!call->push_constants)
+        call->push_constants = NEW_ARRAY(owner->memory, char, limit);
+    call->push_constant_size = MAX(call->push_constant_size, round_up(block->size, sizeof(float)));
+    uniforms_fill(owner, self->pass, call, self->shader, self->resource, call->push_constants);
+}
+
+static void bind_element(binder self, const tree *given, uint32_t element) {
+    const shale_resource *resource = self.resource;
+    self.binding = (shale_binding){resource->set, resource->binding, element};
+    if (resource->kind == SHALE_RESOURCE_SAMPLER)
+        bind_sampler(&self, given);
+    else if (resource->shape == SHALE_SHAPE_NONE || resource->shape == SHALE_SHAPE_TEXEL_BUFFER)
+        bind_buffer(&self, given);
+    else
+        bind_image(&self, given);
+    PUSH(self.owner->memory, self.call->bindings, self.binding);
+    PUSH(self.owner->memory, self.call->bound_images, self.image);
+}
+
+static void bind_resource(binder self) {
+    scene *owner = self.owner;
+    const shale_resource *resource = self.resource;
+    binding_address original = link_original_address(self.shader, resource);
+    const char *address = arena_format(owner->memory, "%u.%u", original.set, original.binding);
+    const char *names[] = {resource->counter_of, resource->name, resource->block_name, address};
+    for (size_t i = COUNT_OF(names); i-- > 0;)
+        self.name = names[i][0] ? names[i] : self.name;
+
+    const tree *bind = tree_map(owner->memory, tree_find(self.pass->node, "bind"));
+    const tree *given = scene_take(owner, bind, self.name);
+    if (!given)
+        given = scene_take(owner, bind, address);
+    if (!given && resource->array_size > 1)
+        fail_at(owner->memory, blamed(&self), "'%s' is an array: list its %u items in 'bind'",
+                self.name, resource->array_size);
+    if (!given || !resource->is_array) {
+        bind_element(self, given, 0);
+        return;
+    }
+    uint32_t most = resource->array_size ? resource->array_size : UINT32_MAX;
+    given = tree_sized_list(owner->memory, given, MAX(resource->array_size, 1), most);
+    for (uint32_t i = 0; i < given->count; i++)
+        bind_element(self, &given->items[i], i);
+}
+
+void bind_resources(scene *self, scene_pass *pass, scene_call *call, const scene_shader *shader) {
+    for (uint32_t i = 0; i < shader->reflection->resource_count; i++) {
+        binder next = {self, pass, call, shader, &shader->reflection->resources[i]};
+        if (next.resource->kind == SHALE_RESOURCE_PUSH_CONSTANTS)
+            fill_push_constants(&next);
+        else if (next.resource->kind == SHALE_RESOURCE_INPUT_ATTACHMENT)
+            unsupported_at(self->memory, blamed(&next), "scenes have no input attachments");
+        else
+            bind_resource(next);
+    }
+}

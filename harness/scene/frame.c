@@ -1,0 +1,226 @@
+// Records a frame's commands and submits them. Recording is cheap, so it is done for every frame,
+// which lets push constants, sizes and the number of passes change freely.
+#include "harness/scene/model.h"
+
+static shale_view view_of(const image_use *use) {
+    shale_view view = use->view;
+    view.image = use->image ? use->image->live : NULL;
+    return view;
+}
+
+static shale_region region_of(const image_use *use) {
+    return (shale_region){use->image->live, .level = use->view.level, .layer = use->view.layer,
+                          .layer_count = use->view.layer_count};
+}
+
+static shale_arguments arguments_of(const scene_call *call) {
+    for (size_t i = 0; i < call->bindings.count; i++)
+        if (call->bound_images.items[i])
+            call->bindings.items[i].view.image = call->bound_images.items[i]->live;
+    return (shale_arguments){call->bindings.items, (uint32_t)call->bindings.count,
+                             call->push_constants, call->push_constant_size};
+}
+
+// What a pass's shaders see as `resolution`.
+static void size_of_pass(const scene *self, const scene_pass *pass, uint32_t size[3]) {
+    image_use first = pass->color_count ? pass->colors[0] : pass->depth;
+    if (!first.image)
+        first.image = pass->threads_over ? pass->threads_over : self->output;
+    image_use_size(&first, size);
+}
+
+static bool same_target(const image_use *a, const image_use *b) {
+    return a->image == b->image && a->view.level == b->view.level &&
+           a->view.layer == b->view.layer && a->view.layer_count == b->view.layer_count;
+}
+
+// Draws to the same targets share a render pass, so each tile is loaded and stored once.
+static bool continues(const scene_pass *open, const scene_pass *pass) {
+    const shale_depth_target *depth = &pass->clears.depth;
+    if (pass->kind != PASS_DRAW || open->stores || pass->stores || pass->copied_before.count ||
+        depth->clear_depth || depth->clear_stencil || !same_target(&open->depth, &pass->depth))
+        return false;
+    for (uint32_t i = 0; i < SHALE_MAX_COLOR_TARGETS; i++)
+        if (pass->clears.colors[i].clear || !same_target(&open->colors[i], &pass->colors[i]) ||
+            open->resolves[i].image || pass->resolves[i].image)
+            return false;
+    return true;
+}
+
+static void copy_before(shale_commands *commands, const scene_image *image) {
+    for (uint32_t level = 0; level < shale_image_query(image->live)->levels; level++)
+        shale_copy_image(commands, &(shale_region){image->live, .level = level},
+                         &(shale_region){image->before->live, .level = level});
+}
+
+static void begin_pass(shale_commands *commands, const scene_pass *pass, const uint32_t size[3]) {
+    FOR_EACH (image, pass->copied_before)
+        copy_before(commands, *image);
+    shale_pass_desc desc = pass->clears;
+    desc.label = pass->label;
+    desc.size[0] = size[0];
+    desc.size[1] = size[1];
+    desc.depth.view = view_of(&pass->depth);
+    for (uint32_t i = 0; i < pass->color_count; i++) {
+        desc.colors[i].view = view_of(&pass->colors[i]);
+        desc.colors[i].resolve = view_of(&pass->resolves[i]);
+    }
+    shale_begin_pass(commands, &desc);
+}
+
+static void record_draws(shale_commands *commands, const scene_pass *pass, const uint32_t size[3]) {
+    shale_viewport box = pass->viewport;
+    if (box.width == 0)
+        box = (shale_viewport){0, 0, (float)size[0], (float)size[1]};
+    FOR_EACH (call, pass->calls) {
+        shale_draw_desc draw = {
+            .pipeline = call->pipeline->live,
+            .arguments = arguments_of(call),
+            .index_buffer = call->index_buffer,
+            .index_type = call->index_type,
+            .count = call->count,
+            .instances = pass->instances,
+            .indirect.buffer = pass->indirect ? pass->indirect->live : NULL,
+            .viewports = {{box.x, box.y + box.height, box.width, -box.height, 0, 1}}, // y is up
+            .scissors = {pass->scissor},
+        };
+        for (size_t i = 0; i < call->vertex_buffers.count; i++)
+            draw.vertex_buffers[i] = call->vertex_buffers.items[i];
+        shale_draw(commands, &draw);
+    }
+}
+
+static void record_dispatch(shale_commands *commands, const scene_pass *pass,
+                            const uint32_t size[3]) {
+    const scene_call *call = &pass->calls.items[0];
+    const uint32_t *group = pass->shaders[SHALE_STAGE_COMPUTE]->reflection->workgroup_size;
+    shale_dispatch_desc dispatch = {call->pipeline->live, arguments_of(call),
+                                    .indirect.buffer =
+                                        pass->indirect ? pass->indirect->live : NULL};
+    for (int axis = 0; axis < 3; axis++)
+        dispatch.groups[axis] =
+            pass->threads_over ? divide_up(size[axis], MAX(group[axis], 1)) : pass->groups[axis];
+    shale_dispatch(commands, &dispatch);
+}
+
+static void record_transfer(shale_commands *commands, const scene_pass *pass) {
+    if (pass->kind == PASS_MIPS)
+        shale_generate_mips(commands, pass->to.image->live);
+    else if (pass->kind == PASS_ZERO)
+        shale_fill_buffer(commands, &(shale_buffer_range){pass->zeroed->live}, 0);
+    else
+        shale_blit_image(commands,
+                         &(shale_blit_desc){region_of(&pass->from), region_of(&pass->to)});
+}
+
+typedef struct recorder {
+    scene *owner;
+    const scene_pass *open; // the pass whose render pass has not been ended
+} recorder;
+
+static void end_pass(recorder *self) {
+    if (self->open)
+        shale_end_pass(self->owner->commands);
+    self->open = NULL;
+}
+
+static void record_pass(recorder *self, const scene_pass *pass, const uint32_t size[3]) {
+    shale_commands *commands = self->owner->commands;
+    if (self->open && !continues(self->open, pass))
+        end_pass(self);
+    if (pass->kind == PASS_DRAW) {
+        if (!self->open)
+            begin_pass(commands, pass, size);
+        self->open = pass;
+        record_draws(commands, pass, size);
+    } else if (pass->kind == PASS_COMPUTE) {
+        record_dispatch(commands, pass, size);
+    } else {
+        record_transfer(commands, pass);
+    }
+}
+
+static void submit(recorder *self) {
+    scene *owner = self->owner;
+    shale_error error;
+    end_pass(self);
+    shale_status status = shale_commands_submit(owner->commands, &error);
+    shale_commands_reset(owner->commands);
+    require_ok(owner->memory, (place){owner->base}, status, &error);
+}
+
+static void check_target_sizes(const scene *self, const scene_pass *pass, const uint32_t size[3]) {
+    for (uint32_t i = 0; i <= pass->color_count; i++) {
+        const image_use *target = i < pass->color_count ? &pass->colors[i] : &pass->depth;
+        if (!target->image)
+            continue;
+        uint32_t own[3];
+        image_use_size(target, own);
+        bool may_be_larger = target == &pass->depth;
+        if (may_be_larger ? own[0] < size[0] || own[1] < size[1]
+                          : own[0] != size[0] || own[1] != size[1])
+            fail_at(self->memory, pass->node->where, "'%s' is %ux%u, but the pass draws %ux%u",
+                    target->image->head.name, own[0], own[1], size[0], size[1]);
+    }
+}
+
+// Records each pass alone, so that a mistake is blamed on its line.
+void frame_check(scene *self) {
+    FOR_EACH (pass, self->passes) {
+        recorder recording = {self};
+        uint32_t size[3];
+        shale_error error;
+        size_of_pass(self, pass, size);
+        check_target_sizes(self, pass, size);
+        record_pass(&recording, pass, size);
+        end_pass(&recording);
+        shale_status status = shale_commands_check(self->commands, &error);
+        shale_commands_reset(self->commands);
+        require_ok(self->memory, pass->node->where, status, &error);
+    }
+}
+
+void scene_run(scene *self, const scene_moment *moment) {
+    recorder recording = {self};
+    for (size_t i = 0; i < MIN(moment->pass_count, self->passes.count); i++) {
+        const scene_pass *pass = &self->passes.items[i];
+        if (pass->once && moment->frame > 0)
+            continue;
+        uint32_t size[3];
+        size_of_pass(self, pass, size);
+        for (uint32_t iteration = 0; iteration < pass->repeat; iteration++) {
+            // Each turn has the same constant buffers, so the last must end before they change.
+            if (iteration > 0)
+                submit(&recording);
+            uniforms_update(self, pass, moment, size, iteration);
+            record_pass(&recording, pass, size);
+        }
+    }
+    submit(&recording);
+    self->frames_run = moment->frame + 1;
+}
+
+void scene_cancel(scene *self) {
+    shale_commands_cancel(self->commands);
+}
+
+scene_moment scene_moment_of(const scene *self, uint32_t frame) {
+    return (scene_moment){frame, frame / self->facts.fps, .view = self->facts.view,
+                          .pass_count = (uint32_t)self->passes.count};
+}
+
+uint32_t scene_next_needed(const scene *self, uint32_t frame) {
+    bool starts_once = false;
+    FOR_EACH (pass, self->passes)
+        starts_once |= pass->once;
+    bool follows_on = self->facts.has_history || (starts_once && self->frames_run == 0);
+    return follows_on ? MIN(self->frames_run, frame) : frame;
+}
+
+void scene_advance(scene *self, const scene_moment *moment) {
+    for (uint32_t next; (next = scene_next_needed(self, moment->frame)) < moment->frame;) {
+        scene_moment earlier = scene_moment_of(self, next);
+        scene_run(self, &earlier);
+    }
+    scene_run(self, moment);
+}

@@ -1,0 +1,135 @@
+// GLSL and Shadertoy source, compiled by glslangValidator.
+#include "harness/process.h"
+#include "harness/scene/model.h"
+
+#include <ctype.h>
+
+static const char *const extensions[] = {".vert", ".tesc", ".tese", ".geom", ".frag", ".comp"};
+
+static const char shadertoy_prelude[] = {
+#include "embedded/shadertoy.glsl.inc"
+};
+
+// The relaxed rules (-R) allow uniforms outside blocks, as OpenGL does. The module goes to standard
+// error because the messages go to standard output.
+static const char *const glslang_words[] = {
+    "glslangValidator",
+    "--quiet",
+    "-V",
+    "-R",
+    "-g",
+    "--target-env",
+    "vulkan1.3",
+    "--auto-map-bindings",
+    "--auto-map-locations",
+    "-o",
+    "/dev/stderr",
+    "--stdin",
+    "-S",
+};
+
+bool path_is_glsl(const char *path) {
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (path_has_extension(path, extensions[i]))
+            return true;
+    return path_has_extension(path, ".glsl");
+}
+
+// Where the line after the #version directive starts; the start of the text if it has none.
+static const char *after_version(const char *text, uint32_t *line) {
+    *line = 1;
+    for (const char *at = text; *at;) {
+        const char *word = at + strspn(at, " \t");
+        at += strcspn(at, "\n");
+        at += *at != '\0';
+        ++*line;
+        if (*word == '#' && strncmp(word + 1 + strspn(word + 1, " \t"), "version", 7) == 0)
+            return at;
+    }
+    *line = 1;
+    return text;
+}
+
+// The user's text with what it leaves out put in front. #line keeps messages at the user's lines.
+static text_buffer complete_source(arena *scratch, scene_shader *shader) {
+    const char *text = input_read_text(scratch, shader->where, shader->path).bytes;
+    uint32_t line;
+    const char *body = after_version(text, &line);
+    shader->is_shadertoy = body == text && strstr(text, "mainImage");
+
+    text_buffer source = {0};
+    text_append(scratch, &source, text, body - text);
+    text_format(scratch, &source, "%s\n#extension GL_GOOGLE_include_directive : enable\n",
+                body == text ? "#version 450" : "");
+    if (shader->is_shadertoy)
+        text_format(scratch, &source, "#define SHALE_SCREEN %d\n#line 1 \"<Shadertoy inputs>\"\n%s",
+                    shader->draws_to_screen, shadertoy_prelude);
+    char *name = arena_format(scratch, "%s", shader->path);
+    for (char *unspellable = name; (unspellable = strpbrk(unspellable, "\"\\\r\n"));)
+        *unspellable = '_';
+    text_format(scratch, &source, "#line %u \"%s\"\n%s\n", line, name, body);
+    return source;
+}
+
+// Turns "ERROR: file:3: what" into "file:3: error: what", and leaves out the lines that sum up.
+static const char *respell_messages(arena *memory, const scene_shader *shader, const char *text) {
+    static const char *const kinds[][2] = {{"ERROR: ", "error"}, {"WARNING: ", "warning"}};
+    text_buffer lines = {0};
+    text_append(memory, &lines, "", 0);
+    for (size_t length; *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, "\n");
+        const char *line = arena_text(memory, text, length);
+        if (strstr(line, "compilation terminated") || strstr(line, "No code generated"))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+            if (strncmp(line, kinds[i][0], strlen(kinds[i][0])) != 0)
+                continue;
+            const char *rest = line + strlen(kinds[i][0]), *colon = strstr(rest, ": ");
+            if (colon && isdigit((uint8_t)colon[-1]))
+                text_format(memory, &lines, "%.*s: %s%s\n", (int)(colon - rest), rest, kinds[i][1],
+                            colon);
+            else
+                text_format(memory, &lines, "%s: %s: %s\n", shader->path, kinds[i][1], rest);
+        }
+    }
+    return lines.items;
+}
+
+static process_result run_glslang(arena *scratch, const scene_shader *shader,
+                                  const char *const *words, text_buffer input) {
+    process_request request = {words, "glslang-tools", input.items, input.count};
+    return process_run(scratch, shader->where, &request);
+}
+
+static const char *glslang_version(arena *memory, arena *scratch, const scene_shader *shader) {
+    const char *words[] = {glslang_words[0], "-dumpversion", NULL};
+    const char *version = run_glslang(scratch, shader, words, (text_buffer){0}).output.bytes;
+    return arena_format(memory, "glslang %.*s", (int)strcspn(version, "\r\n"), version);
+}
+
+file_contents glsl_compile(arena *memory, arena *scratch, scene_shader *shader) {
+    if (shader->entry && strcmp(shader->entry, "main") != 0)
+        fail_at(memory, shader->where, "the entry point of GLSL is always 'main'");
+    word_list words = {0};
+    for (size_t i = 0; i < COUNT_OF(glslang_words); i++)
+        PUSH(scratch, words, glslang_words[i]);
+    PUSH(scratch, words, extensions[shader->stage] + 1);
+    PUSH(scratch, words, arena_format(scratch, "-I%s", path_beside(scratch, shader->path, ".")));
+    // The other flags are for the HLSL compiler.
+    FOR_EACH (word, shader->arguments)
+        if ((strncmp(*word, "-D", 2) == 0 || strncmp(*word, "-I", 2) == 0) && (*word)[2])
+            PUSH(scratch, words, *word);
+    PUSH(scratch, words, NULL);
+
+    shader->is_glsl = true;
+    process_result result =
+        run_glslang(scratch, shader, words.items, complete_source(scratch, shader));
+    shader->warnings = respell_messages(memory, shader, result.output.bytes);
+    if (!result.succeeded && !strstr(shader->warnings, ": error: "))
+        fail_at(memory, (place){shader->path}, "glslangValidator failed: %s%s", result.output.bytes,
+                result.errors.bytes);
+    if (!result.succeeded)
+        fail_with_diagnostics(memory, SHALE_INVALID, shader->warnings);
+    shader->tool = glslang_version(memory, scratch, shader);
+    return result.errors;
+}

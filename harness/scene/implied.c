@@ -1,0 +1,26 @@
+// The scene that a lone shader or a model stands for, written as a user would write it.
+#include "harness/scene/model.h"
+
+bool scene_is_implied(const scene_request *request) {
+    const char *first = request->inputs[0];
+    return !path_has_extension(first, ".yaml") && !path_has_extension(first, ".yml");
+}
+
+const char *scene_implied_text(arena *memory, const scene_request *request, path_speller *respell,
+                               const void *context) {
+    const char *model = NULL, *shader = NULL;
+    for (size_t i = 0; i < COUNT_OF(request->inputs) && request->inputs[i]; i++) {
+        const char *input = request->inputs[i], **role = path_is_mesh(input) ? &model : &shader;
+        if (*role)
+            fail_at(memory, (place){0}, "two inputs must be a model and a pixel shader for it");
+        *role = tree_quote(memory, respell ? respell(memory, input, context) : input);
+    }
+    if (!model)
+        return arena_format(memory, "passes:\n  - pixel: %s\n", shader);
+    text_buffer text = {0};
+    text_format(memory, &text, "passes:\n  - mesh: %s\n", model);
+    if (shader)
+        text_format(memory, &text, "    pixel: %s\n", shader);
+    text_format(memory, &text, "    clear: [0.13, 0.14, 0.17, 1]\n    depth: {clear: 1}\n");
+    return text.items;
+}

@@ -1,0 +1,192 @@
+// Makes modules that were compiled apart fit one pipeline, by rewriting their decorations.
+//
+// Direct3D keeps b0, t0 and s0 apart, and each stage's registers too, where Vulkan has one space of
+// bindings; so every resource gets a binding of its own. Direct3D links stages by semantic, and
+// Vulkan by location; so a stage's inputs move to where the stage before has put them.
+#include "harness/scene/model.h"
+
+#include <ctype.h>
+#include <spirv/unified1/spirv.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { HEADER_WORDS = 5, DECORATE_WORDS = 4, VARIABLE_WORDS = 4, MOST_LOCATIONS = 128 };
+
+static uint32_t opcode_of(const uint32_t *instruction) {
+    return *instruction & SpvOpCodeMask;
+}
+
+static uint32_t length_of(const uint32_t *instruction) {
+    return *instruction >> SpvWordCountShift;
+}
+
+// The instruction after `previous`, or the first for NULL. Stops at one that is malformed, which
+// the loader will report.
+static uint32_t *next_instruction(spirv_code code, const uint32_t *previous) {
+    size_t at = previous ? (size_t)(previous - code.words) + length_of(previous) : HEADER_WORDS;
+    if (at >= code.count || code.words[0] != SpvMagicNumber)
+        return NULL;
+    uint32_t length = length_of(&code.words[at]);
+    return length > 0 && length <= code.count - at ? &code.words[at] : NULL;
+}
+
+static bool is_decoration(const uint32_t *instruction, SpvDecoration decoration) {
+    return opcode_of(instruction) == SpvOpDecorate && length_of(instruction) == DECORATE_WORDS &&
+           instruction[2] == decoration;
+}
+
+static void separate_bindings(arena *memory, scene_shader *shader) {
+    map sets = {0};
+    for (uint32_t *at = NULL; (at = next_instruction(shader->code, at));) {
+        if (is_decoration(at, SpvDecorationDescriptorSet)) {
+            map_insert(memory, &sets, &at[1], sizeof *at)->number = at[3];
+            at[3] = 0;
+        }
+    }
+    for (uint32_t *at = NULL; (at = next_instruction(shader->code, at));) {
+        if (is_decoration(at, SpvDecorationBinding)) {
+            const map_entry *set = map_find(&sets, &at[1], sizeof *at);
+            uint32_t own = (uint32_t)shader->addresses.count * SHALE_STAGE_COUNT + shader->stage;
+            PUSH(memory, shader->addresses, {set ? (uint32_t)set->number : 0, at[3]});
+            at[3] = own;
+        }
+    }
+}
+
+binding_address link_original_address(const scene_shader *shader, const shale_resource *resource) {
+    size_t index = resource->binding / SHALE_STAGE_COUNT;
+    return index < shader->addresses.count ? shader->addresses.items[index] : (binding_address){0};
+}
+
+void link_prepare(arena *memory, scene_shader *shader) {
+    spirv_code code = shader->code;
+    if (code.count && code.words[0] == __builtin_bswap32(SpvMagicNumber))
+        for (size_t i = 0; i < code.count; i++)
+            code.words[i] = __builtin_bswap32(code.words[i]);
+    separate_bindings(memory, shader);
+    for (uint32_t *at = NULL; (at = next_instruction(code, at));) {
+        uint32_t opcode = opcode_of(at);
+        shader->discards |= opcode == SpvOpKill || opcode == SpvOpTerminateInvocation ||
+                            opcode == SpvOpDemoteToHelperInvocation;
+        // glslang names the files that it included only here.
+        if (opcode == SpvOpString && shader->is_glsl && length_of(at) > 2)
+            PUSH(memory, shader->files, (const char *)&at[2]);
+    }
+}
+
+static size_t length_without_index(const char *semantic) {
+    size_t length = strlen(semantic);
+    while (length && isdigit((uint8_t)semantic[length - 1]))
+        length--;
+    return length;
+}
+
+bool semantic_offset(const char *semantic, const char *name, uint32_t *offset) {
+    size_t length = length_without_index(semantic);
+    if (length != length_without_index(name) || strncasecmp(semantic, name, length) != 0)
+        return false;
+    unsigned long index = strtoul(semantic + length, NULL, 10);
+    unsigned long first = strtoul(name + length, NULL, 10);
+    *offset = (uint32_t)MIN(index - first, UINT32_MAX);
+    return index >= first;
+}
+
+static bool has_semantics(const shale_stage_variable *variables, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (!variables[i].is_built_in && !variables[i].semantic[0])
+            return false;
+    return true;
+}
+
+// The output that feeds `input`, and the location at which it does.
+static const shale_stage_variable *find_feeder(const shale_entry_point *earlier, bool by_semantic,
+                                               const shale_stage_variable *input,
+                                               uint32_t *location) {
+    for (uint32_t i = 0; i < earlier->output_count; i++) {
+        const shale_stage_variable *output = &earlier->outputs[i];
+        uint32_t offset = input->location - output->location;
+        if (output->is_built_in || output->per_patch != input->per_patch ||
+            (by_semantic && !semantic_offset(input->semantic, output->semantic, &offset)))
+            continue;
+        if (offset < output->location_count) {
+            *location = output->location + offset;
+            return output;
+        }
+    }
+    return NULL;
+}
+
+static uint32_t first_free_location(const shale_entry_point *stage) {
+    uint32_t location = 0;
+    for (uint32_t i = 0; i < stage->output_count; i++)
+        if (!stage->outputs[i].is_built_in)
+            location = MAX(location, stage->outputs[i].location + stage->outputs[i].location_count);
+    return location;
+}
+
+static scene_shader *with_inputs_moved(scene *self, const scene_shader *shader,
+                                       const uint32_t *moved_to) {
+    arena *memory = self->memory;
+    scene_shader *copy = arena_copy(memory, shader, sizeof *shader);
+    copy->code.words =
+        arena_copy(memory, shader->code.words, shader->code.count * sizeof(uint32_t));
+    copy->module = NULL;
+    PUSH(memory, self->all_shaders, copy);
+
+    map inputs = {0};
+    for (uint32_t *at = NULL; (at = next_instruction(copy->code, at));)
+        if (opcode_of(at) == SpvOpVariable && length_of(at) >= VARIABLE_WORDS &&
+            at[3] == SpvStorageClassInput)
+            map_insert(memory, &inputs, &at[2], sizeof *at);
+    for (uint32_t *at = NULL; (at = next_instruction(copy->code, at));)
+        if (is_decoration(at, SpvDecorationLocation) && map_find(&inputs, &at[1], sizeof *at) &&
+            at[3] < MOST_LOCATIONS)
+            at[3] = moved_to[at[3]];
+    shader_create_module(memory, self->device, copy);
+    return copy;
+}
+
+static void check_feeder(scene *self, const scene_shader *earlier, const scene_shader *later,
+                         const shale_stage_variable *input, const shale_stage_variable *output) {
+    const char *name = input->semantic[0] ? input->semantic
+                                          : arena_format(self->memory, "'%s' at location %u",
+                                                         input->name, input->location);
+    place where = later->where.path ? later->where : (place){later->path};
+    if (!output && input->used)
+        scene_warn(self, where, "nothing feeds the %s shader's input %s, so it reads as 0",
+                   stage_keys[later->stage], name);
+    if (output &&
+        (input->type.kind == SHALE_SCALAR_FLOAT) != (output->type.kind == SHALE_SCALAR_FLOAT))
+        fail_at(self->memory, where, "%s is a float in only one of the %s and %s shaders", name,
+                stage_keys[earlier->stage], stage_keys[later->stage]);
+}
+
+static scene_shader *link_anew(scene *self, const scene_shader *earlier, scene_shader *later) {
+    const shale_entry_point *from = earlier->reflection, *to = later->reflection;
+    bool by_semantic = has_semantics(from->outputs, from->output_count) &&
+                       has_semantics(to->inputs, to->input_count);
+    uint32_t moved_to[MOST_LOCATIONS], free_location = first_free_location(from);
+    for (uint32_t i = 0; i < MOST_LOCATIONS; i++)
+        moved_to[i] = i;
+    bool moves = false;
+    for (uint32_t i = 0; i < to->input_count; i++) {
+        const shale_stage_variable *input = &to->inputs[i];
+        if (input->is_built_in || input->location >= MOST_LOCATIONS)
+            continue;
+        uint32_t location = free_location;
+        const shale_stage_variable *output = find_feeder(from, by_semantic, input, &location);
+        check_feeder(self, earlier, later, input, output);
+        free_location += output ? 0 : input->location_count;
+        moved_to[input->location] = location;
+        moves |= location != input->location;
+    }
+    return by_semantic && moves ? with_inputs_moved(self, later, moved_to) : later;
+}
+
+scene_shader *link_stages(scene *self, const scene_shader *earlier, scene_shader *later) {
+    const void *key[] = {earlier, later};
+    map_entry *entry = map_insert(self->memory, &self->linked_shaders, key, sizeof key);
+    if (!entry->pointer)
+        entry->pointer = link_anew(self, earlier, later);
+    return entry->pointer;
+}

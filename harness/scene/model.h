@@ -1,0 +1,265 @@
+// The parts of a loaded scene, shared by the files of this folder. scene.c runs them in order:
+//
+//   implied.c, read.c, read_pass.c   the document, checked and turned into these structs
+//   shader.c, glsl.c                 compile, while meshes are read (on all cores)
+//   plan.c                           each pass's draws, through link.c, bind.c and uniforms.c
+//   resources.c                      decode images, while pipelines are built (on all cores)
+//   frame.c                          record and submit
+#pragma once
+
+#include "base/map.h"
+#include "harness/jobs.h"
+#include "harness/mesh/mesh.h"
+#include "harness/numbers.h"
+#include "harness/scene/scene.h"
+
+// Resources
+
+// The start of every image, sampler and buffer.
+typedef struct scene_resource {
+    const char *name;
+    place where;
+    bool used;
+    // What the passes of one frame do to it, in order:
+    bool replaced;  // one has set all of it
+    bool inherited; // one depends on what it held when the frame began
+    bool changed;   // one that runs in every frame writes to it
+} scene_resource;
+
+typedef struct resource_table {
+    const char *kind; // "image", and so on
+    word_list names;
+    ARRAY(scene_resource *) items;
+    map by_name;
+} resource_table;
+
+typedef struct scene_sampler {
+    scene_resource head;
+    shale_sampler_desc desc;
+} scene_sampler;
+
+typedef struct scene_image {
+    scene_resource head;
+    shale_image_desc desc;
+    double scale;                // of the scene's size; 0 if the size is fixed
+    ARRAY(mesh_texture) files;   // one for each layer or slice
+    const float *fill;           // the colour of an image that stands in for a material's map
+    bool srgb, flip, flip_given; // for files
+    scene_sampler *sampler;      // for shaders that combine the two
+    struct scene_image *before;  // a copy, for passes that read the image while they draw to it
+    const struct scene_image *copy_of;
+    shale_image *live;
+} scene_image;
+
+typedef struct scene_buffer {
+    scene_resource head;
+    size_t size;
+    void *contents;
+    const char *file;
+    shale_format format; // of its elements, as a texel buffer
+    bool holds_shorts;
+    const tree *counter;
+    shale_buffer *live;
+} scene_buffer;
+
+// Some levels and layers of an image. The view's own `image` is set when it is recorded.
+typedef struct image_use {
+    scene_image *image;
+    shale_view view;
+} image_use;
+
+typedef struct scene_mesh {
+    place where;
+    const char *path;
+    mesh model;
+} scene_mesh;
+
+// Shaders
+
+typedef struct spirv_code {
+    uint32_t *words;
+    size_t count;
+} spirv_code;
+
+typedef struct binding_address {
+    uint32_t set, binding;
+} binding_address;
+
+typedef struct scene_shader {
+    place where;
+    shale_stage stage;
+    const char *path, *entry;
+    const char *source;  // of a built-in shader
+    word_list arguments; // for the compiler
+    bool draws_to_screen;
+
+    spirv_code code;
+    bool is_glsl, is_shadertoy, discards;
+    ARRAY(binding_address) addresses; // as the compiler gave them; see link_prepare
+    word_list files;
+    const char *warnings, *tool;
+    shale_module *module;
+    const shale_entry_point *reflection;
+} scene_shader;
+
+// Passes
+
+typedef enum pass_kind { PASS_DRAW, PASS_COMPUTE, PASS_MIPS, PASS_COPY, PASS_ZERO } pass_kind;
+
+typedef struct scene_pipeline {
+    place where;
+    shale_pipeline_desc desc;
+    shale_pipeline *live;
+} scene_pipeline;
+
+// A member of a block that is written again for each frame or when a knob turns.
+typedef struct uniform_slot {
+    char *bytes;
+    const shale_member *member;
+    size_t source;   // the index of the built-in or the knob
+    bool by_columns; // GLSL indexes a matrix by column first
+} uniform_slot;
+
+typedef ARRAY(uniform_slot) slot_list;
+
+// One draw or dispatch.
+typedef struct scene_call {
+    scene_pipeline *pipeline;
+    const mesh_material *material;
+    ARRAY(shale_binding) bindings;
+    ARRAY(scene_image *) bound_images; // for each binding; NULL if it has none
+    char *push_constants;
+    uint32_t push_constant_size;
+    ARRAY(const shale_member *) pushed;
+    ARRAY(shale_buffer_range) vertex_buffers;
+    shale_buffer_range index_buffer;
+    shale_index_type index_type;
+    uint32_t count;
+} scene_call;
+
+typedef struct scene_pass {
+    const tree *node;
+    const char *label;
+    pass_kind kind;
+    uint32_t repeat;
+    bool once;
+    scene_shader *shaders[SHALE_STAGE_COUNT];
+    ARRAY(scene_call) calls;
+    slot_list built_ins;
+    bool stores; // a shader writes to a buffer or a storage image
+
+    uint32_t groups[3];
+    scene_image *threads_over; // instead of `groups`: a thread for each of its texels
+    scene_buffer *indirect;
+
+    scene_mesh *mesh;
+    uint32_t instances;
+    shale_graphics_state state;
+    uint32_t color_count;
+    image_use colors[SHALE_MAX_COLOR_TARGETS], resolves[SHALE_MAX_COLOR_TARGETS], depth;
+    shale_pass_desc clears;
+    shale_viewport viewport; // from the top left; a width of 0 is the whole target
+    shale_scissor scissor;
+    ARRAY(scene_image *) copied_before;
+
+    image_use from, to; // of a copy; `to` alone for mips
+    scene_buffer *zeroed;
+} scene_pass;
+
+struct scene {
+    arena *memory;
+    shale_device *device;
+    const scene_request *request;
+    scene_facts facts;
+    const char *base;      // paths are relative to this file
+    const tree *variant;   // may be NULL
+    const tree *overrides; // the uniforms of the command line
+    word_list shader_arguments;
+
+    resource_table images, samplers, buffers;
+    ARRAY(scene_image *) all_images; // with those that have no name
+    scene_image *output, *own_depth;
+    void *output_texels; // from calloc
+    ARRAY(scene_pass) passes;
+
+    // Each of these is made once, however many passes name it.
+    map shaders, linked_shaders, meshes, pipelines, material_images, wrapped;
+    map taken; // the nodes of `uniforms`, `bind` and `constants` that a shader has claimed
+    slot_list knob_slots;
+    map knob_numbers;
+    word_list declared_names; // of every shader's uniforms
+
+    job_list reading, building;
+    ARRAY(scene_shader *) all_shaders;
+    ARRAY(scene_pipeline *) all_pipelines;
+    ARRAY(shale_buffer *) all_buffers;
+    shale_commands *commands;
+    uint32_t frames_run; // the number of the last frame that ran, plus 1
+};
+
+// read.c
+void read_document(scene *self);
+void *resource_find(const resource_table *table, const char *name);
+void *resource_require(scene *self, const resource_table *table, const tree *name); // marks it used
+scene_image *image_add(scene *self, const char *name, place where);
+image_use read_image_use(scene *self, const tree *node, name_list keys);
+const char *read_path(scene *self, const tree *node);
+void read_shader_arguments(scene *self, const tree *node, word_list *arguments);
+shale_compare_op read_compare(scene *self, const tree *node, const char *key,
+                              shale_compare_op usual);
+shale_format read_format(scene *self, const tree *node);
+
+// read_pass.c
+void read_pass(scene *self, const tree *node, scene_pass *pass);
+shale_target_blend blend_mode_named(const char *name);
+
+// scene.c
+void scene_warn(scene *self, place where, const char *format, ...) PRINTF_LIKE(3, 4);
+
+// The value of `key` in the map, or NULL. A value that nothing takes is an error.
+const tree *scene_take(scene *self, const tree *node, const char *key);
+
+// shader.c. A stage that the pass does not name gets the built-in shader.
+scene_shader *shader_request(scene *self, const scene_pass *pass, shale_stage stage);
+void shader_create_module(arena *memory, shale_device *device, scene_shader *shader);
+extern const char *const stage_keys[SHALE_STAGE_COUNT]; // as a pass spells them
+
+// glsl.c
+bool path_is_glsl(const char *path);
+file_contents glsl_compile(arena *memory, arena *scratch, scene_shader *shader);
+
+// Fails with as much of a compiler's messages as an error holds, from the line `first` on.
+_Noreturn void fail_with_diagnostics(arena *memory, shale_status status, const char *first);
+
+// link.c
+void link_prepare(arena *memory, scene_shader *shader);
+binding_address link_original_address(const scene_shader *shader, const shale_resource *resource);
+scene_shader *link_stages(scene *self, const scene_shader *earlier, scene_shader *later);
+
+// Whether `semantic` is `name` with an index of at least that of `name`; then gives the difference.
+bool semantic_offset(const char *semantic, const char *name, uint32_t *offset);
+
+// plan.c
+void plan_pass(scene *self, scene_pass *pass);
+void note_read(scene_resource *resource);
+void note_write(const scene_pass *pass, scene_resource *resource, bool whole);
+
+// bind.c
+void bind_resources(scene *self, scene_pass *pass, scene_call *call, const scene_shader *shader);
+
+// uniforms.c
+void uniforms_fill(scene *self, scene_pass *pass, const scene_call *call,
+                   const scene_shader *shader, const shale_resource *block, char *bytes);
+void uniforms_update(const scene *self, const scene_pass *pass, const scene_moment *moment,
+                     const uint32_t size[2], uint32_t iteration);
+
+// resources.c
+shale_buffer *buffer_wrap(scene *self, const char *label, void *bytes, size_t size);
+shale_format format_of_type(shale_numeric_type type);
+void buffers_create(scene *self);
+void images_request_files(scene *self);
+void images_create_blank(scene *self, bool only_scaled);
+void image_use_size(const image_use *use, uint32_t size[3]);
+
+// frame.c
+void frame_check(scene *self);

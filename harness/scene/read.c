@@ -1,0 +1,402 @@
+// Reads the top of a scene's document, with its images, samplers and buffers.
+#include "harness/scene/model.h"
+
+enum {
+    DEFAULT_WIDTH = 1280,
+    DEFAULT_HEIGHT = 720,
+    DEFAULT_FPS = 60,
+    MOST_LAYERS = 2048,
+    MOST_LEVELS = 15,
+    CUBE_FACES = 6,
+};
+
+void *resource_find(const resource_table *table, const char *name) {
+    const map_entry *entry = map_find(&table->by_name, name, strlen(name));
+    return entry ? entry->pointer : NULL;
+}
+
+void *resource_require(scene *self, const resource_table *table, const tree *name) {
+    const char *text = tree_text(self->memory, name);
+    scene_resource *found = resource_find(table, text);
+    if (!found)
+        fail_at(self->memory, name->where, "the scene has no %s '%s'%s", table->kind, text,
+                names_hint(self->memory, NAMES_IN(table->names), text));
+    found->used = true;
+    return found;
+}
+
+static void enter(scene *self, resource_table *table, scene_resource *resource) {
+    const char *name = resource->name;
+    map_insert(self->memory, &table->by_name, name, strlen(name))->pointer = resource;
+    PUSH(self->memory, table->names, name);
+    PUSH(self->memory, table->items, resource);
+}
+
+const char *read_path(scene *self, const tree *node) {
+    const char *name = tree_text(self->memory, node);
+    return node->where.line ? path_beside(self->memory, self->base, name) : name;
+}
+
+shale_compare_op read_compare(scene *self, const tree *node, const char *key,
+                              shale_compare_op usual) {
+    name_list names = NAMES("never", "less", "equal", "less_equal", "greater", "not_equal",
+                            "greater_equal", "always");
+    int first = SHALE_COMPARE_NEVER;
+    return first + tree_choice_or(self->memory, node, key, names, (int)usual - first);
+}
+
+shale_format read_format(scene *self, const tree *node) {
+    const char *name = tree_text(self->memory, node);
+    shale_format format = shale_format_from_name(name);
+    name_list common = NAMES("rgba8", "rgba8_srgb", "rgba16f", "rgba32f", "rg16f", "r8", "r16f",
+                             "r32f", "r32u", "d32f", "d24s8");
+    if (!format)
+        fail_at(self->memory, node->where, "unknown format '%s'%s", name,
+                names_hint(self->memory, common, name));
+    return format;
+}
+
+// Samplers
+
+static void read_sampler(scene *self, const tree_pair *entry) {
+    arena *memory = self->memory;
+    const tree *node = &entry->value;
+    tree_check_keys(memory, node,
+                    NAMES("filter", "min_filter", "mip", "address", "border", "compare",
+                          "anisotropy", "lod_bias", "min_lod", "max_lod"));
+    scene_sampler *sampler = NEW(memory, scene_sampler);
+    sampler->head = (scene_resource){entry->key.text, entry->key.where};
+    name_list filters = NAMES("linear", "nearest");
+    shale_filter filter = tree_choice_or(memory, node, "filter", filters, 0);
+    sampler->desc = (shale_sampler_desc){
+        .label = entry->key.text,
+        .mag_filter = filter,
+        .min_filter = tree_choice_or(memory, node, "min_filter", filters, (int)filter),
+        .mip = tree_choice_or(memory, node, "mip", NAMES("linear", "nearest", "none"), 0),
+        .border = tree_choice_or(memory, node, "border", NAMES("transparent", "black", "white"), 0),
+        .compare = read_compare(self, node, "compare", SHALE_COMPARE_DEFAULT),
+        .max_anisotropy = tree_count_or(memory, node, "anisotropy", 1, SHALE_MAX_ANISOTROPY, 1),
+        .lod_bias = (float)tree_number_or(memory, node, "lod_bias", 0),
+        .min_lod = (float)tree_number_or(memory, node, "min_lod", 0),
+        .max_lod = (float)tree_number_or(memory, node, "max_lod", 0),
+        .has_max_lod = tree_find(node, "max_lod"),
+    };
+    if (tree_find(node, "address")) {
+        const tree *modes = tree_sized_list(memory, tree_find(node, "address"), 1, 3);
+        for (uint32_t axis = 0; axis < 3; axis++)
+            sampler->desc.address[axis] =
+                tree_choice(memory, &modes->items[MIN(axis, modes->count - 1)],
+                            NAMES("repeat", "mirror", "clamp", "border", "mirror_once"));
+    }
+    enter(self, &self->samplers, &sampler->head);
+}
+
+// Images
+
+typedef enum image_shape { SHAPE_2D, SHAPE_1D, SHAPE_3D, SHAPE_CUBE, SHAPE_ARRAY } image_shape;
+
+scene_image *image_add(scene *self, const char *name, place where) {
+    scene_image *image = NEW(self->memory, scene_image);
+    image->head = (scene_resource){name, where};
+    image->desc = (shale_image_desc){.label = name, .format = SHALE_FORMAT_RGBA8};
+    PUSH(self->memory, self->all_images, image);
+    return image;
+}
+
+static uint32_t read_levels(scene *self, const tree *node, uint32_t usual) {
+    const tree *mips = tree_find(node, "mips");
+    if (!mips)
+        return usual;
+    if (mips->kind == TREE_TEXT && mips->text[0] >= '0' && mips->text[0] <= '9')
+        return (uint32_t)tree_integer(self->memory, mips, 1, MOST_LEVELS);
+    return tree_bool(self->memory, mips) ? SHALE_ALL_LEVELS : 1;
+}
+
+static void read_image_files(scene *self, scene_image *image, const tree *node, image_shape shape) {
+    arena *memory = self->memory;
+    const tree *named = node->kind == TREE_MAP ? tree_find(node, "file") : node;
+    if (node->kind == TREE_MAP)
+        tree_check_keys(memory, node, NAMES("file", "type", "srgb", "flip", "mips", "sampler"));
+    const tree *files = tree_sized_list(memory, named, 1, MOST_LAYERS);
+    for (const tree *file = files->items; file < files->items + files->count; file++) {
+        PUSH(memory, image->files, {file->where, read_path(self, file)});
+        PUSH(memory, self->facts.files, LAST(image->files).path);
+    }
+    bool is_dds = path_has_extension(image->files.items[0].path, ".dds");
+    if (shape == SHAPE_CUBE && files->count % CUBE_FACES != 0 && !is_dds)
+        fail_at(memory, named->where, "a cube needs six files (+X, -X, +Y, -Y, +Z, -Z), or a .dds");
+    image->srgb = tree_bool_or(memory, node, "srgb", false);
+    image->flip = tree_bool_or(memory, node, "flip", false);
+    image->flip_given = tree_find(node, "flip");
+    image->desc.levels = read_levels(self, node, SHALE_ALL_LEVELS);
+}
+
+static void read_blank_image(scene *self, scene_image *image, const tree *node, image_shape shape) {
+    arena *memory = self->memory;
+    tree_check_keys(
+        memory, node,
+        NAMES("file", "type", "size", "scale", "format", "layers", "mips", "samples", "sampler"));
+    shale_image_desc *desc = &image->desc;
+    if (tree_find(node, "format"))
+        desc->format = read_format(self, tree_find(node, "format"));
+    desc->levels = read_levels(self, node, 1);
+    desc->samples = tree_count_or(memory, node, "samples", 1, SHALE_MAX_SAMPLES, 1);
+    desc->layers =
+        tree_count_or(memory, node, "layers", 1, MOST_LAYERS, shape == SHAPE_CUBE ? CUBE_FACES : 1);
+
+    const tree *size = tree_find(node, "size"), *scale = tree_find(node, "scale");
+    if (size && scale)
+        fail_at(memory, scale->where, "give 'size' or 'scale', not both");
+    if (!size && shape != SHAPE_2D && shape != SHAPE_ARRAY)
+        size = tree_require(memory, node, "size");
+    if (!size) {
+        image->scale = scale ? tree_number(memory, scale) : 1;
+        if (!(image->scale > 0 && image->scale <= PICTURE_SIDE_LIMIT))
+            fail_at(memory, node->where, "'scale' must be a number above 0");
+        return;
+    }
+    uint32_t axes = shape == SHAPE_1D ? 1 : shape == SHAPE_3D ? 3 : 2;
+    size = tree_sized_list(memory, size, axes, axes);
+    for (uint32_t axis = 0; axis < axes; axis++)
+        desc->size[axis] = tree_integer(memory, &size->items[axis], 1, PICTURE_SIDE_LIMIT);
+}
+
+static void read_image(scene *self, const tree *key, const tree *node) {
+    arena *memory = self->memory;
+    scene_image *image = image_add(self, key->text, key->where);
+    image_shape shape =
+        tree_choice_or(memory, node, "type", NAMES("2d", "1d", "3d", "cube", "array"), SHAPE_2D);
+    image->desc.type = shape == SHAPE_1D   ? SHALE_IMAGE_1D
+                       : shape == SHAPE_3D ? SHALE_IMAGE_3D
+                                           : SHALE_IMAGE_2D;
+    if (node->kind != TREE_MAP || tree_find(node, "file"))
+        read_image_files(self, image, node, shape);
+    else
+        read_blank_image(self, image, node, shape);
+    if (tree_find(node, "sampler"))
+        image->sampler = resource_require(self, &self->samplers, tree_find(node, "sampler"));
+    enter(self, &self->images, &image->head);
+}
+
+image_use read_image_use(scene *self, const tree *node, name_list keys) {
+    arena *memory = self->memory;
+    if (node->kind != TREE_MAP)
+        return (image_use){resource_require(self, &self->images, node)};
+    tree_check_keys(memory, node, keys);
+    const tree *name = tree_find(node, "image");
+    image_use use = {name ? resource_require(self, &self->images, name) : NULL};
+    use.view = (shale_view){
+        .level = tree_count_or(memory, node, "mip", 0, MOST_LEVELS - 1, 0),
+        .level_count = tree_find(node, "mip") != NULL,
+        .layer = tree_count_or(memory, node, "layer", 0, MOST_LAYERS - 1, 0),
+        .layer_count = tree_find(node, "layer") != NULL,
+    };
+    return use;
+}
+
+// Splits NAME=VALUE from the command line.
+static tree_pair read_assignment(scene *self, const char *flag, const char *word) {
+    const char *equals = strchr(word, '=');
+    if (!equals || equals == word || !equals[1])
+        fail_at(self->memory, (place){0}, "%s takes NAME=VALUE, not '%s'", flag, word);
+    return (tree_pair){{.text = arena_text(self->memory, word, equals - word)},
+                       {.text = equals + 1}};
+}
+
+static void read_images(scene *self, const tree *images) {
+    static const tree output_name = {.text = "output"}, blank = {.kind = TREE_MAP};
+    const tree *output = tree_find(images, output_name.text);
+    if (output)
+        tree_check_keys(self->memory, output, NAMES("format"));
+    read_image(self, &output_name, output ? tree_map(self->memory, output) : &blank);
+    self->output = LAST(self->all_images);
+    self->output->head.used = true;
+
+    FOR_EACH (word, self->request->images) {
+        tree_pair given = read_assignment(self, "--image", *word);
+        if (resource_find(&self->images, given.key.text))
+            fail_at(self->memory, (place){0}, "--image cannot give '%s' again", given.key.text);
+        read_image(self, &given.key, &given.value);
+    }
+    for (uint32_t i = 0; i < images->count; i++)
+        if (!resource_find(&self->images, images->pairs[i].key.text))
+            read_image(self, &images->pairs[i].key, &images->pairs[i].value);
+}
+
+// Buffers
+
+static void read_buffer_values(scene *self, scene_buffer *buffer, const tree *values,
+                               shale_numeric_type type) {
+    uint32_t size = type.bits / 8;
+    values = tree_list(self->memory, values);
+    // Rows such as [[x, y, z], [x, y, z]] lie end to end.
+    text_buffer bytes = {0};
+    for (uint32_t i = 0; i < values->count; i++) {
+        const tree *row = tree_one_or_list(self->memory, &values->items[i]);
+        for (uint32_t j = 0; j < row->count; j++) {
+            uint64_t bits = number_bits(self->memory, &row->items[j], type);
+            text_append(self->memory, &bytes, (const char *)&bits, size);
+        }
+    }
+    if (buffer->size && buffer->size < bytes.count)
+        fail_at(self->memory, values->where, "these take %zu bytes, but the buffer has %zu",
+                bytes.count, buffer->size);
+    buffer->size = MAX(buffer->size, bytes.count);
+    buffer->contents = NEW_ARRAY(self->memory, char, buffer->size);
+    if (bytes.count)
+        memcpy(buffer->contents, bytes.items, bytes.count);
+}
+
+static void read_buffer(scene *self, const tree_pair *entry) {
+    arena *memory = self->memory;
+    const tree *node = &entry->value, *file = tree_find(node, "file");
+    tree_check_keys(memory, node,
+                    NAMES("bytes", "file", "float", "uint", "int", "half", "double", "ushort",
+                          "format", "counter"));
+    scene_buffer *buffer = NEW(memory, scene_buffer);
+    buffer->head = (scene_resource){entry->key.text, entry->key.where};
+    buffer->size = tree_count_or(memory, node, "bytes", 1, INT32_MAX, 0);
+    buffer->counter = tree_find(node, "counter");
+    if (tree_find(node, "format"))
+        buffer->format = read_format(self, tree_find(node, "format"));
+
+    shale_numeric_type type;
+    const tree *values = numbers_find_list(memory, node, &type);
+    if (file && (values || buffer->size))
+        fail_at(memory, file->where, "a buffer from a file takes its size and values from it");
+    buffer->holds_shorts = tree_find(node, "ushort");
+    if (values)
+        read_buffer_values(self, buffer, values, type);
+    if (file) {
+        buffer->file = read_path(self, file);
+        PUSH(memory, self->facts.files, buffer->file);
+    } else if (!buffer->size) {
+        fail_at(memory, node->where, "a buffer needs 'bytes', 'file' or a list such as 'float'");
+    }
+    enter(self, &self->buffers, &buffer->head);
+}
+
+// The document
+
+void read_shader_arguments(scene *self, const tree *node, word_list *arguments) {
+    arena *memory = self->memory;
+    const tree *defines = tree_map(memory, tree_find(node, "defines"));
+    for (uint32_t i = 0; i < defines->count; i++) {
+        const tree *name = &defines->pairs[i].key, *value = &defines->pairs[i].value;
+        bool bare = value->kind == TREE_TEXT && !value->text[0];
+        const char *text = bare ? "1" : tree_text(memory, value);
+        text = strcmp(text, "true") == 0 ? "1" : strcmp(text, "false") == 0 ? "0" : text;
+        PUSH(memory, *arguments, arena_format(memory, "-D%s=%s", name->text, text));
+    }
+    const tree *folders = tree_one_or_list(memory, tree_find(node, "include"));
+    for (uint32_t i = 0; i < folders->count; i++)
+        PUSH(memory, *arguments, arena_format(memory, "-I%s", read_path(self, &folders->items[i])));
+    const tree *flags = tree_one_or_list(memory, tree_find(node, "flags"));
+    for (uint32_t i = 0; i < flags->count; i++)
+        PUSH(memory, *arguments, tree_text(memory, &flags->items[i]));
+}
+
+static void read_overrides(scene *self) {
+    arena *memory = self->memory;
+    tree *overrides = NEW(memory, tree);
+    overrides->kind = TREE_MAP;
+    overrides->pairs = NEW_ARRAY(memory, tree_pair, self->request->uniforms.count);
+    // The last of several values for one name wins.
+    for (size_t i = self->request->uniforms.count; i-- > 0;) {
+        tree_pair given = read_assignment(self, "--set", self->request->uniforms.items[i]);
+        const char *text = given.value.text;
+        if (strchr(text, ',') && !strchr("[{", text[0]))
+            text = arena_format(memory, "[%s]", text);
+        place origin = {arena_format(memory, "--set %s", given.key.text)};
+        given.key.where = origin;
+        given.value = *tree_parse(memory, origin, text, strlen(text), TREE_NO_LINES);
+        if (!tree_find(overrides, given.key.text))
+            overrides->pairs[overrides->count++] = given;
+    }
+    self->overrides = overrides;
+}
+
+static void choose_variant(scene *self, const tree *variants) {
+    const char *wanted = self->request->variant;
+    word_list names = {0};
+    for (uint32_t i = 0; i < variants->count; i++)
+        PUSH(self->memory, names, variants->pairs[i].key.text);
+    if (wanted && !(self->variant = tree_find(variants, wanted)))
+        fail_at(self->memory, (place){self->base}, "the scene has no variant '%s'%s", wanted,
+                names_hint(self->memory, NAMES_IN(names), wanted));
+    if (!wanted && variants->count)
+        self->variant = &variants->pairs[0].value;
+}
+
+static const tree *load_document(scene *self) {
+    const scene_request *request = self->request;
+    self->base = request->inputs[0];
+    if (scene_is_implied(request)) {
+        const char *text = scene_implied_text(self->memory, request, NULL, NULL);
+        return tree_parse(self->memory, (place){0}, text, strlen(text), TREE_NO_LINES);
+    }
+    if (request->inputs[1])
+        fail_at(self->memory, (place){0}, "unexpected argument '%s' after a scene",
+                request->inputs[1]);
+    PUSH(self->memory, self->facts.files, self->base);
+    return tree_load(self->memory, self->base, 0);
+}
+
+static void read_size_and_rate(scene *self, const tree *document) {
+    arena *memory = self->memory;
+    const tree *size = tree_find(document, "size");
+    uint32_t *own = self->facts.size;
+    own[0] = DEFAULT_WIDTH;
+    own[1] = DEFAULT_HEIGHT;
+    for (int axis = 0; size && axis < 2; axis++)
+        own[axis] = tree_integer(memory, &tree_sized_list(memory, size, 2, 2)->items[axis], 1,
+                                 PICTURE_SIDE_LIMIT);
+    if (self->request->size[0])
+        memcpy(own, self->request->size, sizeof self->facts.size);
+    self->facts.fps = tree_number_or(memory, document, "fps", DEFAULT_FPS);
+    if (!(self->facts.fps > 0 && isfinite(self->facts.fps)))
+        fail_at(memory, tree_find(document, "fps")->where, "'fps' must be a number above 0");
+}
+
+void scene_check_keys(arena *memory, const tree *document) {
+    tree_check_keys(memory, document,
+                    NAMES("size", "fps", "defines", "include", "flags", "camera", "images",
+                          "samplers", "buffers", "uniforms", "constants", "passes", "expect",
+                          "expect_failure", "variants"));
+    const tree *variants = tree_map(memory, tree_find(document, "variants"));
+    for (uint32_t i = 0; i < variants->count; i++)
+        tree_check_keys(memory, &variants->pairs[i].value,
+                        NAMES("defines", "uniforms", "expect", "expect_failure"));
+}
+
+void read_document(scene *self) {
+    arena *memory = self->memory;
+    const tree *document = self->facts.document = load_document(self);
+    scene_check_keys(memory, document);
+    read_size_and_rate(self, document);
+    choose_variant(self, tree_map(memory, tree_find(document, "variants")));
+    read_overrides(self);
+    read_shader_arguments(self, document, &self->shader_arguments);
+
+    self->images.kind = "image";
+    self->samplers.kind = "sampler";
+    self->buffers.kind = "buffer";
+    const tree *samplers = tree_map(memory, tree_find(document, "samplers"));
+    for (uint32_t i = 0; i < samplers->count; i++)
+        read_sampler(self, &samplers->pairs[i]);
+    read_images(self, tree_map(memory, tree_find(document, "images")));
+    const tree *buffers = tree_map(memory, tree_find(document, "buffers"));
+    for (uint32_t i = 0; i < buffers->count; i++)
+        read_buffer(self, &buffers->pairs[i]);
+
+    const tree *passes = tree_list(memory, tree_require(memory, document, "passes"));
+    if (passes->count == 0)
+        fail_at(memory, passes->where, "a scene needs at least one pass");
+    self->passes.items = NEW_ARRAY(memory, scene_pass, passes->count);
+    for (uint32_t i = 0; i < passes->count; i++)
+        read_pass(self, &passes->items[i], &self->passes.items[self->passes.count++]);
+
+    if (self->own_depth && !resource_find(&self->images, self->own_depth->head.name))
+        enter(self, &self->images, &self->own_depth->head);
+    self->facts.images = self->images.names;
+}

@@ -1,0 +1,107 @@
+// Scenes: a YAML file, a lone shader or a model, loaded onto a device and run a frame at a time.
+// docs/scenes.md is the reference for the format; model.h says how the work is divided.
+#pragma once
+
+#include "harness/picture/picture.h"
+#include "harness/scene/camera.h"
+
+#include <shale/shale.h>
+
+typedef struct scene scene;
+
+typedef struct scene_request {
+    const char *inputs[2]; // a scene, a shader or a model; or a model and its pixel shader
+    uint32_t size[2];      // zeros keep the scene's own
+    const char *variant;
+    word_list uniforms; // NAME=VALUE, over all that the scene gives
+    word_list defines;  // NAME or NAME=VALUE
+    word_list include;  // folders
+    word_list images;   // NAME=FILE
+    bool forgiving;     // for work in progress: a name that binds nothing is only a warning
+} scene_request;
+
+// The scene's file; for a shader or a model, the text of the scene that it stands for. Paths in
+// that text go through `respell`, if it is not NULL.
+typedef const char *path_speller(arena *memory, const char *path, const void *context);
+const char *scene_implied_text(arena *memory, const scene_request *request, path_speller *respell,
+                               const void *context);
+bool scene_is_implied(const scene_request *request);
+
+// Fails if the top of a document has a key that no scene has.
+void scene_check_keys(arena *memory, const tree *document);
+
+// The scene lives in `memory`, and its calls fail through it. Destroy it even if loading failed.
+scene *scene_create(arena *memory, shale_device *device);
+void scene_load(scene *self, const scene_request *request);
+void scene_destroy(scene *self);
+
+// Creates and loads a scene, calls `use`, and destroys the scene however that ends.
+void with_scene(arena *memory, shale_device *device, const scene_request *request,
+                void (*use)(scene *loaded, void *context), void *context);
+
+// A uniform of up to four numbers, which may be changed between frames.
+typedef struct scene_knob {
+    const char *name;
+    uint32_t count;
+    bool is_whole;
+    double values[4];
+} scene_knob;
+
+typedef struct scene_facts {
+    const tree *document;
+    uint32_t size[2];
+    double fps;
+    camera view;
+    bool uses_camera, uses_mouse;
+    bool animated;    // one frame can differ from the next
+    bool has_history; // a frame can read what an earlier one left
+    word_list passes; // their labels
+    word_list images; // their names, "output" first
+    word_list files;  // all that it was read from; as far as loading went, if that failed
+    ARRAY(scene_knob) knobs;
+    const char *tool;     // the version of an outside compiler that it needed, or NULL
+    text_buffer warnings; // whole lines
+} scene_facts;
+
+const scene_facts *scene_describe(const scene *self);
+
+typedef struct scene_moment {
+    uint32_t frame;
+    double time;
+    float mouse[4];
+    camera view;
+    uint32_t pass_count; // how many of the passes to run
+} scene_moment;
+
+// Frame n as the scene file defines it.
+scene_moment scene_moment_of(const scene *self, uint32_t frame);
+
+// Runs the passes once, on whatever the resources hold.
+void scene_run(scene *self, const scene_moment *moment);
+
+// The earliest frame that must still be run before `frame` looks as defined; `frame` itself if
+// none.
+uint32_t scene_next_needed(const scene *self, uint32_t frame);
+
+// Runs those frames, and then this moment. Frames must be asked for in rising order.
+void scene_advance(scene *self, const scene_moment *moment);
+
+// Images whose size follows the scene's start again as zeros.
+void scene_resize(scene *self, const uint32_t size[2]);
+
+// May be called on another thread: the frame that is running fails soon, with SHALE_CANCELLED.
+void scene_cancel(scene *self);
+
+void scene_turn_knob(scene *self, size_t index, const double values[4]);
+
+// One layer (or slice) of one level. 8-bit formats give SAMPLE_U8, integer ones SAMPLE_U32 or
+// SAMPLE_I32, and all others SAMPLE_F32. The samples of `output` are the image itself, not a copy.
+typedef struct scene_image_part {
+    place named_at;
+    const char *name;
+    uint32_t level, layer;
+} scene_image_part;
+
+picture scene_read_image(scene *self, arena *memory, scene_image_part part);
+bool scene_has_buffer(const scene *self, const char *name);
+file_contents scene_read_buffer(scene *self, arena *memory, place named_at, const char *name);

@@ -1,0 +1,208 @@
+// From a pass's FILE:ENTRY to a module. Passes that ask for the same thing share one compilation.
+#include "harness/khronos.h"
+#include "harness/scene/model.h"
+
+#include <ctype.h>
+
+enum { NEWEST_SPIRV = 6 }; // 1.6
+
+const char *const stage_keys[SHALE_STAGE_COUNT] = {"vertex",   "hull",  "domain",
+                                                   "geometry", "pixel", "compute"};
+static const char *const profiles[SHALE_STAGE_COUNT] = {"vs_6_8", "hs_6_8", "ds_6_8",
+                                                        "gs_6_8", "ps_6_8", "cs_6_8"};
+
+// With these, HLSL means what it means on Direct3D, and keeps its names and lines.
+static const char *const direct3d_flags[] = {
+    "-HV",
+    "2021",
+    "-fspv-target-env=vulkan1.3",
+    "-fvk-use-dx-layout",
+    "-fvk-use-dx-position-w",
+    "-Zi",
+    "-fspv-reflect",
+};
+
+static const char cover_source[] = {
+#include "embedded/cover.hlsl.inc"
+};
+static const char model_source[] = {
+#include "embedded/model.hlsl.inc"
+};
+
+void fail_with_diagnostics(arena *memory, shale_status status, const char *first) {
+    size_t length = strnlen(first, sizeof(shale_error) - 1);
+    const char *line_end = memrchr(first, '\n', length);
+    fail(memory->on_failure, status, "%.*s", (int)(line_end ? (size_t)(line_end - first) : length),
+         first);
+}
+
+static void keep_code(arena *memory, scene_shader *shader, const void *bytes, size_t size) {
+    if (size % sizeof(uint32_t) != 0)
+        fail_at(memory, (place){shader->path}, "this is not SPIR-V: its size is no multiple of 4");
+    shader->code = (spirv_code){arena_copy(memory, bytes, size), size / sizeof(uint32_t)};
+}
+
+typedef struct hlsl_job {
+    arena *memory;
+    scene_shader *shader;
+    shale_compilation *result;
+    shale_status status;
+    shale_error error;
+} hlsl_job;
+
+static void keep_result(void *context) {
+    const hlsl_job *compiling = context;
+    arena *memory = compiling->memory;
+    scene_shader *shader = compiling->shader;
+    const shale_compilation *result = compiling->result;
+    for (size_t i = 0; result && !shader->source && i < result->file_count; i++)
+        PUSH(memory, shader->files, arena_format(memory, "%s", result->files[i]));
+    const char *first = result ? strstr(result->diagnostics, compiling->error.message) : NULL;
+    if (compiling->status != SHALE_OK && first && strstr(first, ": error: "))
+        fail_with_diagnostics(memory, compiling->status, first);
+    require_ok(memory, shader->where, compiling->status, &compiling->error);
+    if (!result || !result->words)
+        fail_at(memory, shader->where, "with these flags, the compiler makes no module");
+    keep_code(memory, shader, result->words, result->word_count * sizeof(uint32_t));
+    shader->warnings = arena_format(memory, "%s", result->diagnostics);
+}
+
+static void destroy_result(void *context) {
+    shale_compilation_destroy(((hlsl_job *)context)->result);
+}
+
+static void compile_hlsl(arena *memory, arena *scratch, scene_shader *shader) {
+    word_list words = {0};
+    for (size_t i = 0; i < COUNT_OF(direct3d_flags); i++)
+        PUSH(scratch, words, direct3d_flags[i]);
+    PUSH(scratch, words, "-T");
+    PUSH(scratch, words, profiles[shader->stage]);
+    PUSH(scratch, words, "-E");
+    PUSH(scratch, words, shader->entry ? shader->entry : "main");
+    FOR_EACH (word, shader->arguments)
+        PUSH(scratch, words, *word);
+
+    shale_compile_desc desc = {shader->path, shader->source, 0, words.items, words.count};
+    if (!shader->source) {
+        file_contents file = input_read(scratch, shader->where, shader->path);
+        desc.source = file.bytes;
+        desc.source_size = file.size;
+    }
+    hlsl_job compiling = {memory, shader, .error = {""}};
+    compiling.status = shale_compile(&desc, &compiling.result, &compiling.error);
+    with_cleanup(memory, keep_result, destroy_result, &compiling);
+}
+
+void shader_create_module(arena *memory, shale_device *device, scene_shader *shader) {
+    shale_error error;
+    shale_module_desc desc = {shader->path, shader->code.words,
+                              shader->code.count * sizeof(uint32_t)};
+    require_ok(memory, shader->where, shale_module_create(device, &desc, &shader->module, &error),
+               &error);
+    shader->reflection = shale_module_entry_point(shader->module, shader->stage, shader->entry);
+    if (!shader->reflection)
+        fail_at(memory, shader->where, "%s has no %s shader called '%s'", shader->path,
+                stage_keys[shader->stage], shader->entry ? shader->entry : "main");
+}
+
+static void load_shader(arena *memory, arena *scratch, void *shared, void *subject) {
+    scene_shader *shader = subject;
+    if (path_has_extension(shader->path, ".spv")) {
+        file_contents file = input_read(scratch, shader->where, shader->path);
+        keep_code(memory, shader, file.bytes, file.size);
+    } else if (path_has_extension(shader->path, ".spvasm")) {
+        file_contents text = input_read_text(scratch, shader->where, shader->path);
+        file_contents module = khronos_assemble(scratch, (place){shader->path}, text, NEWEST_SPIRV);
+        keep_code(memory, shader, module.bytes, module.size);
+    } else if (path_is_glsl(shader->path)) {
+        file_contents module = glsl_compile(memory, scratch, shader);
+        keep_code(memory, shader, module.bytes, module.size);
+    } else {
+        compile_hlsl(memory, scratch, shader);
+    }
+    link_prepare(memory, shader);
+    shader_create_module(memory, ((const scene *)shared)->device, shader);
+}
+
+// The entry is what follows the last colon, if that is a name.
+static void name_file(scene *self, scene_shader *shader, const tree *spec) {
+    shader->where = spec->where;
+    shader->path = read_path(self, spec);
+    const char *colon = strrchr(shader->path, ':'), *end = colon ? colon + 1 : "";
+    while (isalnum((uint8_t)*end) || *end == '_')
+        end++;
+    if (colon && !*end && colon[1]) {
+        shader->entry = colon + 1;
+        shader->path = arena_text(self->memory, shader->path, colon - shader->path);
+    }
+    const char *path = shader->path;
+    if (path_is_mesh(path) || path_has_extension(path, ".png") ||
+        path_has_extension(path, ".amber"))
+        fail_at(self->memory, spec->where, "%s is not a shader", path);
+}
+
+static void name_built_in(scene_shader *shader, const scene_pass *pass) {
+    shader->where = pass->node->where;
+    shader->path = pass->mesh ? "<model shader>" : "<covering triangle>";
+    shader->source = pass->mesh ? model_source : cover_source;
+    if (pass->mesh)
+        shader->entry = shader->stage == SHALE_STAGE_VERTEX ? "vs_main" : "ps_main";
+}
+
+static size_t define_name_length(const char *word) {
+    return strncmp(word, "-D", 2) == 0 ? strcspn(word, "=") : 0;
+}
+
+// The scene's, the pass's, the variant's and then the command line's; a later define replaces one
+// of the same name.
+static word_list gather_arguments(scene *self, const scene_pass *pass) {
+    arena *memory = self->memory;
+    word_list all = {0}, kept = {0};
+    FOR_EACH (word, self->shader_arguments)
+        PUSH(memory, all, *word);
+    read_shader_arguments(self, pass->node, &all);
+    read_shader_arguments(self, self->variant, &all);
+    FOR_EACH (define, self->request->defines)
+        PUSH(memory, all,
+             arena_format(memory, "-D%s%s", *define, strchr(*define, '=') ? "" : "=1"));
+    FOR_EACH (folder, self->request->include)
+        PUSH(memory, all, arena_format(memory, "-I%s", *folder));
+
+    for (size_t i = 0; i < all.count; i++) {
+        size_t length = define_name_length(all.items[i]);
+        bool replaced = false;
+        for (size_t later = i + 1; length > 2 && later < all.count; later++)
+            replaced |= strncmp(all.items[i], all.items[later], length + 1) == 0;
+        if (!replaced)
+            PUSH(memory, kept, all.items[i]);
+    }
+    return kept;
+}
+
+scene_shader *shader_request(scene *self, const scene_pass *pass, shale_stage stage) {
+    arena *memory = self->memory;
+    scene_shader wanted = {.stage = stage};
+    const tree *spec = tree_find(pass->node, stage_keys[stage]);
+    if (spec) {
+        name_file(self, &wanted, spec);
+        wanted.arguments = gather_arguments(self, pass);
+        wanted.draws_to_screen = path_is_glsl(wanted.path) && pass->colors[0].image == self->output;
+    } else {
+        name_built_in(&wanted, pass);
+    }
+
+    text_buffer key = {0};
+    text_format(memory, &key, "%d\n%d\n%s\n%s", stage, wanted.draws_to_screen, wanted.path,
+                wanted.entry ? wanted.entry : "");
+    FOR_EACH (word, wanted.arguments)
+        text_format(memory, &key, "\n%s", *word);
+    map_entry *entry = map_insert(memory, &self->shaders, key.items, key.count);
+    if (!entry->pointer) {
+        entry->pointer = arena_copy(memory, &wanted, sizeof wanted);
+        PUSH(memory, self->all_shaders, entry->pointer);
+        PUSH(memory, self->reading, {load_shader, entry->pointer});
+        if (spec)
+            PUSH(memory, self->facts.files, wanted.path);
+    }
+    return entry->pointer;
+}

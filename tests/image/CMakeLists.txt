@@ -1,1 +1,0 @@
-shale_test(image LIBRARIES shale_interp)
