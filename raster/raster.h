@@ -36,7 +36,7 @@ shale_status raster_pipeline_create(const rasterizer *raster, const raster_pipel
 void raster_pipeline_destroy(raster_pipeline *pipeline);
 
 // NULL if the stage is absent.
-const program *raster_pipeline_program(const raster_pipeline *pipeline, shale_stage stage);
+const program *raster_pipeline_program(const raster_pipeline *pipeline, shale_stage which);
 
 // The first level of a view. Depth and stencil are channels 0 and 1, whatever the view's aspect.
 typedef struct raster_target {

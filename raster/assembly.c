@@ -1,0 +1,230 @@
+// A corner is first a position in the draw's list of indices, and then a place among the vertices
+// that are shaded. Repeated indices share a place, unless the vertex shader could tell.
+#include "raster/assembly.h"
+
+#include "raster/pass.h"
+
+// Indices are remembered by their low bits, which meshes use evenly.
+enum { RECENT_INDICES = 8192 };
+enum { MOST_TOPOLOGY_CORNERS = 6 };
+
+typedef struct topology {
+    uint32_t corners; // with those that are only adjacent
+    uint32_t step;    // from one primitive to the next
+    shape_kind main_shape;
+    uint32_t first_main, main_step; // pick the corners that are not only adjacent
+} topology;
+
+static topology topology_of(const raster_pipeline *pipeline) {
+    static const topology rows[SHALE_TOPOLOGY_COUNT] = {
+        [SHALE_TOPOLOGY_POINT_LIST] = {1, 1, SHAPE_POINT, 0, 1},
+        [SHALE_TOPOLOGY_LINE_LIST] = {2, 2, SHAPE_LINE, 0, 1},
+        [SHALE_TOPOLOGY_LINE_STRIP] = {2, 1, SHAPE_LINE, 0, 1},
+        [SHALE_TOPOLOGY_TRIANGLE_LIST] = {3, 3, SHAPE_TRIANGLE, 0, 1},
+        [SHALE_TOPOLOGY_TRIANGLE_STRIP] = {3, 1, SHAPE_TRIANGLE, 0, 1},
+        [SHALE_TOPOLOGY_TRIANGLE_FAN] = {3, 1, SHAPE_TRIANGLE, 0, 1},
+        [SHALE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY] = {4, 4, SHAPE_LINE, 1, 1},
+        [SHALE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY] = {4, 1, SHAPE_LINE, 1, 1},
+        [SHALE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY] = {6, 6, SHAPE_TRIANGLE, 0, 2},
+        [SHALE_TOPOLOGY_TRIANGLE_STRIP_WITH_ADJACENCY] = {6, 2, SHAPE_TRIANGLE, 0, 2},
+    };
+    const shale_input_state *input = &pipeline->state.input;
+    if (input->topology == SHALE_TOPOLOGY_PATCH_LIST)
+        return (topology){input->patch_points, input->patch_points, 0, 0, 1};
+    return rows[input->topology];
+}
+
+uint32_t assembly_corners(const raster_pipeline *pipeline) {
+    topology form = topology_of(pipeline);
+    return form.main_shape && !pipeline_has(pipeline, SHALE_STAGE_GEOMETRY) ? form.main_shape
+                                                                            : form.corners;
+}
+
+static bool restarts(const raster_draw_desc *desc) {
+    return desc->indexed && desc->pipeline->state.input.primitive_restart;
+}
+
+static bool is_plain_list(const raster_draw_desc *desc) {
+    topology form = topology_of(desc->pipeline);
+    return form.corners == form.step && !restarts(desc);
+}
+
+bool assembly_may_split(const raster_draw_desc *desc) {
+    return !desc->pipeline->sees_vertices || is_plain_list(desc);
+}
+
+// Where a draw's indices are. Positions from `available` on are out of range.
+typedef struct index_source {
+    const char *first;
+    uint32_t available, bytes; // `bytes` is 0 if the draw has no indices
+    uint32_t base;
+} index_source;
+
+static index_source index_source_of(const raster_draw_desc *desc) {
+    if (!desc->indexed)
+        return (index_source){.base = desc->first};
+    index_source source = {.bytes = 4 >> desc->index_type, .base = (uint32_t)desc->base_vertex};
+    size_t held = desc->indices.size / source.bytes;
+    if (held > desc->first) {
+        source.first = (const char *)desc->indices.bytes + (size_t)desc->first * source.bytes;
+        source.available = (uint32_t)MIN(held - desc->first, UINT32_MAX);
+    }
+    return source;
+}
+
+// Without the base.
+ALWAYS_INLINE uint32_t read_index(index_source source, uint32_t position) {
+    uint32_t word;
+    uint16_t half;
+    if (position >= source.available)
+        return source.bytes ? 0 : position;
+    const char *index = source.first + (size_t)position * source.bytes;
+    if (source.bytes == sizeof word)
+        return *(uint32_t *)memcpy(&word, index, sizeof word);
+    return source.bytes == sizeof half ? *(uint16_t *)memcpy(&half, index, sizeof half)
+                                       : (uint8_t)*index;
+}
+
+static bool is_restart(index_source source, uint32_t position) {
+    return read_index(source, position) == UINT32_MAX >> (32 - 8 * source.bytes);
+}
+
+static void begin_run(const raster_draw_desc *desc, assembly *place, uint32_t start) {
+    uint32_t end = desc->count;
+    if (restarts(desc)) {
+        index_source source = index_source_of(desc);
+        for (end = start; end < desc->count && !is_restart(source, end);)
+            end++;
+    }
+    *place = (assembly){start, end - start, 0, place->id};
+}
+
+assembly assembly_start(const raster_draw_desc *desc) {
+    assembly place = {0};
+    begin_run(desc, &place, 0);
+    return place;
+}
+
+// Moves on to a run that has primitives left, and returns how many; 0 at the end of the draw.
+static uint32_t primitives_ahead(const raster_draw_desc *desc, assembly *place) {
+    topology form = topology_of(desc->pipeline);
+    for (;;) {
+        uint32_t length = place->run_length, end = place->run_start + length;
+        uint32_t in_run = length < form.corners ? 0 : (length - form.corners) / form.step + 1;
+        if (place->next < in_run || end == desc->count)
+            return in_run - place->next;
+        begin_run(desc, place, end + 1);
+    }
+}
+
+uint32_t assembly_skip(const raster_draw_desc *desc, assembly *place, uint32_t count) {
+    uint32_t left = count;
+    for (uint32_t ahead; left > 0 && (ahead = primitives_ahead(desc, place)) > 0;) {
+        uint32_t taken = MIN(ahead, left);
+        place->next += taken;
+        place->id += taken;
+        left -= taken;
+    }
+    return count - left;
+}
+
+// Vulkan's orders, which put the provoking vertex first and keep the winding. Returns false for a
+// topology whose corners simply follow each other.
+static bool irregular_corners(shale_topology kind, uint32_t n, bool is_last,
+                              uint32_t corners[MOST_TOPOLOGY_CORNERS]) {
+    uint32_t odd = n % 2;
+    if (kind == SHALE_TOPOLOGY_TRIANGLE_STRIP) {
+        memcpy(corners, (uint32_t[]){n, n + 1 + odd, n + 2 - odd}, 3 * sizeof *corners);
+    } else if (kind == SHALE_TOPOLOGY_TRIANGLE_FAN) {
+        memcpy(corners, (uint32_t[]){n + 1, n + 2, 0}, 3 * sizeof *corners);
+    } else if (kind == SHALE_TOPOLOGY_TRIANGLE_STRIP_WITH_ADJACENCY) {
+        uint32_t at = 2 * n, behind = n ? at - 2 : 1, ahead = is_last ? at + 5 : at + 6;
+        memcpy(corners,
+               odd ? (uint32_t[]){at, at + 3, at + 4, ahead, at + 2, behind}
+                   : (uint32_t[]){at, behind, at + 2, ahead, at + 4, at + 3},
+               MOST_TOPOLOGY_CORNERS * sizeof *corners);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void list_positions(worker *self, const job *work, mesh *list) {
+    const raster_draw_desc *desc = &work->draw->desc;
+    topology form = topology_of(desc->pipeline);
+    uint32_t corners = list->corners;
+    uint32_t first = corners == form.corners ? 0 : form.first_main;
+    uint32_t step = corners == form.corners ? 1 : form.main_step;
+    uint32_t *out = mesh_add_primitives(self, list, work->primitives);
+    assembly place = work->start;
+    for (uint32_t i = 0, ahead = 0; i < work->primitives; i++, ahead--, place.next++) {
+        if (!ahead)
+            ahead = primitives_ahead(desc, &place);
+        uint32_t order[MOST_TOPOLOGY_CORNERS];
+        bool irregular =
+            irregular_corners(desc->pipeline->state.input.topology, place.next, ahead == 1, order);
+        for (uint32_t c = 0, at = first; c < corners; c++, at += step)
+            *out++ = place.run_start + (irregular ? order[at] : place.next * form.step + at);
+        *out++ = place.id++;
+    }
+}
+
+// Every position in the job's range is shaded, in order.
+static void place_in_sequence(worker *self, const job *work, mesh *list) {
+    const raster_draw_desc *desc = &work->draw->desc;
+    index_source source = index_source_of(desc);
+    uint32_t first = 0, count = desc->count;
+    if (is_plain_list(desc)) {
+        first = work->start.id * topology_of(desc->pipeline).step;
+        count = work->primitives * topology_of(desc->pipeline).step;
+    }
+    uint32_t *places = scratch_reserve(self, &self->lane_indices, count * sizeof *places);
+    uint32_t *indices = (uint32_t *)mesh_add_vertices(self, list, count), placed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        places[i] = placed;
+        if (!restarts(desc) || !is_restart(source, first + i))
+            indices[placed++] = read_index(source, first + i) + source.base;
+    }
+    list->vertex_count = placed;
+    for (uint32_t i = 0; i < list->primitive_count; i++)
+        for (uint32_t c = 0, *corners = mesh_primitive(list, i); c < list->corners; c++)
+            corners[c] = places[corners[c] - first];
+}
+
+// An entry of `recent` is only a guess, so it is never cleared, and nothing here branches on it.
+static void place_once_each(worker *self, const job *work, mesh *list) {
+    index_source source = index_source_of(&work->draw->desc);
+    uint32_t *recent =
+        scratch_reserve(self, &self->recent_indices, RECENT_INDICES * sizeof *recent);
+    uint32_t corners = list->corners, placed = 0;
+    uint32_t *indices = (uint32_t *)mesh_add_vertices(self, list, list->primitive_count * corners);
+    uint32_t *corner = mesh_primitive(list, 0);
+    for (uint32_t left = list->primitive_count; left > 0; left--, corner++) {
+        for (const uint32_t *end = corner + corners; corner < end; corner++) {
+            uint32_t index = read_index(source, *corner) + source.base;
+            uint32_t *remembered = &recent[index % RECENT_INDICES],
+                     guess = MIN(*remembered, placed);
+            indices[placed] = index;
+            uint32_t place = indices[guess] == index ? guess : placed;
+            *corner = *remembered = place;
+            placed += place == placed;
+        }
+    }
+    list->vertex_count = placed;
+}
+
+const mesh *assembly_list(worker *self, const job *work) {
+    assembled *last = &self->assembly;
+    const raster_draw_desc *desc = &work->draw->desc;
+    if (last->draw_serial == work->draw->serial && last->first_id == work->start.id)
+        return &last->indices;
+    last->draw_serial = work->draw->serial;
+    last->first_id = work->start.id;
+    mesh_reset(&last->indices, sizeof(uint32_t), assembly_corners(desc->pipeline));
+    list_positions(self, work, &last->indices);
+    if (desc->pipeline->sees_vertices || (!desc->indexed && is_plain_list(desc)))
+        place_in_sequence(self, work, &last->indices);
+    else
+        place_once_each(self, work, &last->indices);
+    return &last->indices;
+}

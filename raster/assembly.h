@@ -1,0 +1,28 @@
+// Assembly: which vertices make each primitive of a draw.
+#pragma once
+
+#include "raster/pipeline.h"
+#include "raster/worker.h"
+
+// A place among the primitives of one instance. A run is the indices between two restarts.
+typedef struct assembly {
+    uint32_t run_start, run_length;
+    uint32_t next; // within the run
+    uint32_t id;   // within the instance
+} assembly;
+
+struct job;
+
+// The vertices of each primitive that the stage after the vertex shader receives.
+uint32_t assembly_corners(const raster_pipeline *pipeline);
+
+// Whether an instance may be cut into jobs, at multiples of BATCH_LANES primitives.
+bool assembly_may_split(const raster_draw_desc *desc);
+
+assembly assembly_start(const raster_draw_desc *desc);
+
+// Moves past `count` primitives, or as many as are left, and returns how many that was.
+uint32_t assembly_skip(const raster_draw_desc *desc, assembly *place, uint32_t count);
+
+// Gives the primitives of one instance of the job, with the index of each vertex to be shaded.
+const mesh *assembly_list(worker *self, const struct job *work);

@@ -1,0 +1,255 @@
+// A worker sorts its primitives by tile and pushes a segment on each tile's list, so nothing locks.
+// A tile then sorts its segments by the order of their jobs: that is why the picture does not
+// depend on the number of threads.
+#include "raster/bin.h"
+
+#include "raster/outline.h"
+
+#include <stdlib.h>
+
+// A round that fits in the last-level cache is the fastest, even if that takes more rounds.
+enum { BUDGET = 5 << 20, BUDGET_FOR_WORKER = 1 << 19, SLACK_FOR_WORKER = 1 << 20 };
+
+// Primitives that average more tiles than this share one list, which each tile filters.
+enum { MOST_COPIES = 32 };
+
+// Serial draws go through each primitive in bands as high as a subgroup.
+enum { BAND_ROWS = 4 };
+
+typedef struct overflow {
+    _Alignas(CACHE_LINE) struct overflow *next;
+} overflow;
+
+bool bins_create(bins *binned, unsigned workers) {
+    binned->budget = BUDGET + (size_t)workers * BUDGET_FOR_WORKER;
+    binned->capacity = binned->budget + (size_t)workers * SLACK_FOR_WORKER;
+    binned->memory = aligned_alloc(CACHE_LINE, binned->capacity);
+    return binned->memory != NULL;
+}
+
+bool bins_cover(bins *binned, size_t tiles) {
+    if (tiles > binned->tile_capacity) {
+        free(binned->tiles);
+        binned->tiles = calloc(tiles, sizeof *binned->tiles);
+        binned->tile_capacity = binned->tiles ? tiles : 0;
+    }
+    return binned->tiles != NULL;
+}
+
+void bins_empty(bins *binned) {
+    atomic_store(&binned->used, 0);
+    for (overflow *block = atomic_exchange(&binned->overflow, NULL), *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+}
+
+void bins_destroy(bins *binned) {
+    bins_empty(binned);
+    free(binned->memory);
+    free(binned->tiles);
+}
+
+static void *allocate(worker *self, size_t bytes) {
+    bins *binned = &self->raster->binned;
+    bytes = round_up(bytes, CACHE_LINE);
+    size_t start = atomic_fetch_add(&binned->used, bytes);
+    if (start + bytes <= binned->capacity)
+        return binned->memory + start;
+    overflow *block = aligned_alloc(CACHE_LINE, sizeof *block + bytes);
+    if (!block)
+        fail(&self->on_failure, SHALE_NO_MEMORY, "out of memory for a draw's primitives");
+    block->next = atomic_exchange(&binned->overflow, block);
+    return block + 1;
+}
+
+const segment *bins_take(bins *binned, size_t tile) {
+    segment *next = atomic_load_explicit(&binned->tiles[tile], memory_order_relaxed),
+            *sorted = NULL;
+    if (next)
+        atomic_store_explicit(&binned->tiles[tile], NULL, memory_order_relaxed);
+    // The list is nearly in reverse order, so each goes in near the front.
+    while (next) {
+        segment *taken = next, **link = &sorted;
+        next = taken->next;
+        while (*link && (*link)->order < taken->order)
+            link = &(*link)->next;
+        taken->next = *link;
+        *link = taken;
+    }
+    return sorted;
+}
+
+// Primitives on their way to the bins.
+typedef struct bundle {
+    worker *self;
+    const pass *current;
+    const kept_primitive *kept;
+    uint32_t count;
+    const char *vertices;
+    const uint32_t *offsets; // of each vertex of the mesh, from `vertices`
+} bundle;
+
+// Copies only the vertices that are used, which is about half of a closed mesh.
+static void copy_vertices(bundle *parcel, const mesh *made) {
+    worker *self = parcel->self;
+    size_t total = made->vertex_count;
+    uint32_t *offsets =
+        scratch_reserve(self, &self->renumbering, (2 * total + 1) * sizeof *offsets);
+    uint32_t *used = offsets + total, used_count = 0;
+    uint32_t bytes = self->draw->pipeline->layout.binned_bytes;
+    memset(offsets, 0, total * sizeof *offsets);
+    for (const kept_primitive *kept = parcel->kept, *end = kept + parcel->count; kept < end; kept++)
+        offsets[kept->shape.corners[0]] = offsets[kept->shape.corners[1]] =
+            offsets[kept->shape.corners[2]] = 1;
+    for (uint32_t i = 0; i < total; i++) {
+        uint32_t is_used = offsets[i];
+        offsets[i] = used_count * bytes;
+        used[used_count] = i;
+        used_count += is_used;
+    }
+
+    char *to = allocate(self, (size_t)used_count * bytes);
+    parcel->vertices = to;
+    parcel->offsets = offsets;
+    const char *records = made->vertices.bytes;
+    size_t stride = made->vertex_bytes;
+    for (uint32_t i = 0; i < used_count; i++, to += bytes)
+        for (uint32_t place = 0; place < bytes; place += ROW_BYTES)
+            memcpy(to + place, records + used[i] * stride + place, ROW_BYTES);
+}
+
+ALWAYS_INLINE primitive relocated(const uint32_t *offsets, const kept_primitive *kept) {
+    const uint32_t *corners = kept->shape.corners;
+    return (primitive){{offsets[corners[0]], offsets[corners[1]], offsets[corners[2]]},
+                       kept->shape.id};
+}
+
+ALWAYS_INLINE uint32_t tile_index(const pass *current, uint32_t layer, uint32_t x, uint32_t y) {
+    return (layer * current->tiles_down + y) * current->tiles_across + x;
+}
+
+static void publish(const bundle *parcel, uint32_t tile, segment *added,
+                    const primitive *primitives, uint32_t count) {
+    worker *self = parcel->self;
+    *added = (segment){NULL, self->order, self->draw, parcel->vertices, primitives, count};
+    added->next =
+        atomic_exchange_explicit(&self->raster->binned.tiles[tile], added, memory_order_relaxed);
+}
+
+#define FOR_EACH_TILE(tile, current, kept)                                           \
+    for (uint32_t y_ = (kept)->low[1]; y_ <= (kept)->high[1]; y_++)                  \
+        for (uint32_t tile = tile_index(current, (kept)->layer, (kept)->low[0], y_), \
+                      last_ = tile + (kept)->high[0] - (kept)->low[0];               \
+             tile <= last_; tile++)
+
+// Counts the primitives in each tile, and lists the tiles that have any. Gives up, and returns 0,
+// past `most` entries.
+static uint32_t count_entries(const bundle *parcel, uint32_t *counts, uint32_t *touched,
+                              uint32_t *touched_count, size_t most) {
+    const pass current = {.tiles_across = parcel->current->tiles_across,
+                          .tiles_down = parcel->current->tiles_down};
+    uint32_t entries = 0, found = 0;
+    const kept_primitive *kept = parcel->kept, *end = kept + parcel->count;
+    for (; kept < end && entries <= most; kept++) {
+        FOR_EACH_TILE (tile, &current, kept) {
+            if (UNLIKELY(counts[tile]++ == 0))
+                touched[found++] = tile;
+            entries++;
+        }
+    }
+    *touched_count = found;
+    return kept == end ? entries : 0;
+}
+
+static bool sort_into_tiles(const bundle *parcel) {
+    worker *self = parcel->self;
+    const pass *current = parcel->current;
+    // The counts are all zero between calls.
+    uint32_t *counts =
+        scratch_reserve(self, &self->tile_counts, current->tile_count * sizeof *counts);
+    uint32_t *touched =
+        scratch_reserve(self, &self->touched_tiles, current->tile_count * sizeof *touched);
+    size_t most =
+        self->draw->pipeline->chooses_layer ? INT32_MAX : (size_t)MOST_COPIES * parcel->count;
+    uint32_t tiles, entries = count_entries(parcel, counts, touched, &tiles, most);
+    if (entries) {
+        primitive *sorted = allocate(self, entries * sizeof *sorted + tiles * sizeof(segment));
+        segment *segments = (segment *)(sorted + entries);
+        for (uint32_t i = 0, start = 0; i < tiles; i++) {
+            uint32_t count = counts[touched[i]];
+            publish(parcel, touched[i], &segments[i], sorted + start, count);
+            counts[touched[i]] = start;
+            start += count;
+        }
+        const uint32_t *offsets = parcel->offsets;
+        for (const kept_primitive *kept = parcel->kept, *end = kept + parcel->count; kept < end;
+             kept++) {
+            primitive entry = relocated(offsets, kept);
+            FOR_EACH_TILE (tile, current, kept)
+                sorted[counts[tile]++] = entry;
+        }
+    }
+    for (uint32_t i = 0; i < tiles; i++)
+        counts[touched[i]] = 0;
+    return entries > 0;
+}
+
+static void share_among_tiles(const bundle *parcel) {
+    primitive *list = allocate(parcel->self, parcel->count * sizeof *list);
+    kept_primitive all = parcel->kept[0];
+    for (uint32_t i = 0; i < parcel->count; i++) {
+        list[i] = relocated(parcel->offsets, &parcel->kept[i]);
+        for (int axis = 0; axis < 2; axis++) {
+            all.low[axis] = MIN(all.low[axis], parcel->kept[i].low[axis]);
+            all.high[axis] = MAX(all.high[axis], parcel->kept[i].high[axis]);
+        }
+    }
+    size_t tiles = (size_t)(all.high[0] - all.low[0] + 1) * (all.high[1] - all.low[1] + 1);
+    segment *segments = allocate(parcel->self, tiles * sizeof *segments);
+    FOR_EACH_TILE (tile, parcel->current, &all)
+        publish(parcel, tile, segments++, list, parcel->count);
+}
+
+// For a pixel shader that can tell the order: draws at once, block by block along each row.
+static void draw_serially(worker *self, const mesh *made, const kept_primitive *kept) {
+    const raster_pipeline *pipeline = self->draw->pipeline;
+    const pass *current = &self->raster->current;
+    primitive shape = kept->shape;
+    int32_t top = INT32_MAX, bottom = INT32_MIN;
+    const char *corners[SHAPE_TRIANGLE];
+    for (int c = 0; c < SHAPE_TRIANGLE; c++) {
+        corners[c] = mesh_vertex(made, shape.corners[c]);
+        shape.corners[c] *= made->vertex_bytes;
+        top = MIN(top, vertex_on_screen(corners[c])->y >> SUBPIXEL_BITS);
+        bottom = MAX(bottom, vertex_on_screen(corners[c])->y >> SUBPIXEL_BITS);
+    }
+    if (pipeline->drawn != SHAPE_TRIANGLE) {
+        top = outline_bounds(pipeline, corners).low[1];
+        bottom = outline_bounds(pipeline, corners).high[1];
+    }
+    segment alone = {NULL, 0, self->draw, made->vertices.bytes, &shape, 1};
+    uint32_t wave_size = pipeline->stages[SHALE_STAGE_FRAGMENT].info->facts.wave_size;
+    int32_t rows = wave_size == BATCH_LANES ? 2 * BAND_ROWS : BAND_ROWS;
+    for (int32_t y = MAX(top, 0) / rows * rows; y <= MIN(bottom, current->area.high[1]);
+         y += rows) {
+        rectangle band = {{0, y}, {current->area.high[0], y + rows - 1}};
+        for (uint32_t x = kept->low[0]; x <= kept->high[0]; x++)
+            self->raster->kernels->draw_tile(
+                self, tile_index(current, kept->layer, x, (uint32_t)y >> current->tile_bits),
+                &alone, band);
+    }
+}
+
+void bin_primitives(worker *self, const mesh *made, const kept_primitive *kept, uint32_t count) {
+    if (self->draw->plan->serial) {
+        for (uint32_t i = 0; i < count; i++)
+            draw_serially(self, made, &kept[i]);
+        return;
+    }
+    bundle parcel = {self, &self->raster->current, kept, count};
+    copy_vertices(&parcel, made);
+    if (!sort_into_tiles(&parcel))
+        share_among_tiles(&parcel);
+    self->order++;
+}

@@ -1,0 +1,18 @@
+// Binning: records, for each tile, the primitives that may touch it.
+#pragma once
+
+#include "raster/kernels.h"
+
+// Return false if memory runs out.
+bool bins_create(bins *binned, unsigned workers);
+bool bins_cover(bins *binned, size_t tiles);
+void bins_destroy(bins *binned);
+
+// Forgets what was binned. The tiles' lists must all have been taken.
+void bins_empty(bins *binned);
+
+// Takes primitives of the worker's draw, with the vertices that they use.
+void bin_primitives(worker *self, const mesh *made, const kept_primitive *kept, uint32_t count);
+
+// Gives a tile's segments in order of submission, and leaves it with none.
+const segment *bins_take(bins *binned, size_t tile);

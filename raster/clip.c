@@ -1,0 +1,365 @@
+// Nearly all triangles lie inside the guard band and go straight to the culling kernel. This file
+// is the path for the rest, and for points and lines, one primitive at a time.
+//
+// A primitive that is changed in any way gets copies of its vertices, since others share them.
+#include "raster/clip.h"
+
+#include "raster/bin.h"
+#include "raster/outline.h"
+#include "raster/scalar.h"
+
+enum { X, Y, Z, W };
+enum { NEAR_PLANE, FAR_PLANE, GUARD_PLANES, CLIP_PLANES = GUARD_PLANES + 4 };
+
+// Rounding can bend a polygon, so that a plane adds more than one corner.
+enum { MOST_CORNERS = 2 * (SHAPE_TRIANGLE + CLIP_PLANES) };
+
+typedef struct polygon {
+    uint32_t count;
+    uint32_t corners[MOST_CORNERS + 2];
+} polygon;
+
+typedef struct clipper {
+    worker *self;
+    const raster_pipeline *pipeline;
+    const vertex_layout *layout;
+    mesh *made;
+    // Of the primitive in hand.
+    const uint32_t *corners;
+    uint32_t id, layer;
+    const viewport *view;
+} clipper;
+
+static float *floats_at(const clipper *tool, uint32_t vertex, uint32_t place) {
+    return (float *)(mesh_vertex(tool->made, vertex) + place);
+}
+
+static float *position_of(const clipper *tool, uint32_t vertex) {
+    return floats_at(tool, vertex, tool->layout->position);
+}
+
+static bool is_finite(const float position[ROW_WORDS]) {
+    return isfinite(position[X]) && isfinite(position[Y]) && isfinite(position[Z]) &&
+           isfinite(position[W]);
+}
+
+static bool is_dropped(const clipper *tool) {
+    const vertex_layout *layout = tool->layout;
+    uint32_t count = tool->made->corners;
+    for (uint32_t i = 0; i < layout->cull_count; i++) {
+        bool some_inside = false;
+        for (uint32_t c = 0; c < count; c++)
+            some_inside |= floats_at(tool, tool->corners[c], layout->cull_distances)[i] >= 0;
+        if (!some_inside)
+            return true;
+    }
+    for (uint32_t c = 0; c < count; c++) {
+        if (!is_finite(position_of(tool, tool->corners[c])))
+            return true;
+        for (uint32_t i = 0; i < layout->clip_count; i++)
+            if (isnan(floats_at(tool, tool->corners[c], layout->clip_distances)[i]))
+                return true;
+    }
+    return false;
+}
+
+// Planes
+
+static int plane_axis(int plane) {
+    return plane < GUARD_PLANES ? Z : (plane - GUARD_PLANES) / 2;
+}
+
+// The coordinate at which the plane is, for this w. Even planes are lower limits.
+static float plane_limit(const clipper *tool, int plane, float w) {
+    if (plane < GUARD_PLANES)
+        return plane == FAR_PLANE ? w : 0;
+    float reach = product(tool->view->guard[plane_axis(plane)], w);
+    return plane % 2 ? reach : -reach;
+}
+
+static double plane_distance(const clipper *tool, int plane, uint32_t vertex) {
+    const float *position = position_of(tool, vertex);
+    double above = (double)position[plane_axis(plane)] - plane_limit(tool, plane, position[W]);
+    return plane % 2 ? -above : above;
+}
+
+static int first_plane(const clipper *tool) {
+    return tool->pipeline->state.raster.depth_clamp ? GUARD_PLANES : NEAR_PLANE;
+}
+
+static bool is_wholly_outside(const clipper *tool) {
+    for (int plane = first_plane(tool); plane < CLIP_PLANES; plane++) {
+        uint32_t outside = 0;
+        while (outside < tool->made->corners &&
+               plane_distance(tool, plane, tool->corners[outside]) < 0)
+            outside++;
+        if (outside == tool->made->corners)
+            return true;
+    }
+    return false;
+}
+
+// New vertices
+
+// The copy has what the primitive takes from its provoking vertex.
+static uint32_t copy_vertex(const clipper *tool, uint32_t vertex) {
+    const vertex_layout *layout = tool->layout;
+    char *copy = mesh_add_vertices(tool->self, tool->made, 1);
+    const char *provoking = mesh_vertex(tool->made, tool->corners[0]);
+    memcpy(copy, mesh_vertex(tool->made, vertex), layout->bytes);
+    for (uint32_t row = 0; row < layout->varying_count; row++)
+        if (layout->varyings[row].mode == FLAT)
+            memcpy(copy + varying_place(row), provoking + varying_place(row), ROW_BYTES);
+    if (tool->pipeline->chooses_viewport)
+        vertex_traits_of(layout, copy)->viewport = vertex_traits_of(layout, provoking)->viewport;
+    return tool->made->vertex_count - 1;
+}
+
+// `vertex` starts as a copy of the inside one.
+static void move_toward(const clipper *tool, uint32_t vertex, uint32_t outside, uint32_t place,
+                        uint32_t count, double t) {
+    float *values = floats_at(tool, vertex, place);
+    const float *ends = floats_at(tool, outside, place);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = narrowed(values[i] + t * ((double)ends[i] - values[i]));
+}
+
+// Always from the inside, so that two primitives cut their shared edge alike.
+static uint32_t cut_edge(const clipper *tool, int plane, uint32_t inside, uint32_t outside) {
+    const vertex_layout *layout = tool->layout;
+    double from = plane_distance(tool, plane, inside);
+    double t = from / (from - plane_distance(tool, plane, outside));
+    uint32_t vertex = copy_vertex(tool, inside);
+    move_toward(tool, vertex, outside, layout->position, ROW_WORDS, t);
+    float *position = position_of(tool, vertex);
+    position[plane_axis(plane)] = plane_limit(tool, plane, position[W]);
+
+    double t_on_screen = t * position_of(tool, outside)[W] / position[W];
+    for (uint32_t row = 0; row < layout->varying_count; row++) {
+        const varying_row *varying = &layout->varyings[row];
+        if (varying->mode != FLAT)
+            move_toward(tool, vertex, outside, varying_place(row), varying->count,
+                        varying->mode == PERSPECTIVE ? t : t_on_screen);
+    }
+    move_toward(tool, vertex, outside, layout->clip_distances, layout->clip_count, t);
+    return vertex;
+}
+
+static polygon cut_polygon(const clipper *tool, int plane, const polygon *whole) {
+    polygon cut = {0};
+    bool is_closed = tool->made->corners == SHAPE_TRIANGLE;
+    for (uint32_t i = 0; i < whole->count && cut.count < MOST_CORNERS; i++) {
+        uint32_t here = whole->corners[i], next = whole->corners[(i + 1) % whole->count];
+        bool is_inside = plane_distance(tool, plane, here) >= 0;
+        if (is_inside)
+            cut.corners[cut.count++] = here;
+        if ((is_closed || i == 0) && is_inside != (plane_distance(tool, plane, next) >= 0))
+            cut.corners[cut.count++] =
+                is_inside ? cut_edge(tool, plane, here, next) : cut_edge(tool, plane, next, here);
+    }
+    return cut;
+}
+
+static bool needs_copies(const clipper *tool) {
+    bool needed = tool->pipeline->chooses_viewport || tool->pipeline->drawn != tool->made->corners;
+    for (uint32_t c = 0; c < tool->made->corners; c++)
+        needed |= vertex_on_screen(mesh_vertex(tool->made, tool->corners[c]))->x == NEEDS_CLIPPING;
+    return needed;
+}
+
+// Gives what is left of a line or triangle, on the screen. It may have no corners.
+static polygon clip_primitive(const clipper *tool) {
+    polygon left = {tool->made->corners};
+    memcpy(left.corners, tool->corners, left.count * sizeof *left.corners);
+    if (!needs_copies(tool))
+        return left;
+    if (is_wholly_outside(tool))
+        return (polygon){0};
+    uint32_t first_copy = tool->made->vertex_count;
+    for (uint32_t c = 0; c < left.count; c++)
+        left.corners[c] = copy_vertex(tool, left.corners[c]);
+    for (int plane = first_plane(tool); plane < CLIP_PLANES; plane++)
+        left = cut_polygon(tool, plane, &left);
+    for (uint32_t c = 0; c < left.count; c++) {
+        const float *position = position_of(tool, left.corners[c]);
+        if (!is_finite(position) || position[W] <= 0)
+            return (polygon){0};
+    }
+    tool->self->raster->kernels->project(tool->pipeline, tool->view,
+                                         mesh_vertex(tool->made, first_copy),
+                                         tool->made->vertex_count - first_copy, true);
+    return left;
+}
+
+// Handing on
+
+static kept_primitive *room_to_keep(worker *self, uint32_t count) {
+    size_t needed = (size_t)self->kept_count + count + BATCH_LANES;
+    kept_primitive *kept = scratch_reserve(self, &self->kept, needed * sizeof *kept);
+    return kept + self->kept_count;
+}
+
+static void cull_triangles(const clipper *tool, const mesh *list) {
+    worker *self = tool->self;
+    if (!list->primitive_count)
+        return;
+    kept_primitive *kept = room_to_keep(self, list->primitive_count);
+    uint32_t count = self->raster->kernels->cull(
+        tool->pipeline, &self->raster->current, tool->view->scissor, tool->made->vertices.bytes,
+        list->primitives.bytes, list->primitive_count, kept);
+    for (uint32_t i = 0; tool->layer && i < count; i++)
+        kept[i].layer = tool->layer;
+    self->kept_count += count;
+}
+
+static void flush_triangles(const clipper *tool) {
+    cull_triangles(tool, &tool->self->clipped);
+    mesh_reset(&tool->self->clipped, 0, SHAPE_TRIANGLE);
+}
+
+static void add_triangle(const clipper *tool, uint32_t a, uint32_t b, uint32_t c) {
+    *(primitive *)mesh_add_primitives(tool->self, &tool->self->clipped, 1) =
+        (primitive){{a, b, c}, tool->id};
+}
+
+// For a point, both corners are the same.
+static void keep_point_or_line(const clipper *tool, uint32_t from, uint32_t to) {
+    const pass *current = &tool->self->raster->current;
+    const char *corners[] = {mesh_vertex(tool->made, from), mesh_vertex(tool->made, to), NULL};
+    rectangle area =
+        rectangle_overlap(outline_bounds(tool->pipeline, corners), tool->view->scissor);
+    if (rectangle_is_empty(area))
+        return;
+    uint32_t bits = current->tile_bits;
+    *room_to_keep(tool->self, 1) = (kept_primitive){
+        {{from, to, from}, tool->id},
+        {area.low[X] >> bits, area.low[Y] >> bits},
+        {area.high[X] >> bits, area.high[Y] >> bits},
+        tool->layer,
+    };
+    tool->self->kept_count++;
+}
+
+static void take_point(const clipper *tool, uint32_t vertex, float depth_bias) {
+    const float *position = position_of(tool, vertex);
+    float w = position[W];
+    if (w <= 0 || fabsf(position[X]) > w || fabsf(position[Y]) > w ||
+        (first_plane(tool) == NEAR_PLANE && (position[Z] < 0 || position[Z] > w)))
+        return;
+    if (needs_copies(tool)) {
+        vertex = copy_vertex(tool, vertex);
+        char *copy = mesh_vertex(tool->made, vertex);
+        vertex_traits_of(tool->layout, copy)->depth_bias = depth_bias;
+        tool->self->raster->kernels->project(tool->pipeline, tool->view, copy, 1, true);
+    }
+    keep_point_or_line(tool, vertex, vertex);
+}
+
+// Polygon modes
+
+// Twice the area of a polygon, and the depth bias of the largest triangle of its fan.
+static int64_t measure_polygon(const clipper *tool, const polygon *left, float *depth_bias) {
+    int64_t total = 0, largest = 0;
+    for (uint32_t i = 2; i < left->count; i++) {
+        const char *corners[] = {mesh_vertex(tool->made, left->corners[0]),
+                                 mesh_vertex(tool->made, left->corners[i - 1]),
+                                 mesh_vertex(tool->made, left->corners[i])};
+        const screen_vertex *a = vertex_on_screen(corners[0]), *b = vertex_on_screen(corners[1]),
+                            *c = vertex_on_screen(corners[2]);
+        int64_t x1 = b->x - a->x, y1 = b->y - a->y, x2 = c->x - a->x, y2 = c->y - a->y;
+        int64_t area = x1 * y2 - x2 * y1;
+        total += area;
+        if (!tool->self->draw->plan->has_bias || MAX(area, -area) <= largest)
+            continue;
+        largest = MAX(area, -area);
+        double z1 = (double)b->z - a->z, z2 = (double)c->z - a->z;
+        float gradients[] = {narrowed((z1 * y2 - z2 * y1) / area),
+                             narrowed((z2 * x1 - z1 * x2) / area)};
+        *depth_bias =
+            output_depth_bias(&tool->self->raster->current, tool->pipeline->state.raster.depth_bias,
+                              gradients, corners);
+    }
+    return total;
+}
+
+static void take_unfilled(clipper *tool, const polygon *left) {
+    const shale_raster_state *state = &tool->pipeline->state.raster;
+    float depth_bias = 0;
+    int64_t area = measure_polygon(tool, left, &depth_bias);
+    bool faces_front = state->front == SHALE_FRONT_CLOCKWISE ? area > 0 : area < 0;
+    if (!left->count || state->cull & (faces_front ? SHALE_CULL_FRONT : SHALE_CULL_BACK))
+        return;
+    tool->id |= faces_front ? 0 : FACES_BACK;
+    if (tool->pipeline->drawn == SHAPE_POINT) {
+        for (int c = 0; c < SHAPE_TRIANGLE; c++)
+            take_point(tool, tool->corners[c], depth_bias);
+        return;
+    }
+    for (uint32_t i = 0; i < left->count; i++) {
+        char *start = mesh_vertex(tool->made, left->corners[i]);
+        vertex_traits_of(tool->layout, start)->depth_bias = depth_bias;
+        keep_point_or_line(tool, left->corners[i], left->corners[(i + 1) % left->count]);
+    }
+}
+
+// Returns false if there is no such layer or viewport.
+static bool choose_destination(clipper *tool) {
+    if (!tool->pipeline->chooses_layer && !tool->pipeline->chooses_viewport)
+        return true;
+    vertex_traits traits =
+        *vertex_traits_of(tool->layout, mesh_vertex(tool->made, tool->corners[0]));
+    if (traits.layer >= tool->self->raster->current.layers ||
+        traits.viewport >= SHALE_MAX_VIEWPORTS)
+        return false;
+    const viewport *view = &tool->self->draw->viewports[traits.viewport];
+    if (view != tool->view || traits.layer != tool->layer)
+        flush_triangles(tool);
+    tool->view = view;
+    tool->layer = traits.layer;
+    return true;
+}
+
+static void take_primitive(clipper *tool) {
+    if (is_dropped(tool) || !choose_destination(tool))
+        return;
+    if (tool->made->corners == SHAPE_POINT) {
+        take_point(tool, tool->corners[0], 0);
+        return;
+    }
+    polygon left = clip_primitive(tool);
+    if (tool->made->corners == SHAPE_LINE) {
+        if (left.count == SHAPE_LINE)
+            keep_point_or_line(tool, left.corners[0], left.corners[1]);
+    } else if (tool->pipeline->drawn != SHAPE_TRIANGLE) {
+        take_unfilled(tool, &left);
+    } else {
+        for (uint32_t i = 2; i < left.count; i++)
+            add_triangle(tool, left.corners[0], left.corners[i - 1], left.corners[i]);
+    }
+}
+
+void clip_and_bin(worker *self, mesh *made) {
+    const raster_pipeline *pipeline = self->draw->pipeline;
+    clipper tool = {self, pipeline, &pipeline->layout, made, .view = self->draw->viewports};
+    if (pipeline->state.raster.discard || !self->draw->plan->enabled_samples)
+        return;
+    self->kept_count = 0;
+    bool some_outside = self->raster->kernels->project(pipeline, tool.view, made->vertices.bytes,
+                                                       made->vertex_count, false);
+    if (some_outside || pipeline->checks_each_primitive) {
+        mesh_reset(&self->clipped, 0, SHAPE_TRIANGLE);
+        for (uint32_t i = 0; i < made->primitive_count; i++) {
+            tool.corners = mesh_primitive(made, i);
+            tool.id = tool.corners[made->corners];
+            if (pipeline->checks_each_primitive || needs_copies(&tool))
+                take_primitive(&tool);
+            else
+                add_triangle(&tool, tool.corners[0], tool.corners[1], tool.corners[2]);
+        }
+        flush_triangles(&tool);
+    } else {
+        cull_triangles(&tool, made);
+    }
+    if (self->kept_count)
+        bin_primitives(self, made, self->kept.bytes, self->kept_count);
+}

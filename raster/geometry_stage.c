@@ -1,0 +1,84 @@
+// The geometry stage. A lane is one invocation for one primitive, and the strips that the lanes
+// emit are taken in order of lane.
+#include "raster/runner.h"
+#include "raster/stages.h"
+
+typedef struct emitter {
+    worker *self;
+    const stage *linked;
+    uint32_t record_bytes;
+    int32_t cut; // the place of SYSTEM_CUT in a record
+} emitter;
+
+static int32_t find_cut(record_layout record) {
+    for (uint32_t i = 0; i < record.count; i++)
+        if (record.words[i].kind == PORT_SYSTEM && record.words[i].id == SYSTEM_CUT)
+            return (int32_t)(4 * i);
+    return NO_REGISTER;
+}
+
+static void take_strips(const emitter *from, const char *records, uint32_t count) {
+    mesh *made = &from->self->emitted;
+    const word_map *outputs = &from->linked->outputs;
+    for (uint32_t i = 0, length = 0; i < count; i++, records += from->record_bytes) {
+        bool is_cut = from->cut != NO_REGISTER && *(const uint32_t *)(records + from->cut);
+        length = is_cut ? 1 : length + 1;
+        word_map_copy(outputs, outputs->count, records, mesh_add_vertices(from->self, made, 1));
+        if (length < made->corners)
+            continue;
+        uint32_t *corners = mesh_add_primitives(from->self, made, 1);
+        for (uint32_t c = 0; c < made->corners; c++)
+            corners[c] = made->vertex_count - made->corners + c;
+        corners[made->corners] = 0;
+        if (made->corners == SHAPE_TRIANGLE && length % 2 == 0) {
+            corners[1]++;
+            corners[2]--;
+        }
+    }
+}
+
+// Invocations are numbered through the whole of `input`.
+static void run_batch(const emitter *from, const mesh *input, uint64_t first, uint32_t count) {
+    worker *self = from->self;
+    primitive_modes modes = from->linked->info->facts.modes;
+    uint32_t invocations = MAX(modes.invocations, 1),
+             lane_bytes = modes.output_vertices * from->record_bytes;
+    uint32_t first_primitive = (uint32_t)(first / invocations);
+    uint32_t primitives = (uint32_t)((first + count - 1) / invocations) - first_primitive + 1;
+    uint32_t input_bytes = stages_gather_inputs(self, SHALE_STAGE_GEOMETRY, input, first_primitive,
+                                                primitives, &self->geometry.input);
+    char *output = scratch_reserve(self, &self->geometry.output, (size_t)count * lane_bytes);
+    memset(output, 0, (size_t)count * lane_bytes);
+
+    runner *shader = runner_for_records(self, SHALE_STAGE_GEOMETRY, &self->geometry);
+    memset(shader->active, 0, sizeof(lanes));
+    for (uint32_t lane = 0; lane < count; lane++) {
+        uint32_t index = (uint32_t)((first + lane) / invocations);
+        shader->active->u32[lane] = UINT32_MAX;
+        set_lane(shader->ports[IN_INVOCATION_ID], lane, (uint32_t)((first + lane) % invocations));
+        set_lane(shader->ports[IN_PRIMITIVE_ID], lane,
+                 mesh_primitive(input, index)[input->corners]);
+        set_lane(shader->ports[IN_INPUT_OFFSET], lane, (index - first_primitive) * input_bytes);
+        set_lane(shader->ports[IN_OUTPUT_OFFSET], lane, lane * lane_bytes);
+    }
+    runner_run(self, shader);
+    const lanes *emitted = shader->ports[OUT_EMITTED];
+    for (uint32_t lane = 0; emitted && lane < count; lane++)
+        take_strips(from, output + (size_t)lane * lane_bytes,
+                    MIN(emitted->u32[lane], modes.output_vertices));
+}
+
+void stages_run_geometry(worker *self, const mesh *input) {
+    const raster_pipeline *pipeline = self->draw->pipeline;
+    const stage *linked = &pipeline->stages[SHALE_STAGE_GEOMETRY];
+    const shader_facts *facts = &linked->info->facts;
+    emitter from = {self, linked, 4 * facts->output_record.count, find_cut(facts->output_record)};
+    uint64_t total = (uint64_t)input->primitive_count * MAX(facts->modes.invocations, 1);
+    uint32_t width = stage_batch_lanes(linked);
+    for (uint64_t first = 0; first < total;) {
+        stages_reset_mesh(self, SHALE_STAGE_GEOMETRY, &self->emitted, pipeline->assembled);
+        for (; first < total && self->emitted.vertex_count < PIECE_PRIMITIVES; first += width)
+            run_batch(&from, input, first, (uint32_t)MIN(width, total - first));
+        stages_pass_on(self, SHALE_STAGE_GEOMETRY, &self->emitted);
+    }
+}

@@ -1,0 +1,38 @@
+// The parts of the rasterizer that are built for each instruction set.
+#pragma once
+
+#include "raster/pass.h"
+#include "raster/runner.h"
+
+// A primitive that may cover a sample, on its way to the bins.
+typedef struct kept_primitive {
+    primitive shape;          // its corners are indices into a mesh
+    uint16_t low[2], high[2]; // the tiles that it may touch
+    uint32_t layer;
+} kept_primitive;
+
+typedef struct raster_kernels {
+    // Runs the vertex shader of the worker's draw and writes a record for each vertex. `instances`
+    // may be NULL, if all are of `instance`. The lists must have room for a batch more.
+    void (*shade_vertices)(worker *self, const uint32_t *indices, const uint32_t *instances,
+                           uint32_t instance, uint32_t count, char *records);
+
+    // Turns the outputs of a batch into records, for at least the first `count` lanes.
+    void (*write_records)(const runner *shader, uint32_t first_word, uint32_t count, char *records);
+
+    // Gives vertices their places on the screen, and returns whether any needs clipping. Once
+    // `clipped`, none does. It overwrites the places of up to a batch more.
+    bool (*project)(const raster_pipeline *pipeline, const viewport *view, char *vertices,
+                    uint32_t count, bool clipped);
+
+    // Writes the triangles that face the right way and may cover a sample within `scissor`, and
+    // returns their number. The list must have room for a batch more.
+    uint32_t (*cull)(const raster_pipeline *pipeline, const pass *current, rectangle scissor,
+                     const char *vertices, primitive *triangles, uint32_t count,
+                     kept_primitive *kept);
+
+    // Draws a list of segments, within `area` only, and does the clears that are pending.
+    void (*draw_tile)(worker *self, uint32_t index, const segment *segments, rectangle area);
+} raster_kernels;
+
+DECLARE_PER_ISA(const raster_kernels, raster_kernels);

@@ -1,0 +1,92 @@
+// Draws one tile: takes its primitives in order, 64 at a time, through set-up and coverage.
+#include "raster/kernels/parts.h"
+
+static void draw_slots(tile *work) {
+    if (work->drawn_slots == work->slot_count)
+        return;
+    uint64_t small, inside = KERNEL_NAME(raster_prepare)(work, &small);
+    KERNEL_NAME(raster_cover)(work, inside, small);
+    work->drawn_slots = work->slot_count;
+}
+
+// Afterwards nothing refers to any slot.
+static void finish_shading(tile *work) {
+    KERNEL_NAME(raster_shade_deferred)(work);
+    KERNEL_NAME(raster_empty_queues)(work);
+    work->slot_count = work->drawn_slots = 0;
+}
+
+static bool is_aligned(rectangle area, int32_t side) {
+    return ((area.low[0] | area.low[1] | (area.high[0] + 1) | (area.high[1] + 1)) & (side - 1)) ==
+           0;
+}
+
+static void switch_to(tile *work, const draw *next, const viewport *view) {
+    if (work->draw) {
+        draw_slots(work);
+        if (work->draw->plan->method != SHADE_VISIBLE || next->plan->method != SHADE_VISIBLE)
+            finish_shading(work);
+    }
+    work->draw = next;
+    work->view = view;
+    work->written_targets |= next->plan->written_targets;
+    work->scissor = rectangle_overlap(rectangle_from(view->scissor, work->origin), work->area);
+    work->needs_boxes =
+        next->pipeline->drawn != SHAPE_TRIANGLE || !is_aligned(work->scissor, BLOCK_SIDE);
+    work->cuts_stamps =
+        !is_aligned(work->scissor, 1 << STAMP_BITS) || next->plan->method == SHADE_IN_WAVES;
+}
+
+// All have the same viewport.
+static void add_primitives(tile *work, const char *vertices, const primitive *next,
+                           uint32_t count) {
+    while (count > 0) {
+        uint32_t slot = work->slot_count;
+        uint32_t taken = MIN(count, MIN(work->drawn_slots + BATCH_LANES, TILE_SLOTS) - slot);
+        for (const primitive *end = next + taken; next < end; next++, slot++) {
+            work->slot_rows[slot] = (row_sources){
+                {vertices + next->corners[0], vertices + next->corners[1],
+                 vertices + next->corners[2], (const char *)&work->slot_planes[slot]}};
+            work->slot_ids[slot] = next->id;
+            work->slot_draws[slot] = work->draw;
+        }
+        count -= taken;
+        work->slot_count = slot;
+        if (slot == TILE_SLOTS || slot == work->drawn_slots + BATCH_LANES)
+            draw_slots(work);
+        if (slot == TILE_SLOTS)
+            finish_shading(work);
+    }
+}
+
+static void add_segment(tile *work, const segment *list) {
+    const raster_pipeline *pipeline = list->draw->pipeline;
+    uint32_t step = pipeline->chooses_viewport ? 1 : list->count;
+    for (const primitive *next = list->primitives; next < list->primitives + list->count;
+         next += step) {
+        const viewport *view = list->draw->viewports;
+        if (pipeline->chooses_viewport)
+            view +=
+                vertex_traits_of(&pipeline->layout, list->vertices + next->corners[0])->viewport;
+        if (work->draw != list->draw || work->view != view)
+            switch_to(work, list->draw, view);
+        add_primitives(work, list->vertices, next, step);
+    }
+}
+
+static void draw_tile(worker *self, uint32_t index, const segment *segments, rectangle area) {
+    tile *work = tile_open(self, index, area);
+    for (; segments; segments = segments->next)
+        add_segment(work, segments);
+    draw_slots(work);
+    finish_shading(work);
+    tile_close(work);
+}
+
+const raster_kernels KERNEL_NAME(raster_kernels) = {
+    .shade_vertices = KERNEL_NAME(raster_shade_vertices),
+    .write_records = KERNEL_NAME(raster_write_records),
+    .project = KERNEL_NAME(raster_project),
+    .cull = KERNEL_NAME(raster_cull),
+    .draw_tile = draw_tile,
+};

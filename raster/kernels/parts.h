@@ -1,0 +1,70 @@
+// What the kernel files offer each other.
+#pragma once
+
+#include "interp/image/kernels/words.h"
+#include "raster/kernels.h"
+#include "raster/tile.h"
+
+// vertices.c, cull.c and draw.c: the entries of raster_kernels.
+void KERNEL_NAME(raster_shade_vertices)(worker *self, const uint32_t *indices,
+                                        const uint32_t *instances, uint32_t instance,
+                                        uint32_t count, char *records);
+void KERNEL_NAME(raster_write_records)(const runner *shader, uint32_t first_word, uint32_t count,
+                                       char *records);
+bool KERNEL_NAME(raster_project)(const raster_pipeline *pipeline, const viewport *view,
+                                 char *vertices, uint32_t count, bool clipped);
+uint32_t KERNEL_NAME(raster_cull)(const raster_pipeline *pipeline, const pass *current,
+                                  rectangle scissor, const char *vertices, primitive *triangles,
+                                  uint32_t count, kept_primitive *kept);
+
+// prepare.c: makes the planes and edges of the slots that are not yet drawn, which are at most 64.
+// Returns a bit for each that is in the scissor, and in `small` for each that has only a few
+// stamps.
+uint64_t KERNEL_NAME(raster_prepare)(tile *work, uint64_t *small);
+
+// cover.c: finds the samples that those primitives cover, tests them early, and hands them on.
+void KERNEL_NAME(raster_cover)(tile *work, uint64_t primitives, uint64_t small);
+
+// queue.c. `samples` is as in a batch, or NULL without multisampling.
+void KERNEL_NAME(raster_queue)(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
+                               const lanes *samples);
+void KERNEL_NAME(raster_shade_deferred)(tile *work);
+void KERNEL_NAME(raster_empty_queues)(tile *work);
+
+// How the lanes of a batch lie in the tile.
+typedef enum batch_form { FORM_BLOCK, FORM_QUADS, FORM_PIXELS } batch_form;
+
+// How many neighbouring lanes are sure to be of one primitive.
+typedef enum spread { SPREAD_BATCH, SPREAD_QUAD, SPREAD_LANE } spread;
+
+enum { COVERED_SHIFT = SHALE_MAX_SAMPLES };
+
+typedef struct batch {
+    lanes at[2];   // the pixel, in subpixels from the tile's first
+    lanes samples; // a bit for each sample that is alive and, from COVERED_SHIFT, that is covered
+    batch_form form;
+    spread sharing;
+    uint32_t block;
+    const uint32_t *spots;   // a full batch of them, unless the form is a block
+    uint32_t slot;           // of the first lane
+    const row_sources *rows; // an entry for each group of lanes that `sharing` gives
+} batch;
+
+// shade.c. The first starts a batch, all but its `samples`.
+void KERNEL_NAME(raster_begin_block)(const tile *work, uint32_t slot, uint32_t block, batch *made);
+void KERNEL_NAME(raster_shade)(tile *work, const batch *fragments);
+
+// inputs.c. `sample` is the one that is shaded, or ALL_SAMPLES.
+enum { ALL_SAMPLES = SHALE_MAX_SAMPLES };
+void KERNEL_NAME(raster_fill_inputs)(const tile *work, const batch *fragments, uint32_t sample);
+void KERNEL_NAME(raster_depth_at)(const tile *work, const batch *fragments, uint32_t sample,
+                                  lanes *depth);
+uint64_t KERNEL_NAME(raster_unclipped)(const tile *work, const batch *fragments, uint32_t sample);
+
+// tests.c: the depth bounds, stencil and depth tests of one sample. Returns the lanes that pass.
+// `depth` may be NULL, for the interpolated one.
+uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t sample,
+                                  const lanes *depth, uint64_t alive);
+
+// merge.c: blends and writes the pixel shader's colours, in lanes that do not overlap if it blends.
+void KERNEL_NAME(raster_merge)(tile *work, const batch *fragments, uint32_t sample, uint64_t alive);

@@ -1,0 +1,250 @@
+// Fills batches with fragments.
+//
+// A whole block is a batch as it is. Other quads wait until there are sixteen, of any primitives of
+// one draw. Where the order does not matter and the shader needs no quads, stray pixels wait
+// singly.
+#include "raster/kernels/rows.h"
+
+// A primitive with no more pixels than this in a block leaves its quads mostly empty.
+enum { FEW_PIXELS = 8 };
+
+#define QUAD_OF_LANE(lane) ((lane) / QUAD_LANES)
+
+ALWAYS_INLINE uint32_t first_spot(uint32_t slot, uint32_t block) {
+    return slot << SPOT_SLOT_SHIFT | block * BATCH_LANES << SPOT_PIXEL_SHIFT;
+}
+
+ALWAYS_INLINE uint32_t quad_spot(uint32_t first, uint64_t pixels, uint32_t quad) {
+    return first | quad * QUAD_LANES << SPOT_PIXEL_SHIFT |
+           (pixels >> quad * QUAD_LANES & SPOT_COVERAGE);
+}
+
+// Packs a spot's place in the tile with its coverage: x, y and the bits each have a byte.
+ALWAYS_INLINE vi32 placed_spots(vi32 spots) {
+    vi32 lane = spots >> SPOT_PIXEL_SHIFT, block = lane >> 6;
+    vi32 x = LANE_X(lane) | (block & (BLOCK_SIDE - 1)) << BLOCK_BITS;
+    vi32 y = LANE_Y(lane) | (block & (TILE_BLOCKS - BLOCK_SIDE));
+    return (spots & SPOT_COVERAGE) | x << 8 | y << 16;
+}
+
+// Single-sampled lanes are covered exactly when they are alive.
+ALWAYS_INLINE vi32 one_sample(vi32 mask) {
+    return mask & (1 | 1 << COVERED_SHIFT);
+}
+
+ALWAYS_INLINE void place_lanes(batch *made, batch_form form) {
+    vi32 placed[BATCH_VECTORS] = {0};
+    const int vectors = form == FORM_PIXELS ? BATCH_VECTORS : BATCH_QUADS / VECTOR_LANES;
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        placed[v] = placed_spots(((const vi32 *)made->spots)[v]);
+    vi32 in_quad = form == FORM_PIXELS ? vi32_splat(0) : vi32_lane_index() & (QUAD_LANES - 1);
+    ACROSS_BATCH (v) {
+        vi32 spot = placed[v];
+        if (form == FORM_QUADS) {
+            vi32 some = placed[v / 4];
+#define PART(n, lane) ((n)*VECTOR_QUADS + QUAD_OF_LANE(lane))
+#define PART_0(lane) PART(0, lane)
+#define PART_1(lane) PART(1, lane)
+#define PART_2(lane) PART(2, lane)
+#define PART_3(lane) PART(3, lane)
+            spot = v % 4 == 0   ? VECTOR_PERMUTE(some, PART_0)
+                   : v % 4 == 1 ? VECTOR_PERMUTE(some, PART_1)
+                   : v % 4 == 2 ? VECTOR_PERMUTE(some, PART_2)
+                                : VECTOR_PERMUTE(some, PART_3);
+        }
+        VI32(&made->at[0])[v] = (spot & 0xFF00) + (in_quad & 1) * SUBPIXELS;
+        VI32(&made->at[1])[v] = (spot >> 8 & 0xFF00) + (in_quad >> 1) * SUBPIXELS;
+        VI32(&made->samples)[v] = one_sample((spot & 1 << in_quad) != 0);
+    }
+}
+
+// Shades the first batch of a queue, padded if need be with spots that cover nothing.
+ALWAYS_INLINE void shade_queue(tile *work, spot_queue *queue, batch_form form) {
+    const uint32_t size = form == FORM_QUADS ? BATCH_QUADS : BATCH_LANES;
+    uint32_t *spots = queue->spots;
+    bool has_samples = work->current->samples > 1;
+    for (uint32_t i = queue->count; i < size; i++) {
+        spots[i] = spots[i - 1] & ~SPOT_COVERAGE;
+        if (has_samples)
+            memset(&work->quad_samples[i * QUAD_LANES], 0, sizeof(lane_group));
+    }
+    batch made;
+    row_sources rows[BATCH_LANES];
+    made.form = form;
+    made.spots = spots;
+    made.slot = spots[0] >> SPOT_SLOT_SHIFT;
+    made.sharing = SPREAD_BATCH;
+    made.rows = &work->slot_rows[made.slot];
+    // Slots never decrease along a queue.
+    if (spots[size - 1] >> SPOT_SLOT_SHIFT != made.slot) {
+        made.sharing = form == FORM_QUADS ? SPREAD_QUAD : SPREAD_LANE;
+        made.rows = rows;
+        UNROLLED
+        for (uint32_t i = 0; i < size; i++)
+            rows[i] = work->slot_rows[spots[i] >> SPOT_SLOT_SHIFT];
+    }
+    place_lanes(&made, form);
+    if (has_samples) {
+        memcpy(&made.samples, work->quad_samples, sizeof(lanes));
+        memcpy(work->quad_samples, work->quad_samples + BATCH_LANES, sizeof(lanes));
+    }
+    KERNEL_NAME(raster_shade)(work, &made);
+    memcpy(spots, spots + size, size * sizeof *spots);
+    queue->count -= MIN(queue->count, size);
+}
+
+static void shade_quads(tile *work) {
+    shade_queue(work, &work->quads, FORM_QUADS);
+}
+
+static void shade_pixels(tile *work) {
+    shade_queue(work, &work->pixels, FORM_PIXELS);
+}
+
+void KERNEL_NAME(raster_empty_queues)(tile *work) {
+    if (work->quads.count)
+        shade_quads(work);
+    if (work->pixels.count)
+        shade_pixels(work);
+}
+
+static void shade_block(tile *work, uint32_t slot, uint32_t block) {
+    batch made;
+    KERNEL_NAME(raster_begin_block)(work, slot, block, &made);
+    batch_fill(&made.samples, 1 | 1 << COVERED_SHIFT);
+    KERNEL_NAME(raster_shade)(work, &made);
+}
+
+ALWAYS_INLINE void add_quads(tile *work, uint32_t slot, uint32_t block, uint64_t pixels) {
+    spot_queue *queue = &work->quads;
+    uint32_t first = first_spot(slot, block), count = queue->count;
+#if defined(__AVX512F__)
+    vu32 quad = (vu32)vi32_lane_index();
+    vu32 halves = (vu32)vi32_select((vi32)quad < 8, vi32_splat((int32_t)pixels),
+                                    vi32_splat((int32_t)(pixels >> 32)));
+    vu32 covered = halves >> quad % 8 * QUAD_LANES & SPOT_COVERAGE;
+    __mmask16 wanted = _mm512_test_epi32_mask((x86_int)covered, (x86_int)covered);
+    vu32 spots = first | quad * QUAD_LANES << SPOT_PIXEL_SHIFT | covered;
+    _mm512_storeu_si512(&queue->spots[count], _mm512_maskz_compress_epi32(wanted, (x86_int)spots));
+    count += (uint32_t)__builtin_popcount(wanted);
+#else
+    for (uint64_t left = pixels; left;) {
+        uint32_t quad = (uint32_t)__builtin_ctzll(left) / QUAD_LANES;
+        queue->spots[count++] = quad_spot(first, pixels, quad);
+        left &= ~((uint64_t)SPOT_COVERAGE << quad * QUAD_LANES);
+    }
+#endif
+    queue->count = count;
+}
+
+ALWAYS_INLINE void add_pixels(tile *work, uint32_t slot, uint32_t block, uint64_t pixels) {
+    spot_queue *queue = &work->pixels;
+    uint32_t first = first_spot(slot, block) | 1, *next = &queue->spots[queue->count];
+    while (pixels)
+        *next++ = first | take_lowest(&pixels) << SPOT_PIXEL_SHIFT;
+    queue->count = (uint32_t)(next - queue->spots);
+}
+
+static void copy_samples(tile *work, uint32_t from, const lanes *samples) {
+    for (uint32_t i = from; samples && i < work->quads.count; i++) {
+        uint32_t lane = (work->quads.spots[i] >> SPOT_PIXEL_SHIFT) % BATCH_LANES;
+        memcpy(&work->quad_samples[i * QUAD_LANES], &samples->u32[lane], sizeof(lane_group));
+    }
+}
+
+// A subgroup is a rectangle of quads, row by row. Only a 4 x 4 one differs from the block's rows.
+static void shade_in_waves(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
+                           const lanes *samples) {
+    static const uint8_t by_rows[BATCH_QUADS] = {0, 1, 4,  5,  2,  3,  6,  7,
+                                                 8, 9, 12, 13, 10, 11, 14, 15};
+    uint32_t wave_size = work->shader->linked->info->facts.wave_size;
+    uint32_t batch_quads = stage_batch_lanes(work->shader->linked) / QUAD_LANES;
+    for (uint32_t first = 0; first < BATCH_QUADS; first += batch_quads) {
+        uint32_t covered = 0;
+        for (uint32_t i = 0; i < batch_quads; i++) {
+            uint32_t quad = wave_size == STAMP_LANES ? first + i : by_rows[first + i];
+            covered |= work->quads.spots[i] = quad_spot(first_spot(slot, block), pixels, quad);
+        }
+        if (covered & SPOT_COVERAGE) {
+            work->quads.count = batch_quads;
+            copy_samples(work, 0, samples);
+            shade_quads(work);
+        }
+    }
+}
+
+static void begin_shading(tile *work, const draw *next) {
+    KERNEL_NAME(raster_empty_queues)(work);
+    work->shaded = next;
+    work->shader = runner_for_draw(work->self, next, SHALE_STAGE_FRAGMENT);
+}
+
+void KERNEL_NAME(raster_queue)(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
+                               const lanes *samples) {
+    const output_plan *plan = work->draw->plan;
+    spot_queue *queue = &work->quads;
+    if (work->shaded != work->draw)
+        begin_shading(work, work->draw);
+    tile_need(work, COLOR_GROUP, (uint64_t)(plan->color_count > 0) << block);
+    tile_need(work, DEPTH_GROUP, (uint64_t)plan->tests_late << block);
+    // A block may pass the quads of its own primitive, but no earlier ones.
+    bool may_pass = !queue->count || queue->spots[0] >> SPOT_SLOT_SHIFT == slot;
+    if (plan->method == SHADE_IN_WAVES) {
+        shade_in_waves(work, slot, block, pixels, samples);
+    } else if (pixels == UINT64_MAX && !samples && may_pass) {
+        shade_block(work, slot, block);
+    } else {
+        uint32_t before = queue->count;
+        add_quads(work, slot, block, pixels);
+        copy_samples(work, before, samples);
+        if (queue->count >= BATCH_QUADS)
+            shade_quads(work);
+    }
+}
+
+// Going backwards, takes from each entry the pixels that later ones have, and drops empty entries.
+// Returns the first that is left.
+static deferred *remove_hidden(tile *work) {
+    uint64_t taken[TILE_BLOCKS] = {0}, touched = 0, whole = 0;
+    deferred *end = work->waiting + work->deferred_count, *kept = end;
+    for (const deferred *next = end; next > work->waiting;) {
+        deferred entry = *--next;
+        uint64_t hidden = taken[entry.block];
+        taken[entry.block] = hidden | entry.pixels;
+        entry.pixels &= ~hidden;
+        kept[-1] = entry;
+        kept -= entry.pixels != 0;
+    }
+    for (uint32_t block = 0; block < TILE_BLOCKS; block++) {
+        touched |= (uint64_t)(taken[block] != 0) << block;
+        whole |= (uint64_t)(taken[block] == UINT64_MAX) << block;
+    }
+    work->present[COLOR_GROUP] |= whole;
+    tile_need(work, COLOR_GROUP, touched);
+    return kept;
+}
+
+void KERNEL_NAME(raster_shade_deferred)(tile *work) {
+    if (!work->deferred_count)
+        return;
+    const deferred *end = work->waiting + work->deferred_count;
+    for (const deferred *next = remove_hidden(work); next < end; next++) {
+        if (UNLIKELY(work->slot_draws[next->slot] != work->shaded))
+            begin_shading(work, work->slot_draws[next->slot]);
+        if (next->pixels == UINT64_MAX) {
+            shade_block(work, next->slot, next->block);
+        } else if (!work->shaded->plan->needs_quads &&
+                   __builtin_popcountll(next->pixels) <= FEW_PIXELS) {
+            add_pixels(work, next->slot, next->block, next->pixels);
+            if (work->pixels.count >= BATCH_LANES)
+                shade_pixels(work);
+        } else {
+            add_quads(work, next->slot, next->block, next->pixels);
+            if (work->quads.count >= BATCH_QUADS)
+                shade_quads(work);
+        }
+    }
+    KERNEL_NAME(raster_empty_queues)(work);
+    work->deferred_count = 0;
+}

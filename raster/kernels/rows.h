@@ -1,0 +1,152 @@
+// Vector helpers for the rasterizer: rows of records to and from lanes, and comparisons.
+#pragma once
+
+#include "raster/kernels/parts.h"
+
+enum { VECTOR_QUADS = VECTOR_LANES / QUAD_LANES };
+
+#define ACROSS_BATCH(v) UNROLLED for (int v = 0; v < BATCH_VECTORS; v++)
+
+// Runs the statement with `name` a constant that equals `sharing`.
+#define WITH_CONSTANT_SPREAD(name, sharing, ...) \
+    if ((sharing) == SPREAD_BATCH) {             \
+        const spread name = SPREAD_BATCH;        \
+        __VA_ARGS__;                             \
+    } else if ((sharing) == SPREAD_QUAD) {       \
+        const spread name = SPREAD_QUAD;         \
+        __VA_ARGS__;                             \
+    } else {                                     \
+        const spread name = SPREAD_LANE;         \
+        __VA_ARGS__;                             \
+    }
+
+ALWAYS_INLINE vu32 vu32_load(const void *words) {
+    vu32 loaded;
+    memcpy(&loaded, words, sizeof loaded);
+    return loaded;
+}
+
+ALWAYS_INLINE uint64_t in_batch(uint32_t bits, int vector) {
+    return (uint64_t)bits << (vector * VECTOR_LANES);
+}
+
+ALWAYS_INLINE vi32 vector_mask(uint64_t batch_bits, int vector) {
+    return mask_from_bits(vector_bits(batch_bits, vector));
+}
+
+// The first `count` of 1 to 64 bits.
+ALWAYS_INLINE uint64_t first_lanes(uint32_t count) {
+    return UINT64_MAX >> (BATCH_LANES - count);
+}
+
+ALWAYS_INLINE void batch_from_bits(lanes *mask, uint64_t bits) {
+    ACROSS_BATCH (v)
+        VI32(mask)[v] = vector_mask(bits, v);
+}
+
+// The lanes in which any of `bits` is set.
+ALWAYS_INLINE uint64_t lanes_with(const lanes *words, uint32_t bits) {
+    uint64_t found = 0;
+    ACROSS_BATCH (v)
+        found |= in_batch(mask_bits((VU32(words)[v] & bits) != 0), v);
+    return found;
+}
+
+// Quad g of the result is the row at `place` in source `which` of rows[g * step].
+ALWAYS_INLINE vu32 gather_rows(const row_sources *rows, int step, int which, uint32_t place) {
+#define ROW(g) _mm_load_si128((const __m128i *)(rows[(g)*step].of[which] + place))
+#if VECTOR_LANES == 16
+    __m512i low = _mm512_castsi256_si512(_mm256_set_m128i(ROW(1), ROW(0)));
+    return (vu32)_mm512_inserti32x4(_mm512_inserti32x4(low, ROW(2), 2), ROW(3), 3);
+#elif VECTOR_LANES == 8
+    return (vu32)_mm256_set_m128i(ROW(1), ROW(0));
+#else
+    (void)step;
+    return vu32_load(rows->of[which] + place);
+#endif
+#undef ROW
+}
+
+#define WORD_0(lane) ((lane) / 4 * 4)
+#define WORD_1(lane) (WORD_0(lane) + 1)
+#define WORD_2(lane) (WORD_0(lane) + 2)
+#define WORD_3(lane) (WORD_0(lane) + 3)
+
+// Gives each word of a row a vector to itself, for vector `v` of a batch.
+ALWAYS_INLINE void load_row(spread sharing, const row_sources *rows, int v, int which,
+                            uint32_t place, vf32 words[ROW_WORDS]) {
+    if (sharing == SPREAD_BATCH) {
+        UNROLLED
+        for (int i = 0; i < ROW_WORDS; i++)
+            words[i] = vf32_splat(((const float *)(rows->of[which] + place))[i]);
+    } else if (sharing == SPREAD_QUAD) {
+        vf32 row = (vf32)gather_rows(rows + v * VECTOR_QUADS, 1, which, place);
+        words[0] = VECTOR_PERMUTE(row, WORD_0);
+        words[1] = VECTOR_PERMUTE(row, WORD_1);
+        words[2] = VECTOR_PERMUTE(row, WORD_2);
+        words[3] = VECTOR_PERMUTE(row, WORD_3);
+    } else {
+        vu32 gathered[QUAD_LANES];
+        UNROLLED
+        for (int i = 0; i < QUAD_LANES; i++)
+            gathered[i] = gather_rows(rows + v * VECTOR_LANES + i, QUAD_LANES, which, place);
+        transpose_groups(gathered, (vu32 *)words);
+    }
+}
+
+ALWAYS_INLINE lane_group quad_of(vu32 vector, int quad) {
+#define QUAD(g) __builtin_shufflevector(vector, vector, FOUR_LANES(, (g) % VECTOR_QUADS * 4))
+    return quad == 0 ? QUAD(0) : quad == 1 ? QUAD(1) : quad == 2 ? QUAD(2) : QUAD(3);
+#undef QUAD
+}
+
+// Writes a row in each of VECTOR_LANES records.
+ALWAYS_INLINE void store_row(char *first, size_t stride, const vu32 words[ROW_WORDS]) {
+    vu32 rows[QUAD_LANES];
+    transpose_groups(words, rows);
+    UNROLLED
+    for (int lane = 0; lane < VECTOR_LANES; lane++)
+        *(lane_group *)(first + lane * stride) =
+            quad_of(rows[lane % QUAD_LANES], lane / QUAD_LANES);
+}
+
+// A plane at an offset in subpixels from corner 0.
+ALWAYS_INLINE vf32 plane_at(vf32 base, vf32 by_x, vf32 by_y, const vf32 offset[2]) {
+    return base + (vf32_mul(by_x, offset[0]) + vf32_mul(by_y, offset[1]));
+}
+
+ALWAYS_INLINE vi32 compared(shale_compare_op op, vf32 incoming, vf32 stored) {
+    switch (op) {
+    case SHALE_COMPARE_LESS: return incoming < stored;
+    case SHALE_COMPARE_LESS_EQUAL: return incoming <= stored;
+    case SHALE_COMPARE_GREATER: return incoming > stored;
+    case SHALE_COMPARE_GREATER_EQUAL: return incoming >= stored;
+    case SHALE_COMPARE_EQUAL: return incoming == stored;
+    case SHALE_COMPARE_NOT_EQUAL: return incoming != stored;
+    default: return vi32_splat(-(op == SHALE_COMPARE_ALWAYS));
+    }
+}
+
+// NaN gives `low`.
+ALWAYS_INLINE vf32 clamped(vf32 x, float low, float high) {
+    return vf32_at_most(vf32_at_least(x, vf32_splat(low)), vf32_splat(high));
+}
+
+// The pixels of a triangle's box whose samples it could cover. None on its right or bottom is in.
+ALWAYS_INLINE void pixel_span(const pass *current, vi32 a, vi32 b, vi32 c, vi32 span[2]) {
+    span[0] =
+        (vi32_min(vi32_min(a, b), c) + (SUBPIXELS - 1 - current->greatest_offset)) >> SUBPIXEL_BITS;
+    span[1] = (vi32_max(vi32_max(a, b), c) - (1 + current->least_offset)) >> SUBPIXEL_BITS;
+}
+
+// The place of each lane of vector `v` in its block, along an axis.
+ALWAYS_INLINE vi32 lane_places(int v, int axis) {
+    vi32 lane = vi32_lane_index() + v * VECTOR_LANES;
+    return axis ? LANE_Y(lane) : LANE_X(lane);
+}
+
+// Lanes are quicker to load from memory than to extract, but compilers prefer to extract them.
+ALWAYS_INLINE const uint32_t *in_memory(const void *vectors) {
+    __asm__("" : "+r"(vectors) : : "memory");
+    return vectors;
+}

@@ -1,0 +1,101 @@
+// Takes a batch through the pixel shader, the late tests and the merge.
+#include "raster/kernels/rows.h"
+
+void KERNEL_NAME(raster_begin_block)(const tile *work, uint32_t slot, uint32_t block, batch *made) {
+    made->form = FORM_BLOCK;
+    made->sharing = SPREAD_BATCH;
+    made->block = block;
+    made->slot = slot;
+    made->rows = &work->slot_rows[slot];
+    ACROSS_BATCH (v) {
+        VI32(&made->at[0])[v] = lane_places(v, 0) * SUBPIXELS + block_corner(block, 0) * SUBPIXELS;
+        VI32(&made->at[1])[v] = lane_places(v, 1) * SUBPIXELS + block_corner(block, 1) * SUBPIXELS;
+    }
+}
+
+static uint64_t whole_quads(uint64_t pixels) {
+    pixels |= pixels >> 1;
+    pixels |= pixels >> 2;
+    return (pixels & 0x1111111111111111) * SPOT_COVERAGE;
+}
+
+// The lanes in which the shader's outputs leave a sample covered.
+static uint64_t surviving_lanes(const tile *work, uint32_t sample) {
+    const runner *shader = work->shader;
+    const raster_pipeline *pipeline = work->shaded->pipeline;
+    uint64_t alive = UINT64_MAX;
+    if (shader->ports[OUT_DISCARDED])
+        alive &= ~batch_mask_bits(shader->ports[OUT_DISCARDED]);
+    if (shader->ports[OUT_SAMPLE_MASK])
+        alive &= lanes_with(shader->ports[OUT_SAMPLE_MASK], 1u << sample);
+    if (pipeline->state.multisample.alpha_to_coverage) {
+        const lanes *alpha = runner_register(shader, pipeline->colors[0][ALPHA_CHANNEL]);
+        uint64_t opaque = 0;
+        for (int v = 0; alpha && v < BATCH_VECTORS; v++) {
+            vi32 kept = vi32_rounded(vf32_saturate(VF32(alpha)[v]) * (float)work->current->samples);
+            opaque |= in_batch(mask_bits(kept > (int32_t)sample), v);
+        }
+        alive &= opaque;
+    }
+    return alive;
+}
+
+// The first lanes of `alive`, up to a quad that shares a pixel with an earlier one.
+static uint64_t before_overlap(const batch *fragments, uint64_t alive) {
+    for (uint32_t later = 1; later < BATCH_QUADS; later++) {
+        uint32_t place = fragments->spots[later] & SPOT_PIXEL << SPOT_PIXEL_SHIFT, same = 0;
+        UNROLLED
+        for (int v = 0; v < BATCH_QUADS / VECTOR_LANES; v++) {
+            vu32 places = ((const vu32 *)fragments->spots)[v] & SPOT_PIXEL << SPOT_PIXEL_SHIFT;
+            same |= mask_bits(places == place) << v * VECTOR_LANES;
+        }
+        for (uint64_t left = same & ((1u << later) - 1); left;)
+            if (alive >> take_lowest(&left) * QUAD_LANES & alive >> later * QUAD_LANES &
+                SPOT_COVERAGE)
+                return alive & first_lanes(later * QUAD_LANES);
+    }
+    return alive;
+}
+
+static void finish_sample(tile *work, const batch *fragments, uint32_t sample, uint64_t alive) {
+    const output_plan *plan = work->shaded->plan;
+    bool may_overlap = plan->has_order && fragments->sharing == SPREAD_QUAD;
+    while (alive) {
+        uint64_t now = may_overlap ? before_overlap(fragments, alive) : alive;
+        alive &= ~now;
+        if (plan->tests_late)
+            now = KERNEL_NAME(raster_test)(work, fragments, sample,
+                                           work->shader->ports[OUT_FRAG_DEPTH], now);
+        if (now)
+            KERNEL_NAME(raster_merge)(work, fragments, sample, now);
+    }
+}
+
+// `shaded` is one sample or ALL_SAMPLES.
+static void run_shader(tile *work, const batch *fragments, uint32_t shaded) {
+    const output_plan *plan = work->shaded->plan;
+    runner *shader = work->shader;
+    uint32_t samples = shaded == ALL_SAMPLES ? plan->enabled_samples : 1u << shaded;
+    uint64_t alive = lanes_with(&fragments->samples, samples);
+    if (!alive)
+        return;
+    batch_from_bits(shader->active, plan->needs_quads ? whole_quads(alive) : alive);
+    if (shader->ports[IN_HELPER])
+        batch_from_bits(shader->ports[IN_HELPER], ~alive);
+    KERNEL_NAME(raster_fill_inputs)(work, fragments, shaded);
+    runner_run(work->self, shader);
+    for (uint64_t left = samples; left;) {
+        uint32_t sample = take_lowest(&left);
+        if (samples != 1u << sample)
+            alive = lanes_with(&fragments->samples, 1u << sample);
+        finish_sample(work, fragments, sample, alive & surviving_lanes(work, sample));
+    }
+}
+
+void KERNEL_NAME(raster_shade)(tile *work, const batch *fragments) {
+    if (!work->shaded->plan->per_sample)
+        run_shader(work, fragments, ALL_SAMPLES);
+    else
+        for (uint32_t sample = 0; sample < work->current->samples; sample++)
+            run_shader(work, fragments, sample);
+}

@@ -1,0 +1,115 @@
+// The depth bounds, stencil and depth tests in full, for any format. cover.c has the common case.
+#include "interp/image/kernels/channel.h"
+#include "raster/kernels/texels.h"
+
+static vu32 stencil_after(shale_stencil_op op, vu32 stored, uint32_t reference) {
+    switch (op) {
+    case SHALE_STENCIL_ZERO: return (vu32){0};
+    case SHALE_STENCIL_REPLACE: return (vu32){0} + reference;
+    case SHALE_STENCIL_INCREMENT_AND_CLAMP: return stored - (vu32)(stored != UINT8_MAX);
+    case SHALE_STENCIL_DECREMENT_AND_CLAMP: return stored + (vu32)(stored != 0);
+    case SHALE_STENCIL_INVERT: return ~stored;
+    case SHALE_STENCIL_INCREMENT_AND_WRAP: return stored + 1;
+    case SHALE_STENCIL_DECREMENT_AND_WRAP: return stored - 1;
+    default: return stored;
+    }
+}
+
+// Gives the new value, and returns the lanes that pass.
+static vi32 test_stencil(const shale_stencil_face *face, vu32 stored, vi32 depth_passes,
+                         vu32 *result) {
+    uint32_t seen = (uint8_t)~face->ignored_bits, written = (uint8_t)~face->protected_bits;
+    vi32 passes = compared(face->compare, vf32_splat((float)(face->reference & seen)),
+                           vf32_from_i32((vi32)(stored & seen)));
+    vi32 on_pass =
+        vi32_select(depth_passes, (vi32)stencil_after(face->on_pass, stored, face->reference),
+                    (vi32)stencil_after(face->on_depth_fail, stored, face->reference));
+    vi32 after =
+        vi32_select(passes, on_pass, (vi32)stencil_after(face->on_fail, stored, face->reference));
+    *result = ((vu32)after & written) | (stored & ~written);
+    return passes;
+}
+
+// A batch's stored texels, and how it has fared so far.
+typedef struct tested {
+    batch_texels texels;
+    const lanes *stored;
+    const shale_format_info *format;
+    uint64_t alive, depth_passes;
+} tested;
+
+static void test_bounds(tested *state, const shale_depth_state *depth) {
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vf32 stored =
+            channel_decode(state->format->channels[SHALE_DEPTH_CHANNEL], VU32(state->stored)[v]);
+        state->alive &=
+            ~in_batch(mask_bits(~((stored >= depth->min_bound) & (stored <= depth->max_bound))), v);
+    }
+}
+
+// Codes of up to 24 bits compare exactly as floats.
+static void test_depth(tested *state, const tile *work, const lanes *depth, lanes *codes) {
+    shale_channel channel = state->format->channels[SHALE_DEPTH_CHANNEL];
+    state->depth_passes = 0;
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vf32 incoming = VF32(depth)[v], stored = VF32(state->stored)[v];
+        incoming = (vf32)((vi32)incoming & ~vf32_is_nan(incoming));
+        VF32(codes)
+        [v] = incoming = clamped(incoming, work->view->depth_low, work->view->depth_high);
+        if (channel.type == SHALE_CHANNEL_UNORM) {
+            VU32(codes)[v] = unorm_from_depth(incoming, channel.bits);
+            incoming = vf32_from_i32(VI32(codes)[v]);
+            stored = vf32_from_i32((vi32)channel_code(channel, (vu32)stored));
+        }
+        vi32 passes = compared(work->draw->pipeline->state.depth.compare, incoming, stored);
+        state->depth_passes |= in_batch(mask_bits(passes), v);
+    }
+}
+
+static void update_stencil(tested *state, const shale_stencil_state *stencil,
+                           const batch *fragments) {
+    shale_channel channel = state->format->channels[SHALE_STENCIL_CHANNEL];
+    uint32_t word = channel.offset / 32, shift = channel.offset % 32;
+    uint64_t passed = 0;
+    lanes updated;
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vf32 row[ROW_WORDS];
+        load_row(fragments->sharing, fragments->rows, v, PLANES, Q_ROW, row);
+        vi32 faces_front = (vi32)row[3], depth_passes = vector_mask(state->depth_passes, v);
+        vu32 stored = channel_code(channel, VU32(&state->stored[word])[v]), front, back;
+        vi32 passes =
+            vi32_select(faces_front, test_stencil(&stencil->front, stored, depth_passes, &front),
+                        test_stencil(&stencil->back, stored, depth_passes, &back));
+        VU32(&updated)[v] = (vu32)vi32_select(faces_front, (vi32)front, (vi32)back) << shift;
+        passed |= in_batch(mask_bits(passes), v);
+    }
+    texels_write(&state->texels, word, &updated, (uint32_t)UINT8_MAX << shift, state->alive);
+    state->alive &= passed;
+}
+
+uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t sample,
+                                  const lanes *depth, uint64_t alive) {
+    const output_plan *plan = work->draw->plan;
+    const shale_graphics_state *wanted = &work->draw->pipeline->state;
+    tested state;
+    texels_find(&state.texels, work, fragments, DEPTH_TARGET, sample);
+    state.stored = texels_read(&state.texels);
+    state.format = work->current->targets[DEPTH_TARGET].format;
+    state.alive = alive;
+    state.depth_passes = UINT64_MAX;
+    lanes codes;
+    if (plan->tests_bounds)
+        test_bounds(&state, &wanted->depth);
+    if (plan->tests_depth) {
+        if (!depth)
+            KERNEL_NAME(raster_depth_at)(work, fragments, sample, &codes);
+        test_depth(&state, work, depth ? depth : &codes, &codes);
+    }
+    if (plan->tests_stencil)
+        update_stencil(&state, &wanted->stencil, fragments);
+    state.alive &= state.depth_passes;
+    if (plan->writes_depth)
+        texels_write(&state.texels, 0, &codes,
+                     low_bits(state.format->channels[SHALE_DEPTH_CHANNEL].bits), state.alive);
+    return state.alive;
+}

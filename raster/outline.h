@@ -1,0 +1,29 @@
+// What points and lines cover, in the terms that triangles use: edges, and a rectangle.
+#pragma once
+
+#include "raster/pass.h"
+
+enum { EDGES = 3 };
+
+// Holds the places where `by_x * x + by_y * y + at_origin` is not negative, in subpixels.
+typedef struct edge {
+    int32_t by_x, by_y;
+    int64_t at_origin;
+} edge;
+
+// A sample is covered if it is in the rectangle, which is in subpixels, and held by every edge.
+typedef struct outline {
+    edge edges[EDGES];
+    rectangle limits;
+} outline;
+
+// For the point or line that the pipeline draws.
+outline outline_of(const raster_pipeline *pipeline, uint32_t samples, const char *const corners[2]);
+
+// The pixels that it could touch.
+rectangle outline_bounds(const raster_pipeline *pipeline, const char *const corners[2]);
+
+float outline_point_size(const vertex_layout *layout, const char *vertex);
+
+// The weight of a line's second corner, at an offset in subpixels from its first.
+float outline_line_weight(const char *const corners[2], int32_t dx, int32_t dy);

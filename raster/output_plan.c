@@ -1,0 +1,158 @@
+#include "raster/output_plan.h"
+
+#include "raster/pass.h"
+#include "raster/scalar.h"
+
+enum { FLOAT_FRACTION_BITS = 23, FLOAT_BIAS = 127 };
+
+static bool has_output(const raster_pipeline *pipeline, uint32_t target) {
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        if (pipeline->colors[target][c] != NO_REGISTER)
+            return true;
+    return false;
+}
+
+static bool is_byte_equation(shale_blend_equation equation) {
+    return equation.op == SHALE_BLEND_ADD &&
+           (equation.source == SHALE_FACTOR_ONE || equation.source == SHALE_FACTOR_SRC_ALPHA) &&
+           (equation.destination == SHALE_FACTOR_ONE ||
+            equation.destination == SHALE_FACTOR_ONE_MINUS_SRC_ALPHA);
+}
+
+static merging choose_merging(const shale_target_blend *blend, const shale_format_info *format) {
+    if (!blend->enable || format_is_integer(format))
+        return MERGE_REPLACE;
+    bool bytes = format->format == SHALE_FORMAT_RGBA8 || format->format == SHALE_FORMAT_BGRA8;
+    return bytes && is_byte_equation(blend->color) && is_byte_equation(blend->alpha) &&
+                   blend->color.destination == blend->alpha.destination
+               ? MERGE_BLEND_BYTES
+               : MERGE_BLEND;
+}
+
+// Returns whether each fragment replaces all that every target holds.
+static bool plan_colors(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
+    bool replaces_all = true;
+    for (uint32_t target = 0; target < SHALE_MAX_COLOR_TARGETS; target++) {
+        const shale_format_info *format = current->targets[target].format;
+        const shale_target_blend *blend = &pipeline->state.blend.targets[target];
+        if (!format)
+            continue;
+        uint32_t present = (1u << format->channel_count) - 1;
+        uint32_t written = has_output(pipeline, target) ? present & ~blend->disabled_channels : 0;
+        color_plan color = {
+            .target = target,
+            .method = choose_merging(blend, format),
+            .keeps_bits = written != present,
+            .bytes = {blend->color.source == SHALE_FACTOR_SRC_ALPHA,
+                      blend->alpha.source == SHALE_FACTOR_SRC_ALPHA,
+                      blend->color.destination == SHALE_FACTOR_ONE_MINUS_SRC_ALPHA},
+        };
+        format_channel_bits(format, written, color.written_bits);
+        replaces_all &= color.method == MERGE_REPLACE && !color.keeps_bits;
+        plan->has_order |= written && color.method != MERGE_REPLACE;
+        plan->written_targets |= (uint32_t)(written != 0) << target;
+        if (written)
+            plan->colors[plan->color_count++] = color;
+    }
+    return replaces_all;
+}
+
+static void plan_tests(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
+    const shale_graphics_state *state = &pipeline->state;
+    const shale_format_info *format = current->targets[DEPTH_TARGET].format;
+    bool has_depth = format && format->has_depth;
+    plan->tests_depth = has_depth && state->depth.test;
+    plan->writes_depth = plan->tests_depth && state->depth.write;
+    plan->tests_bounds = has_depth && state->depth.bounds_test;
+    plan->tests_stencil = format && format->has_stencil && state->stencil.test;
+    plan->written_targets |= (uint32_t)(plan->writes_depth || plan->tests_stencil) << DEPTH_TARGET;
+    plan->has_bias =
+        has_depth && pipeline->assembled == SHAPE_TRIANGLE &&
+        (state->raster.depth_bias.constant != 0 || state->raster.depth_bias.slope != 0);
+    bool plain_depth = plan->tests_depth && format->format == SHALE_FORMAT_D32F &&
+                       !state->depth.unrestricted && pipeline->drawn != SHAPE_LINE;
+    plan->plain = current->samples == 1 && !pipeline->layout.clip_count && !plan->tests_bounds &&
+                  !plan->tests_stencil && (plain_depth || !plan->tests_depth);
+}
+
+static void plan_planes(output_plan *plan, const raster_pipeline *pipeline) {
+    const stage *shader = &pipeline->stages[SHALE_STAGE_FRAGMENT];
+    plan->needs_facing = plan->tests_stencil || stage_uses(shader, IN_FRONT_FACING);
+    plan->needs_depth =
+        plan->tests_depth || plan->has_bias || stage_uses(shader, IN_FRAG_COORD + 2);
+    plan->needs_weights = pipeline->layout.clip_count || stage_uses(shader, IN_FRAG_COORD + 3);
+    for (uint32_t row = 0; row < pipeline->layout.varying_count; row++)
+        plan->needs_weights |= pipeline->layout.varyings[row].point < AT_CORNER;
+    for (fixed_port word = IN_PLANES; word <= IN_PLANES_LAST; word++)
+        plan->reads_planes |= stage_uses(shader, word);
+    plan->needs_weights |= plan->reads_planes;
+    for (fixed_port word = IN_FRONT_FACING; word <= IN_SAMPLE_POSITIONS_LAST; word++)
+        plan->has_rare_inputs |= stage_uses(shader, word);
+    plan->has_rare_inputs |= stage_uses(shader, IN_PRIMITIVE_ID);
+}
+
+void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
+    const shale_graphics_state *state = &pipeline->state;
+    const stage *shader = &pipeline->stages[SHALE_STAGE_FRAGMENT];
+    shader_facts facts = shader->info ? shader->info->facts : (shader_facts){0};
+    *plan = (output_plan){
+        .pass_serial = current->serial,
+        .serial = facts.writes_memory && pipeline->serial,
+        .per_sample =
+            current->samples > 1 && (facts.per_sample || state->multisample.sample_shading),
+        .needs_quads = facts.uses_quads || facts.uses_subgroups,
+        .enabled_samples = ((1u << current->samples) - 1) & ~state->multisample.disabled_samples,
+    };
+    bool replaces_all = plan_colors(plan, pipeline, current);
+    plan_tests(plan, pipeline, current);
+    plan_planes(plan, pipeline);
+
+    bool has_tests = plan->tests_depth || plan->tests_bounds || plan->tests_stencil;
+    bool drops_samples = stage_uses(shader, OUT_DISCARDED) || stage_uses(shader, OUT_SAMPLE_MASK) ||
+                         (shader->code && state->multisample.alpha_to_coverage);
+    bool sees_neighbours = facts.writes_memory || facts.uses_subgroups ||
+                           (plan->needs_quads &&
+                            (stage_uses(shader, IN_HELPER) || stage_uses(shader, IN_SAMPLE_MASK)));
+    bool may_filter = !sees_neighbours && !stage_uses(shader, OUT_FRAG_DEPTH);
+    bool may_test_first =
+        may_filter && !(drops_samples && (plan->writes_depth || plan->tests_stencil));
+    plan->tests_early = has_tests && (facts.early_fragment_tests || may_test_first);
+    plan->tests_late = has_tests && !plan->tests_early;
+    plan->has_order |= plan->tests_late;
+    // A fragment that fails now would fail later too, unless depth can move both ways.
+    bool filters = may_filter && state->depth.compare != SHALE_COMPARE_NOT_EQUAL;
+    plan->plain_test = plan->plain && plan->tests_depth && (plan->tests_early || filters);
+    plan->plain_write = plan->plain && plan->writes_depth && plan->tests_early;
+
+    if (!plan->color_count && !facts.writes_memory && !plan->tests_late)
+        plan->method = SHADE_NOTHING;
+    else if (facts.uses_subgroups || plan->serial)
+        plan->method = SHADE_IN_WAVES;
+    else if (replaces_all && current->samples == 1 && !sees_neighbours && !drops_samples &&
+             !plan->tests_late)
+        plan->method = SHADE_VISIBLE;
+    else
+        plan->method = SHADE_IN_ORDER;
+}
+
+// The least difference that the depth format can show.
+static float depth_resolution(const pass *current, const char *const corners[SHAPE_TRIANGLE]) {
+    shale_channel depth = current->targets[DEPTH_TARGET].format->channels[SHALE_DEPTH_CHANNEL];
+    int32_t exponent = FLOAT_BIAS - depth.bits;
+    if (depth.type == SHALE_CHANNEL_FLOAT) {
+        uint32_t largest = 0;
+        for (int i = 0; i < SHAPE_TRIANGLE; i++)
+            largest = MAX(largest, float_bits(vertex_on_screen(corners[i])->z) & INT32_MAX);
+        exponent = (int32_t)(largest >> FLOAT_FRACTION_BITS) - FLOAT_FRACTION_BITS;
+    }
+    return float_from_bits((uint32_t)MAX(exponent, 0) << FLOAT_FRACTION_BITS);
+}
+
+float output_depth_bias(const pass *current, shale_depth_bias bias, const float gradients[2],
+                        const char *const corners[SHAPE_TRIANGLE]) {
+    float slope = SUBPIXELS * MAX(fabsf(gradients[0]), fabsf(gradients[1]));
+    float sum =
+        product(slope, bias.slope) + product(depth_resolution(current, corners), bias.constant);
+    bool passes_clamp = bias.clamp > 0 ? sum > bias.clamp : bias.clamp < 0 && sum < bias.clamp;
+    return passes_clamp ? bias.clamp : sum;
+}

@@ -1,0 +1,63 @@
+// How a pipeline's fragments reach the targets of a pass: which tests run when, and the cheapest
+// way of shading and merging that no shader could tell from the plain one.
+#pragma once
+
+#include "raster/pipeline.h"
+
+typedef enum shading {
+    SHADE_NOTHING,  // the pixel shader has no effect
+    SHADE_VISIBLE,  // later, and only where no later fragment overwrites
+    SHADE_IN_ORDER, // in batches of any quads
+    SHADE_IN_WAVES, // in the subgroups that docs/numerics.md gives
+} shading;
+
+typedef enum merging {
+    MERGE_REPLACE,
+    MERGE_BLEND,
+    MERGE_BLEND_BYTES, // four 8-bit UNORM channels, with only factors that are in byte_blend
+} merging;
+
+// Each factor is 1, unless it is chosen here.
+typedef struct byte_blend {
+    bool color_by_alpha, alpha_by_alpha; // of the source
+    bool fades_destination;              // by one minus the source's alpha
+} byte_blend;
+
+typedef struct color_plan {
+    uint32_t target;
+    merging method;
+    bool keeps_bits;
+    uint32_t written_bits[TEXEL_WORDS];
+    byte_blend bytes;
+} color_plan;
+
+typedef struct output_plan {
+    uint64_t pass_serial;
+    shading method;
+    bool serial; // one subgroup at a time, on one thread
+    bool per_sample;
+    bool needs_quads;
+    bool needs_weights, needs_depth, needs_facing; // of the primitives' planes
+    bool reads_planes, has_rare_inputs;            // the latter are built-ins other than FragCoord
+    uint32_t enabled_samples;
+
+    bool tests_depth, writes_depth, tests_bounds, tests_stencil;
+    bool tests_early, tests_late;
+    // One sample, and no test but that of a float depth, so a stamp can be tested as it is covered.
+    bool plain;
+    bool plain_test, plain_write; // the test may be only a filter before the late one
+    bool has_bias;
+    bool has_order; // overlapping fragments cannot be merged at once
+
+    color_plan colors[SHALE_MAX_COLOR_TARGETS];
+    uint32_t color_count;
+    uint32_t written_targets; // a bit for each, with the depth target
+} output_plan;
+
+struct pass;
+void output_plan_make(output_plan *plan, const raster_pipeline *pipeline,
+                      const struct pass *current);
+
+// The depth bias of a triangle, from its depth's gradients for each subpixel and its corners'.
+float output_depth_bias(const struct pass *current, shale_depth_bias bias, const float gradients[2],
+                        const char *const corners[SHAPE_TRIANGLE]);

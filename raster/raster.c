@@ -1,0 +1,205 @@
+// Queues draws as jobs, and runs them in rounds: jobs until the bins are full, and then the tiles.
+#include "raster/raster.h"
+
+#include "base/float_mode.h"
+#include "raster/bin.h"
+#include "raster/setup.h"
+#include "raster/stages.h"
+
+#include <stdlib.h>
+
+// A job's vertices should stay in the second-level cache, and yet all workers should get some.
+enum { MOST_JOB_PRIMITIVES = 4096, LEAST_JOB_PRIMITIVES = 256, JOBS_FOR_WORKER = 4 };
+enum { JOB_PATCHES = BATCH_LANES };
+
+rasterizer *raster_create(pool *workers, isa set) {
+    static const raster_kernels *const kernels[ISA_COUNT] = PER_ISA(raster_kernels);
+    unsigned count = pool_size(workers);
+    rasterizer *raster = aligned_alloc(CACHE_LINE, sizeof *raster);
+    if (!raster)
+        return NULL;
+    *raster = (rasterizer){
+        .threads = workers,
+        .kernels = kernels[set],
+        .workers = aligned_alloc(CACHE_LINE, count * sizeof(worker)),
+        .draws = malloc(QUEUED_DRAWS * sizeof(draw)),
+        .jobs = malloc(QUEUED_JOBS * sizeof(job)),
+    };
+    for (unsigned i = 0; raster->workers && i < count; i++)
+        raster->workers[i] = (worker){.index = i, .raster = raster};
+    if (raster->workers && raster->draws && raster->jobs && bins_create(&raster->binned, count))
+        return raster;
+    raster_destroy(raster);
+    return NULL;
+}
+
+void raster_destroy(rasterizer *raster) {
+    if (!raster)
+        return;
+    for (unsigned i = 0; raster->workers && i < pool_size(raster->threads); i++)
+        worker_free(&raster->workers[i]);
+    bins_destroy(&raster->binned);
+    free(raster->workers);
+    free(raster->draws);
+    free(raster->jobs);
+    free(raster);
+}
+
+// Rounds
+
+static void work_unless_failed(worker *self, void (*work)(void *context), void *context) {
+    if (atomic_load_explicit(&self->raster->failed, memory_order_relaxed))
+        return;
+    self->status = attempt(&self->on_failure, &self->error, work, context);
+    if (self->status != SHALE_OK)
+        atomic_store(&self->raster->failed, true);
+}
+
+static void take_jobs(void *context) {
+    worker *self = context;
+    rasterizer *raster = self->raster;
+    while (atomic_load(&raster->binned.used) < raster->binned.budget &&
+           !atomic_load(&raster->failed)) {
+        unsigned index = atomic_fetch_add(&raster->next_job, 1);
+        if (index >= raster->job_count)
+            return;
+        self->order = (uint64_t)index << 32;
+        stages_run_job(self, &raster->jobs[index]);
+    }
+}
+
+static void job_task(void *context, size_t index, unsigned thread) {
+    (void)index;
+    worker *self = &((rasterizer *)context)->workers[thread];
+    work_unless_failed(self, take_jobs, self);
+}
+
+typedef struct tile_work {
+    worker *self;
+    uint32_t index;
+    const segment *segments;
+} tile_work;
+
+static void draw_tile(void *context) {
+    const tile_work *work = context;
+    const rasterizer *raster = work->self->raster;
+    raster->kernels->draw_tile(work->self, work->index, work->segments, raster->current.area);
+}
+
+static void tile_task(void *context, size_t index, unsigned thread) {
+    rasterizer *raster = context;
+    tile_work work = {&raster->workers[thread], (uint32_t)index, bins_take(&raster->binned, index)};
+    if (work.segments || raster->current.clears)
+        work_unless_failed(work.self, draw_tile, &work);
+}
+
+// Reports a worker's failure, and makes all of them fit for the next pass.
+static shale_status take_failure(rasterizer *raster, shale_error *error) {
+    shale_status status = SHALE_OK;
+    if (!atomic_exchange(&raster->failed, false))
+        return status;
+    for (unsigned i = 0; i < pool_size(raster->threads); i++) {
+        worker *self = &raster->workers[i];
+        if (self->status != SHALE_OK && status == SHALE_OK)
+            status = report(error, self->status, "%s", self->error.message);
+        worker_free(self);
+        *self = (worker){.index = i, .raster = raster};
+    }
+    return status;
+}
+
+static void finish_clears(pass *current) {
+    current->clears = false;
+    for (int i = 0; i < PASS_TARGETS; i++)
+        current->targets[i].clears_some = current->targets[i].clears_all = false;
+}
+
+// Runs all the queued jobs and pending clears.
+static shale_status flush(rasterizer *raster, shale_error *error) {
+    bool serial = raster->job_count && raster->jobs[0].draw->pipeline->serial;
+    atomic_store(&raster->next_job, 0);
+    for (unsigned done = 0; done < raster->job_count || raster->current.clears;) {
+        unsigned takers = serial ? 1 : MIN(pool_size(raster->threads), raster->job_count - done);
+        pool_run(raster->threads, takers, job_task, raster);
+        if (atomic_load(&raster->binned.used) || raster->current.clears)
+            pool_run(raster->threads, raster->current.tile_count, tile_task, raster);
+        bins_empty(&raster->binned);
+        finish_clears(&raster->current);
+        done = atomic_load(&raster->failed) ? raster->job_count : atomic_load(&raster->next_job);
+    }
+    raster->job_count = 0;
+    return take_failure(raster, error);
+}
+
+// Queueing
+
+static uint32_t job_size(const rasterizer *raster, const raster_pipeline *pipeline,
+                         uint64_t total) {
+    if (pipeline_has(pipeline, SHALE_STAGE_TESS_CONTROL))
+        return JOB_PATCHES;
+    // Later stages' subgroups start afresh with each job, so those must not depend on the threads.
+    if (pipeline->writes_memory || pipeline_has(pipeline, SHALE_STAGE_GEOMETRY))
+        return LEAST_JOB_PRIMITIVES;
+    uint64_t share = round_up(total / (JOBS_FOR_WORKER * pool_size(raster->threads)), BATCH_LANES);
+    return (uint32_t)MIN(MAX(share, LEAST_JOB_PRIMITIVES), MOST_JOB_PRIMITIVES);
+}
+
+static shale_status queue_job(rasterizer *raster, job work, shale_error *error) {
+    raster->jobs[raster->job_count++] = work;
+    return raster->job_count == QUEUED_JOBS ? flush(raster, error) : SHALE_OK;
+}
+
+static shale_status queue_jobs(rasterizer *raster, const draw *submitted, shale_error *error) {
+    const raster_draw_desc *desc = &submitted->desc;
+    const assembly start = assembly_start(desc);
+    assembly end = start;
+    uint32_t each = assembly_skip(desc, &end, UINT32_MAX);
+    uint32_t size = job_size(raster, desc->pipeline, (uint64_t)each * desc->instances);
+    bool splits = each > size && assembly_may_split(desc);
+    shale_status status = SHALE_OK;
+    for (uint32_t done = 0; each && done < desc->instances && status == SHALE_OK;) {
+        job work = {submitted, desc->first_instance + done, 1, start, each};
+        if (splits) {
+            for (assembly place = start; place.id < each && status == SHALE_OK;) {
+                work.start = place;
+                work.primitives = assembly_skip(desc, &place, size);
+                status = queue_job(raster, work, error);
+            }
+        } else {
+            work.instances = MIN(MAX(size / each, 1), desc->instances - done);
+            status = queue_job(raster, work, error);
+        }
+        done += work.instances;
+    }
+    return status;
+}
+
+shale_status raster_begin(rasterizer *raster, const raster_pass_desc *desc, shale_error *error) {
+    setup_pass(&raster->current, desc, pool_size(raster->threads));
+    raster->current.serial = ++raster->serial;
+    raster->draw_count = raster->job_count = 0;
+    if (!bins_cover(&raster->binned, raster->current.tile_count))
+        return report(error, SHALE_NO_MEMORY, "out of memory for a pass's tiles");
+    return SHALE_OK;
+}
+
+shale_status raster_draw(rasterizer *raster, const raster_draw_desc *desc, shale_error *error) {
+    bool runs_alone = desc->pipeline->writes_memory;
+    if (runs_alone || raster->draw_count == QUEUED_DRAWS) {
+        shale_status status = flush(raster, error);
+        if (status != SHALE_OK)
+            return status;
+        raster->draw_count = 0;
+    }
+    draw *submitted = &raster->draws[raster->draw_count++];
+    submitted->serial = ++raster->serial;
+    float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);
+    setup_draw(submitted, desc, &raster->current);
+    float_mode_swap(callers_mode);
+    shale_status status = queue_jobs(raster, submitted, error);
+    return runs_alone && status == SHALE_OK ? flush(raster, error) : status;
+}
+
+shale_status raster_end(rasterizer *raster, shale_error *error) {
+    return flush(raster, error);
+}

@@ -1,0 +1,79 @@
+#include "raster/runner.h"
+
+#include "raster/pass.h"
+
+#include <stdlib.h>
+
+static runner *create_runner(worker *self, const stage *linked) {
+    const program_info *info = linked->info;
+    runner *shader = calloc(1, sizeof *shader + info->binding_count * sizeof *shader->bindings);
+    if (!shader || !(shader->core = machine_create(linked->code))) {
+        free(shader);
+        fail(&self->on_failure, SHALE_NO_MEMORY, "out of memory for a shader's registers");
+    }
+    shader->linked = linked;
+    shader->registers = machine_registers(shader->core);
+    shader->active = runner_register(shader, (int32_t)info->active_offset);
+    for (int i = 0; i < FIXED_PORT_COUNT; i++)
+        shader->ports[i] = runner_register(shader, linked->ports[i]);
+    // Inputs that nothing feeds stay like this.
+    for (uint32_t i = 0; i < info->input_count; i++)
+        memset(shader->registers + info->inputs[i].offset, 0,
+               info->inputs[i].scalar ? sizeof(uint32_t) : sizeof(lanes));
+    return shader;
+}
+
+static runner *find_runner(worker *self, const draw *submitted, unsigned which) {
+    const stage *linked = &submitted->pipeline->stages[which];
+    runner **shader = &linked->runners[self->index];
+    if (!*shader)
+        *shader = create_runner(self, linked);
+    return *shader;
+}
+
+static void bind(runner *shader, const descriptor_array *given) {
+    const stage *linked = shader->linked;
+    for (uint32_t i = 0; i < linked->info->binding_count; i++) {
+        binding_kind kind = linked->info->bindings[i].kind;
+        if (kind >= BINDING_INPUT_RECORDS)
+            shader->bindings[i] = (descriptor_array){&shader->records[kind], 1};
+        else if (linked->binding_sources[i] != UINT32_MAX)
+            shader->bindings[i] = given[linked->binding_sources[i]];
+    }
+    machine_bind(shader->core, shader->bindings);
+}
+
+runner *runner_for_draw(worker *self, const draw *submitted, unsigned which) {
+    runner *shader = find_runner(self, submitted, which);
+    if (shader->draw_serial != submitted->serial) {
+        bind(shader, submitted->desc.bindings[which % STAGE_ONE_INSTANCE]);
+        shader->draw_serial = submitted->serial;
+    }
+    return shader;
+}
+
+static descriptor whole_scratch(scratch memory) {
+    return (descriptor){memory.bytes, (uint32_t)MIN(memory.capacity, INT32_MAX)};
+}
+
+runner *runner_for_records(worker *self, shale_stage which, const stage_records *records) {
+    runner *shader = find_runner(self, self->draw, which);
+    shader->records[BINDING_INPUT_RECORDS] = whole_scratch(records->input);
+    shader->records[BINDING_OUTPUT_RECORDS] = whole_scratch(records->output);
+    shader->records[BINDING_PATCH_RECORD] = whole_scratch(records->patch);
+    bind(shader, self->draw->desc.bindings[which]);
+    return shader;
+}
+
+void runner_run(worker *self, runner *shader) {
+    shale_error error;
+    shale_status status = machine_run(shader->core, &error);
+    if (status != SHALE_OK)
+        fail(&self->on_failure, status, "%s", error.message);
+}
+
+void runner_destroy(runner *shader) {
+    if (shader)
+        machine_destroy(shader->core);
+    free(shader);
+}

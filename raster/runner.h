@@ -1,0 +1,36 @@
+// One worker's machine for one stage of a pipeline.
+#pragma once
+
+#include "raster/pipeline.h"
+#include "raster/worker.h"
+
+typedef struct runner {
+    const stage *linked;
+    machine *core;
+    char *registers;
+    lanes *active;
+    lanes *ports[FIXED_PORT_COUNT];               // NULL where the program has none
+    uint64_t draw_serial;                         // that it is bound for
+    descriptor records[BINDING_PATCH_RECORD + 1]; // by binding_kind
+    descriptor_array bindings[];
+} runner;
+
+// Gives the runner of a stage that has no records, bound for the draw.
+runner *runner_for_draw(worker *self, const struct draw *submitted, unsigned which);
+
+// The same for a geometry or tessellation stage, whose records must be filled by now.
+runner *runner_for_records(worker *self, shale_stage which, const stage_records *records);
+
+void runner_run(worker *self, runner *shader);
+void runner_destroy(runner *shader);
+
+static inline lanes *runner_register(const runner *shader, int32_t offset) {
+    return offset == NO_REGISTER ? NULL : (lanes *)(shader->registers + offset);
+}
+
+// How many invocations may share a batch.
+static inline uint32_t stage_batch_lanes(const stage *linked) {
+    const shader_facts *facts = &linked->info->facts;
+    return facts->sees_order || facts->writes_memory ? MIN(facts->wave_size, BATCH_LANES)
+                                                     : BATCH_LANES;
+}

@@ -1,0 +1,135 @@
+#include "raster/setup.h"
+
+#include "interp/image/codec.h"
+#include "raster/tile.h"
+
+#include <math.h>
+
+// Smaller tiles are used until each worker has this many to balance its load with.
+enum { TILES_FOR_WORKER = 8, LEAST_TILE_BITS = 4 };
+
+// A pattern of n samples starts at entry n - 1. In 1/16 pixel.
+static const uint8_t SAMPLE_PATTERNS[2 * SHALE_MAX_SAMPLES - 1][2] = {
+    {8, 8},                                                                     //
+    {12, 12}, {4, 4},                                                           //
+    {6, 2},   {14, 6}, {2, 10}, {10, 14},                                       //
+    {9, 5},   {7, 11}, {13, 9}, {5, 3},   {3, 13}, {1, 7},   {11, 15}, {15, 1}, //
+    {9, 9},   {7, 5},  {5, 10}, {12, 7},  {3, 6},  {10, 13}, {13, 11}, {11, 3}, //
+    {6, 14},  {8, 1},  {4, 2},  {2, 12},  {0, 8},  {15, 4},  {14, 15}, {1, 0},
+};
+
+static void setup_target(pass *current, pass_target *target, const raster_target *desc) {
+    const image_view *view = desc->view;
+    if (!view)
+        return;
+    *target = (pass_target){
+        .format = view->format,
+        .memory = view->memory + view->levels.offset[0],
+        .row_pitch = (size_t)view->levels.row_pitch[0],
+        .slice_pitch = (size_t)view->levels.slice_pitch[0],
+        .words = format_words(view->format),
+        .first_lanes = current->tile_lanes,
+    };
+    current->bound_targets |= 1u << (target - current->targets);
+    // Each block of each sample, and then a block of the clear value.
+    current->tile_lanes += (TILE_BLOCKS * current->samples + 1) * target->words;
+
+    uint32_t all_bits[TEXEL_WORDS];
+    format_channel_bits(view->format, ALL_CHANNELS, all_bits);
+    format_channel_bits(view->format, desc->cleared_channels, target->cleared_bits);
+    texel_encode(view->format, desc->clear, target->clear);
+    target->clears_all = memcmp(all_bits, target->cleared_bits, sizeof all_bits) == 0;
+    for (int word = 0; word < TEXEL_WORDS; word++) {
+        target->clear[word] &= target->cleared_bits[word];
+        target->clears_some |= target->cleared_bits[word] != 0;
+    }
+    current->clears |= target->clears_some;
+}
+
+static void choose_tiles(pass *current, const raster_pass_desc *desc, unsigned workers) {
+    for (current->tile_bits = TILE_BITS;; current->tile_bits--) {
+        current->tiles_across = (uint32_t)divide_up(desc->width, 1u << current->tile_bits);
+        current->tiles_down = (uint32_t)divide_up(desc->height, 1u << current->tile_bits);
+        current->tile_count = current->tiles_across * current->tiles_down * desc->layers;
+        if (current->tile_count >= TILES_FOR_WORKER * workers ||
+            current->tile_bits == LEAST_TILE_BITS)
+            return;
+    }
+}
+
+void setup_pass(pass *current, const raster_pass_desc *desc, unsigned workers) {
+    *current = (pass){
+        .area = {{0, 0}, {(int32_t)desc->width - 1, (int32_t)desc->height - 1}},
+        .layers = desc->layers,
+        .samples = desc->samples,
+        .least_offset = desc->samples == 1 ? PIXEL_CENTER : 0,
+        .greatest_offset = desc->samples == 1 ? PIXEL_CENTER : SUBPIXELS - 1,
+    };
+    for (uint32_t sample = 0; sample < desc->samples; sample++)
+        for (int axis = 0; axis < 2; axis++)
+            current->sample_offsets[sample][axis] =
+                SAMPLE_PATTERNS[desc->samples - 1 + sample][axis] * (SUBPIXELS / 16);
+    for (int i = 0; i < PASS_TARGETS; i++)
+        setup_target(current, &current->targets[i],
+                     i == DEPTH_TARGET ? &desc->depth : &desc->colors[i]);
+    choose_tiles(current, desc, workers);
+}
+
+static float clamped(float value, float low, float high) {
+    return value > low ? MIN(value, high) : low;
+}
+
+// The first pixel whose centre is not before this place.
+static int32_t pixel_from(float place) {
+    return (int32_t)ceilf(clamped(place, 0, IMAGE_MAX_EXTENT) - 0.5f);
+}
+
+static int32_t last_of_span(int32_t start, uint32_t length) {
+    int64_t last = (int64_t)start + length - 1;
+    return (int32_t)MAX(MIN(last, IMAGE_MAX_EXTENT), -1);
+}
+
+static viewport setup_viewport(shale_viewport given, shale_scissor scissor,
+                               const shale_graphics_state *state, const pass *current) {
+    if (given.width == 0)
+        given = (shale_viewport){
+            0, 0, (float)current->area.high[0] + 1, (float)current->area.high[1] + 1, 0, 1};
+    viewport view = {.scale[2] = given.max_depth - given.min_depth, .offset[2] = given.min_depth};
+    const float starts[] = {given.x, given.y}, extents[] = {given.width, given.height};
+    for (int axis = 0; axis < 2; axis++) {
+        float start = starts[axis], end = start + extents[axis];
+        view.scale[axis] = extents[axis] / 2;
+        view.offset[axis] = start + extents[axis] / 2;
+        view.guard[axis] = 2 * GUARD_BAND / fabsf(extents[axis]);
+        view.scissor.low[axis] = pixel_from(MIN(start, end));
+        view.scissor.high[axis] = pixel_from(MAX(start, end)) - 1;
+    }
+    view.scissor = rectangle_overlap(view.scissor, current->area);
+    if (scissor.enable)
+        view.scissor = rectangle_overlap(
+            view.scissor,
+            (rectangle){
+                {MIN(scissor.x, IMAGE_MAX_EXTENT), MIN(scissor.y, IMAGE_MAX_EXTENT)},
+                {last_of_span(scissor.x, scissor.width), last_of_span(scissor.y, scissor.height)}});
+
+    bool clamps = state->raster.depth_clamp;
+    view.depth_low = clamps ? MIN(given.min_depth, given.max_depth) : -INFINITY;
+    view.depth_high = clamps ? MAX(given.min_depth, given.max_depth) : INFINITY;
+    if (!state->depth.unrestricted) {
+        view.depth_low = clamped(view.depth_low, 0, 1);
+        view.depth_high = clamped(view.depth_high, 0, 1);
+    }
+    return view;
+}
+
+void setup_draw(draw *submitted, const raster_draw_desc *desc, const pass *current) {
+    raster_pipeline *pipeline = desc->pipeline;
+    if (pipeline->plan->pass_serial != current->serial)
+        output_plan_make(pipeline->plan, pipeline, current);
+    submitted->desc = *desc;
+    submitted->pipeline = pipeline;
+    submitted->plan = pipeline->plan;
+    for (int i = 0; i < (pipeline->chooses_viewport ? SHALE_MAX_VIEWPORTS : 1); i++)
+        submitted->viewports[i] =
+            setup_viewport(desc->viewports[i], desc->scissors[i], &pipeline->state, current);
+}

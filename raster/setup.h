@@ -1,0 +1,9 @@
+// Turns the descriptions of passes and draws into what the workers use.
+#pragma once
+
+#include "raster/pass.h"
+
+void setup_pass(pass *current, const raster_pass_desc *desc, unsigned workers);
+
+// Needs FLOAT_MODE_FLUSH.
+void setup_draw(draw *submitted, const raster_draw_desc *desc, const pass *current);

@@ -1,0 +1,94 @@
+// Runs a job's vertex shader, and routes meshes from each stage to the next.
+#include "raster/stages.h"
+
+#include "raster/clip.h"
+#include "raster/kernels.h"
+
+// With this many vertices in each instance, batches that keep to one are full enough.
+enum { LARGE_INSTANCE = 3 * BATCH_LANES };
+
+static bool is_last(const raster_pipeline *pipeline, shale_stage which) {
+    for (unsigned later = which + 1; later < SHALE_STAGE_FRAGMENT; later++)
+        if (pipeline_has(pipeline, later))
+            return false;
+    return true;
+}
+
+uint32_t stages_skipped_words(const raster_pipeline *pipeline, shale_stage which) {
+    return is_last(pipeline, which) ? sizeof(screen_vertex) / 4 : 0;
+}
+
+void stages_reset_mesh(const worker *self, shale_stage which, mesh *made, uint32_t corners) {
+    mesh_reset(made, 4 * self->draw->pipeline->stages[which].outputs.count, corners);
+}
+
+void stages_pass_on(worker *self, shale_stage which, mesh *made) {
+    const raster_pipeline *pipeline = self->draw->pipeline;
+    if (!made->primitive_count)
+        return;
+    if (is_last(pipeline, which))
+        clip_and_bin(self, made);
+    else if (which == SHALE_STAGE_VERTEX && pipeline_has(pipeline, SHALE_STAGE_TESS_CONTROL))
+        stages_tessellate(self, made);
+    else
+        stages_run_geometry(self, made);
+}
+
+uint32_t stages_gather_inputs(worker *self, shale_stage reader, const mesh *input, uint32_t first,
+                              uint32_t count, scratch *records) {
+    size_t bytes = 4 * self->draw->pipeline->stages[reader].info->facts.input_record.count;
+    char *to = scratch_reserve(self, records, count * input->corners * bytes);
+    for (uint32_t i = first; i < first + count; i++)
+        for (uint32_t c = 0; c < input->corners; c++, to += bytes)
+            memcpy(to, mesh_vertex(input, mesh_primitive(input, i)[c]), bytes);
+    return (uint32_t)(input->corners * bytes);
+}
+
+static void shade_instances(worker *self, const job *work, const mesh *plan, char *records) {
+    const raster_kernels *kernels = self->raster->kernels;
+    const uint32_t *indices = plan->vertices.bytes;
+    size_t each = plan->vertex_count, total = each * work->instances;
+    if (work->instances == 1 || each >= LARGE_INSTANCE || work->draw->pipeline->sees_vertices) {
+        for (uint32_t i = 0; i < work->instances; i++)
+            kernels->shade_vertices(self, indices, NULL, work->first_instance + i, (uint32_t)each,
+                                    records + i * each * self->shaded.vertex_bytes);
+        return;
+    }
+    size_t room = total + BATCH_LANES;
+    uint32_t *repeated = scratch_reserve(self, &self->lane_indices, 2 * room * sizeof *repeated);
+    uint32_t *instances = repeated + room;
+    for (size_t i = 0, lane = 0; i < work->instances; i++) {
+        for (size_t v = 0; v < each; v++, lane++) {
+            repeated[lane] = indices[v];
+            instances[lane] = work->first_instance + (uint32_t)i;
+        }
+    }
+    kernels->shade_vertices(self, repeated, instances, 0, (uint32_t)total, records);
+}
+
+static void repeat_primitives(worker *self, const mesh *plan, uint32_t instances, mesh *made) {
+    size_t words = (size_t)plan->primitive_count * (plan->corners + 1);
+    uint32_t *to = mesh_add_primitives(self, made, (size_t)plan->primitive_count * instances);
+    const uint32_t *from = plan->primitives.bytes;
+    memcpy(to, from, words * sizeof *to);
+    for (uint32_t i = 1; i < instances; i++) {
+        to += words;
+        uint32_t base = i * plan->vertex_count, corners = plan->corners;
+        for (size_t at = 0; at < words; at += corners + 1) {
+            for (uint32_t c = 0; c < corners; c++)
+                to[at + c] = from[at + c] + base;
+            to[at + corners] = from[at + corners];
+        }
+    }
+}
+
+void stages_run_job(worker *self, const job *work) {
+    self->draw = work->draw;
+    const mesh *plan = assembly_list(self, work);
+    mesh *made = &self->shaded;
+    stages_reset_mesh(self, SHALE_STAGE_VERTEX, made, plan->corners);
+    shade_instances(self, work, plan,
+                    mesh_add_vertices(self, made, (size_t)plan->vertex_count * work->instances));
+    repeat_primitives(self, plan, work->instances, made);
+    stages_pass_on(self, SHALE_STAGE_VERTEX, made);
+}

@@ -1,0 +1,140 @@
+// The two tessellation stages. A batch of the control stage holds whole patches; the points of
+// their domains then share batches of the evaluation stage.
+#include "raster/kernels.h"
+#include "raster/stages.h"
+#include "raster/tessellator.h"
+
+// The patches of one batch of the control stage.
+typedef struct patch_group {
+    const mesh *patches;
+    uint32_t first, count;
+    uint32_t point_bytes, patch_bytes; // of the evaluation stage's records
+} patch_group;
+
+static uint32_t patch_id(const patch_group *group, uint32_t patch) {
+    return mesh_primitive(group->patches, group->first + patch)[group->patches->corners];
+}
+
+static const shader_facts *facts_of(const worker *self, shale_stage which) {
+    return &self->draw->pipeline->stages[which].info->facts;
+}
+
+static void *zeroed(worker *self, scratch *memory, size_t bytes) {
+    return memset(scratch_reserve(self, memory, bytes), 0, bytes);
+}
+
+static void run_control(worker *self, const patch_group *group) {
+    const shader_facts *facts = facts_of(self, SHALE_STAGE_TESS_CONTROL);
+    uint32_t points = self->draw->pipeline->tessellation.output_vertices;
+    uint32_t input_bytes = stages_gather_inputs(self, SHALE_STAGE_TESS_CONTROL, group->patches,
+                                                group->first, group->count, &self->control.input);
+    uint32_t output_bytes = points * 4 * facts->output_record.count;
+    uint32_t patch_bytes = 4 * facts->patch_record.count;
+    zeroed(self, &self->control.output, group->count * output_bytes);
+    zeroed(self, &self->control.patch, group->count * patch_bytes);
+
+    runner *shader = runner_for_records(self, SHALE_STAGE_TESS_CONTROL, &self->control);
+    memset(shader->active, 0, sizeof(lanes));
+    for (uint32_t lane = 0; lane < group->count * points; lane++) {
+        uint32_t patch = lane / points;
+        shader->active->u32[lane] = UINT32_MAX;
+        set_lane(shader->ports[IN_INVOCATION_ID], lane, lane % points);
+        set_lane(shader->ports[IN_PRIMITIVE_ID], lane, patch_id(group, patch));
+        set_lane(shader->ports[IN_PATCH_VERTICES], lane, group->patches->corners);
+        set_lane(shader->ports[IN_INPUT_OFFSET], lane, patch * input_bytes);
+        set_lane(shader->ports[IN_OUTPUT_OFFSET], lane, patch * output_bytes);
+        set_lane(shader->ports[IN_PATCH_OFFSET], lane, patch * patch_bytes);
+    }
+    runner_run(self, shader);
+}
+
+static const char *written_patch(const worker *self, uint32_t patch) {
+    uint32_t words = facts_of(self, SHALE_STAGE_TESS_CONTROL)->patch_record.count;
+    return (const char *)self->control.patch.bytes + 4 * words * patch;
+}
+
+// Copies what the control stage wrote to where the evaluation stage expects it.
+static void relay_records(worker *self, const patch_group *group) {
+    const raster_pipeline *pipeline = self->draw->pipeline;
+    const stage *control = &pipeline->stages[SHALE_STAGE_TESS_CONTROL];
+    uint32_t points = group->count * pipeline->tessellation.output_vertices;
+    uint32_t written_bytes = 4 * control->info->facts.output_record.count;
+    char *inputs = scratch_reserve(self, &self->evaluation.input, points * group->point_bytes);
+    char *patches =
+        scratch_reserve(self, &self->evaluation.patch, group->count * group->patch_bytes);
+    for (uint32_t i = 0; i < points; i++)
+        word_map_copy(&control->outputs, group->point_bytes / 4,
+                      (const char *)self->control.output.bytes + i * written_bytes,
+                      inputs + i * group->point_bytes);
+    for (uint32_t i = 0; i < group->count; i++)
+        word_map_copy(&pipeline->patch, group->patch_bytes / 4, written_patch(self, i),
+                      patches + i * group->patch_bytes);
+}
+
+static void run_evaluation(worker *self, const patch_group *group, const mesh *domain) {
+    const raster_pipeline *pipeline = self->draw->pipeline;
+    uint32_t points = pipeline->tessellation.output_vertices;
+    uint32_t skipped = stages_skipped_words(pipeline, SHALE_STAGE_TESS_EVALUATION);
+    mesh *made = &self->evaluated;
+    stages_reset_mesh(self, SHALE_STAGE_TESS_EVALUATION, made, domain->corners);
+    mesh_add_vertices(self, made, domain->vertex_count);
+
+    runner *shader = runner_for_records(self, SHALE_STAGE_TESS_EVALUATION, &self->evaluation);
+    uint32_t width = stage_batch_lanes(shader->linked);
+    for (uint32_t first = 0; first < domain->vertex_count; first += width) {
+        uint32_t count = MIN(width, domain->vertex_count - first);
+        memset(shader->active, 0, sizeof(lanes));
+        for (uint32_t lane = 0; lane < count; lane++) {
+            const domain_point *point = (const domain_point *)mesh_vertex(domain, first + lane);
+            shader->active->u32[lane] = UINT32_MAX;
+            for (int axis = 0; axis < 3; axis++)
+                set_lane(shader->ports[IN_TESS_COORD + axis], lane, float_bits(point->at[axis]));
+            set_lane(shader->ports[IN_PRIMITIVE_ID], lane, patch_id(group, point->patch));
+            set_lane(shader->ports[IN_PATCH_VERTICES], lane, points);
+            set_lane(shader->ports[IN_INPUT_OFFSET], lane,
+                     point->patch * points * group->point_bytes);
+            set_lane(shader->ports[IN_PATCH_OFFSET], lane, point->patch * group->patch_bytes);
+        }
+        runner_run(self, shader);
+        self->raster->kernels->write_records(shader, skipped, count, mesh_vertex(made, first));
+    }
+
+    mesh_add_primitives(self, made, domain->primitive_count);
+    for (uint32_t i = 0; i < domain->primitive_count; i++) {
+        const uint32_t *from = mesh_primitive(domain, i);
+        memcpy(mesh_primitive(made, i), from, domain->corners * sizeof *from);
+        mesh_primitive(made, i)[made->corners] = patch_id(group, from[domain->corners]);
+    }
+    stages_pass_on(self, SHALE_STAGE_TESS_EVALUATION, made);
+}
+
+static void tessellate_group(worker *self, const patch_group *group) {
+    const raster_pipeline *pipeline = self->draw->pipeline;
+    mesh *domain = &self->domain;
+    for (uint32_t patch = 0; patch < group->count;) {
+        mesh_reset(domain, sizeof(domain_point), tessellated_shape(&pipeline->tessellation));
+        for (; patch < group->count && domain->primitive_count < PIECE_PRIMITIVES; patch++) {
+            float levels[TESSELLATION_LEVELS];
+            word_map_copy(&pipeline->levels, TESSELLATION_LEVELS, written_patch(self, patch),
+                          (char *)levels);
+            tessellate_patch(self, &pipeline->tessellation, levels, patch, domain);
+        }
+        if (domain->primitive_count)
+            run_evaluation(self, group, domain);
+    }
+}
+
+void stages_tessellate(worker *self, const mesh *patches) {
+    const raster_pipeline *pipeline = self->draw->pipeline;
+    const shader_facts *evaluation = facts_of(self, SHALE_STAGE_TESS_EVALUATION);
+    uint32_t width = stage_batch_lanes(&pipeline->stages[SHALE_STAGE_TESS_CONTROL]);
+    uint32_t most = MAX(width / pipeline->tessellation.output_vertices, 1);
+    for (uint32_t first = 0; first < patches->primitive_count; first += most) {
+        patch_group group = {patches, first, MIN(most, patches->primitive_count - first),
+                             4 * evaluation->input_record.count,
+                             4 * evaluation->patch_record.count};
+        run_control(self, &group);
+        relay_records(self, &group);
+        tessellate_group(self, &group);
+    }
+}

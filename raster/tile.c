@@ -1,0 +1,185 @@
+// Moves a tile's texels from and to the images. A clear costs nothing until a block is touched or
+// the tile is closed, and a block that is overwritten whole is never read.
+#include "raster/tile.h"
+
+typedef uint32_t four_words __attribute__((vector_size(16)));
+typedef uint32_t unaligned_words __attribute__((vector_size(16), aligned(1)));
+
+#define FIRST_HALVES(a, b) __builtin_shufflevector(a, b, 0, 1, 4, 5)
+#define SECOND_HALVES(a, b) __builtin_shufflevector(a, b, 2, 3, 6, 7)
+
+// One block of one sample, in an image.
+typedef struct image_block {
+    uint8_t *texels;
+    size_t pitch;
+    uint32_t bytes; // of a texel
+    int32_t width, height;
+} image_block;
+
+static image_block find_block(const tile *work, const pass_target *target, uint32_t sample,
+                              uint32_t block) {
+    const pass *current = work->current;
+    int32_t x = work->origin[0] + block_corner(block, 0);
+    int32_t y = work->origin[1] + block_corner(block, 1);
+    size_t slice = (size_t)work->layer * current->samples + sample, bytes = target->format->bytes;
+    return (image_block){target->memory + slice * target->slice_pitch + y * target->row_pitch +
+                             x * bytes,
+                         target->row_pitch, (uint32_t)bytes, current->area.high[0] + 1 - x,
+                         current->area.high[1] + 1 - y};
+}
+
+// Moves two quads that are side by side, of texels of one word.
+ALWAYS_INLINE void move_narrow_quads(unaligned_words *top, unaligned_words *bottom,
+                                     four_words *quads, bool stores) {
+    four_words a = stores ? quads[0] : *top, b = stores ? quads[1] : *bottom;
+    if (stores) {
+        *top = FIRST_HALVES(a, b);
+        *bottom = SECOND_HALVES(a, b);
+    } else {
+        quads[0] = FIRST_HALVES(a, b);
+        quads[1] = SECOND_HALVES(a, b);
+    }
+}
+
+// Moves one quad of texels of two words.
+ALWAYS_INLINE void move_wide_quad(unaligned_words *top, unaligned_words *bottom, four_words *quad,
+                                  bool stores) {
+    four_words *second = quad + BATCH_QUADS;
+    four_words a = stores ? *quad : *top, b = stores ? *second : *bottom;
+    if (stores) {
+        *top = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+        *bottom = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+    } else {
+        *quad = __builtin_shufflevector(a, b, 0, 2, 4, 6);
+        *second = __builtin_shufflevector(a, b, 1, 3, 5, 7);
+    }
+}
+
+ALWAYS_INLINE void move_whole_block(image_block place, lanes *words, uint32_t bytes, bool stores) {
+    UNROLLED
+    for (int quad = 0; quad < BATCH_QUADS; quad += bytes == 4 ? 2 : 1) {
+        int lane = quad * QUAD_LANES;
+        uint8_t *top = place.texels + LANE_Y(lane) * place.pitch + LANE_X(lane) * bytes;
+        (bytes == 4 ? move_narrow_quads : move_wide_quad)((unaligned_words *)top,
+                                                          (unaligned_words *)(top + place.pitch),
+                                                          (four_words *)words + quad, stores);
+    }
+}
+
+static void move_each_texel(image_block place, lanes *words, bool stores) {
+    for (int lane = 0; lane < BATCH_LANES; lane++) {
+        if (LANE_X(lane) >= place.width || LANE_Y(lane) >= place.height)
+            continue;
+        uint8_t *texel = place.texels + LANE_Y(lane) * place.pitch + LANE_X(lane) * place.bytes;
+        for (uint32_t at = 0; at < place.bytes; at += 4) {
+            uint32_t *word = &words[at / 4].u32[lane];
+            if (!stores)
+                *word = 0;
+            void *to = stores ? (void *)(texel + at) : word;
+            const void *from = stores ? (void *)word : texel + at;
+            if (place.bytes - at >= 4)
+                memcpy(to, from, 4);
+            else
+                memcpy(to, from, place.bytes - at);
+        }
+    }
+}
+
+ALWAYS_INLINE void move_block(image_block place, lanes *words, bool stores) {
+    bool is_whole = place.width >= BLOCK_SIDE && place.height >= BLOCK_SIDE;
+    if (is_whole && place.bytes == 4)
+        move_whole_block(place, words, 4, stores);
+    else if (is_whole && place.bytes == 8)
+        move_whole_block(place, words, 8, stores);
+    else
+        move_each_texel(place, words, stores);
+}
+
+static void apply_clear(const pass_target *target, lanes *words) {
+    for (uint32_t w = 0; w < target->words; w++) {
+        four_words *quads = (four_words *)&words[w], clear = (four_words){0} + target->clear[w];
+        uint32_t kept = ~target->cleared_bits[w];
+        if (target->clears_all) {
+            UNROLLED
+            for (int quad = 0; quad < BATCH_QUADS; quad++)
+                quads[quad] = clear;
+        } else {
+            for (int quad = 0; quad < BATCH_QUADS; quad++)
+                quads[quad] = (quads[quad] & kept) | clear;
+        }
+    }
+}
+
+static void fetch_block(const tile *work, uint32_t index, uint32_t sample, uint32_t block) {
+    const pass_target *target = &work->current->targets[index];
+    lanes *words = tile_block(work, index, sample, block);
+    if (!target->clears_all)
+        move_block(find_block(work, target, sample, block), words, false);
+    if (target->clears_some)
+        apply_clear(target, words);
+}
+
+static target_group group_of(uint32_t target) {
+    return target == DEPTH_TARGET ? DEPTH_GROUP : COLOR_GROUP;
+}
+
+void tile_fetch(tile *work, target_group group, uint64_t blocks) {
+    work->present[group] |= blocks;
+    for (uint64_t targets = work->current->bound_targets; targets;) {
+        uint32_t index = take_lowest(&targets);
+        for (uint32_t sample = 0; group_of(index) == group && sample < work->current->samples;
+             sample++)
+            for (uint64_t left = blocks; left;)
+                fetch_block(work, index, sample, take_lowest(&left));
+    }
+}
+
+tile *tile_open(worker *self, uint32_t index, rectangle area) {
+    const pass *current = &self->raster->current;
+    tile *work = scratch_reserve(self, &self->tile, sizeof *work);
+    work->self = self;
+    work->current = current;
+    work->texels = scratch_reserve(self, &self->tile_texels, current->tile_lanes * sizeof(lanes));
+    work->origin[0] = (int32_t)(index % current->tiles_across << current->tile_bits);
+    work->origin[1] =
+        (int32_t)(index / current->tiles_across % current->tiles_down << current->tile_bits);
+    work->layer = index / current->tiles_across / current->tiles_down;
+    int32_t last = (1 << current->tile_bits) - 1;
+    work->area =
+        rectangle_overlap(rectangle_from(area, work->origin), (rectangle){{0, 0}, {last, last}});
+    work->present[COLOR_GROUP] = work->present[DEPTH_GROUP] = 0;
+    work->written_targets = 0;
+    work->draw = work->shaded = NULL;
+    work->slot_count = work->drawn_slots = work->deferred_count = 0;
+    work->quads.count = work->pixels.count = 0;
+    return work;
+}
+
+static void store_target(tile *work, uint32_t index) {
+    const pass *current = work->current;
+    const pass_target *target = &current->targets[index];
+    uint64_t present = work->present[group_of(index)];
+    uint64_t blocks = target->clears_some ? blocks_in(work->area) : present;
+    lanes *cleared = tile_block(work, index, current->samples, 0);
+    if (target->clears_all)
+        apply_clear(target, cleared);
+    for (uint32_t sample = 0; sample < current->samples; sample++) {
+        for (uint64_t left = blocks; left;) {
+            uint32_t block = take_lowest(&left);
+            lanes *words = tile_block(work, index, sample, block);
+            if (!(present >> block & 1) && target->clears_all)
+                words = cleared;
+            else if (!(present >> block & 1))
+                fetch_block(work, index, sample, block);
+            move_block(find_block(work, target, sample, block), words, true);
+        }
+    }
+}
+
+void tile_close(tile *work) {
+    for (uint64_t targets = work->current->bound_targets; targets;) {
+        uint32_t index = take_lowest(&targets);
+        if (work->written_targets >> index & 1 || work->current->targets[index].clears_some)
+            store_target(work, index);
+    }
+}

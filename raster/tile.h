@@ -1,0 +1,144 @@
+// A tile: the pixels that one worker owns for a while, and the work that it has in hand for them.
+//
+// A tile is 8 x 8 blocks. A block is a batch of 64 pixels: 2 x 2 stamps of 2 x 2 quads, each level
+// row by row. A set of blocks, or of a block's pixels, is therefore one 64-bit word. Passes with
+// few pixels use only the top left of each tile.
+#pragma once
+
+#include "raster/outline.h"
+#include "raster/runner.h"
+
+enum {
+    TILE_BITS = 6,
+    BLOCK_BITS = 3,
+    BLOCK_SIDE = 1 << BLOCK_BITS,
+    TILE_BLOCKS = 64,
+    STAMP_BITS = 2,
+    STAMP_LANES = 16,
+    QUAD_LANES = 4,
+    BATCH_QUADS = BATCH_LANES / QUAD_LANES,
+};
+
+// The place of a lane in its block.
+#define LANE_X(lane) (((lane)&1) | ((lane) >> 1 & 2) | ((lane) >> 2 & 4))
+#define LANE_Y(lane) LANE_X((lane) >> 1)
+
+// The planes of docs/numerics.md, in four rows.
+typedef struct planes {
+    int32_t center[2]; // of the tile's first pixel, in subpixels from corner 0
+    float b1_by[2];
+    float b2_by[2], q_by[2];
+    float q[SHAPE_TRIANGLE];
+    int32_t faces_front; // a mask
+    float z, z_by[2], depth_bias;
+} planes;
+
+enum { B1_ROW = 0, B2_ROW = ROW_BYTES, Q_ROW = 2 * ROW_BYTES, Z_ROW = 3 * ROW_BYTES };
+
+// Where a primitive's rows are: the records of its corners, and then its planes.
+enum { PLANES = SHAPE_TRIANGLE };
+typedef struct row_sources {
+    const char *of[PLANES + 1];
+} row_sources;
+
+// The edges of up to 64 primitives, in whole pixels from the tile's corner.
+typedef struct outlines {
+    lanes by_x[EDGES], by_y[EDGES];
+    struct {
+        lanes at_origin[EDGES];
+        lanes low[2], high[2];
+    } samples[SHALE_MAX_SAMPLES];
+} outlines;
+
+// Pixels that passed their tests, and will be shaded unless later ones hide them.
+typedef struct deferred {
+    uint64_t pixels;
+    uint32_t slot, block;
+} deferred;
+
+// A spot is a quad or a pixel that waits for a batch: the slot of its primitive, the index in the
+// tile of its first pixel, and a bit for each pixel that is covered.
+enum { SPOT_PIXEL_SHIFT = 4, SPOT_SLOT_SHIFT = 16, SPOT_COVERAGE = 15, SPOT_PIXEL = 4095 };
+
+typedef struct spot_queue {
+    _Alignas(CACHE_LINE) uint32_t spots[2 * BATCH_LANES];
+    uint32_t count;
+} spot_queue;
+
+// Blocks are fetched from the images when first touched. The colour targets go together.
+typedef enum target_group { COLOR_GROUP, DEPTH_GROUP, TARGET_GROUPS } target_group;
+
+enum { TILE_SLOTS = 1024, DEFERRED_CAPACITY = 4096 };
+
+typedef struct tile {
+    worker *self;
+    const pass *current;
+    int32_t origin[2];
+    uint32_t layer;
+    rectangle area; // like all rectangles here, from the origin
+
+    lanes *texels;
+    uint64_t present[TARGET_GROUPS];
+    uint32_t written_targets;
+
+    // What primitives are being drawn for.
+    const draw *draw;
+    const viewport *view;
+    rectangle scissor;
+    bool needs_boxes, cuts_stamps; // edges alone do not settle a block, or even a stamp
+
+    // What is being shaded, which is an earlier draw if shading was deferred.
+    const draw *shaded;
+    runner *shader;
+
+    uint32_t slot_count, drawn_slots; // those in between have only their corners and ids
+    uint32_t deferred_count;
+    spot_queue quads, pixels;
+    uint32_t quad_samples[2 * BATCH_LANES]; // with multisampling, as in a batch
+
+    outlines edges;
+    planes slot_planes[TILE_SLOTS + BATCH_LANES];
+    row_sources slot_rows[TILE_SLOTS + BATCH_LANES];
+    uint32_t slot_ids[TILE_SLOTS + BATCH_LANES];
+    const draw *slot_draws[TILE_SLOTS];
+    deferred waiting[DEFERRED_CAPACITY];
+} tile;
+
+// A block is a `lanes` for each word of the target's texels.
+static inline lanes *tile_block(const tile *work, uint32_t target, uint32_t sample,
+                                uint32_t block) {
+    const pass_target *place = &work->current->targets[target];
+    return work->texels + place->first_lanes + (sample * TILE_BLOCKS + block) * place->words;
+}
+
+// Makes the worker's tile stand for tile `index` of the pass, with no blocks present.
+tile *tile_open(worker *self, uint32_t index, rectangle area);
+
+void tile_fetch(tile *work, target_group group, uint64_t blocks);
+
+static inline void tile_need(tile *work, target_group group, uint64_t blocks) {
+    if (UNLIKELY(blocks & ~work->present[group]))
+        tile_fetch(work, group, blocks & ~work->present[group]);
+}
+
+// Writes back what was drawn or cleared.
+void tile_close(tile *work);
+
+static inline int32_t block_corner(uint32_t block, int axis) {
+    return (int32_t)(axis ? block & -BLOCK_SIDE : block % BLOCK_SIDE * BLOCK_SIDE);
+}
+
+// The blocks that a rectangle inside the tile touches.
+static inline uint64_t blocks_in(rectangle area) {
+    uint64_t columns = (2u << (area.high[0] >> BLOCK_BITS)) - (1u << (area.low[0] >> BLOCK_BITS));
+    uint64_t rows = UINT64_MAX << (area.low[1] & -BLOCK_SIDE) &
+                    UINT64_MAX >> (TILE_BLOCKS - BLOCK_SIDE - (area.high[1] & -BLOCK_SIDE));
+    return columns * 0x0101010101010101 & rows;
+}
+
+// Takes the lowest bit out of a set that has some, and returns its number.
+static inline uint32_t take_lowest(uint64_t *set) {
+    uint32_t lowest = (uint32_t)__builtin_ctzll(*set);
+    *set &= *set - 1;
+    return lowest;
+}

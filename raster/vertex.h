@@ -1,0 +1,60 @@
+// The record of a vertex that has left the last stage before the rasterizer.
+//
+// It is rows of four words, which is what vectors transpose most cheaply. The first row is its
+// place on the screen, and a row for each four inputs of the pixel shader follows.
+#pragma once
+
+#include "interp/interface.h"
+
+enum { ROW_WORDS = 4, ROW_BYTES = 4 * ROW_WORDS };
+enum { SUBPIXEL_BITS = 8, SUBPIXELS = 1 << SUBPIXEL_BITS, PIXEL_CENTER = SUBPIXELS / 2 };
+enum { NO_REGISTER = -1 };
+
+// The `x` of a vertex that is not finite or is outside the planes, and so has no place yet.
+enum { NEEDS_CLIPPING = INT32_MIN };
+
+typedef struct screen_vertex {
+    int32_t x, y; // in subpixels
+    float z;
+    float q; // 1 / w
+} screen_vertex;
+
+// What only some primitives need. They take it from their first vertex.
+typedef struct vertex_traits {
+    float point_size;
+    float depth_bias; // of the triangle that a point or line was made from
+    uint32_t layer, viewport;
+} vertex_traits;
+
+// Words that are interpolated alike.
+typedef struct varying_row {
+    interpolation mode;
+    sample_point point;
+    uint32_t count;
+    int32_t registers[ROW_WORDS]; // of the pixel shader
+} varying_row;
+
+// Places are in bytes from the start of the record.
+typedef struct vertex_layout {
+    varying_row *varyings;
+    uint32_t varying_count;
+    bool has_linear; // whether any varying is NO_PERSPECTIVE
+    uint32_t clip_distances, clip_count;
+    uint32_t traits;
+    uint32_t position; // in clip space
+    uint32_t cull_distances, cull_count;
+    uint32_t binned_bytes; // tiles need only these first ones
+    uint32_t bytes;
+} vertex_layout;
+
+static inline uint32_t varying_place(uint32_t row) {
+    return (row + 1) * ROW_BYTES;
+}
+
+static inline const screen_vertex *vertex_on_screen(const char *vertex) {
+    return (const screen_vertex *)vertex;
+}
+
+static inline vertex_traits *vertex_traits_of(const vertex_layout *layout, const char *vertex) {
+    return (vertex_traits *)(vertex + layout->traits);
+}
