@@ -22,8 +22,9 @@ typedef struct program_desc {
     size_t specialization_count;
     uint32_t wave_size;
     isa isa;
-    uint64_t max_loops; // turns that one invocation may take
-    bool unoptimised;   // for tests of the optimiser
+    uint64_t max_loops;       // turns that one invocation may take
+    const _Atomic bool *stop; // may be NULL; once it is set, runs fail with SHALE_CANCELLED
+    bool unoptimised;         // for tests of the optimiser
     // Both may be NULL. An input that the caller will keep the same across each batch, such as
     // InstanceIndex, becomes a scalar, and so does all that is computed from it. An output that is
     // not wanted is dropped with the work that leads to it.

@@ -104,8 +104,8 @@ static void run_recorder(void *context) {
     call->append(call->commands, call->arguments);
 }
 
-void record(shale_commands *commands, const char *call, recorder *append, const void *arguments,
-            bool belongs_in_pass) {
+void record_command(shale_commands *commands, const char *call, recorder *append,
+                    const void *arguments, bool belongs_in_pass) {
     if (!commands || commands->mistake.status != SHALE_OK)
         return;
     backend_destroy(&commands->base);

@@ -74,8 +74,8 @@ shale_region pass_region(const shale_pass_desc *pass, const shale_view *view);
 typedef void recorder(shale_commands *commands, const void *arguments);
 
 // Runs the recorder unless the list already has a mistake. `call` is the public function's name.
-void record(shale_commands *commands, const char *call, recorder *append, const void *arguments,
-            bool belongs_in_pass);
+void record_command(shale_commands *commands, const char *call, recorder *append,
+                    const void *arguments, bool belongs_in_pass);
 
 // These are for recorders.
 #define REJECT(commands, ...) fail(&(commands)->mistake, SHALE_INVALID, __VA_ARGS__)

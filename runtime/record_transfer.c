@@ -82,8 +82,8 @@ static void record_fill(shale_commands *commands, const void *given) {
 }
 
 void shale_fill_buffer(shale_commands *commands, const shale_buffer_range *range, uint32_t word) {
-    record(commands, __func__, record_fill,
-           range ? &(transfer){.to_range = *range, .value.u32 = {word}} : NULL, false);
+    record_command(commands, __func__, record_fill,
+                   range ? &(transfer){.to_range = *range, .value.u32 = {word}} : NULL, false);
 }
 
 static void record_copy_buffer(shale_commands *commands, const void *given) {
@@ -98,8 +98,8 @@ static void record_copy_buffer(shale_commands *commands, const void *given) {
 
 void shale_copy_buffer(shale_commands *commands, const shale_buffer_range *from,
                        const shale_buffer_range *to) {
-    record(commands, __func__, record_copy_buffer,
-           from && to ? &(transfer){.from_range = *from, .to_range = *to} : NULL, false);
+    record_command(commands, __func__, record_copy_buffer,
+                   from && to ? &(transfer){.from_range = *from, .to_range = *to} : NULL, false);
 }
 
 static void take_buffer_and_image(shale_commands *commands, shale_buffer_range *range,
@@ -117,8 +117,8 @@ static void record_buffer_to_image(shale_commands *commands, const void *given) 
 
 void shale_copy_buffer_to_image(shale_commands *commands, const shale_buffer_range *from,
                                 const shale_region *to) {
-    record(commands, __func__, record_buffer_to_image,
-           from && to ? &(transfer){.from_range = *from, .to = *to} : NULL, false);
+    record_command(commands, __func__, record_buffer_to_image,
+                   from && to ? &(transfer){.from_range = *from, .to = *to} : NULL, false);
 }
 
 static void record_image_to_buffer(shale_commands *commands, const void *given) {
@@ -128,8 +128,8 @@ static void record_image_to_buffer(shale_commands *commands, const void *given) 
 
 void shale_copy_image_to_buffer(shale_commands *commands, const shale_region *from,
                                 const shale_buffer_range *to) {
-    record(commands, __func__, record_image_to_buffer,
-           from && to ? &(transfer){.from = *from, .to_range = *to} : NULL, false);
+    record_command(commands, __func__, record_image_to_buffer,
+                   from && to ? &(transfer){.from = *from, .to_range = *to} : NULL, false);
 }
 
 static void record_copy_image(shale_commands *commands, const void *given) {
@@ -145,8 +145,8 @@ static void record_copy_image(shale_commands *commands, const void *given) {
 }
 
 void shale_copy_image(shale_commands *commands, const shale_region *from, const shale_region *to) {
-    record(commands, __func__, record_copy_image,
-           from && to ? &(transfer){.from = *from, .to = *to} : NULL, false);
+    record_command(commands, __func__, record_copy_image,
+                   from && to ? &(transfer){.from = *from, .to = *to} : NULL, false);
 }
 
 static bool is_depth_or_stencil(const shale_format_info *format) {
@@ -181,7 +181,7 @@ static void record_blit(shale_commands *commands, const void *given) {
 }
 
 void shale_blit_image(shale_commands *commands, const shale_blit_desc *desc) {
-    record(commands, __func__, record_blit, desc, false);
+    record_command(commands, __func__, record_blit, desc, false);
 }
 
 static void record_clear(shale_commands *commands, const void *given) {
@@ -192,8 +192,8 @@ static void record_clear(shale_commands *commands, const void *given) {
 
 void shale_clear_image(shale_commands *commands, const shale_region *region,
                        const shale_color *value) {
-    record(commands, __func__, record_clear,
-           region && value ? &(transfer){.to = *region, .value = *value} : NULL, false);
+    record_command(commands, __func__, record_clear,
+                   region && value ? &(transfer){.to = *region, .value = *value} : NULL, false);
 }
 
 void record_resolve(shale_commands *commands, const void *resolving_transfer) {
@@ -210,8 +210,8 @@ void record_resolve(shale_commands *commands, const void *resolving_transfer) {
 
 void shale_resolve_image(shale_commands *commands, const shale_region *from,
                          const shale_region *to) {
-    record(commands, __func__, record_resolve,
-           from && to ? &(transfer){.from = *from, .to = *to} : NULL, false);
+    record_command(commands, __func__, record_resolve,
+                   from && to ? &(transfer){.from = *from, .to = *to} : NULL, false);
 }
 
 static void record_generate_mips(shale_commands *commands, const void *given) {
@@ -221,5 +221,6 @@ static void record_generate_mips(shale_commands *commands, const void *given) {
 }
 
 void shale_generate_mips(shale_commands *commands, shale_image *picture) {
-    record(commands, __func__, record_generate_mips, &(transfer){.to.image = picture}, false);
+    record_command(commands, __func__, record_generate_mips, &(transfer){.to.image = picture},
+                   false);
 }

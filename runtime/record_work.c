@@ -55,7 +55,7 @@ static void record_dispatch(shale_commands *commands, const void *given) {
 }
 
 void shale_dispatch(shale_commands *commands, const shale_dispatch_desc *desc) {
-    record(commands, __func__, record_dispatch, desc, false);
+    record_command(commands, __func__, record_dispatch, desc, false);
 }
 
 // Narrows `room`, the width, height and layers that all targets have, to the view's.
@@ -118,7 +118,7 @@ static void record_begin_pass(shale_commands *commands, const void *given) {
 }
 
 void shale_begin_pass(shale_commands *commands, const shale_pass_desc *desc) {
-    record(commands, __func__, record_begin_pass, desc, false);
+    record_command(commands, __func__, record_begin_pass, desc, false);
 }
 
 shale_region pass_region(const shale_pass_desc *pass, const shale_view *view) {
@@ -142,7 +142,7 @@ static void record_end_pass(shale_commands *commands, const void *unused) {
 }
 
 void shale_end_pass(shale_commands *commands) {
-    record(commands, __func__, record_end_pass, commands, true);
+    record_command(commands, __func__, record_end_pass, commands, true);
 }
 
 // Slots that no attribute reads are zeroed, as nothing keeps their buffers alive.
@@ -221,5 +221,5 @@ static void record_draw(shale_commands *commands, const void *arguments) {
 }
 
 void shale_draw(shale_commands *commands, const shale_draw_desc *desc) {
-    record(commands, __func__, record_draw, desc, true);
+    record_command(commands, __func__, record_draw, desc, true);
 }

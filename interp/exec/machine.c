@@ -43,10 +43,17 @@ void machine_bind(machine *runner, const descriptor_array *bindings) {
     shader->kernels->run(shader->prologue, runner->registers);
 }
 
+// Only counted turns notice a request to stop.
+enum { MOST_UNCOUNTED = 1 << 22 };
+
+static bool must_stop(const machine *runner) {
+    return runner->shader->stop && *runner->shader->stop;
+}
+
 void machine_start(machine *runner) {
     if (runner->free_turns < 0)
         runner->counter = (turn_counter){0};
-    runner->free_turns = (int64_t)(runner->shader->max_loops / UNCOUNTED_SHARE);
+    runner->free_turns = (int64_t)MIN(runner->shader->max_loops / UNCOUNTED_SHARE, MOST_UNCOUNTED);
     runner->endless = false;
     runner->resume = runner->shader->entry;
 }
@@ -64,6 +71,10 @@ static shale_status report_endless_loop(const machine *runner, shale_error *erro
 
 shale_status machine_continue(machine *runner, shale_error *error) {
     runner->shader->kernels->run(runner->resume, runner->registers);
+    if (UNLIKELY(must_stop(runner))) {
+        runner->resume.cells = NULL;
+        return report(error, SHALE_CANCELLED, "cancelled");
+    }
     return runner->endless ? report_endless_loop(runner, error) : SHALE_OK;
 }
 
@@ -99,5 +110,5 @@ bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop) {
     if (bound > limit)
         settle_streak(counter);
     runner->endless = counter->most > limit;
-    return !runner->endless;
+    return !runner->endless && !must_stop(runner);
 }

@@ -21,6 +21,7 @@ struct program {
     uint32_t constant_count;
     uint32_t lane_offset; // of SYSTEM_LANE; 0 if it is not read
     uint64_t max_loops;
+    const _Atomic bool *stop;
 };
 
 // program_create is this with spirv_lower. Tests of the optimiser bring their own code.

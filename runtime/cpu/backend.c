@@ -103,6 +103,7 @@ static program_desc describe_stage(const shale_pipeline *pipeline, shale_stage s
         .wave_size = shader->wave_size ? shader->wave_size : device->info.wave_size,
         .isa = cpu->workers.set,
         .max_loops = device->info.max_loops,
+        .stop = &device->is_stopping,
         .unoptimised = cpu->no_optimize,
     };
 }
