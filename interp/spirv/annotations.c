@@ -22,6 +22,7 @@ static const uint32_t spirv_decorations[DECORATION_COUNT] = {
     [DECORATION_BUFFER_BLOCK] = SpvDecorationBufferBlock,
     [DECORATION_ROW_MAJOR] = SpvDecorationRowMajor,
     [DECORATION_NON_WRITABLE] = SpvDecorationNonWritable,
+    [DECORATION_ALIASED] = SpvDecorationAliased,
     [DECORATION_PATCH] = SpvDecorationPatch,
     [DECORATION_FLAT] = SpvDecorationFlat,
     [DECORATION_NO_PERSPECTIVE] = SpvDecorationNoPerspective,

@@ -13,8 +13,10 @@ enum {
     SPIRV_MAX_ID = 4194303,
     SPIRV_MAX_TYPE_DEPTH = 64,
     SPIRV_MAX_VALUE_WORDS = 1 << 16, // of a value, or a variable outside buffers
-    SPIRV_MAX_NESTING = 512,         // of control flow and calls together
-    SPIRV_MAX_WORK = 1 << 23,        // instructions and scalars handled, after inlining
+    SPIRV_MAX_SHARED_BYTES = 1 << 18,
+    SPIRV_MAX_INVOCATIONS = 1024, // in a workgroup
+    SPIRV_MAX_NESTING = 250,      // of control flow and calls together
+    SPIRV_MAX_WORK = 1 << 23,     // instructions and scalars handled, after inlining
 };
 
 enum { SPIRV_HEADER_WORDS = 5, SPIRV_MAX_COMPONENTS = 4 };
@@ -49,6 +51,7 @@ typedef enum decoration {
     DECORATION_BUFFER_BLOCK,
     DECORATION_ROW_MAJOR,
     DECORATION_NON_WRITABLE,
+    DECORATION_ALIASED,
     DECORATION_PATCH,
     DECORATION_FLAT,
     DECORATION_NO_PERSPECTIVE,
@@ -116,18 +119,23 @@ struct spirv_type {
     bool layered, multisampled, is_storage;
 };
 
+typedef struct definition definition;
+typedef ARRAY(const definition *) definition_list;
+
 typedef struct spirv_block {
-    uint32_t id;
+    const definition *definition;
     spirv_instruction first; // after the label
     spirv_instruction merge; // or NULL
     spirv_instruction terminator;
     const struct spirv_function *function;
+    uint32_t first_phi, phi_count; // among the function's
 } spirv_block;
 
 typedef struct spirv_function {
     const spirv_type *type;
     spirv_instruction parameters, end;
     const spirv_block *entry;
+    definition_list phis;
 } spirv_function;
 
 typedef enum instruction_set {
@@ -150,7 +158,7 @@ typedef enum definition_kind {
     DEFINED_INSTRUCTION_SET,
 } definition_kind;
 
-typedef struct definition {
+struct definition {
     definition_kind kind;
     uint32_t id;
     uint32_t index; // dense, for tables that have a row for each definition
@@ -163,9 +171,12 @@ typedef struct definition {
         const char *text;
         instruction_set set;
     };
-} definition;
+};
 
-typedef ARRAY(const definition *) definition_list;
+typedef struct used_global {
+    const definition *variable;
+    bool writable, written; // by its declaration; by the entry point's code
+} used_global;
 
 typedef struct spirv_entry {
     spirv_instruction instruction;
@@ -173,7 +184,8 @@ typedef struct spirv_entry {
     shale_stage stage;
     uint32_t first_interface; // the operand where the list of variables begins
     ARRAY(spirv_instruction) modes;
-    definition_list used_globals; // in order of declaration
+    ARRAY(used_global) globals; // in order of declaration
+    bool crosses_lanes;         // an invocation may read another's values
 } spirv_entry;
 
 struct spirv_module {

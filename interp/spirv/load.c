@@ -190,8 +190,10 @@ static void read_between_blocks(spirv_loader *loader, definition *result) {
     if (opcode == SpvOpLabel) {
         result->kind = DEFINED_BLOCK;
         result->block = loader->block = NEW(reader->memory, spirv_block);
-        *result->block = (spirv_block){
-            .id = result->id, .first = reader->at + length_of(reader->at), .function = function};
+        *result->block = (spirv_block){.definition = result,
+                                       .first = reader->at + length_of(reader->at),
+                                       .function = function,
+                                       .first_phi = (uint32_t)function->phis.count};
         if (!function->entry)
             function->entry = result->block;
     } else if (opcode == SpvOpFunctionEnd && function->entry) {
@@ -225,6 +227,10 @@ static void read_in_block(spirv_loader *loader, definition *result) {
     case SpvOpFunctionEnd: spirv_invalid(reader, "the block before it has no terminator");
     case SpvOpUndef: spirv_read_constant(loader, result); return;
     case SpvOpVariable: check_variable(reader, result); break;
+    case SpvOpPhi:
+        PUSH(reader->memory, loader->function->phis, result);
+        loader->block->phi_count++;
+        break;
     default: break;
     }
     if (result && result->type)
@@ -260,36 +266,38 @@ static void read_instructions(spirv_loader *loader) {
 
 static void load(void *context) {
     load_request *request = context;
-    spirv_module *module = request->loader.module;
-    module->label = arena_text(&module->memory, request->label, strlen(request->label));
-    read_header(&request->loader, request->code, request->size);
-    read_instructions(&request->loader);
-    spirv_reflect(&request->loader);
+    spirv_loader *loader = &request->loader;
+    loader->module->label = arena_format(loader->reader.memory, "%s", request->label);
+    read_header(loader, request->code, request->size);
+    read_instructions(loader);
+    spirv_reflect(loader);
 }
 
-shale_status spirv_load_specialized(const void *code, size_t size, const char *label,
-                                    const shale_specialization *specializations, size_t count,
-                                    spirv_module **module, shale_error *error) {
+const spirv_module *spirv_specialize(const spirv_module *module, const shale_specialization *values,
+                                     size_t count, arena *memory) {
+    spirv_module *specialized = NEW(memory, spirv_module);
+    load(&(load_request){{{specialized, memory}, specialized, values, count},
+                         module->words,
+                         module->word_count * sizeof(uint32_t),
+                         module->label});
+    return specialized;
+}
+
+shale_status spirv_load(const void *code, size_t size, const char *label, spirv_module **module,
+                        shale_error *error) {
     spirv_module *loaded = calloc(1, sizeof *loaded);
     *module = NULL;
     if (!loaded)
         return report(error, SHALE_NO_MEMORY, "out of memory");
     loaded->memory.on_failure = &loaded->on_failure;
-    load_request request = {{{loaded, &loaded->memory}, loaded, specializations, count},
-                            code,
-                            size,
-                            label && *label ? label : "SPIR-V"};
+    load_request request = {
+        {{loaded, &loaded->memory}, loaded}, code, size, label && *label ? label : "SPIR-V"};
     shale_status status = attempt(&loaded->on_failure, error, load, &request);
     if (status == SHALE_OK)
         *module = loaded;
     else
         spirv_free(loaded);
     return status;
-}
-
-shale_status spirv_load(const void *code, size_t size, const char *label, spirv_module **module,
-                        shale_error *error) {
-    return spirv_load_specialized(code, size, label, NULL, 0, module, error);
 }
 
 void spirv_free(spirv_module *module) {

@@ -12,10 +12,9 @@ typedef struct spirv_loader {
     spirv_block *block;       // likewise
 } spirv_loader;
 
-// As spirv_load, with values for specialization constants.
-shale_status spirv_load_specialized(const void *code, size_t size, const char *label,
-                                    const shale_specialization *specializations, size_t count,
-                                    spirv_module **module, shale_error *error);
+// Loads the module again, into `memory`, with values for its specialization constants.
+const spirv_module *spirv_specialize(const spirv_module *module, const shale_specialization *values,
+                                     size_t count, arena *memory);
 
 void spirv_check_capability(const spirv_reader *reader);
 

@@ -31,9 +31,6 @@ static const named_value built_ins[] = {
 static const named_value storage_classes[] = {
 #include "spirv_names/storage_classes.def"
 };
-static const named_value glsl_instructions[] = {
-#include "spirv_names/glsl.def"
-};
 #undef NAME
 
 const char *spirv_name(spirv_enumeration enumeration, uint32_t value) {
@@ -45,7 +42,6 @@ const char *spirv_name(spirv_enumeration enumeration, uint32_t value) {
         [SPIRV_CAPABILITIES] = {capabilities, COUNT_OF(capabilities)},
         [SPIRV_BUILT_INS] = {built_ins, COUNT_OF(built_ins)},
         [SPIRV_STORAGE_CLASSES] = {storage_classes, COUNT_OF(storage_classes)},
-        [SPIRV_GLSL_INSTRUCTIONS] = {glsl_instructions, COUNT_OF(glsl_instructions)},
     };
     for (size_t i = 0; i < tables[enumeration].count; i++)
         if (tables[enumeration].rows[i].value == value)

@@ -25,7 +25,6 @@ typedef enum spirv_enumeration {
     SPIRV_CAPABILITIES,
     SPIRV_BUILT_INS,
     SPIRV_STORAGE_CLASSES,
-    SPIRV_GLSL_INSTRUCTIONS,
 } spirv_enumeration;
 
 // Without the prefix, as in "FAdd". NULL if there is no such enumerant.

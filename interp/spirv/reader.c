@@ -5,17 +5,17 @@ static _Noreturn void fail_at(const spirv_reader *reader, shale_status status, c
                               const char *ending) {
     const spirv_module *module = reader->module;
     failure *on_failure = reader->memory->on_failure;
-    if (!reader->at)
+    spirv_instruction at = reader->blamed ? reader->blamed : reader->at;
+    if (!at)
         fail(on_failure, status, "%s: %s%s", module->label, reason, ending);
 
-    uint32_t opcode = opcode_of(reader->at);
+    uint32_t opcode = opcode_of(at);
     spirv_result_shape shape = spirv_result_of(opcode);
     uint32_t result_at = shape.has_type ? 2 : 1;
-    size_t offset = (size_t)(reader->at - module->words);
-    bool names_result = shape.has_result && has_operand(reader, result_at) &&
-                        offset + result_at < module->word_count;
-    const char *result =
-        names_result ? arena_format(reader->memory, "%%%u = ", reader->at[result_at]) : "";
+    size_t offset = (size_t)(at - module->words);
+    bool names_result =
+        shape.has_result && result_at < length_of(at) && offset + result_at < module->word_count;
+    const char *result = names_result ? arena_format(reader->memory, "%%%u = ", at[result_at]) : "";
     fail(on_failure, status, "%s: %sOp%s at byte 0x%zx: %s%s", module->label, result,
          spirv_describe(reader, SPIRV_OPCODES, opcode), offset * sizeof(uint32_t), reason, ending);
 }

@@ -9,6 +9,7 @@ typedef struct spirv_reader {
     arena *memory;
     spirv_instruction at; // NULL where no instruction is to blame
     size_t work;
+    spirv_instruction blamed; // in place of `at`, while that is not part of the module
 } spirv_reader;
 
 _Noreturn void spirv_invalid(const spirv_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -88,7 +88,7 @@ static bool is_writable(const definition *variable, const annotations *notes,
 }
 
 static const char *counter_owner(spirv_reader *reader, const definition *counter) {
-    spirv_spend(reader, reader->module->globals.count / CACHE_LINE);
+    spirv_spend(reader, reader->module->globals.count / 16); // these steps are cheap
     FOR_EACH (global, reader->module->globals) {
         const annotations *notes = spirv_annotations(reader->module, (*global)->id);
         if (notes->values[DECORATION_COUNTER_BUFFER] == counter->id)
@@ -97,8 +97,8 @@ static const char *counter_owner(spirv_reader *reader, const definition *counter
     return "";
 }
 
-static shale_resource describe_resource(spirv_reader *reader, const definition *variable,
-                                        shale_resource_kind kind, const global_usage *usage) {
+static shale_resource describe_resource(spirv_reader *reader, used_global use,
+                                        shale_resource_kind kind, const shale_member *block) {
     static const shale_resource_shape shapes[] = {
         [SpvDim1D] = SHALE_SHAPE_1D,
         [SpvDim2D] = SHALE_SHAPE_2D,
@@ -107,18 +107,19 @@ static shale_resource describe_resource(spirv_reader *reader, const definition *
         [SpvDimBuffer] = SHALE_SHAPE_TEXEL_BUFFER,
         [SpvDimSubpassData] = SHALE_SHAPE_2D,
     };
+    const definition *variable = use.variable;
     const annotations *notes = spirv_annotations(reader->module, variable->id);
     const spirv_type *type = without_arrays(variable->type->element);
     shale_resource resource = {
         .name = notes->name,
-        .block_name = usage->block ? type->notes->name : "",
+        .block_name = block ? type->notes->name : "",
         .kind = kind,
         .set = notes->values[DECORATION_SET],
         .binding = notes->values[DECORATION_BINDING],
         .is_array = variable->type->element->kind == TYPE_ARRAY,
         .array_size = element_count(variable->type->element),
-        .written = usage->written && is_writable(variable, notes, kind),
-        .block = usage->block ? *usage->block : (shale_member){.name = ""},
+        .written = use.written,
+        .block = block ? *block : (shale_member){.name = ""},
         .counter_of = kind == SHALE_RESOURCE_STORAGE_BUFFER ? counter_owner(reader, variable) : "",
     };
     const spirv_type *image = type->kind == TYPE_SAMPLED_IMAGE ? type->element : type;
@@ -138,12 +139,17 @@ static void describe_resources(spirv_reader *reader, spirv_entry *entry, const g
         const definition *variable = *global;
         if (!usage[variable->index].used)
             continue;
-        PUSH(reader->memory, entry->used_globals, variable);
         reader->at = variable->instruction;
+        used_global use = {variable, .written = usage[variable->index].written};
         shale_resource_kind kind;
-        if (spirv_resource_kind(reader, variable, &kind))
+        if (spirv_resource_kind(reader, variable, &kind)) {
+            use.writable =
+                is_writable(variable, spirv_annotations(reader->module, variable->id), kind);
+            use.written &= use.writable;
             PUSH(reader->memory, resources,
-                 describe_resource(reader, variable, kind, &usage[variable->index]));
+                 describe_resource(reader, use, kind, usage[variable->index].block));
+        }
+        PUSH(reader->memory, entry->globals, use);
     }
     result->resources = resources.items;
     result->resource_count = (uint32_t)resources.count;
@@ -208,7 +214,7 @@ static shale_entry_point describe_entry(spirv_reader *reader, spirv_entry *entry
     const definition *function = spirv_expect(reader, 2, DEFINED_FUNCTION);
     spirv_spend(reader, reader->module->definition_count);
     global_usage *usage = NEW_ARRAY(reader->memory, global_usage, reader->module->definition_count);
-    spirv_find_usage(reader, function, usage, describe_block);
+    entry->crosses_lanes = spirv_find_usage(reader, function, usage, describe_block);
     describe_resources(reader, entry, usage, &result);
     result.inputs =
         describe_interface(reader, entry, usage, SpvStorageClassInput, &result.input_count);

@@ -78,6 +78,22 @@ static void enqueue(usage_finder *finder, const definition *function) {
     finder->origins[function->index].visited = true;
 }
 
+static bool crosses_lanes(uint32_t opcode) {
+    static const uint16_t ranges[][2] = {
+        {SpvOpImageSampleImplicitLod, SpvOpImageSampleProjDrefImplicitLod},
+        {SpvOpImageQueryLod, SpvOpImageQueryLod},
+        {SpvOpDPdx, SpvOpFwidthCoarse},
+        {SpvOpImageSparseSampleImplicitLod, SpvOpImageSparseSampleDrefImplicitLod},
+        {SpvOpGroupNonUniformElect, SpvOpGroupNonUniformQuadSwap},
+        {SpvOpGroupNonUniformRotateKHR, SpvOpGroupNonUniformRotateKHR},
+        {SPIRV_OP_QUAD_ALL, SPIRV_OP_QUAD_ANY},
+    };
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (opcode >= ranges[i][0] && opcode <= ranges[i][1])
+            return true;
+    return false;
+}
+
 static void scan_instruction(usage_finder *finder) {
     const spirv_reader *reader = finder->reader;
     uint32_t opcode = opcode_of(reader->at);
@@ -125,10 +141,11 @@ static void scan_instruction(usage_finder *finder) {
     }
 }
 
-void spirv_find_usage(spirv_reader *reader, const definition *function, global_usage *usage,
+bool spirv_find_usage(spirv_reader *reader, const definition *function, global_usage *usage,
                       block_describer *describe_block) {
     usage_finder finder = {reader, usage, describe_block,
                            NEW_ARRAY(reader->memory, origin, reader->module->definition_count)};
+    bool crosses = false;
     enqueue(&finder, function);
     for (size_t i = 0; i < finder.functions.count; i++) {
         const spirv_function *body = finder.functions.items[i]->function;
@@ -136,6 +153,8 @@ void spirv_find_usage(spirv_reader *reader, const definition *function, global_u
              reader->at += length_of(reader->at)) {
             spirv_spend(reader, 1);
             scan_instruction(&finder);
+            crosses |= crosses_lanes(opcode_of(reader->at));
         }
     }
+    return crosses;
 }

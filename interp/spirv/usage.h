@@ -9,7 +9,8 @@ typedef struct global_usage {
 } global_usage;
 
 // `usage` has a row for each definition. `describe_block` makes a buffer's tree of members when it
-// is first met, and returns NULL for other variables.
+// is first met, and returns NULL for other variables. The result is whether any instruction reads
+// the values of other invocations.
 typedef shale_member *block_describer(spirv_reader *reader, const definition *variable);
-void spirv_find_usage(spirv_reader *reader, const definition *function, global_usage *usage,
+bool spirv_find_usage(spirv_reader *reader, const definition *function, global_usage *usage,
                       block_describer *describe_block);

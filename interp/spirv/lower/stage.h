@@ -1,0 +1,28 @@
+// A stage's inputs and outputs. Each is an IR variable that is filled from ports at the start or
+// emptied into them at the end, unless it is indexed by vertex or shared by a patch: those stay in
+// records in memory.
+#pragma once
+
+#include "interp/spirv/lower/pointers.h"
+
+typedef struct stage_word {
+    port port;
+    const spirv_type *scalar;
+    bool written;
+} stage_word;
+
+typedef struct stage_variable {
+    const definition *declared;
+    bool per_vertex, per_patch;
+    ARRAY(stage_word) words; // of one vertex
+    ir_variable variable;    // 0 if it is in a record
+    uint32_t record_word;
+} stage_variable;
+
+void lower_begin_stage(lowering *state);
+void lower_end_stage(lowering *state);
+void lower_note_written(lowering *state, const pointer *target);
+
+// A 16-bit number travels between stages as a 32-bit one.
+ir_value lower_to_port(lowering *state, const spirv_type *type, ir_value word);
+ir_value lower_from_port(lowering *state, const spirv_type *type, ir_value word);
