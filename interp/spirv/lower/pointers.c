@@ -87,7 +87,7 @@ static pointer into_element(lowering *state, const pointer *composite) {
 static uint32_t element_limit(const pointer *composite) {
     bool in_buffer = composite->space == SPACE_MEMORY && composite->layout == LAYOUT_EXPLICIT &&
                      composite->storage != SpvStorageClassWorkgroup;
-    return in_buffer && composite->type->kind == TYPE_ARRAY ? 0 : composite->type->count;
+    return in_buffer ? 0 : composite->type->count;
 }
 
 static pointer dynamic_element(lowering *state, const pointer *composite, ir_value index) {
