@@ -127,8 +127,17 @@ ALWAYS_INLINE vi32 vf32_is_nan(vf32 x) {
     return x != x; // NOLINT(misc-redundant-expression)
 }
 
+// x, or `instead` where x is NaN.
+ALWAYS_INLINE vf32 vf32_if_nan(vf32 x, vf32 instead) {
+#if defined(__AVX512F__)
+    return _mm512_mask_mov_ps(x, _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q), instead);
+#else
+    return vf32_select(vf32_is_nan(x), instead, x);
+#endif
+}
+
 ALWAYS_INLINE vf32 vf32_canonical(vf32 x) {
-    return vf32_select(vf32_is_nan(x), (vf32)vi32_splat(CANONICAL_NAN), x);
+    return vf32_if_nan(x, (vf32)vi32_splat(CANONICAL_NAN));
 }
 
 // A denormal becomes zero of the same sign.
@@ -170,15 +179,25 @@ ALWAYS_INLINE vf32 vf32_saturate(vf32 x) {
     return vf32_at_most(vf32_at_least(x, vf32_splat(0)), vf32_splat(1));
 }
 
+enum { RANGE_MINIMUM = 4, RANGE_MAXIMUM = 5 }; // vrangeps, keeping the winner's sign
+
 // The shaders' minimum and maximum: a NaN operand is ignored, and -0 is below +0.
 ALWAYS_INLINE vf32 vf32_min(vf32 a, vf32 b) {
-    b = vf32_select(vf32_is_nan(b), a, b);
+    b = vf32_if_nan(b, a);
+#if defined(__AVX512F__)
+    return _mm512_range_ps(vf32_if_nan(a, b), b, RANGE_MINIMUM);
+#else
     return (vf32)((vi32)vf32_at_most(a, b) | ((a == b) & (vi32)a & INT32_MIN));
+#endif
 }
 
 ALWAYS_INLINE vf32 vf32_max(vf32 a, vf32 b) {
-    b = vf32_select(vf32_is_nan(b), a, b);
+    b = vf32_if_nan(b, a);
+#if defined(__AVX512F__)
+    return _mm512_range_ps(vf32_if_nan(a, b), b, RANGE_MAXIMUM);
+#else
     return (vf32)((vi32)vf32_at_least(a, b) & ~((a == b) & ~(vi32)a & INT32_MIN));
+#endif
 }
 
 ALWAYS_INLINE vf32 vf32_sqrt(vf32 x) {

@@ -9,6 +9,7 @@ void optimise(ir_graph *graph, const ir_code *code, const optimise_options *opti
     graph_mark_live(graph);
     if (!options->optimising)
         return;
+    graph_relax_extremes(graph);
     // The first round frees what only the tests of empty guards kept from sinking.
     for (int round = 0; round < 2; round++) {
         graph_sink(graph);

@@ -17,6 +17,7 @@ void optimise(ir_graph *graph, const ir_code *code, const optimise_options *opti
 // The passes after convert(), for those who add to the graph later.
 void graph_mark_live(ir_graph *graph);
 void graph_canonicalise_nans(ir_graph *graph);
+void graph_relax_extremes(ir_graph *graph);
 void graph_sink(ir_graph *graph);
 void graph_drop_cheap_guards(ir_graph *graph);
 

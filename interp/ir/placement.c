@@ -69,6 +69,9 @@ static void note_control_uses(const ir_graph *graph, use_span *spans) {
 static uint32_t latest_block(const ir_graph *graph, uint32_t own_block, use_span uses) {
     const ir_region *regions = graph->regions.items;
     uint32_t own = graph->blocks.items[own_block];
+    // What is read only after a loop need only be computed from its last turn.
+    if (own && regions[own].loop == own && uses.first_block > regions[own].last_block)
+        return latest_block(graph, regions[own].last_block + 1, uses);
     if (graph_common_region(graph, own, uses.region) != own)
         return own_block;
     uint32_t target = uses.region, block = uses.first_block;

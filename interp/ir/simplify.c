@@ -258,6 +258,16 @@ static void drop_constant_operands(ir_graph *graph, ir_head *head, ir_value *ope
     }
 }
 
+// A bounds check often repeats the test of the loop or branch around it.
+static ir_value unless_known_true(ir_graph *graph, ir_value condition) {
+    enum { GUARDS_SEARCHED = 8 };
+    uint32_t region = graph_current_region(graph);
+    for (int i = 0; i < GUARDS_SEARCHED; i++, region = graph->regions.items[region].parent)
+        if (graph->regions.items[region].condition == condition)
+            return graph_constant(graph, ONES);
+    return condition;
+}
+
 // Returns whether it has written the results.
 static bool apply_rules(ir_graph *graph, ir_head *head, ir_value *operands, uint32_t count,
                         ir_value *results) {
@@ -265,7 +275,8 @@ static bool apply_rules(ir_graph *graph, ir_head *head, ir_value *operands, uint
     case IR_OP:
         results[0] = count == 1   ? simplify_unary(graph, head->op, operands[0])
                      : count == 2 ? simplify_binary(graph, head->op, operands[0], operands[1])
-                                  : simplify_select(graph, operands[0], operands[1], operands[2]);
+                                  : simplify_select(graph, unless_known_true(graph, operands[0]),
+                                                    operands[1], operands[2]);
         return true;
     case IR_MATH: return (results[0] = simplify_math(graph, head->op, operands)) != 0;
     case IR_WIDE:

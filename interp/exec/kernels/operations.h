@@ -30,6 +30,8 @@ ALWAYS_INLINE vi32 float_to_uint(vf32 x) {
 #endif
 }
 
+#define UNLESS_NAN(extreme, a, b) extreme(a, vf32_if_nan(b, a))
+
 #define TOP_LEFT(lane) ((lane) & ~3)
 #define TOP_RIGHT(lane) (TOP_LEFT(lane) + 1)
 #define BOTTOM_LEFT(lane) (TOP_LEFT(lane) + 2)
