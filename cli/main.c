@@ -9,6 +9,7 @@
 static const command *const commands[] = {
     &render_command,
     &bench_command,
+    &offload_command,
     &info_command,
 };
 

@@ -1,4 +1,4 @@
-// Numbers of 1, 2, 4 or 8 bytes, as they lie in a buffer.
+// Numbers of 1, 2, 4 or 8 bytes, as they lie in a buffer or a picture.
 #pragma once
 
 #include "base/common.h"
@@ -35,4 +35,12 @@ static inline double scalar_as_float(uint64_t bits, uint32_t size) {
     if ((bits & HALF_INFINITY) == HALF_INFINITY)
         magnitude = fraction ? NAN : INFINITY;
     return bits & HALF_SIGN ? -magnitude : magnitude;
+}
+
+static inline double srgb_encoded(double linear) {
+    return linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055;
+}
+
+static inline double srgb_decoded(double encoded) {
+    return encoded <= 0.04045 ? encoded / 12.92 : pow((encoded + 0.055) / 1.055, 2.4);
 }

@@ -1,4 +1,4 @@
-// How shaders see images: samplers, and the shapes of views.
+// How shaders see images: samplers, and the swizzles of views.
 #ifndef SHALE_SAMPLER_H
 #define SHALE_SAMPLER_H
 
@@ -58,17 +58,6 @@ typedef struct shale_sampler_desc {
     uint32_t max_anisotropy; // 0 and 1 are off
     bool unnormalized;       // coordinates count texels of the first level
 } shale_sampler_desc;
-
-typedef enum shale_view_type {
-    SHALE_VIEW_DEFAULT, // as the image is
-    SHALE_VIEW_1D,
-    SHALE_VIEW_2D,
-    SHALE_VIEW_3D,
-    SHALE_VIEW_CUBE, // six layers: +X, -X, +Y, -Y, +Z, -Z
-    SHALE_VIEW_1D_ARRAY,
-    SHALE_VIEW_2D_ARRAY,
-    SHALE_VIEW_CUBE_ARRAY
-} shale_view_type;
 
 // What a view gives for one component of a texel.
 typedef enum shale_swizzle {

@@ -180,10 +180,6 @@ static shale_status check_view(const image_view *view, const image *picture,
     for (int c = 0; c < TEXEL_CHANNELS; c++)
         if ((uint32_t)desc->swizzle[c] > SHALE_SWIZZLE_A)
             return report(error, SHALE_INVALID, "%d is not a swizzle", (int)desc->swizzle[c]);
-    bool cube = desc->type == SHALE_VIEW_CUBE || desc->type == SHALE_VIEW_CUBE_ARRAY;
-    if (cube &&
-        (view->layers % CUBE_FACES || picture->levels[0].width != picture->levels[0].height))
-        return report(error, SHALE_INVALID, "a cube needs six square layers");
     return SHALE_OK;
 }
 

@@ -62,8 +62,7 @@ static inline uint8_t *image_slice(const image *picture, uint32_t level, uint32_
 
 // A zeroed one sees the whole image as it is.
 typedef struct image_view_desc {
-    shale_view_type type; // only checked: each operation says what shape it expects
-    shale_format format;  // any with the same size of texel or block
+    shale_format format; // any with the same size of texel or block
     shale_aspect aspect;
     uint32_t first_level, level_count; // a count of 0 is all the rest
     uint32_t first_layer, layer_count;

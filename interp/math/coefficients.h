@@ -48,6 +48,13 @@ static const double LOG2_POLYNOMIAL[] = {
     0x1.484fa26524bd7p-2, 0x1.0bb8bf727402bp-2, 0x1.f1704e84e90aep-3,
 };
 
+// log2(1 + r) / r, for |r| <= 1/30.
+// The relative error is below 2^-49.3.
+static const double LOG2_STEP_POLYNOMIAL[] = {
+    0x1.71547652b82f5p0, -0x1.71547652b82bdp-1, 0x1.ec709dc497c8p-2, -0x1.7154765441e3fp-2,
+    0x1.2776b43b07fbp-2, -0x1.ec70761d5d8efp-3, 0x1.a6d36575595cp-3, -0x1.721068af57743p-3,
+};
+
 // (2^r - 1) / r, for |r| <= 1/2.
 // The relative error is below 2^-43.5.
 static const double EXP2_MINUS_1_POLYNOMIAL[] = {
@@ -89,6 +96,33 @@ static const double EXP2_STEPS[] = {
     0x1.c199bdd85529cp0,
     0x1.d5818dcfba487p0,
     0x1.ea4afa2a490dap0,
+};
+
+// 20/n, as a float, at n % 16 for n from 15 to 30.
+static const double LOG2_STEP_INVERSES[] = {
+    0x1.4p0,       0x1.2d2d2ep0,  0x1.1c71c8p0,  0x1.0d7944p0,  0x1p0,         0x1.e79e7ap-1,
+    0x1.d1745ep-1, 0x1.bd37a6p-1, 0x1.aaaaaap-1, 0x1.99999ap-1, 0x1.89d89ep-1, 0x1.7b425ep-1,
+    0x1.6db6dcp-1, 0x1.611a7cp-1, 0x1.555556p-1, 0x1.555556p0,
+};
+
+// -log2 of each of those.
+static const double LOG2_STEPS[] = {
+    -0x1.49a784bcd1b8bp-2,
+    -0x1.e02f59b79a394p-3,
+    -0x1.374d6f159c2dbp-3,
+    -0x1.2f1b49ac8b1ap-4,
+    0,
+    0x1.20508e2d081a6p-4,
+    0x1.199b6cc767f8ap-3,
+    0x1.9cf23d14f875cp-3,
+    0x1.0d58e67a0b2cp-2,
+    0x1.49a7834b7d429p-2,
+    0x1.83988b50ed397p-2,
+    0x1.bb59b92782f47p-2,
+    0x1.f113b89e42d41p-2,
+    0x1.127585b9513dap-1,
+    0x1.2b803302a3372p-1,
+    -0x1.a8ff99fab991dp-2,
 };
 
 // 1/(n + 1)!.

@@ -126,6 +126,18 @@ static void block(trial *t, int depth) {
     ir_end(t->builder);
 }
 
+// A variable's old value stays in use after its new one is made, or two variables change places.
+static void step_variables(trial *t) {
+    ir_builder *builder = t->builder;
+    ir_variable first = t->variables[random_below(t, 3)], second = t->variables[random_below(t, 3)];
+    ir_value old = ir_get(builder, first, 0, 0), other = ir_get(builder, second, 0, 0);
+    ir_value next = first == second ? ir_binary(builder, OP_iadd, old, leaf(t)) : other;
+    ir_set(builder, second, 0, 0, old);
+    ir_set(builder, first, 0, 0, next);
+    remember(t, next);
+    remember(t, old);
+}
+
 static void loop(trial *t, int depth) {
     ir_builder *builder = t->builder;
     ir_variable counter = ir_declare(builder, 1);
@@ -136,14 +148,18 @@ static void loop(trial *t, int depth) {
     ir_value turn = ir_get(builder, counter, 0, 0);
     remember(t, turn);
     remember(t, expression(t, 2));
+    step_variables(t);
     ir_if(builder, ir_binary(builder, OP_ule, bound, turn));
     ir_exit(builder, after);
     ir_end(builder);
-    block(t, depth);
+    if (random_below(t, 3))
+        block(t, depth);
     ir_set(builder, counter, 0, 0, ir_binary(builder, OP_iadd, turn, constant(t, 1)));
     ir_end(builder);
     t->block_count--;
     ir_end(builder);
+    for (int i = 0; i < 2; i++)
+        ir_set(builder, t->variables[3], random_below(t, 4), 0, leaf(t));
 }
 
 // Folds a value into the lane's own word of a buffer, so that the order of effects shows.

@@ -79,7 +79,7 @@ static void query_size(const image_op *op, const image_view *view, const lanes *
         for (int axis = 0; axis < axes; axis++)
             if (results[axis])
                 VI32(results[axis])
-                [v] = level_lookup(view->levels.extent[axis], level & present) & present;
+        [v] = level_lookup(view->levels.extent[axis], level & present) & present;
         if (op->arrayed && results[axes])
             VI32(results[axes])[v] = (int32_t)shape_layers(op->shape, view) & present;
     }

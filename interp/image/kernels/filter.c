@@ -168,10 +168,11 @@ typedef void inner_filter(const sampling *job, const inner_footprints *found, ui
                           lanes *const channels[TEXEL_CHANNELS]);
 
 // A row is the layout and type of a format that has a filter of its own.
-#define TUNED_FORMATS(X)                                                                 \
-    X(RGBA8, UNORM)                                                                      \
-    X(RGBA8, SRGB) X(RG16, FLOAT) X(RGBA16, FLOAT) X(RGBA32, FLOAT) X(B10G11R11, UFLOAT) \
-        X(D16, UNORM) X(D24, UNORM) X(D32, FLOAT)
+#define TUNED_FORMATS(X)                                                                \
+    X(RGBA8, UNORM)                                                                     \
+    X(RGBA8, SRGB)                                                                      \
+    X(RG16, FLOAT) X(RGBA16, FLOAT) X(RGBA32, FLOAT) X(B10G11R11, UFLOAT) X(D16, UNORM) \
+        X(D24, UNORM) X(D32, FLOAT)
 
 #define INNER_FILTER(name, body, known)                                                           \
     static void inner_##name(const sampling *job, const inner_footprints *found, uint64_t active, \
@@ -235,15 +236,15 @@ static void load_footprints(const sampling *job, const plane *place, inner_footp
 }
 
 // The texel beyond a cube's corner is the mean of the lane's own, diagonally opposite, and its two
-// neighbours.
-static void mend_corners(const uint64_t missing[CORNERS], lanes texels[CORNERS]) {
+// neighbours. Integers have no mean, and take the lane's own.
+static void mend_corners(const uint64_t missing[CORNERS], bool integer, lanes texels[CORNERS]) {
     for (int i = 0; i < CORNERS; i++) {
         FOR_ACTIVE_VECTORS (v, missing[i]) {
             vf32 own = VF32(&texels[i ^ 3])[v], *texel = &VF32(&texels[i])[v];
             vf32 mean =
                 own + ((VF32(&texels[i ^ 2])[v] - own) + (VF32(&texels[i ^ 1])[v] - own)) / 3;
-            *texel = vf32_select(mask_from_bits(vector_bits(missing[i], v)), vf32_canonical(mean),
-                                 *texel);
+            *texel = vf32_select(mask_from_bits(vector_bits(missing[i], v)),
+                                 integer ? own : vf32_canonical(mean), *texel);
         }
     }
 }
@@ -263,8 +264,8 @@ static void decode_corners(const sampling *job, const loaded_footprints *loaded,
                        for (int i = 0; i < CORNERS; i++) FOR_ACTIVE_VECTORS (v, active)
                            VF32(&texels[i])[v] =
                                channel_decode(known, VU32(&loaded->words[i][known.offset / 32])[v]))
-    if (job->faces && !job->view->integer)
-        mend_corners(loaded->missing, texels);
+    if (job->faces)
+        mend_corners(loaded->missing, job->view->integer, texels);
     if (job->reference)
         compare_batches(job, channel, active, CORNERS, texels);
 }

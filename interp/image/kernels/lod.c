@@ -121,7 +121,7 @@ ALWAYS_INLINE vi32 anisotropic_lod(const sampling *job, const gradients *change,
     VI32(&stretch->taps)[vector] = taps;
     for (int axis = 0; axis < 2; axis++)
         VF32(&stretch->span[axis])
-        [vector] = vf32_select(across > down, change->along[0][axis], change->along[1][axis]);
+    [vector] = vf32_select(across > down, change->along[0][axis], change->along[1][axis]);
     return lod_of_squared_length(longer / vf32_from_i32(taps * taps));
 }
 

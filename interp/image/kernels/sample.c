@@ -230,7 +230,7 @@ static void query_lod(const sampling *job, const image_op *op,
     for (int v = 0; v < BATCH_VECTORS; v++) {
         if (results[0])
             VF32(results[0])
-            [v] = vf32_from_i32(accessed_lod(job, VI32(&clamped)[v])) / (float)LOD_ONE;
+        [v] = vf32_from_i32(accessed_lod(job, VI32(&clamped)[v])) / (float)LOD_ONE;
         if (results[1])
             VF32(results[1])[v] = vf32_from_i32(VI32(&unclamped)[v]) / (float)LOD_ONE;
     }

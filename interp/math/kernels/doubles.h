@@ -19,7 +19,6 @@ typedef uint64_t vu64 __attribute__((vector_size(sizeof(vf32))));
 enum { GROUP_VECTORS = 4, GROUP_PARTS = 2 * GROUP_VECTORS };
 enum { GROUP_LANES = GROUP_VECTORS * VECTOR_LANES };
 
-#define UNROLLED _Pragma("GCC unroll 16")
 #define EACH_VECTOR(i) UNROLLED for (int i = 0; i < GROUP_VECTORS; i++)
 #define EACH_PART(i) UNROLLED for (int i = 0; i < GROUP_PARTS; i++)
 
@@ -108,8 +107,14 @@ ALWAYS_INLINE vf32 narrow_vector(vf64 first, vf64 second) {
 }
 
 ALWAYS_INLINE void group_widen(vf64 out[GROUP_PARTS], const vf32 floats[GROUP_VECTORS]) {
+#if defined(__AVX2__) // loading each half spares a shuffle
+    typedef float half_vector __attribute__((vector_size(sizeof(vf32) / 2)));
+    EACH_PART (i)
+        out[i] = X86(cvtps_pd)(((const half_vector *)floats)[i]);
+#else
     EACH_VECTOR (i)
         widen_vector(&out[2 * i], &floats[i]);
+#endif
 }
 
 // `coefficients` is an array that starts with the constant term.

@@ -3,32 +3,52 @@
 #include "interp/math/coefficients.h"
 #include "interp/math/kernels/rounding.h"
 
-// Error bounds, as ESTIMATING_KERNEL takes them. Each is its polynomial's, plus the roundings on
-// the way: at most 2^9 units in an exponent of up to 128.
+// AVX-512 has its own two cores, whose tables of 16 doubles fit in a pair of registers. The error
+// bounds are as ESTIMATING_KERNEL takes them. That of pow adds the logarithm's error, which an
+// exponent of up to 128 magnifies 89 times.
 #if defined(__AVX512F__)
-enum { EXP2_ERROR = 24000 };
-#else
-enum { EXP2_ERROR = 8000 };
-#endif
-enum { LOG2_ERROR = 16, LARGEST_WHOLE_EXPONENT = 256, WHOLE_POWER_ERROR = LARGEST_WHOLE_EXPONENT };
+enum { EXP2_ERROR = 23500, LOG2_ERROR = 24 };
 
-#if defined(__AVX512F__)
+// Only the low four bits of each index count.
+ALWAYS_INLINE vf64 look_up(const double table[16], vf64 index) {
+    return _mm512_permutex2var_pd(_mm512_loadu_pd(table), (x86_int)index,
+                                  _mm512_loadu_pd(table + 8));
+}
+
 // Replaces t with 2^t, as 2^floor(k) * 2^fract(k) * 2^r, where k is t rounded to a sixteenth.
-// The table fits two registers, and these instructions saturate, so nothing needs a clamp.
+// These instructions saturate, so nothing needs a clamp.
 ALWAYS_INLINE void group_exp2(vf64 t[GROUP_PARTS]) {
-    enum { STEP_BITS = 4, STEPS = 1 << STEP_BITS };
+    enum { STEP_BITS = 4 };
     vf64 r[GROUP_PARTS], power[GROUP_PARTS];
     EACH_PART (i)
         r[i] = _mm512_reduce_pd(t[i], STEP_BITS << 4);
     GROUP_POLYNOMIAL(power, r, EXP2_STEP_POLYNOMIAL);
     EACH_PART (i) {
-        vf64 step = _mm512_permutex2var_pd(_mm512_loadu_pd(EXP2_STEPS),
-                                           (x86_int)(t[i] + ROUNDING_SHIFT / STEPS),
-                                           _mm512_loadu_pd(EXP2_STEPS + STEPS / 2));
+        vf64 step = look_up(EXP2_STEPS, t[i] + ROUNDING_SHIFT / (1 << STEP_BITS));
         t[i] = _mm512_scalef_pd(step * power[i], t[i] - r[i]);
     }
 }
+
+// x = 2^exponent * m, with m in [3/4, 3/2), and m = step * (1 + r), where the step is the nearest
+// twentieth. The exponent of 0 is -inf, that of inf is inf, and m is NaN if x is negative.
+ALWAYS_INLINE void group_log2(vf64 out[GROUP_PARTS], const vf32 *floats) {
+    enum { STEPS_PER_UNIT = 20, NAN_IF_NEGATIVE = _MM_MANT_SIGN_nan | _MM_MANT_SIGN_zero };
+    const double over_four_thirds = 0x1.555555556p0;
+    vf64 x[GROUP_PARTS], r[GROUP_PARTS], of_step[GROUP_PARTS];
+    group_widen(x, floats);
+    EACH_PART (i) {
+        vf64 m = _mm512_getmant_pd(x[i], _MM_MANT_NORM_p75_1p5, (int)NAN_IF_NEGATIVE);
+        vf64 index = vf64_multiply_add(m, vf64_splat(STEPS_PER_UNIT), vf64_splat(ROUNDING_SHIFT));
+        r[i] = vf64_multiply_add(m, look_up(LOG2_STEP_INVERSES, index), vf64_splat(-1));
+        of_step[i] = _mm512_getexp_pd(x[i] * over_four_thirds) + look_up(LOG2_STEPS, index);
+    }
+    GROUP_POLYNOMIAL(out, r, LOG2_STEP_POLYNOMIAL);
+    EACH_PART (i)
+        out[i] = vf64_multiply_add(out[i], r[i], of_step[i]);
+}
 #else
+enum { EXP2_ERROR = 7500, LOG2_ERROR = 8 };
+
 // Replaces t with 2^t, as 2^k * 2^r, where k is t rounded to a whole number.
 ALWAYS_INLINE void group_exp2(vf64 t[GROUP_PARTS]) {
     const double beyond_floats = 200;
@@ -43,19 +63,12 @@ ALWAYS_INLINE void group_exp2(vf64 t[GROUP_PARTS]) {
     EACH_PART (i)
         t[i] = (vf64)((vu64)power[i] + ((vu64)shifted[i] << DOUBLE_FRACTION_BITS));
 }
-#endif
 
 // `exponent` where x is positive and finite, and otherwise the logarithm itself.
 ALWAYS_INLINE vf32 with_special_logarithms(vf32 exponent, vf32 x) {
-#if defined(__AVX512F__)
-    // A digit for each class of x, from the left: positive, negative, +inf, -inf, 1, 0, two NaNs.
-    // 0 keeps the exponent, 3 is NaN, 4 is -inf and 5 is +inf.
-    return _mm512_fixupimm_ps(exponent, x, (x86_int)vi32_splat(0x03530433), 0);
-#else
     exponent = vf32_select(x < INFINITY, exponent, x);
     exponent = vf32_select(x == 0, vf32_splat(-INFINITY), exponent);
     return (vf32)((vi32)exponent | ((x < 0) & CANONICAL_NAN));
-#endif
 }
 
 // x = 2^exponent * m, with m within a factor of sqrt(2) of 1, and m = (1 + s) / (1 - s).
@@ -75,6 +88,10 @@ ALWAYS_INLINE void group_log2(vf64 out[GROUP_PARTS], const vf32 *x) {
     EACH_PART (i)
         out[i] = vf64_multiply_add(out[i], s[i], exponent[i]);
 }
+#endif
+
+enum { POW_ERROR = EXP2_ERROR + 89 * LOG2_ERROR };
+enum { LARGEST_WHOLE_EXPONENT = 256, WHOLE_POWER_ERROR = LARGEST_WHOLE_EXPONENT };
 
 ALWAYS_INLINE void estimate_log2(vf64 out[GROUP_PARTS], group_operands group) {
     group_log2(out, group.x);
@@ -116,6 +133,13 @@ ALWAYS_INLINE void estimate_any_power(vf64 out[GROUP_PARTS], group_operands grou
     group_exp2(out);
 }
 
+ALWAYS_INLINE void estimate_one_power(vf64 out[GROUP_PARTS], group_operands group) {
+    group_log2(out, group.x);
+    EACH_PART (i)
+        out[i] *= (double)group.y[0][0];
+    group_exp2(out);
+}
+
 // By repeated squaring, when every lane has the same whole exponent.
 ALWAYS_INLINE void estimate_whole_power(vf64 out[GROUP_PARTS], group_operands group) {
     unsigned exponent = (unsigned)group.y[0][0];
@@ -136,14 +160,12 @@ ALWAYS_INLINE void estimate_whole_power(vf64 out[GROUP_PARTS], group_operands gr
     }
 }
 
-static math_kernel any_power, whole_power;
-ESTIMATING_KERNEL(any_power, MATH_POW, estimate_any_power, y, EXP2_ERROR)
+static math_kernel any_power, one_power, whole_power;
+ESTIMATING_KERNEL(any_power, MATH_POW, estimate_any_power, y, POW_ERROR)
+ESTIMATING_KERNEL(one_power, MATH_POW, estimate_one_power, y, POW_ERROR)
 ESTIMATING_KERNEL(whole_power, MATH_POW, estimate_whole_power, y, WHOLE_POWER_ERROR)
 
-static bool is_one_whole_exponent(const lanes *y) {
-    float first = y->f32[0];
-    if (!(first >= 1 && first <= LARGEST_WHOLE_EXPONENT) || first != (float)(int)first)
-        return false;
+static bool is_uniform(const lanes *y) {
     vi32 differences = {0};
     UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) {
         differences |= VI32(y)[i] ^ y->i32[0];
@@ -152,12 +174,16 @@ static bool is_one_whole_exponent(const lanes *y) {
 }
 
 void KERNEL_NAME(math_pow)(lanes *out, const lanes *x, const lanes *y, const lanes *needed) {
-    if (!is_one_whole_exponent(y)) {
+    float exponent = y->f32[0];
+    if (!is_uniform(y)) {
         any_power(out, x, y, needed);
-    } else if (y->f32[0] != 2) {
-        whole_power(out, x, y, needed);
-    } else {
+    } else if (exponent == 2) {
         for (int i = 0; i < BATCH_VECTORS; i++)
             VF32(out)[i] = vf32_mul(VF32(x)[i], VF32(x)[i]);
+    } else if (exponent >= 1 && exponent <= LARGEST_WHOLE_EXPONENT &&
+               exponent == (float)(int)exponent) {
+        whole_power(out, x, y, needed);
+    } else {
+        one_power(out, x, y, needed);
     }
 }

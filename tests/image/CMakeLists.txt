@@ -1,0 +1,1 @@
+shale_test(image LIBRARIES shale_interp)

@@ -1,0 +1,222 @@
+// Copies, clears, blits, resolves and mip chains.
+#include "fixtures.h"
+#include "reference.h"
+
+static image_region checked(const image *picture, image_region region) {
+    shale_error error;
+    cr_assert_eq(image_region_check(picture, &region, &error), SHALE_OK, "%s", error.message);
+    return region;
+}
+
+static image_region whole(const image *picture) {
+    return checked(picture, (image_region){0});
+}
+
+Test(transfers, regions_of_padded_images_go_in_and_come_out) {
+    static const uint32_t patch[] = {1, 2, 3, 4, 5, 6, 7, 8};
+    image picture, other;
+    cr_assert_eq(image_allocate(&picture,
+                                &(image_desc){SHALE_FORMAT_R32U, 512, 8, .layers = 3, .levels = 2},
+                                NULL),
+                 SHALE_OK);
+    cr_assert_eq(image_allocate(&other, &(image_desc){SHALE_FORMAT_RGBA8, 3, 2, 2}, NULL),
+                 SHALE_OK);
+    image_region region = checked(&picture, (image_region){1, {254, 2, 1}});
+    cr_assert_eq(image_region_bytes(&picture, &region, SHALE_ASPECT_DEFAULT, 0), sizeof patch);
+    image_upload(&picture, &region, SHALE_ASPECT_DEFAULT, patch, 0);
+    cr_expect_eq(*texel_at(&picture, 1, 255, 2, 2), 6);
+
+    image_region to = checked(&other, (image_region){0, {1}}), all = whole(&other);
+    image_copy(&other, &to, &picture, &region);
+    uint32_t got[12];
+    image_download(&other, &all, SHALE_ASPECT_DEFAULT, got, 0);
+    cr_expect_arr_eq(got, ((uint32_t[]){0, 1, 2, 0, 3, 4, 0, 5, 6, 0, 7, 8}), sizeof got);
+    image_free(&picture);
+    image_free(&other);
+}
+
+Test(transfers, a_region_must_be_inside_and_of_whole_blocks) {
+    static const struct {
+        image_region region;
+        shale_status want;
+    } cases[] = {
+        {{0, {4, 4}, {6, 2}}, SHALE_OK},   {{1, {4}}, SHALE_OK},
+        {{0, {2}, {4, 4}}, SHALE_INVALID}, {{0, {0}, {6, 4}}, SHALE_INVALID},
+        {{0, {12}}, SHALE_INVALID},        {{0, {4}, {UINT32_MAX}}, SHALE_INVALID},
+        {{0, {0, 0, 1}}, SHALE_INVALID},   {{2}, SHALE_INVALID},
+    };
+    image picture = image_holding(&(image_desc){SHALE_FORMAT_BC1, 10, 6, .levels = 2}, NULL);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        image_region region = cases[i].region;
+        cr_expect_eq(image_region_check(&picture, &region, NULL), cases[i].want, "case %zu", i);
+    }
+    image_free(&picture);
+}
+
+Test(transfers, depth_and_stencil_are_reached_apart) {
+    image picture =
+        image_holding(&(image_desc){SHALE_FORMAT_D24S8, 2}, (uint32_t[]){0x11222222, 0x33444444});
+    image_region all = whole(&picture), second = checked(&picture, (image_region){0, {1}});
+    uint32_t depths[2] = {UINT32_MAX, UINT32_MAX};
+    image_upload(&picture, &all, SHALE_ASPECT_STENCIL, (uint8_t[]){0xAA, 0xBB}, 0);
+    image_clear((image_workers){0}, &picture, &second, (uint32_t[4]){float_bits(1), 7},
+                1 << SHALE_DEPTH_CHANNEL);
+    image_download(&picture, &all, SHALE_ASPECT_DEPTH, depths, 0);
+    cr_expect_arr_eq(picture.memory, ((uint32_t[]){0xAA222222, 0xBBFFFFFF}), 8);
+    cr_expect_arr_eq(depths, ((uint32_t[]){0x222222, 0xFFFFFF}), 8);
+    image_free(&picture);
+}
+
+Test(transfers, a_clear_on_many_threads_fills_its_region_and_no_more) {
+    image picture = image_holding(
+        &(image_desc){SHALE_FORMAT_RGB16U, 301, 200, .layers = 2, .samples = 2}, NULL);
+    image_region region = checked(&picture, (image_region){0, {1, 2, 1}, {299, 197}});
+    image_workers workers = {isa_best(), pool_create(3)};
+    image_clear(workers, &picture, &region, (uint32_t[]){1, 2, 70000, 4}, ALL_CHANNELS);
+    for (uint32_t i = 0; i < 301 * 200 * 4; i++) {
+        uint32_t x = i % 301, y = i / 301 % 200, slice = i / (301 * 200);
+        uint16_t inside = x >= 1 && x < 300 && y >= 2 && y < 199 && slice >= 2;
+        if (memcmp(texel_at(&picture, 0, x, y, slice),
+                   (uint16_t[]){inside, 2 * inside, 0xFFFF * inside}, 6) != 0)
+            cr_assert_fail("texel %u, %u, %u", x, y, slice);
+    }
+    pool_destroy(workers.threads);
+    image_free(&picture);
+}
+
+Test(transfers, blits_scale_flip_and_convert) {
+    static const struct {
+        const char *why;
+        image_region from;
+        uint32_t size[2];
+        shale_filter filter;
+        uint32_t flips;
+        float want[8];
+    } cases[] = {
+        {"halving averages", {0}, {2, 1}, SHALE_FILTER_LINEAR, 0, {20, 36}},
+        {"nearest", {0}, {2, 1}, SHALE_FILTER_NEAREST, 0, {40, 56}},
+        {"both flips", {0}, {4, 2}, SHALE_FILTER_LINEAR, 3, {56, 48, 40, 32, 24, 16, 8, 0}},
+        {"the image's edge clamps, not the region's",
+         {0, {0}, {2, 1}},
+         {4, 1},
+         SHALE_FILTER_LINEAR,
+         0,
+         {0, 2, 6, 10}},
+    };
+    image from = image_holding(&(image_desc){SHALE_FORMAT_R8_USCALED, 4, 2},
+                               (uint8_t[]){0, 8, 16, 24, 32, 40, 48, 56});
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        FOR_EACH_ISA (set) {
+            image to = image_holding(
+                &(image_desc){SHALE_FORMAT_R32F, cases[i].size[0], cases[i].size[1]}, NULL);
+            image_region to_region = whole(&to), from_region = checked(&from, cases[i].from);
+            image_blit((image_workers){set}, &to, &to_region, &from, &from_region, cases[i].filter,
+                       cases[i].flips);
+            cr_expect_arr_eq(to.memory, cases[i].want, to.bytes, "%s", cases[i].why);
+            image_free(&to);
+        }
+    }
+    image_free(&from);
+}
+
+Test(transfers, a_blit_keeps_depth_stencil_and_layers) {
+    dice state = 6;
+    const image_desc desc = {SHALE_FORMAT_D24S8, 70, 3, .layers = 3};
+    image from = random_image(&state, &desc), to = image_holding(&desc, NULL);
+    image_region all = whole(&from);
+    image_blit((image_workers){isa_best()}, &to, &all, &from, &all, SHALE_FILTER_NEAREST, 0);
+    cr_expect_arr_eq(to.memory, from.memory, to.bytes);
+    image_free(&from);
+    image_free(&to);
+}
+
+// Sums in order for a resolve, or in pairs for a level.
+static raw_texel mean_of(const shale_format_info *format, const raw_texel *texels, int count,
+                         bool in_pairs) {
+    if (format_is_integer(format) || format->has_stencil || (format->has_depth && !in_pairs))
+        return texels[0];
+    uint32_t means[4];
+    for (int c = 0; c < 4; c++) {
+        float values[IMAGE_MAX_SAMPLES] = {0};
+        uint32_t codes = 0;
+        for (int i = 0; i < count; i++) {
+            values[i] = float_from_bits(reference_decode(format, &texels[i], c));
+            codes += reference_code(format, &texels[i], c);
+        }
+        for (int step = 1; step < count; step = in_pairs ? 2 * step : step + 1)
+            for (int i = 0; i < (in_pairs ? count : 1); i += 2 * step)
+                values[i] += values[i + step];
+        uint32_t rounded = (codes + count / 2) / count;
+        means[c] = canonical_bits(in_pairs && format_is_unorm8(format) ? (float)rounded / 255
+                                                                       : values[0] / (float)count);
+    }
+    return reference_encode(format, means);
+}
+
+static void check_level(const image *picture, uint32_t number) {
+    const image_level *level = &picture->levels[number], *finer = level - 1;
+    int corners = picture->levels[0].depth > 1 ? 8 : 4;
+    for (uint32_t i = 0; i < level->width * level->height * level->depth * picture->layers; i++) {
+        uint32_t x = i % level->width, y = i / level->width % level->height,
+                 z = i / level->width / level->height;
+        raw_texel under[8];
+        for (int k = 0; k < corners; k++)
+            under[k] = reference_load(picture, number - 1, MIN(2 * x + k % 2, finer->width - 1),
+                                      MIN(2 * y + k / 2 % 2, finer->height - 1),
+                                      corners == 8 ? MIN(2 * z + k / 4, finer->depth - 1) : z);
+        raw_texel want = mean_of(picture->format, under, corners, true);
+        if (memcmp(texel_at(picture, number, x, y, z), &want, picture->format->bytes) != 0)
+            cr_assert_fail("%s, level %u, texel %u, %u, %u", picture->format->name, number, x, y,
+                           z);
+    }
+}
+
+static isa roll_isa(dice *state) {
+    isa set = roll(state, ISA_COUNT);
+    return isa_available(set) ? set : ISA_PORTABLE;
+}
+
+Test(transfers, generated_levels_match_the_reference) {
+    static const image_desc shapes[] = {
+        {0, 131, 3, 1, 1, 8}, {0, 2, 9, 1, 2, 4}, {0, 6, 2, 5, 1, 3}};
+    dice state = 7;
+    float_mode_swap(FLOAT_MODE_FLUSH);
+    FOR_EACH_FORMAT (format) {
+        for (size_t i = 0; i < COUNT_OF(shapes) && !format->compressed; i++) {
+            image_desc desc = shapes[i];
+            desc.format = format->format;
+            image picture = random_image(&state, &desc);
+            image_generate_levels((image_workers){roll_isa(&state)}, &picture);
+            for (uint32_t level = 1; level < desc.levels; level++)
+                check_level(&picture, level);
+            image_free(&picture);
+        }
+    }
+}
+
+Test(transfers, resolves_match_the_reference) {
+    enum { WIDTH = 67, LAYERS = 2 };
+    dice state = 8;
+    float_mode_swap(FLOAT_MODE_FLUSH);
+    FOR_EACH_FORMAT (format) {
+        if (format->compressed)
+            continue;
+        uint32_t samples = 2 << roll(&state, 4);
+        image from = random_image(
+            &state, &(image_desc){format->format, WIDTH, .layers = LAYERS, .samples = samples});
+        image to = image_holding(&(image_desc){format->format, WIDTH, .layers = LAYERS}, NULL);
+        image_region all = whole(&to);
+        image_resolve((image_workers){roll_isa(&state)}, &to, &all, &from, &all);
+        for (uint32_t i = 0; i < WIDTH * LAYERS; i++) {
+            raw_texel texels[IMAGE_MAX_SAMPLES];
+            for (uint32_t sample = 0; sample < samples; sample++)
+                texels[sample] =
+                    reference_load(&from, 0, i % WIDTH, 0, i / WIDTH * samples + sample);
+            raw_texel want = mean_of(format, texels, (int)samples, false);
+            if (memcmp(texel_at(&to, 0, i % WIDTH, 0, i / WIDTH), &want, format->bytes) != 0)
+                cr_assert_fail("%s, %u samples, texel %u", format->name, samples, i);
+        }
+        image_free(&from);
+        image_free(&to);
+    }
+}
