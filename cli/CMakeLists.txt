@@ -1,4 +1,10 @@
-shale_layer(cli USES base harness runtime compiler LIBRARIES m)
+find_package(SDL2 CONFIG REQUIRED)
+find_file(VIEWER_FONT DejaVuSansMono.ttf REQUIRED PATHS /usr/share/fonts
+          PATH_SUFFIXES truetype/dejavu dejavu-sans-mono-fonts TTF)
+
+shale_layer(cli USES base harness runtime compiler LIBRARIES Threads::Threads m)
+target_include_directories(shale_cli SYSTEM PRIVATE ${SDL2_INCLUDE_DIRS} ${STB_INCLUDE_DIR})
+set_source_files_properties(viewer/canvas.c PROPERTIES COMPILE_DEFINITIONS VIEWER_FONT="${VIEWER_FONT}")
 
 add_executable(shale main.c)
 set_target_properties(shale PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -19,6 +19,8 @@ static const option scene_options[] = {
     {"--image", "NAME=FILE", OPTION_WORDS, SCENE(images), "Give or replace a texture"},
     {"--variant", "NAME", OPTION_TEXT, SCENE(variant),
      "One of the scene's variants; default: the first"},
+    {"--camera", "YAML", OPTION_TEXT, SCENE(camera),
+     "Replace the camera: '{eye: [3, 2, 5], fov: 30}'"},
     {"-D", "NAME[=VALUE]", OPTION_WORDS, SCENE(defines), "Define a macro in every shader"},
     {"-I", "DIR", OPTION_WORDS, SCENE(include), "Also look for included files in DIR"},
     {0},

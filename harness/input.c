@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -43,15 +45,20 @@ void require_ok(arena *memory, place where, shale_status status, const shale_err
     fail_with(memory, where, status, error->message);
 }
 
-void with_cleanup(arena *memory, void (*work)(void *), void (*cleanup)(void *), void *context) {
+shale_status attempt_in(arena *memory, shale_error *error, void (*work)(void *), void *context) {
     failure *outer = memory->on_failure, inner;
-    shale_error error;
     memory->on_failure = &inner;
-    shale_status status = attempt(&inner, &error, work, context);
+    shale_status status = attempt(&inner, error, work, context);
     memory->on_failure = outer;
+    return status;
+}
+
+void with_cleanup(arena *memory, void (*work)(void *), void (*cleanup)(void *), void *context) {
+    shale_error error;
+    shale_status status = attempt_in(memory, &error, work, context);
     cleanup(context);
     if (status != SHALE_OK)
-        fail(outer, status, "%s", error.message);
+        fail(memory->on_failure, status, "%s", error.message);
 }
 
 file_contents input_read(arena *memory, place named_at, const char *path) {
@@ -129,4 +136,27 @@ const char *path_beside(arena *memory, const char *file, const char *name) {
     for (char *backslash = path + folder_length; (backslash = strchr(backslash, '\\'));)
         *backslash = '/';
     return path;
+}
+
+// The absolute path of the folder that holds `path`, with a slash at its end.
+static const char *real_folder(arena *memory, const char *path) {
+    char resolved[PATH_MAX];
+    const char *folder = path_beside(memory, path, ".");
+    if (!realpath(folder, resolved))
+        fail_at(memory, (place){0}, "cannot find the folder of %s: %s", path, strerror(errno));
+    return arena_format(memory, "%s%s", resolved, resolved[1] ? "/" : "");
+}
+
+const char *path_seen_from(arena *memory, const char *file, const char *path) {
+    if (path[0] == '/' || !strchr(file, '/'))
+        return path;
+    const char *from = real_folder(memory, file), *to = real_folder(memory, path);
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == to[i]; i++)
+        shared = from[i] == '/' ? i + 1 : shared;
+    text_buffer name = {0};
+    for (const char *at = from + shared; (at = strchr(at, '/')); at++)
+        text_format(memory, &name, "../");
+    text_format(memory, &name, "%s%s", to + shared, path_file_name(path));
+    return name.items;
 }

@@ -28,6 +28,9 @@ _Noreturn void unsupported_at(arena *memory, place where, const char *format, ..
 // Passes on the failure of a library call, adding `where` unless the message has its own place.
 void require_ok(arena *memory, place where, shale_status status, const shale_error *error);
 
+// Runs work(context), and stops there any failure through `memory`.
+shale_status attempt_in(arena *memory, shale_error *error, void (*work)(void *), void *context);
+
 // Runs work(context) and then cleanup(context), also when the work fails; the failure then goes on.
 void with_cleanup(arena *memory, void (*work)(void *), void (*cleanup)(void *), void *context);
 
@@ -56,3 +59,6 @@ const char *path_with_suffix(arena *memory, const char *path, const char *insert
 
 // `name`, as seen from the folder of `file`.
 const char *path_beside(arena *memory, const char *file, const char *name);
+
+// The opposite: the name by which the file `file` can refer to `path`.
+const char *path_seen_from(arena *memory, const char *file, const char *path);

@@ -64,7 +64,7 @@ uint64_t number_bits(arena *memory, const tree *value, shale_numeric_type type) 
     return (uint64_t)tree_integer(memory, value, least, most) & scalar_mask(type.bits / 8);
 }
 
-const tree *numbers_find_list(arena *memory, const tree *node, shale_numeric_type *type) {
+static const tree *find_list(arena *memory, const tree *node, shale_numeric_type *type) {
     const tree *found = NULL;
     for (size_t i = 0; i < COUNT_OF(list_types); i++) {
         const tree *values = tree_find(node, list_types[i].key);
@@ -76,4 +76,18 @@ const tree *numbers_find_list(arena *memory, const tree *node, shale_numeric_typ
         }
     }
     return found;
+}
+
+file_contents numbers_read_list(arena *memory, const tree *node, shale_numeric_type *type) {
+    const tree *values = tree_one_or_list(memory, find_list(memory, node, type));
+    text_buffer bytes = {0};
+    for (uint32_t i = 0; i < values->count; i++) {
+        bool is_row = values->items[i].kind == TREE_LIST;
+        const tree *row = is_row ? values->items[i].items : &values->items[i];
+        for (uint32_t j = 0; j < (is_row ? values->items[i].count : 1); j++) {
+            uint64_t bits = number_bits(memory, &row[j], *type);
+            text_append(memory, &bytes, (const char *)&bits, type->bits / 8);
+        }
+    }
+    return (file_contents){bytes.items, bytes.count};
 }

@@ -12,5 +12,8 @@ uint64_t number_bits(arena *memory, const tree *value, shale_numeric_type type);
 uint64_t number_encode(double value, shale_numeric_type type);
 double number_decode(uint64_t bits, shale_numeric_type type);
 
-// Finds the one key of the map that names a type, such as `float: [1, 2]`. NULL if there is none.
-const tree *numbers_find_list(arena *memory, const tree *node, shale_numeric_type *type);
+#define NUMBER_LIST_KEYS "float", "uint", "int", "half", "double", "ushort"
+
+// Packs the values under the one key of the map that is among those, such as `float: [1, 2]`. Rows,
+// as in [[1, 2], [3, 4]], lie end to end. The result is empty if there is no such key.
+file_contents numbers_read_list(arena *memory, const tree *node, shale_numeric_type *type);

@@ -182,6 +182,13 @@ const char *tree_quote(arena *memory, const char *text) {
     return quoted.items;
 }
 
+const char *tree_word(arena *memory, const char *text) {
+    bool plain = text[0] && !strchr(":-", text[strlen(text) - 1]) && text[0] != ':';
+    for (const char *at = text; *at; at++)
+        plain &= isalnum((uint8_t)*at) || strchr("_./+-:", *at);
+    return plain ? text : tree_quote(memory, text);
+}
+
 static _Noreturn void fail_expecting(arena *memory, const tree *node, const char *wanted) {
     const char *found = node->kind == TREE_LIST  ? "a list"
                         : node->kind == TREE_MAP ? "keys with values"

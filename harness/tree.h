@@ -36,6 +36,9 @@ const tree *tree_parse(arena *memory, place origin, const char *text, size_t siz
 // `text` as a string in YAML, or in JSON.
 const char *tree_quote(arena *memory, const char *text);
 
+// The same, but without quotes where YAML needs none.
+const char *tree_word(arena *memory, const char *text);
+
 // NULL if `node` is NULL, is no map, or lacks the key.
 const tree *tree_find(const tree *node, const char *key);
 const tree *tree_require(arena *memory, const tree *node, const char *key);

@@ -13,6 +13,10 @@ static const struct {
 };
 static const float BLACK[4] = {0, 0, 0, 1};
 
+bool is_material_map(const char *name) {
+    return names_find(NAMES_OF(material_maps), name) >= 0;
+}
+
 // One resource of one shader in one call.
 typedef struct binder {
     scene *owner;

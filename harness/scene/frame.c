@@ -182,7 +182,7 @@ void frame_check(scene *self) {
 
 void scene_run(scene *self, const scene_moment *moment) {
     recorder recording = {self};
-    for (size_t i = 0; i < MIN(moment->pass_count, self->passes.count); i++) {
+    for (size_t i = moment->first_pass; i < MIN(moment->pass_count, self->passes.count); i++) {
         const scene_pass *pass = &self->passes.items[i];
         if (pass->once && moment->frame > 0)
             continue;

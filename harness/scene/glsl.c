@@ -35,6 +35,12 @@ bool path_is_glsl(const char *path) {
     return path_has_extension(path, ".glsl");
 }
 
+bool glsl_may_be(const char *path, shale_stage stage) {
+    if (path_has_extension(path, ".glsl"))
+        return stage == SHALE_STAGE_FRAGMENT;
+    return !path_is_glsl(path) || path_has_extension(path, extensions[stage]);
+}
+
 // Where the line after the #version directive starts; the start of the text if it has none.
 static const char *after_version(const char *text, uint32_t *line) {
     *line = 1;

@@ -6,14 +6,13 @@ bool scene_is_implied(const scene_request *request) {
     return !path_has_extension(first, ".yaml") && !path_has_extension(first, ".yml");
 }
 
-const char *scene_implied_text(arena *memory, const scene_request *request, path_speller *respell,
-                               const void *context) {
+const char *implied_text(arena *memory, const scene_request *request, const char *path) {
     const char *model = NULL, *shader = NULL;
     for (size_t i = 0; i < COUNT_OF(request->inputs) && request->inputs[i]; i++) {
         const char *input = request->inputs[i], **role = path_is_mesh(input) ? &model : &shader;
         if (*role)
             fail_at(memory, (place){0}, "two inputs must be a model and a pixel shader for it");
-        *role = tree_quote(memory, respell ? respell(memory, input, context) : input);
+        *role = tree_quote(memory, path_seen_from(memory, path, input));
     }
     if (!model)
         return arena_format(memory, "passes:\n  - pixel: %s\n", shader);

@@ -171,9 +171,10 @@ struct scene {
     shale_device *device;
     const scene_request *request;
     scene_facts facts;
-    const char *base;      // paths are relative to this file
-    const tree *variant;   // may be NULL
-    const tree *overrides; // the uniforms of the command line
+    const char *base;        // paths are relative to this file
+    const tree *variant;     // may be NULL
+    const tree *overrides;   // the uniforms of the command line
+    const tree *camera_node; // may be NULL
     word_list shader_arguments;
 
     resource_table images, samplers, buffers;
@@ -197,7 +198,12 @@ struct scene {
     uint32_t frames_run; // the number of the last frame that ran, plus 1
 };
 
-// read.c
+// implied.c. Paths in the text are as seen from the file `path`.
+const char *implied_text(arena *memory, const scene_request *request, const char *path);
+
+// read.c. The top is all that needs no device: the document, size, variant and overrides.
+void read_top(scene *self);
+tree_pair read_assignment(arena *memory, const char *flag, const char *word); // NAME=VALUE
 void read_document(scene *self);
 void *resource_find(const resource_table *table, const char *name);
 void *resource_require(scene *self, const resource_table *table, const tree *name); // marks it used
@@ -221,11 +227,13 @@ const tree *scene_take(scene *self, const tree *node, const char *key);
 
 // shader.c. A stage that the pass does not name gets the built-in shader.
 scene_shader *shader_request(scene *self, const scene_pass *pass, shale_stage stage);
+void shader_load(arena *memory, arena *scratch, void *owner, void *subject); // a job
 void shader_create_module(arena *memory, shale_device *device, scene_shader *shader);
 extern const char *const stage_keys[SHALE_STAGE_COUNT]; // as a pass spells them
 
 // glsl.c
 bool path_is_glsl(const char *path);
+bool glsl_may_be(const char *path, shale_stage stage); // by its extension
 file_contents glsl_compile(arena *memory, arena *scratch, scene_shader *shader);
 
 // Fails with as much of a compiler's messages as an error holds, from the line `first` on.
@@ -245,9 +253,11 @@ void note_read(scene_resource *resource);
 void note_write(const scene_pass *pass, scene_resource *resource, bool whole);
 
 // bind.c
+bool is_material_map(const char *name);
 void bind_resources(scene *self, scene_pass *pass, scene_call *call, const scene_shader *shader);
 
 // uniforms.c
+bool uniform_is_built_in(const shale_member *member, bool has_mesh);
 void uniforms_fill(scene *self, scene_pass *pass, const scene_call *call,
                    const scene_shader *shader, const shale_resource *block, char *bytes);
 void uniforms_update(const scene *self, const scene_pass *pass, const scene_moment *moment,

@@ -2,8 +2,6 @@
 #include "harness/scene/model.h"
 
 enum {
-    DEFAULT_WIDTH = 1280,
-    DEFAULT_HEIGHT = 720,
     DEFAULT_FPS = 60,
     MOST_LAYERS = 2048,
     MOST_LEVELS = 15,
@@ -194,13 +192,11 @@ image_use read_image_use(scene *self, const tree *node, name_list keys) {
     return use;
 }
 
-// Splits NAME=VALUE from the command line.
-static tree_pair read_assignment(scene *self, const char *flag, const char *word) {
+tree_pair read_assignment(arena *memory, const char *flag, const char *word) {
     const char *equals = strchr(word, '=');
     if (!equals || equals == word || !equals[1])
-        fail_at(self->memory, (place){0}, "%s takes NAME=VALUE, not '%s'", flag, word);
-    return (tree_pair){{.text = arena_text(self->memory, word, equals - word)},
-                       {.text = equals + 1}};
+        fail_at(memory, (place){0}, "%s takes NAME=VALUE, not '%s'", flag, word);
+    return (tree_pair){{.text = arena_text(memory, word, equals - word)}, {.text = equals + 1}};
 }
 
 static void read_images(scene *self, const tree *images) {
@@ -211,9 +207,11 @@ static void read_images(scene *self, const tree *images) {
     read_image(self, &output_name, output ? tree_map(self->memory, output) : &blank);
     self->output = LAST(self->all_images);
     self->output->head.used = true;
+    if (self->request->float_output && self->output->desc.format == SHALE_FORMAT_RGBA8)
+        self->output->desc.format = SHALE_FORMAT_RGBA32F;
 
     FOR_EACH (word, self->request->images) {
-        tree_pair given = read_assignment(self, "--image", *word);
+        tree_pair given = read_assignment(self->memory, "--image", *word);
         if (resource_find(&self->images, given.key.text))
             fail_at(self->memory, (place){0}, "--image cannot give '%s' again", given.key.text);
         read_image(self, &given.key, &given.value);
@@ -225,34 +223,18 @@ static void read_images(scene *self, const tree *images) {
 
 // Buffers
 
-static void read_buffer_values(scene *self, scene_buffer *buffer, const tree *values,
-                               shale_numeric_type type) {
-    uint32_t size = type.bits / 8;
-    values = tree_list(self->memory, values);
-    // Rows such as [[x, y, z], [x, y, z]] lie end to end.
-    text_buffer bytes = {0};
-    for (uint32_t i = 0; i < values->count; i++) {
-        const tree *row = tree_one_or_list(self->memory, &values->items[i]);
-        for (uint32_t j = 0; j < row->count; j++) {
-            uint64_t bits = number_bits(self->memory, &row->items[j], type);
-            text_append(self->memory, &bytes, (const char *)&bits, size);
-        }
-    }
-    if (buffer->size && buffer->size < bytes.count)
-        fail_at(self->memory, values->where, "these take %zu bytes, but the buffer has %zu",
-                bytes.count, buffer->size);
-    buffer->size = MAX(buffer->size, bytes.count);
-    buffer->contents = NEW_ARRAY(self->memory, char, buffer->size);
-    if (bytes.count)
-        memcpy(buffer->contents, bytes.items, bytes.count);
+static void fill_buffer(arena *memory, scene_buffer *buffer, file_contents values) {
+    if (buffer->size && buffer->size < values.size)
+        fail_at(memory, buffer->head.where, "the values take %zu bytes, but 'bytes' is %zu",
+                values.size, buffer->size);
+    buffer->size = MAX(buffer->size, values.size);
+    buffer->contents = memcpy(NEW_ARRAY(memory, char, buffer->size), values.bytes, values.size);
 }
 
 static void read_buffer(scene *self, const tree_pair *entry) {
     arena *memory = self->memory;
     const tree *node = &entry->value, *file = tree_find(node, "file");
-    tree_check_keys(memory, node,
-                    NAMES("bytes", "file", "float", "uint", "int", "half", "double", "ushort",
-                          "format", "counter"));
+    tree_check_keys(memory, node, NAMES("bytes", "file", NUMBER_LIST_KEYS, "format", "counter"));
     scene_buffer *buffer = NEW(memory, scene_buffer);
     buffer->head = (scene_resource){entry->key.text, entry->key.where};
     buffer->size = tree_count_or(memory, node, "bytes", 1, INT32_MAX, 0);
@@ -261,12 +243,12 @@ static void read_buffer(scene *self, const tree_pair *entry) {
         buffer->format = read_format(self, tree_find(node, "format"));
 
     shale_numeric_type type;
-    const tree *values = numbers_find_list(memory, node, &type);
-    if (file && (values || buffer->size))
+    file_contents values = numbers_read_list(memory, node, &type);
+    if (file && (values.size || buffer->size))
         fail_at(memory, file->where, "a buffer from a file takes its size and values from it");
     buffer->holds_shorts = tree_find(node, "ushort");
-    if (values)
-        read_buffer_values(self, buffer, values, type);
+    if (values.size)
+        fill_buffer(memory, buffer, values);
     if (file) {
         buffer->file = read_path(self, file);
         PUSH(memory, self->facts.files, buffer->file);
@@ -303,7 +285,7 @@ static void read_overrides(scene *self) {
     overrides->pairs = NEW_ARRAY(memory, tree_pair, self->request->uniforms.count);
     // The last of several values for one name wins.
     for (size_t i = self->request->uniforms.count; i-- > 0;) {
-        tree_pair given = read_assignment(self, "--set", self->request->uniforms.items[i]);
+        tree_pair given = read_assignment(memory, "--set", self->request->uniforms.items[i]);
         const char *text = given.value.text;
         if (strchr(text, ',') && !strchr("[{", text[0]))
             text = arena_format(memory, "[%s]", text);
@@ -332,7 +314,7 @@ static const tree *load_document(scene *self) {
     const scene_request *request = self->request;
     self->base = request->inputs[0];
     if (scene_is_implied(request)) {
-        const char *text = scene_implied_text(self->memory, request, NULL, NULL);
+        const char *text = implied_text(self->memory, request, "");
         return tree_parse(self->memory, (place){0}, text, strlen(text), TREE_NO_LINES);
     }
     if (request->inputs[1])
@@ -346,8 +328,8 @@ static void read_size_and_rate(scene *self, const tree *document) {
     arena *memory = self->memory;
     const tree *size = tree_find(document, "size");
     uint32_t *own = self->facts.size;
-    own[0] = DEFAULT_WIDTH;
-    own[1] = DEFAULT_HEIGHT;
+    own[0] = SCENE_WIDTH;
+    own[1] = SCENE_HEIGHT;
     for (int axis = 0; size && axis < 2; axis++)
         own[axis] = tree_integer(memory, &tree_sized_list(memory, size, 2, 2)->items[axis], 1,
                                  PICTURE_SIDE_LIMIT);
@@ -369,13 +351,23 @@ void scene_check_keys(arena *memory, const tree *document) {
                         NAMES("defines", "uniforms", "expect", "expect_failure"));
 }
 
-void read_document(scene *self) {
+void read_top(scene *self) {
     arena *memory = self->memory;
     const tree *document = self->facts.document = load_document(self);
     scene_check_keys(memory, document);
     read_size_and_rate(self, document);
     choose_variant(self, tree_map(memory, tree_find(document, "variants")));
     read_overrides(self);
+    const char *view = self->request->camera;
+    self->camera_node =
+        view ? tree_parse(memory, (place){"--camera"}, view, strlen(view), TREE_NO_LINES)
+             : tree_find(document, "camera");
+}
+
+void read_document(scene *self) {
+    arena *memory = self->memory;
+    read_top(self);
+    const tree *document = self->facts.document;
     read_shader_arguments(self, document, &self->shader_arguments);
 
     self->images.kind = "image";

@@ -109,8 +109,8 @@ static void aim_camera(scene *self) {
         centre = (vector3){0};
         radius = 1;
     }
-    self->facts.view = camera_read(self->memory, tree_find(self->facts.document, "camera"), centre,
-                                   radius, (double)self->facts.size[0] / self->facts.size[1]);
+    self->facts.view = camera_read(self->memory, self->camera_node, centre, radius,
+                                   (double)self->facts.size[0] / self->facts.size[1]);
 }
 
 void scene_load(scene *self, const scene_request *request) {

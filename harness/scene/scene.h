@@ -7,25 +7,28 @@
 
 #include <shale/shale.h>
 
+enum { SCENE_WIDTH = 1280, SCENE_HEIGHT = 720 }; // unless it has a size
+
 typedef struct scene scene;
 
 typedef struct scene_request {
     const char *inputs[2]; // a scene, a shader or a model; or a model and its pixel shader
     uint32_t size[2];      // zeros keep the scene's own
     const char *variant;
+    const char *camera; // YAML, in place of the scene's
     word_list uniforms; // NAME=VALUE, over all that the scene gives
     word_list defines;  // NAME or NAME=VALUE
     word_list include;  // folders
     word_list images;   // NAME=FILE
+    bool float_output;  // `output` is rgba32f, so that it keeps NaNs
     bool forgiving;     // for work in progress: a name that binds nothing is only a warning
 } scene_request;
 
-// The scene's file; for a shader or a model, the text of the scene that it stands for. Paths in
-// that text go through `respell`, if it is not NULL.
-typedef const char *path_speller(arena *memory, const char *path, const void *context);
-const char *scene_implied_text(arena *memory, const scene_request *request, path_speller *respell,
-                               const void *context);
+// Whether the input is a shader or a model, which stands for a scene of one pass.
 bool scene_is_implied(const scene_request *request);
+
+// The FILE of FILE or FILE:ENTRY. Sets `*entry`, unless that is NULL, only if there is one.
+const char *shader_file(arena *memory, const char *spec, const char **entry);
 
 // Fails if the top of a document has a key that no scene has.
 void scene_check_keys(arena *memory, const tree *document);
@@ -39,11 +42,21 @@ void scene_destroy(scene *self);
 void with_scene(arena *memory, shale_device *device, const scene_request *request,
                 void (*use)(scene *loaded, void *context), void *context);
 
+// These two give the text of a scene that is to be saved at `path`. The first is for some shaders
+// and perhaps a model, and takes a scene that has not been loaded. The second does without flags
+// what the request does, with `expect` as its expectation; it must lie beside any scene that it is
+// from.
+const char *scene_starter_text(scene *self, const scene_request *request, word_list inputs,
+                               const char *path);
+const char *scene_text_of_request(arena *memory, const scene_request *request, const char *path,
+                                  const char *expect);
+
 // A uniform of up to four numbers, which may be changed between frames.
 typedef struct scene_knob {
     const char *name;
     uint32_t count;
     bool is_whole;
+    bool is_missing; // nothing supplies it, which only a forgiving request allows
     double values[4];
 } scene_knob;
 
@@ -70,7 +83,7 @@ typedef struct scene_moment {
     double time;
     float mouse[4];
     camera view;
-    uint32_t pass_count; // how many of the passes to run
+    uint32_t first_pass, pass_count; // the count includes the passes before the first
 } scene_moment;
 
 // Frame n as the scene file defines it.

@@ -105,7 +105,7 @@ void shader_create_module(arena *memory, shale_device *device, scene_shader *sha
                 stage_keys[shader->stage], shader->entry ? shader->entry : "main");
 }
 
-static void load_shader(arena *memory, arena *scratch, void *shared, void *subject) {
+void shader_load(arena *memory, arena *scratch, void *owner, void *subject) {
     scene_shader *shader = subject;
     if (path_has_extension(shader->path, ".spv")) {
         file_contents file = input_read(scratch, shader->where, shader->path);
@@ -121,20 +121,23 @@ static void load_shader(arena *memory, arena *scratch, void *shared, void *subje
         compile_hlsl(memory, scratch, shader);
     }
     link_prepare(memory, shader);
-    shader_create_module(memory, ((const scene *)shared)->device, shader);
+    shader_create_module(memory, ((const scene *)owner)->device, shader);
 }
 
-// The entry is what follows the last colon, if that is a name.
-static void name_file(scene *self, scene_shader *shader, const tree *spec) {
-    shader->where = spec->where;
-    shader->path = read_path(self, spec);
-    const char *colon = strrchr(shader->path, ':'), *end = colon ? colon + 1 : "";
+const char *shader_file(arena *memory, const char *spec, const char **entry) {
+    const char *colon = strrchr(spec, ':'), *end = colon ? colon + 1 : "";
     while (isalnum((uint8_t)*end) || *end == '_')
         end++;
-    if (colon && !*end && colon[1]) {
-        shader->entry = colon + 1;
-        shader->path = arena_text(self->memory, shader->path, colon - shader->path);
-    }
+    if (!colon || *end || !colon[1])
+        return spec;
+    if (entry)
+        *entry = colon + 1;
+    return arena_text(memory, spec, colon - spec);
+}
+
+static void name_file(scene *self, scene_shader *shader, const tree *spec) {
+    shader->where = spec->where;
+    shader->path = shader_file(self->memory, read_path(self, spec), &shader->entry);
     const char *path = shader->path;
     if (path_is_mesh(path) || path_has_extension(path, ".png") ||
         path_has_extension(path, ".amber"))
@@ -200,7 +203,7 @@ scene_shader *shader_request(scene *self, const scene_pass *pass, shale_stage st
     if (!entry->pointer) {
         entry->pointer = arena_copy(memory, &wanted, sizeof wanted);
         PUSH(memory, self->all_shaders, entry->pointer);
-        PUSH(memory, self->reading, {load_shader, entry->pointer});
+        PUSH(memory, self->reading, {shader_load, entry->pointer});
         if (spec)
             PUSH(memory, self->facts.files, wanted.path);
     }

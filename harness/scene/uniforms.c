@@ -64,6 +64,14 @@ static bool has_shape(const shale_member *member, uint32_t rows, uint32_t column
     return is_numeric(member) && member->type.vectors == rows && member->type.components == columns;
 }
 
+bool uniform_is_built_in(const shale_member *member, bool has_mesh) {
+    int index = names_find(NAMES_OF(built_ins), member->name);
+    if (index >= 0)
+        return has_shape(member, built_ins[index].rows, built_ins[index].columns);
+    index = names_find(NAMES_OF(material_values), member->name);
+    return has_mesh && index >= 0 && has_shape(member, 1, material_values[index].count);
+}
+
 static char *scalar_at(char *bytes, const shale_member *member, uint32_t vector,
                        uint32_t component) {
     return bytes + (size_t)vector * member->vector_stride +
@@ -153,12 +161,12 @@ static const tree *find_value(const filler *self, const char *name, bool *is_sha
     return value;
 }
 
-static void add_knob(scene *owner, uniform_slot slot) {
+static void add_knob(scene *owner, uniform_slot slot, bool is_missing) {
     const shale_member *member = slot.member;
     if (!is_numeric(member) || member->type.vectors > 1)
         return;
     scene_knob knob = {member->name, member->type.components,
-                       member->type.kind != SHALE_SCALAR_FLOAT};
+                       member->type.kind != SHALE_SCALAR_FLOAT, is_missing};
     for (uint32_t i = 0; i < knob.count; i++)
         knob.values[i] = number_decode(
             scalar_load(scalar_at(slot.bytes, member, 0, i), member->type.bits / 8), member->type);
@@ -242,13 +250,13 @@ static void fill_member(const filler *self, const shale_member *member, char *by
     if (value) {
         write_value(owner->memory, bytes, member, value, member->name);
         if (is_shared && member->used)
-            add_knob(owner, slot);
+            add_knob(owner, slot, false);
     } else if (member->used && !fill_from_material(self, slot) &&
                !fill_from_built_in(self, slot, where)) {
         if (!member->name[0])
             fail_at(owner->memory, where, "a block without names needs a buffer from 'bind'");
         complain_unsupplied(self, member->name, where);
-        add_knob(owner, slot);
+        add_knob(owner, slot, true);
     }
 }
 

@@ -1,0 +1,158 @@
+// What leaves the window: screenshots, golden tests and traces. Each is another shale command,
+// given the view as flags and run in the background, so it is exact and the user can repeat it.
+#include "cli/viewer/viewer.h"
+
+#include <spawn.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const char *numbers_text(arena *memory, const double *values, uint32_t count) {
+    text_buffer text = {0};
+    for (uint32_t i = 0; i < count; i++)
+        text_format(memory, &text, "%s%.10g", i ? "," : "", values[i]);
+    return text.items;
+}
+
+static const char *camera_text(arena *memory, camera view) {
+    text_buffer text = {0};
+    const vector3 *vectors[] = {&view.eye, &view.target, &view.up};
+    const char *keys[] = {"{eye", ", target", ", up"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        text_format(memory, &text, "%s: [%.17g, %.17g, %.17g]", keys[i], vectors[i]->x,
+                    vectors[i]->y, vectors[i]->z);
+    text_format(memory, &text, ", fov: %.17g, near: %.17g, far: %.17g}", view.fov, view.near,
+                view.far);
+    return text.items;
+}
+
+// The request that gives what the window shows.
+static scene_request request_of_view(viewer *self) {
+    arena *scratch = &self->scratch;
+    const scene_facts *facts = &self->good->facts;
+    scene_request request = self->call->scene;
+    request.uniforms.capacity = request.uniforms.count; // so that it is copied before it grows
+    memcpy(request.size, self->wish.size, sizeof request.size);
+    FOR_EACH (knob, facts->knobs)
+        if (knob->is_missing || wish_find_tweak(&self->wish, knob->name))
+            PUSH(scratch, request.uniforms,
+                 arena_format(scratch, "%s=%s", knob->name,
+                              numbers_text(scratch, knob_values(self, knob), knob->count)));
+    const float *mouse = self->wish.mouse;
+    if (facts->uses_mouse && mouse[0] != 0)
+        PUSH(scratch, request.uniforms,
+             arena_format(scratch, "mouse=%g,%g,%g,%g", mouse[0], mouse[1], mouse[2], mouse[3]));
+    if (facts->uses_camera)
+        request.camera = camera_text(scratch, orbit_apply(&self->wish.camera, facts->view));
+    return request;
+}
+
+static void push_flag(arena *memory, word_list *words, const char *flag, const char *value) {
+    if (value) {
+        PUSH(memory, *words, flag);
+        PUSH(memory, *words, value);
+    }
+}
+
+static word_list command_for_view(viewer *self, const char *name) {
+    arena *scratch = &self->scratch;
+    scene_request request = request_of_view(self);
+    word_list words = {0};
+    push_flag(scratch, &words, "shale", name);
+    FOR_EACH (operand, self->call->operands)
+        PUSH(scratch, words, *operand);
+    push_flag(scratch, &words, "--size",
+              arena_format(scratch, "%ux%u", request.size[0], request.size[1]));
+    push_flag(scratch, &words, "--frame",
+              self->wish.frame ? arena_format(scratch, "%u", self->wish.frame) : NULL);
+    push_flag(scratch, &words, "--variant", request.variant);
+    push_flag(scratch, &words, "--camera", request.camera);
+    const struct {
+        const char *flag;
+        word_list values;
+    } lists[] = {{"--set", request.uniforms},
+                 {"--image", request.images},
+                 {"-D", request.defines},
+                 {"-I", request.include}};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        FOR_EACH (value, lists[i].values)
+            push_flag(scratch, &words, lists[i].flag, *value);
+    return words;
+}
+
+// The loop in view.c collects the process when it ends.
+static void run_in_background(viewer *self, word_list words) {
+    arena *scratch = &self->scratch;
+    uint32_t wave_size = self->call->device.wave_size;
+    push_flag(scratch, &words, "--wave-size",
+              wave_size ? arena_format(scratch, "%u", wave_size) : NULL);
+    FOR_EACH (word, words)
+        printf("%s%s", shell_quote(scratch, *word), word == &LAST(words) ? "\n" : " ");
+    fflush(stdout);
+    PUSH(scratch, words, NULL);
+    pid_t id;
+    int problem =
+        posix_spawn(&id, "/proc/self/exe", NULL, NULL, (char *const *)words.items, environ);
+    if (problem)
+        fail_at(scratch, (place){0}, "cannot run shale %s: %s", words.items[1], strerror(problem));
+}
+
+// STEM-1, or the first after it that is free both as a scene and as a picture.
+static const char *free_stem(viewer *self, const char *beside) {
+    arena *scratch = &self->scratch;
+    const char *name = path_file_name(LAST(self->call->operands));
+    for (;;) {
+        const char *stem = path_beside(
+            scratch, beside,
+            arena_format(scratch, "%.*s-%u", (int)strcspn(name, ".:"), name, ++self->files_saved));
+        if (access(arena_format(scratch, "%s.png", stem), F_OK) != 0 &&
+            access(arena_format(scratch, "%s.yaml", stem), F_OK) != 0)
+            return stem;
+    }
+}
+
+void save_screenshot(viewer *self) {
+    if (!self->frame)
+        return;
+    const char *path = arena_format(&self->scratch, "%s.png", free_stem(self, ""));
+    // A draft is drawn again in full.
+    if (self->frame->divisor > 1) {
+        word_list words = command_for_view(self, "render");
+        const char *image = self->wish.image[0] ? self->wish.image : "output";
+        push_flag(&self->scratch, &words, "--save",
+                  arena_format(&self->scratch, "%s=%s", image, path));
+        run_in_background(self, words);
+    } else {
+        picture_save(&self->scratch, &self->frame->image, path);
+    }
+    viewer_notify(self, arena_format(&self->scratch, "Saved %s", path));
+}
+
+void save_test(viewer *self) {
+    arena *scratch = &self->scratch;
+    scene_request request = request_of_view(self);
+    const char *stem = free_stem(self, scene_is_implied(&request) ? "" : request.inputs[0]);
+    const char *path = arena_format(scratch, "%s.yaml", stem);
+    const char *golden = tree_quote(scratch, arena_format(scratch, "%s.png", path_file_name(stem)));
+    const char *text = scene_text_of_request(
+        scratch, &request, path,
+        arena_format(scratch, "{golden: %s, frame: %u}", golden, self->wish.frame));
+    output_write(scratch, path, text, strlen(text));
+    word_list words = {0};
+    push_flag(scratch, &words, "shale", "test");
+    push_flag(scratch, &words, "--update", path);
+    run_in_background(self, words);
+    viewer_notify(self, arena_format(scratch, "Saved the test %s", path));
+}
+
+void trace_pointed_pixel(viewer *self) {
+    double at[2];
+    if (!picture_position(self, self->pointer, at))
+        return;
+    uint32_t divisor = self->frame->divisor;
+    const char *pixel = arena_format(&self->scratch, "%u,%u", (uint32_t)(at[0] * divisor),
+                                     (uint32_t)(at[1] * divisor));
+    word_list words = command_for_view(self, "trace");
+    push_flag(&self->scratch, &words, "--pixel", pixel);
+    viewer_notify(self, arena_format(&self->scratch, "Tracing pixel %s in the terminal", pixel));
+    run_in_background(self, words);
+}

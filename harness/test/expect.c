@@ -1,0 +1,335 @@
+// Runs one test and holds it against its `expect`: golden pictures, single pixels and buffers.
+#include "harness/amber/amber.h"
+#include "harness/numbers.h"
+#include "harness/scalar.h"
+#include "harness/test/test.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_VALUES_SHOWN = 5 };
+
+typedef struct checker {
+    arena *memory;
+    const test_settings *settings;
+    test_case *test;
+    shale_device *device;
+    scene *loaded;
+    const char *golden_suffix; // of a variant that shares the scene's `expect`
+} checker;
+
+typedef struct expectation {
+    const tree *node;
+    size_t order;
+    uint32_t frame;
+    tolerance allowed;
+    scene_image_part image;
+} expectation;
+
+#define say(self, ...) text_format((self)->memory, &(self)->test->outcome.message, __VA_ARGS__)
+
+static void worsen(const checker *self, verdict result) {
+    self->test->outcome.result = MAX(self->test->outcome.result, result);
+}
+
+static void suggest_trace(const checker *self, const expectation *wanted, uint32_t x, uint32_t y) {
+    arena *memory = self->memory;
+    const test_case *test = self->test;
+    say(self, "to see why: shale trace %s --pixel %u,%u", shell_quote(memory, test->path), x, y);
+    if (test->variant)
+        say(self, " --variant %s", shell_quote(memory, test->variant));
+    if (wanted->frame)
+        say(self, " --frame %u", wanted->frame);
+    say(self, "\n");
+}
+
+// Goldens
+
+const char *golden_comment(arena *memory, const scene *loaded) {
+    const char *tool = scene_describe(loaded)->tool;
+    return arena_format(memory, "shale numerics %u%s%s", shale_numerics_version(), tool ? ", " : "",
+                        tool ? tool : "");
+}
+
+static const char *golden_path(const checker *self, const expectation *wanted,
+                               const picture *actual) {
+    arena *memory = self->memory;
+    const tree *named =
+        wanted->node->kind == TREE_MAP ? tree_find(wanted->node, "golden") : wanted->node;
+    const char *path = path_beside(memory, self->test->path, tree_text(memory, named));
+    bool is_exr = path_has_extension(path, ".exr");
+    if (!is_exr && !path_has_extension(path, ".png"))
+        fail_at(memory, named->where, "a golden's name must end in .png or .exr");
+    if (is_exr != (actual->type != SAMPLE_U8))
+        fail_at(memory, named->where, "the format of '%s' needs a golden that ends in %s",
+                wanted->image.name, is_exr ? ".png" : ".exr");
+    return path_with_suffix(memory, path, self->golden_suffix);
+}
+
+static void update_golden(const checker *self, const char *path, const picture *actual,
+                          const char *how) {
+    output_make_folder(self->memory, path_beside(self->memory, path, "."));
+    picture_save(self->memory, actual, path);
+    say(self, "%s: %s", path, how);
+    if (picture_is_one_color(actual))
+        say(self, "%s: warning: this golden is blank: every pixel is %s\n", path,
+            picture_pixel_text(self->memory, actual, 0, 0));
+    worsen(self, VERDICT_UPDATED);
+}
+
+static void check_golden(const checker *self, const expectation *wanted) {
+    arena *memory = self->memory;
+    const test_settings *settings = self->settings;
+    picture actual = scene_read_image(self->loaded, memory, wanted->image);
+    actual.comment = golden_comment(memory, self->loaded);
+    const char *path = golden_path(self, wanted, &actual);
+    bool updates = settings->update && !self->test->expected_failure;
+
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
+        if (updates) {
+            update_golden(self, path, &actual, "created\n");
+            return;
+        }
+        say(self, "%s: the golden is missing; to create it, add --update\n", path);
+        // A test that is meant to fail must still have something to fail against.
+        worsen(self, self->test->expected_failure ? VERDICT_ERROR : VERDICT_FAILED);
+        report_add_picture(memory, settings, self->test, path, NULL, &actual);
+        return;
+    }
+
+    picture expected = picture_load(memory, wanted->node->where, path);
+    if (expected.type == SAMPLE_U32 && actual.type == SAMPLE_I32)
+        expected.type = SAMPLE_I32;
+    comparison result = pictures_compare(&expected, &actual, &wanted->allowed);
+    if (result.passed)
+        return;
+    const char *how = comparison_text(memory, &result, &expected, &actual,
+                                      updates ? (const char *[]){"was", "now"}
+                                              : (const char *[]){"expected", "got"});
+    if (updates) {
+        update_golden(self, path, &actual, arena_format(memory, "replaced; %s", how));
+        return;
+    }
+    say(self, "%s: %s", path, how);
+    if (expected.comment && strncmp(expected.comment, "shale ", strlen("shale ")) == 0 &&
+        strcmp(expected.comment, actual.comment) != 0)
+        say(self, "the golden is from %s, and this is %s\n", expected.comment, actual.comment);
+    if (result.same_size)
+        suggest_trace(self, wanted, result.worst_x, result.worst_y);
+    worsen(self, VERDICT_FAILED);
+    report_add_picture(memory, settings, self->test, path, &expected, &actual);
+}
+
+// Values
+
+static void check_pixel(const checker *self, const expectation *wanted) {
+    arena *memory = self->memory;
+    picture actual = scene_read_image(self->loaded, memory, wanted->image);
+    const tree *at = tree_sized_list(memory, tree_find(wanted->node, "pixel"), 2, 2)->items;
+    uint32_t x = (uint32_t)tree_integer(memory, &at[0], 0, actual.width - 1);
+    uint32_t y = (uint32_t)tree_integer(memory, &at[1], 0, actual.height - 1);
+    const tree *values =
+        tree_sized_list(memory, tree_require(memory, wanted->node, "value"), 1, PICTURE_CHANNELS);
+
+    bool matches = true;
+    text_buffer listed = {0};
+    for (uint32_t i = 0; i < values->count; i++) {
+        const tree *value = &values->items[i];
+        double expected = actual.type == SAMPLE_U8
+                              ? (double)tree_integer(memory, value, 0, UINT8_MAX) / UINT8_MAX
+                          : actual.type == SAMPLE_F32
+                              ? (double)(float)tree_number(memory, value)
+                              : (double)tree_integer(memory, value, INT32_MIN, UINT32_MAX);
+        double found =
+            picture_value(&actual, ((size_t)y * actual.width + x) * PICTURE_CHANNELS + i);
+        matches &= values_match(expected, found, actual.type == SAMPLE_F32 ? 32 : 0,
+                                actual.type > SAMPLE_F32, &wanted->allowed);
+        text_format(memory, &listed, "%s%s", i ? ", " : "", value->text);
+    }
+    if (matches)
+        return;
+    say(self, "%s: pixel (%u, %u) of '%s': expected (%s), got %s\n",
+        place_text(memory, wanted->node->where), x, y, wanted->image.name, listed.items,
+        picture_pixel_text(memory, &actual, x, y));
+    suggest_trace(self, wanted, x, y);
+    worsen(self, VERDICT_FAILED);
+}
+
+static void check_buffer(const checker *self, const expectation *wanted) {
+    arena *memory = self->memory;
+    const tree *node = wanted->node, *name = tree_find(node, "buffer");
+    file_contents actual =
+        scene_read_buffer(self->loaded, memory, name->where, tree_text(memory, name));
+    shale_numeric_type type;
+    file_contents expected = numbers_read_list(memory, node, &type);
+    size_t offset = tree_count_or(memory, node, "offset", 0, INT32_MAX, 0);
+    if (expected.size == 0)
+        fail_at(memory, node->where, "this needs values to compare with, such as float: [1, 2]");
+    if (offset + expected.size > actual.size)
+        fail_at(memory, node->where, "these values end at byte %zu, but '%s' has %zu",
+                offset + expected.size, name->text, actual.size);
+
+    uint32_t size = type.bits / 8;
+    bool is_float = type.kind == SHALE_SCALAR_FLOAT;
+    int digits = !is_float ? 10 : type.bits == 64 ? 17 : 9;
+    size_t count = expected.size / size, wrong = 0;
+    text_buffer shown = {0};
+    for (size_t i = 0; i < count; i++) {
+        double a = number_decode(scalar_load(expected.bytes + i * size, size), type);
+        double b = number_decode(scalar_load(actual.bytes + offset + i * size, size), type);
+        if (!values_match(a, b, is_float ? type.bits : 0, !is_float, &wanted->allowed) &&
+            wrong++ < MOST_VALUES_SHOWN)
+            text_format(memory, &shown, "value %zu, at byte %zu: expected %.*g, got %.*g\n", i,
+                        offset + i * size, digits, a, digits, b);
+    }
+    if (100 * (double)wrong <= wanted->allowed.percent * (double)count)
+        return;
+    say(self, "%s: %zu of %zu values in '%s' differ\n%s", place_text(memory, node->where), wrong,
+        count, name->text, shown.items);
+    worsen(self, VERDICT_FAILED);
+}
+
+// The list
+
+static tolerance read_tolerance(arena *memory, const tree *node) {
+    tree_check_keys(memory, node, NAMES("levels", "absolute", "ulp", "percent"));
+    tolerance allowed = {
+        .levels = tree_number_or(memory, node, "levels", 0),
+        .absolute = tree_number_or(memory, node, "absolute", 0),
+        .ulp = tree_count_or(memory, node, "ulp", 0, UINT32_MAX, 0),
+        .percent = tree_number_or(memory, node, "percent", 0),
+    };
+    if (!(allowed.levels >= 0 && allowed.absolute >= 0 &&
+          isfinite(allowed.levels + allowed.absolute) && allowed.percent >= 0 &&
+          allowed.percent < 100))
+        fail_at(memory, node->where,
+                "a tolerance must be finite and not negative, and a percent below 100");
+    return allowed;
+}
+
+static expectation read_expectation(arena *memory, const tree *node, size_t order) {
+#define IMAGE_KEYS "image", "mip", "layer", "frame", "tolerance"
+    if (tree_find(node, "buffer")) {
+        tree_check_keys(memory, node,
+                        NAMES("buffer", "offset", NUMBER_LIST_KEYS, "frame", "tolerance"));
+    } else if (tree_find(node, "pixel")) {
+        tree_check_keys(memory, node, NAMES("pixel", "value", IMAGE_KEYS));
+    } else if (node->kind != TREE_TEXT) {
+        tree_check_keys(memory, node, NAMES("golden", "pixel", "buffer", IMAGE_KEYS));
+        tree_require(memory, node, "golden");
+    }
+    const tree *image = tree_find(node, "image");
+    return (expectation){
+        .node = node,
+        .order = order,
+        .frame = tree_count_or(memory, node, "frame", 0, INT32_MAX, 0),
+        .allowed = read_tolerance(memory, tree_find(node, "tolerance")),
+        .image = {image ? image->where : node->where, image ? tree_text(memory, image) : "output",
+                  tree_count_or(memory, node, "mip", 0, UINT8_MAX, 0),
+                  tree_count_or(memory, node, "layer", 0, UINT16_MAX, 0)},
+    };
+}
+
+static int by_frame(const void *first, const void *second) {
+    const expectation *a = first, *b = second;
+    return a->frame != b->frame ? (a->frame < b->frame ? -1 : 1) : (int)a->order - (int)b->order;
+}
+
+// A lone shader or model expects the PNG of its own name.
+static const tree *implied_expectation(const checker *self) {
+    arena *memory = self->memory;
+    const char *entry = NULL, *name = path_file_name(shader_file(memory, self->test->path, &entry));
+    const char *extension = strrchr(name, '.');
+    int length = (int)(extension ? (size_t)(extension - name) : strlen(name));
+    tree golden = {{self->test->path},
+                   .text = arena_format(memory, "%.*s%s%s.png", length, name, entry ? "." : "",
+                                        entry ? entry : "")};
+    return arena_copy(memory, &golden, sizeof golden);
+}
+
+static const tree *find_expectations(checker *self) {
+    arena *memory = self->memory;
+    const test_case *test = self->test;
+    const tree *document = scene_describe(self->loaded)->document;
+    const tree *variant =
+        test->variant ? tree_find(tree_find(document, "variants"), test->variant) : NULL;
+    const tree *own = tree_find(variant, "expect"),
+               *all = own ? own : tree_find(document, "expect");
+    self->golden_suffix = variant && !own ? arena_format(memory, ".%s", test->variant) : "";
+    if (scene_is_implied(&(scene_request){{test->path}}))
+        all = implied_expectation(self);
+    all = tree_one_or_list(memory, all);
+    if (all->count == 0)
+        fail_at(memory, (place){test->path},
+                "there is nothing to test: add a line such as 'expect: golden.png', then --update");
+    return all;
+}
+
+static void check_scene(scene *loaded, void *context) {
+    checker *self = context;
+    arena *memory = self->memory;
+    self->loaded = loaded;
+    if (scene_describe(loaded)->warnings.count)
+        say(self, "%s", scene_describe(loaded)->warnings.items);
+    const tree *list = find_expectations(self);
+    expectation *all = NEW_ARRAY(memory, expectation, list->count);
+    for (uint32_t i = 0; i < list->count; i++)
+        all[i] = read_expectation(memory, &list->items[i], i);
+    qsort(all, list->count, sizeof *all, by_frame);
+
+    for (const expectation *next = all; next < all + list->count; next++) {
+        scene_moment moment = scene_moment_of(loaded, next->frame);
+        if (next == all || next->frame != next[-1].frame)
+            scene_advance(loaded, &moment);
+        if (tree_find(next->node, "buffer"))
+            check_buffer(self, next);
+        else if (tree_find(next->node, "pixel"))
+            check_pixel(self, next);
+        else
+            check_golden(self, next);
+    }
+}
+
+static void check_test(void *context) {
+    checker *self = context;
+    arena *memory = self->memory;
+    shale_error error;
+    require_ok(memory, (place){0},
+               shale_device_create(&self->settings->device, &self->device, &error), &error);
+    if (path_has_extension(self->test->path, ".amber")) {
+        const char *failures = amber_run(memory, self->device, self->test->path);
+        if (failures) {
+            say(self, "%s%s", failures, failures[strlen(failures) - 1] == '\n' ? "" : "\n");
+            worsen(self, VERDICT_FAILED);
+        }
+        return;
+    }
+    scene_request request = self->settings->scene;
+    request.inputs[0] = self->test->path;
+    request.inputs[1] = NULL;
+    request.variant = self->test->variant;
+    with_scene(memory, self->device, &request, check_scene, self);
+}
+
+void test_run(arena *memory, const test_settings *settings, test_case *test) {
+    checker self = {memory, settings, test};
+    shale_error error;
+    shale_status status = attempt_in(memory, &error, check_test, &self);
+    shale_device_destroy(self.device);
+    if (status != SHALE_OK) {
+        say(&self, "%s\n", error.message);
+        worsen(&self, status == SHALE_UNSUPPORTED ? VERDICT_UNSUPPORTED : VERDICT_ERROR);
+    }
+
+    verdict *result = &test->outcome.result;
+    if (!test->expected_failure)
+        return;
+    if (*result == VERDICT_FAILED || *result == VERDICT_UNSUPPORTED) {
+        test->outcome = (test_outcome){VERDICT_FAILED_AS_EXPECTED};
+        say(&self, "%s\n", test->expected_failure);
+    } else if (*result == VERDICT_PASSED) {
+        say(&self, "it passes, but is expected to fail: %s\n", test->expected_failure);
+        *result = VERDICT_FAILED;
+    }
+}

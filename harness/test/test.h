@@ -1,0 +1,86 @@
+// Golden tests: finding them, running each in a process of its own, and writing what happened.
+//
+//   find.c     paths to a sorted list of tests
+//   expect.c   one scene or script against what it expects
+//   run.c      several at once, with a time limit; a crash costs only that test
+//   report.c   an HTML page and JUnit XML
+#pragma once
+
+#include "harness/picture/compare.h"
+#include "harness/scene/scene.h"
+
+// From the least to the most serious; the worst decides the exit status.
+typedef enum verdict {
+    VERDICT_PASSED,
+    VERDICT_UPDATED,
+    VERDICT_FAILED_AS_EXPECTED,
+    VERDICT_UNSUPPORTED,
+    VERDICT_FAILED,
+    VERDICT_TIMED_OUT,
+    VERDICT_ERROR, // bad input
+    VERDICT_CRASHED,
+    VERDICT_COUNT
+} verdict;
+
+typedef struct verdict_name {
+    const char *label;  // for one test
+    const char *summed; // after a count
+} verdict_name;
+
+extern const verdict_name verdict_names[VERDICT_COUNT];
+
+static inline bool verdict_is_good(verdict result) {
+    return result <= VERDICT_FAILED_AS_EXPECTED;
+}
+
+typedef struct test_outcome {
+    verdict result;
+    text_buffer message;  // whole lines: why it failed, what was updated, and warnings
+    text_buffer pictures; // for the report: JSON objects, each followed by a comma
+    text_buffer accepts;  // for the report: shell commands that accept the new pictures
+} test_outcome;
+
+typedef struct test_case {
+    const char *name; // the path, with the variant in brackets
+    const char *path, *variant;
+    const char *expected_failure; // the reason; NULL if it should pass
+    size_t number;                // among all that were found
+    bool finished;
+    double seconds;
+    test_outcome outcome;
+} test_case;
+
+typedef ARRAY(test_case) test_list;
+
+typedef struct test_settings {
+    shale_device_desc device;
+    scene_request scene; // all but the inputs and the variant
+    bool update;
+    const char *report_folder;
+    double time_limit; // in seconds; 0 for none
+    uint32_t jobs;
+} test_settings;
+
+// Folders are searched for Amber scripts and for scenes with `expect`. A named file is always a
+// test, and a path that holds no test is an error.
+test_list tests_find(arena *memory, word_list paths);
+
+// Fills in the test's outcome, in this process.
+void test_run(arena *memory, const test_settings *settings, test_case *test);
+
+// Calls `observe` whenever a test has finished. The calling process must have only one thread.
+void tests_run(arena *memory, const test_settings *settings, test_list tests,
+               void (*observe)(void *context), void *context);
+
+// What a golden records about its maker.
+const char *golden_comment(arena *memory, const scene *loaded);
+
+// Adds a picture that does not match to the outcome, and writes it to the report's folder.
+// `expected` is NULL if the golden is missing.
+void report_add_picture(arena *memory, const test_settings *settings, test_case *test,
+                        const char *golden, const picture *expected, const picture *actual);
+void report_write(arena *memory, const char *folder, test_list tests);
+void junit_write(arena *memory, const char *path, test_list tests);
+
+// Such as "7 passed, 1 failed".
+const char *tests_summary(arena *memory, test_list tests);
