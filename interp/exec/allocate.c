@@ -39,7 +39,7 @@ static void find_positions(allocator *state) {
     uint32_t loop = 0;
     for (uint32_t at = 0; at < state->owner->steps.count; at++) {
         ir_head head = node_at(state, at)->head;
-        for (uint32_t i = 0; i <= ir_result_count(head.kind); i++)
+        for (uint32_t i = 0; i <= further_results(head); i++)
             state->defined_at[state->owner->steps.items[at].node + i] = at;
         const ir_region *region = head.kind == IR_LABEL ? graph_region_of(graph, head.id) : NULL;
         if (region && region->repeat_block && region->first_block == head.id) {
@@ -164,7 +164,7 @@ static void assign_registers(allocator *state) {
                          owner->offsets[dead]);
                 continue;
             }
-            for (ir_value made = value; made <= value + ir_result_count(head.kind); made++) {
+            for (ir_value made = value; made <= value + further_results(head); made++) {
                 if (!owner->stored[made] || register_owner(graph, made) != made)
                     continue;
                 take_register(state, made);

@@ -11,7 +11,7 @@ void wait_for_groups(const atomic_uint_fast64_t *ended, uint64_t count) {
 
 static void *target_of(const call *site, const machine *runner, uint32_t lane) {
     if (site->head.kind == IR_BUFFER_ATOMIC)
-        return call_address(site, runner, lane);
+        return call_address(site, runner, lane, 0);
     uint32_t at[4];
     for (uint32_t i = 0; i < 4; i++)
         at[i] = call_word(site, runner, ATOMIC_POSITION + i, lane);

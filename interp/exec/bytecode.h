@@ -28,11 +28,12 @@ typedef union cell {
 enum {
     SKIP_CELLS = 4,        // slots: the test; the target; its handler
     REPEAT_CELLS = 5,      // slots: the mask; the target; its handler; a loop_site
-    SCALAR_LOAD_CELLS = 3, // slots: the dynamic offset, the result, the binding; the fixed offset
+    SCALAR_LOAD_CELLS = 4, // slots: the dynamic offset, the binding, the results; the fixed offset
     CALL_CELLS = 2,        // a call
     BARRIER_CELLS = 1,
 };
 enum { JUMP_TARGET = 2, JUMP_HANDLER, REPEAT_SITE };
+enum { LOAD_BINDING_SLOT = 1, LOAD_RESULT_SLOT, LOAD_OFFSET = 3, MAX_LOAD_WORDS = 4 };
 
 static inline uint32_t op_cells(uint32_t operand_count) {
     return operand_count < MAX_OP_OPERANDS ? 2 : 3;
@@ -61,7 +62,8 @@ typedef struct op_kernels {
 typedef struct control_kernels {
     void (*run)(code_position start, char *registers);
     handler_address skip[PLACE_S + 1], skip_unless_zero; // the first by the test's place
-    handler_address repeat, scalar_load, call, barrier, finish;
+    handler_address scalar_load[MAX_LOAD_WORDS];
+    handler_address repeat, call, barrier, finish;
 } control_kernels;
 
 const op_kernels *op_kernels_for(isa set, ir_op op);

@@ -17,7 +17,8 @@ struct call {
     ir_head head;
     image_use image;
     math_kernel *math;
-    uint32_t lane_count;           // 1 if the results are scalars
+    const uint32_t *table; // a pick's choices, if they are constant and its index is a vector
+    uint32_t lane_count;   // 1 if the results are scalars
     uint32_t results[MAX_RESULTS]; // offsets; 0 if unused. None is also an operand.
     uint32_t operand_count;
     call_operand operands[]; // as ir_kind lists them
@@ -58,11 +59,13 @@ static inline const descriptor *descriptor_at(const machine *runner, uint32_t bi
     return element < array.count ? &array.items[element] : &nothing;
 }
 
-// Where a lane's load, store or atomic goes; NULL if that is out of range.
-static inline char *call_address(const call *site, const machine *runner, uint32_t lane) {
+// Where a word of a lane's load, store or atomic goes; NULL if that is out of range.
+static inline char *call_address(const call *site, const machine *runner, uint32_t lane,
+                                 uint32_t word) {
     const descriptor *buffer =
         descriptor_at(runner, site->head.id, call_word(site, runner, ADDRESS_ELEMENT, lane));
-    uint64_t offset = (uint64_t)site->head.offset + call_word(site, runner, ADDRESS_DYNAMIC, lane);
+    uint64_t offset =
+        (uint64_t)site->head.offset + 4 * word + call_word(site, runner, ADDRESS_DYNAMIC, lane);
     return offset + site->head.size <= buffer->size ? (char *)buffer->bytes + offset : NULL;
 }
 

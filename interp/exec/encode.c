@@ -26,6 +26,16 @@ static void set_registers(const encoder *state, instruction *made, const ir_valu
         set_slot(made, i, state->owner->offsets[i < count ? operands[i] : result] / SLOT_BYTES);
 }
 
+static const uint32_t *table_of(const encoder *state, const ir_node *pick) {
+    for (uint32_t i = 1; i < pick->operand_count; i++)
+        if (!graph_is_constant(state->graph, pick->operands[i]))
+            return NULL;
+    uint32_t *table = NEW_ARRAY(state->lasting, uint32_t, pick->operand_count - 1);
+    for (uint32_t i = 1; i < pick->operand_count; i++)
+        table[i - 1] = graph_node(state->graph, pick->operands[i])->head.id;
+    return table;
+}
+
 static const call *make_call(const encoder *state, ir_value value) {
     static call_table *const tables[ISA_COUNT] = PER_ISA(calls_by_kind);
     const ir_node *node = graph_node(state->graph, value);
@@ -34,14 +44,17 @@ static const call *make_call(const encoder *state, ir_value value) {
                                 sizeof(call) + node->operand_count * sizeof(call_operand));
     *site = (call){(*tables[state->owner->set])[node->head.kind], node->head,
                    .lane_count = node->level == LEVEL_LANE ? BATCH_LANES : 1,
-                   .results = {offsets[value]}, .operand_count = node->operand_count};
-    for (uint32_t i = 0; i < ir_result_count(node->head.kind); i++)
-        site->results[i] = offsets[value + 1 + i];
+                   .operand_count = node->operand_count};
+    ir_value first = value + (ir_result_count(node->head.kind) > 0);
+    for (ir_value result = first; result <= value + further_results(node->head); result++)
+        site->results[result - first] = offsets[result];
     for (uint32_t i = 0; i < node->operand_count; i++)
         site->operands[i] =
             (call_operand){offsets[node->operands[i]], is_vector(state->graph, node->operands[i])};
     if (node->head.kind == IR_IMAGE)
         site->image = state->graph->code->image_uses.items[node->head.id];
+    if (node->head.kind == IR_PICK && is_vector(state->graph, node->operands[0]))
+        site->table = table_of(state, node);
     if (node->head.kind == IR_MATH)
         site->math = math_kernels_for(state->owner->set)->functions[node->head.op];
     return site;
@@ -71,6 +84,18 @@ static instruction encode_jump(const encoder *state, step from, const ir_node *n
     return made;
 }
 
+static instruction encode_scalar_load(const encoder *state, ir_value value) {
+    const ir_node *node = graph_node(state->graph, value);
+    instruction made = {state->shader->kernels->scalar_load[node->head.variant],
+                        SCALAR_LOAD_CELLS,
+                        {[LOAD_OFFSET] = {.number = node->head.offset}}};
+    set_registers(state, &made, &node->operands[ADDRESS_DYNAMIC], 1, 0);
+    set_slot(&made, LOAD_BINDING_SLOT, node->head.id);
+    for (uint32_t i = 0; i <= node->head.variant; i++)
+        set_slot(&made, LOAD_RESULT_SLOT + i, state->owner->offsets[value + i] / SLOT_BYTES);
+    return made;
+}
+
 static instruction encode_step(const encoder *state, step from) {
     const control_kernels *kernels = state->shader->kernels;
     const ir_node *node = graph_node(state->graph, from.node);
@@ -91,14 +116,10 @@ static instruction encode_step(const encoder *state, step from) {
         set_registers(state, &made, node->operands, node->operand_count, from.node);
         return made;
     default:
-        if (!is_scalar_load(node))
-            return (instruction){
-                kernels->call, CALL_CELLS, {[1] = {.pointer = make_call(state, from.node)}}};
-        made = (instruction){
-            kernels->scalar_load, SCALAR_LOAD_CELLS, {[2] = {.number = node->head.offset}}};
-        set_registers(state, &made, &node->operands[ADDRESS_DYNAMIC], 1, from.node);
-        set_slot(&made, 2, node->head.id);
-        return made;
+        if (is_scalar_load(node))
+            return encode_scalar_load(state, from.node);
+        return (instruction){
+            kernels->call, CALL_CELLS, {[1] = {.pointer = make_call(state, from.node)}}};
     }
 }
 

@@ -145,6 +145,34 @@ static void fuse_all(assembler *owner) {
             fuse_node(&state, graph_node(graph, graph->order.items[at - 1]));
 }
 
+static bool reads_next_word(const assembler *state, const ir_node *load, const ir_node *next) {
+    ir_head expected = load->head;
+    expected.offset += 4 * (load->head.variant + 1);
+    expected.variant = 0;
+    return next->live && memcmp(&next->head, &expected, sizeof expected) == 0 &&
+           expected.offset > load->head.offset &&
+           memcmp(next->operands, load->operands, load->operand_count * sizeof(ir_value)) == 0 &&
+           state->run_of[next->block] == state->run_of[load->block];
+}
+
+// The words of a vector are loaded by neighbouring nodes, which become results of the first.
+static void group_loads(assembler *state) {
+    ir_graph *graph = state->graph;
+    for (ir_value value = 1; value < graph->nodes.count; value++) {
+        ir_node *load = graph_node(graph, value);
+        if (!load->live || load->head.kind != IR_LOAD || load->head.size != 4)
+            continue;
+        for (ir_value next = value + 1; next < MIN(value + MAX_LOAD_WORDS, graph->nodes.count) &&
+                                        reads_next_word(state, load, graph_node(graph, next));
+             next++) {
+            ir_node *word = graph_node(graph, next);
+            word->head = (ir_head){IR_RESULT, .offset = ++load->head.variant};
+            word->operands[0] = value;
+            word->operand_count = 1;
+        }
+    }
+}
+
 static bool needs_vector(const assembler *state, ir_node *node, uint32_t operand) {
     switch (node->head.kind) {
     case IR_OP:
@@ -198,6 +226,7 @@ void assembler_fuse(assembler *state) {
     find_runs(state);
     if (state->graph->optimising) {
         fuse_all(state);
+        group_loads(state);
         graph_mark_live(state->graph);
     }
     widen_scalars(state);

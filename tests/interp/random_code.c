@@ -47,6 +47,21 @@ static ir_value random_index(trial *t, uint32_t variable) {
     return ir_binary(t->builder, OP_and, expression(t, 1), constant(t, 7));
 }
 
+// One word, or the sum of several that are neighbours, at an offset that may be out of range.
+static ir_value uniform(trial *t) {
+    ir_address address = {.offset = 4 * random_below(t, BUFFER_WORDS)};
+    if (random_below(t, 2))
+        return ir_load(t->builder, address, 4, true);
+    address.dynamic = ir_binary(t->builder, OP_shl, expression(t, 0), constant(t, 2));
+    ir_value words[5], sum = constant(t, 0);
+    uint32_t count = 1 + random_below(t, COUNT_OF(words));
+    for (uint32_t i = 0; i < count; i++, address.offset += 4)
+        words[i] = ir_load(t->builder, address, 4, true);
+    for (uint32_t i = 0; i < count; i++)
+        sum = ir_binary(t->builder, OP_isub, words[i], sum);
+    return sum;
+}
+
 static ir_value leaf(trial *t) {
     uint32_t choice = random_below(t, 10), variable = random_below(t, VARIABLES);
     if (choice < 2)
@@ -54,8 +69,7 @@ static ir_value leaf(trial *t) {
     if (choice < 4)
         return ir_input(t->builder, (port){.id = random_below(t, INPUTS)});
     if (choice < 5)
-        return ir_load(t->builder, (ir_address){.offset = 4 * random_below(t, BUFFER_WORDS)}, 4,
-                       true);
+        return uniform(t);
     if (choice < 8 && t->value_count > 0)
         return t->values[t->value_count - 1 - random_below(t, MIN(t->value_count, 6))];
     ir_value index = random_index(t, variable);
@@ -218,6 +232,10 @@ static uint32_t walk_control(const ir_code *code, uint32_t at, uint32_t test) {
     return at + 1;
 }
 
+static uint32_t uniform_at(const trial *t, uint64_t offset) {
+    return offset < sizeof t->uniforms ? t->uniforms[offset / 4] : 0;
+}
+
 static void walk_lane(trial *t, const ir_code *code, uint32_t lane) {
     uint32_t *values = NEW_ARRAY(code->memory, uint32_t, code->instructions.count);
     uint32_t *words = NEW_ARRAY(code->memory, uint32_t, code->variable_words);
@@ -238,7 +256,8 @@ static void walk_lane(trial *t, const ir_code *code, uint32_t lane) {
         case IR_OP: values[at] = evaluate(head.op, in[0], in[1], in[2]); break;
         case IR_MATH: values[at] = evaluate_math(head.op, in[1], 0); break;
         case IR_LOAD:
-            values[at] = head.id ? t->expected_trace[lane] : t->uniforms[head.offset / 4];
+            values[at] = head.id ? t->expected_trace[lane]
+                                 : uniform_at(t, (uint64_t)head.offset + in[ADDRESS_DYNAMIC]);
             break;
         case IR_STORE: t->expected_trace[lane] = in[STORE_VALUE]; break;
         case IR_DECLARE: *variable_word(code, words, head, 0) = 0; break;

@@ -1,71 +1,82 @@
 // The calls that gain from vectors: buffers, variables in memory, images and maths.
 #include "interp/exec/calls.h"
-#include "base/vector.h"
+#include "interp/image/kernels/words.h"
 
-// Reads 0, and touches nothing, outside the mask.
-ALWAYS_INLINE vi32 gather(const char *base, vi32 byte_offsets, vi32 mask) {
-#if defined(__AVX512F__)
-    return (vi32)_mm512_mask_i32gather_epi32((x86_int){0}, mask_bits(mask), (x86_int)byte_offsets,
-                                             base, 1);
-#elif defined(__AVX2__)
-    return (vi32)_mm256_mask_i32gather_epi32((x86_int){0}, (const int *)base, (x86_int)byte_offsets,
-                                             (x86_int)mask, 1);
-#else
-    int32_t words[VECTOR_LANES] = {0};
-    for (int i = 0; i < VECTOR_LANES; i++)
-        if (mask[i])
-            memcpy(&words[i], base + byte_offsets[i], sizeof *words);
-    return (vi32){words[0], words[1], words[2], words[3]};
-#endif
+// Reads 0 outside the mask. The word at `base` must exist.
+ALWAYS_INLINE vi32 gather(const void *base, vu32 byte_offsets, vi32 mask) {
+    vu32 safe = byte_offsets & (vu32)mask, word;
+    words_gather(base, (const uint32_t *)&safe, 4, &word);
+    return (vi32)word & mask;
 }
 
-// The usual access: whole words of one buffer, at offsets that differ. `last` is the greatest
-// dynamic offset that is in range.
+// The usual access: whole words of one buffer, at offsets that differ between lanes.
 typedef struct word_access {
-    char *base;
-    uint32_t last;
+    uint8_t *base;
+    uint32_t room; // bytes from `base` on; enough for one lane
     const lanes *offsets;
-    bool consecutive; // and all in range
+    bool consecutive; // the lanes' words lie end to end, and are all in range
 } word_access;
 
-ALWAYS_INLINE bool is_word_access(const call *site, machine *runner, word_access *access) {
+ALWAYS_INLINE bool is_word_access(const call *site, machine *runner, uint32_t bytes,
+                                  word_access *access) {
     if (site->head.size != 4 || site->operands[ADDRESS_ELEMENT].step ||
         !site->operands[ADDRESS_DYNAMIC].step)
         return false;
     const descriptor *buffer =
         descriptor_at(runner, site->head.id, call_word(site, runner, ADDRESS_ELEMENT, 0));
-    if ((uint64_t)site->head.offset + 4 > buffer->size)
+    if ((uint64_t)site->head.offset + bytes > buffer->size)
         return false;
-    *access = (word_access){(char *)buffer->bytes + site->head.offset,
-                            buffer->size - site->head.offset - 4,
-                            call_vector(site, runner, ADDRESS_DYNAMIC)};
+    *access =
+        (word_access){(uint8_t *)buffer->bytes + site->head.offset,
+                      buffer->size - site->head.offset, call_vector(site, runner, ADDRESS_DYNAMIC)};
     uint32_t first = access->offsets->u32[0];
     vu32 strays = {0};
     for (int i = 0; i < BATCH_VECTORS; i++)
-        strays |=
-            VU32(access->offsets)[i] ^ (first + 4 * (vu32)(vi32_lane_index() + i * VECTOR_LANES));
+        strays |= VU32(access->offsets)[i] ^
+                  (first + bytes * (vu32)(vi32_lane_index() + i * VECTOR_LANES));
     access->consecutive =
-        mask_bits(strays != 0) == 0 && (uint64_t)first + sizeof(lanes) - 4 <= access->last;
+        mask_bits(strays != 0) == 0 && (uint64_t)first + bytes * BATCH_LANES <= access->room;
+    return true;
+}
+
+// Gives up if a lane has only some of its words in range.
+ALWAYS_INLINE bool load_words(const call *site, machine *runner, uint32_t bytes) {
+    word_access access;
+    if (!is_word_access(site, runner, bytes, &access))
+        return false;
+    for (int i = 0; i < BATCH_VECTORS; i++) {
+        vu32 offsets = VU32(access.offsets)[i], words[MAX_LOAD_WORDS];
+        vu32 inside = (vu32)(offsets <= access.room - bytes), safe = offsets & inside;
+        if (mask_bits((offsets <= access.room - 4) & ~(vi32)inside))
+            return false;
+        if (access.consecutive)
+            words_load(access.base + offsets[0], bytes, words);
+        else
+            words_gather(access.base, (const uint32_t *)&safe, bytes, words);
+        UNROLLED
+        for (uint32_t word = 0; word < bytes / 4; word++) {
+            vu32 *result = VU32(call_result(site, runner, word));
+            result[i] = words[word] & inside;
+        }
+    }
     return true;
 }
 
 static void load(const call *site, machine *runner) {
-    uint32_t *result = call_result(site, runner, 0);
-    word_access access;
-    if (!is_word_access(site, runner, &access)) {
+    uint32_t count = 1 + site->head.variant;
+    if (count == 1   ? load_words(site, runner, 4)
+        : count == 2 ? load_words(site, runner, 8)
+        : count == 3 ? load_words(site, runner, 12)
+                     : load_words(site, runner, 16))
+        return;
+    for (uint32_t word = 0; word < count; word++) {
+        uint32_t *result = call_result(site, runner, word);
         for (uint32_t lane = 0; lane < site->lane_count; lane++) {
-            const char *address = call_address(site, runner, lane);
+            const char *address = call_address(site, runner, lane, word);
             result[lane] = 0;
             if (address)
                 memcpy(&result[lane], address, site->head.size);
         }
-    } else if (access.consecutive) {
-        memcpy(result, access.base + access.offsets->u32[0], sizeof(lanes));
-    } else {
-        for (int i = 0; i < BATCH_VECTORS; i++)
-            VI32(result)
-            [i] = gather(access.base, VI32(access.offsets)[i],
-                         VU32(access.offsets)[i] <= access.last);
     }
 }
 
@@ -73,9 +84,9 @@ static void store(const call *site, machine *runner) {
     uint64_t active = batch_mask_bits(call_vector(site, runner, STORE_MASK));
     const lanes *values = call_vector(site, runner, STORE_VALUE);
     word_access access;
-    if (!is_word_access(site, runner, &access)) {
+    if (!is_word_access(site, runner, 4, &access)) {
         for (; active; active &= active - 1) {
-            char *address = call_address(site, runner, __builtin_ctzll(active));
+            char *address = call_address(site, runner, __builtin_ctzll(active), 0);
             if (address)
                 memcpy(address, &values->u32[__builtin_ctzll(active)], site->head.size);
         }
@@ -84,7 +95,7 @@ static void store(const call *site, machine *runner) {
     } else {
         for (; active; active &= active - 1) {
             uint32_t lane = __builtin_ctzll(active), offset = access.offsets->u32[lane];
-            if (offset <= access.last)
+            if (offset <= access.room - 4)
                 memcpy(access.base + offset, &values->u32[lane], 4);
         }
     }
@@ -110,7 +121,7 @@ static void local_load(const call *site, machine *runner) {
     for (int i = 0; i < BATCH_VECTORS; i++) {
         vu32 index = VU32(call_vector(site, runner, LOCAL_INDEX))[i];
         vu32 word = index * BATCH_LANES + (vu32)(vi32_lane_index() + i * VECTOR_LANES);
-        VI32(result)[i] = gather((const char *)words, (vi32)(4 * word), index < site->head.id);
+        VI32(result)[i] = gather(words, 4 * word, index < site->head.id);
     }
 }
 
@@ -122,7 +133,7 @@ static void local_store(const call *site, machine *runner) {
         uint32_t index = call_word(site, runner, LOCAL_INDEX, 0);
         for (int i = 0; index < site->head.id && i < BATCH_VECTORS; i++)
             VI32(&words[index])
-            [i] = vi32_select(VI32(mask)[i], VI32(values)[i], VI32(&words[index])[i]);
+        [i] = vi32_select(VI32(mask)[i], VI32(values)[i], VI32(&words[index])[i]);
         return;
     }
     for (uint64_t active = batch_mask_bits(mask); active; active &= active - 1) {
@@ -138,6 +149,13 @@ static void local_clear(const call *site, machine *runner) {
 
 static void pick(const call *site, machine *runner) {
     uint32_t *result = call_result(site, runner, 0), choices = site->operand_count - 1;
+    if (site->table) {
+        for (int i = 0; i < BATCH_VECTORS; i++) {
+            vu32 index = VU32(call_vector(site, runner, 0))[i];
+            VI32(result)[i] = gather(site->table, 4 * index, index < choices);
+        }
+        return;
+    }
     uint32_t first = call_word(site, runner, 0, 0);
     if (!site->operands[0].step && first < choices && site->operands[1 + first].step) {
         *(lanes *)result = *call_vector(site, runner, 1 + first);
@@ -190,7 +208,7 @@ static void image_by_descriptor(const call *site, machine *runner, lanes *const 
         for (int i = 0; i < MAX_RESULTS; i++)
             for (int v = 0; results[i] && v < BATCH_VECTORS; v++)
                 VI32(results[i])
-                [v] = vi32_select(VI32(&part)[v], VI32(&scratch[i])[v], VI32(results[i])[v]);
+        [v] = vi32_select(VI32(&part)[v], VI32(&scratch[i])[v], VI32(results[i])[v]);
     }
 }
 

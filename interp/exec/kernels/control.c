@@ -48,15 +48,27 @@ HANDLER(repeat) {
     JUMP();
 }
 
-HANDLER(scalar_load) {
-    buffer_range buffer = machine_of(registers)->buffers[SLOT(2)];
-    uint64_t offset = pc[2].number + *(const uint32_t *)REGISTER(0);
-    uint32_t word = 0;
-    if (offset + sizeof word <= buffer.size)
-        memcpy(&word, buffer.bytes + offset, sizeof word);
-    *(uint32_t *)REGISTER(1) = word;
-    GO_ON(SCALAR_LOAD_CELLS, HELD_AS_IT_CAME);
+ALWAYS_INLINE void load_scalars(const cell *pc, char *registers, uint32_t count) {
+    buffer_range buffer = machine_of(registers)->buffers[SLOT(LOAD_BINDING_SLOT)];
+    uint64_t offset = pc[LOAD_OFFSET].number + *(const uint32_t *)REGISTER(0);
+    UNROLLED
+    for (uint32_t i = 0, word; i < count; i++, offset += sizeof word) {
+        word = 0;
+        if (!UNLIKELY(offset + sizeof word > buffer.size))
+            memcpy(&word, buffer.bytes + offset, sizeof word);
+        *(uint32_t *)REGISTER(LOAD_RESULT_SLOT + i) = word;
+    }
 }
+
+#define SCALAR_LOAD(count)                         \
+    HANDLER(scalar_load_##count) {                 \
+        load_scalars(pc, registers, count);        \
+        GO_ON(SCALAR_LOAD_CELLS, HELD_AS_IT_CAME); \
+    }
+SCALAR_LOAD(1)
+SCALAR_LOAD(2)
+SCALAR_LOAD(3)
+SCALAR_LOAD(4)
 
 HANDLER(call_out) {
     const call *site = pc[1].pointer;
@@ -84,7 +96,8 @@ const control_kernels KERNEL_NAME(control_kernels) = {
              [PLACE_S] = (handler_address)skip_scalar},
     .skip_unless_zero = (handler_address)skip_unless_zero,
     .repeat = (handler_address)repeat,
-    .scalar_load = (handler_address)scalar_load,
+    .scalar_load = {(handler_address)scalar_load_1, (handler_address)scalar_load_2,
+                    (handler_address)scalar_load_3, (handler_address)scalar_load_4},
     .call = (handler_address)call_out,
     .barrier = (handler_address)barrier,
     .finish = (handler_address)finish,

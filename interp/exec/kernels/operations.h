@@ -11,6 +11,11 @@ ALWAYS_INLINE vf32 fraction(vf32 x) {
     return vf32_at_most(vf32_splat(0x1.fffffep-1f), x - vf32_floor(x));
 }
 
+ALWAYS_INLINE vf32 smooth_step(vf32 x) {
+    vf32 t = vf32_saturate(x);
+    return vf32_mul(t, t) * (3 - 2 * t);
+}
+
 ALWAYS_INLINE vi32 float_to_int(vf32 x) {
 #if defined(__x86_64__)
     // Whatever does not fit gives INT32_MIN.

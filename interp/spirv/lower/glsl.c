@@ -67,6 +67,8 @@ static scalar step(lowering *state, const arguments *in) {
 static scalar smooth_step(lowering *state, const arguments *in) {
     scalar offset = subtract(state, in->z, in->x);
     scalar t = divide(state, offset, subtract(state, in->y, in->x));
+    if (!t.high)
+        return lower_unary(state, OP_smooth, t);
     t = lower_binary(state, OP_fmax, t, lower_float(state, t, 0));
     t = lower_binary(state, OP_fmin, t, lower_float(state, t, 1));
     scalar twice = multiply(state, lower_float(state, t, 2), t);
