@@ -1,0 +1,1 @@
+shale_test(raster LIBRARIES shale_support)

@@ -1,0 +1,247 @@
+// What the pixel shader is given, and what becomes of its outputs.
+#include "canvas.h"
+
+static const float COVERING[][4] = {AT(0, 0), AT(16, 0), AT(0, 16)};
+
+#define EVERY_ROW(row) row " " row " " row " " row " " row " " row " " row " " row
+
+Test(fragments, position_w_is_the_clip_w_by_direct3d_rules) {
+    static const float scaled[][4] = {{-4, -4, 0, 4}, {12, -4, 0, 4}, {-4, 12, 0, 4}};
+    expect_picture(
+        "w is 4", EVERY_ROW("44444444"),
+        (draw_job){.fragment = {"float main(float4 p : SV_Position) : SV_Target { return p.w; }",
+                                .flags = "-fvk-use-dx-position-w"},
+                   .vertices = BUFFER_OF(scaled)});
+}
+
+Test(fragments, derivatives_outlive_a_discard) {
+    expect_picture("even columns are helpers", EVERY_ROW(".3.3.3.3"),
+                   (draw_job){.fragment.hlsl =
+                                  "float main(float4 p : SV_Position) : SV_Target {"
+                                  "  if (uint(p.x) % 2 == 0) discard; return ddx(3 * p.x); }"});
+}
+
+Test(fragments, inout_parameters_pass_through) {
+    expect_picture("an empty vertex shader", EVERY_ROW("11111111"),
+                   (draw_job){.vertex.hlsl = "void main(inout float4 p : SV_Position) {}",
+                              .vertices = BUFFER_OF(COVERING)});
+}
+
+Test(fragments, inputs_that_nothing_wrote_are_zero) {
+    expect_picture(
+        "a location and built-ins", EVERY_ROW("55555555"),
+        (draw_job){.fragment =
+                       GLSL("layout(location = 3) in vec2 v; layout(location = 0) out float red;"
+                            "void main() { red = 5 + v.y + gl_Layer + gl_ViewportIndex + "
+                            "gl_ClipDistance[1]; }")});
+}
+
+Test(fragments, primitive_ids_start_again_with_each_instance) {
+    static const float points[][4] = {AT(0.5f, 0.5f), AT(1.5f, 0.5f), AT(2.5f, 0.5f)};
+    expect_picture(
+        "twice 1 + the id",
+        "246..... ........ ........ ........ ........ ........ ........ ........",
+        (draw_job){
+            .fragment = GLSL(
+                "layout(location = 0) out float red; void main() { red = 1 + gl_PrimitiveID; }"),
+            .vertices = BUFFER_OF(points),
+            .draw.instances = 2,
+            .state.input.topology = SHALE_TOPOLOGY_POINT_LIST});
+}
+
+Test(fragments, sample_masks_and_per_sample_inputs) {
+    static const float left[][4] = {AT(-20, -30), AT(2.5f, -30), AT(2.5f, 40)};
+    static const struct {
+        const char *why, *body, *want; // the picture is the mean of four samples
+    } cases[] = {
+        {"samples 0 and 2 are in the left half", "red = gl_SampleMaskIn[0] == 5 ? 8 : 1;",
+         EVERY_ROW("114.....")},
+        {"the output mask", "red = 4; gl_SampleMask[0] = 11;", EVERY_ROW("331.....")},
+        {"ids", "red = 2 * gl_SampleID;", EVERY_ROW("331.....")},
+        {"one sample at a time", "red = gl_SampleMaskIn[0] == 1 << gl_SampleID ? 2 : 0;",
+         EVERY_ROW("221.....")},
+        {"positions", "red = 16 * gl_SamplePosition.x;", EVERY_ROW("882.....")},
+        {"FragCoord is at the sample", "red = fract(gl_FragCoord.xy) == gl_SamplePosition ? 2 : 0;",
+         EVERY_ROW("221.....")},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 "#version 460\nlayout(location = 0) out float red; void main() { %s }",
+                 cases[i].body);
+        expect_picture(
+            cases[i].why, cases[i].want,
+            (draw_job){.fragment.glsl = text, .vertices = BUFFER_OF(left), .samples = 4});
+    }
+}
+
+Test(fragments, interpolation_where_the_shader_chooses) {
+    expect_picture(
+        "x at an offset and at sample 1", EVERY_ROW("77777777"),
+        (draw_job){GLSL("layout(location = 0) in vec4 p; layout(location = 0) out float x;"
+                        "void main() { gl_Position = p; x = 4 * p.x + 4; }"),
+                   .fragment =
+                       GLSL("layout(location = 0) in float x; layout(location = 0) out float red;"
+                            "void main() { red = 4 * (interpolateAtOffset(x, vec2(0.25, 0)) - x) +"
+                            "  16 * (interpolateAtSample(x, 1) - interpolateAtCentroid(x)); }"),
+                   .vertices = BUFFER_OF(COVERING), .samples = 4});
+}
+
+Test(fragments, dual_source_blending) {
+    static const struct {
+        shale_blend_factor factor;
+        float want[4];
+    } cases[] = {
+        {SHALE_FACTOR_SRC1_COLOR, {2, 4, 6, 1}},
+        {SHALE_FACTOR_ONE_MINUS_SRC1_COLOR, {6, 4, 2, 7}},
+        {SHALE_FACTOR_SRC1_ALPHA, {1, 1, 1, 1}},
+        {SHALE_FACTOR_ONE_MINUS_SRC1_ALPHA, {7, 7, 7, 7}},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        float got[4];
+        shale_blend_equation equation = {SHALE_FACTOR_ZERO, cases[i].factor};
+        run_draw(&(draw_job){
+            .fragment =
+                GLSL("layout(location = 0) out vec4 a; layout(location = 0, index = 1) out vec4 b;"
+                     "void main() { a = vec4(1); b = vec4(0.25, 0.5, 0.75, 0.125); }"),
+            .state.blend.targets[0] = {true, equation, equation},
+            .size = {1, 1},
+            .clear.f32 = {8, 8, 8, 8},
+            .pixels = BUFFER_OF(got)});
+        cr_expect_arr_eq(got, cases[i].want, sizeof got, "factor %d: %g %g %g %g", cases[i].factor,
+                         got[0], got[1], got[2], got[3]);
+    }
+}
+
+Test(fragments, texels_of_every_size_are_written_in_place) {
+    enum { WIDTH = 19, HEIGHT = 11 };
+    static const shale_format formats[] = {SHALE_FORMAT_R8U,    SHALE_FORMAT_RG8U,
+                                           SHALE_FORMAT_RGBA8U, SHALE_FORMAT_RGBA16U,
+                                           SHALE_FORMAT_RG32U,  SHALE_FORMAT_RGBA32U};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const shale_format_info *format = shale_format_describe(formats[i]);
+        uint8_t got[WIDTH * HEIGHT * 16];
+        run_draw(&(draw_job){
+            .fragment = {"uint4 main(float4 p : SV_Position) : SV_Target {"
+                         "  return uint(p.x) + 19 * uint(p.y) + uint4(0, 1, 2, 3); }",
+                         .skip_validation = true},
+            .state.blend.targets[0] = {.enable = true, .disabled_channels = SHALE_CHANNEL_B},
+            .size = {WIDTH, HEIGHT},
+            .format = formats[i],
+            .clear.u32 = {0, 0, 77},
+            .pixels = {got, WIDTH * HEIGHT * format->bytes}});
+        size_t wrong = 0;
+        for (uint32_t texel = 0; texel < WIDTH * HEIGHT; texel++)
+            for (uint32_t c = 0; c < format->channel_count; c++)
+                wrong += got[texel * format->bytes + format->channels[c].offset / 8] !=
+                         (c == 2 ? 77 : texel + c);
+        cr_expect_eq(wrong, 0, "%s: %zu channels are wrong", format->name, wrong);
+    }
+}
+
+Test(fragments, stores_see_the_depth_test_only_if_it_is_early) {
+    static const float twice[][4] = {AT(0, 0), AT(16, 0), AT(0, 16),
+                                     AT(0, 0), AT(16, 0), AT(0, 16)};
+    static const struct {
+        const char *why, *layout;
+        uint32_t invocations;
+        float depth;
+    } cases[] = {
+        {"late tests, which a discard escapes", "", 128, 1},
+        {"early tests, which it does not undo", "layout(early_fragment_tests) in;", 64, 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char text[256];
+        uint32_t count = 0;
+        float depths[64];
+        snprintf(text, sizeof text,
+                 "#version 460\n%s layout(binding = 0) buffer B { uint count; };"
+                 "void main() { atomicAdd(count, 1); discard; }",
+                 cases[i].layout);
+        picture_of((draw_job){.fragment.glsl = text,
+                              .buffers = {BUFFER_OF(count)},
+                              .vertices = BUFFER_OF(twice),
+                              .state.depth = {true, true},
+                              .depth_format = SHALE_FORMAT_D32F,
+                              .depths = BUFFER_OF(depths)});
+        cr_expect_eq(count, cases[i].invocations, "%s: %u invocations", cases[i].why, count);
+        cr_expect_eq(depths[27], cases[i].depth, "%s: depth %g", cases[i].why, depths[27]);
+    }
+}
+
+Test(fragments, depth_is_clamped_unless_unrestricted) {
+    for (int unrestricted = 0; unrestricted < 2; unrestricted++) {
+        float depths[2];
+        run_draw(&(draw_job){
+            .fragment = GLSL("void main() { gl_FragDepth = gl_FragCoord.x < 1 ? -2 : 3; }"),
+            .state.depth = {true, true, SHALE_COMPARE_ALWAYS, .unrestricted = unrestricted},
+            .size = {2, 1},
+            .depth_format = SHALE_FORMAT_D32F,
+            .depths = BUFFER_OF(depths)});
+        cr_expect(depths[0] == (unrestricted ? -2 : 0) && depths[1] == (unrestricted ? 3 : 1),
+                  "%g and %g", depths[0], depths[1]);
+    }
+}
+
+// Two primitives over a target of several tiles.
+Test(fragments, effects_go_by_primitive_and_then_by_block_along_each_row) {
+    enum { WIDTH = 136, HEIGHT = 72 };
+    static float tickets[HEIGHT][WIDTH];
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        uint32_t next = 0;
+        run_draw(&(draw_job){.fragment = {"RWStructuredBuffer<uint> next : register(u0);"
+                                          "float main() : SV_Target { uint mine; "
+                                          "InterlockedAdd(next[0], 1, mine); return mine; }",
+                                          .skip_validation = true},
+                             .buffers = {BUFFER_OF(next)},
+                             .draw.instances = 2,
+                             .size = {WIDTH, HEIGHT},
+                             .format = SHALE_FORMAT_R32F,
+                             .pixels = BUFFER_OF(tickets),
+                             .device = device});
+        size_t wrong = 0;
+        for (int y = 0; y < HEIGHT; y++) {
+            for (int x = 0; x < WIDTH; x++) {
+                int block = y / 4 * (WIDTH / 8) + x / 8, quad = y % 4 / 2 * 4 + x % 8 / 2;
+                wrong += (int)tickets[y][x] !=
+                         WIDTH * HEIGHT + 32 * block + 4 * quad + y % 2 * 2 + x % 2;
+            }
+        }
+        cr_expect_eq(wrong, 0, "device %zu: %zu pixels are out of order", variant, wrong);
+    }
+}
+
+Test(fragments, a_subgroup_is_a_block_of_quads_row_by_row) {
+    static const struct {
+        uint32_t wave_size;
+        const char *want;
+    } cases[] = {
+        {4, EVERY_ROW("11111111")},
+        {8, EVERY_ROW("11221122")},
+        {16, "11221122 11221122 33443344 33443344 11221122 11221122 33443344 33443344"},
+        {32, "11223344 11223344 55667788 55667788 11223344 11223344 55667788 55667788"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_picture(
+            "1 + the number of the quad", cases[i].want,
+            (draw_job){.fragment = GLSL("#extension GL_KHR_shader_subgroup_basic : require\n"
+                                        "layout(location = 0) out float red;"
+                                        "void main() { red = 1 + gl_SubgroupInvocationID / 4; }"),
+                       .device.wave_size = cases[i].wave_size});
+}
+
+Test(fragments, an_endless_loop_fails_the_pass) {
+    shale_error error;
+    uint32_t limit = 1;
+    draw_job job = {
+        .fragment = GLSL(
+            "layout(binding = 0) uniform U { uint limit; }; layout(location = 0) out float red;"
+            "void main() { uint i = 2 * uint(gl_FragCoord.x); while (i != limit) i += 2; red = i; "
+            "}"),
+        .buffers = {BUFFER_OF(limit)},
+        .size = {200, 200},
+        .device = {.threads = 3, .max_loops = 1000}};
+    cr_expect_neq(try_draw(&job, &error), SHALE_OK);
+    cr_expect_not_null(strstr(error.message, "loop"), "%s", error.message);
+}
