@@ -84,6 +84,26 @@ static ir_value next_operand(const scheduler *state, const ir_node *node) {
     return best;
 }
 
+static bool keeps_divider_busy(const ir_node *node) {
+    return node->head.kind == IR_OP && node->level == LEVEL_LANE &&
+           (op_infos[node->head.op].properties & OP_SLOW);
+}
+
+// Finds something for the processor to do before the users of a slow result start to wait for it.
+static void push_other_work(scheduler *state, ir_value slow) {
+    enum { USERS_SEARCHED = 8 };
+    size_t top = state->stack.count;
+    for (size_t at = top; at > 0 && top - at < USERS_SEARCHED; slow = state->stack.items[--at]) {
+        const ir_node *user = graph_node(state->graph, state->stack.items[at - 1]);
+        for (uint32_t i = user->operand_count; i > 0; i--) {
+            if (!state->done[user->operands[i - 1]] && user->operands[i - 1] != slow) {
+                PUSH(state->graph->memory, state->stack, user->operands[i - 1]);
+                return;
+            }
+        }
+    }
+}
+
 static void add_expression(scheduler *state, ir_value root) {
     if (!state->done[root])
         PUSH(state->graph->memory, state->stack, root);
@@ -101,6 +121,8 @@ static void add_expression(scheduler *state, ir_value root) {
         add_step(state, top);
         for (uint32_t i = 0; i <= further_results(node->head); i++)
             state->done[top + i] = true;
+        if (keeps_divider_busy(node))
+            push_other_work(state, top);
     }
 }
 
