@@ -30,12 +30,13 @@ ALWAYS_INLINE vf32 vf32_limited(vf32 x, float magnitude) {
 ALWAYS_INLINE vf32 vf32_normalized(vi32 whole, float divisor) {
     vf32 x = vf32_from_i32(whole);
 #if defined(__FMA__)
-    double reciprocal = 1.0 / divisor;
-    float high = (float)reciprocal, low = (float)(reciprocal - high);
-    return X86(fmadd_ps)(x, vf32_splat(high), x * low);
-#else
-    return x / divisor;
+    if (__builtin_constant_p(divisor)) {
+        double reciprocal = 1.0 / divisor;
+        float high = (float)reciprocal, low = (float)(reciprocal - high);
+        return X86(fmadd_ps)(x, vf32_splat(high), x * low);
+    }
 #endif
+    return x / divisor;
 }
 
 ALWAYS_INLINE vf32 vf32_from_unorm(vu32 code, uint32_t bits) {

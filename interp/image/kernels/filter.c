@@ -51,7 +51,13 @@ ALWAYS_INLINE vi32 dot_halves(vu32 a, vu32 b) {
 
 // The low half of each lane of `low`, and the high half of `high`.
 ALWAYS_INLINE vu32 join_halves(vu32 low, vu32 high) {
+#if defined(__AVX512F__)
+    return (vu32)_mm512_mask_blend_epi16(0xAAAAAAAA, (x86_int)low, (x86_int)high);
+#elif defined(__AVX2__)
+    return (vu32)_mm256_blend_epi16((x86_int)low, (x86_int)high, 0xAA);
+#else
     return (low & 0xFFFF) | (high & 0xFFFF0000);
+#endif
 }
 
 // Filters each byte of a texel exactly. A lane holds a left and a right texel's byte as two halves.

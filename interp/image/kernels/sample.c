@@ -19,22 +19,31 @@ ALWAYS_INLINE lanes *const *spare_like(spare_channels *spare,
     return spare->channels;
 }
 
-// Moves the lanes in `active` towards `others`, and leaves the rest as they are.
-static void blend_channels(lanes *const channels[TEXEL_CHANNELS],
-                           lanes *const others[TEXEL_CHANNELS], const lanes *weights,
-                           uint64_t active) {
+ALWAYS_INLINE void blend_vectors(lanes *const channels[TEXEL_CHANNELS], const spare_channels *others,
+                                 const lanes *weights, uint64_t active, bool all_finite) {
+    lanes *const targets[TEXEL_CHANNELS] = {channels[0], channels[1], channels[2], channels[3]};
     FOR_ACTIVE_VECTORS (v, active) {
         vf32 weight = weight_as_float(VI32(weights)[v]);
-        vi32 changes = mask_from_bits(vector_bits(active, v));
         UNROLLED
         for (int c = 0; c < TEXEL_CHANNELS; c++) {
-            if (!channels[c])
+            if (!targets[c])
                 continue;
-            vf32 *value = &VF32(channels[c])[v];
-            *value = vf32_select(changes, vf32_canonical(blend(*value, VF32(others[c])[v], weight)),
-                                 *value);
+            vf32 *value = &VF32(targets[c])[v];
+            vf32 moved = blend(*value, VF32(&others->values[c])[v], weight);
+            vi32 changes = mask_from_bits(vector_bits(active, v));
+            *value = all_finite ? moved : vf32_select(changes, vf32_canonical(moved), *value);
         }
     }
+}
+
+// Moves the lanes in `active` towards `others`. Any other lane that matters has a weight of 0, and
+// stays as it is; only a float format needs care to see to that.
+static void blend_channels(const sampling *job, lanes *const channels[TEXEL_CHANNELS],
+                           const spare_channels *others, const lanes *weights, uint64_t active) {
+    if (channel_is_float(job->view->format->channels[0]))
+        blend_vectors(channels, others, weights, active, false);
+    else
+        blend_vectors(channels, others, weights, active, true);
 }
 
 static void sample_volume(const sampling *job, shale_filter filter, plane place,
@@ -50,7 +59,7 @@ static void sample_volume(const sampling *job, shale_filter filter, plane place,
     spare_channels behind;
     place.slices = &slices[1];
     filter_linear(job, &place, spare_like(&behind, channels));
-    blend_channels(channels, behind.channels, &weights, place.active);
+    blend_channels(job, channels, &behind, &weights, place.active);
 }
 
 ALWAYS_INLINE void sample_level(const sampling *job, shale_filter filter, const plane *place,
@@ -101,7 +110,7 @@ static void sample_levels(const sampling *job, shale_filter filter, const lanes 
     place.level++;
     spare_channels coarser;
     sample_level(job, filter, &place, spare_like(&coarser, channels));
-    blend_channels(channels, coarser.channels, &weights, place.active);
+    blend_channels(job, channels, &coarser, &weights, place.active);
 }
 
 static void sample_isotropic(const sampling *job, const lanes *lod, uint64_t active,
