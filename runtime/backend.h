@@ -38,7 +38,12 @@ typedef struct backend {
     shale_status (*submit)(shale_commands *commands, shale_error *error);
 } backend;
 
-extern const backend cpu_backend;
+extern const backend cpu_backend, vulkan_backend;
+
+// Does a transfer that involves no buffer, on the given copies of its images. Any back end may use
+// it for what its device cannot do.
+void cpu_transfer_texels(image_workers workers, command_kind kind, const transfer *work,
+                         const image *from, const image *to);
 
 static inline void backend_destroy(object *self) {
     if (self->state)

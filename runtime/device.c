@@ -13,7 +13,7 @@ enum {
     DEFAULT_MAX_LOOPS = 100000000,
 };
 
-static const backend *const backends[] = {&cpu_backend};
+static const backend *const backends[] = {&cpu_backend, &vulkan_backend};
 
 const char *shale_version(void) {
     return SHALE_VERSION_TEXT;

@@ -174,11 +174,11 @@ typedef void inner_filter(const sampling *job, const inner_footprints *found, ui
                           lanes *const channels[TEXEL_CHANNELS]);
 
 // A row is the layout and type of a format that has a filter of its own.
-#define TUNED_FORMATS(X)                                                                \
-    X(RGBA8, UNORM)                                                                     \
-    X(RGBA8, SRGB)                                                                      \
-    X(RG16, FLOAT) X(RGBA16, FLOAT) X(RGBA32, FLOAT) X(B10G11R11, UFLOAT) X(D16, UNORM) \
-        X(D24, UNORM) X(D32, FLOAT)
+#define TUNED_FORMATS(X) \
+    X(RGBA8, UNORM)      \
+    X(RGBA8, SRGB)       \
+    X(RG16, FLOAT)       \
+    X(RGBA16, FLOAT) X(RGBA32, FLOAT) X(B10G11R11, UFLOAT) X(D16, UNORM) X(D24, UNORM) X(D32, FLOAT)
 
 #define INNER_FILTER(name, body, known)                                                           \
     static void inner_##name(const sampling *job, const inner_footprints *found, uint64_t active, \

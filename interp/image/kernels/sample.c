@@ -19,8 +19,9 @@ ALWAYS_INLINE lanes *const *spare_like(spare_channels *spare,
     return spare->channels;
 }
 
-ALWAYS_INLINE void blend_vectors(lanes *const channels[TEXEL_CHANNELS], const spare_channels *others,
-                                 const lanes *weights, uint64_t active, bool all_finite) {
+ALWAYS_INLINE void blend_vectors(lanes *const channels[TEXEL_CHANNELS],
+                                 const spare_channels *others, const lanes *weights,
+                                 uint64_t active, bool all_finite) {
     lanes *const targets[TEXEL_CHANNELS] = {channels[0], channels[1], channels[2], channels[3]};
     FOR_ACTIVE_VECTORS (v, active) {
         vf32 weight = weight_as_float(VI32(weights)[v]);

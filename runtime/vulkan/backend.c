@@ -1,0 +1,210 @@
+// Loads Vulkan, chooses a driver, and fills in the back end's table.
+#include "runtime/vulkan/driver.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#define NO_VULKAN(task, ...) fail(&(task)->on_failure, SHALE_UNSUPPORTED, __VA_ARGS__)
+
+static void create_instance(errand *task) {
+    driver *gpu = task->gpu;
+    gpu->library = dlopen("libvulkan.so.1", RTLD_NOW);
+    if (!gpu->library)
+        NO_VULKAN(task, "the Vulkan loader is missing; install libvulkan1 (%s)", dlerror());
+    PFN_vkGetInstanceProcAddr find =
+        (PFN_vkGetInstanceProcAddr)dlsym(gpu->library, "vkGetInstanceProcAddr");
+    const VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                           .pEngineName = "shale",
+                                           .apiVersion = VK_API_VERSION_1_3};
+    const VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                       .pApplicationInfo = &application};
+    VkResult result =
+        ((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&info, NULL, &gpu->instance);
+    if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
+        NO_VULKAN(task, "no Vulkan driver is installed; mesa-vulkan-drivers has one in software");
+    errand_check(task, result, "vkCreateInstance");
+#define FIND_CALL(name) gpu->vk.name = (PFN_vk##name)find(gpu->instance, "vk" #name);
+    DRIVER_CALLS(FIND_CALL)
+#undef FIND_CALL
+}
+
+static void choose_adapter(errand *task, const char *wanted) {
+    driver *gpu = task->gpu;
+    uint32_t count = 0;
+    // The loader reports a failure if no driver finds a device.
+    if (task->vk->EnumeratePhysicalDevices(gpu->instance, &count, NULL) != VK_SUCCESS || !count)
+        NO_VULKAN(task, "no Vulkan device was found; mesa-vulkan-drivers has one in software");
+    VkPhysicalDevice *adapters = NEW_ARRAY(&task->scratch.memory, VkPhysicalDevice, count);
+    CALL(task, EnumeratePhysicalDevices, gpu->instance, &count, adapters);
+    text_buffer offered = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        task->vk->GetPhysicalDeviceProperties(adapters[i], &gpu->properties);
+        const char *name = gpu->properties.deviceName;
+        bool is_recent = gpu->properties.apiVersion >= VK_API_VERSION_1_3;
+        // Mesa's software driver is known as lavapipe, and calls itself llvmpipe.
+        bool matches = strcasestr(name, wanted) ||
+                       (!strcasecmp(wanted, "lavapipe") && strstr(name, "llvmpipe"));
+        if (is_recent && matches) {
+            gpu->adapter = adapters[i];
+            return;
+        }
+        text_format(&task->scratch.memory, &offered, "%s'%s'%s", i ? ", " : "", name,
+                    is_recent ? "" : " (too old)");
+    }
+    NO_VULKAN(task, "no Vulkan 1.3 device has '%s' in its name; there is %s", wanted,
+              offered.items);
+}
+
+static void choose_queue_family(errand *task) {
+    const VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
+    driver *gpu = task->gpu;
+    uint32_t count = 0;
+    task->vk->GetPhysicalDeviceQueueFamilyProperties(gpu->adapter, &count, NULL);
+    VkQueueFamilyProperties *families =
+        NEW_ARRAY(&task->scratch.memory, VkQueueFamilyProperties, count);
+    task->vk->GetPhysicalDeviceQueueFamilyProperties(gpu->adapter, &count, families);
+    while (gpu->queue_family < count && (families[gpu->queue_family].queueFlags & needed) != needed)
+        gpu->queue_family++;
+    if (gpu->queue_family == count)
+        LACKS(task, "%s", "a queue for both graphics and compute");
+}
+
+static void describe_adapter(errand *task) {
+    static const char *const no_isas[] = {NULL};
+    driver *gpu = task->gpu;
+    gpu->properties13.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES;
+    gpu->properties11.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES;
+    gpu->properties11.pNext = &gpu->properties13;
+    VkPhysicalDeviceProperties2 chain = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                         &gpu->properties11};
+    task->vk->GetPhysicalDeviceProperties2(gpu->adapter, &chain);
+    task->vk->GetPhysicalDeviceMemoryProperties(gpu->adapter, &gpu->memory_types);
+
+    const VkPhysicalDeviceLimits *limits = &gpu->properties.limits;
+    const uint32_t *groups = limits->maxComputeWorkGroupCount;
+    shale_device_info *info = &task->device->info;
+    info->name = gpu->properties.deviceName;
+    info->isa = "";
+    info->isas = no_isas;
+    info->wave_size = gpu->wave_size ? gpu->wave_size : gpu->properties11.subgroupSize;
+    info->limits = (shale_limits){
+        .image_size = MIN(limits->maxImageDimension2D, IMAGE_MAX_EXTENT),
+        .image_size_3d = MIN(limits->maxImageDimension3D, IMAGE_MAX_DEPTH),
+        .image_layers = MIN(limits->maxImageArrayLayers, IMAGE_MAX_LAYERS),
+        .samples = MIN(1u << (31 - __builtin_clz(limits->framebufferColorSampleCounts)),
+                       IMAGE_MAX_SAMPLES),
+        .buffer_bytes = MIN(gpu->properties11.maxMemoryAllocationSize, INT32_MAX),
+        .push_constant_bytes = limits->maxPushConstantsSize,
+        .descriptors = MIN(limits->maxPerStageResources, 1u << 20),
+        .workgroups = MIN(groups[0], MIN(groups[1], groups[2])),
+    };
+}
+
+static void open_driver(errand *task, const void *adapter) {
+    create_instance(task);
+    choose_adapter(task, adapter);
+    choose_queue_family(task);
+    describe_adapter(task);
+    driver_create_device(task);
+}
+
+static shale_status open_device(shale_device *device, const shale_device_desc *desc,
+                                const char *adapter, shale_error *error) {
+    driver *gpu = device->state = calloc(1, sizeof *gpu);
+    if (!gpu)
+        return report_no_memory(error);
+    gpu->wave_size = desc->wave_size;
+    return errand_run(device, open_driver, adapter, error);
+}
+
+static void close_device(shale_device *device) {
+    driver *gpu = device->state;
+    holdings_free(gpu, &gpu->owned);
+    if (gpu->device)
+        gpu->vk.DestroyDevice(gpu->device, NULL);
+    if (gpu->vk.DestroyInstance)
+        gpu->vk.DestroyInstance(gpu->instance, NULL);
+    if (gpu->library)
+        dlclose(gpu->library);
+    free(gpu);
+}
+
+static shale_status create_buffer(shale_buffer *buffer, shale_error *error) {
+    return errand_run(buffer->base.device, driver_create_buffer, buffer, error);
+}
+
+// The image is cleared on the queue.
+static shale_status create_image(shale_image *picture, shale_error *error) {
+    shale_device *device = picture->base.device;
+    pthread_mutex_lock(&device->work_lock);
+    shale_status status = errand_run(device, driver_create_image, picture, error);
+    pthread_mutex_unlock(&device->work_lock);
+    return status;
+}
+
+static shale_status create_pipeline(shale_pipeline *pipeline, shale_error *error) {
+    return errand_run(pipeline->base.device, driver_create_pipeline, pipeline, error);
+}
+
+static void destroy(object *self) {
+    holdings_free(self->device->state, self->state);
+    free(self->state);
+}
+
+// Between submissions, a resource that wraps memory is that memory.
+static uint8_t *host_bytes(const shale_buffer_range *range) {
+    return (range->buffer->wrapped ? (uint8_t *)range->buffer->wrapped : mapping_of(range).bytes) +
+           range->offset;
+}
+
+static shale_status write_buffer(const shale_buffer_range *to, const void *data,
+                                 shale_error *error) {
+    (void)error;
+    memmove(host_bytes(to), data, to->size);
+    return SHALE_OK;
+}
+
+static shale_status read_buffer(const shale_buffer_range *from, void *data, shale_error *error) {
+    (void)error;
+    memmove(data, host_bytes(from), from->size);
+    return SHALE_OK;
+}
+
+// One of the two pointers is set.
+typedef struct exchange {
+    const shale_region *region;
+    const void *from;
+    void *to;
+} exchange;
+
+static void exchange_texels(errand *task, const void *argument) {
+    const exchange *work = argument;
+    const image *wrapped = &work->region->image->layout;
+    image_region box = region_box(work->region);
+    if (wrapped->memory && work->from)
+        image_upload(wrapped, &box, work->region->aspect, work->from, 0);
+    else if (wrapped->memory)
+        image_download(wrapped, &box, work->region->aspect, work->to, 0);
+    else if (work->from)
+        driver_write_image(task, work->region, work->from);
+    else
+        driver_read_image(task, work->region, work->to);
+}
+
+static shale_status write_image(const shale_region *to, const void *data, shale_error *error) {
+    return errand_run(to->image->base.device, exchange_texels, &(exchange){to, .from = data},
+                      error);
+}
+
+static shale_status read_image(const shale_region *from, void *data, shale_error *error) {
+    return errand_run(from->image->base.device, exchange_texels, &(exchange){from, .to = data},
+                      error);
+}
+
+static shale_status submit(shale_commands *commands, shale_error *error) {
+    return errand_run(commands->base.device, driver_submit, commands, error);
+}
+
+const backend vulkan_backend = {"vulkan",     open_device,     close_device, create_buffer,
+                                create_image, create_pipeline, destroy,      write_buffer,
+                                read_buffer,  write_image,     read_image,   submit};

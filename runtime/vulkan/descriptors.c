@@ -1,0 +1,272 @@
+// A pipeline's slots as Vulkan's layouts, and a command's bindings as descriptor sets.
+#include "runtime/vulkan/driver.h"
+
+// In the order of shale_resource_kind. `limit` is the offset of the most that a stage may have.
+#define DESCRIPTOR(type, limit) \
+    { VK_DESCRIPTOR_TYPE_##type, offsetof(VkPhysicalDeviceLimits, maxPerStageDescriptor##limit) }
+typedef struct descriptor_kind {
+    VkDescriptorType type;
+    size_t limit;
+} descriptor_kind;
+
+static const descriptor_kind descriptor_kinds[] = {
+    [SHALE_RESOURCE_UNIFORM_BUFFER] = DESCRIPTOR(UNIFORM_BUFFER, UniformBuffers),
+    [SHALE_RESOURCE_STORAGE_BUFFER] = DESCRIPTOR(STORAGE_BUFFER, StorageBuffers),
+    [SHALE_RESOURCE_SAMPLED_IMAGE] = DESCRIPTOR(SAMPLED_IMAGE, SampledImages),
+    [SHALE_RESOURCE_STORAGE_IMAGE] = DESCRIPTOR(STORAGE_IMAGE, StorageImages),
+    [SHALE_RESOURCE_SAMPLER] = DESCRIPTOR(SAMPLER, Samplers),
+    [SHALE_RESOURCE_COMBINED_IMAGE_SAMPLER] = DESCRIPTOR(COMBINED_IMAGE_SAMPLER, Samplers),
+    [SHALE_RESOURCE_UNIFORM_TEXEL_BUFFER] = DESCRIPTOR(UNIFORM_TEXEL_BUFFER, SampledImages),
+    [SHALE_RESOURCE_STORAGE_TEXEL_BUFFER] = DESCRIPTOR(STORAGE_TEXEL_BUFFER, StorageImages),
+};
+
+// An image and a sampler that share a slot are both served by a combined descriptor.
+static descriptor_kind kind_of(errand *task, const pipeline_slot *slot) {
+    const uint32_t combinable = SAMPLER_KINDS | 1u << SHALE_RESOURCE_SAMPLED_IMAGE;
+    const shale_resource *resource = slot->resource;
+    bool has_several = slot->kinds & (slot->kinds - 1);
+    if (resource->kind == SHALE_RESOURCE_INPUT_ATTACHMENT)
+        LACKS(task, "%s", "input attachments, when shale drives it");
+    if (has_several && slot->kinds & ~combinable)
+        LACKS(task, "a descriptor for all that is declared at set %u, binding %u", resource->set,
+              resource->binding);
+    return descriptor_kinds[has_several ? SHALE_RESOURCE_COMBINED_IMAGE_SAMPLER : resource->kind];
+}
+
+static void check_counts(errand *task, const shale_pipeline *pipeline, const bound_slot *slots) {
+    for (size_t i = 0; i < pipeline->slots.count; i++) {
+        const pipeline_slot *slot = &pipeline->slots.items[i];
+        size_t limit = kind_of(task, slot).limit;
+        uint32_t most = *(const uint32_t *)((const char *)&task->gpu->properties.limits + limit);
+        uint64_t alike = 0;
+        for (size_t k = 0; k <= i; k++) {
+            const pipeline_slot *other = &pipeline->slots.items[k];
+            if (other->stages & slot->stages && kind_of(task, other).limit == limit)
+                alike += descriptor_count(other, &slots[k]);
+        }
+        if (alike > most)
+            LACKS(task, "room for more than %u descriptors like '%s'", most, slot->resource->name);
+    }
+}
+
+static VkPushConstantRange pushed_range(errand *task, const shale_pipeline *pipeline) {
+    VkPushConstantRange range = {0};
+    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++) {
+        const shale_entry_point *entry = pipeline->stages[stage].entry;
+        for (uint32_t i = 0; entry && i < entry->resource_count; i++) {
+            if (entry->resources[i].kind != SHALE_RESOURCE_PUSH_CONSTANTS)
+                continue;
+            range.stageFlags |= 1u << stage;
+            range.size =
+                MAX(range.size, (uint32_t)round_up(MAX(entry->resources[i].block.size, 1), 4));
+        }
+    }
+    if (range.size > task->device->info.limits.push_constant_bytes)
+        LACKS(task, "room for %u bytes of push constants", range.size);
+    return range;
+}
+
+// Vulkan's bit for a stage is 1 << its shale_stage.
+void driver_lay_out(errand *task, const shale_pipeline *pipeline, const bound_slot *slots,
+                    pipeline_variant *variant) {
+    holdings *owner = pipeline->base.state;
+    size_t slot_count = pipeline->slots.count;
+    uint32_t last_set = slot_count ? LAST(pipeline->slots).resource->set : 0;
+    if (last_set >= task->gpu->properties.limits.maxBoundDescriptorSets)
+        LACKS(task, "descriptor set %u", last_set);
+    check_counts(task, pipeline, slots);
+    variant->set_count = slot_count ? last_set + 1 : 0;
+    variant->sets =
+        NEW_ARRAY(errand_memory(task, owner), VkDescriptorSetLayout, variant->set_count);
+    VkDescriptorSetLayoutBinding *bindings =
+        NEW_ARRAY(&task->scratch.memory, VkDescriptorSetLayoutBinding, slot_count);
+    for (uint32_t set = 0, i = 0; set < variant->set_count; set++) {
+        VkDescriptorSetLayoutCreateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                                .pBindings = bindings};
+        for (; i < slot_count && pipeline->slots.items[i].resource->set == set; i++) {
+            const pipeline_slot *slot = &pipeline->slots.items[i];
+            bindings[info.bindingCount++] =
+                (VkDescriptorSetLayoutBinding){slot->resource->binding, kind_of(task, slot).type,
+                                               descriptor_count(slot, &slots[i]), slot->stages};
+        }
+        variant->sets[set] = CREATE(task, owner, DescriptorSetLayout, &info);
+    }
+    variant->pushed = pushed_range(task, pipeline);
+    const VkPipelineLayoutCreateInfo info = {
+        VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = variant->set_count,
+        .pSetLayouts = variant->sets, .pushConstantRangeCount = variant->pushed.size > 0,
+        .pPushConstantRanges = &variant->pushed};
+    variant->layout = CREATE(task, owner, PipelineLayout, &info);
+}
+
+// ---- Descriptors
+
+// Vulkan wants a sampler's border and comparison to suit its use, which only the images and the
+// descriptor hint at.
+static VkSampler make_sampler(errand *task, const shale_sampler_desc *desc, bool for_integers) {
+    static const VkFilter filters[] = {VK_FILTER_LINEAR, VK_FILTER_NEAREST};
+    const float first_level_only = 0.25f; // above 0, so that minifying is still told apart
+    const VkPhysicalDeviceLimits *limits = &task->gpu->properties.limits;
+    VkSamplerCreateInfo info = {
+        VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+        .magFilter = filters[desc->mag_filter],
+        .minFilter = filters[desc->min_filter],
+        .mipmapMode = desc->mip == SHALE_MIP_LINEAR ? VK_SAMPLER_MIPMAP_MODE_LINEAR
+                                                    : VK_SAMPLER_MIPMAP_MODE_NEAREST,
+        .addressModeU = (VkSamplerAddressMode)desc->address[0],
+        .addressModeV = (VkSamplerAddressMode)desc->address[1],
+        .addressModeW = (VkSamplerAddressMode)desc->address[2],
+        .mipLodBias =
+            MAX(MIN(desc->lod_bias, limits->maxSamplerLodBias), -limits->maxSamplerLodBias),
+        .anisotropyEnable = desc->max_anisotropy > 1,
+        .maxAnisotropy = MIN((float)desc->max_anisotropy, limits->maxSamplerAnisotropy),
+        .compareEnable = desc->compare != SHALE_COMPARE_DEFAULT,
+        .compareOp = driver_compare_op(desc->compare, SHALE_COMPARE_LESS_EQUAL),
+        .minLod = desc->min_lod,
+        .maxLod = MAX(desc->has_max_lod ? desc->max_lod : VK_LOD_CLAMP_NONE, desc->min_lod),
+        .borderColor = (VkBorderColor)(2 * desc->border + for_integers),
+        .unnormalizedCoordinates = desc->unnormalized,
+    };
+    if (desc->mip == SHALE_MIP_NONE || desc->unnormalized) {
+        info.mipmapMode = VK_SAMPLER_MIPMAP_MODE_NEAREST;
+        info.maxLod = MIN(info.maxLod, desc->unnormalized ? 0 : first_level_only);
+        info.minLod = desc->unnormalized ? 0 : MIN(info.minLod, info.maxLod);
+    }
+    errand_need_feature(task, info.anisotropyEnable, "samplerAnisotropy");
+    return CREATE(task, &task->scratch, Sampler, &info);
+}
+
+static VkImageView make_view(errand *task, const pipeline_slot *slot, shale_view view) {
+    static const VkImageViewType types[][2] = {
+        [SHALE_SHAPE_NONE] = {VK_IMAGE_VIEW_TYPE_2D, VK_IMAGE_VIEW_TYPE_2D_ARRAY},
+        [SHALE_SHAPE_1D] = {VK_IMAGE_VIEW_TYPE_1D, VK_IMAGE_VIEW_TYPE_1D_ARRAY},
+        [SHALE_SHAPE_2D] = {VK_IMAGE_VIEW_TYPE_2D, VK_IMAGE_VIEW_TYPE_2D_ARRAY},
+        [SHALE_SHAPE_3D] = {VK_IMAGE_VIEW_TYPE_3D, VK_IMAGE_VIEW_TYPE_3D},
+        [SHALE_SHAPE_CUBE] = {VK_IMAGE_VIEW_TYPE_CUBE, VK_IMAGE_VIEW_TYPE_CUBE_ARRAY},
+    };
+    const shale_resource *resource = slot->resource;
+    shale_image_type type = view.image->desc.type;
+    if ((resource->shape == SHALE_SHAPE_1D) != (type == SHALE_IMAGE_1D) ||
+        (resource->shape == SHALE_SHAPE_3D) != (type == SHALE_IMAGE_3D))
+        LACKS(task, "a view of %s in the shape of '%s'", view.image->base.name, resource->name);
+    if (!resource->layered)
+        view.layer_count = resource->shape == SHALE_SHAPE_CUBE ? CUBE_FACES : 1;
+    return driver_view(task, &view, types[resource->shape][resource->layered],
+                       resource->kind == SHALE_RESOURCE_STORAGE_IMAGE ? VK_IMAGE_USAGE_STORAGE_BIT
+                                                                      : VK_IMAGE_USAGE_SAMPLED_BIT);
+}
+
+static void check_alignment(errand *task, const shale_buffer_range *range, VkDeviceSize alignment) {
+    if (range->offset % alignment)
+        LACKS(task, "descriptors at offset %zu of %s: it needs a multiple of %u", range->offset,
+              range->buffer->base.name, (uint32_t)alignment);
+}
+
+static VkBufferView make_texel_view(errand *task, const shale_binding *binding, bool is_storage) {
+    const VkPhysicalDeviceLimits *limits = &task->gpu->properties.limits;
+    const shale_format_info *format = shale_format_describe(binding->texel_format);
+    // Buffers have both usages, so Vulkan wants a format that has both.
+    const VkFormatFeatureFlags needed =
+        VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT;
+    if (needed & ~driver_format(task, format->format).bufferFeatures)
+        LACKS(task, "%s texel buffers of %s", is_storage ? "storage" : "writable", format->name);
+    check_alignment(task, &binding->buffer, limits->minTexelBufferOffsetAlignment);
+    size_t texels = MIN(binding->buffer.size / format->bytes, limits->maxTexelBufferElements);
+    const VkBufferViewCreateInfo info = {
+        VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO, .buffer = mapping_of(&binding->buffer).handle,
+        .format = (VkFormat)format->format, .offset = binding->buffer.offset,
+        .range = texels * format->bytes};
+    return texels ? CREATE(task, &task->scratch, BufferView, &info) : VK_NULL_HANDLE;
+}
+
+static VkDescriptorBufferInfo describe_buffer(errand *task, const shale_buffer_range *range,
+                                              bool is_storage) {
+    const VkPhysicalDeviceLimits *limits = &task->gpu->properties.limits;
+    if (!range->size)
+        return (VkDescriptorBufferInfo){.range = VK_WHOLE_SIZE};
+    check_alignment(task, range,
+                    is_storage ? limits->minStorageBufferOffsetAlignment
+                               : limits->minUniformBufferOffsetAlignment);
+    size_t most = is_storage ? limits->maxStorageBufferRange : limits->maxUniformBufferRange;
+    return (VkDescriptorBufferInfo){mapping_of(range).handle, range->offset,
+                                    MIN(range->size, most)};
+}
+
+// An element that was left out, or is empty, becomes a null descriptor.
+static void write_descriptor(errand *task, VkDescriptorSet set, const pipeline_slot *slot,
+                             uint32_t element, const shale_binding *binding) {
+    static const shale_binding absent;
+    binding = binding ? binding : &absent;
+    VkDescriptorImageInfo picture = {.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
+    VkDescriptorBufferInfo buffer = {0};
+    VkBufferView texels = VK_NULL_HANDLE;
+    VkDescriptorType type = kind_of(task, slot).type;
+    if (slot->kinds & BUFFER_KINDS)
+        buffer = describe_buffer(task, &binding->buffer, type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER);
+    if (slot->kinds & TEXEL_BUFFER_KINDS && binding->buffer.buffer)
+        texels = make_texel_view(task, binding, type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER);
+    if (binding->view.image)
+        picture.imageView = make_view(task, slot, binding->view);
+    if (slot->kinds & SAMPLER_KINDS)
+        picture.sampler = make_sampler(
+            task, &binding->sampler,
+            binding->view.image && format_is_integer(shale_format_describe(binding->view.format)));
+    errand_need_feature(
+        task, type != VK_DESCRIPTOR_TYPE_SAMPLER && !buffer.buffer && !texels && !picture.imageView,
+        "nullDescriptor");
+    const VkWriteDescriptorSet change = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                         NULL,
+                                         set,
+                                         slot->resource->binding,
+                                         element,
+                                         1,
+                                         type,
+                                         &picture,
+                                         &buffer,
+                                         &texels};
+    task->vk->UpdateDescriptorSets(task->gpu->device, 1, &change, 0, NULL);
+}
+
+static VkDescriptorSet *make_sets(errand *task, const shale_pipeline *pipeline,
+                                  const pipeline_variant *variant, const bound_slot *slots) {
+    const pipeline_slot *declared = pipeline->slots.items;
+    uint32_t slot_count = (uint32_t)pipeline->slots.count;
+    VkDescriptorPoolSize *sizes =
+        NEW_ARRAY(&task->scratch.memory, VkDescriptorPoolSize, slot_count);
+    for (uint32_t i = 0; i < slot_count; i++)
+        sizes[i] = (VkDescriptorPoolSize){kind_of(task, &declared[i]).type,
+                                          descriptor_count(&declared[i], &slots[i])};
+    const VkDescriptorPoolCreateInfo room = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                             .maxSets = variant->set_count,
+                                             .poolSizeCount = slot_count, .pPoolSizes = sizes};
+    const VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
+                                              CREATE(task, &task->scratch, DescriptorPool, &room),
+                                              variant->set_count, variant->sets};
+    VkDescriptorSet *sets = NEW_ARRAY(&task->scratch.memory, VkDescriptorSet, variant->set_count);
+    CALL(task, AllocateDescriptorSets, task->gpu->device, &info, sets);
+    for (uint32_t i = 0; i < slot_count; i++)
+        for (uint32_t element = 0; element < sizes[i].descriptorCount; element++)
+            write_descriptor(task, sets[declared[i].resource->set], &declared[i], element,
+                             element < slots[i].count ? slots[i].elements[element] : NULL);
+    return sets;
+}
+
+void driver_bind(errand *task, const shale_pipeline *pipeline, const pipeline_variant *variant,
+                 const shale_arguments *arguments, const bound_slot *slots) {
+    VkCommandBuffer commands = errand_commands(task);
+    VkPipelineBindPoint point = pipeline->stages[SHALE_STAGE_COMPUTE].entry
+                                    ? VK_PIPELINE_BIND_POINT_COMPUTE
+                                    : VK_PIPELINE_BIND_POINT_GRAPHICS;
+    task->vk->CmdBindPipeline(commands, point, variant->handle);
+    if (variant->set_count)
+        task->vk->CmdBindDescriptorSets(commands, point, variant->layout, 0, variant->set_count,
+                                        make_sets(task, pipeline, variant, slots), 0, NULL);
+    uint32_t size = variant->pushed.size;
+    if (!size)
+        return;
+    void *padded = arena_allocate(&task->scratch.memory, size, 1);
+    if (arguments->push_constant_size)
+        memcpy(padded, arguments->push_constants, MIN(size, arguments->push_constant_size));
+    task->vk->CmdPushConstants(commands, variant->layout, variant->pushed.stageFlags, 0, size,
+                               padded);
+}

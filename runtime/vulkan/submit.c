@@ -1,0 +1,200 @@
+// Runs a command list on a Vulkan driver. It is recorded afresh for each submission.
+#include "runtime/vulkan/driver.h"
+
+// ---- Passes
+
+static VkRenderingAttachmentInfo attach(errand *task, const shale_pass_desc *pass, shale_view view,
+                                        VkImageUsageFlags usage) {
+    VkRenderingAttachmentInfo target = {VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                        .imageLayout = VK_IMAGE_LAYOUT_GENERAL};
+    if (!view.image)
+        return target;
+    view.layer_count = pass->layers;
+    target.imageView =
+        driver_view(task, &view,
+                    view.image->desc.type == SHALE_IMAGE_1D ? VK_IMAGE_VIEW_TYPE_1D_ARRAY
+                                                            : VK_IMAGE_VIEW_TYPE_2D_ARRAY,
+                    usage);
+    return target;
+}
+
+static VkAttachmentLoadOp load_op(bool clears) {
+    return clears ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_LOAD;
+}
+
+static void need_depth_in_range(errand *task, float depth) {
+    errand_need_feature(task, !(depth >= 0 && depth <= 1), "VK_EXT_depth_range_unrestricted");
+}
+
+static void begin_pass(errand *task, const shale_pass_desc *pass, bool may_clear) {
+    VkRenderingAttachmentInfo colors[SHALE_MAX_COLOR_TARGETS];
+    VkRenderingInfo info = {VK_STRUCTURE_TYPE_RENDERING_INFO,
+                            .renderArea.extent = {pass->size[0], pass->size[1]},
+                            .layerCount = pass->layers, .pColorAttachments = colors};
+    if (!(task->gpu->properties.limits.framebufferColorSampleCounts & pass->samples))
+        LACKS(task, "passes with %u samples", pass->samples);
+    for (uint32_t i = 0; i < SHALE_MAX_COLOR_TARGETS; i++) {
+        const shale_color_target *color = &pass->colors[i];
+        colors[i] = attach(task, pass, color->view, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
+        colors[i].loadOp = load_op(may_clear && color->clear);
+        memcpy(&colors[i].clearValue, &color->clear_color, sizeof color->clear_color);
+        info.colorAttachmentCount = color->view.image ? i + 1 : info.colorAttachmentCount;
+    }
+    const shale_depth_target *target = &pass->depth;
+    VkRenderingAttachmentInfo depth =
+        attach(task, pass, target->view, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT);
+    depth.clearValue.depthStencil =
+        (VkClearDepthStencilValue){target->clear_depth ? target->depth : 0, target->stencil};
+    need_depth_in_range(task, depth.clearValue.depthStencil.depth);
+    VkRenderingAttachmentInfo stencil = depth;
+    depth.loadOp = load_op(may_clear && target->clear_depth);
+    stencil.loadOp = load_op(may_clear && target->clear_stencil);
+    VkImageAspectFlags aspects =
+        target->view.image ? driver_aspects(target->view.format, SHALE_ASPECT_DEFAULT) : 0;
+    info.pDepthAttachment = aspects & VK_IMAGE_ASPECT_DEPTH_BIT ? &depth : NULL;
+    info.pStencilAttachment = aspects & VK_IMAGE_ASPECT_STENCIL_BIT ? &stencil : NULL;
+    task->vk->CmdBeginRendering(errand_commands(task), &info);
+}
+
+// ---- Draws and dispatches
+
+static VkRect2D scissor_within(const shale_scissor *scissor, const uint32_t size[2]) {
+    const int64_t start[2] = {scissor->x, scissor->y},
+                  extent[2] = {scissor->width, scissor->height};
+    int64_t low[2] = {0}, high[2] = {size[0], size[1]};
+    for (int axis = 0; scissor->enable && axis < 2; axis++) {
+        low[axis] = MIN(MAX(start[axis], 0), high[axis]);
+        high[axis] = MIN(MAX(start[axis] + extent[axis], low[axis]), high[axis]);
+    }
+    return (VkRect2D){{(int32_t)low[0], (int32_t)low[1]},
+                      {(uint32_t)(high[0] - low[0]), (uint32_t)(high[1] - low[1])}};
+}
+
+static void set_viewports(errand *task, const shale_draw_desc *desc, const shale_pass_desc *pass) {
+    _Static_assert(sizeof(VkViewport) == sizeof(shale_viewport), "viewports are Vulkan's");
+    VkRect2D scissors[SHALE_MAX_VIEWPORTS];
+    uint32_t count = driver_viewports(task);
+    for (uint32_t i = 0; i < count; i++) {
+        need_depth_in_range(task, desc->viewports[i].min_depth);
+        need_depth_in_range(task, desc->viewports[i].max_depth);
+        scissors[i] = scissor_within(&desc->scissors[i], pass->size);
+    }
+    task->vk->CmdSetViewport(errand_commands(task), 0, count, (const VkViewport *)desc->viewports);
+    task->vk->CmdSetScissor(errand_commands(task), 0, count, scissors);
+}
+
+static void bind_vertices(errand *task, const shale_draw_desc *desc) {
+    const shale_input_state *input = &desc->pipeline->graphics.input;
+    for (uint32_t i = 0; i < input->attribute_count; i++) {
+        const shale_buffer_range *range = &desc->vertex_buffers[input->attributes[i].buffer];
+        uint32_t skipped = input->attributes[i].offset;
+        bool is_empty = skipped >= range->size;
+        errand_need_feature(task, is_empty, "nullDescriptor");
+        VkBuffer buffer = is_empty ? VK_NULL_HANDLE : mapping_of(range).handle;
+        VkDeviceSize offset = is_empty ? 0 : range->offset + skipped,
+                     size = is_empty ? 0 : range->size - skipped;
+        task->vk->CmdBindVertexBuffers2(errand_commands(task), i, 1, &buffer, &offset, &size, NULL);
+    }
+}
+
+static void draw(errand *task, const shale_draw_desc *desc, const bound_slot *slots,
+                 const shale_pass_desc *pass) {
+    static const VkIndexType index_types[] = {VK_INDEX_TYPE_UINT32, VK_INDEX_TYPE_UINT16,
+                                              VK_INDEX_TYPE_UINT8_EXT};
+    const shale_buffer_range *indices = &desc->index_buffer, *indirect = &desc->indirect;
+    if (indices->buffer && !indices->size)
+        return;
+    driver_bind(task, desc->pipeline, driver_variant(task, desc->pipeline, slots, pass),
+                &desc->arguments, slots);
+    set_viewports(task, desc, pass);
+    bind_vertices(task, desc);
+    VkCommandBuffer commands = errand_commands(task);
+    errand_need_feature(task, indices->buffer && desc->index_type == SHALE_INDEX_UINT8,
+                        "indexTypeUint8");
+    errand_need_feature(task, indirect->buffer && desc->indirect_count > 1, "multiDrawIndirect");
+    if (indices->buffer)
+        task->vk->CmdBindIndexBuffer(commands, mapping_of(indices).handle, indices->offset,
+                                     index_types[desc->index_type]);
+    if (indirect->buffer)
+        (indices->buffer ? task->vk->CmdDrawIndexedIndirect : task->vk->CmdDrawIndirect)(
+            commands, mapping_of(indirect).handle, indirect->offset, desc->indirect_count,
+            desc->indirect_stride);
+    else if (indices->buffer)
+        task->vk->CmdDrawIndexed(commands, desc->count, desc->instances, desc->first,
+                                 desc->base_vertex, desc->first_instance);
+    else
+        task->vk->CmdDraw(commands, desc->count, desc->instances, desc->first,
+                          desc->first_instance);
+}
+
+static void dispatch(errand *task, const shale_dispatch_desc *desc, const bound_slot *slots) {
+    driver_bind(task, desc->pipeline, driver_variant(task, desc->pipeline, slots, NULL),
+                &desc->arguments, slots);
+    if (desc->indirect.buffer)
+        task->vk->CmdDispatchIndirect(errand_commands(task), mapping_of(&desc->indirect).handle,
+                                      desc->indirect.offset);
+    else
+        task->vk->CmdDispatch(errand_commands(task), desc->groups[0], desc->groups[1],
+                              desc->groups[2]);
+}
+
+static bool writes_resources(const shale_pipeline *pipeline) {
+    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++) {
+        const shale_entry_point *entry = pipeline->stages[stage].entry;
+        for (uint32_t i = 0; entry && i < entry->resource_count; i++)
+            if (entry->resources[i].written)
+                return true;
+    }
+    return false;
+}
+
+// ---- The list
+
+// A barrier cannot be inside a pass, so one between draws means starting the pass again.
+static void order_draws(errand *task, const list_command *command, const shale_pass_desc *pass) {
+    if (command[-1].kind != COMMAND_DRAW || !(writes_resources(command[-1].draw->pipeline) ||
+                                              writes_resources(command->draw->pipeline)))
+        return;
+    task->vk->CmdEndRendering(errand_commands(task));
+    errand_barrier(task);
+    begin_pass(task, pass, false);
+}
+
+static void exchange_wrapped(errand *task, const shale_commands *commands, bool to_driver) {
+    FOR_EACH (used, commands->used) {
+        shale_buffer *buffer = (*used)->kind == OBJECT_BUFFER ? (shale_buffer *)*used : NULL;
+        shale_image *picture = (*used)->kind == OBJECT_IMAGE ? (shale_image *)*used : NULL;
+        if (buffer && buffer->wrapped) {
+            void *mapped = mapping_of(&(shale_buffer_range){buffer}).bytes;
+            memcpy(to_driver ? mapped : buffer->wrapped, to_driver ? buffer->wrapped : mapped,
+                   buffer->size);
+        }
+        if (picture && picture->desc.memory)
+            (to_driver ? driver_push_wrapped : driver_pull_wrapped)(task, picture);
+    }
+}
+
+void driver_submit(errand *task, const void *argument) {
+    const shale_commands *commands = argument;
+    const shale_pass_desc *pass = NULL;
+    exchange_wrapped(task, commands, true);
+    FOR_EACH (command, commands->list) {
+        switch (command->kind) {
+        case COMMAND_DISPATCH: dispatch(task, command->dispatch, command->slots); break;
+        case COMMAND_BEGIN_PASS: begin_pass(task, pass = command->pass, true); break;
+        case COMMAND_DRAW:
+            order_draws(task, command, pass);
+            draw(task, command->draw, command->slots, pass);
+            break;
+        case COMMAND_END_PASS:
+            task->vk->CmdEndRendering(errand_commands(task));
+            pass = NULL;
+            break;
+        default: driver_transfer(task, command->kind, command->transfer);
+        }
+        if (!pass)
+            errand_barrier(task);
+    }
+    errand_flush(task);
+    exchange_wrapped(task, commands, false);
+}
