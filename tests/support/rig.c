@@ -5,6 +5,8 @@
 #include "harness/khronos.h"
 #include "harness/process.h"
 
+#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef ARRAY(const char *) argument_list;
@@ -18,7 +20,23 @@ rig *rig_open(const shale_device_desc *desc) {
     return bench;
 }
 
+const char *rig_file(rig *bench, const char *name, const char *text) {
+    if (!bench->folder)
+        bench->folder = mkdtemp(arena_format(&bench->memory, P_tmpdir "/shale-test-XXXXXX"));
+    cr_assert_not_null(bench->folder);
+    const char *path = arena_format(&bench->memory, "%s/%s", bench->folder, name);
+    cr_assert_eq(file_write(path, text, strlen(text)), 0);
+    return path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
 void rig_close(rig *bench) {
+    if (bench->folder)
+        nftw(bench->folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
     shale_device_destroy(bench->device);
     arena_free(&bench->memory);
     free(bench);

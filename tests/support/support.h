@@ -81,6 +81,7 @@ typedef struct rig {
     shale_error error;
     failure on_failure;
     bool is_trying; // a failure goes to `on_failure`, and does not end the test
+    char *folder;   // of rig_file
 } rig;
 
 rig *rig_open(const shale_device_desc *desc); // accepts NULL
@@ -88,6 +89,9 @@ void rig_close(rig *bench);                   // frees all that was made on it
 
 // For a call that was given &bench->error.
 void rig_require(rig *bench, shale_status status);
+
+// Writes a file in a temporary folder that goes with the rig, and returns its path.
+const char *rig_file(rig *bench, const char *name, const char *text);
 
 file_contents rig_spirv(rig *bench, shale_stage stage, shader_text text);
 shale_shader rig_shader(rig *bench, shale_stage stage, shader_text text);

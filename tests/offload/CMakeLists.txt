@@ -1,0 +1,1 @@
+shale_test(offload LIBRARIES shale_support)
