@@ -1,0 +1,1 @@
+shale_test(spirv LIBRARIES shale_support)
