@@ -97,6 +97,7 @@ static const uint32_t supported[] = {
     SpvCapabilityDotProductInput4x8Bit,
     SpvCapabilityDotProductInput4x8BitPacked,
     SpvCapabilityGroupNonUniformRotateKHR,
+    SpvCapabilityGroupNonUniformPartitionedNV,
     SPIRV_CAPABILITY_QUAD_CONTROL,
     SPIRV_CAPABILITY_FLOAT_CONTROLS_2,
     SPIRV_CAPABILITY_FMA,

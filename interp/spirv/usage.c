@@ -86,6 +86,7 @@ static bool crosses_lanes(uint32_t opcode) {
         {SpvOpImageSparseSampleImplicitLod, SpvOpImageSparseSampleDrefImplicitLod},
         {SpvOpGroupNonUniformElect, SpvOpGroupNonUniformQuadSwap},
         {SpvOpGroupNonUniformRotateKHR, SpvOpGroupNonUniformRotateKHR},
+        {SpvOpGroupNonUniformPartitionNV, SpvOpGroupNonUniformPartitionNV},
         {SPIRV_OP_QUAD_ALL, SPIRV_OP_QUAD_ANY},
     };
     for (size_t i = 0; i < COUNT_OF(ranges); i++)

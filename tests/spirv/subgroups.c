@@ -34,6 +34,14 @@ static uint64_t where_odd(const wave *w) {
     return bits;
 }
 
+// Of the lanes before this one whose value has the same parity.
+static uint32_t sum_of_like_before(const wave *w) {
+    uint32_t total = 0;
+    for (uint32_t lane = 0; lane < w->lane; lane++)
+        total += at(w, lane) % 2 == w->x[w->lane] % 2 ? at(w, lane) : 0;
+    return total;
+}
+
 static uint32_t first_lane(const wave *w) {
     return (uint32_t)__builtin_ctzll(w->active);
 }
@@ -78,6 +86,10 @@ static uint32_t least_byte_before(const wave *w) {
     ROW("subgroupExclusiveAdd(double(x))", sum(w, 0, w->lane))                             \
     ROW("subgroupClusteredAdd(float16_t(x), 4)", sum(w, w->lane & ~3u, (w->lane | 3) + 1)) \
     ROW("int(subgroupExclusiveMin(int8_t(x)))", least_byte_before(w))                      \
+    ROW("subgroupPartitionNV(x % 2).x",                                                    \
+        w->x[w->lane] % 2 ? where_odd(w) : w->active ^ where_odd(w))                       \
+    ROW("subgroupPartitionedExclusiveAddNV(float(x), subgroupPartitionNV(x % 2))",         \
+        sum_of_like_before(w))                                                             \
     ROW("subgroupXor(x % 2 == 1)", __builtin_parityll(where_odd(w)))
 
 #define STATEMENT(glsl, c) "results[next++] = uint(" glsl ");\n"
@@ -98,6 +110,7 @@ static const char SHADER[] = "#version 460\n"
                              "#extension GL_KHR_shader_subgroup_shuffle : enable\n"
                              "#extension GL_KHR_shader_subgroup_shuffle_relative : enable\n"
                              "#extension GL_KHR_shader_subgroup_vote : enable\n"
+                             "#extension GL_NV_shader_subgroup_partitioned : enable\n"
                              "layout(local_size_x = 100) in;\n"
                              "layout(binding = 0) buffer Inputs { uint inputs[]; };\n"
                              "layout(binding = 1) buffer Results { uint results[]; };\n"

@@ -73,6 +73,15 @@ static const kernel rows[] = {
      .head = "OpCapability Float16 OpCapability DenormFlushToZero",
      .annotations = "OpExecutionMode %main DenormFlushToZero 16", .declarations = HALVES,
      .assembly = DOUBLE_HALVES, .src = {0x82000001}, .dst = {0x80000000}},
+    {"floats keep their denormals if the execution mode says so",
+     .head = "OpCapability DenormPreserve",
+     .annotations = "OpExecutionMode %main DenormPreserve 32",
+     .declarations = "%scale = OpConstant %float 0.5 %zero = OpConstant %float 0",
+     .assembly = "%f = OpBitcast %float %x %halved = OpFMul %float %f %scale\n"
+                 "%is_zero = OpFOrdEqual %bool %halved %zero %bits = OpBitcast %uint %halved\n"
+                 "%r = OpSelect %uint %is_zero %n9 %bits OpStore %out %r OpReturn",
+     .invocations = 6, .src = {3, 0x80000005, 1, 0x00FFFFFF, 0x3F800000, 0xFF800001},
+     .dst = {2, 0x80000002, 9, 0x00800000, 0x3F000000, 0x7FC00000}},
     {"a conversion may be decorated to round toward zero",
      .head = "OpCapability Float16 OpCapability Float64",
      .annotations = "OpDecorate %a FPRoundingMode RTZ OpDecorate %b FPRoundingMode RTZ",

@@ -80,6 +80,7 @@ static const spirv_block *conditional_branch(lowering *state, bool has_merge, op
     ir_value condition = lower_read_bool(state, 1);
     const spirv_block *yes = lower_block_operand(state, 2), *no = lower_block_operand(state, 3);
     if (!has_merge && (yes == no || is_exit(state, yes) || is_exit(state, no))) {
+        // If both sides are exits, the back edge goes last, where it needs no exit of its own.
         bool yes_leaves =
             is_exit(state, yes) && !(is_exit(state, no) && lower_block_state(state, yes)->lowered);
         if (yes != no) {

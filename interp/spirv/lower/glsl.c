@@ -24,10 +24,11 @@ static scalar degrees(lowering *state, const arguments *in) {
 }
 
 static scalar fraction(lowering *state, const arguments *in) {
-    if (in->bits == 32)
+    if (in->bits == 32 && !state->preserves_floats)
         return lower_unary(state, OP_fract, in->x);
     scalar part = subtract(state, in->x, lower_unary(state, OP_floor, in->x));
-    scalar below_one = lower_float(state, part, in->bits == 16 ? 1 - 0x1p-11 : 1 - 0x1p-53);
+    double gap = in->bits == 16 ? 0x1p-11 : in->bits == 32 ? 0x1p-24 : 0x1p-53;
+    scalar below_one = lower_float(state, part, 1 - gap);
     return lower_select(state, is_less(state, below_one, part), below_one, part);
 }
 

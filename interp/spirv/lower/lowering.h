@@ -55,7 +55,7 @@ typedef struct lowering {
     uint32_t depth, call_count, search_count;
     ir_label invocation; // exit it to end the invocation
 
-    bool flushes_halves, flushes_doubles, helpers_join_subgroups;
+    bool preserves_floats, flushes_halves, flushes_doubles, helpers_join_subgroups;
     ARRAY(const struct pointer *) variable_targets; // the buffers that a variable pointer may name
     ARRAY(struct binding_use) binding_uses;         // by their numbers
     ARRAY(struct atomic_use) atomic_uses;

@@ -5,8 +5,7 @@ static void read_float_control(lowering *state, uint32_t mode) {
     uint32_t bits = operand(&state->reader, 3);
     if (mode == SpvExecutionModeRoundingModeRTZ)
         spirv_unsupported(&state->reader, "RoundingModeRTZ");
-    if (mode == SpvExecutionModeDenormPreserve && bits == 32)
-        spirv_unsupported(&state->reader, "DenormPreserve for 32-bit floats");
+    state->preserves_floats |= mode == SpvExecutionModeDenormPreserve && bits == 32;
     state->flushes_halves |= mode == SpvExecutionModeDenormFlushToZero && bits == 16;
     state->flushes_doubles |= mode == SpvExecutionModeDenormFlushToZero && bits == 64;
 }

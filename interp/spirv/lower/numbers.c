@@ -3,6 +3,9 @@
 
 #include <float.h>
 
+static const uint32_t SIGN_BIT = 0x80000000;
+static const double DENORMAL_STEP = 0x1p-149;
+
 ir_op lower_wide_op(ir_op op) {
     static const ir_op wide_ops[WORD_OP_COUNT] = {
         [OP_fadd] = OP_dadd,    [OP_fsub] = OP_dsub,    [OP_fmul] = OP_dmul,
@@ -30,7 +33,22 @@ static scalar apply_wide(lowering *state, ir_op op, scalar a, scalar b) {
     return op_infos[op].properties & OP_TRUTH ? narrow(result.low) : result;
 }
 
+// The kernels flush denormal floats. To preserve them, each operation is done on doubles, whose
+// result rounds to the same float as the exact one would.
+static bool goes_through_doubles(const lowering *state, ir_op op, scalar a) {
+    return state->preserves_floats && !a.high && op_infos[op].properties & OP_READS_FLOATS &&
+           op_is_wide(lower_wide_op(op));
+}
+
+static scalar through_doubles(lowering *state, ir_op op, scalar a, scalar b) {
+    scalar result =
+        apply_wide(state, op, lower_float_as(state, a, 64), lower_float_as(state, b, 64));
+    return lower_float_as(state, result, 32);
+}
+
 scalar lower_unary(lowering *state, ir_op op, scalar a) {
+    if (goes_through_doubles(state, op, a))
+        return through_doubles(state, op, a, a);
     if (!a.high)
         return narrow(ir_unary(state->ir, op, a.low));
     if (op == OP_not)
@@ -39,6 +57,8 @@ scalar lower_unary(lowering *state, ir_op op, scalar a) {
 }
 
 scalar lower_binary(lowering *state, ir_op op, scalar a, scalar b) {
+    if (goes_through_doubles(state, op, a))
+        return through_doubles(state, op, a, b);
     return a.high ? apply_wide(state, op, a, b) : narrow(ir_binary(state->ir, op, a.low, b.low));
 }
 
@@ -63,10 +83,34 @@ scalar lower_extend(lowering *state, scalar x, reading how) {
     return x;
 }
 
+// A denormal float's bits, without the sign, count multiples of DENORMAL_STEP.
+static scalar widen_denormal(lowering *state, scalar x, scalar flushed) {
+    scalar count = with_integer(state, OP_and, x, INT32_MAX);
+    scalar size = ir_wide(state->ir, OP_u64_to_d, &count);
+    size = multiply(state, size, lower_float(state, size, DENORMAL_STEP));
+    size.high =
+        ir_binary(state->ir, OP_or, size.high, with_constant(state, OP_and, x.low, SIGN_BIT));
+    return lower_select(state, with_integer(state, OP_ult, count, float_bits(FLT_MIN)), size,
+                        flushed);
+}
+
+static scalar narrow_denormal(lowering *state, scalar x, scalar flushed) {
+    scalar size = lower_unary(state, OP_fabs, x);
+    scalar count =
+        lower_unary(state, OP_round, divide(state, size, lower_float(state, x, DENORMAL_STEP)));
+    ir_value sign = with_constant(state, OP_and, x.high, SIGN_BIT);
+    scalar bits = narrow(ir_binary(state->ir, OP_or, ir_wide(state->ir, OP_d2u, &count).low, sign));
+    return lower_select(state, is_less(state, size, lower_float(state, x, FLT_MIN)), bits, flushed);
+}
+
 scalar lower_float_as(lowering *state, scalar x, uint32_t bits) {
-    if (bits == 64)
-        return x.high ? x : ir_wide(state->ir, OP_f2d, &x);
-    return x.high ? narrow(ir_wide(state->ir, OP_d2f, &x).low) : x;
+    if ((bits == 64) == (x.high != 0))
+        return x;
+    scalar flushed =
+        x.high ? narrow(ir_wide(state->ir, OP_d2f, &x).low) : ir_wide(state->ir, OP_f2d, &x);
+    if (!state->preserves_floats)
+        return flushed;
+    return (x.high ? narrow_denormal : widen_denormal)(state, x, flushed);
 }
 
 scalar lower_flush(lowering *state, scalar x, double smallest) {

@@ -38,8 +38,6 @@ static group quad(lowering *state) {
 
 // Helper lanes take part only where no other lane does, so that their loops still end.
 static group subgroup(lowering *state) {
-    if (spirv_integer_operand(&state->reader, 3) != SpvScopeSubgroup)
-        spirv_invalid(&state->reader, "the scope must be Subgroup");
     state->facts->uses_subgroups = true;
     group lanes = {ir_active(state->ir), state->facts->wave_size};
     if (state->helper && !state->helpers_join_subgroups) {
@@ -106,22 +104,28 @@ static void rotate(lowering *state, group lanes) {
     read_lane(state, lanes, with_constant(state, OP_and, source, lanes.width - 1));
 }
 
-static void all_equal(lowering *state, group lanes) {
-    const spirv_type *component = lower_value(state, VALUE_AT)->type->scalar;
+static scalar shuffled(lowering *state, group lanes, scalar x, ir_value source) {
+    scalar other = narrow(ir_shuffle(state->ir, lanes.mask, lanes.width, x.low, source));
+    if (x.high)
+        other.high = ir_shuffle(state->ir, lanes.mask, lanes.width, x.high, source);
+    return other;
+}
+
+// Whether the operand is the same here as in the lane `source`.
+static ir_value equals_lane(lowering *state, group lanes, uint32_t at, ir_value source) {
+    const spirv_type *component = lower_value(state, at)->type->scalar;
     reading how = !component || component->kind == TYPE_FLOAT ? FLOATS
                   : component->kind == TYPE_BOOL              ? BOOLS
                                                               : UNSIGNED;
-    numbers own = lower_read(state, VALUE_AT, how);
-    ir_value first = first_lane(state, lanes), equal = constant(state, UINT32_MAX);
+    numbers own = lower_read(state, at, how);
+    scalar equal = narrow(constant(state, UINT32_MAX));
     for (uint32_t i = 0; i < own.count; i++) {
-        scalar x = own.at[i], other = x;
-        other.low = ir_shuffle(state->ir, lanes.mask, lanes.width, x.low, first);
-        if (x.high)
-            other.high = ir_shuffle(state->ir, lanes.mask, lanes.width, x.high, first);
-        equal = ir_binary(state->ir, OP_and, equal,
-                          lower_binary(state, how == FLOATS ? OP_feq : OP_ieq, x, other).low);
+        scalar other = shuffled(state, lanes, own.at[i], source);
+        equal =
+            lower_binary(state, OP_and, equal,
+                         lower_binary(state, how == FLOATS ? OP_feq : OP_ieq, own.at[i], other));
     }
-    define_truth(state, all(state, lanes, equal));
+    return equal.low;
 }
 
 static void define_ballot(lowering *state, scalar bits) {
@@ -171,21 +175,29 @@ static scalar lane_mask(lowering *state, uint32_t built_in) {
 static ir_reduction reduction_operand(const lowering *state) {
     switch (operand(&state->reader, 4)) {
     case SpvGroupOperationReduce:
+    case SpvGroupOperationPartitionedReduceNV:
     case SpvGroupOperationClusteredReduce: return REDUCE;
+    case SpvGroupOperationPartitionedInclusiveScanNV:
     case SpvGroupOperationInclusiveScan: return SCAN_INCLUSIVE;
+    case SpvGroupOperationPartitionedExclusiveScanNV:
     case SpvGroupOperationExclusiveScan: return SCAN_EXCLUSIVE;
     default: spirv_invalid(&state->reader, "no declared capability allows this group operation");
     }
 }
 
-static void count_ballot(lowering *state) {
+// The ballot at operand `at`, less the lanes that a scan does not reach from this one.
+static scalar ballot_in_reach(lowering *state, uint32_t at) {
     ir_reduction reduction = reduction_operand(state);
-    scalar bits = ballot_operand(state, VALUE_AT + 1);
-    if (reduction != REDUCE)
-        bits =
-            lower_binary(state, OP_and, bits,
-                         lane_mask(state, reduction == SCAN_INCLUSIVE ? SpvBuiltInSubgroupLeMask
-                                                                      : SpvBuiltInSubgroupLtMask));
+    scalar bits = ballot_operand(state, at);
+    if (reduction == REDUCE)
+        return bits;
+    uint32_t reach =
+        reduction == SCAN_INCLUSIVE ? SpvBuiltInSubgroupLeMask : SpvBuiltInSubgroupLtMask;
+    return lower_binary(state, OP_and, bits, lane_mask(state, reach));
+}
+
+static void count_ballot(lowering *state) {
+    scalar bits = ballot_in_reach(state, VALUE_AT + 1);
     ir_value count = ir_unary(state->ir, OP_popcount, bits.low);
     if (bits.high)
         count = ir_binary(state->ir, OP_iadd, count, ir_unary(state->ir, OP_popcount, bits.high));
@@ -210,6 +222,22 @@ static uint64_t neutral_element(ir_op op, uint32_t bits, ir_reduction reduction)
     return bits == 64 ? double_bits(number) : float_bits((float)number);
 }
 
+// Each lane has its own set of lanes, which it folds in order.
+static scalar fold_partition(lowering *state, group lanes, ir_op op, uint64_t neutral, scalar x) {
+    scalar members =
+        lower_binary(state, OP_and, ballot_in_reach(state, VALUE_AT + 2), ballot(state, lanes, 0));
+    scalar total = lower_integer(state, x, neutral);
+    for (uint32_t lane = 0; lane < lanes.width; lane++) {
+        scalar other = shuffled(state, lanes, x, constant(state, lane));
+        scalar earlier = with_integer(state, OP_and, members, low_bits(lane));
+        scalar own = with_integer(state, OP_and, members, (uint64_t)1 << lane);
+        scalar folded = lower_select(state, with_integer(state, OP_ieq, earlier, 0), other,
+                                     lower_binary(state, op, total, other));
+        total = lower_select(state, with_integer(state, OP_ine, own, 0), folded, total);
+    }
+    return total;
+}
+
 static void reduce(lowering *state, group lanes) {
     // In the order of their opcodes.
     static const struct {
@@ -229,20 +257,33 @@ static void reduce(lowering *state, group lanes) {
     numbers x = lower_read_as(state, VALUE_AT + 1, how, result_type(state));
     uint32_t bits = x.type->scalar->bits;
     uint64_t neutral = neutral_element(op, bits, reduction);
-    if (bits == 64)
-        op = lower_wide_op(op);
-    else if (bits == 16 && (op == OP_fadd || op == OP_fmul))
+    if (bits == 16 && (op == OP_fadd || op == OP_fmul))
         op = op == OP_fadd ? OP_hadd : OP_hmul;
     for (uint32_t i = 0; i < x.count; i++) {
-        scalar result =
-            ir_reduce(state->ir, lanes.mask, lanes.width, reduction, op, neutral, x.at[i]);
+        scalar result = state->reader.at[4] >= SpvGroupOperationPartitionedReduceNV
+                            ? fold_partition(state, lanes, op, neutral, x.at[i])
+                            : ir_reduce(state->ir, lanes.mask, lanes.width, reduction,
+                                        bits == 64 ? lower_wide_op(op) : op, neutral, x.at[i]);
         x.at[i] = bits == 64 ? result : narrow(result.low);
     }
     lower_define_numbers(state, x.at, x.count, how);
 }
 
-static bool lower_quad(lowering *state) {
+// The lanes whose value equals this one's, which a NaN's own lane is among.
+static void partition(lowering *state) {
+    group lanes = subgroup(state);
+    scalar none = lane_bits(state, 0), matches = lane_mask(state, SpvBuiltInSubgroupEqMask);
+    for (uint32_t lane = 0; lane < lanes.width; lane++) {
+        scalar is_equal = narrow(equals_lane(state, lanes, 3, constant(state, lane)));
+        scalar bit = lower_select(state, is_equal, lane_bits(state, (uint64_t)1 << lane), none);
+        matches = lower_binary(state, OP_or, matches, bit);
+    }
+    define_ballot(state, lower_binary(state, OP_and, matches, ballot(state, lanes, 0)));
+}
+
+static bool lower_without_scope(lowering *state) {
     switch (current_opcode(state)) {
+    case SpvOpGroupNonUniformPartitionNV: partition(state); return true;
     case SpvOpGroupNonUniformQuadBroadcast: {
         group lanes = quad(state);
         read_lane(state, lanes, lane_operand(state));
@@ -269,7 +310,9 @@ bool lower_subgroup(lowering *state) {
     uint32_t opcode = current_opcode(state);
     if (opcode != SpvOpGroupNonUniformRotateKHR &&
         (opcode < SpvOpGroupNonUniformElect || opcode > SpvOpGroupNonUniformLogicalXor))
-        return lower_quad(state);
+        return lower_without_scope(state);
+    if (spirv_integer_operand(&state->reader, 3) != SpvScopeSubgroup)
+        spirv_invalid(&state->reader, "the scope must be Subgroup");
     group lanes = subgroup(state);
     switch (opcode) {
     case SpvOpGroupNonUniformElect: {
@@ -284,7 +327,10 @@ bool lower_subgroup(lowering *state) {
     case SpvOpGroupNonUniformAny:
         define_truth(state, any(state, lanes, lower_read_bool(state, VALUE_AT)));
         break;
-    case SpvOpGroupNonUniformAllEqual: all_equal(state, lanes); break;
+    case SpvOpGroupNonUniformAllEqual:
+        define_truth(state, all(state, lanes,
+                                equals_lane(state, lanes, VALUE_AT, first_lane(state, lanes))));
+        break;
     case SpvOpGroupNonUniformBroadcast:
     case SpvOpGroupNonUniformShuffle: read_lane(state, lanes, lane_operand(state)); break;
     case SpvOpGroupNonUniformBroadcastFirst:
