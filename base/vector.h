@@ -78,7 +78,12 @@ ALWAYS_INLINE uint32_t mask_bits(vi32 mask) {
 }
 
 ALWAYS_INLINE vi32 mask_from_bits(uint32_t bits) {
+
+#if defined(__AVX512F__)
+    return (vi32)_mm512_movm_epi32((__mmask16)bits);
+#else
     return (vi32_splat((int32_t)bits) & (vi32_splat(1) << vi32_lane_index())) != 0;
+#endif
 }
 
 ALWAYS_INLINE uint64_t batch_mask_bits(const lanes *mask) {

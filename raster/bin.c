@@ -13,6 +13,8 @@ enum { BUDGET = 5 << 20, BUDGET_FOR_WORKER = 1 << 19, SLACK_FOR_WORKER = 1 << 20
 // Primitives that average more tiles than this share one list, which each tile filters.
 enum { MOST_COPIES = 32 };
 
+enum { WRITE_AHEAD = 16 * CACHE_LINE };
+
 // Serial draws go through each primitive in bands as high as a subgroup.
 enum { BAND_ROWS = 4 };
 
@@ -114,19 +116,18 @@ static void copy_vertices(bundle *parcel, const mesh *made) {
     parcel->offsets = offsets;
     const char *records = made->vertices.bytes;
     size_t stride = made->vertex_bytes;
-    for (uint32_t i = 0; i < used_count; i++, to += bytes)
+    for (uint32_t i = 0; i < used_count; i++, to += bytes) {
+        const char *from = records + used[i] * stride;
+        __builtin_prefetch(to + WRITE_AHEAD, 1);
         for (uint32_t place = 0; place < bytes; place += ROW_BYTES)
-            memcpy(to + place, records + used[i] * stride + place, ROW_BYTES);
+            memcpy(to + place, from + place, ROW_BYTES);
+    }
 }
 
 ALWAYS_INLINE primitive relocated(const uint32_t *offsets, const kept_primitive *kept) {
     const uint32_t *corners = kept->shape.corners;
     return (primitive){{offsets[corners[0]], offsets[corners[1]], offsets[corners[2]]},
                        kept->shape.id};
-}
-
-ALWAYS_INLINE uint32_t tile_index(const pass *current, uint32_t layer, uint32_t x, uint32_t y) {
-    return (layer * current->tiles_down + y) * current->tiles_across + x;
 }
 
 static void publish(const bundle *parcel, uint32_t tile, segment *added,
@@ -137,29 +138,51 @@ static void publish(const bundle *parcel, uint32_t tile, segment *added,
         atomic_exchange_explicit(&self->raster->binned.tiles[tile], added, memory_order_relaxed);
 }
 
-#define FOR_EACH_TILE(tile, current, kept)                                           \
-    for (uint32_t y_ = (kept)->low[1]; y_ <= (kept)->high[1]; y_++)                  \
-        for (uint32_t tile = tile_index(current, (kept)->layer, (kept)->low[0], y_), \
-                      last_ = tile + (kept)->high[0] - (kept)->low[0];               \
-             tile <= last_; tile++)
+#define FOR_EACH_TILE(index, across, kept)                                                \
+    for (uint32_t row_ = (kept)->tile; row_ <= (kept)->tile + (kept)->more[1] * (across); \
+         row_ += (across))                                                                \
+        for (uint32_t index = row_; index <= row_ + (kept)->more[0]; index++)
+
+ALWAYS_INLINE bool is_in_one_tile(const kept_primitive *kept) {
+    return !(kept->more[0] | kept->more[1]);
+}
 
 // Counts the primitives in each tile, and lists the tiles that have any. Gives up, and returns 0,
 // past `most` entries.
 static uint32_t count_entries(const bundle *parcel, uint32_t *counts, uint32_t *touched,
                               uint32_t *touched_count, size_t most) {
-    const pass current = {.tiles_across = parcel->current->tiles_across,
-                          .tiles_down = parcel->current->tiles_down};
-    uint32_t entries = 0, found = 0;
-    const kept_primitive *kept = parcel->kept, *end = kept + parcel->count;
-    for (; kept < end && entries <= most; kept++) {
-        FOR_EACH_TILE (tile, &current, kept) {
-            if (UNLIKELY(counts[tile]++ == 0))
-                touched[found++] = tile;
-            entries++;
+    uint32_t across = parcel->current->tiles_across, found = 0;
+    size_t entries = parcel->count;
+    for (const kept_primitive *kept = parcel->kept, *end = kept + parcel->count; kept < end;
+         kept++) {
+        if (is_in_one_tile(kept) && counts[kept->tile]) {
+            counts[kept->tile]++;
+            continue;
+        }
+        entries += (kept->more[0] + 1) * (kept->more[1] + 1) - 1;
+        if (entries > most)
+            break;
+        FOR_EACH_TILE (index, across, kept) {
+            if (counts[index]++ == 0)
+                touched[found++] = index;
         }
     }
     *touched_count = found;
-    return kept == end ? entries : 0;
+    return entries > most ? 0 : (uint32_t)entries;
+}
+
+// `next` has the place in `sorted` for each tile's next primitive.
+static void deal_out(const bundle *parcel, uint32_t *next, primitive *sorted) {
+    const uint32_t *offsets = parcel->offsets, across = parcel->current->tiles_across;
+    for (const kept_primitive *kept = parcel->kept, *end = kept + parcel->count; kept < end;
+         kept++) {
+        primitive entry = relocated(offsets, kept);
+        if (is_in_one_tile(kept))
+            sorted[next[kept->tile]++] = entry;
+        else
+            FOR_EACH_TILE (index, across, kept)
+                sorted[next[index]++] = entry;
+    }
 }
 
 static bool sort_into_tiles(const bundle *parcel) {
@@ -182,13 +205,7 @@ static bool sort_into_tiles(const bundle *parcel) {
             counts[touched[i]] = start;
             start += count;
         }
-        const uint32_t *offsets = parcel->offsets;
-        for (const kept_primitive *kept = parcel->kept, *end = kept + parcel->count; kept < end;
-             kept++) {
-            primitive entry = relocated(offsets, kept);
-            FOR_EACH_TILE (tile, current, kept)
-                sorted[counts[tile]++] = entry;
-        }
+        deal_out(parcel, counts, sorted);
     }
     for (uint32_t i = 0; i < tiles; i++)
         counts[touched[i]] = 0;
@@ -197,17 +214,22 @@ static bool sort_into_tiles(const bundle *parcel) {
 
 static void share_among_tiles(const bundle *parcel) {
     primitive *list = allocate(parcel->self, parcel->count * sizeof *list);
-    kept_primitive all = parcel->kept[0];
+    uint32_t across = parcel->current->tiles_across;
+    uint32_t low[2] = {UINT32_MAX, UINT32_MAX}, high[2] = {0};
     for (uint32_t i = 0; i < parcel->count; i++) {
-        list[i] = relocated(parcel->offsets, &parcel->kept[i]);
+        const kept_primitive *kept = &parcel->kept[i];
+        const uint32_t first[] = {kept->tile % across, kept->tile / across};
+        list[i] = relocated(parcel->offsets, kept);
         for (int axis = 0; axis < 2; axis++) {
-            all.low[axis] = MIN(all.low[axis], parcel->kept[i].low[axis]);
-            all.high[axis] = MAX(all.high[axis], parcel->kept[i].high[axis]);
+            low[axis] = MIN(low[axis], first[axis]);
+            high[axis] = MAX(high[axis], first[axis] + kept->more[axis]);
         }
     }
-    size_t tiles = (size_t)(all.high[0] - all.low[0] + 1) * (all.high[1] - all.low[1] + 1);
-    segment *segments = allocate(parcel->self, tiles * sizeof *segments);
-    FOR_EACH_TILE (tile, parcel->current, &all)
+    kept_primitive all = {.tile = low[1] * across + low[0],
+                          .more = {high[0] - low[0], high[1] - low[1]}};
+    segment *segments =
+        allocate(parcel->self, sizeof *segments * (all.more[0] + 1) * (all.more[1] + 1));
+    FOR_EACH_TILE (tile, across, &all)
         publish(parcel, tile, segments++, list, parcel->count);
 }
 
@@ -234,10 +256,11 @@ static void draw_serially(worker *self, const mesh *made, const kept_primitive *
     for (int32_t y = MAX(top, 0) / rows * rows; y <= MIN(bottom, current->area.high[1]);
          y += rows) {
         rectangle band = {{0, y}, {current->area.high[0], y + rows - 1}};
-        for (uint32_t x = kept->low[0]; x <= kept->high[0]; x++)
-            self->raster->kernels->draw_tile(
-                self, tile_index(current, kept->layer, x, (uint32_t)y >> current->tile_bits),
-                &alone, band);
+        uint32_t layer = kept->tile / current->tiles_across / current->tiles_down;
+        uint32_t first = tile_index(current, layer, kept->tile % current->tiles_across,
+                                    (uint32_t)y >> current->tile_bits);
+        for (uint32_t index = first; index <= first + kept->more[0]; index++)
+            self->raster->kernels->draw_tile(self, index, &alone, band);
     }
 }
 

@@ -208,7 +208,7 @@ static void cull_triangles(const clipper *tool, const mesh *list) {
         tool->pipeline, &self->raster->current, tool->view->scissor, tool->made->vertices.bytes,
         list->primitives.bytes, list->primitive_count, kept);
     for (uint32_t i = 0; tool->layer && i < count; i++)
-        kept[i].layer = tool->layer;
+        kept[i].tile += tile_index(&self->raster->current, tool->layer, 0, 0);
     self->kept_count += count;
 }
 
@@ -230,12 +230,14 @@ static void keep_point_or_line(const clipper *tool, uint32_t from, uint32_t to) 
         rectangle_overlap(outline_bounds(tool->pipeline, corners), tool->view->scissor);
     if (rectangle_is_empty(area))
         return;
-    uint32_t bits = current->tile_bits;
+    for (int axis = 0; axis < 2; axis++) {
+        area.low[axis] >>= current->tile_bits;
+        area.high[axis] >>= current->tile_bits;
+    }
     *room_to_keep(tool->self, 1) = (kept_primitive){
         {{from, to, from}, tool->id},
-        {area.low[X] >> bits, area.low[Y] >> bits},
-        {area.high[X] >> bits, area.high[Y] >> bits},
-        tool->layer,
+        tile_index(current, tool->layer, area.low[X], area.low[Y]),
+        {area.high[X] - area.low[X], area.high[Y] - area.low[Y]},
     };
     tool->self->kept_count++;
 }

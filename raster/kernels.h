@@ -6,9 +6,9 @@
 
 // A primitive that may cover a sample, on its way to the bins.
 typedef struct kept_primitive {
-    primitive shape;          // its corners are indices into a mesh
-    uint16_t low[2], high[2]; // the tiles that it may touch
-    uint32_t layer;
+    primitive shape;  // its corners are indices into a mesh
+    uint32_t tile;    // the top left one that it may touch
+    uint16_t more[2]; // tiles, across and down
 } kept_primitive;
 
 typedef struct raster_kernels {

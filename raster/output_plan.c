@@ -19,10 +19,16 @@ static bool is_byte_equation(shale_blend_equation equation) {
             equation.destination == SHALE_FACTOR_ONE_MINUS_SRC_ALPHA);
 }
 
+static bool blends(const shale_target_blend *blend, const shale_format_info *format) {
+    return blend->enable && !format_is_integer(format);
+}
+
 static merging choose_merging(const shale_target_blend *blend, const shale_format_info *format) {
-    if (!blend->enable || format_is_integer(format))
-        return MERGE_REPLACE;
     bool bytes = format->format == SHALE_FORMAT_RGBA8 || format->format == SHALE_FORMAT_BGRA8;
+    if (!blends(blend, format))
+        return bytes                                    ? MERGE_REPLACE_BYTES
+               : format->format == SHALE_FORMAT_RGBA16F ? MERGE_REPLACE_HALVES
+                                                        : MERGE_REPLACE;
     return bytes && is_byte_equation(blend->color) && is_byte_equation(blend->alpha) &&
                    blend->color.destination == blend->alpha.destination
                ? MERGE_BLEND_BYTES
@@ -42,14 +48,16 @@ static bool plan_colors(output_plan *plan, const raster_pipeline *pipeline, cons
         color_plan color = {
             .target = target,
             .method = choose_merging(blend, format),
+            .replaces_alpha =
+                pipeline->state.multisample.alpha_to_one && !format_is_integer(format),
             .keeps_bits = written != present,
             .bytes = {blend->color.source == SHALE_FACTOR_SRC_ALPHA,
                       blend->alpha.source == SHALE_FACTOR_SRC_ALPHA,
                       blend->color.destination == SHALE_FACTOR_ONE_MINUS_SRC_ALPHA},
         };
         format_channel_bits(format, written, color.written_bits);
-        replaces_all &= color.method == MERGE_REPLACE && !color.keeps_bits;
-        plan->has_order |= written && color.method != MERGE_REPLACE;
+        replaces_all &= !blends(blend, format) && !color.keeps_bits;
+        plan->has_order |= written && blends(blend, format);
         plan->written_targets |= (uint32_t)(written != 0) << target;
         if (written)
             plan->colors[plan->color_count++] = color;
@@ -108,14 +116,15 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     plan_planes(plan, pipeline);
 
     bool has_tests = plan->tests_depth || plan->tests_bounds || plan->tests_stencil;
-    bool drops_samples = stage_uses(shader, OUT_DISCARDED) || stage_uses(shader, OUT_SAMPLE_MASK) ||
-                         (shader->code && state->multisample.alpha_to_coverage);
+    plan->drops_samples = stage_uses(shader, OUT_DISCARDED) ||
+                          stage_uses(shader, OUT_SAMPLE_MASK) ||
+                          (shader->code && state->multisample.alpha_to_coverage);
     bool sees_neighbours = facts.writes_memory || facts.uses_subgroups ||
                            (plan->needs_quads &&
                             (stage_uses(shader, IN_HELPER) || stage_uses(shader, IN_SAMPLE_MASK)));
     bool may_filter = !sees_neighbours && !stage_uses(shader, OUT_FRAG_DEPTH);
     bool may_test_first =
-        may_filter && !(drops_samples && (plan->writes_depth || plan->tests_stencil));
+        may_filter && !(plan->drops_samples && (plan->writes_depth || plan->tests_stencil));
     plan->tests_early = has_tests && (facts.early_fragment_tests || may_test_first);
     plan->tests_late = has_tests && !plan->tests_early;
     plan->has_order |= plan->tests_late;
@@ -128,7 +137,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
         plan->method = SHADE_NOTHING;
     else if (facts.uses_subgroups || plan->serial)
         plan->method = SHADE_IN_WAVES;
-    else if (replaces_all && current->samples == 1 && !sees_neighbours && !drops_samples &&
+    else if (replaces_all && current->samples == 1 && !sees_neighbours && !plan->drops_samples &&
              !plan->tests_late)
         plan->method = SHADE_VISIBLE;
     else

@@ -14,7 +14,10 @@ typedef enum shading {
 typedef enum merging {
     MERGE_REPLACE,
     MERGE_BLEND,
-    MERGE_BLEND_BYTES, // four 8-bit UNORM channels, with only factors that are in byte_blend
+    // The commonest cases of those two.
+    MERGE_REPLACE_BYTES,  // four 8-bit UNORM channels
+    MERGE_REPLACE_HALVES, // four halves
+    MERGE_BLEND_BYTES,    // with only factors that are in byte_blend
 } merging;
 
 // Each factor is 1, unless it is chosen here.
@@ -26,7 +29,7 @@ typedef struct byte_blend {
 typedef struct color_plan {
     uint32_t target;
     merging method;
-    bool keeps_bits;
+    bool replaces_alpha, keeps_bits;
     uint32_t written_bits[TEXEL_WORDS];
     byte_blend bytes;
 } color_plan;
@@ -37,6 +40,7 @@ typedef struct output_plan {
     bool serial; // one subgroup at a time, on one thread
     bool per_sample;
     bool needs_quads;
+    bool drops_samples; // by a discard, a sample mask or alpha to coverage
     bool needs_weights, needs_depth, needs_facing; // of the primitives' planes
     bool reads_planes, has_rare_inputs;            // the latter are built-ins other than FragCoord
     uint32_t enabled_samples;

@@ -51,6 +51,10 @@ typedef struct pass {
     bool clears;
 } pass;
 
+static inline uint32_t tile_index(const pass *current, uint32_t layer, uint32_t x, uint32_t y) {
+    return (layer * current->tiles_down + y) * current->tiles_across + x;
+}
+
 // Guard bands reach this many pixels from the middle of a viewport, so edges fit in 24 bits.
 enum { GUARD_BAND = 16384 };
 

@@ -9,8 +9,9 @@ typedef struct runner {
     machine *core;
     char *registers;
     lanes *active;
-    lanes *ports[FIXED_PORT_COUNT];               // NULL where the program has none
-    uint64_t draw_serial;                         // that it is bound for
+    uint64_t active_lanes;          // what that holds, for the stages whose batches are mostly full
+    lanes *ports[FIXED_PORT_COUNT]; // NULL where the program has none
+    uint64_t draw_serial;           // that it is bound for
     descriptor records[BINDING_PATCH_RECORD + 1]; // by binding_kind
     descriptor_array bindings[];
 } runner;

@@ -74,10 +74,14 @@ static void repeat_primitives(worker *self, const mesh *plan, uint32_t instances
     for (uint32_t i = 1; i < instances; i++) {
         to += words;
         uint32_t base = i * plan->vertex_count, corners = plan->corners;
-        for (size_t at = 0; at < words; at += corners + 1) {
-            for (uint32_t c = 0; c < corners; c++)
-                to[at + c] = from[at + c] + base;
-            to[at + corners] = from[at + corners];
+        if (corners == SHAPE_TRIANGLE) {
+            typedef uint32_t triangle __attribute__((vector_size(sizeof(primitive))));
+            for (size_t at = 0; at < words; at += sizeof(primitive) / sizeof *to)
+                *(triangle *)&to[at] =
+                    *(const triangle *)&from[at] + (triangle){base, base, base, 0};
+        } else {
+            for (size_t at = 0; at < words; at++)
+                to[at] = from[at] + (at % (corners + 1) < corners ? base : 0);
         }
     }
 }

@@ -16,8 +16,8 @@ typedef struct image_block {
     int32_t width, height;
 } image_block;
 
-static image_block find_block(const tile *work, const pass_target *target, uint32_t sample,
-                              uint32_t block) {
+ALWAYS_INLINE image_block find_block(const tile *work, const pass_target *target, uint32_t sample,
+                                     uint32_t block) {
     const pass *current = work->current;
     int32_t x = work->origin[0] + block_corner(block, 0);
     int32_t y = work->origin[1] + block_corner(block, 1);
@@ -26,6 +26,15 @@ static image_block find_block(const tile *work, const pass_target *target, uint3
                              x * bytes,
                          target->row_pitch, (uint32_t)bytes, current->area.high[0] + 1 - x,
                          current->area.high[1] + 1 - y};
+}
+
+// The processor does not see a pattern in so many short rows.
+ALWAYS_INLINE void prefetch_below(image_block place) {
+    if (place.height < 2 * BLOCK_SIDE)
+        return;
+    UNROLLED
+    for (int row = BLOCK_SIDE; row < 2 * BLOCK_SIDE; row++)
+        __builtin_prefetch(place.texels + row * place.pitch, 1);
 }
 
 // Moves two quads that are side by side, of texels of one word.
@@ -113,8 +122,11 @@ static void apply_clear(const pass_target *target, lanes *words) {
 static void fetch_block(const tile *work, uint32_t index, uint32_t sample, uint32_t block) {
     const pass_target *target = &work->current->targets[index];
     lanes *words = tile_block(work, index, sample, block);
-    if (!target->clears_all)
-        move_block(find_block(work, target, sample, block), words, false);
+    if (!target->clears_all) {
+        image_block place = find_block(work, target, sample, block);
+        prefetch_below(place);
+        move_block(place, words, false);
+    }
     if (target->clears_some)
         apply_clear(target, words);
 }
@@ -171,7 +183,9 @@ static void store_target(tile *work, uint32_t index) {
                 words = cleared;
             else if (!(present >> block & 1))
                 fetch_block(work, index, sample, block);
-            move_block(find_block(work, target, sample, block), words, true);
+            image_block place = find_block(work, target, sample, block);
+            prefetch_below(place);
+            move_block(place, words, true);
         }
     }
 }

@@ -94,7 +94,7 @@ typedef struct tile {
     uint32_t slot_count, drawn_slots; // those in between have only their corners and ids
     uint32_t deferred_count;
     spot_queue quads, pixels;
-    uint32_t quad_samples[2 * BATCH_LANES]; // with multisampling, as in a batch
+    lanes quad_samples[2]; // with multisampling, as in a batch
 
     outlines edges;
     planes slot_planes[TILE_SLOTS + BATCH_LANES];

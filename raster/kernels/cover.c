@@ -156,29 +156,56 @@ ALWAYS_INLINE void cover_plain_blocks(tile *work, depth_test test, depth_buffer 
     }
 }
 
-// One primitive adds at most an entry for each block.
-ALWAYS_INLINE void make_room(tile *work) {
-    if (UNLIKELY(work->deferred_count >= DEFERRED_CAPACITY - TILE_BLOCKS))
+ALWAYS_INLINE void make_room(tile *work, uint32_t entries) {
+    if (UNLIKELY(work->deferred_count + entries >= DEFERRED_CAPACITY))
         KERNEL_NAME(raster_shade_deferred)(work);
+}
+
+// A stamp to be covered has a byte each for its primitive's lane, and for its x and y.
+#define STAMP(i, across) ((i) % (across) << (8 + STAMP_BITS) | (i) / (across) << (16 + STAMP_BITS))
+#define FOUR_STAMPS(i, across) \
+    STAMP(i, across), STAMP(i + 1, across), STAMP(i + 2, across), STAMP(i + 3, across)
+#define STAMPS(across)                                                          \
+    {                                                                           \
+        FOUR_STAMPS(0, across), FOUR_STAMPS(4, across), FOUR_STAMPS(8, across), \
+            FOUR_STAMPS(12, across)                                             \
+    }
+
+// Listing the stamps first leaves no branch that depends on the size of a triangle.
+static uint32_t list_stamps(const tile *work, uint64_t primitives, uint32_t *stamps) {
+    static const uint32_t boxes[SMALL_STAMPS][MOST_STAMPS] = {STAMPS(1), STAMPS(2), STAMPS(3),
+                                                              STAMPS(4)};
+    const __typeof__(*work->edges.samples) *shape = work->edges.samples;
+    uint32_t count = 0;
+    while (primitives) {
+        uint32_t lane = take_lowest(&primitives);
+        uint32_t x = shape->low[0].u32[lane] >> STAMP_BITS,
+                 y = shape->low[1].u32[lane] >> STAMP_BITS;
+        uint32_t right = (shape->high[0].u32[lane] >> STAMP_BITS) - x;
+        uint32_t down = (shape->high[1].u32[lane] >> STAMP_BITS) - y;
+        UNROLLED
+        for (int i = 0; i < MOST_STAMPS; i += VECTOR_LANES) {
+            vu32 some = vu32_load(&boxes[right][i]) + (lane | (x << 8 | y << 16) << STAMP_BITS);
+            memcpy(&stamps[count + i], &some, sizeof some);
+        }
+        count += (right + 1) * (down + 1);
+    }
+    return count;
 }
 
 ALWAYS_INLINE void cover_plain(tile *work, depth_test test, shading method, uint64_t primitives,
                                uint64_t small) {
-    const __typeof__(*work->edges.samples) *shape = work->edges.samples;
     depth_buffer buffer = {VF32(tile_block(work, DEPTH_TARGET, 0, 0)), work->view->depth_low,
                            work->view->depth_high};
-    const int32_t side = 1 << STAMP_BITS;
     while (primitives) {
-        uint32_t lane = take_lowest(&primitives);
-        make_room(work);
-        if (!(small >> lane & 1)) {
-            cover_plain_blocks(work, test, buffer, method, lane);
-            continue;
-        }
-        for (int32_t y = shape->low[1].i32[lane] & -side; y <= shape->high[1].i32[lane]; y += side)
-            for (int32_t x = shape->low[0].i32[lane] & -side; x <= shape->high[0].i32[lane];
-                 x += side)
-                cover_stamp(work, test, buffer, method, lane, x, y);
+        uint64_t large = primitives & ~small, before_large = primitives & ((large & -large) - 1);
+        uint32_t stamps[BATCH_LANES * MOST_STAMPS], count = list_stamps(work, before_large, stamps);
+        make_room(work, count + TILE_BLOCKS);
+        for (const uint8_t *stamp = (const uint8_t *)stamps; count-- > 0; stamp += sizeof *stamps)
+            cover_stamp(work, test, buffer, method, stamp[0], stamp[1], stamp[2]);
+        primitives &= ~before_large;
+        if (primitives)
+            cover_plain_blocks(work, test, buffer, method, take_lowest(&primitives));
     }
 }
 
@@ -188,7 +215,7 @@ static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t
     const output_plan *plan = work->draw->plan;
     batch fragments;
     KERNEL_NAME(raster_begin_block)(work, slot, block, &fragments);
-    batch_fill(&fragments.samples, 0);
+    lanes samples = {0};
     uint64_t pixels = 0;
     for (uint32_t s = 0; s < work->current->samples; s++) {
         uint64_t inside = covered[s];
@@ -198,15 +225,15 @@ static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t
                              ? KERNEL_NAME(raster_test)(work, &fragments, s, NULL, inside)
                              : inside;
         ACROSS_BATCH (v)
-            VU32(&fragments.samples)
-            [v] |= ((vu32)vector_mask(alive, v) & 1u << s) |
-                   ((vu32)vector_mask(inside, v) & 1u << (COVERED_SHIFT + s));
+            VU32(&samples)
+        [v] |= ((vu32)vector_mask(alive, v) & 1u << s) |
+               ((vu32)vector_mask(inside, v) & 1u << (COVERED_SHIFT + s));
         pixels |= alive;
     }
     if (work->current->samples == 1)
         hand_on(work, plan->method, slot, block, pixels);
     else if (pixels && plan->method != SHADE_NOTHING)
-        KERNEL_NAME(raster_queue)(work, slot, block, pixels, &fragments.samples);
+        KERNEL_NAME(raster_queue)(work, slot, block, pixels, &samples);
 }
 
 static void cover_samples(tile *work, uint32_t lane) {
@@ -217,7 +244,7 @@ static void cover_samples(tile *work, uint32_t lane) {
             work->draw->plan->enabled_samples >> s & 1 ? cover_blocks(work, lane, s, pixels[s]) : 0;
         blocks |= touched[s];
     }
-    make_room(work);
+    make_room(work, TILE_BLOCKS);
     if (work->draw->plan->tests_early)
         tile_need(work, DEPTH_GROUP, blocks);
     while (blocks) {

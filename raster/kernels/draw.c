@@ -47,6 +47,9 @@ static void add_primitives(tile *work, const char *vertices, const primitive *ne
             work->slot_rows[slot] = (row_sources){
                 {vertices + next->corners[0], vertices + next->corners[1],
                  vertices + next->corners[2], (const char *)&work->slot_planes[slot]}};
+            UNROLLED
+            for (int c = 0; c < SHAPE_TRIANGLE; c++)
+                __builtin_prefetch(vertices + next->corners[c]);
             work->slot_ids[slot] = next->id;
             work->slot_draws[slot] = work->draw;
         }
@@ -76,8 +79,11 @@ static void add_segment(tile *work, const segment *list) {
 
 static void draw_tile(worker *self, uint32_t index, const segment *segments, rectangle area) {
     tile *work = tile_open(self, index, area);
-    for (; segments; segments = segments->next)
+    for (; segments; segments = segments->next) {
+        if (segments->next)
+            __builtin_prefetch(segments->next->primitives);
         add_segment(work, segments);
+    }
     draw_slots(work);
     finish_shading(work);
     tile_close(work);

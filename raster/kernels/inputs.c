@@ -8,6 +8,7 @@
 // The weights of corners 1 and 2, by interpolation mode.
 typedef struct weights {
     lanes of[NO_PERSPECTIVE + 1][2];
+    bool is_affine; // they are finite, and only the NO_PERSPECTIVE ones are filled in
 } weights;
 
 static const raster_pipeline *pipeline_of(const tile *work, const batch *fragments) {
@@ -34,15 +35,15 @@ static const lanes *at_sample(const tile *work, const batch *fragments, uint32_t
     for (int axis = 0; axis < 2; axis++)
         for (int v = 0; v < BATCH_VECTORS; v++)
             VI32(&moved[axis])
-            [v] = VI32(&fragments->at[axis])[v] +
-                  (work->current->sample_offsets[sample][axis] - PIXEL_CENTER);
+    [v] = VI32(&fragments->at[axis])[v] +
+          (work->current->sample_offsets[sample][axis] - PIXEL_CENTER);
     return moved;
 }
 
 static const lanes *at_centroid(const tile *work, const batch *fragments, lanes moved[2]) {
     const pass *current = work->current;
     for (int lane = 0; lane < BATCH_LANES; lane++) {
-        uint32_t covered = fragments->samples.u32[lane] >> COVERED_SHIFT;
+        uint32_t covered = fragments->samples->u32[lane] >> COVERED_SHIFT;
         bool is_partial = covered != 0 && covered != (1u << current->samples) - 1;
         for (int axis = 0; axis < 2; axis++)
             moved[axis].i32[lane] =
@@ -86,6 +87,20 @@ ALWAYS_INLINE void weigh_triangles(spread sharing, const row_sources *rows, cons
     }
 }
 
+// For one triangle with w = 1 at each corner, as in two dimensions. Q is then exactly 1.
+static void weigh_affine(const row_sources *rows, const lanes at[2], weights *found, lanes *q) {
+    const vf32 zero = {0};
+    vf32 first[ROW_WORDS], second[ROW_WORDS], offset[2];
+    load_row(SPREAD_BATCH, rows, 0, PLANES, B2_ROW, second);
+    ACROSS_BATCH (v) {
+        find_offsets(SPREAD_BATCH, rows, at, v, first, offset);
+        VF32(&found->of[NO_PERSPECTIVE][0])[v] = plane_at(zero, first[2], first[3], offset);
+        VF32(&found->of[NO_PERSPECTIVE][1])[v] = plane_at(zero, second[0], second[1], offset);
+    }
+    if (q)
+        batch_fill(q, float_bits(1));
+}
+
 static float line_weight(const batch *fragments, const lanes at[2], uint32_t lane) {
     const planes *plane = planes_of_lane(fragments, lane);
     return outline_line_weight(fragments->rows[group_of_lane(fragments, lane)].of,
@@ -112,8 +127,12 @@ static void weigh_lines(const batch *fragments, const lanes at[2], weights *foun
 static void weigh(const raster_pipeline *pipeline, const batch *fragments, const lanes at[2],
                   weights *found, lanes *q) {
     bool linear = pipeline->layout.has_linear;
+    const float *qs = planes_of_lane(fragments, 0)->q;
+    found->is_affine = fragments->sharing == SPREAD_BATCH && qs[0] == 1 && qs[1] == 1 && qs[2] == 1;
     if (pipeline->drawn == SHAPE_LINE)
         weigh_lines(fragments, at, found, q);
+    else if (found->is_affine)
+        weigh_affine(fragments->rows, at, found, q);
     else
         WITH_CONSTANT_SPREAD(sharing, fragments->sharing,
                              weigh_triangles(sharing, fragments->rows, at, linear, found, q))
@@ -153,20 +172,25 @@ ALWAYS_INLINE vf32 interpolated(vf32 base, vf32 step1, vf32 step2, const lanes b
                           vf32_mul(VF32(&by[1])[v], step2));
 }
 
-ALWAYS_INLINE void interpolate_row(spread sharing, const row_sources *rows, uint32_t place,
-                                   const lanes by[2], uint32_t count,
-                                   lanes *const targets[ROW_WORDS]) {
-    if (sharing == SPREAD_BATCH) {
-        for (uint32_t c = 0; c < count; c++) {
-#define CORNER(i) vf32_splat(((const float *)(rows->of[i] + place))[c])
-            vf32 base = CORNER(0), step1 = CORNER(1) - base, step2 = CORNER(2) - base,
-                 *to = VF32(targets[c]);
-#undef CORNER
+static void interpolate_one(const row_sources *rows, uint32_t place, const lanes by[2],
+                            bool is_affine, uint32_t count, lanes *const targets[ROW_WORDS]) {
+    for (uint32_t c = 0; c < count; c++, place += sizeof(float)) {
+        float base = *(const float *)(rows->of[0] + place);
+        float step1 = *(const float *)(rows->of[1] + place) - base,
+              step2 = *(const float *)(rows->of[2] + place) - base;
+        vf32 *to = VF32(targets[c]);
+        // Adding zeros could change only a zero's sign.
+        if (is_affine && (float_bits(step1) | float_bits(step2)) == 0 && base != 0)
+            batch_fill(targets[c], float_bits(base));
+        else
             ACROSS_BATCH (v)
-                to[v] = interpolated(base, step1, step2, by, v);
-        }
-        return;
+                to[v] = interpolated(vf32_splat(base), vf32_splat(step1), vf32_splat(step2), by, v);
     }
+}
+
+ALWAYS_INLINE void interpolate_many(spread sharing, const row_sources *rows, uint32_t place,
+                                    const lanes by[2], uint32_t count,
+                                    lanes *const targets[ROW_WORDS]) {
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vf32 corners[SHAPE_TRIANGLE][ROW_WORDS];
         UNROLLED
@@ -181,10 +205,15 @@ ALWAYS_INLINE void interpolate_row(spread sharing, const row_sources *rows, uint
     }
 }
 
-static void interpolate(const batch *fragments, uint32_t place, const lanes by[2], uint32_t count,
-                        lanes *const targets[ROW_WORDS]) {
-    WITH_CONSTANT_SPREAD(sharing, fragments->sharing,
-                         interpolate_row(sharing, fragments->rows, place, by, count, targets))
+static void interpolate(const batch *fragments, uint32_t place, const weights *found,
+                        interpolation mode, uint32_t count, lanes *const targets[ROW_WORDS]) {
+    const lanes *by = found->of[found->is_affine ? NO_PERSPECTIVE : mode];
+    if (fragments->sharing == SPREAD_BATCH)
+        interpolate_one(fragments->rows, place, by, found->is_affine, count, targets);
+    else if (fragments->sharing == SPREAD_QUAD)
+        interpolate_many(SPREAD_QUAD, fragments->rows, place, by, count, targets);
+    else
+        interpolate_many(SPREAD_LANE, fragments->rows, place, by, count, targets);
 }
 
 // Targets may be NULL.
@@ -209,7 +238,7 @@ uint64_t KERNEL_NAME(raster_unclipped)(const tile *work, const batch *fragments,
     uint64_t inside = UINT64_MAX;
     for (uint32_t first = 0; first < pipeline->layout.clip_count; first += ROW_WORDS) {
         uint32_t count = MIN(pipeline->layout.clip_count - first, ROW_WORDS);
-        interpolate(fragments, pipeline->layout.clip_distances + 4 * first, found.of[PERSPECTIVE],
+        interpolate(fragments, pipeline->layout.clip_distances + 4 * first, &found, PERSPECTIVE,
                     count, (lanes *[]){distances, distances + 1, distances + 2, distances + 3});
         for (uint32_t c = 0; c < count; c++)
             for (int v = 0; v < BATCH_VECTORS; v++)
@@ -250,7 +279,7 @@ static void fill_varyings(const tile *work, const batch *fragments, uint32_t sam
             weigh(pipeline, fragments, at, &found[point], NULL);
             weighed |= 1u << point;
         }
-        interpolate(fragments, varying_place(i), found[point].of[row->mode], row->count, targets);
+        interpolate(fragments, varying_place(i), &found[point], row->mode, row->count, targets);
     }
 }
 
@@ -301,7 +330,9 @@ static void fill_sample_inputs(const tile *work, const batch *fragments, uint32_
             batch_fill(ports[IN_SAMPLE_POSITION + axis],
                        float_bits((float)current->sample_offsets[shaded][axis] / SUBPIXELS));
     for (int v = 0; ports[IN_SAMPLE_MASK] && v < BATCH_VECTORS; v++)
-        VU32(ports[IN_SAMPLE_MASK])[v] = VU32(&fragments->samples)[v] >> COVERED_SHIFT & wanted;
+        VU32(ports[IN_SAMPLE_MASK])
+        [v] = fragments->samples ? VU32(fragments->samples)[v] >> COVERED_SHIFT & wanted
+                                 : (vu32)vector_mask(fragments->alive, v) & 1;
     for (uint32_t word = 0; word < SHALE_MAX_SAMPLES / 4; word++) {
         if (!ports[IN_SAMPLE_POSITIONS + word])
             continue;

@@ -7,16 +7,34 @@ enum { BYTE_BITS = 8 };
 
 static const lanes ZEROS;
 
-// The four values that factors are made from, for one vector. Each factor is one of these, or one
-// minus it, and its alpha or the channel in hand.
+// What factors are made from. Each is 0, 1, or one of these or its complement, in the channel in
+// hand or in alpha.
 typedef enum operand { SOURCE, DESTINATION, CONSTANT, SECOND, OPERANDS } operand;
 
 typedef struct blend_operands {
-    vf32 of[OPERANDS][TEXEL_CHANNELS];
-    bool is_signed_normalized;
+    const lanes *of[OPERANDS][TEXEL_CHANNELS]; // but for the constant
+    const float *constant;
+    shale_channel_type type;
 } blend_operands;
 
-static vf32 blend_factor(shale_blend_factor factor, const blend_operands *values, int channel) {
+ALWAYS_INLINE vf32 in_range_of(shale_channel_type type, vf32 x) {
+    if (type == SHALE_CHANNEL_UNORM || type == SHALE_CHANNEL_SRGB)
+        return vf32_saturate(x);
+    return type == SHALE_CHANNEL_SNORM ? vf32_limited(x, 1) : x;
+}
+
+ALWAYS_INLINE void load_operand(const blend_operands *values, operand from, int channel,
+                                vf32 loaded[BATCH_VECTORS]) {
+    const vf32 *words = VF32(values->of[from][channel]);
+    ACROSS_BATCH (v)
+        loaded[v] = from == CONSTANT ? vf32_splat(values->constant[channel]) : words[v];
+    if (from != DESTINATION && values->type != SHALE_CHANNEL_FLOAT)
+        ACROSS_BATCH (v)
+            loaded[v] = in_range_of(values->type, loaded[v]);
+}
+
+ALWAYS_INLINE void apply_factor(shale_blend_factor factor, const blend_operands *values,
+                                int channel, vf32 term[BATCH_VECTORS]) {
     static const struct {
         operand from;
         bool alpha, complement;
@@ -40,77 +58,95 @@ static vf32 blend_factor(shale_blend_factor factor, const blend_operands *values
         [SHALE_FACTOR_ONE_MINUS_SRC1_ALPHA] = {SECOND, true, true},
     };
     bool saturates = factor == SHALE_FACTOR_SRC_ALPHA_SATURATE;
-    if (factor <= SHALE_FACTOR_ONE || (saturates && channel == ALPHA_CHANNEL))
-        return vf32_splat(factor != SHALE_FACTOR_ZERO);
-    vf32 value = values->of[rows[factor].from][rows[factor].alpha ? ALPHA_CHANNEL : channel];
+    vf32 by[BATCH_VECTORS] = {0}, alpha[BATCH_VECTORS];
+    if (factor == SHALE_FACTOR_ONE || (saturates && channel == ALPHA_CHANNEL))
+        return;
+    if (factor != SHALE_FACTOR_ZERO)
+        load_operand(values, rows[factor].from, rows[factor].alpha ? ALPHA_CHANNEL : channel, by);
     if (rows[factor].complement)
-        value = values->is_signed_normalized ? vf32_at_most(1 - value, vf32_splat(1)) : 1 - value;
-    return saturates ? vf32_min(values->of[SOURCE][ALPHA_CHANNEL], value) : value;
-}
-
-static vf32 blend_channel(shale_blend_equation equation, const blend_operands *values,
-                          int channel) {
-    vf32 source = values->of[SOURCE][channel], destination = values->of[DESTINATION][channel];
-    if (equation.op == SHALE_BLEND_MIN)
-        return vf32_min(source, destination);
-    if (equation.op == SHALE_BLEND_MAX)
-        return vf32_max(source, destination);
-    source = vf32_mul(source, blend_factor(equation.source, values, channel));
-    destination = vf32_mul(destination, blend_factor(equation.destination, values, channel));
-    if (equation.op == SHALE_BLEND_ADD)
-        return source + destination;
-    return equation.op == SHALE_BLEND_SUBTRACT ? source - destination : destination - source;
-}
-
-ALWAYS_INLINE vf32 in_range_of(shale_channel_type type, vf32 x) {
-    if (type == SHALE_CHANNEL_UNORM || type == SHALE_CHANNEL_SRGB)
-        return vf32_saturate(x);
-    return type == SHALE_CHANNEL_SNORM ? vf32_limited(x, 1) : x;
-}
-
-// `one` holds the alpha, if the pipeline replaces it.
-static void find_colors(const tile *work, uint32_t output, lanes *one,
-                        const lanes *colors[TEXEL_CHANNELS]) {
-    const raster_pipeline *pipeline = work->shaded->pipeline;
-    for (int c = 0; c < TEXEL_CHANNELS; c++) {
-        const lanes *written = runner_register(work->shader, pipeline->colors[output][c]);
-        colors[c] = written ? written : &ZEROS;
+        ACROSS_BATCH (v)
+            by[v] = values->type == SHALE_CHANNEL_SNORM ? vf32_at_most(1 - by[v], vf32_splat(1))
+                                                        : 1 - by[v];
+    if (saturates) {
+        load_operand(values, SOURCE, ALPHA_CHANNEL, alpha);
+        ACROSS_BATCH (v)
+            by[v] = vf32_min(alpha[v], by[v]);
     }
-    if (one && pipeline->state.multisample.alpha_to_one) {
+    ACROSS_BATCH (v)
+        term[v] = vf32_mul(term[v], by[v]);
+}
+
+static void blend_channel(shale_blend_equation equation, const blend_operands *values, int channel,
+                          lanes *result) {
+    vf32 source[BATCH_VECTORS], destination[BATCH_VECTORS];
+    load_operand(values, SOURCE, channel, source);
+    load_operand(values, DESTINATION, channel, destination);
+    if (equation.op == SHALE_BLEND_MIN || equation.op == SHALE_BLEND_MAX) {
+        ACROSS_BATCH (v)
+            VF32(result)
+            [v] = vf32_canonical(equation.op == SHALE_BLEND_MIN
+                                     ? vf32_min(source[v], destination[v])
+                                     : vf32_max(source[v], destination[v]));
+        return;
+    }
+    apply_factor(equation.source, values, channel, source);
+    apply_factor(equation.destination, values, channel, destination);
+    int32_t negates_source = equation.op == SHALE_BLEND_REVERSE_SUBTRACT ? INT32_MIN : 0;
+    int32_t negates_destination = equation.op == SHALE_BLEND_SUBTRACT ? INT32_MIN : 0;
+    ACROSS_BATCH (v)
+        VF32(result)
+        [v] = vf32_canonical((vf32)((vi32)source[v] ^ negates_source) +
+                             (vf32)((vi32)destination[v] ^ negates_destination));
+}
+
+// `one` is room for an alpha that replaces the shader's.
+ALWAYS_INLINE void find_colors(const tile *work, const color_plan *plan, uint32_t output,
+                               lanes *one, const lanes *colors[TEXEL_CHANNELS]) {
+    UNROLLED
+    for (int c = 0; c < TEXEL_CHANNELS; c++) {
+        int32_t offset = work->shaded->pipeline->colors[output][c];
+        colors[c] =
+            offset == NO_REGISTER ? &ZEROS : (const lanes *)(work->shader->registers + offset);
+    }
+    if (plan->replaces_alpha) {
         batch_fill(one, float_bits(1));
         colors[ALPHA_CHANNEL] = one;
     }
 }
 
-static void blend(const tile *work, uint32_t target, const lanes *const source[TEXEL_CHANNELS],
-                  const lanes *stored, lanes *words) {
+// Each result replaces the stored channel. Alpha goes last, since the others may need it.
+static void blend(const tile *work, const color_plan *plan,
+                  const lanes *const source[TEXEL_CHANNELS], const lanes *stored, lanes *words) {
     const texel_codec *codec = &KERNEL_NAME(texel_codec);
     const shale_blend_state *state = &work->shaded->pipeline->state.blend;
-    const shale_format_info *format = work->current->targets[target].format;
-    shale_channel_type type = format->channels[0].type;
+    const shale_target_blend *wanted = &state->targets[plan->target];
+    const shale_format_info *format = work->current->targets[plan->target].format;
     lanes one,
         colors[TEXEL_CHANNELS], *const channels[] = {colors, colors + 1, colors + 2, colors + 3};
-    const lanes *second[TEXEL_CHANNELS];
-    find_colors(work, SECOND_SOURCE, &one, second);
+    blend_operands values = {.constant = state->constant, .type = format->channels[0].type};
+    memcpy(values.of[SOURCE], source, sizeof *values.of);
+    memcpy(values.of[DESTINATION], channels, sizeof *values.of);
+    find_colors(work, plan, SECOND_SOURCE, &one, values.of[SECOND]);
     codec->decode(format, stored, channels);
-    blend_operands values;
-    values.is_signed_normalized = type == SHALE_CHANNEL_SNORM;
-    for (int c = 0; c < TEXEL_CHANNELS; c++)
-        values.of[CONSTANT][c] = in_range_of(type, vf32_splat(state->constant[c]));
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        for (int c = 0; c < TEXEL_CHANNELS; c++) {
-            values.of[SOURCE][c] = in_range_of(type, VF32(source[c])[v]);
-            values.of[SECOND][c] = in_range_of(type, VF32(second[c])[v]);
-            values.of[DESTINATION][c] = VF32(&colors[c])[v];
-        }
-        for (int c = 0; c < (int)format->channel_count; c++) {
-            const shale_target_blend *wanted = &state->targets[target];
-            vf32 result =
-                blend_channel(c == ALPHA_CHANNEL ? wanted->alpha : wanted->color, &values, c);
-            VF32(&colors[c])[v] = vf32_canonical(result);
-        }
+    for (int c = 0; c < (int)format->channel_count; c++)
+        blend_channel(c == ALPHA_CHANNEL ? wanted->alpha : wanted->color, &values, c, &colors[c]);
+    codec->encode(format, values.of[DESTINATION], words);
+}
+
+ALWAYS_INLINE void encode_alike(shale_channel_type type, uint8_t bits,
+                                const lanes *const source[TEXEL_CHANNELS], lanes *words) {
+    const vf32 *const channels[] = {VF32(source[0]), VF32(source[1]), VF32(source[2]),
+                                    VF32(source[3])};
+    ACROSS_BATCH (v) {
+        vu32 texels[TEXEL_WORDS] = {0};
+        UNROLLED
+        for (int c = 0; c < TEXEL_CHANNELS; c++)
+            texels[c * bits / 32] |=
+                channel_encode((shale_channel){type, c * bits, bits}, channels[c][v]);
+        UNROLLED
+        for (int w = 0; w < TEXEL_CHANNELS * bits / 32; w++)
+            VU32(&words[w])[v] = texels[w];
     }
-    codec->encode(format, (const lanes *const *)channels, words);
 }
 
 // No product here is near enough to the flush threshold to change a byte, and no sum is negative.
@@ -142,20 +178,21 @@ static void merge_target(const tile *work, const color_plan *plan, const batch *
     const shale_format_info *format = work->current->targets[plan->target].format;
     lanes one, encoded[TEXEL_WORDS];
     const lanes *source[TEXEL_CHANNELS];
-    find_colors(work, plan->target, format_is_integer(format) ? NULL : &one, source);
+    find_colors(work, plan, plan->target, &one, source);
     batch_texels texels;
     texels_find(&texels, work, fragments, plan->target, sample);
     bool in_place = fragments->form == FORM_BLOCK && alive == UINT64_MAX && !plan->keeps_bits;
     lanes *words = in_place ? texels.base : encoded;
-    if (plan->method == MERGE_REPLACE) {
-        KERNEL_NAME(texel_codec).encode(format, source, words);
-    } else if (plan->method == MERGE_BLEND) {
-        blend(work, plan->target, source, texels_read(&texels), words);
-    } else {
-        int red = format->channels[0].offset / BYTE_BITS;
-        blend_bytes(plan->bytes,
-                    (const lanes *[]){source[red], source[1], source[2 - red], source[3]},
-                    texels_read(&texels), words);
+    int red = format->format == SHALE_FORMAT_BGRA8 ? 2 : 0;
+    const lanes *const bytes[] = {source[red], source[1], source[2 - red], source[3]};
+    switch (plan->method) {
+    case MERGE_REPLACE: KERNEL_NAME(texel_codec).encode(format, source, words); break;
+    case MERGE_BLEND: blend(work, plan, source, texels_read(&texels), words); break;
+    case MERGE_REPLACE_BYTES: encode_alike(SHALE_CHANNEL_UNORM, BYTE_BITS, bytes, words); break;
+    case MERGE_REPLACE_HALVES:
+        encode_alike(SHALE_CHANNEL_FLOAT, 2 * BYTE_BITS, source, words);
+        break;
+    case MERGE_BLEND_BYTES: blend_bytes(plan->bytes, bytes, texels_read(&texels), words); break;
     }
     for (uint32_t w = 0; !in_place && w < texels.words; w++)
         texels_write(&texels, w, &encoded[w], plan->keeps_bits ? plan->written_bits[w] : UINT32_MAX,

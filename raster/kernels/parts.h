@@ -17,6 +17,9 @@ uint32_t KERNEL_NAME(raster_cull)(const raster_pipeline *pipeline, const pass *c
                                   rectangle scissor, const char *vertices, primitive *triangles,
                                   uint32_t count, kept_primitive *kept);
 
+// A triangle whose box is at most this many stamps each way goes stamp by stamp.
+enum { SMALL_STAMPS = 4, MOST_STAMPS = SMALL_STAMPS * SMALL_STAMPS };
+
 // prepare.c: makes the planes and edges of the slots that are not yet drawn, which are at most 64.
 // Returns a bit for each that is in the scissor, and in `small` for each that has only a few
 // stamps.
@@ -40,8 +43,11 @@ typedef enum spread { SPREAD_BATCH, SPREAD_QUAD, SPREAD_LANE } spread;
 enum { COVERED_SHIFT = SHALE_MAX_SAMPLES };
 
 typedef struct batch {
-    lanes at[2];   // the pixel, in subpixels from the tile's first
-    lanes samples; // a bit for each sample that is alive and, from COVERED_SHIFT, that is covered
+    lanes at[2];    // the pixel, in subpixels from the tile's first
+    uint64_t alive; // the lanes that have a live sample
+    // With multisampling: a bit for each sample that is alive and, from COVERED_SHIFT, that is
+    // covered.
+    const lanes *samples;
     batch_form form;
     spread sharing;
     uint32_t block;
@@ -50,7 +56,7 @@ typedef struct batch {
     const row_sources *rows; // an entry for each group of lanes that `sharing` gives
 } batch;
 
-// shade.c. The first starts a batch, all but its `samples`.
+// shade.c. The first starts a batch, in which every lane is alive.
 void KERNEL_NAME(raster_begin_block)(const tile *work, uint32_t slot, uint32_t block, batch *made);
 void KERNEL_NAME(raster_shade)(tile *work, const batch *fragments);
 

@@ -9,9 +9,6 @@
 // An edge changes by less than this across a tile, so one that is further off can be held here.
 enum { FAR_EDGE = (1 << 30) - (1 << 22) };
 
-// A triangle whose box is at most this many pixels each way goes stamp by stamp.
-enum { SMALL_SIDE = 10 };
-
 // The lanes of one vector, as doubles.
 typedef struct wide {
     vf64 halves[2];
@@ -145,7 +142,7 @@ ALWAYS_INLINE uint32_t store_boxes(tile *work, const triangles *shapes, int v, u
             VI32(&work->edges.samples[s].high[axis])[v] = high;
         }
         is_inside &= low <= high;
-        is_small &= high - low < SMALL_SIDE;
+        is_small &= (high >> STAMP_BITS) - (low >> STAMP_BITS) < SMALL_STAMPS;
     }
     *small = mask_bits(is_small);
     return mask_bits(is_inside);

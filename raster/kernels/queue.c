@@ -27,17 +27,13 @@ ALWAYS_INLINE vi32 placed_spots(vi32 spots) {
     return (spots & SPOT_COVERAGE) | x << 8 | y << 16;
 }
 
-// Single-sampled lanes are covered exactly when they are alive.
-ALWAYS_INLINE vi32 one_sample(vi32 mask) {
-    return mask & (1 | 1 << COVERED_SHIFT);
-}
-
 ALWAYS_INLINE void place_lanes(batch *made, batch_form form) {
     vi32 placed[BATCH_VECTORS] = {0};
     const int vectors = form == FORM_PIXELS ? BATCH_VECTORS : BATCH_QUADS / VECTOR_LANES;
     UNROLLED
     for (int v = 0; v < vectors; v++)
         placed[v] = placed_spots(((const vi32 *)made->spots)[v]);
+    uint64_t alive = 0;
     vi32 in_quad = form == FORM_PIXELS ? vi32_splat(0) : vi32_lane_index() & (QUAD_LANES - 1);
     ACROSS_BATCH (v) {
         vi32 spot = placed[v];
@@ -55,8 +51,9 @@ ALWAYS_INLINE void place_lanes(batch *made, batch_form form) {
         }
         VI32(&made->at[0])[v] = (spot & 0xFF00) + (in_quad & 1) * SUBPIXELS;
         VI32(&made->at[1])[v] = (spot >> 8 & 0xFF00) + (in_quad >> 1) * SUBPIXELS;
-        VI32(&made->samples)[v] = one_sample((spot & 1 << in_quad) != 0);
+        alive |= in_batch(mask_bits((spot & 1 << in_quad) != 0), v);
     }
+    made->alive = alive;
 }
 
 // Shades the first batch of a queue, padded if need be with spots that cover nothing.
@@ -67,7 +64,7 @@ ALWAYS_INLINE void shade_queue(tile *work, spot_queue *queue, batch_form form) {
     for (uint32_t i = queue->count; i < size; i++) {
         spots[i] = spots[i - 1] & ~SPOT_COVERAGE;
         if (has_samples)
-            memset(&work->quad_samples[i * QUAD_LANES], 0, sizeof(lane_group));
+            memset((lane_group *)work->quad_samples + i, 0, sizeof(lane_group));
     }
     batch made;
     row_sources rows[BATCH_LANES];
@@ -85,11 +82,10 @@ ALWAYS_INLINE void shade_queue(tile *work, spot_queue *queue, batch_form form) {
             rows[i] = work->slot_rows[spots[i] >> SPOT_SLOT_SHIFT];
     }
     place_lanes(&made, form);
-    if (has_samples) {
-        memcpy(&made.samples, work->quad_samples, sizeof(lanes));
-        memcpy(work->quad_samples, work->quad_samples + BATCH_LANES, sizeof(lanes));
-    }
+    made.samples = has_samples ? work->quad_samples : NULL;
     KERNEL_NAME(raster_shade)(work, &made);
+    if (has_samples)
+        work->quad_samples[0] = work->quad_samples[1];
     memcpy(spots, spots + size, size * sizeof *spots);
     queue->count -= MIN(queue->count, size);
 }
@@ -112,7 +108,7 @@ void KERNEL_NAME(raster_empty_queues)(tile *work) {
 static void shade_block(tile *work, uint32_t slot, uint32_t block) {
     batch made;
     KERNEL_NAME(raster_begin_block)(work, slot, block, &made);
-    batch_fill(&made.samples, 1 | 1 << COVERED_SHIFT);
+
     KERNEL_NAME(raster_shade)(work, &made);
 }
 
@@ -141,15 +137,20 @@ ALWAYS_INLINE void add_quads(tile *work, uint32_t slot, uint32_t block, uint64_t
 ALWAYS_INLINE void add_pixels(tile *work, uint32_t slot, uint32_t block, uint64_t pixels) {
     spot_queue *queue = &work->pixels;
     uint32_t first = first_spot(slot, block) | 1, *next = &queue->spots[queue->count];
-    while (pixels)
-        *next++ = first | take_lowest(&pixels) << SPOT_PIXEL_SHIFT;
-    queue->count = (uint32_t)(next - queue->spots);
+    queue->count += (uint32_t)__builtin_popcountll(pixels);
+    // Writing a few too many is cheaper than a branch that cannot be predicted.
+    do {
+        UNROLLED
+        for (int i = 0; i < QUAD_LANES; i++, pixels &= pixels - 1)
+            *next++ = first | (uint32_t)__builtin_ctzll(pixels | (uint64_t)1 << 63)
+                                  << SPOT_PIXEL_SHIFT;
+    } while (pixels);
 }
 
 static void copy_samples(tile *work, uint32_t from, const lanes *samples) {
     for (uint32_t i = from; samples && i < work->quads.count; i++) {
         uint32_t lane = (work->quads.spots[i] >> SPOT_PIXEL_SHIFT) % BATCH_LANES;
-        memcpy(&work->quad_samples[i * QUAD_LANES], &samples->u32[lane], sizeof(lane_group));
+        memcpy((lane_group *)work->quad_samples + i, &samples->u32[lane], sizeof(lane_group));
     }
 }
 

@@ -44,6 +44,12 @@ ALWAYS_INLINE void batch_from_bits(lanes *mask, uint64_t bits) {
         VI32(mask)[v] = vector_mask(bits, v);
 }
 
+ALWAYS_INLINE void set_active(runner *shader, uint64_t active) {
+    if (shader->active_lanes != active)
+        batch_from_bits(shader->active, active);
+    shader->active_lanes = active;
+}
+
 // The lanes in which any of `bits` is set.
 ALWAYS_INLINE uint64_t lanes_with(const lanes *words, uint32_t bits) {
     uint64_t found = 0;

@@ -4,6 +4,8 @@
 void KERNEL_NAME(raster_begin_block)(const tile *work, uint32_t slot, uint32_t block, batch *made) {
     made->form = FORM_BLOCK;
     made->sharing = SPREAD_BATCH;
+    made->alive = UINT64_MAX;
+    made->samples = NULL;
     made->block = block;
     made->slot = slot;
     made->rows = &work->slot_rows[slot];
@@ -76,10 +78,11 @@ static void run_shader(tile *work, const batch *fragments, uint32_t shaded) {
     const output_plan *plan = work->shaded->plan;
     runner *shader = work->shader;
     uint32_t samples = shaded == ALL_SAMPLES ? plan->enabled_samples : 1u << shaded;
-    uint64_t alive = lanes_with(&fragments->samples, samples);
+    uint64_t alive =
+        fragments->samples ? lanes_with(fragments->samples, samples) : fragments->alive;
     if (!alive)
         return;
-    batch_from_bits(shader->active, plan->needs_quads ? whole_quads(alive) : alive);
+    set_active(shader, plan->needs_quads ? whole_quads(alive) : alive);
     if (shader->ports[IN_HELPER])
         batch_from_bits(shader->ports[IN_HELPER], ~alive);
     KERNEL_NAME(raster_fill_inputs)(work, fragments, shaded);
@@ -87,8 +90,9 @@ static void run_shader(tile *work, const batch *fragments, uint32_t shaded) {
     for (uint64_t left = samples; left;) {
         uint32_t sample = take_lowest(&left);
         if (samples != 1u << sample)
-            alive = lanes_with(&fragments->samples, 1u << sample);
-        finish_sample(work, fragments, sample, alive & surviving_lanes(work, sample));
+            alive = lanes_with(fragments->samples, 1u << sample);
+        finish_sample(work, fragments, sample,
+                      plan->drops_samples ? alive & surviving_lanes(work, sample) : alive);
     }
 }
 

@@ -162,7 +162,7 @@ void KERNEL_NAME(raster_shade_vertices)(worker *self, const uint32_t *indices,
         uint32_t taken = MIN(width, count - first);
         vertex_batch vertices = {indices + first, instances ? instances + first : same_instance.u32,
                                  first_lanes(taken)};
-        batch_from_bits(shader->active, vertices.active);
+        set_active(shader, vertices.active);
         if (shader->ports[IN_VERTEX_INDEX])
             memcpy(shader->ports[IN_VERTEX_INDEX], vertices.indices, sizeof(lanes));
         if (shader->ports[IN_INSTANCE_INDEX] && !is_scalar)
