@@ -2,7 +2,12 @@
 
 #include "harness/scalar.h"
 
-enum { STD140_STRUCT_ALIGNMENT = 16, STRUCT_SLOT_LIMIT = 4096, HALF_LARGEST = 0x7BFF };
+enum {
+    STD140_STRUCT_ALIGNMENT = 16,
+    STRUCT_SLOT_LIMIT = 4096,
+    STRUCT_SIZE_LIMIT = 1 << 24,
+    HALF_LARGEST = 0x7BFF
+};
 
 static const struct scalar_type {
     const char *name;
@@ -117,8 +122,10 @@ void layout_add_member(const amber_lexer *lexer, amber_layout *holder, const amb
     if (start < holder->size)
         SYNTAX_ERROR(lexer, "this offset is inside the members before it, which end at %zu",
                      holder->size);
-    if (holder->slots.count + member->slots.count > STRUCT_SLOT_LIMIT)
-        SYNTAX_ERROR(lexer, "the struct is over the limit, %d scalars", STRUCT_SLOT_LIMIT);
+    if (holder->slots.count + member->slots.count > STRUCT_SLOT_LIMIT ||
+        start + member->size > STRUCT_SIZE_LIMIT)
+        SYNTAX_ERROR(lexer, "the struct is over the limit, %d scalars in %d MiB", STRUCT_SLOT_LIMIT,
+                     STRUCT_SIZE_LIMIT >> 20);
     FOR_EACH (slot, member->slots)
         PUSH(lexer->memory, holder->slots, {slot->kind, slot->size, start + slot->offset});
     holder->size = start + member->size;

@@ -220,6 +220,10 @@ static void size_attachment(amber_script *script, const amber_pipeline *pipeline
     amber_buffer *buffer = attachment.buffer;
     if (!buffer)
         return;
+    if (MAX(pipeline->size[0], pipeline->size[1]) << attachment.level > PICTURE_SIDE_LIMIT)
+        fail_at(script->memory, pipeline->name.where,
+                "level 0 of '%s' would be over the limit, %d texels a side", buffer->name.text,
+                PICTURE_SIDE_LIMIT);
     for (int axis = 0; axis < 2; axis++)
         buffer->shape.size[axis] = MAX(buffer->is_attachment ? buffer->shape.size[axis] : 0,
                                        pipeline->size[axis] << attachment.level);

@@ -4,7 +4,7 @@
 #include "harness/picture/picture.h"
 #include "harness/scalar.h"
 
-enum { MEMBER_OFFSET_LIMIT = 1 << 24, LEVEL_LIMIT = 15, LAYER_LIMIT = 2048 };
+enum { LEVEL_LIMIT = 15, LAYER_LIMIT = 2048 };
 
 shale_format amber_parse_format(amber_script *script) {
     const char *name = lexer_word(&script->lexer, "a format");
@@ -40,7 +40,7 @@ void amber_parse_struct(amber_script *script) {
         lexer_word(lexer, "the member's name");
         int64_t offset = -1;
         if (lexer_accept(lexer, "OFFSET"))
-            offset = lexer_count(lexer, 0, MEMBER_OFFSET_LIMIT);
+            offset = lexer_count(lexer, 0, INT32_MAX);
         for (layout_rule rule = 0; rule < LAYOUT_RULE_COUNT; rule++)
             layout_add_member(lexer, &layouts[rule], &members[rule], offset);
     }
@@ -112,7 +112,7 @@ static void load_png(amber_script *script, amber_buffer *buffer, place where, fi
     buffer->shape.size[0] = image.width;
     buffer->shape.size[1] = image.height;
     amber_fit_shape(script, buffer);
-    for (size_t i = 0; i < buffer->size; i++) {
+    for (size_t i = 0; i < picture_pixel_count(&image) * PICTURE_CHANNELS; i++) {
         size_t channel = i % PICTURE_CHANNELS;
         buffer->bytes[i - channel + format->channels[channel].offset / 8] =
             image.type == SAMPLE_U8 ? ((const uint8_t *)image.samples)[i]

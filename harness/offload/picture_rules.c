@@ -53,6 +53,11 @@ static void lab_at(const picture *image, size_t pixel, double lab[3]) {
 }
 
 static double distance_at(const picture *first, const picture *second, size_t pixel) {
+    size_t size = picture_pixel_size(first);
+    if (first->type == second->type &&
+        memcmp((const char *)first->samples + pixel * size,
+               (const char *)second->samples + pixel * size, size) == 0)
+        return 0;
     double here[3], there[3];
     lab_at(first, pixel, here);
     lab_at(second, pixel, there);
