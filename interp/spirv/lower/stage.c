@@ -66,9 +66,11 @@ static void add_words(lowering *state, stage_variable *variable, const interface
         spirv_invalid(&state->reader, "the type is too large for a built-in");
     if (state->entry->stage == SHALE_STAGE_FRAGMENT && is_input(variable))
         set_interpolation(state, part, &first);
-    variable->per_patch |= has_decoration(notes, DECORATION_PATCH) ||
-                           is_built_in(first, SpvBuiltInTessLevelOuter) ||
-                           is_built_in(first, SpvBuiltInTessLevelInner);
+    // HLSL compilers put Patch on other built-ins too, such as TessCoord, where it means nothing.
+    variable->per_patch |=
+        (first.kind == PORT_LOCATION && has_decoration(notes, DECORATION_PATCH)) ||
+        is_built_in(first, SpvBuiltInTessLevelOuter) ||
+        is_built_in(first, SpvBuiltInTessLevelInner);
 
     spirv_spend(&state->reader, part->type->words);
     for (uint32_t i = 0; i < part->type->words; i++) {
