@@ -1,0 +1,203 @@
+"""Textures, models, GLSL and Shadertoy source, each checked by the values that a shader sees."""
+import base64
+import json
+import struct
+from typing import Any
+
+from PIL import Image
+from workspace import BLACK, BLUE, GREEN, RED, WHITE, Workspace, pixel_shader
+
+
+class Textures(Workspace):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("show.hlsl", pixel_shader("t.Load(int3(p.xy, 0))", "Texture2D t;"))
+
+    def test_every_kind_of_png(self) -> None:
+        greys = [(7, 7, 7, 255), WHITE]
+        self.write_picture("rgba.png", 2, greys)
+        with Image.open(self.folder / "rgba.png") as image:
+            for mode in "RGB", "L", "LA":
+                image.convert(mode).save(self.folder / f"{mode}.PNG")
+            image.quantize().save(self.folder / "palette.PNG")
+        Image.frombytes("I;16", (2, 1), struct.pack("<2H", 7 * 257, 65535)).save(self.folder / "wide.PNG")
+        for name in "RGB", "L", "LA", "palette", "wide":
+            self.assertEqual(self.render(f"show.hlsl --size 2x1 --image t={name}.PNG"), greys, name)
+
+    def test_jpeg(self) -> None:
+        for progressive in False, True:
+            Image.new("RGB", (8, 8), (200, 100, 50)).save(self.folder / "a.jpg", quality=100, progressive=progressive)
+            seen = self.render("show.hlsl --size 1x1 --image t=a.jpg")[0]
+            self.assertLessEqual(max(abs(a - b) for a, b in zip(seen, (200, 100, 50, 255))), 1)
+
+    def test_exr_keeps_floats(self) -> None:
+        self.write("make.hlsl", pixel_shader("float4(1e6 * p.x, -0.1, asfloat(0x7FC00000), 1)"))
+        self.write("make.yaml", "size: [2, 1]\nimages: {output: {format: rgba32f}}\npasses: [{pixel: make.hlsl}]")
+        self.shale("render make.yaml -o a.exr")
+        self.check_scene("""
+            size: [2, 1]
+            images: {t: a.exr, output: {format: rgba32f}}
+            passes: [{pixel: show.hlsl}]
+            expect: {pixel: [1, 0], value: [1.5e6, -0.1, .nan, 1]}
+            """)
+
+    def test_dds(self) -> None:
+        def header(pixel_format: bytes) -> bytes:
+            return b"DDS " + struct.pack("<7I44x", 124, 0, 4, 4, 0, 0, 1) + struct.pack("<I", 32) + pixel_format + bytes(20)
+
+        for pixel_format, rest in [
+            (struct.pack("<I4s20x", 4, b"DXT1"), struct.pack("<HHI", 0xF800, 0, 0)),
+            (struct.pack("<7I", 0x41, 0, 32, 0xFF0000, 0xFF00, 0xFF, 0xFF000000), bytes([0, 0, 255, 255]) * 16),
+            (struct.pack("<I4s20x", 4, b"DX10"), struct.pack("<5I", 54, 3, 0, 1, 0) + struct.pack("<e", 1) * 16),
+        ]:
+            self.write("a.dds", header(pixel_format) + rest)
+            self.assertEqual(self.render("show.hlsl --size 1x1 --image t=a.dds"), [RED])
+
+    def test_shapes_srgb_and_mips(self) -> None:
+        for index, color in enumerate([RED, GREEN, BLUE, BLACK, WHITE, (188, 188, 188, 255)]):
+            self.write_picture(f"{index}.png", 1, [color])
+        self.write_picture("tall.png", 1, [RED, BLUE])
+        for declaration, image, expression, wanted in [
+            ("TextureCube", "type: cube, file: [0.png, 1.png, 2.png, 3.png, 4.png, 5.png]", "float3(0, 1, 0), 0", BLUE),
+            ("Texture2DArray", "type: array, file: [0.png, 1.png]", "float3(0, 0, 1), 0", GREEN),
+            ("Texture3D", "type: 3d, file: [0.png, 1.png]", "0.75, 0", GREEN),
+            ("Texture2D", "file: 5.png, srgb: true", "0.5, 0", (128, 128, 128, 255)),
+            ("Texture2D", "file: tall.png, flip: true", "0.25, 0", BLUE),
+            ("Texture2D", "file: tall.png", "0.25, 1", (128, 0, 128, 255)),
+            ("Texture2D", "file: tall.png, mips: false", "0.25, 1", RED),
+        ]:
+            self.write("a.hlsl", pixel_shader(f"t.SampleLevel(s, {expression})", f"{declaration} t; SamplerState s;"))
+            scene = f"size: [1, 1]\nimages: {{t: {{{image}}}}}\nsamplers: {{s: }}\npasses: [{{pixel: a.hlsl}}]"
+            self.assertEqual(self.render_scene(scene), [wanted], image)
+
+
+def two_squares(picture: bytes) -> tuple[dict[str, Any], bytes]:
+    """A textured square at the left, and a mirrored one with vertex colours at the right."""
+    views = [struct.pack("<12f", 0, -1, 0, 1, -1, 0, 1, 1, 0, 0, 1, 0), struct.pack("<6H", 0, 1, 2, 0, 2, 3),
+             struct.pack("<8f", 0, 1, 1, 1, 1, 0, 0, 0), bytes([0, 255, 255, 255]) * 4, picture]
+    offsets = [sum(map(len, views[:index])) for index in range(len(views))]
+    return {
+        "asset": {"version": "2.0", "generator": "a test \N{ROCK}"},
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"translation": [-1, 0, 0], "children": [1, 2]}, {"mesh": 0},
+                  {"mesh": 1, "translation": [2, 0, 0], "scale": [1, -1, 1], "rotation": [0, 0, 1, 0]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 2}, "indices": 1, "material": 0}]},
+                   {"primitives": [{"attributes": {"POSITION": 0, "COLOR_0": 3}, "mode": 6, "material": 1}]}],
+        "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicFactor": 0}},
+                      {"pbrMetallicRoughness": {"baseColorFactor": [1, 1, 0, 1], "metallicFactor": 0}}],
+        "textures": [{"source": 0, "sampler": 0}],
+        "samplers": [{"magFilter": 9728, "minFilter": 9728}],
+        "images": [{"bufferView": 4, "mimeType": "image/png"}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3"},
+                      {"bufferView": 1, "componentType": 5123, "count": 6, "type": "SCALAR"},
+                      {"bufferView": 2, "componentType": 5126, "count": 4, "type": "VEC2"},
+                      {"bufferView": 3, "componentType": 5121, "count": 4, "type": "VEC4", "normalized": True}],
+        "bufferViews": [{"buffer": 0, "byteOffset": at, "byteLength": len(view)} for at, view in zip(offsets, views)],
+        "buffers": [{"byteLength": sum(map(len, views))}],
+    }, b"".join(views)
+
+
+class Models(Workspace):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write_picture("skin.png", 1, [RED, BLUE])
+        self.model, self.data = two_squares((self.folder / "skin.png").read_bytes())
+        self.view = "--size 2x2 --camera '{eye: [0, 0, 1], fov: 90}'"
+
+    def write_gltf(self, name: str, uri: str) -> None:
+        self.model["buffers"][0]["uri"] = uri
+        self.write(name, json.dumps(self.model, indent="\t"))
+
+    def test_each_container_gives_the_same_surfaces(self) -> None:
+        text = json.dumps(self.model, separators=(",", ":")).encode()
+        chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(self.data), b"BIN") + self.data
+        self.write("a.glb", struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
+        self.write_gltf("embedded.gltf", "data:application/octet-stream;base64," + base64.b64encode(self.data).decode())
+        self.model["images"] = [{"uri": "skin.png"}]
+        self.write("my data.bin", self.data)
+        self.write_gltf("apart.gltf", "my%20data.bin")
+        self.write("a.hlsl", """
+            Texture2D base_color_map; SamplerState material_sampler; float4 base_color_factor;
+            float4 main(float4 color : COLOR, float2 uv : TEXCOORD, float3 n : NORMAL, bool front : SV_IsFrontFace) : SV_Target
+            { return base_color_map.Sample(material_sampler, uv) * base_color_factor * color * n.z * front; }
+            """)
+        for name in "a.glb", "embedded.gltf", "apart.gltf":
+            self.assertEqual(self.render(f"{name} a.hlsl {self.view}"), [RED, GREEN, BLUE, GREEN], name)
+        lit = self.render(f"a.glb {self.view}")
+        self.assertEqual([color.index(max(color[:3])) for color in lit], [0, 1, 2, 1])
+
+    def test_the_camera_fits_the_model(self) -> None:
+        self.write("far.obj", "v 900 50 0\nv 1100 50 0\nv 1100 250 0\nv 900 250 0\nf 1 2 3 4\n")
+        self.write("a.hlsl", pixel_shader("1"))
+        for width, height in (40, 20), (20, 40):
+            covered = [divmod(index, width) for index, color in
+                       enumerate(self.render(f"far.obj a.hlsl --size {width}x{height}")) if color == WHITE]
+            self.assertGreater(len(covered), 80)
+            self.assertTrue(all(0 < y < height - 1 and 0 < x < width - 1 for y, x in covered))
+
+    def test_faults(self) -> None:
+        self.write("a.bin", self.data)
+        sound = json.dumps(self.model)
+        for old, new, status, message in [
+            ('"count": 6', '"count": 7', 2, "goes past the end of its view"),
+            ('"count": 4', '"count": 3', 2, "but there are 3 positions"),
+            ('"children": [1, 2]', '"children": [0]', 2, "must form a tree"),
+            ('"material": 1', '"material": 2', 2, "'materials' has no item 2"),
+            ('"scenes"', '"extensionsRequired": ["KHR_draco_mesh_compression"], "scenes"', 3, "KHR_draco_mesh_compression"),
+        ]:
+            self.model = json.loads(sound.replace(old, new, 1))
+            self.write_gltf("a.gltf", "a.bin")
+            self.assertRegex(self.shale("render a.gltf -o out.png", status), rf"^a.gltf:\d+:\d+: error: .*{message}")
+
+
+class Glsl(Workspace):
+    def test_stages_link_by_location(self) -> None:
+        self.write("a.vert", """
+            // A comment before the version.
+            #version 450
+            layout(location = 2) out vec3 shade;
+            layout(binding = 0) uniform Block { vec3 tint; };
+            void main() { shade = tint; gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1); }
+            """)
+        self.write("a.frag", """#version 450
+            layout(location = 2) in vec3 shade;
+            layout(binding = 0) uniform Other { float alpha; };
+            layout(location = 0) out vec4 color;
+            void main() { color = vec4(shade, alpha); }
+            """)
+        self.assertEqual(self.render_scene("""
+            size: [1, 1]
+            passes: [{vertex: a.vert, pixel: a.frag, vertices: 3, uniforms: {tint: [0, 1, 0], alpha: 1}}]
+            """), [GREEN])
+
+    def test_errors_are_at_the_users_lines(self) -> None:
+        self.write("lib/common.glsl", "\nfloat f() { return missing; }\n")
+        self.write("lib/a.glsl", '#include "common.glsl"\nvoid mainImage(out vec4 c, vec2 p) { c = vec4(1); }\n')
+        self.write("b.glsl", "\ufeffvoid mainImage(out vec4 c, vec2 p)\r\n{\r\n    c = missing;\r\n}\r\n".encode())
+        self.assertRegex(self.shale("render lib/a.glsl -o out.png", 2), r"^lib/(\./)?common.glsl:2: error: 'missing'")
+        self.assertRegex(self.shale("render b.glsl -o out.png", 2), "^b.glsl:3: error: 'missing'")
+
+    def test_shadertoy_has_y_up_and_is_opaque(self) -> None:
+        self.write("a.glsl", "void mainImage(out vec4 c, in vec2 p) { c = vec4(p.y / iResolution.y, iTime, dFdy(gl_FragCoord.y), 0); }")
+        self.assertEqual(self.render("a.glsl --size 1x2 --time 0.2"), [(191, 51, 255, 255), (64, 51, 255, 255)])
+
+    def test_shadertoy_channels_and_buffers(self) -> None:
+        self.write_picture("a.png", 1, [RED, BLUE])
+        self.write("image.glsl", "void mainImage(out vec4 c, in vec2 p) { c = texture(iChannel0, p / iResolution.xy); }")
+        self.write("buffer.glsl", """
+            void mainImage(out vec4 c, in vec2 p) { c = texelFetch(iChannel1, ivec2(p), 0) + vec4(0.2 * floor(p.y), iFrame == 0, 0, 0); }""")
+        self.assertEqual(self.render("image.glsl --size 1x2 --image iChannel0=a.png"), [RED, BLUE])
+        self.assertIn("warning: nothing supplies iChannel0", self.shale("render image.glsl --size 1x2 -o out.png"))
+        self.assertEqual(self.render_scene("""
+            size: [1, 2]
+            images: {a: {format: rgba32f}}
+            passes:
+              - {pixel: buffer.glsl, color: a, bind: {iChannel1: a}}
+              - {pixel: image.glsl, bind: {iChannel0: a}}
+            """, "--frame 2"), [(153, 255, 0, 255), GREEN])
+
+    def test_a_golden_records_the_compiler(self) -> None:
+        self.write("a.glsl", "void mainImage(out vec4 c, in vec2 p) { c = vec4(p, 0, 1); }")
+        self.shale("test a.glsl --update")
+        with Image.open(self.folder / "a.png") as golden:
+            self.assertRegex(golden.info["Comment"], r"^shale numerics \d+, glslang \S+")

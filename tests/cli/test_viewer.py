@@ -1,0 +1,154 @@
+"""shale view: a real window under Xvfb, driven with xdotool and seen in screenshots."""
+import os
+import subprocess
+import time
+from collections.abc import Callable
+
+from PIL import ImageGrab
+from workspace import BLUE, GREEN, RED, SHALE, Color, Workspace, pixel_shader
+
+PATIENCE = 30  # seconds
+
+
+class Viewer(Workspace):
+    def setUp(self) -> None:
+        super().setUp()
+        server = self.enterContext(subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp", "-noreset"],
+            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True))
+        self.addCleanup(server.terminate)
+        assert server.stdout
+        # X11 keeps some of its memory to the end, in libraries that SDL has by then unloaded.
+        self.environment = {**os.environ, "DISPLAY": f":{server.stdout.readline().strip()}", "SDL_VIDEODRIVER": "x11",
+                            "LSAN_OPTIONS": "detect_leaks=0"}
+
+    def xdotool(self, arguments: str) -> str:
+        return subprocess.run(["xdotool", *arguments.split()], env=self.environment, capture_output=True, text=True,
+                              timeout=PATIENCE).stdout.strip()
+
+    def wait_for(self, what: str, holds: Callable[[], object]) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not holds():
+            self.assertLess(time.monotonic(), deadline, f"{what}\n{self.printed()}")
+            time.sleep(0.02)
+
+    def open(self, arguments: str) -> None:
+        with open(self.folder / "log", "w") as log:
+            self.viewer = subprocess.Popen([SHALE, "view", "--size", "400x300", *arguments.split()], cwd=self.folder,
+                                           env=self.environment, stdout=log, stderr=log)
+        self.addCleanup(self.close)
+        search = "search --onlyvisible --name .shale$"
+        self.wait_for("a window", lambda: self.xdotool(search))
+        self.window = self.xdotool(search)
+        self.xdotool(f"windowmove --sync {self.window} 0 0 windowfocus --sync {self.window} mousemove 700 500")
+
+    def close(self) -> None:
+        try:
+            self.xdotool("key q")
+            self.assertEqual(self.viewer.wait(PATIENCE), 0, self.printed())
+        finally:
+            self.viewer.kill()
+
+    def printed(self) -> str:
+        return (self.folder / "log").read_text()
+
+    def shown(self, width: int = 400, height: int = 300) -> list[Color]:
+        screen = ImageGrab.grab((0, 0, width, height), xdisplay=self.environment["DISPLAY"])
+        return list(screen.convert("RGBA").getdata())
+
+    def wait_for_color(self, color: Color, x: int = 200, y: int = 220) -> None:
+        self.wait_for(f"{color} at ({x}, {y})", lambda: self.shown(x + 1, y + 1)[-1] == color)
+
+    def wait_for_title(self, title: str) -> None:
+        self.wait_for(title, lambda: self.xdotool(f"getwindowname {self.window}") == title)
+
+    def save_by_rename(self, name: str, text: str) -> None:
+        self.write("draft", text)
+        (self.folder / "draft").rename(self.folder / name)
+
+    def test_reload_error_and_recovery(self) -> None:
+        self.write("color.hlsli", "#define COLOR float4(1, 0, 0, 1)\n")
+        self.write("a.hlsl", pixel_shader("COLOR", '#include "color.hlsli"'))
+        self.open("a.hlsl")
+        self.wait_for_color(RED)
+        for level in range(10):
+            self.save_by_rename("color.hlsli", f"#define COLOR float4(0, {level} / 9.0, 0, 1)\n")
+        self.wait_for_color(GREEN)
+
+        self.write("color.hlsli", '#include "later.hlsli"\n')
+        self.wait_for_title("a.hlsl (error) - shale")
+        self.assertRegex(self.printed(), "color.hlsli:1:.*error:")
+        self.wait_for("the error's panel", lambda: self.shown()[0] != GREEN)
+        self.wait_for_color(GREEN)
+        self.write("later.hlsli", "#define COLOR float4(0, 0, 1, 1)\n")
+        self.wait_for_color(BLUE, 0, 0)
+        self.wait_for_title("a.hlsl - shale")
+
+    def test_textures_and_the_scene_reload(self) -> None:
+        self.write_picture("a.png", 1, [RED])
+        self.write_picture("b.png", 1, [BLUE])
+        self.write("a.hlsl", pixel_shader("t.Load(0)", "Texture2D t;"))
+        self.write("a.yaml", "images: {t: a.png}\npasses: [{pixel: a.hlsl}]")
+        self.open("a.yaml")
+        self.wait_for_color(RED)
+        self.write_picture("a.png", 1, [GREEN])
+        self.wait_for_color(GREEN)
+        self.write("a.yaml", "images: {t: b.png}\npasses: [{pixel: a.hlsl}, {clear: [1, 0, 0, 1]}]")
+        self.wait_for_color(RED)
+        self.xdotool("key Up")
+        self.wait_for_color(BLUE)
+
+    def test_pause_step_and_resize_show_what_render_writes(self) -> None:
+        self.write("a.hlsl", pixel_shader("float4(uv, frac(7 * time), 1)", "float time;"))
+        self.open("a.hlsl")
+        first = self.shown(1, 1)
+        self.wait_for("movement", lambda: self.shown(1, 1) != first)
+        self.xdotool("key space")
+        self.wait_for_title("a.hlsl (paused) - shale")
+        self.xdotool("key Tab Home Right Right Right Left")
+        wanted = self.render("a.hlsl --size 400x300 --frame 2")
+        self.wait_for("frame 2", lambda: self.shown() == wanted)
+        self.xdotool(f"windowsize {self.window} 520 210")
+        wanted = self.render("a.hlsl --size 520x210 --frame 2")
+        self.wait_for("the new size", lambda: self.shown(520, 210) == wanted)
+
+    def test_stepping_back_through_history(self) -> None:
+        self.write("a.hlsl", pixel_shader("float4(output.Load(0).r + 0.2, 0, 0, 1)", "Texture2D output;"))
+        self.open("a.hlsl --paused --frame 2")
+        self.wait_for_color((153, 0, 0, 255))
+        self.xdotool("key Left")
+        self.wait_for_color((102, 0, 0, 255))
+
+    def test_a_slider_a_click_and_a_saved_test(self) -> None:
+        self.write("a.hlsl", pixel_shader("float4(level, 0, 1, 1)", "float level;"))
+        self.open("a.hlsl --set level=0")
+        self.wait_for_color(BLUE)
+        self.xdotool("mousemove 224 25 click 1")  # a fifth of the way along the track
+        self.wait_for_color((51, 0, 255, 255))
+        self.xdotool("mousemove 30 200 click 1")
+        self.wait_for("a trace", lambda: "shale trace a.hlsl --size 400x300 --set level=0 --set level=0.2" in self.printed())
+        self.assertIn("--pixel 30,200\n", self.printed())
+        self.xdotool("key s g")
+        self.wait_for("a golden", lambda: "1 updated" in self.printed())
+        self.assertEqual(set(self.pixels("a-1.png") + self.pixels("a-2.png")), {(51, 0, 255, 255)})
+        self.shale("test a-2.yaml")
+
+    def test_the_camera_orbits_and_nans_are_marked(self) -> None:
+        self.write("a.hlsl", pixel_shader("float4(0, sqrt(sign(camera_position.x)), 0, 1)", "float3 camera_position;"))
+        self.open("a.hlsl")
+        self.wait_for_color(GREEN)
+        self.xdotool("mousemove 50 150 mousedown 1 mousemove 200 150 mouseup 1 key n")
+        self.wait_for_color((255, 0, 255, 255))
+
+    def test_an_endless_frame_gives_way_to_the_next_save(self) -> None:
+        self.write("a.hlsl", "float4 main(float4 p : SV_Position) : SV_Target { while (p.x > 0) p.y = sin(p.y); return p; }")
+        self.open("a.hlsl --max-loops 999999999999")
+        self.write("a.hlsl", pixel_shader("float4(1, 0, 0, 1)"))
+        self.wait_for_color(RED)
+
+    def test_without_a_display(self) -> None:
+        self.write("a.hlsl", pixel_shader("1"))
+        environment = {key: value for key, value in self.environment.items() if "DISPLAY" not in key}
+        done = subprocess.run([SHALE, "view", "a.hlsl"], cwd=self.folder, env=environment, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("no display to open a window on; shale render", done.stderr)

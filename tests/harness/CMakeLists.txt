@@ -1,0 +1,3 @@
+if(SHALE_PROGRAM)
+  shale_test(harness LIBRARIES shale_harness shale_runtime)
+endif()
