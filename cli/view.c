@@ -3,7 +3,6 @@
 #include "harness/clock.h"
 
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 // In seconds.
@@ -154,7 +153,7 @@ static void take_turn(void *context) {
     for (int found = sdl->SDL_WaitEventTimeout(&event, (int)ceil(1e3 * wait)); found;
          found = sdl->SDL_PollEvent(&event))
         input_handle(self, &event);
-    waitpid(-1, NULL, WNOHANG);
+    collect_children(self);
 }
 
 // The scene is loaded first, so that the window opens at its size.

@@ -4,6 +4,7 @@
 
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char *numbers_text(arena *memory, const double *values, uint32_t count) {
@@ -79,7 +80,13 @@ static word_list command_for_view(viewer *self, const char *name) {
     return words;
 }
 
-// The loop in view.c collects the process when it ends.
+// Only these: the other thread waits for the compilers that it starts.
+void collect_children(viewer *self) {
+    for (size_t i = self->children.count; i-- > 0;)
+        if (waitpid(self->children.items[i], NULL, WNOHANG) != 0)
+            self->children.items[i] = self->children.items[--self->children.count];
+}
+
 static void run_in_background(viewer *self, word_list words) {
     arena *scratch = &self->scratch;
     uint32_t wave_size = self->call->device.wave_size;
@@ -94,6 +101,7 @@ static void run_in_background(viewer *self, word_list words) {
         posix_spawn(&id, "/proc/self/exe", NULL, NULL, (char *const *)words.items, environ);
     if (problem)
         fail_at(scratch, (place){0}, "cannot run shale %s: %s", words.items[1], strerror(problem));
+    PUSH(self->call->memory, self->children, id);
 }
 
 // STEM-1, or the first after it that is free both as a scene and as a picture.

@@ -55,6 +55,7 @@ typedef struct viewer {
     drag_kind dragging;
     size_t dragged_slider;
     uint32_t timeline_frames, files_saved;
+    ARRAY(pid_t) children; // commands that run in the background
     char notice[256];
     double notice_until;
 } viewer;
@@ -84,6 +85,7 @@ void clock_set(viewer *self, int64_t frame);
 void viewer_notify(viewer *self, const char *text);
 
 // actions.c
+void collect_children(viewer *self);
 void save_screenshot(viewer *self);
 void save_test(viewer *self);
 void trace_pointed_pixel(viewer *self);

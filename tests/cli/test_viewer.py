@@ -123,7 +123,7 @@ class Viewer(Workspace):
         self.write("a.hlsl", pixel_shader("float4(level, 0, 1, 1)", "float level;"))
         self.open("a.hlsl --set level=0")
         self.wait_for_color(BLUE)
-        self.xdotool("mousemove 224 25 click 1")  # a fifth of the way along the track
+        self.xdotool("mousemove 216 25 click 1")  # a fifth of the way along the track
         self.wait_for_color((51, 0, 255, 255))
         self.xdotool("mousemove 30 200 click 1")
         self.wait_for("a trace", lambda: "shale trace a.hlsl --size 400x300 --set level=0 --set level=0.2" in self.printed())

@@ -10,11 +10,11 @@ extern arena *memory;
 void run_with_memory(void (*body)(void *));
 
 // A test that has `memory`, and that fails with the message if a call fails through it.
-#define HARNESS_TEST(suite, name)                 \
-    static void suite##_##name##_body(void *);    \
-    Test(suite, name) {                           \
-        run_with_memory(suite##_##name##_body);   \
-    }                                             \
+#define HARNESS_TEST(suite, name)               \
+    static void suite##_##name##_body(void *);  \
+    Test(suite, name) {                         \
+        run_with_memory(suite##_##name##_body); \
+    }                                           \
     static void suite##_##name##_body(__attribute__((unused)) void *nothing)
 
 // Checks that work(context) fails with a message that holds `wanted`.

@@ -20,13 +20,15 @@ HARNESS_TEST(obj, spellings_of_one_square) {
         SQUARE "f -4 -3 -2 -1\n",
         SQUARE "vt 0\nvn 0 0 1\nf 1/1/1 2//1 3/1 4/ # note\n",
         SQUARE "f 1 2 \\\r\n 3 4\n",
-        "\xEF\xBB\xBFv 0 0 0\r\n\tv 2e0 +0 .0\rv 2. 2 0 1\r\nv 0 2 0\r\no caf\xE9\nusemtl a\nl 1 2\nf 1 2 3 4\r\n",
+        "\xEF\xBB\xBFv 0 0 0\r\n\tv 2e0 +0 .0\rv 2. 2 0 1\r\nv 0 2 0\r\no caf\xE9\nusemtl a\nl 1 "
+        "2\nf 1 2 3 4\r\n",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         mesh_part part = read_obj(texts[i]);
         cr_assert(part.vertex_count == 4 && part.index_count == 6, "%s", texts[i]);
         cr_expect_arr_eq(part.indices, ((uint32_t[]){0, 1, 2, 0, 2, 3}), sizeof(uint32_t[6]));
-        cr_expect_arr_eq(part.streams[STREAM_POSITION], ((float[]){0, 0, 0, 2, 0, 0, 2, 2, 0, 0, 2, 0}), sizeof(float[12]));
+        cr_expect_arr_eq(part.streams[STREAM_POSITION],
+                         ((float[]){0, 0, 0, 2, 0, 0, 2, 2, 0, 0, 2, 0}), sizeof(float[12]));
     }
 }
 
@@ -39,19 +41,22 @@ HARNESS_TEST(obj, a_corner_with_another_normal_is_another_vertex) {
 HARNESS_TEST(obj, numbers_are_those_of_strtod) {
     unsigned seed = 3;
     for (int round = 0; round < 300; round++) {
-        const char *number = arena_format(memory, "%.*f", round % 19, (rand_r(&seed) - RAND_MAX / 2) / 7e5);
+        const char *number =
+            arena_format(memory, "%.*f", round % 19, (rand_r(&seed) - RAND_MAX / 2) / 7e5);
         mesh_part part = read_obj(arena_format(memory, "v %s 0 0\nf 1 1 1\n", number));
         cr_expect_eq(part.streams[STREAM_POSITION][0], (float)strtod(number, NULL), "%s", number);
     }
 }
 
 HARNESS_TEST(obj, missing_streams_are_made_up) {
-    mesh_part part = read_obj("v 0 0 0 1 0.5 0\nv 0 2 0\nv -2 0 0\nvt 0 1\nvt 1 1\nvt 0 0\nf 1/1 2/2 3/3\n");
+    mesh_part part =
+        read_obj("v 0 0 0 1 0.5 0\nv 0 2 0\nv -2 0 0\nvt 0 1\nvt 1 1\nvt 0 0\nf 1/1 2/2 3/3\n");
     const float *normal = mesh_require_stream(memory, &part, STREAM_NORMAL);
     const float *tangent = mesh_require_stream(memory, &part, STREAM_TANGENT);
     cr_expect(normal[0] == 0 && normal[1] == 0 && normal[2] == 1);
     cr_expect(tangent[0] == 0 && tangent[1] == 1 && tangent[2] == 0 && tangent[3] == 1);
-    cr_expect_arr_eq(part.streams[STREAM_COLOR], ((float[]){1, 0.5f, 0, 1, 1, 1, 1, 1}), sizeof(float[8]));
+    cr_expect_arr_eq(part.streams[STREAM_COLOR], ((float[]){1, 0.5f, 0, 1, 1, 1, 1, 1}),
+                     sizeof(float[8]));
 }
 
 static void read_bad_obj(void *text) {
@@ -76,14 +81,17 @@ HARNESS_TEST(obj, faults_name_their_line) {
 static vector3 transformed(double matrix[4][4], vector3 point) {
     double result[4];
     for (int row = 0; row < 4; row++)
-        result[row] = vector3_dot((vector3){matrix[row][0], matrix[row][1], matrix[row][2]}, point) + matrix[row][3];
+        result[row] =
+            vector3_dot((vector3){matrix[row][0], matrix[row][1], matrix[row][2]}, point) +
+            matrix[row][3];
     return vector3_scale((vector3){result[0], result[1], result[2]}, 1 / result[3]);
 }
 
 HARNESS_TEST(camera, maps_its_frustum_to_direct3d_clip_space) {
     camera view = {{5, 1, 0}, {0, 1, 0}, {0, 1, 0}, .fov = 90, .near = 1, .far = 3};
     camera_matrices matrices = camera_matrices_of(&view, 2);
-    static const vector3 cases[][2] = {{{4, 1, 0}, {0, 0, 0}}, {{2, 4, -6}, {1, 1, 1}}, {{4, 0, 2}, {-1, -1, 0}}};
+    static const vector3 cases[][2] = {
+        {{4, 1, 0}, {0, 0, 0}}, {{2, 4, -6}, {1, 1, 1}}, {{4, 0, 2}, {-1, -1, 0}}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         vector3 there = transformed(matrices.view_projection, cases[i][0]);
         vector3 back = transformed(matrices.inverse_view_projection, cases[i][1]);

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 static picture random_picture(sample_type type, unsigned *seed) {
-    picture image = picture_allocate(memory, (place){0}, 1 + rand_r(seed) % 40, 1 + rand_r(seed) % 40, type);
+    picture image =
+        picture_allocate(memory, (place){0}, 1 + rand_r(seed) % 40, 1 + rand_r(seed) % 40, type);
     for (size_t i = 0; i < picture_pixel_count(&image) * picture_pixel_size(&image); i++)
         ((uint8_t *)image.samples)[i] = (uint8_t)rand_r(seed);
     image.comment = "a comment";
@@ -22,7 +23,8 @@ HARNESS_TEST(pictures, files_keep_every_bit) {
         file_contents file = picture_encode(memory, &image, type < SAMPLE_F32 ? "a.png" : "a.EXR");
         picture read = picture_decode(memory, (place){0}, file);
         cr_assert(read.type == type && read.width == image.width && read.height == image.height);
-        cr_expect_arr_eq(read.samples, image.samples, picture_pixel_count(&image) * picture_pixel_size(&image));
+        cr_expect_arr_eq(read.samples, image.samples,
+                         picture_pixel_count(&image) * picture_pixel_size(&image));
         cr_expect_str_eq(read.comment, image.comment);
     }
 }
@@ -68,7 +70,8 @@ HARNESS_TEST(compare, values) {
         {"infinity is itself", INFINITY, INFINITY, 32, {.absolute = 1}, true},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        cr_expect_eq(values_match(cases[i].expected, cases[i].actual, cases[i].float_bits, false, &cases[i].allowed),
+        cr_expect_eq(values_match(cases[i].expected, cases[i].actual, cases[i].float_bits, false,
+                                  &cases[i].allowed),
                      cases[i].matches, "%s", cases[i].why);
 }
 
@@ -82,9 +85,10 @@ HARNESS_TEST(compare, says_how_many_how_far_and_where) {
     tolerance allowed = {.levels = 1, .percent = 1.9};
     comparison result = pictures_compare(&expected, &actual, &allowed);
     cr_expect_not(result.passed);
-    cr_expect_str_eq(comparison_text(memory, &result, &expected, &actual, (const char *[]){"was", "now"}),
-                     "2 of 100 pixels (2%) differ by more than the tolerance, between (2, 1) and (7, 4)\n"
-                     "the worst is (2, 4), off by 9 levels: was (0, 0, 0, 0), now (0, 0, 0, 9)\n");
+    cr_expect_str_eq(
+        comparison_text(memory, &result, &expected, &actual, (const char *[]){"was", "now"}),
+        "2 of 100 pixels (2%) differ by more than the tolerance, between (2, 1) and (7, 4)\n"
+        "the worst is (2, 4), off by 9 levels: was (0, 0, 0, 0), now (0, 0, 0, 9)\n");
     picture heat = comparison_heat_map(memory, &result, &expected, &actual, &allowed);
     cr_expect_str_eq(picture_pixel_text(memory, &heat, 2, 4), "(255, 0, 0, 255)");
     cr_expect_str_eq(picture_pixel_text(memory, &heat, 9, 9), "(0, 127, 255, 255)");
@@ -102,7 +106,8 @@ HARNESS_TEST(dds, a_compressed_cube_with_mips) {
         0x20534444, 124, [3] = 8, 8, [7] = 4, [20] = 4, 0x31545844, [28] = 0xFE00};
     file_contents file = {(char *)words, sizeof words};
     dds_texture cube = dds_decode(memory, (place){0}, file);
-    cr_expect(cube.desc.format == shale_format_from_name("bc1") && cube.desc.layers == 6 && cube.desc.levels == 4);
+    cr_expect(cube.desc.format == shale_format_from_name("bc1") && cube.desc.layers == 6 &&
+              cube.desc.levels == 4);
     cr_expect_eq(dds_texels(&cube, 2, 2), (char *)&words[HEADER_WORDS] + 2 * FACE_BYTES + 40);
     file.size--;
     expect_failure(decode_dds, &file, "ends too soon");

@@ -10,7 +10,8 @@ static const tree *parse(const char *text, unsigned flags) {
 }
 
 HARNESS_TEST(tree, nodes_know_their_place) {
-    const tree *root = parse("\xEF\xBB\xBF# note\r\na: &two 2\r\nb:\r\n  - x\r\n  - {c: *two}\r\n", 0);
+    const tree *root =
+        parse("\xEF\xBB\xBF# note\r\na: &two 2\r\nb:\r\n  - x\r\n  - {c: *two}\r\n", 0);
     const tree *list = tree_find(root, "b");
     cr_assert_eq(list->count, 2);
     cr_expect_str_eq(place_text(memory, list->items[0].where), "a.yaml:4:5");
@@ -54,7 +55,8 @@ HARNESS_TEST(tree, faults_name_their_place) {
 }
 
 HARNESS_TEST(tree, any_text_survives_quoting) {
-    static const char *const texts[] = {"plain", "a: b", "#", "\"\\", "line\nbreak", "</script>", "-", "é", "x:", "*a"};
+    static const char *const texts[] = {"plain",     "a: b", "#", "\"\\", "line\nbreak",
+                                        "</script>", "-",    "é", "x:",   "*a"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const tree *list = parse(arena_format(memory, "[%s]", tree_word(memory, texts[i])), 0);
         cr_expect_str_eq(list->items[0].text, texts[i]);
@@ -79,13 +81,15 @@ HARNESS_TEST(numbers, take_the_bits_of_their_type) {
         {"True", {SHALE_SCALAR_UINT, 32}, 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        cr_expect_eq(number_bits(memory, parse(cases[i].text, 0), cases[i].type), cases[i].bits, "%s", cases[i].text);
+        cr_expect_eq(number_bits(memory, parse(cases[i].text, 0), cases[i].type), cases[i].bits,
+                     "%s", cases[i].text);
 }
 
 HARNESS_TEST(numbers, every_half_comes_back) {
     shale_numeric_type half = {SHALE_SCALAR_FLOAT, 16};
     for (uint64_t bits = 0; bits <= UINT16_MAX; bits++)
-        if ((bits & ~HALF_SIGN) <= HALF_INFINITY && number_encode(number_decode(bits, half), half) != bits)
+        if ((bits & ~HALF_SIGN) <= HALF_INFINITY &&
+            number_encode(number_decode(bits, half), half) != bits)
             cr_assert_fail("0x%x", (unsigned)bits);
 }
 
@@ -111,7 +115,8 @@ HARNESS_TEST(base64, pads_and_comes_back) {
 }
 
 static void run_missing_program(void *name) {
-    process_run(memory, (place){0}, &(process_request){(const char *[]){name, NULL}, "its-package"});
+    process_run(memory, (place){0},
+                &(process_request){(const char *[]){name, NULL}, "its-package"});
 }
 
 HARNESS_TEST(process, words_reach_the_program_as_they_are) {

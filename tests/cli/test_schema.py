@@ -1,0 +1,47 @@
+"""The published schema agrees with the scenes, the manual and the reader."""
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import jsonschema
+import yaml
+from workspace import ROOT, Workspace
+
+SCHEMA = json.loads((ROOT / "docs/scene.schema.json").read_text())
+MANUAL = (ROOT / "docs/scenes.md").read_text() + (ROOT / "docs/testing.md").read_text()
+
+
+def words_of(schema: Any) -> Iterator[str]:
+    """Every key and named value that the schema allows."""
+    if isinstance(schema, dict):
+        yield from (word for word in [*schema.get("properties", []), *schema.get("enum", [])] if isinstance(word, str))
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            yield from words_of(part)
+
+
+class Schema(Workspace):
+    validator = jsonschema.Draft202012Validator(SCHEMA)
+
+    def test_it_accepts_the_projects_scenes_and_the_manuals_examples(self) -> None:
+        texts = [path.read_text() for folder in ("samples", "bench") for path in (ROOT / folder).glob("*.yaml")]
+        texts += [text for text in re.findall(r"(?s)```yaml\n(.*?)```", MANUAL) if "passes:" in text]
+        self.assertGreater(len(texts), 17)
+        for text in texts:
+            self.validator.validate(yaml.safe_load(text))
+
+    def test_it_refuses_misspelt_keys(self) -> None:
+        sound = (ROOT / "samples/shadows.yaml").read_text()
+        for key in "size", "fov", "samples", "compare", "slope_bias", "cull", "resolve":
+            self.assertFalse(self.validator.is_valid(yaml.safe_load(sound.replace(f"{key}:", f"{key}x:", 1))), key)
+
+    def test_the_reader_the_schema_and_the_manual_have_the_same_words(self) -> None:
+        files = ["scene/read.c", "scene/read_pass.c", "scene/plan.c", "scene/bind.c", "scene/camera.c", "test/expect.c", "numbers.h"]
+        source = "".join((ROOT / "harness" / file).read_text() for file in files)
+        allowed = set(words_of(SCHEMA))
+        self.assertLessEqual(allowed, set(re.findall(r'"(\w+)"', source)))
+        self.assertLessEqual(allowed, set(re.findall(r"\w+", MANUAL)))
+        keys = set(re.findall(r'"(\w+)"', "".join(re.findall(r"(?s)tree_check_keys\(.*?\);", source))))
+        self.assertLessEqual(keys, allowed)
