@@ -5,6 +5,9 @@
 
 enum { FLOAT_FRACTION_BITS = 23, FLOAT_BIAS = 127 };
 
+// A lane that has a primitive to itself is slower to fill, but none of the batch is wasted.
+enum { FEW_PIXELS = 8, FEW_COSTLY_PIXELS = 40, COSTLY_SHADER = 200 };
+
 static bool has_output(const raster_pipeline *pipeline, uint32_t target) {
     for (int c = 0; c < TEXEL_CHANNELS; c++)
         if (pipeline->colors[target][c] != NO_REGISTER)
@@ -83,7 +86,7 @@ static void plan_tests(output_plan *plan, const raster_pipeline *pipeline, const
                   !plan->tests_stencil && (plain_depth || !plan->tests_depth);
 }
 
-static void plan_planes(output_plan *plan, const raster_pipeline *pipeline) {
+static void plan_inputs(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
     const stage *shader = &pipeline->stages[SHALE_STAGE_FRAGMENT];
     plan->needs_facing = plan->tests_stencil || stage_uses(shader, IN_FRONT_FACING);
     plan->needs_depth =
@@ -97,6 +100,11 @@ static void plan_planes(output_plan *plan, const raster_pipeline *pipeline) {
     for (fixed_port word = IN_FRONT_FACING; word <= IN_SAMPLE_POSITIONS_LAST; word++)
         plan->has_rare_inputs |= stage_uses(shader, word);
     plan->has_rare_inputs |= stage_uses(shader, IN_PRIMITIVE_ID);
+    plan->suits_recipes =
+        current->samples == 1 && pipeline->drawn != SHAPE_LINE && !pipeline->layout.has_linear &&
+        pipeline->layout.varying_count <= RECIPE_ROWS && !stage_uses(shader, IN_FRAG_COORD + 3);
+    if (shader->info && !plan->needs_quads)
+        plan->few_pixels = shader->info->cost < COSTLY_SHADER ? FEW_PIXELS : FEW_COSTLY_PIXELS;
 }
 
 void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
@@ -113,7 +121,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     };
     bool replaces_all = plan_colors(plan, pipeline, current);
     plan_tests(plan, pipeline, current);
-    plan_planes(plan, pipeline);
+    plan_inputs(plan, pipeline, current);
 
     bool has_tests = plan->tests_depth || plan->tests_bounds || plan->tests_stencil;
     plan->drops_samples = stage_uses(shader, OUT_DISCARDED) ||

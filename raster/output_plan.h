@@ -34,6 +34,8 @@ typedef struct color_plan {
     byte_blend bytes;
 } color_plan;
 
+enum { RECIPE_ROWS = 16 };
+
 typedef struct output_plan {
     uint64_t pass_serial;
     shading method;
@@ -43,6 +45,8 @@ typedef struct output_plan {
     bool drops_samples; // by a discard, a sample mask or alpha to coverage
     bool needs_weights, needs_depth, needs_facing; // of the primitives' planes
     bool reads_planes, has_rare_inputs;            // the latter are built-ins other than FragCoord
+    bool suits_recipes; // one set of weights serves all the inputs, of at most RECIPE_ROWS rows
+    int few_pixels;     // up to which a primitive's pixels in a block are shaded singly
     uint32_t enabled_samples;
 
     bool tests_depth, writes_depth, tests_bounds, tests_stencil;

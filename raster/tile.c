@@ -29,12 +29,18 @@ ALWAYS_INLINE image_block find_block(const tile *work, const pass_target *target
 }
 
 // The processor does not see a pattern in so many short rows.
-ALWAYS_INLINE void prefetch_below(image_block place) {
-    if (place.height < 2 * BLOCK_SIDE)
+ALWAYS_INLINE void prefetch_rows(image_block place, int first_row) {
+    if (place.height < first_row + BLOCK_SIDE)
         return;
     UNROLLED
-    for (int row = BLOCK_SIDE; row < 2 * BLOCK_SIDE; row++)
-        __builtin_prefetch(place.texels + row * place.pitch, 1);
+    for (int row = first_row; row < first_row + BLOCK_SIDE; row++)
+        __builtin_prefetch(place.texels + row * place.pitch, 1, 2);
+}
+
+void tile_prefetch_colors(const tile *work, uint32_t block) {
+    for (uint64_t targets = work->written_targets & ~(1u << DEPTH_TARGET); targets;)
+        prefetch_rows(find_block(work, &work->current->targets[take_lowest(&targets)], 0, block),
+                      0);
 }
 
 // Moves two quads that are side by side, of texels of one word.
@@ -124,7 +130,7 @@ static void fetch_block(const tile *work, uint32_t index, uint32_t sample, uint3
     lanes *words = tile_block(work, index, sample, block);
     if (!target->clears_all) {
         image_block place = find_block(work, target, sample, block);
-        prefetch_below(place);
+        prefetch_rows(place, BLOCK_SIDE);
         move_block(place, words, false);
     }
     if (target->clears_some)
@@ -184,7 +190,7 @@ static void store_target(tile *work, uint32_t index) {
             else if (!(present >> block & 1))
                 fetch_block(work, index, sample, block);
             image_block place = find_block(work, target, sample, block);
-            prefetch_below(place);
+            prefetch_rows(place, BLOCK_SIDE);
             move_block(place, words, true);
         }
     }

@@ -65,6 +65,20 @@ typedef struct spot_queue {
     uint32_t count;
 } spot_queue;
 
+// An input of the pixel shader, across one triangle.
+typedef struct ramp {
+    lanes *target;
+    float base, steps[2];
+} ramp;
+
+// The inputs that change from one batch of a triangle to the next. The others keep their values.
+typedef struct recipe {
+    const row_sources *rows; // NULL if the registers hold anything else
+    bool is_affine;
+    uint32_t count;
+    ramp ramps[RECIPE_ROWS * ROW_WORDS];
+} recipe;
+
 // Blocks are fetched from the images when first touched. The colour targets go together.
 typedef enum target_group { COLOR_GROUP, DEPTH_GROUP, TARGET_GROUPS } target_group;
 
@@ -90,6 +104,7 @@ typedef struct tile {
     // What is being shaded, which is an earlier draw if shading was deferred.
     const draw *shaded;
     runner *shader;
+    recipe last_recipe;
 
     uint32_t slot_count, drawn_slots; // those in between have only their corners and ids
     uint32_t deferred_count;
@@ -120,6 +135,9 @@ static inline void tile_need(tile *work, target_group group, uint64_t blocks) {
     if (UNLIKELY(blocks & ~work->present[group]))
         tile_fetch(work, group, blocks & ~work->present[group]);
 }
+
+// Asks for the memory that a block will be written back to, while there is other work to do.
+void tile_prefetch_colors(const tile *work, uint32_t block);
 
 // Writes back what was drawn or cleared.
 void tile_close(tile *work);

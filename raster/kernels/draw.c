@@ -14,6 +14,7 @@ static void finish_shading(tile *work) {
     KERNEL_NAME(raster_shade_deferred)(work);
     KERNEL_NAME(raster_empty_queues)(work);
     work->slot_count = work->drawn_slots = 0;
+    work->last_recipe.rows = NULL;
 }
 
 static bool is_aligned(rectangle area, int32_t side) {

@@ -8,7 +8,7 @@
 // The weights of corners 1 and 2, by interpolation mode.
 typedef struct weights {
     lanes of[NO_PERSPECTIVE + 1][2];
-    bool is_affine; // they are finite, and only the NO_PERSPECTIVE ones are filled in
+
 } weights;
 
 static const raster_pipeline *pipeline_of(const tile *work, const batch *fragments) {
@@ -64,41 +64,38 @@ ALWAYS_INLINE void find_offsets(spread sharing, const row_sources *rows, const l
     offset[1] = vf32_from_i32(VI32(&at[1])[v] + (vi32)row[1]);
 }
 
+// Gives the weights by interpolation mode, and returns Q. If `is_affine`, w is 1 at each corner.
+ALWAYS_INLINE vf32 weigh_vector(spread sharing, const row_sources *rows, const lanes at[2], int v,
+                                bool is_affine, vf32 by[NO_PERSPECTIVE + 1][2]) {
+    const vf32 zero = {0};
+    vf32 first[ROW_WORDS], second[ROW_WORDS], qs[ROW_WORDS], offset[2];
+    find_offsets(sharing, rows, at, v, first, offset);
+    load_row(sharing, rows, v, PLANES, B2_ROW, second);
+    load_row(sharing, rows, v, PLANES, Q_ROW, qs);
+    by[NO_PERSPECTIVE][0] = plane_at(zero, first[2], first[3], offset);
+    by[NO_PERSPECTIVE][1] = plane_at(zero, second[0], second[1], offset);
+    vf32 q = plane_at(qs[0], second[2], second[3], offset), w = 1 / q;
+    UNROLLED
+    for (int i = 0; i < 2; i++)
+        by[PERSPECTIVE][i] = is_affine ? by[NO_PERSPECTIVE][i]
+                                       : vf32_mul(vf32_mul(by[NO_PERSPECTIVE][i], qs[1 + i]), w);
+    return q;
+}
+
 // `linear` says whether NO_PERSPECTIVE weights are wanted. `q` may be NULL.
 ALWAYS_INLINE void weigh_triangles(spread sharing, const row_sources *rows, const lanes at[2],
                                    bool linear, weights *found, lanes *q) {
-    const vf32 zero = {0};
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vf32 first[ROW_WORDS], second[ROW_WORDS], qs[ROW_WORDS], offset[2];
-        find_offsets(sharing, rows, at, v, first, offset);
-        load_row(sharing, rows, v, PLANES, B2_ROW, second);
-        load_row(sharing, rows, v, PLANES, Q_ROW, qs);
-        vf32 b1 = plane_at(zero, first[2], first[3], offset),
-             b2 = plane_at(zero, second[0], second[1], offset);
-        vf32 here = plane_at(qs[0], second[2], second[3], offset), w = 1 / here;
-        VF32(&found->of[PERSPECTIVE][0])[v] = vf32_mul(vf32_mul(b1, qs[1]), w);
-        VF32(&found->of[PERSPECTIVE][1])[v] = vf32_mul(vf32_mul(b2, qs[2]), w);
-        if (linear) {
-            VF32(&found->of[NO_PERSPECTIVE][0])[v] = b1;
-            VF32(&found->of[NO_PERSPECTIVE][1])[v] = b2;
+        vf32 by[NO_PERSPECTIVE + 1][2], here = weigh_vector(sharing, rows, at, v, false, by);
+        UNROLLED
+        for (int i = 0; i < 2; i++) {
+            VF32(&found->of[PERSPECTIVE][i])[v] = by[PERSPECTIVE][i];
+            if (linear)
+                VF32(&found->of[NO_PERSPECTIVE][i])[v] = by[NO_PERSPECTIVE][i];
         }
         if (q)
             VF32(q)[v] = vf32_canonical(here);
     }
-}
-
-// For one triangle with w = 1 at each corner, as in two dimensions. Q is then exactly 1.
-static void weigh_affine(const row_sources *rows, const lanes at[2], weights *found, lanes *q) {
-    const vf32 zero = {0};
-    vf32 first[ROW_WORDS], second[ROW_WORDS], offset[2];
-    load_row(SPREAD_BATCH, rows, 0, PLANES, B2_ROW, second);
-    ACROSS_BATCH (v) {
-        find_offsets(SPREAD_BATCH, rows, at, v, first, offset);
-        VF32(&found->of[NO_PERSPECTIVE][0])[v] = plane_at(zero, first[2], first[3], offset);
-        VF32(&found->of[NO_PERSPECTIVE][1])[v] = plane_at(zero, second[0], second[1], offset);
-    }
-    if (q)
-        batch_fill(q, float_bits(1));
 }
 
 static float line_weight(const batch *fragments, const lanes at[2], uint32_t lane) {
@@ -127,12 +124,9 @@ static void weigh_lines(const batch *fragments, const lanes at[2], weights *foun
 static void weigh(const raster_pipeline *pipeline, const batch *fragments, const lanes at[2],
                   weights *found, lanes *q) {
     bool linear = pipeline->layout.has_linear;
-    const float *qs = planes_of_lane(fragments, 0)->q;
-    found->is_affine = fragments->sharing == SPREAD_BATCH && qs[0] == 1 && qs[1] == 1 && qs[2] == 1;
     if (pipeline->drawn == SHAPE_LINE)
         weigh_lines(fragments, at, found, q);
-    else if (found->is_affine)
-        weigh_affine(fragments->rows, at, found, q);
+
     else
         WITH_CONSTANT_SPREAD(sharing, fragments->sharing,
                              weigh_triangles(sharing, fragments->rows, at, linear, found, q))
@@ -167,30 +161,13 @@ void KERNEL_NAME(raster_depth_at)(const tile *work, const batch *fragments, uint
 
 // Varyings
 
-ALWAYS_INLINE vf32 interpolated(vf32 base, vf32 step1, vf32 step2, const lanes by[2], int v) {
-    return vf32_canonical(base + vf32_mul(VF32(&by[0])[v], step1) +
-                          vf32_mul(VF32(&by[1])[v], step2));
+ALWAYS_INLINE vf32 interpolated(vf32 base, vf32 step1, vf32 step2, vf32 by1, vf32 by2) {
+    return vf32_canonical(base + vf32_mul(by1, step1) + vf32_mul(by2, step2));
 }
 
-static void interpolate_one(const row_sources *rows, uint32_t place, const lanes by[2],
-                            bool is_affine, uint32_t count, lanes *const targets[ROW_WORDS]) {
-    for (uint32_t c = 0; c < count; c++, place += sizeof(float)) {
-        float base = *(const float *)(rows->of[0] + place);
-        float step1 = *(const float *)(rows->of[1] + place) - base,
-              step2 = *(const float *)(rows->of[2] + place) - base;
-        vf32 *to = VF32(targets[c]);
-        // Adding zeros could change only a zero's sign.
-        if (is_affine && (float_bits(step1) | float_bits(step2)) == 0 && base != 0)
-            batch_fill(targets[c], float_bits(base));
-        else
-            ACROSS_BATCH (v)
-                to[v] = interpolated(vf32_splat(base), vf32_splat(step1), vf32_splat(step2), by, v);
-    }
-}
-
-ALWAYS_INLINE void interpolate_many(spread sharing, const row_sources *rows, uint32_t place,
-                                    const lanes by[2], uint32_t count,
-                                    lanes *const targets[ROW_WORDS]) {
+ALWAYS_INLINE void interpolate_row(spread sharing, const row_sources *rows, uint32_t place,
+                                   const lanes by[2], uint32_t count,
+                                   lanes *const targets[ROW_WORDS]) {
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vf32 corners[SHAPE_TRIANGLE][ROW_WORDS];
         UNROLLED
@@ -200,20 +177,15 @@ ALWAYS_INLINE void interpolate_many(spread sharing, const row_sources *rows, uin
         for (uint32_t c = 0; c < ROW_WORDS; c++)
             if (c < count)
                 VF32(targets[c])
-                [v] = interpolated(corners[0][c], corners[1][c] - corners[0][c],
-                                   corners[2][c] - corners[0][c], by, v);
+        [v] = interpolated(corners[0][c], corners[1][c] - corners[0][c],
+                           corners[2][c] - corners[0][c], VF32(&by[0])[v], VF32(&by[1])[v]);
     }
 }
 
-static void interpolate(const batch *fragments, uint32_t place, const weights *found,
-                        interpolation mode, uint32_t count, lanes *const targets[ROW_WORDS]) {
-    const lanes *by = found->of[found->is_affine ? NO_PERSPECTIVE : mode];
-    if (fragments->sharing == SPREAD_BATCH)
-        interpolate_one(fragments->rows, place, by, found->is_affine, count, targets);
-    else if (fragments->sharing == SPREAD_QUAD)
-        interpolate_many(SPREAD_QUAD, fragments->rows, place, by, count, targets);
-    else
-        interpolate_many(SPREAD_LANE, fragments->rows, place, by, count, targets);
+static void interpolate(const batch *fragments, uint32_t place, const lanes by[2], uint32_t count,
+                        lanes *const targets[ROW_WORDS]) {
+    WITH_CONSTANT_SPREAD(sharing, fragments->sharing,
+                         interpolate_row(sharing, fragments->rows, place, by, count, targets))
 }
 
 // Targets may be NULL.
@@ -238,7 +210,7 @@ uint64_t KERNEL_NAME(raster_unclipped)(const tile *work, const batch *fragments,
     uint64_t inside = UINT64_MAX;
     for (uint32_t first = 0; first < pipeline->layout.clip_count; first += ROW_WORDS) {
         uint32_t count = MIN(pipeline->layout.clip_count - first, ROW_WORDS);
-        interpolate(fragments, pipeline->layout.clip_distances + 4 * first, &found, PERSPECTIVE,
+        interpolate(fragments, pipeline->layout.clip_distances + 4 * first, found.of[PERSPECTIVE],
                     count, (lanes *[]){distances, distances + 1, distances + 2, distances + 3});
         for (uint32_t c = 0; c < count; c++)
             for (int v = 0; v < BATCH_VECTORS; v++)
@@ -279,8 +251,68 @@ static void fill_varyings(const tile *work, const batch *fragments, uint32_t sam
             weigh(pipeline, fragments, at, &found[point], NULL);
             weighed |= 1u << point;
         }
-        interpolate(fragments, varying_place(i), &found[point], row->mode, row->count, targets);
+        interpolate(fragments, varying_place(i), found[point].of[row->mode], row->count, targets);
     }
+}
+
+// A large triangle fills batch after batch, so what they have in common is done once.
+
+static void write_recipe(tile *work, const row_sources *rows) {
+    const vertex_layout *layout = &work->shaded->pipeline->layout;
+    const float *qs = ((const planes *)rows->of[PLANES])->q;
+    recipe *made = &work->last_recipe;
+    made->rows = rows;
+    made->is_affine = qs[0] == 1 && qs[1] == 1 && qs[2] == 1;
+    made->count = 0;
+    for (uint32_t i = 0; i < layout->varying_count; i++) {
+        const varying_row *row = &layout->varyings[i];
+        for (uint32_t c = 0; c < row->count; c++) {
+            float at[SHAPE_TRIANGLE];
+            for (int corner = 0; corner < SHAPE_TRIANGLE; corner++)
+                at[corner] = ((const float *)(rows->of[corner] + varying_place(i)))[c];
+            ramp input = {runner_register(work->shader, row->registers[c]),
+                          at[0],
+                          {at[1] - at[0], at[2] - at[0]}};
+            // Affine weights are finite, and adding zeros could change only a zero.
+            if (row->point >= AT_CORNER)
+                batch_fill(input.target, float_bits(at[row->point - AT_CORNER]));
+            else if (made->is_affine && input.steps[0] == 0 && input.steps[1] == 0 &&
+                     input.base != 0)
+                batch_fill(input.target, float_bits(input.base));
+            else
+                made->ramps[made->count++] = input;
+        }
+    }
+}
+
+ALWAYS_INLINE void follow_recipe(const recipe *steps, const lanes at[2], bool is_affine) {
+    // As many vectors at a time as can keep their weights in registers.
+    enum { RUN = MIN(BATCH_VECTORS, 4) };
+    for (int first = 0; first < BATCH_VECTORS; first += RUN) {
+        vf32 by[RUN][NO_PERSPECTIVE + 1][2];
+        UNROLLED
+        for (int v = 0; v < RUN; v++)
+            weigh_vector(SPREAD_BATCH, steps->rows, at, first + v, is_affine, by[v]);
+        for (const ramp *next = steps->ramps, *end = next + steps->count; next < end; next++) {
+            const ramp input = *next;
+            UNROLLED
+            for (int v = 0; v < RUN; v++)
+                VF32(input.target)
+                [first + v] = interpolated(vf32_splat(input.base), vf32_splat(input.steps[0]),
+                                           vf32_splat(input.steps[1]), by[v][PERSPECTIVE][0],
+                                           by[v][PERSPECTIVE][1]);
+        }
+    }
+}
+
+static void fill_by_recipe(tile *work, const batch *fragments) {
+    const recipe *steps = &work->last_recipe;
+    if (steps->rows != fragments->rows)
+        write_recipe(work, fragments->rows);
+    if (steps->count && steps->is_affine)
+        follow_recipe(steps, fragments->at, true);
+    else if (steps->count)
+        follow_recipe(steps, fragments->at, false);
 }
 
 // Built-ins
@@ -331,8 +363,8 @@ static void fill_sample_inputs(const tile *work, const batch *fragments, uint32_
                        float_bits((float)current->sample_offsets[shaded][axis] / SUBPIXELS));
     for (int v = 0; ports[IN_SAMPLE_MASK] && v < BATCH_VECTORS; v++)
         VU32(ports[IN_SAMPLE_MASK])
-        [v] = fragments->samples ? VU32(fragments->samples)[v] >> COVERED_SHIFT & wanted
-                                 : (vu32)vector_mask(fragments->alive, v) & 1;
+    [v] = fragments->samples ? VU32(fragments->samples)[v] >> COVERED_SHIFT & wanted
+                             : (vu32)vector_mask(fragments->alive, v) & 1;
     for (uint32_t word = 0; word < SHALE_MAX_SAMPLES / 4; word++) {
         if (!ports[IN_SAMPLE_POSITIONS + word])
             continue;
@@ -359,7 +391,7 @@ static void fill_rare_inputs(const tile *work, const batch *fragments, uint32_t 
     fill_sample_inputs(work, fragments, sample);
 }
 
-void KERNEL_NAME(raster_fill_inputs)(const tile *work, const batch *fragments, uint32_t sample) {
+void KERNEL_NAME(raster_fill_inputs)(tile *work, const batch *fragments, uint32_t sample) {
     lanes *const *ports = work->shader->ports;
     for (int axis = 0; axis < 2; axis++) {
         vf32 *to = VF32(ports[IN_FRAG_COORD + axis]);
@@ -373,8 +405,12 @@ void KERNEL_NAME(raster_fill_inputs)(const tile *work, const batch *fragments, u
     }
     if (ports[IN_FRAG_COORD + 2])
         KERNEL_NAME(raster_depth_at)(work, fragments, sample, ports[IN_FRAG_COORD + 2]);
-    if (work->shaded->pipeline->layout.varying_count || ports[IN_FRAG_COORD + 3])
+    if (work->shaded->plan->suits_recipes && fragments->sharing == SPREAD_BATCH) {
+        fill_by_recipe(work, fragments);
+    } else {
+        work->last_recipe.rows = NULL;
         fill_varyings(work, fragments, sample);
+    }
     if (work->shaded->plan->has_rare_inputs)
         fill_rare_inputs(work, fragments, sample);
 }

@@ -84,9 +84,8 @@ static void blend_channel(shale_blend_equation equation, const blend_operands *v
     if (equation.op == SHALE_BLEND_MIN || equation.op == SHALE_BLEND_MAX) {
         ACROSS_BATCH (v)
             VF32(result)
-            [v] = vf32_canonical(equation.op == SHALE_BLEND_MIN
-                                     ? vf32_min(source[v], destination[v])
-                                     : vf32_max(source[v], destination[v]));
+        [v] = vf32_canonical(equation.op == SHALE_BLEND_MIN ? vf32_min(source[v], destination[v])
+                                                            : vf32_max(source[v], destination[v]));
         return;
     }
     apply_factor(equation.source, values, channel, source);
@@ -95,8 +94,8 @@ static void blend_channel(shale_blend_equation equation, const blend_operands *v
     int32_t negates_destination = equation.op == SHALE_BLEND_SUBTRACT ? INT32_MIN : 0;
     ACROSS_BATCH (v)
         VF32(result)
-        [v] = vf32_canonical((vf32)((vi32)source[v] ^ negates_source) +
-                             (vf32)((vi32)destination[v] ^ negates_destination));
+    [v] = vf32_canonical((vf32)((vi32)source[v] ^ negates_source) +
+                         (vf32)((vi32)destination[v] ^ negates_destination));
 }
 
 // `one` is room for an alpha that replaces the shader's.
@@ -150,8 +149,8 @@ ALWAYS_INLINE void encode_alike(shale_channel_type type, uint8_t bits,
 }
 
 // No product here is near enough to the flush threshold to change a byte, and no sum is negative.
-static void blend_bytes(byte_blend factors, const lanes *const source[TEXEL_CHANNELS],
-                        const lanes *stored, lanes *words) {
+ALWAYS_INLINE void blend_bytes(byte_blend factors, const lanes *const source[TEXEL_CHANNELS],
+                               const lanes *stored, lanes *words) {
     const vf32 one = vf32_splat(1);
     const vf32 *const channels[] = {VF32(source[0]), VF32(source[1]), VF32(source[2]),
                                     VF32(source[3])};
@@ -166,11 +165,29 @@ static void blend_bytes(byte_blend factors, const lanes *const source[TEXEL_CHAN
             vf32 added =
                 c == ALPHA_CHANNEL ? alpha * by_alpha : vf32_saturate(channels[c][v]) * by_color;
             vf32 kept = vf32_from_unorm(before >> c * BYTE_BITS & UINT8_MAX, BYTE_BITS) * remaining;
-            after |= (vu32)vi32_rounded(vf32_at_most(added + kept, one) * (float)UINT8_MAX)
-                     << c * BYTE_BITS;
+            vf32 sum = added + kept;
+            // Weights that sum to one leave too little above it to matter.
+            if (!factors.color_by_alpha || !factors.fades_destination)
+                sum = vf32_at_most(sum, one);
+            after |= (vu32)vi32_rounded(sum * (float)UINT8_MAX) << c * BYTE_BITS;
         }
         VU32(words)[v] = after;
     }
+}
+
+ALWAYS_INLINE void blend_usual_bytes(byte_blend factors, const lanes *const source[TEXEL_CHANNELS],
+                                     const lanes *stored, lanes *words) {
+    if (factors.color_by_alpha && factors.fades_destination)
+        blend_bytes((byte_blend){true, factors.alpha_by_alpha, true}, source, stored, words);
+    else
+        blend_bytes(factors, source, stored, words);
+}
+
+static bool is_transparent(const lanes *alpha) {
+    vf32 greatest = {0};
+    ACROSS_BATCH (v)
+        greatest = vf32_at_least(VF32(alpha)[v], greatest);
+    return !mask_bits(greatest > 0);
 }
 
 static void merge_target(const tile *work, const color_plan *plan, const batch *fragments,
@@ -179,6 +196,9 @@ static void merge_target(const tile *work, const color_plan *plan, const batch *
     lanes one, encoded[TEXEL_WORDS];
     const lanes *source[TEXEL_CHANNELS];
     find_colors(work, plan, plan->target, &one, source);
+    if (plan->method == MERGE_BLEND_BYTES && plan->bytes.color_by_alpha &&
+        is_transparent(source[ALPHA_CHANNEL]))
+        return;
     batch_texels texels;
     texels_find(&texels, work, fragments, plan->target, sample);
     bool in_place = fragments->form == FORM_BLOCK && alive == UINT64_MAX && !plan->keeps_bits;
@@ -192,7 +212,9 @@ static void merge_target(const tile *work, const color_plan *plan, const batch *
     case MERGE_REPLACE_HALVES:
         encode_alike(SHALE_CHANNEL_FLOAT, 2 * BYTE_BITS, source, words);
         break;
-    case MERGE_BLEND_BYTES: blend_bytes(plan->bytes, bytes, texels_read(&texels), words); break;
+    case MERGE_BLEND_BYTES:
+        blend_usual_bytes(plan->bytes, bytes, texels_read(&texels), words);
+        break;
     }
     for (uint32_t w = 0; !in_place && w < texels.words; w++)
         texels_write(&texels, w, &encoded[w], plan->keeps_bits ? plan->written_bits[w] : UINT32_MAX,

@@ -62,7 +62,7 @@ void KERNEL_NAME(raster_shade)(tile *work, const batch *fragments);
 
 // inputs.c. `sample` is the one that is shaded, or ALL_SAMPLES.
 enum { ALL_SAMPLES = SHALE_MAX_SAMPLES };
-void KERNEL_NAME(raster_fill_inputs)(const tile *work, const batch *fragments, uint32_t sample);
+void KERNEL_NAME(raster_fill_inputs)(tile *work, const batch *fragments, uint32_t sample);
 void KERNEL_NAME(raster_depth_at)(const tile *work, const batch *fragments, uint32_t sample,
                                   lanes *depth);
 uint64_t KERNEL_NAME(raster_unclipped)(const tile *work, const batch *fragments, uint32_t sample);

@@ -5,9 +5,6 @@
 // singly.
 #include "raster/kernels/rows.h"
 
-// A primitive with no more pixels than this in a block leaves its quads mostly empty.
-enum { FEW_PIXELS = 8 };
-
 #define QUAD_OF_LANE(lane) ((lane) / QUAD_LANES)
 
 ALWAYS_INLINE uint32_t first_spot(uint32_t slot, uint32_t block) {
@@ -178,6 +175,7 @@ static void shade_in_waves(tile *work, uint32_t slot, uint32_t block, uint64_t p
 static void begin_shading(tile *work, const draw *next) {
     KERNEL_NAME(raster_empty_queues)(work);
     work->shaded = next;
+    work->last_recipe.rows = NULL;
     work->shader = runner_for_draw(work->self, next, SHALE_STAGE_FRAGMENT);
 }
 
@@ -234,9 +232,9 @@ void KERNEL_NAME(raster_shade_deferred)(tile *work) {
         if (UNLIKELY(work->slot_draws[next->slot] != work->shaded))
             begin_shading(work, work->slot_draws[next->slot]);
         if (next->pixels == UINT64_MAX) {
+            tile_prefetch_colors(work, next->block);
             shade_block(work, next->slot, next->block);
-        } else if (!work->shaded->plan->needs_quads &&
-                   __builtin_popcountll(next->pixels) <= FEW_PIXELS) {
+        } else if (__builtin_popcountll(next->pixels) <= work->shaded->plan->few_pixels) {
             add_pixels(work, next->slot, next->block, next->pixels);
             if (work->pixels.count >= BATCH_LANES)
                 shade_pixels(work);

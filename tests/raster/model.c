@@ -268,6 +268,8 @@ static void shade_sample(const shape *s, place center, place point, place sample
         return;
     float others[] = {interpolate(s, &s->vertices[0].linear, point, false), s->flat,
                       plane(s, s->z, center) + s->bias, plane(s, s->q, center)};
+    if (draw->shader == MODEL_SIMPLE)
+        others[0] = others[3] = 0;
     if (draw->state.multisample.alpha_to_one)
         color[3] = others[3] = 1;
     merge(s, color, texel->colors[0]);

@@ -17,6 +17,7 @@ typedef struct model_vertex {
 // and w of FragCoord to target 1.
 typedef enum model_shader {
     MODEL_PLAIN,
+    MODEL_SIMPLE,       // writes 0 for `linear` and for w
     MODEL_QUADS,        // takes a derivative that changes nothing
     MODEL_SUBGROUPS,    // likewise with a vote
     MODEL_DISCARDS,     // where red is below green

@@ -38,6 +38,7 @@ static const struct {
     const char *point, *action;
 } PIXEL_VARIANTS[MODEL_SHADERS] = {
     [MODEL_PLAIN] = {"", ""},
+    [MODEL_SIMPLE] = {"", "second.xw = vec2(0)"},
     [MODEL_QUADS] = {"", "second.y *= dFdx(gl_FragCoord.x) * dFdyFine(gl_FragCoord.y)"},
     [MODEL_SUBGROUPS] = {"", "if (!subgroupAllEqual(constant)) second.y = -1"},
     [MODEL_DISCARDS] = {"", "if (color.r < color.g) discard"},
@@ -125,7 +126,7 @@ static shale_graphics_state random_state(dice *luck) {
 // Some vertices are on a grid of quarter pixels, where ties are common.
 static model_vertex random_vertex(dice *luck, shale_viewport view, const float center[2],
                                   float size) {
-    bool on_grid = size < 20 && !one_in(luck, 3);
+    bool on_grid = size < 100 && !one_in(luck, 4);
     float w = on_grid ? 1 : roll_between(luck, size > 100 ? -1 : 0.5f, 3);
     model_vertex made = {.position = {0, 0, w * roll_between(luck, -0.05f, 1.05f), w},
                          .linear = roll_between(luck, -5, 5),
@@ -134,6 +135,9 @@ static model_vertex random_vertex(dice *luck, shale_viewport view, const float c
                          .point_size = (float)roll(luck, 48) / 4};
     for (int c = 0; c < 4; c++)
         made.color[c] = roll_between(luck, -0.2f, 1.2f);
+    // So that some channels are the same at every corner, and some primitives are transparent.
+    if (center[0] < 30)
+        made.color[(int)center[1] % 4] = (float)((int)center[0] % 2) * 0.7f;
     for (int axis = 0; axis < 2; axis++) {
         float pixel = center[axis] + roll_between(luck, -size, size),
               half = (axis ? view.height : view.width) / 2;
@@ -151,7 +155,7 @@ static model_draw random_draw(dice *luck, arena *memory, const model_target *tar
     float width = (float)target->width, height = (float)target->height;
     model_draw draw = {random_state(luck),
                        {0, 0, width, height, 0, 1},
-                       .shader = one_in(luck, 3) ? MODEL_PLAIN : roll(luck, MODEL_SHADERS),
+                       .shader = one_in(luck, 3) ? MODEL_SIMPLE : roll(luck, MODEL_SHADERS),
                        .clips = one_in(luck, 8)};
     if (one_in(luck, 3))
         draw.viewport =
