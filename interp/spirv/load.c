@@ -93,10 +93,13 @@ static void read_entry_point(spirv_loader *loader) {
 static void read_execution_mode(spirv_loader *loader) {
     spirv_reader *reader = &loader->reader;
     (void)operand(reader, 2);
-    spirv_spend(reader, loader->module->entries.count);
-    FOR_EACH (entry, loader->module->entries)
-        if (entry->instruction[2] == reader->at[1])
-            PUSH(reader->memory, entry->modes, reader->at);
+    spirv_spend(reader, loader->module->entries.count / CHEAP_STEPS);
+    FOR_EACH (entry, loader->module->entries) {
+        if (entry->instruction[2] != reader->at[1])
+            continue;
+        spirv_spend(reader, 1);
+        PUSH(reader->memory, entry->modes, reader->at);
+    }
 }
 
 static void check_variable(const spirv_reader *reader, const definition *variable) {

@@ -22,7 +22,9 @@ _Noreturn void spirv_unsupported(const spirv_reader *reader, const char *format,
 const char *spirv_describe(const spirv_reader *reader, spirv_enumeration enumeration,
                            uint32_t value);
 
-// Counts work against SPIRV_MAX_WORK, which bounds both time and memory.
+// Counts work against SPIRV_MAX_WORK, which bounds both time and memory. So many steps of a plain
+// search, which keeps no memory, count as one.
+enum { CHEAP_STEPS = 32 };
 void spirv_spend(spirv_reader *reader, size_t amount);
 
 // Operands are numbered by their word in the current instruction, from 1.

@@ -88,7 +88,7 @@ static bool is_writable(const definition *variable, const annotations *notes,
 }
 
 static const char *counter_owner(spirv_reader *reader, const definition *counter) {
-    spirv_spend(reader, reader->module->globals.count / 16); // these steps are cheap
+    spirv_spend(reader, reader->module->globals.count / CHEAP_STEPS);
     FOR_EACH (global, reader->module->globals) {
         const annotations *notes = spirv_annotations(reader->module, (*global)->id);
         if (notes->values[DECORATION_COUNTER_BUFFER] == counter->id)
@@ -132,7 +132,7 @@ static shale_resource describe_resource(spirv_reader *reader, used_global use,
     return resource;
 }
 
-static void describe_resources(spirv_reader *reader, spirv_entry *entry, const global_usage *usage,
+static void describe_resources(spirv_reader *reader, spirv_entry *entry, const id_usage *usage,
                                shale_entry_point *result) {
     ARRAY(shale_resource) resources = {0};
     FOR_EACH (global, reader->module->globals) {
@@ -175,7 +175,7 @@ static shale_stage_variable describe_part(const interface_part *part, bool used)
 
 static const shale_stage_variable *describe_interface(spirv_reader *reader,
                                                       const spirv_entry *entry,
-                                                      const global_usage *usage, uint32_t storage,
+                                                      const id_usage *usage, uint32_t storage,
                                                       uint32_t *count) {
     stage_variables variables = {0};
     reader->at = entry->instruction;
@@ -208,12 +208,10 @@ static void find_workgroup_size(spirv_reader *reader, const spirv_entry *entry, 
     }
 }
 
-static shale_entry_point describe_entry(spirv_reader *reader, spirv_entry *entry) {
+static shale_entry_point describe_entry(spirv_reader *reader, spirv_entry *entry, id_usage *usage) {
     shale_entry_point result = {entry->name, entry->stage, {1, 1, 1}};
     reader->at = entry->instruction;
     const definition *function = spirv_expect(reader, 2, DEFINED_FUNCTION);
-    spirv_spend(reader, reader->module->definition_count);
-    global_usage *usage = NEW_ARRAY(reader->memory, global_usage, reader->module->definition_count);
     entry->crosses_lanes = spirv_find_usage(reader, function, usage, describe_block);
     describe_resources(reader, entry, usage, &result);
     result.inputs =
@@ -230,8 +228,9 @@ void spirv_reflect(spirv_loader *loader) {
     spirv_module *module = loader->module;
     shale_entry_point *entries =
         NEW_ARRAY(reader->memory, shale_entry_point, module->entries.count);
+    id_usage *usage = NEW_ARRAY(reader->memory, id_usage, module->definition_count);
     for (size_t i = 0; i < module->entries.count; i++)
-        entries[i] = describe_entry(reader, &module->entries.items[i]);
+        entries[i] = describe_entry(reader, &module->entries.items[i], usage);
     module->reflection.entry_points = entries;
     module->reflection.entry_point_count = (uint32_t)module->entries.count;
 

@@ -4,26 +4,18 @@
 // a call or a phi, all that it points at counts as read and written.
 #include "interp/spirv/usage.h"
 
-typedef struct origin {
-    const definition *variable; // NULL if the value does not come from one
-    shale_member *member;
-    const spirv_type *descriptors; // an array of them that has still to be indexed
-    bool visited;                  // for a function
-} origin;
-
 typedef struct usage_finder {
     spirv_reader *reader;
-    global_usage *usage;
+    id_usage *usage;
     block_describer *describe_block;
-    origin *origins; // for each definition
     definition_list functions;
 } usage_finder;
 
 static origin origin_of(usage_finder *finder, uint32_t at) {
     const definition *source = spirv_definition(finder->reader, at);
     if (source->kind != DEFINED_GLOBAL)
-        return finder->origins[source->index];
-    global_usage *usage = &finder->usage[source->index];
+        return finder->usage[source->index].source;
+    id_usage *usage = &finder->usage[source->index];
     if (!usage->used)
         usage->block = finder->describe_block(finder->reader, source);
     usage->used = true;
@@ -51,7 +43,7 @@ static void touch_each(usage_finder *finder, uint32_t first, uint32_t step) {
 }
 
 static void pass_on(usage_finder *finder, origin source) {
-    finder->origins[spirv_definition(finder->reader, 2)->index] = source;
+    finder->usage[spirv_definition(finder->reader, 2)->index].source = source;
 }
 
 static void follow_chain(usage_finder *finder, uint32_t first_index) {
@@ -73,9 +65,9 @@ static void follow_chain(usage_finder *finder, uint32_t first_index) {
 }
 
 static void enqueue(usage_finder *finder, const definition *function) {
-    if (!finder->origins[function->index].visited)
+    if (!finder->usage[function->index].used)
         PUSH(finder->reader->memory, finder->functions, function);
-    finder->origins[function->index].visited = true;
+    finder->usage[function->index].used = true;
 }
 
 static bool crosses_lanes(uint32_t opcode) {
@@ -142,10 +134,12 @@ static void scan_instruction(usage_finder *finder) {
     }
 }
 
-bool spirv_find_usage(spirv_reader *reader, const definition *function, global_usage *usage,
+bool spirv_find_usage(spirv_reader *reader, const definition *function, id_usage *usage,
                       block_describer *describe_block) {
-    usage_finder finder = {reader, usage, describe_block,
-                           NEW_ARRAY(reader->memory, origin, reader->module->definition_count)};
+    uint32_t rows = reader->module->definition_count;
+    spirv_spend(reader, rows / CHEAP_STEPS);
+    memset(usage, 0, rows * sizeof *usage);
+    usage_finder finder = {reader, usage, describe_block};
     bool crosses = false;
     enqueue(&finder, function);
     for (size_t i = 0; i < finder.functions.count; i++) {

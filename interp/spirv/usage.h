@@ -3,14 +3,23 @@
 
 #include "interp/spirv/reader.h"
 
-typedef struct global_usage {
-    bool used, written;
-    shale_member *block; // set by the caller; the members that are reached become `used`
-} global_usage;
+// Where a pointer, image or sampler comes from.
+typedef struct origin {
+    const definition *variable;    // NULL if it comes from none
+    shale_member *member;          // NULL outside a buffer
+    const spirv_type *descriptors; // an array of them that has still to be indexed
+} origin;
 
-// `usage` has a row for each definition. `describe_block` makes a buffer's tree of members when it
-// is first met, and returns NULL for other variables. The result is whether any instruction reads
-// the values of other invocations.
+typedef struct id_usage {
+    bool used, written;  // of a global variable; a function is used too
+    shale_member *block; // a buffer's members, of which those that are reached become `used`
+    origin source;
+} id_usage;
+
+// Makes a buffer's tree of members when it is first met. Returns NULL for other variables.
 typedef shale_member *block_describer(spirv_reader *reader, const definition *variable);
-bool spirv_find_usage(spirv_reader *reader, const definition *function, global_usage *usage,
+
+// Fills `usage`, which has a row for each definition. Returns whether any instruction reads the
+// values of other invocations.
+bool spirv_find_usage(spirv_reader *reader, const definition *function, id_usage *usage,
                       block_describer *describe_block);

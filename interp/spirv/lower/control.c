@@ -36,7 +36,7 @@ static void set_phi(lowering *state, const definition *phi, const spirv_block *f
     uint32_t at = 3;
     while (has_operand(reader, at + 1) && reader->at[at + 1] != from->definition->id)
         at += 2;
-    spirv_spend(reader, at / 64); // searching is cheap
+    spirv_spend(reader, at / CHEAP_STEPS);
     if (!has_operand(reader, at + 1))
         spirv_invalid(reader, "it has no value for the branch from %%%u", from->definition->id);
     lower_assign(state, state->ids[phi->index].phi, phi->type, at);

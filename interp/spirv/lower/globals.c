@@ -19,7 +19,7 @@ static bool is_unchanging(lowering *state, const used_global *global) {
     binding_point point = point_of(state, global);
     bool may_alias =
         global->writable || has_decoration(notes_of(state, global), DECORATION_ALIASED);
-    spirv_spend(&state->reader, state->entry->globals.count);
+    spirv_spend(&state->reader, state->entry->globals.count / CHEAP_STEPS);
     FOR_EACH (other, state->entry->globals) {
         if (!other->writable || !other->written)
             continue;
@@ -60,8 +60,7 @@ static pointer place_shared(lowering *state, const spirv_type *type) {
     uint32_t *used = &state->facts->shared_bytes;
     uint64_t size = is_block(type) ? spirv_explicit_size(reader, type, (matrix_layout){0})
                                    : (uint64_t)type->words * WORD_BYTES;
-    uint32_t alignment = is_block(type) ? 1 : sizeof(uint64_t);
-    uint32_t offset = is_block(type) ? 0 : (uint32_t)round_up(*used, alignment);
+    uint32_t offset = is_block(type) ? 0 : (uint32_t)round_up(*used, sizeof(uint64_t));
     if (offset + size > SPIRV_MAX_SHARED_BYTES)
         spirv_invalid(reader, "workgroup memory is over the limit of %d bytes",
                       SPIRV_MAX_SHARED_BYTES);
