@@ -56,6 +56,18 @@ static void find_positions(allocator *state) {
     }
 }
 
+// Skips have taken over some scalar comparisons.
+static void drop_unread_operations(allocator *state) {
+    bool *read = NEW_ARRAY(state->graph->memory, bool, state->graph->nodes.count);
+    for (size_t at = state->owner->steps.count; at-- > 0;) {
+        ir_node *node = node_at(state, at);
+        if (node->head.kind == IR_OP && !node->head.id && !read[state->owner->steps.items[at].node])
+            *node = (ir_node){0};
+        for (uint32_t i = 0; i < read_count(node); i++)
+            read[node->operands[i]] = true;
+    }
+}
+
 // Lets a loop compute a value's successor straight into its register, and drops the copy.
 static void coalesce(allocator *state) {
     ir_graph *graph = state->graph;
@@ -210,6 +222,7 @@ void assembler_allocate(assembler *owner) {
                        NEW_ARRAY(memory, uint32_t, node_count),
                        NEW_ARRAY(memory, uint32_t, node_count),
                        .pools = {{.count = 1}}};
+    drop_unread_operations(&state);
     find_positions(&state);
     if (graph->optimising)
         coalesce(&state);

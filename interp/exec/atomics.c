@@ -5,8 +5,10 @@
 #include <sched.h>
 
 void wait_for_groups(const atomic_uint_fast64_t *ended, uint64_t count) {
-    while (atomic_load(ended) < count)
-        sched_yield();
+    enum { LOOKS_BETWEEN_YIELDS = 2000 };
+    for (unsigned looks = 1; atomic_load(ended) < count; looks++)
+        if (looks % LOOKS_BETWEEN_YIELDS == 0)
+            sched_yield();
 }
 
 static void *target_of(const call *site, const machine *runner, uint32_t lane) {
@@ -30,32 +32,90 @@ static bool compare_and_swap(void *target, uint32_t bytes, uint64_t *expected, u
     return swapped;
 }
 
-static uint64_t update(ir_head head, void *target, uint64_t value, uint64_t comparand) {
-    if (head.variant == ATOMIC_COMBINE && head.op == OP_iadd)
-        return __sync_fetch_and_add((uint32_t *)target, (uint32_t)value);
-    uint64_t old = head.size == 8 ? __atomic_load_n((uint64_t *)target, __ATOMIC_SEQ_CST)
-                                  : __atomic_load_n((uint32_t *)target, __ATOMIC_SEQ_CST);
-    for (;;) {
-        if (head.variant == ATOMIC_LOAD ||
-            (head.variant == ATOMIC_COMPARE_EXCHANGE && old != comparand))
-            return old;
-        uint64_t desired =
-            head.variant == ATOMIC_COMBINE ? evaluate(head.op, old, value, 0) : value;
-        if (desired == old || compare_and_swap(target, head.size, &old, desired))
-            return old;
+static uint64_t updated(ir_head head, uint64_t old, uint64_t value, uint64_t comparand) {
+    switch (head.variant) {
+    case ATOMIC_COMBINE:
+        return head.op == OP_iadd ? (uint32_t)(old + value) : evaluate(head.op, old, value, 0);
+    case ATOMIC_EXCHANGE: return value;
+    case ATOMIC_COMPARE_EXCHANGE: return old == comparand ? value : old;
+    default: return old;
     }
 }
 
-void call_atomic(const call *site, machine *runner) {
-    if (runner->ended_groups && runner->shader->info.bindings[site->head.id].kind != BINDING_SHARED)
+static uint64_t read_target(const void *target, uint32_t bytes) {
+    return bytes == 8 ? __atomic_load_n((const uint64_t *)target, __ATOMIC_SEQ_CST)
+                      : __atomic_load_n((const uint32_t *)target, __ATOMIC_SEQ_CST);
+}
+
+// Applies the operations of some lanes that have one target, as one change of memory.
+static void update(const call *site, machine *runner, void *target, uint64_t sharers, bool alone) {
+    uint32_t bytes = site->head.size;
+    for (uint64_t before = read_target(target, bytes);;) {
+        uint64_t after = before;
+        for (uint64_t left = sharers; left; left &= left - 1) {
+            uint32_t lane = __builtin_ctzll(left);
+            call_return_pair(site, runner, lane, after);
+            after = updated(site->head, after, call_pair(site, runner, ATOMIC_VALUE, lane),
+                            call_pair(site, runner, ATOMIC_COMPARAND, lane));
+        }
+        if (alone && bytes == 8)
+            *(uint64_t *)target = after;
+        else if (alone)
+            *(uint32_t *)target = (uint32_t)after;
+        if (alone || after == before || compare_and_swap(target, bytes, &before, after))
+            return;
+    }
+}
+
+// Counting is common enough to deserve a loop of its own.
+static void add_words(const call *site, machine *runner, uint64_t active, bool alone) {
+    buffer_range buffer = runner->buffers[site->head.id];
+    const call_operand position = site->operands[ATOMIC_POSITION],
+                       value = site->operands[ATOMIC_VALUE];
+    const uint32_t *offsets = (uint32_t *)(runner->registers + position.offset);
+    const uint32_t *values = (uint32_t *)(runner->registers + value.offset);
+    lanes unwanted;
+    uint32_t *results = site->results[0] ? call_result(site, runner, 0) : unwanted.u32;
+    for (uint64_t fixed = site->head.offset; active; active &= active - 1) {
+        uint32_t lane = __builtin_ctzll(active), term = values[lane * value.step], old = 0;
+        uint64_t offset = fixed + offsets[lane * position.step];
+        if (offset + sizeof old <= buffer.size &&
+            ((uintptr_t)buffer.bytes + offset) % sizeof old == 0) {
+            uint32_t *target = (uint32_t *)(buffer.bytes + offset);
+            old = alone ? (*target += term) - term : __sync_fetch_and_add(target, term);
+        }
+        results[lane] = old;
+    }
+}
+
+static bool has_one_target(const call *site) {
+    for (uint32_t i = ATOMIC_ELEMENT; i < ATOMIC_MASK; i++)
+        if (site->operands[i].step)
+            return false;
+    return true;
+}
+
+void call_atomic(const call *site, machine *runner, uint64_t active) {
+    // No other thread can reach shared memory, or make an atomic while it is this group's turn.
+    bool alone = runner->shader->info.bindings[site->head.id].kind == BINDING_SHARED;
+    if (runner->ended_groups && !alone) {
         wait_for_groups(runner->ended_groups, runner->earlier_groups);
-    for (uint32_t lane = 0; lane < BATCH_LANES; lane++) {
-        void *target =
-            call_word(site, runner, ATOMIC_MASK, lane) ? target_of(site, runner, lane) : NULL;
-        uint64_t old = 0;
+        alone = true;
+    }
+    bool one_target = has_one_target(site);
+    if (site->head.kind == IR_BUFFER_ATOMIC && site->head.variant == ATOMIC_COMBINE &&
+        site->head.op == OP_iadd && !site->operands[ATOMIC_ELEMENT].offset &&
+        (alone || !one_target)) {
+        add_words(site, runner, active, alone);
+        return;
+    }
+    for (uint64_t sharers; active; active &= ~sharers) {
+        sharers = one_target ? active : active & -active;
+        void *target = target_of(site, runner, __builtin_ctzll(sharers));
         if (target && (uintptr_t)target % site->head.size == 0)
-            old = update(site->head, target, call_pair(site, runner, ATOMIC_VALUE, lane),
-                         call_pair(site, runner, ATOMIC_COMPARAND, lane));
-        call_return_pair(site, runner, lane, old);
+            update(site, runner, target, sharers, alone);
+        else
+            for (uint64_t left = sharers; left; left &= left - 1)
+                call_return_pair(site, runner, __builtin_ctzll(left), 0);
     }
 }

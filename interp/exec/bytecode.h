@@ -26,7 +26,7 @@ typedef union cell {
 
 // The sizes of instructions, and what follows the first cell.
 enum {
-    SKIP_CELLS = 4,        // slots: the test; the target; its handler
+    SKIP_CELLS = 4,        // slots: what is tested; the target; its handler
     REPEAT_CELLS = 5,      // slots: the mask; the target; its handler; a loop_site
     SCALAR_LOAD_CELLS = 4, // slots: the dynamic offset, the binding, the results; the fixed offset
     CALL_CELLS = 2,        // a call
@@ -61,7 +61,8 @@ typedef struct op_kernels {
 
 typedef struct control_kernels {
     void (*run)(code_position start, char *registers);
-    handler_address skip[PLACE_S + 1], skip_unless_zero; // the first by the test's place
+    handler_address skip_by_mask[2];       // in a register, or in the accumulator
+    handler_address skip_by_scalars[2][2]; // unsigned or signed; as it is or reversed
     handler_address scalar_load[MAX_LOAD_WORDS];
     handler_address repeat, call, barrier, finish;
 } control_kernels;

@@ -17,8 +17,10 @@ struct call {
     ir_head head;
     image_use image;
     math_kernel *math;
-    const uint32_t *table; // a pick's choices, if they are constant and its index is a vector
-    uint32_t lane_count;   // 1 if the results are scalars
+    // A pick's choices, if they are constant and its index is a vector. It is at least a vector
+    // long.
+    const uint32_t *table;
+    uint32_t lane_count;           // 1 if the results are scalars
     uint32_t results[MAX_RESULTS]; // offsets; 0 if unused. None is also an operand.
     uint32_t operand_count;
     call_operand operands[]; // as ir_kind lists them
@@ -69,7 +71,8 @@ static inline char *call_address(const call *site, const machine *runner, uint32
     return offset + site->head.size <= buffer->size ? (char *)buffer->bytes + offset : NULL;
 }
 
-call_function call_wide, call_atomic, call_ballot, call_shuffle, call_reduce;
+call_function call_wide, call_ballot, call_shuffle, call_reduce;
+void call_atomic(const call *site, machine *runner, uint64_t active);
 
 // The function for each ir_kind that is a call.
 typedef call_function *const call_table[IR_KIND_COUNT];

@@ -27,6 +27,15 @@ static bool input_is_scalar(void *context, port input) {
     return job->desc->input_is_scalar && job->desc->input_is_scalar(job->desc->context, input);
 }
 
+static uint32_t input_ceiling(void *context, port input) {
+    const uint32_t *size = ((const creation *)context)->shader->info.facts.workgroup_size;
+    if (input.kind == PORT_BUILTIN && input.id == SpvBuiltInLocalInvocationId)
+        return size[input.component] - 1;
+    if (input.kind == PORT_BUILTIN && input.id == SpvBuiltInLocalInvocationIndex)
+        return size[0] * size[1] * size[2] - 1;
+    return input.kind == PORT_SYSTEM && input.id == SYSTEM_LANE ? BATCH_LANES - 1 : UINT32_MAX;
+}
+
 static bool output_is_wanted(void *context, port output) {
     const program_desc *desc = ((const creation *)context)->desc;
     return !desc->output_is_wanted || desc->output_is_wanted(desc->context, output);
@@ -43,12 +52,22 @@ static void keep_interface(program *shader, const ir_code *code) {
                                        code->bindings.count * sizeof(binding_point));
 }
 
+// Lanes ascend within an instruction, so one atomic that runs once is in order in any batch.
+static bool has_lone_atomic(const ir_code *code) {
+    uint32_t count = 0;
+    FOR_EACH (instruction, code->instructions)
+        if (instruction->head.kind == IR_BUFFER_ATOMIC || instruction->head.kind == IR_IMAGE_ATOMIC)
+            count += instruction->loop ? 2 : 1;
+    return count == 1;
+}
+
 static void create(void *context) {
     creation *job = context;
     const program_desc *desc = job->desc;
     ir_builder *code = ir_builder_create(&job->scratch);
     job->lower(desc, &job->scratch, code, &job->shader->info.facts);
     keep_interface(job->shader, code);
+    job->shader->one_wave_at_a_time = job->shader->info.facts.sees_order && !has_lone_atomic(code);
 
     ir_graph graph;
     optimise(&graph, code,
@@ -57,6 +76,7 @@ static void create(void *context) {
                  .may_unroll = !desc->unoptimised && desc->max_loops >= LEAST_LOOP_LIMIT_TO_UNROLL,
                  .input_is_scalar = input_is_scalar,
                  .output_is_wanted = output_is_wanted,
+                 .input_ceiling = input_ceiling,
                  .context = job,
              });
 

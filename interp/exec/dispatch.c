@@ -7,7 +7,11 @@
 #include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 
-enum { TASKS_FOR_EACH_WORKER = 64 };
+enum {
+    TASKS_FOR_EACH_WORKER = 64,
+    // Workgroups that must end in order, and cost less than this, are quicker on one thread.
+    COST_OF_TAKING_TURNS = 400,
+};
 
 // One worker's means to run a workgroup.
 typedef struct crew {
@@ -134,7 +138,7 @@ static shale_status run_groups(const dispatch *job, crew *team, uint64_t first, 
     memset(team->shared.bytes, 0, team->shared.size);
     for (uint32_t batch = 0; batch < job->batch_count; batch++) {
         fill_group_inputs(job, team->machines[batch], first, count);
-        team->machines[batch]->earlier_groups = first;
+        team->machines[batch]->earlier_groups = first - first % job->groups_in_task;
         machine_start(team->machines[batch]);
     }
     for (bool waiting = true; waiting;) {
@@ -174,10 +178,15 @@ static void plan(dispatch *job, unsigned worker_count) {
     const shader_facts *facts = &job->shader->info.facts;
     job->group_size = group_size(facts);
     job->groups_in_batch = groups_in_batch(facts);
-    job->lanes_in_batch = facts->sees_order ? facts->wave_size : BATCH_LANES;
+    job->lanes_in_batch = job->shader->one_wave_at_a_time ? facts->wave_size : BATCH_LANES;
     job->batch_count = divide_up(job->group_size, job->lanes_in_batch);
     uint64_t share = divide_up(job->group_count, worker_count * TASKS_FOR_EACH_WORKER);
-    job->groups_in_task = facts->sees_global_order ? 1 : round_up(share, job->groups_in_batch);
+    job->groups_in_task = round_up(share, job->groups_in_batch);
+    if (facts->sees_global_order) {
+        bool brief = !job->shader->has_loops &&
+                     job->shader->info.cost * job->batch_count < COST_OF_TAKING_TURNS;
+        job->groups_in_task = brief ? job->group_count : 1;
+    }
 }
 
 shale_status program_dispatch(const program *shader, pool *workers,

@@ -30,7 +30,8 @@ static const uint32_t *table_of(const encoder *state, const ir_node *pick) {
     for (uint32_t i = 1; i < pick->operand_count; i++)
         if (!graph_is_constant(state->graph, pick->operands[i]))
             return NULL;
-    uint32_t *table = NEW_ARRAY(state->lasting, uint32_t, pick->operand_count - 1);
+    uint32_t *table =
+        NEW_ARRAY(state->lasting, uint32_t, MAX(pick->operand_count - 1, BATCH_LANES));
     for (uint32_t i = 1; i < pick->operand_count; i++)
         table[i - 1] = graph_node(state->graph, pick->operands[i])->head.id;
     return table;
@@ -71,16 +72,16 @@ static instruction encode_jump(const encoder *state, step from, const ir_node *n
     const control_kernels *kernels = state->shader->kernels;
     instruction made = {kernels->repeat, REPEAT_CELLS};
     if (node->head.kind == IR_REPEAT) {
+        state->shader->has_loops = true;
         made.cells[REPEAT_SITE].pointer =
             make_loop_site(state, &state->graph->regions.items[node->head.offset]);
     } else {
-        operand_place place = from.from_accumulator                        ? PLACE_A
-                              : is_vector(state->graph, node->operands[0]) ? PLACE_V
-                                                                           : PLACE_S;
-        made = (instruction){node->head.variant ? kernels->skip_unless_zero : kernels->skip[place],
+        made = (instruction){kernels->skip_by_scalars[node->head.op == OP_slt][node->head.variant],
                              SKIP_CELLS};
+        if (node->level == LEVEL_LANE)
+            made.handler = kernels->skip_by_mask[from.from_accumulator];
     }
-    set_registers(state, &made, node->operands, 1, 0);
+    set_registers(state, &made, node->operands, node->operand_count, 0);
     return made;
 }
 

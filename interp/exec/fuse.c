@@ -21,6 +21,8 @@ static const pattern patterns[] = {
     {OP_add_add, OP_fadd, OP_fadd},
     {OP_abs_sub, OP_fsub, OP_fabs},
     {OP_less_select, OP_select, OP_flt},
+    {OP_less_and, OP_and, OP_flt},
+    {OP_not_less_and, OP_and_not, OP_flt, 1},
     {OP_imul_add, OP_iadd, OP_imul},
     {OP_xor_shift, OP_xor, OP_ushr, 0, REST_IS_INNERS_FIRST},
     {OP_xor_shift_mul, OP_imul, OP_xor_shift},
@@ -131,14 +133,8 @@ static void fuse_all(assembler *owner) {
     FOR_EACH (value, graph->order)
         for (uint32_t i = 0; i < graph_node(graph, *value)->operand_count; i++)
             state.uses[graph_node(graph, *value)->operands[i]]++;
-    FOR_EACH (region, graph->regions) {
+    FOR_EACH (region, graph->regions)
         state.uses[region->test] += region->kept;
-        if (region->kept && graph_is_op(graph, region->test, OP_not) &&
-            !is_vector(graph, region->test)) {
-            region->test = graph_node(graph, region->test)->operands[0];
-            region->inverted = true;
-        }
-    }
     // Users go first and so get the largest patterns; the second round builds on the first's.
     for (int round = 0; round < 2; round++)
         for (size_t at = graph->order.count; at > 0; at--)

@@ -19,7 +19,9 @@ struct program {
     uint32_t register_bytes, local_words;
     const constant_register *constants;
     uint32_t constant_count;
-    uint32_t lane_offset; // of SYSTEM_LANE; 0 if it is not read
+    uint32_t lane_offset;    // of SYSTEM_LANE; 0 if it is not read
+    bool one_wave_at_a_time; // in a workgroup
+    bool has_loops;
     uint64_t max_loops;
     const _Atomic bool *stop;
 };
@@ -59,7 +61,7 @@ struct machine {
     bool endless; // a lane passed the loop limit
     // If set, an atomic outside shared memory waits until this many workgroups have ended.
     const atomic_uint_fast64_t *ended_groups;
-    uint64_t earlier_groups;
+    uint64_t earlier_groups; // those of the earlier tasks
     lanes accumulator; // the part that the processor's registers do not hold
     // Offset 0 is a scalar zero, which stands for any absent operand.
     _Alignas(CACHE_LINE) char registers[];

@@ -173,6 +173,28 @@ static void repeat_loop(scheduler *state, uint32_t loop) {
             region.mask);
 }
 
+// A scalar test becomes a comparison that the skip makes itself: by default, test > 0.
+static void add_skip(scheduler *state, const ir_region *guard) {
+    ir_graph *graph = state->graph;
+    ir_head head = {IR_SKIP, OP_ult, .id = guard->last_block + 1};
+    ir_value test = guard->test;
+    bool scalar = !is_vector(graph, test);
+    if (scalar && graph_is_op(graph, test, OP_not)) {
+        test = graph_node(graph, test)->operands[0];
+        head.variant = true;
+    }
+    ir_value operands[] = {test, 0};
+    bool or_equal = graph_is_op(graph, test, OP_sle) || graph_is_op(graph, test, OP_ule);
+    bool is_signed = graph_is_op(graph, test, OP_sle) || graph_is_op(graph, test, OP_slt);
+    if (scalar && (or_equal || is_signed || graph_is_op(graph, test, OP_ult))) {
+        head.op = is_signed ? OP_slt : OP_ult;
+        head.variant ^= or_equal;
+        operands[0] = graph_node(graph, test)->operands[!or_equal];
+        operands[1] = graph_node(graph, test)->operands[or_equal];
+    }
+    add_step(state, graph_append(graph, 0, LEVEL_BATCH, head, operands, 2));
+}
+
 // What happens between the run that ends with `block` and the next.
 static void end_run(scheduler *state, uint32_t block) {
     const ir_graph *graph = state->graph;
@@ -187,9 +209,7 @@ static void end_run(scheduler *state, uint32_t block) {
     if (next->first_block != block + 1)
         return;
     if (next->test)
-        add_new(state, LEVEL_BATCH,
-                (ir_head){IR_SKIP, .variant = next->inverted, .id = next->last_block + 1},
-                next->test);
+        add_skip(state, next);
     else
         enter_loop(state, graph->blocks.items[block + 1]);
 }

@@ -49,7 +49,9 @@ typedef enum ir_kind {
 
     // Only in a schedule. id is a block.
     IR_LABEL,
-    IR_SKIP,   // (test) goes to the block if the test is 0 in every lane; variant: if it is not 0
+    // (mask) goes to the block if no lane is set. (a, b), of scalars: unless a > b, compared as op
+    // would; variant reverses that.
+    IR_SKIP,
     IR_REPEAT, // (mask) goes back to the block; offset: the loop's region
     IR_RETURN,
     IR_KIND_COUNT

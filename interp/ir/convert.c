@@ -12,9 +12,11 @@ void convert_spend(converter *state, uint64_t effort) {
 
 static ir_value input_node(converter *state, ir_head head) {
     const optimise_options *options = state->options;
-    bool scalar = options->input_is_scalar &&
-                  options->input_is_scalar(options->context, state->code->inputs.items[head.id]);
-    return graph_intern(state->graph, scalar ? LEVEL_BATCH : LEVEL_LANE, head, NULL, 0);
+    port input = state->code->inputs.items[head.id];
+    ir_level level = options->input_is_scalar(options->context, input) ? LEVEL_BATCH : LEVEL_LANE;
+    ir_value value = graph_intern(state->graph, level, head, NULL, 0);
+    graph_node(state->graph, value)->ceiling = options->input_ceiling(options->context, input);
+    return value;
 }
 
 ir_value convert_operand(converter *state, const ir_instruction *instruction, uint32_t index) {
@@ -28,7 +30,7 @@ ir_value convert_operand(converter *state, const ir_instruction *instruction, ui
 
 static bool is_unwanted_output(const converter *state, ir_head head) {
     const optimise_options *options = state->options;
-    return head.kind == IR_OUTPUT && options->output_is_wanted &&
+    return head.kind == IR_OUTPUT &&
            !options->output_is_wanted(options->context, state->code->outputs.items[head.id]);
 }
 

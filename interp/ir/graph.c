@@ -1,5 +1,7 @@
 #include "interp/ir/graph.h"
 
+#include "interp/ir/ranges.h"
+
 enum { FIRST_BUCKET_COUNT = 512 };
 
 // The mask of a maths function only says which lanes deserve a slow path, so it is no part of the
@@ -42,7 +44,7 @@ static void grow_buckets(ir_graph *graph) {
 void graph_init(ir_graph *graph, arena *memory, const ir_code *code, bool optimising) {
     *graph = (ir_graph){memory, code, .optimising = optimising};
     RESERVE(memory, graph->nodes, code->instructions.count / 2);
-    PUSH(memory, graph->nodes, (ir_node){0});
+    PUSH(memory, graph->nodes, (ir_node){.ceiling = UINT32_MAX});
     PUSH(memory, graph->regions, (ir_region){.open = true, .kept = true});
     PUSH(memory, graph->blocks, 0);
     PUSH(memory, graph->blocks, 0);
@@ -84,8 +86,8 @@ ir_value graph_append(ir_graph *graph, uint32_t block, ir_level level, ir_head h
     ir_value added = graph->nodes.count;
     PUSH(graph->memory, graph->nodes,
          (ir_node){head, arena_copy(graph->memory, operands, count * sizeof *operands), count,
-                   block, graph->location, .level = level,
-                   .truth = is_truth(graph, head, operands, count)});
+                   block, graph->location, .ceiling = range_ceiling(graph, head, operands),
+                   .level = level, .truth = is_truth(graph, head, operands, count)});
     graph->batch_work += block != PROLOGUE_BLOCK;
     for (uint32_t i = 0; i < ir_result_count(head.kind); i++)
         graph_append(graph, block, level, (ir_head){IR_RESULT, .offset = i}, &added, 1);

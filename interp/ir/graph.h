@@ -20,6 +20,7 @@ typedef struct ir_node {
     uint32_t block;
     uint32_t location;
     ir_value next_in_bucket;
+    uint32_t ceiling; // as an unsigned integer
     uint8_t level;
     bool truth; // known to be 0 or all ones
     bool live;
@@ -34,7 +35,6 @@ typedef struct ir_region {
     ir_value mask;
     uint32_t repeat_block; // of a loop; 0 if it never repeats
     uint32_t location;
-    bool inverted; // the scalar test is the negation of the condition
     bool open;
     bool kept; // it is worth a jump, or needs one
 } ir_region;

@@ -21,8 +21,10 @@ ir_value joins_lanes_in(converter *state, uint32_t inner, uint32_t outer) {
         conditions[i - 1] = graph->regions.items[inner].condition;
     // Outermost first, so that departures from one chain of regions share their work.
     ir_value all = graph_constant(graph, UINT32_MAX);
-    for (uint32_t i = 0; i < depth; i++)
-        all = both(state, all, conditions[i]);
+    for (uint32_t i = 0; i < depth; i++) {
+        bool scalar = conditions[i] && graph_node(graph, conditions[i])->level < LEVEL_LANE;
+        all = both(state, all, scalar ? simplify_condition(graph, conditions[i]) : conditions[i]);
+    }
     return all;
 }
 

@@ -73,65 +73,112 @@ static bool close_cycles(converter *state, construct *about, uint32_t region,
     return held;
 }
 
-// The departures for one target, as one. Its condition tells it from those for other targets.
-static departure merge_group(converter *state, const departure *group, size_t count,
-                             uint32_t region, bool only_group) {
-    return (departure){group->target, state->graph->regions.items[region].parent,
-                       only_group ? 0 : joins_lanes_of(state, group, count, region),
-                       joins_merge(state, group, count)};
+// The departures from a loop for one target.
+typedef struct exit_group {
+    const departure *members;
+    size_t count, words;
+    departure earlier; // what the lanes that left in earlier turns have put aside
+} exit_group;
+
+typedef struct diverging_loop {
+    uint32_t region;
+    const ir_value *entering;
+    size_t entering_count;
+    ir_value *preserved; // for each of those, what it keeps for lanes that have left; 0 for nothing
+    ARRAY(exit_group) groups;
+} diverging_loop;
+
+// A carried word can keep its own old or next value for the lanes that leave, and so save a copy.
+static ir_value preserve_in_place(ir_graph *graph, diverging_loop *loop, size_t which,
+                                  ir_value value) {
+    ir_value word = loop->entering[which], next = graph_node(graph, word)->operands[1];
+    if (loop->preserved[which])
+        return loop->preserved[which] == value ? word : 0;
+    if (graph_node(graph, word)->level < LEVEL_LANE || (value != word && value != next))
+        return 0;
+    uint32_t updated = value == word ? graph_current_region(graph) : loop->region;
+    next = simplify_select(graph, graph->regions.items[updated].mask, next, word);
+    graph_node(graph, word)->operands[1] = next;
+    loop->preserved[which] = value;
+    return word;
 }
 
 // A lane that has left goes on computing garbage, so what it left with is put aside in each turn.
 // Lanes that stay write garbage there, until the turn in which they leave.
-static ir_value put_aside(converter *state, uint32_t region, ir_value value) {
+static ir_value put_aside(converter *state, diverging_loop *loop, ir_value value) {
     ir_graph *graph = state->graph;
-    ir_region loop = graph->regions.items[region];
-    if (graph_node(graph, value)->block < loop.first_block)
-        return 0;
-    ir_value aside = carried(state, region, LEVEL_LANE, 0);
-    ir_value next = simplify_select(graph, loop.mask, value, aside);
+    ir_region region = graph->regions.items[loop->region];
+    if (graph_node(graph, value)->block < region.first_block)
+        return value;
+    convert_spend(state, loop->entering_count / 8);
+    for (size_t i = 0; graph->optimising && i < loop->entering_count; i++) {
+        ir_value word = preserve_in_place(graph, loop, i, value);
+        if (word)
+            return word;
+    }
+    ir_value aside = carried(state, loop->region, LEVEL_LANE, 0);
+    ir_value next = simplify_select(graph, region.mask, value, aside);
     graph_node(graph, aside)->operands[1] = next;
     return aside;
 }
 
-static ir_value take_back(converter *state, uint32_t region, ir_value value, ir_value aside) {
-    ir_value last_turn = state->graph->regions.items[region].mask;
-    return aside ? simplify_select(state->graph, last_turn, value, aside) : value;
+// What tells a group's lanes from those that left for other targets.
+static ir_value group_condition(converter *state, const diverging_loop *loop,
+                                const exit_group *group) {
+    return loop->groups.count > 1
+               ? joins_lanes_of(state, group->members, group->count, loop->region)
+               : 0;
 }
 
-// Replaces the departures from a loop that diverges with one for each target, valid for all turns.
-static void gather_departures(converter *state, uint32_t region, size_t first) {
+// At the end of a turn. An exit under a scalar condition cannot have been taken in it.
+static void put_group_aside(converter *state, diverging_loop *loop, exit_group *group) {
     arena *memory = state->graph->memory;
-    typedef struct group {
-        const departure *members;
-        size_t count, words;
-        departure aside;
-    } group;
-    ARRAY(group) groups = {0};
+    ARRAY(departure) taken = {0};
+    for (size_t i = 0; i < group->count; i++)
+        if (!graph_equals(state->graph, joins_lanes_of(state, &group->members[i], 1, loop->region),
+                          0))
+            PUSH(memory, taken, group->members[i]);
+    group->earlier.condition = put_aside(state, loop, group_condition(state, loop, group));
+    group->earlier.values = NEW_ARRAY(memory, ir_value, group->words);
+    const ir_value *values = taken.count ? joins_merge(state, taken.items, taken.count) : NULL;
+    for (size_t i = 0; values && i < group->words; i++)
+        group->earlier.values[i] = put_aside(state, loop, values[i]);
+}
+
+// After the loop: one departure for the lanes of the last turn and of all the earlier ones.
+static departure take_group_back(converter *state, const diverging_loop *loop,
+                                 const exit_group *group) {
+    ir_graph *graph = state->graph;
+    ir_value last_turn = graph->regions.items[loop->region].mask;
+    departure all = {group->members->target, graph_current_region(graph),
+                     group_condition(state, loop, group),
+                     joins_merge(state, group->members, group->count)};
+    if (all.condition)
+        all.condition = simplify_select(graph, last_turn, all.condition, group->earlier.condition);
+    for (size_t i = 0; i < group->words; i++)
+        if (group->earlier.values[i])
+            all.values[i] =
+                simplify_select(graph, last_turn, all.values[i], group->earlier.values[i]);
+    return all;
+}
+
+// Ends a loop that diverges, and replaces its departures, from index `first` on.
+static void gather_departures(converter *state, diverging_loop loop, size_t first) {
+    arena *memory = state->graph->memory;
+    loop.preserved = NEW_ARRAY(memory, ir_value, loop.entering_count);
     while (state->departures.count > first) {
         ir_label target = LAST(state->departures).target;
         size_t count = joins_collect(state, first, target);
         const departure *members = state->departures.items + (state->departures.count -= count);
-        PUSH(memory, groups,
-             (group){arena_copy(memory, members, count * sizeof *members), count,
-                     variables_scan(state, target)->assigned.count});
+        PUSH(memory, loop.groups,
+             (exit_group){arena_copy(memory, members, count * sizeof *members), count,
+                          variables_scan(state, target)->assigned.count});
     }
-
-    FOR_EACH (each, groups) {
-        departure turn = merge_group(state, each->members, each->count, region, groups.count == 1);
-        each->aside.condition = put_aside(state, region, turn.condition);
-        each->aside.values = NEW_ARRAY(memory, ir_value, each->words);
-        for (size_t i = 0; i < each->words; i++)
-            each->aside.values[i] = put_aside(state, region, turn.values[i]);
-    }
-    graph_close_down_to(state->graph, state->graph->regions.items[region].parent);
-    FOR_EACH (each, groups) {
-        departure all = merge_group(state, each->members, each->count, region, groups.count == 1);
-        all.condition = take_back(state, region, all.condition, each->aside.condition);
-        for (size_t i = 0; i < each->words; i++)
-            all.values[i] = take_back(state, region, all.values[i], each->aside.values[i]);
-        PUSH(memory, state->departures, all);
-    }
+    FOR_EACH (group, loop.groups)
+        put_group_aside(state, &loop, group);
+    graph_close_down_to(state->graph, state->graph->regions.items[loop.region].parent);
+    FOR_EACH (group, loop.groups)
+        PUSH(memory, state->departures, take_group_back(state, &loop, group));
 }
 
 static bool try_rolling(converter *state, ir_label loop, construct *about, bool careful) {
@@ -154,7 +201,8 @@ static bool try_rolling(converter *state, ir_label loop, construct *about, bool 
         if (!close_cycles(state, about, region, entering))
             return false;
         if (about->diverges)
-            gather_departures(state, region, first_departure);
+            gather_departures(state, (diverging_loop){region, entering, about->assigned.count},
+                              first_departure);
     }
     graph_close_down_to(graph, graph->regions.items[region].parent);
     return true;

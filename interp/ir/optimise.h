@@ -5,9 +5,10 @@
 
 typedef struct optimise_options {
     bool optimising, may_unroll;
-    // As in program_desc.
+    // The first two are as in program_desc.
     bool (*input_is_scalar)(void *context, port input);
     bool (*output_is_wanted)(void *context, port output);
+    uint32_t (*input_ceiling)(void *context, port input);
     void *context;
 } optimise_options;
 

@@ -1,6 +1,7 @@
 #include "interp/ir/simplify.h"
 
 #include "interp/exec/evaluate.h"
+#include "interp/ir/ranges.h"
 #include "interp/math/math.h"
 
 enum {
@@ -31,14 +32,6 @@ static bool is_arithmetic_result(const ir_graph *graph, ir_value value) {
            (head.kind == IR_OP && (op_infos[head.op].properties & OP_FLUSHES));
 }
 
-static bool is_below_2_to_31(const ir_graph *graph, ir_value value) {
-    if (is_op_by_constant(graph, value, OP_ushr))
-        return bits_of(graph, operand_of(graph, value, 1)) % 32 != 0;
-    return (is_op_by_constant(graph, value, OP_and) || is_op_by_constant(graph, value, OP_umin) ||
-            is_op_by_constant(graph, value, OP_urem)) &&
-           bits_of(graph, operand_of(graph, value, 1)) - 1 < INT32_MAX;
-}
-
 static bool all_constant(const ir_graph *graph, const ir_value *operands, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         if (operands[i] && !graph_is_constant(graph, operands[i]))
@@ -62,7 +55,7 @@ static ir_value with_constant(ir_graph *graph, ir_op op, ir_value a, uint32_t bi
 ir_value simplify_unary(ir_graph *graph, ir_op op, ir_value a) {
     if (op == OP_not && graph_is_op(graph, a, OP_not))
         return operand_of(graph, a, 0);
-    if (op == OP_u2f && is_below_2_to_31(graph, a))
+    if (op == OP_u2f && graph_node(graph, a)->ceiling <= INT32_MAX)
         op = OP_i2f;
     if (op == OP_fabs && graph_is_op(graph, a, OP_fneg))
         a = operand_of(graph, a, 0);
@@ -71,7 +64,15 @@ ir_value simplify_unary(ir_graph *graph, ir_op op, ir_value a) {
     return plain(graph, op, a, 0, 0);
 }
 
-// The three sets of rules return 0 if none applies.
+// The sets of rules return 0 if none applies.
+
+static ir_value range_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k) {
+    if (graph_node(graph, a)->ceiling >= k)
+        return 0;
+    if (op == OP_ult)
+        return graph_constant(graph, ONES);
+    return op == OP_umin || op == OP_urem ? a : 0;
+}
 
 static ir_value integer_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k) {
     static const struct {
@@ -92,12 +93,17 @@ static ir_value integer_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k)
         {OP_ushr, 0},
         {OP_sshr, 0},
         {OP_udiv, 1},
+        {OP_umax, 0},
         {OP_sdiv, 1},
         {OP_umin, UINT32_MAX},
     };
     for (size_t i = 0; i < COUNT_OF(identities); i++)
         if (identities[i].op == op && identities[i].constant == k)
             return identities[i].gives_constant ? graph_constant(graph, k) : a;
+
+    ir_value in_range = range_rules(graph, op, a, k);
+    if (in_range)
+        return in_range;
 
     bool power_of_two = __builtin_popcount(k) == 1;
     bool associative = op == OP_iadd || op == OP_imul || op == OP_and || op == OP_umin;
@@ -174,7 +180,11 @@ static ir_value operand_rules(ir_graph *graph, ir_op op, ir_value a, ir_value b)
     bool shift = op == OP_shl || op == OP_ushr || op == OP_sshr;
     if (shift && graph_is_op(graph, b, OP_and) && graph_equals(graph, operand_of(graph, b, 1), 31))
         return simplify_binary(graph, op, a, operand_of(graph, b, 0));
-    if (a == b && (op == OP_and || op == OP_or))
+    // A guard against wrapping, where the sum cannot.
+    if (op == OP_umax && range_is_exact_sum(graph, b) &&
+        (operand_of(graph, b, 0) == a || operand_of(graph, b, 1) == a))
+        return b;
+    if (a == b && (op == OP_and || op == OP_or || op == OP_umax))
         return a;
     if (a == b && (op == OP_and_not || op == OP_xor || op == OP_isub))
         return graph_constant(graph, 0);
@@ -251,20 +261,31 @@ static void drop_constant_operands(ir_graph *graph, ir_head *head, ir_value *ope
         for (size_t i = 0; i < COUNT_OF(zero_by_default); i++)
             if (graph_equals(graph, operands[IMAGE_ARGUMENTS + zero_by_default[i]], 0))
                 operands[IMAGE_ARGUMENTS + zero_by_default[i]] = 0;
-    } else if (graph_is_constant(graph, operands[ADDRESS_DYNAMIC])) {
-        uint64_t sum = (uint64_t)head->offset + bits_of(graph, operands[ADDRESS_DYNAMIC]);
-        head->offset = (uint32_t)MIN(sum, UINT32_MAX);
-        operands[ADDRESS_DYNAMIC] = 0;
+        return;
+    }
+    ir_value fixed = operands[ADDRESS_DYNAMIC], rest = 0;
+    if (range_is_exact_sum(graph, fixed)) {
+        rest = operand_of(graph, fixed, 0);
+        fixed = operand_of(graph, fixed, 1);
+    }
+    if (graph_is_constant(graph, fixed)) {
+        head->offset = (uint32_t)MIN((uint64_t)head->offset + bits_of(graph, fixed), UINT32_MAX);
+        operands[ADDRESS_DYNAMIC] = rest;
     }
 }
 
-// A bounds check often repeats the test of the loop or branch around it.
-static ir_value unless_known_true(ir_graph *graph, ir_value condition) {
+ir_value simplify_condition(ir_graph *graph, ir_value condition) {
     enum { GUARDS_SEARCHED = 8 };
+    bool negated = graph_is_op(graph, condition, OP_not);
     uint32_t region = graph_current_region(graph);
-    for (int i = 0; i < GUARDS_SEARCHED; i++, region = graph->regions.items[region].parent)
-        if (graph->regions.items[region].condition == condition)
+    for (int i = 0; i < GUARDS_SEARCHED; i++, region = graph->regions.items[region].parent) {
+        ir_value holds = graph->regions.items[region].condition;
+        if (holds == condition)
             return graph_constant(graph, ONES);
+        if ((negated && operand_of(graph, condition, 0) == holds) ||
+            (graph_is_op(graph, holds, OP_not) && operand_of(graph, holds, 0) == condition))
+            return graph_constant(graph, 0);
+    }
     return condition;
 }
 
@@ -275,7 +296,7 @@ static bool apply_rules(ir_graph *graph, ir_head *head, ir_value *operands, uint
     case IR_OP:
         results[0] = count == 1   ? simplify_unary(graph, head->op, operands[0])
                      : count == 2 ? simplify_binary(graph, head->op, operands[0], operands[1])
-                                  : simplify_select(graph, unless_known_true(graph, operands[0]),
+                                  : simplify_select(graph, simplify_condition(graph, operands[0]),
                                                     operands[1], operands[2]);
         return true;
     case IR_MATH: return (results[0] = simplify_math(graph, head->op, operands)) != 0;

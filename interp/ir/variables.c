@@ -1,9 +1,10 @@
 // Variables, while code is converted. Each word simply holds a node, unless an index that is not
 // constant would make that too costly; then the variable moves to memory.
 #include "interp/ir/convert.h"
+#include "interp/ir/ranges.h"
 
 enum {
-    MAX_WORDS_SET_BY_SELECTS = 16,
+    MAX_WORDS_SET_BY_SELECTS = 8,
     MAX_CHOICES = 64,
     MAX_SCALAR_CHOICES = 8192, // a constant table costs nothing until it is read
     MAX_LOCAL_WORDS = 1 << 18,
@@ -58,11 +59,13 @@ void variables_restore(converter *state, ir_label label, const ir_value *values)
         state->words[owner->assigned.items[i]] = values[i];
 }
 
-// The words of a variable that an access can still reach: `count` of them, from `first` on.
+// The words of a variable that an access can still reach: `count` of them, `stride` apart, from
+// `first` on.
 typedef struct reach {
     ir_variable variable;
     uint32_t first, count;
     ir_value index; // 0 if it is the first
+    uint32_t stride;
 } reach;
 
 static reach reach_of(converter *state, const ir_instruction *access) {
@@ -74,11 +77,26 @@ static reach reach_of(converter *state, const ir_instruction *access) {
     }
     uint32_t words = state->code->variables.items[access->head.id].words;
     return (reach){access->head.id, (uint32_t)first, first < words ? words - (uint32_t)first : 0,
-                   index};
+                   index, 1};
 }
 
-static ir_value *words_of(const converter *state, reach place) {
-    return &state->words[state->code->variables.items[place.variable].first_word + place.first];
+// In registers each word that can be reached has a cost, so it pays to know which cannot.
+static reach narrowed(const converter *state, reach place) {
+    const ir_node *index = graph_node(state->graph, place.index);
+    checked_index checked;
+    if (graph_is_op(state->graph, place.index, OP_select) &&
+        range_match_index(state->graph, index->operands, &checked) &&
+        checked.otherwise >= place.count)
+        return (reach){place.variable, place.first,
+                       MIN(divide_up(place.count, checked.stride), checked.limit), checked.index,
+                       checked.stride};
+    place.count = MIN(place.count, index->ceiling + 1ull);
+    return place;
+}
+
+static ir_value *word_of(const converter *state, reach place, uint32_t which) {
+    uint32_t start = state->code->variables.items[place.variable].first_word;
+    return &state->words[start + place.first + which * place.stride];
 }
 
 static void move_to_memory(converter *state, ir_variable variable) {
@@ -101,7 +119,7 @@ static ir_value access_memory(converter *state, ir_kind kind, reach place, ir_va
 }
 
 void variables_declare(converter *state, ir_variable variable) {
-    reach whole = {variable, 0, state->code->variables.items[variable].words};
+    reach whole = {variable, 0, state->code->variables.items[variable].words, .stride = 1};
     if (state->local_starts[variable]) {
         access_memory(state, IR_LOCAL_CLEAR, whole, 0);
         return;
@@ -109,14 +127,14 @@ void variables_declare(converter *state, ir_variable variable) {
     convert_spend(state, whole.count);
     ir_value zero = graph_constant(state->graph, 0);
     for (uint32_t i = 0; i < whole.count; i++)
-        words_of(state, whole)[i] = zero;
+        *word_of(state, whole, i) = zero;
 }
 
 static bool can_pick(const converter *state, reach place) {
     if (place.count <= MAX_CHOICES || place.count > MAX_SCALAR_CHOICES)
         return place.count <= MAX_CHOICES;
     for (uint32_t i = 0; i < place.count; i++)
-        if (graph_node(state->graph, words_of(state, place)[i])->level > LEVEL_DRAW)
+        if (graph_node(state->graph, *word_of(state, place, i))->level > LEVEL_DRAW)
             return false;
     return true;
 }
@@ -125,7 +143,8 @@ static ir_value pick(converter *state, reach place) {
     convert_spend(state, place.count);
     ir_value *operands = NEW_ARRAY(state->graph->memory, ir_value, 1 + place.count);
     operands[0] = place.index;
-    memcpy(operands + 1, words_of(state, place), place.count * sizeof *operands);
+    for (uint32_t i = 0; i < place.count; i++)
+        operands[1 + i] = *word_of(state, place, i);
     return graph_intern(state->graph, LEVEL_DRAW, (ir_head){IR_PICK}, operands, 1 + place.count);
 }
 
@@ -135,9 +154,9 @@ ir_value variables_get(converter *state, const ir_instruction *get) {
         return graph_constant(state->graph, 0);
     if (!state->local_starts[place.variable]) {
         if (!place.index)
-            return *words_of(state, place);
-        if (can_pick(state, place))
-            return pick(state, place);
+            return *word_of(state, place, 0);
+        if (can_pick(state, narrowed(state, place)))
+            return pick(state, narrowed(state, place));
         move_to_memory(state, place.variable);
     }
     return access_memory(state, IR_LOCAL_LOAD, place, 0);
@@ -150,18 +169,19 @@ void variables_set(converter *state, const ir_instruction *set) {
     if (place.count == 0)
         return;
     if (!state->local_starts[place.variable] && place.index &&
-        place.count > MAX_WORDS_SET_BY_SELECTS)
+        narrowed(state, place).count > MAX_WORDS_SET_BY_SELECTS)
         move_to_memory(state, place.variable);
 
     if (state->local_starts[place.variable]) {
         access_memory(state, IR_LOCAL_STORE, place, value);
     } else if (!place.index) {
-        *words_of(state, place) = value;
+        *word_of(state, place, 0) = value;
     } else {
-        ir_value *words = words_of(state, place);
+        place = narrowed(state, place);
         for (uint32_t i = 0; i < place.count; i++) {
             ir_value chosen = simplify_binary(graph, OP_ieq, place.index, graph_constant(graph, i));
-            words[i] = simplify_select(graph, chosen, value, words[i]);
+            ir_value *word = word_of(state, place, i);
+            *word = simplify_select(graph, chosen, value, *word);
         }
     }
 }

@@ -8,7 +8,7 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-enum { INPUTS = 4, SCALAR_INPUTS = 2, VARIABLES = 5, MAX_DEPTH = 5, BUFFER_WORDS = 8 };
+enum { INPUTS = 4, SCALAR_INPUTS = 2, VARIABLES = 5, MAX_DEPTH = 5, BUFFER_WORDS = 32 };
 static const uint32_t variable_words[VARIABLES] = {1, 1, 1, 4, 24};
 
 typedef struct trial {
@@ -44,7 +44,12 @@ static ir_value expression(trial *t, int depth);
 static ir_value random_index(trial *t, uint32_t variable) {
     if (variable_words[variable] == 1 || random_below(t, 2))
         return 0;
-    return ir_binary(t->builder, OP_and, expression(t, 1), constant(t, 7));
+    ir_value index = ir_binary(t->builder, OP_and, expression(t, 1), constant(t, 15));
+    if (random_below(t, 2))
+        return index;
+    ir_value inside = ir_binary(t->builder, OP_ult, index, constant(t, 1 + random_below(t, 8)));
+    ir_value scaled = ir_binary(t->builder, OP_imul, index, constant(t, 1 + random_below(t, 4)));
+    return ir_select(t->builder, inside, scaled, constant(t, INT32_MAX));
 }
 
 // One word, or the sum of several that are neighbours, at an offset that may be out of range.
@@ -92,7 +97,7 @@ static ir_value expression(trial *t, int depth) {
     static const ir_op unary[] = {OP_fneg, OP_fabs, OP_i2f, OP_u2f, OP_saturate, OP_not, OP_f2i};
     static const ir_op others[] = {OP_fadd, OP_fadd, OP_fsub, OP_fmul, OP_fmul, OP_fdiv, OP_fmin,
                                    OP_fmax, OP_iadd, OP_iadd, OP_isub, OP_imul, OP_and,  OP_xor,
-                                   OP_or,   OP_ushr, OP_shl,  OP_urem, OP_udiv, OP_umin};
+                                   OP_or,   OP_ushr, OP_shl,  OP_urem, OP_udiv, OP_umin, OP_umax};
     uint32_t choice = random_below(t, 20);
     if (depth == 0 || choice < 3)
         return leaf(t);

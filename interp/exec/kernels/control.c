@@ -17,17 +17,16 @@
 SKIP_IF_NO_LANE(skip_accumulator, A)
 SKIP_IF_NO_LANE(skip_vector, V)
 
-HANDLER(skip_scalar) {
-    if (*(const int32_t *)REGISTER(0) == 0)
-        JUMP();
-    GO_ON(SKIP_CELLS, HELD_AS_ZERO);
-}
-
-HANDLER(skip_unless_zero) {
-    if (*(const int32_t *)REGISTER(0) != 0)
-        JUMP();
-    GO_ON(SKIP_CELLS, HELD_AS_ZERO);
-}
+#define SKIP_IF_SCALARS(name, type, comparison)                                \
+    HANDLER(name) {                                                            \
+        if (*(const type *)REGISTER(0) comparison * (const type *)REGISTER(1)) \
+            JUMP();                                                            \
+        GO_ON(SKIP_CELLS, HELD_AS_ZERO);                                       \
+    }
+SKIP_IF_SCALARS(skip_unless_above, uint32_t, <=)
+SKIP_IF_SCALARS(skip_if_above, uint32_t, >)
+SKIP_IF_SCALARS(skip_unless_greater, int32_t, <=)
+SKIP_IF_SCALARS(skip_if_greater, int32_t, >)
 
 HANDLER(finish) {
     machine_of(registers)->resume.cells = NULL;
@@ -91,10 +90,9 @@ static void run(code_position at, char *registers) {
 
 const control_kernels KERNEL_NAME(control_kernels) = {
     .run = run,
-    .skip = {[PLACE_A] = (handler_address)skip_accumulator,
-             [PLACE_V] = (handler_address)skip_vector,
-             [PLACE_S] = (handler_address)skip_scalar},
-    .skip_unless_zero = (handler_address)skip_unless_zero,
+    .skip_by_mask = {(handler_address)skip_vector, (handler_address)skip_accumulator},
+    .skip_by_scalars = {{(handler_address)skip_unless_above, (handler_address)skip_if_above},
+                        {(handler_address)skip_unless_greater, (handler_address)skip_if_greater}},
     .repeat = (handler_address)repeat,
     .scalar_load = {(handler_address)scalar_load_1, (handler_address)scalar_load_2,
                     (handler_address)scalar_load_3, (handler_address)scalar_load_4},

@@ -15,6 +15,7 @@
 #define STORED(F, c, d, ...)    F(V,V,c,d, __VA_ARGS__) F(V,S,c,d, __VA_ARGS__)
 
 #define FORMS_PLAIN2(F, ...)     F(V,V,_,_, __VA_ARGS__)
+#define FORMS_STORED(F, ...)     STORED(F, _,_, __VA_ARGS__)
 #define FORMS_BY_SCALAR(F, ...)  BY_SCALAR(F, _,_, __VA_ARGS__)
 #define FORMS_BY_SCALARS(F, ...) BY_SCALAR(F, S,_, __VA_ARGS__)
 #define FORMS_COMMUTING(F, ...)  UNORDERED(F, _,_, __VA_ARGS__) F(A,A,_,_, __VA_ARGS__)
@@ -22,6 +23,7 @@
 
 #define FORMS_TERNARY(F, ...) \
     ORDERED(F, V,_, __VA_ARGS__) ORDERED(F, S,_, __VA_ARGS__) STORED(F, A,_, __VA_ARGS__) F(S,V,A,_, __VA_ARGS__)
+#define FORMS_COMPARE_THEN(F, ...) ORDERED(F, V,_, __VA_ARGS__)
 #define FORMS_PAIR_THEN(F, ...) \
     UNORDERED(F, V,_, __VA_ARGS__) UNORDERED(F, S,_, __VA_ARGS__) STORED(F, A,_, __VA_ARGS__) \
     F(A,A,V,_, __VA_ARGS__) F(A,A,S,_, __VA_ARGS__)

@@ -48,11 +48,13 @@ ALWAYS_INLINE vi32 float_to_uint(vf32 x) {
     ((vi32)(VECTOR_PERMUTE(x, to) - VECTOR_PERMUTE(x, from)) & (vi32)VECTOR_PERMUTE(mask, to) & \
      (vi32)VECTOR_PERMUTE(mask, from))
 
-// A quotient of 32-bit integers is too far from the next whole number for a double to round up.
+// The added half keeps the quotient further from a whole number than doubles can err. With one
+// divisor for all lanes, the reciprocal is computed once.
 ALWAYS_INLINE vu32 unsigned_quotient(vu32 a, vu32 b) {
     vu32 by_zero = (vu32)(b == 0);
-    vf64 exact = __builtin_convertvector(a, vf64) / __builtin_convertvector(b | by_zero, vf64);
-    return __builtin_convertvector(exact, vu32) | by_zero;
+    vf64 reciprocal = 1 / __builtin_convertvector(b | by_zero, vf64);
+    return __builtin_convertvector((__builtin_convertvector(a, vf64) + 0.5) * reciprocal, vu32) |
+           by_zero;
 }
 
 ALWAYS_INLINE vu32 signed_quotient(vu32 a, vu32 b) {
