@@ -4,22 +4,43 @@ static uint64_t ceiling_of(const ir_graph *graph, ir_value value) {
     return graph_node(graph, value)->ceiling;
 }
 
-bool range_match_index(const ir_graph *graph, const ir_value *operands, checked_index *found) {
-    const ir_node *test = graph_node(graph, operands[0]), *scaled = graph_node(graph, operands[1]);
-    if (!graph_is_op(graph, operands[0], OP_ult) || !graph_is_constant(graph, test->operands[1]) ||
+// A value as `index * stride`, whatever the limit.
+static scaled_index factored(const ir_graph *graph, ir_value value) {
+    const ir_value *operands = graph_node(graph, value)->operands;
+    bool shifted = graph_is_op(graph, value, OP_shl);
+    if ((!shifted && !graph_is_op(graph, value, OP_imul)) ||
+        !graph_is_constant(graph, operands[1]) || graph_equals(graph, operands[1], 0))
+        return (scaled_index){value, 1};
+    uint32_t factor = ceiling_of(graph, operands[1]);
+    return (scaled_index){operands[0], shifted ? 1u << factor % 32 : factor};
+}
+
+// Matches the operands of a select that checks an index; otherwise the limit is 0.
+static scaled_index checked(const ir_graph *graph, const ir_value *operands) {
+    const ir_value *compared = graph_node(graph, operands[0])->operands;
+    if (!graph_is_op(graph, operands[0], OP_ult) || !graph_is_constant(graph, compared[1]) ||
         !graph_is_constant(graph, operands[2]))
-        return false;
-    *found = (checked_index){test->operands[0], ceiling_of(graph, test->operands[1]), 1,
-                             ceiling_of(graph, operands[2])};
-    if (operands[1] == found->index)
-        return true;
-    bool shifted = graph_is_op(graph, operands[1], OP_shl);
-    if ((!shifted && !graph_is_op(graph, operands[1], OP_imul)) ||
-        scaled->operands[0] != found->index || !graph_is_constant(graph, scaled->operands[1]))
-        return false;
-    uint32_t factor = ceiling_of(graph, scaled->operands[1]);
-    found->stride = shifted ? 1u << factor % 32 : factor;
-    return found->stride > 0 && (uint64_t)found->limit * found->stride <= UINT32_MAX;
+        return (scaled_index){0};
+    scaled_index found =
+        operands[1] == compared[0] ? (scaled_index){operands[1], 1} : factored(graph, operands[1]);
+    uint64_t limit = ceiling_of(graph, compared[1]);
+    found.limit = found.index == compared[0] && limit * found.stride <= UINT32_MAX ? limit : 0;
+    return found;
+}
+
+scaled_index range_of_offset(const ir_graph *graph, ir_value offset, uint32_t size) {
+    const ir_value *operands = graph_node(graph, offset)->operands;
+    scaled_index found = {0};
+    if (graph_is_op(graph, offset, OP_select) && ceiling_of(graph, operands[2]) >= size)
+        found = checked(graph, operands);
+    if (!found.limit) {
+        found = factored(graph, offset);
+        if (ceiling_of(graph, found.index) * found.stride > UINT32_MAX)
+            found = (scaled_index){offset, 1};
+        found.limit = MIN(ceiling_of(graph, found.index) + 1, UINT32_MAX);
+    }
+    found.limit = MIN(found.limit, divide_up(size, found.stride));
+    return found;
 }
 
 bool range_is_exact_sum(const ir_graph *graph, ir_value value) {
@@ -29,10 +50,9 @@ bool range_is_exact_sum(const ir_graph *graph, ir_value value) {
 }
 
 static uint64_t select_ceiling(const ir_graph *graph, const ir_value *operands) {
-    checked_index checked;
-    if (range_match_index(graph, operands, &checked))
-        return MAX(checked.limit * checked.stride, checked.otherwise);
-    return MAX(ceiling_of(graph, operands[1]), ceiling_of(graph, operands[2]));
+    scaled_index index = checked(graph, operands);
+    return MAX(index.limit ? index.limit * index.stride : ceiling_of(graph, operands[1]),
+               ceiling_of(graph, operands[2]));
 }
 
 static uint64_t binary_ceiling(const ir_graph *graph, ir_op op, const ir_value *operands) {

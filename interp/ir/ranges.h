@@ -6,14 +6,13 @@
 // The most that a new node can be, in a lane that needs it.
 uint32_t range_ceiling(const ir_graph *graph, ir_head head, const ir_value *operands);
 
-// `index < limit ? index * stride : a constant`, which is how an array is indexed.
-typedef struct checked_index {
+typedef struct scaled_index {
     ir_value index;
-    uint32_t limit, stride, otherwise;
-} checked_index;
+    uint32_t stride, limit;
+} scaled_index;
 
-// `operands` are those of a select.
-bool range_match_index(const ir_graph *graph, const ir_value *operands, checked_index *found);
+// Where `offset` is below `size`, it is `index * stride`; that is where the index is below `limit`.
+scaled_index range_of_offset(const ir_graph *graph, ir_value offset, uint32_t size);
 
 // Whether the value is a sum that cannot wrap.
 bool range_is_exact_sum(const ir_graph *graph, ir_value value);

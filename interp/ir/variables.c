@@ -82,16 +82,8 @@ static reach reach_of(converter *state, const ir_instruction *access) {
 
 // In registers each word that can be reached has a cost, so it pays to know which cannot.
 static reach narrowed(const converter *state, reach place) {
-    const ir_node *index = graph_node(state->graph, place.index);
-    checked_index checked;
-    if (graph_is_op(state->graph, place.index, OP_select) &&
-        range_match_index(state->graph, index->operands, &checked) &&
-        checked.otherwise >= place.count)
-        return (reach){place.variable, place.first,
-                       MIN(divide_up(place.count, checked.stride), checked.limit), checked.index,
-                       checked.stride};
-    place.count = MIN(place.count, index->ceiling + 1ull);
-    return place;
+    scaled_index found = range_of_offset(state->graph, place.index, place.count);
+    return (reach){place.variable, place.first, found.limit, found.index, found.stride};
 }
 
 static ir_value *word_of(const converter *state, reach place, uint32_t which) {

@@ -49,7 +49,8 @@ static ir_value random_index(trial *t, uint32_t variable) {
         return index;
     ir_value inside = ir_binary(t->builder, OP_ult, index, constant(t, 1 + random_below(t, 8)));
     ir_value scaled = ir_binary(t->builder, OP_imul, index, constant(t, 1 + random_below(t, 4)));
-    return ir_select(t->builder, inside, scaled, constant(t, INT32_MAX));
+    return random_below(t, 2) ? scaled
+                              : ir_select(t->builder, inside, scaled, constant(t, INT32_MAX));
 }
 
 // One word, or the sum of several that are neighbours, at an offset that may be out of range.
