@@ -2,6 +2,7 @@
 #include "interp/image/image.h"
 
 #include "base/failure.h"
+#include "base/pages.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -88,11 +89,9 @@ shale_status image_allocate(image *result, const image_desc *desc, shale_error *
     shale_status status = lay_out(result, desc, 0, true, error);
     if (status != SHALE_OK)
         return status;
-    // calloc leaves a large image's pages untouched until they are used.
-    result->allocation = calloc(1, result->bytes + CACHE_LINE);
-    if (!result->allocation)
+    result->memory = pages_allocate(result->bytes, &result->allocation);
+    if (!result->memory)
         return report(error, SHALE_NO_MEMORY, "out of memory for %zu bytes", result->bytes);
-    result->memory = (uint8_t *)result->allocation + -(uintptr_t)result->allocation % CACHE_LINE;
     return SHALE_OK;
 }
 
