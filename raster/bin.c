@@ -3,6 +3,7 @@
 // depend on the number of threads.
 #include "raster/bin.h"
 
+#include "base/pages.h"
 #include "raster/outline.h"
 
 #include <stdlib.h>
@@ -25,7 +26,7 @@ typedef struct overflow {
 bool bins_create(bins *binned, unsigned workers) {
     binned->budget = BUDGET + (size_t)workers * BUDGET_FOR_WORKER;
     binned->capacity = binned->budget + (size_t)workers * SLACK_FOR_WORKER;
-    binned->memory = aligned_alloc(CACHE_LINE, binned->capacity);
+    binned->memory = pages_allocate(binned->capacity, &binned->allocation);
     return binned->memory != NULL;
 }
 
@@ -48,7 +49,7 @@ void bins_empty(bins *binned) {
 
 void bins_destroy(bins *binned) {
     bins_empty(binned);
-    free(binned->memory);
+    free(binned->allocation);
     free(binned->tiles);
 }
 

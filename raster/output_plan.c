@@ -74,6 +74,9 @@ static void plan_tests(output_plan *plan, const raster_pipeline *pipeline, const
     bool has_depth = format && format->has_depth;
     plan->tests_depth = has_depth && state->depth.test;
     plan->writes_depth = plan->tests_depth && state->depth.write;
+    shale_compare_op op = state->depth.compare;
+    plan->depth_sign = (float)((op == SHALE_COMPARE_LESS || op == SHALE_COMPARE_LESS_EQUAL) -
+                               (op == SHALE_COMPARE_GREATER || op == SHALE_COMPARE_GREATER_EQUAL));
     plan->tests_bounds = has_depth && state->depth.bounds_test;
     plan->tests_stencil = format && format->has_stencil && state->stencil.test;
     plan->written_targets |= (uint32_t)(plan->writes_depth || plan->tests_stencil) << DEPTH_TARGET;

@@ -54,6 +54,7 @@ typedef struct output_plan {
     // One sample, and no test but that of a float depth, so a stamp can be tested as it is covered.
     bool plain;
     bool plain_test, plain_write; // the test may be only a filter before the late one
+    float depth_sign;             // 1 if lesser depths win, -1 if greater ones do, and otherwise 0
     bool has_bias;
     bool has_order; // overlapping fragments cannot be merged at once
 

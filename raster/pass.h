@@ -103,6 +103,7 @@ typedef struct segment {
 // Memory for segments and all that they refer to, emptied after each round.
 typedef struct bins {
     char *memory;
+    void *allocation;
     size_t capacity, budget; // no job starts once the budget is spent
     _Atomic(segment *) *tiles;
     size_t tile_capacity;

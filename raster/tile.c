@@ -167,6 +167,7 @@ tile *tile_open(worker *self, uint32_t index, rectangle area) {
         rectangle_overlap(rectangle_from(area, work->origin), (rectangle){{0, 0}, {last, last}});
     work->present[COLOR_GROUP] = work->present[DEPTH_GROUP] = 0;
     work->written_targets = 0;
+    work->bounded_blocks = 0;
     work->draw = work->shaded = NULL;
     work->slot_count = work->drawn_slots = work->deferred_count = 0;
     work->quads.count = work->pixels.count = 0;

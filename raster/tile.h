@@ -95,6 +95,11 @@ typedef struct tile {
     uint64_t present[TARGET_GROUPS];
     uint32_t written_targets;
 
+    // In each bounded block, no depth times `depth_sign` is above `farthest`.
+    lanes farthest;
+    uint64_t bounded_blocks;
+    float depth_sign;
+
     // What primitives are being drawn for.
     const draw *draw;
     const viewport *view;

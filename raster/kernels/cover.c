@@ -4,6 +4,8 @@
 // the tile at once into those outside it, those inside, and those that need their pixels tested.
 #include "raster/kernels/rows.h"
 
+#include <math.h>
+
 enum { STAMP_VECTORS = STAMP_LANES / VECTOR_LANES };
 
 // The plain depth test of output_plan. Kernels are built with the commonest ones as constants.
@@ -18,13 +20,17 @@ typedef struct depth_buffer {
 } depth_buffer;
 
 // `at` is in pixels from the tile's corner.
-ALWAYS_INLINE vi32 test_depth(depth_test test, depth_buffer buffer, const planes *plane,
-                              const vi32 at[2], uint32_t vector, vi32 covered) {
+ALWAYS_INLINE vf32 depth_at(depth_buffer buffer, const planes *plane, const vi32 at[2]) {
     const vf32 offset[] = {vf32_from_i32(at[0] * SUBPIXELS + plane->center[0]),
                            vf32_from_i32(at[1] * SUBPIXELS + plane->center[1])};
     vf32 depth = plane_at(vf32_splat(plane->z), vf32_splat(plane->z_by[0]),
                           vf32_splat(plane->z_by[1]), offset);
-    depth = clamped(depth + plane->depth_bias, buffer.low, buffer.high);
+    return clamped(depth + plane->depth_bias, buffer.low, buffer.high);
+}
+
+ALWAYS_INLINE vi32 test_depth(depth_test test, depth_buffer buffer, const planes *plane,
+                              const vi32 at[2], uint32_t vector, vi32 covered) {
+    vf32 depth = depth_at(buffer, plane, at);
     vf32 stored = buffer.depths[vector];
     covered &= compared(test.compare, depth, stored);
     if (test.writes)
@@ -81,14 +87,22 @@ static uint64_t pixels_between(int axis, int32_t low, int32_t high) {
     return before[axis][MIN(high + 1, BLOCK_SIDE)] & ~before[axis][MAX(low, 0)];
 }
 
-// Gives the covered pixels of each block that it returns, for one sample.
-static uint64_t cover_blocks(const tile *work, uint32_t lane, uint32_t sample,
-                             uint64_t pixels[TILE_BLOCKS]) {
+// What a primitive covers of one sample.
+typedef struct coverage {
+    uint64_t touched, whole; // blocks; only the touched ones have their pixels set
+    uint64_t pixels[TILE_BLOCKS];
+} coverage;
+
+static void cover_blocks(const tile *work, uint32_t lane, uint32_t sample, uint64_t wanted,
+                         coverage *found) {
     const __typeof__(*work->edges.samples) *shape = &work->edges.samples[sample];
     rectangle box = {{shape->low[0].i32[lane], shape->low[1].i32[lane]},
                      {shape->high[0].i32[lane], shape->high[1].i32[lane]}};
-    if (rectangle_is_empty(box))
-        return 0;
+    uint64_t touched = rectangle_is_empty(box) ? 0 : blocks_in(box) & wanted,
+             *pixels = found->pixels;
+    found->touched = found->whole = 0;
+    if (!touched)
+        return;
     // What each edge gains from a block's corner to its pixels, and has at each block's corner.
     vi32 gains[EDGES][BATCH_VECTORS], at_corners[EDGES][BATCH_VECTORS];
     vi32 misses[BATCH_VECTORS] = {0}, cuts[BATCH_VECTORS] = {0};
@@ -105,7 +119,7 @@ static uint64_t cover_blocks(const tile *work, uint32_t lane, uint32_t sample,
             cuts[v] |= at_corners[e][v] + least;
         }
     }
-    uint64_t touched = blocks_in(box), cut = 0;
+    uint64_t cut = 0;
     ACROSS_BATCH (v) {
         touched &= ~in_batch(mask_bits(misses[v] < 0), v);
         cut |= in_batch(mask_bits(cuts[v] < 0), v);
@@ -129,14 +143,62 @@ static uint64_t cover_blocks(const tile *work, uint32_t lane, uint32_t sample,
             pixels[block] &= pixels_between(axis, box.low[axis] - block_corner(block, axis),
                                             box.high[axis] - block_corner(block, axis));
     }
-    return touched;
+    found->touched = touched;
+    found->whole = work->needs_boxes ? 0 : touched & ~cut;
+}
+
+// Hierarchical depth. Rounding keeps a plane monotonic, so its least and greatest depths in a block
+// are exactly those at two of the corners. Depths are times the tile's `depth_sign`, so that less
+// is always nearer.
+ALWAYS_INLINE vf32 extreme_depths(const tile *work, depth_buffer buffer, const planes *plane, int v,
+                                  bool farthest) {
+    vi32 block = vi32_lane_index() + v * VECTOR_LANES;
+    vi32 at[] = {(block & (BLOCK_SIDE - 1)) * BLOCK_SIDE, block & -BLOCK_SIDE};
+    UNROLLED
+    for (int axis = 0; axis < 2; axis++)
+        at[axis] += (plane->z_by[axis] * work->depth_sign > 0) == farthest ? BLOCK_SIDE - 1 : 0;
+    return depth_at(buffer, plane, at) * work->depth_sign;
+}
+
+// A plane so steep that it could overflow is not monotonic.
+ALWAYS_INLINE bool has_extremes(const tile *work, const planes *plane) {
+    return work->depth_sign != 0 &&
+           fabsf(plane->z_by[0]) + fabsf(plane->z_by[1]) + fabsf(plane->z) < 0x1p64f;
+}
+
+ALWAYS_INLINE uint64_t unhidden_blocks(const tile *work, depth_buffer buffer, const planes *plane) {
+    uint64_t hidden = 0;
+    if (work->bounded_blocks && has_extremes(work, plane))
+        ACROSS_BATCH (v)
+            hidden |= in_batch(
+                mask_bits(extreme_depths(work, buffer, plane, v, false) > VF32(&work->farthest)[v]),
+                v);
+    return ~(hidden & work->bounded_blocks);
+}
+
+ALWAYS_INLINE void tighten_bounds(tile *work, depth_buffer buffer, const planes *plane,
+                                  uint64_t whole) {
+    if (!whole || !has_extremes(work, plane))
+        return;
+    ACROSS_BATCH (v) {
+        vf32 *bound = &VF32(&work->farthest)[v],
+             depth = extreme_depths(work, buffer, plane, v, true);
+        vi32 is_better = (depth < *bound) | ~vector_mask(work->bounded_blocks, v);
+        *bound = vf32_select(is_better & vector_mask(whole, v), depth, *bound);
+    }
+    work->bounded_blocks |= whole;
 }
 
 ALWAYS_INLINE void cover_plain_blocks(tile *work, depth_test test, depth_buffer buffer,
                                       shading method, uint32_t lane) {
     uint32_t slot = work->drawn_slots + lane;
-    uint64_t pixels[TILE_BLOCKS], blocks = cover_blocks(work, lane, 0, pixels);
     const planes plane = work->slot_planes[slot];
+    coverage found;
+    cover_blocks(work, lane, 0, test.tests ? unhidden_blocks(work, buffer, &plane) : UINT64_MAX,
+                 &found);
+    uint64_t blocks = found.touched, *pixels = found.pixels;
+    if (test.writes)
+        tighten_bounds(work, buffer, &plane, found.whole);
     if (test.tests)
         tile_need(work, DEPTH_GROUP, blocks);
     while (blocks) {
@@ -237,12 +299,13 @@ static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t
 }
 
 static void cover_samples(tile *work, uint32_t lane) {
-    uint64_t pixels[SHALE_MAX_SAMPLES][TILE_BLOCKS], touched[SHALE_MAX_SAMPLES], blocks = 0;
+    coverage found[SHALE_MAX_SAMPLES];
+    uint64_t blocks = 0;
     uint32_t samples = work->current->samples;
     for (uint32_t s = 0; s < samples; s++) {
-        touched[s] =
-            work->draw->plan->enabled_samples >> s & 1 ? cover_blocks(work, lane, s, pixels[s]) : 0;
-        blocks |= touched[s];
+        cover_blocks(work, lane, s, work->draw->plan->enabled_samples >> s & 1 ? UINT64_MAX : 0,
+                     &found[s]);
+        blocks |= found[s].touched;
     }
     make_room(work, TILE_BLOCKS);
     if (work->draw->plan->tests_early)
@@ -251,7 +314,7 @@ static void cover_samples(tile *work, uint32_t lane) {
         uint32_t block = take_lowest(&blocks);
         uint64_t covered[SHALE_MAX_SAMPLES];
         for (uint32_t s = 0; s < samples; s++)
-            covered[s] = touched[s] >> block & 1 ? pixels[s][block] : 0;
+            covered[s] = found[s].touched >> block & 1 ? found[s].pixels[block] : 0;
         test_block(work, work->drawn_slots + lane, block, covered);
     }
 }

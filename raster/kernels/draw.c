@@ -28,6 +28,9 @@ static void switch_to(tile *work, const draw *next, const viewport *view) {
         if (work->draw->plan->method != SHADE_VISIBLE || next->plan->method != SHADE_VISIBLE)
             finish_shading(work);
     }
+    if (work->depth_sign != next->plan->depth_sign)
+        work->bounded_blocks = 0;
+    work->depth_sign = next->plan->depth_sign;
     work->draw = next;
     work->view = view;
     work->written_targets |= next->plan->written_targets;

@@ -298,9 +298,9 @@ ALWAYS_INLINE void follow_recipe(const recipe *steps, const lanes at[2], bool is
             UNROLLED
             for (int v = 0; v < RUN; v++)
                 VF32(input.target)
-                [first + v] = interpolated(vf32_splat(input.base), vf32_splat(input.steps[0]),
-                                           vf32_splat(input.steps[1]), by[v][PERSPECTIVE][0],
-                                           by[v][PERSPECTIVE][1]);
+            [first + v] = interpolated(vf32_splat(input.base), vf32_splat(input.steps[0]),
+                                       vf32_splat(input.steps[1]), by[v][PERSPECTIVE][0],
+                                       by[v][PERSPECTIVE][1]);
         }
     }
 }

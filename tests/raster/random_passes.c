@@ -151,7 +151,7 @@ static model_draw random_draw(dice *luck, arena *memory, const model_target *tar
     static const struct {
         float size;
         uint32_t primitives;
-    } kinds[] = {{1.5f, 1500}, {5, 300}, {19, 40}, {90, 6}, {60000, 4}};
+    } kinds[] = {{1.5f, 1500}, {5, 300}, {19, 40}, {90, 12}, {60000, 4}};
     float width = (float)target->width, height = (float)target->height;
     model_draw draw = {random_state(luck),
                        {0, 0, width, height, 0, 1},
@@ -190,8 +190,9 @@ static random_pass make_pass(uint64_t seed, arena *memory) {
                         .draw_count = 1 + roll(&luck, MOST_DRAWS)};
     int samples = one_in(&luck, 3) ? 2 << roll(&luck, 4) : 1, most = samples > 1 ? 40 : 200;
     model_target *target = &made.target;
-    *target = (model_target){20 + (int)roll(&luck, most),
-                             20 + (int)roll(&luck, most),
+    int grain = one_in(&luck, 2) ? 8 : 1; // whole blocks take shorter paths
+    *target = (model_target){(20 + (int)roll(&luck, most)) / grain * grain,
+                             (20 + (int)roll(&luck, most)) / grain * grain,
                              samples,
                              colors[roll(&luck, COUNT_OF(colors))],
                              made.depth.bits,
