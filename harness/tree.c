@@ -11,10 +11,13 @@
 #include <strings.h>
 #include <yaml.h>
 
+static const char NO_BREAK_SPACE[] = "\xC2\xA0";
+
 typedef struct builder {
     arena *memory;
     place origin;
     unsigned flags;
+    file_contents source;
     yaml_parser_t parser;
     yaml_event_t event;
     ARRAY(tree) open; // the children read so far, of every collection that has not ended
@@ -35,10 +38,14 @@ static _Noreturn void fail_to_parse(builder *reader) {
     if (parser->error == YAML_READER_ERROR)
         fail_at(reader->memory, reader->origin, "%s at byte %zu; save the file as UTF-8 text",
                 parser->problem, parser->problem_offset);
-    bool at_tab = parser->buffer.pointer && *parser->buffer.pointer == '\t';
+    const char *hint = "";
+    if (memmem(reader->source.bytes, reader->source.size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        hint = "; the file has a no-break space, which YAML does not take for a space";
+    if (parser->buffer.pointer && *parser->buffer.pointer == '\t')
+        hint = "; indent with spaces, not tabs";
     fail_at(reader->memory, place_of(reader, parser->problem_mark), "not valid YAML: %s%s%s%s",
             parser->problem, parser->context ? " " : "", parser->context ? parser->context : "",
-            at_tab ? "; indent with spaces, not tabs" : "");
+            hint);
 }
 
 static yaml_event_type_t advance(builder *reader) {
@@ -155,7 +162,7 @@ static const char *blank_empty_entries(arena *memory, const char *original, size
 const tree *tree_parse(arena *memory, place origin, const char *text, size_t size, unsigned flags) {
     if (flags & TREE_SKIP_EMPTY_ENTRIES)
         text = blank_empty_entries(memory, text, size);
-    builder reader = {memory, origin, flags, .root = {origin, .text = ""}};
+    builder reader = {memory, origin, flags, {(char *)text, size}, .root = {origin, .text = ""}};
     if (!yaml_parser_initialize(&reader.parser))
         fail(memory->on_failure, SHALE_NO_MEMORY, "out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, size);

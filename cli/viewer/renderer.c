@@ -372,8 +372,9 @@ renderer *renderer_start(arena *memory, shale_device *device, const scene_reques
 
 void renderer_wish(renderer *self, const view_wish *wish) {
     pthread_mutex_lock(&self->lock);
-    if (memcmp(wish, &self->wish, sizeof *wish) !=
-        0) { // NOLINT(bugprone-suspicious-memory-comparison)
+    // Equal values with other bits cost only a frame that is not needed.
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+    if (memcmp(wish, &self->wish, sizeof *wish) != 0) {
         self->reload_waits |= wish->loads != self->wish.loads;
         memcpy(&self->wish, wish, sizeof *wish);
         self->has_news = true;

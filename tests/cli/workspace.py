@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 import textwrap
 import unittest
+from collections.abc import Sequence
 from pathlib import Path
 
 from PIL import Image
@@ -33,7 +34,7 @@ class Workspace(unittest.TestCase):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(textwrap.dedent(contents).encode() if isinstance(contents, str) else contents)
 
-    def write_picture(self, name: str, width: int, colors: list[Color]) -> None:
+    def write_picture(self, name: str, width: int, colors: Sequence[Color]) -> None:
         image = Image.new("RGBA", (width, len(colors) // width))
         image.putdata(colors)
         image.save(self.folder / name)

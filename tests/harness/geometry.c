@@ -20,8 +20,8 @@ HARNESS_TEST(obj, spellings_of_one_square) {
         SQUARE "f -4 -3 -2 -1\n",
         SQUARE "vt 0\nvn 0 0 1\nf 1/1/1 2//1 3/1 4/ # note\n",
         SQUARE "f 1 2 \\\r\n 3 4\n",
-        "\xEF\xBB\xBFv 0 0 0\r\n\tv 2e0 +0 .0\rv 2. 2 0 1\r\nv 0 2 0\r\no caf\xE9\nusemtl a\nl 1 "
-        "2\nf 1 2 3 4\r\n",
+        "\xEF\xBB\xBFv 0 0 0\r\n\tv 2e0 +0 .0\rv 2. 2 0 1\r\nv 0 2 0\r\nf 1 2 3 4\r\n",
+        SQUARE "o caf\xE9\nusemtl a\nl 1 2\nf 1 2 3 4\n",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         mesh_part part = read_obj(texts[i]);

@@ -46,6 +46,7 @@ HARNESS_TEST(tree, faults_name_their_place) {
         {"passes:\n\t- a", "indent with spaces, not tabs"},
         {"size: 1\n---\nsize: 2", "a second YAML document"},
         {"size: caf\xE9 x", "save the file as UTF-8"},
+        {"size:\xC2\xA0 1\npasses: 1", "has a no-break space"},
         {"- 1", "expected keys with values"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
