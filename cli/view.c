@@ -52,7 +52,7 @@ static void accept_report(viewer *self, load_report *report) {
     const char *news = report->error ? report->error : report->facts.warnings.items;
     if (strcmp(news, earlier) != 0)
         fprintf(stderr, "%s%s", news, report->error ? "\n" : "");
-    if (report->began.tv_sec)
+    if (!report->from_frame)
         watch_files(self, report);
     handed_over_free(self->failed);
     self->failed = report->error ? report : NULL;
@@ -63,27 +63,31 @@ static void accept_report(viewer *self, load_report *report) {
         drop_outdated_tweaks(self, &report->facts);
     handed_over_free(self->good);
     self->good = report;
-    if (is_first)
+    if (is_first || report->facts.has_history)
         clock_set(self, self->wish.frame);
 }
 
 static void take_results(viewer *self) {
-    load_report *report = renderer_take_report(self->worker);
-    if (report)
+    for (load_report *report; (report = renderer_take_report(self->worker));) {
         accept_report(self, report);
+        self->needs_paint = true;
+    }
     view_frame *frame = renderer_take_frame(self->worker);
     if (frame) {
         handed_over_free(self->frame);
         self->frame = frame;
         paint_upload(self);
+        self->needs_paint = true;
     }
-    self->needs_paint |= report || frame;
 }
 
-// A scene that failed while it ran stays still until the next save.
+// After an error the last good scene plays on, unless it is the one that fails, or would have to be
+// loaded again to start its history.
 static bool is_playing(const viewer *self) {
-    bool broken = self->failed && !self->failed->began.tv_sec;
-    return self->good && self->good->facts.animated && !self->paused && !broken;
+    if (!self->good || self->paused)
+        return false;
+    const scene_facts *facts = &self->good->facts;
+    return facts->animated && !(self->failed && (self->failed->from_frame || facts->has_history));
 }
 
 // Returns the time until the next frame is due.

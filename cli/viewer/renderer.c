@@ -30,7 +30,7 @@ struct renderer {
     scene *running; // while a frame can be cancelled
     bool may_abandon;
     double running_since;
-    load_report *report;
+    load_report *report, *frame_error; // the second is the later
     view_frame *frame;
 
     // The thread's own.
@@ -99,7 +99,8 @@ static void *exchange(renderer *self, void *slot, void *item) {
 }
 
 load_report *renderer_take_report(renderer *self) {
-    return exchange(self, &self->report, NULL);
+    load_report *report = exchange(self, &self->report, NULL);
+    return report ? report : exchange(self, &self->frame_error, NULL);
 }
 
 view_frame *renderer_take_frame(renderer *self) {
@@ -144,7 +145,8 @@ static void send_report(renderer *self, const scene *described, load_report fill
         PUSH(memory, report->facts.knobs, *knob);
         LAST(report->facts.knobs).name = arena_format(memory, "%s", knob->name);
     }
-    send(self, &self->report);
+    handed_over_free(exchange(self, &self->frame_error, NULL));
+    send(self, report->from_frame ? &self->frame_error : &self->report);
 }
 
 // Loading
@@ -314,7 +316,7 @@ static void report_failure(void *context) {
     const frame_failure *failed = context;
     if (failed->self->current)
         send_report(failed->self, failed->self->current->live,
-                    (load_report){.error = failed->error.message});
+                    (load_report){.from_frame = true, .error = failed->error.message});
 }
 
 static void work(renderer *self) {
@@ -408,5 +410,6 @@ void renderer_stop(renderer *self) {
     } while (pthread_tryjoin_np(self->thread, NULL) != 0);
     unload(self->current);
     handed_over_free(self->report);
+    handed_over_free(self->frame_error);
     handed_over_free(self->frame);
 }

@@ -37,7 +37,8 @@ typedef struct view_wish {
 typedef struct load_report {
     arena memory;
     bool loaded;
-    const char *error; // NULL if all is well; may also come from a frame
+    bool from_frame;   // the scene had loaded, and failed while it ran
+    const char *error; // NULL if all is well
     struct timespec began;
     scene_facts facts; // without the document
 } load_report;

@@ -64,7 +64,7 @@ typedef struct mesh {
     word_list files; // others that it was read from
 } mesh;
 
-enum { MESH_CORNER_LIMIT = 1 << 28 };
+enum { MESH_CORNER_LIMIT = 3 << 24 };
 
 bool path_is_mesh(const char *path);
 

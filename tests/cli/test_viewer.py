@@ -146,6 +146,13 @@ class Viewer(Workspace):
         self.write("a.hlsl", pixel_shader("float4(1, 0, 0, 1)"))
         self.wait_for_color(RED)
 
+    def test_an_error_while_running_is_shown_until_the_next_save(self) -> None:
+        self.write("a.hlsl", "float4 main(float4 p : SV_Position) : SV_Target { while (p.x > 0) p.y++; return p; }")
+        self.open("a.hlsl --max-loops 10")
+        self.wait_for_title("a.hlsl (error) - shale")
+        self.write("a.hlsl", pixel_shader("float4(1, 0, 0, 1)"))
+        self.wait_for_color(RED, 0, 0)
+
     def test_without_a_display(self) -> None:
         self.write("a.hlsl", pixel_shader("1"))
         environment = {key: value for key, value in self.environment.items() if "DISPLAY" not in key}
