@@ -189,13 +189,12 @@ static void deal_out(const bundle *parcel, uint32_t *next, primitive *sorted) {
 static bool sort_into_tiles(const bundle *parcel) {
     worker *self = parcel->self;
     const pass *current = parcel->current;
+    bool has_layers = self->draw->pipeline->chooses_layer;
+    size_t reach = has_layers ? current->tile_count : tile_index(current, 1, 0, 0);
     // The counts are all zero between calls.
-    uint32_t *counts =
-        scratch_reserve(self, &self->tile_counts, current->tile_count * sizeof *counts);
-    uint32_t *touched =
-        scratch_reserve(self, &self->touched_tiles, current->tile_count * sizeof *touched);
-    size_t most =
-        self->draw->pipeline->chooses_layer ? INT32_MAX : (size_t)MOST_COPIES * parcel->count;
+    uint32_t *counts = scratch_reserve(self, &self->tile_counts, reach * sizeof *counts);
+    uint32_t *touched = scratch_reserve(self, &self->touched_tiles, reach * sizeof *touched);
+    size_t most = has_layers ? INT32_MAX : (size_t)MOST_COPIES * parcel->count;
     uint32_t tiles, entries = count_entries(parcel, counts, touched, &tiles, most);
     if (entries) {
         primitive *sorted = allocate(self, entries * sizeof *sorted + tiles * sizeof(segment));

@@ -304,7 +304,7 @@ static void take_unfilled(clipper *tool, const polygon *left) {
     }
 }
 
-// Returns false if there is no such layer or viewport.
+// Returns false if there is no such layer or viewport, or nothing of it can be seen.
 static bool choose_destination(clipper *tool) {
     if (!tool->pipeline->chooses_layer && !tool->pipeline->chooses_viewport)
         return true;
@@ -318,7 +318,7 @@ static bool choose_destination(clipper *tool) {
         flush_triangles(tool);
     tool->view = view;
     tool->layer = traits.layer;
-    return true;
+    return !rectangle_is_empty(view->scissor);
 }
 
 static void take_primitive(clipper *tool) {
@@ -343,7 +343,8 @@ static void take_primitive(clipper *tool) {
 void clip_and_bin(worker *self, mesh *made) {
     const raster_pipeline *pipeline = self->draw->pipeline;
     clipper tool = {self, pipeline, &pipeline->layout, made, .view = self->draw->viewports};
-    if (pipeline->state.raster.discard || !self->draw->plan->enabled_samples)
+    bool is_cut_off = !pipeline->chooses_viewport && rectangle_is_empty(tool.view->scissor);
+    if (pipeline->state.raster.discard || !self->draw->plan->enabled_samples || is_cut_off)
         return;
     self->kept_count = 0;
     bool some_outside = self->raster->kernels->project(pipeline, tool.view, made->vertices.bytes,

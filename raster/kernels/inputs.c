@@ -162,12 +162,19 @@ void KERNEL_NAME(raster_depth_at)(const tile *work, const batch *fragments, uint
 // Varyings
 
 ALWAYS_INLINE vf32 interpolated(vf32 base, vf32 step1, vf32 step2, vf32 by1, vf32 by2) {
-    return vf32_canonical(base + vf32_mul(by1, step1) + vf32_mul(by2, step2));
+    return base + vf32_mul(by1, step1) + vf32_mul(by2, step2);
+}
+
+// NaNs are rare, so the loops only add their results up, and come here if the sum is one.
+static void make_canonical(lanes *values) {
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        VF32(values)[v] = vf32_canonical(VF32(values)[v]);
 }
 
 ALWAYS_INLINE void interpolate_row(spread sharing, const row_sources *rows, uint32_t place,
                                    const lanes by[2], uint32_t count,
                                    lanes *const targets[ROW_WORDS]) {
+    vf32 sum = {0};
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vf32 corners[SHAPE_TRIANGLE][ROW_WORDS];
         UNROLLED
@@ -176,10 +183,12 @@ ALWAYS_INLINE void interpolate_row(spread sharing, const row_sources *rows, uint
         UNROLLED
         for (uint32_t c = 0; c < ROW_WORDS; c++)
             if (c < count)
-                VF32(targets[c])
-        [v] = interpolated(corners[0][c], corners[1][c] - corners[0][c],
-                           corners[2][c] - corners[0][c], VF32(&by[0])[v], VF32(&by[1])[v]);
+                sum += VF32(targets[c])[v] =
+                    interpolated(corners[0][c], corners[1][c] - corners[0][c],
+                                 corners[2][c] - corners[0][c], VF32(&by[0])[v], VF32(&by[1])[v]);
     }
+    for (uint32_t c = 0; mask_bits(vf32_is_nan(sum)) && c < count; c++)
+        make_canonical(targets[c]);
 }
 
 static void interpolate(const batch *fragments, uint32_t place, const lanes by[2], uint32_t count,
@@ -287,7 +296,8 @@ static void write_recipe(tile *work, const row_sources *rows) {
 
 ALWAYS_INLINE void follow_recipe(const recipe *steps, const lanes at[2], bool is_affine) {
     // As many vectors at a time as can keep their weights in registers.
-    enum { RUN = MIN(BATCH_VECTORS, 4) };
+    enum { RUN = 4 };
+    vf32 sums[RUN] = {0};
     for (int first = 0; first < BATCH_VECTORS; first += RUN) {
         vf32 by[RUN][NO_PERSPECTIVE + 1][2];
         UNROLLED
@@ -297,12 +307,14 @@ ALWAYS_INLINE void follow_recipe(const recipe *steps, const lanes at[2], bool is
             const ramp input = *next;
             UNROLLED
             for (int v = 0; v < RUN; v++)
-                VF32(input.target)
-            [first + v] = interpolated(vf32_splat(input.base), vf32_splat(input.steps[0]),
-                                       vf32_splat(input.steps[1]), by[v][PERSPECTIVE][0],
-                                       by[v][PERSPECTIVE][1]);
+                sums[v] += VF32(input.target)[first + v] = interpolated(
+                    vf32_splat(input.base), vf32_splat(input.steps[0]), vf32_splat(input.steps[1]),
+                    by[v][PERSPECTIVE][0], by[v][PERSPECTIVE][1]);
         }
     }
+    if (UNLIKELY(mask_bits(vf32_is_nan(sums[0] + sums[1] + (sums[2] + sums[3])))))
+        for (uint32_t i = 0; i < steps->count; i++)
+            make_canonical(steps->ramps[i].target);
 }
 
 static void fill_by_recipe(tile *work, const batch *fragments) {

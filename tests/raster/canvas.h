@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-#define GLSL(text) ((shader_text){.glsl = "#version 460\n" text})
+// What glslang makes needs no validating.
+#define GLSL(text) ((shader_text){.glsl = "#version 460\n" text, .skip_validation = true})
 
 // The clip-space position of a place in an 8 x 8 target.
 #define AT(x, y) \

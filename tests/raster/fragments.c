@@ -245,3 +245,22 @@ Test(fragments, an_endless_loop_fails_the_pass) {
     cr_expect_neq(try_draw(&job, &error), SHALE_OK);
     cr_expect_not_null(strstr(error.message, "loop"), "%s", error.message);
 }
+
+Test(fragments, interpolated_nans_are_canonical_and_flat_ones_are_kept) {
+    static const uint32_t corners[] = {0, 1, 2, 0, 3, 4}; // the last triangle is small
+    static const float places[][4] = {AT(0, 0), AT(16, 0), AT(0, 16), AT(0.7f, 0), AT(0, 0.7f)};
+    uint32_t got[16 * 16][2], bits = 0xFFC01234;
+    run_draw(&(draw_job){
+        GLSL("layout(location = 0) in vec4 p; layout(binding = 0) uniform U { float nan; };"
+             "layout(location = 0) out vec2 a; layout(location = 1) out float b;"
+             "void main() { gl_Position = p; a = vec2(nan); b = nan; }"),
+        .fragment = GLSL(
+            "layout(location = 0) in vec2 a; layout(location = 1) flat in float b;"
+            "layout(location = 0) out uvec2 o; void main() { o = floatBitsToUint(vec2(a.y, b)); }"),
+        .buffers = {BUFFER_OF(bits)}, .vertices = BUFFER_OF(places), .indices = BUFFER_OF(corners),
+        .size = {16, 16}, .format = SHALE_FORMAT_RG32U, .pixels = BUFFER_OF(got)});
+    size_t wrong = 0;
+    for (size_t i = 0; i < COUNT_OF(got); i++)
+        wrong += got[i][0] != 0x7FC00000 || got[i][1] != bits;
+    cr_expect_eq(wrong, 0);
+}
