@@ -16,6 +16,7 @@ struct call {
     call_function *run;
     ir_head head;
     image_use image;
+    uint32_t image_arguments; // a bit for each that is present
     math_kernel *math;
     // A pick's choices, if they are constant and its index is a vector. It is at least a vector
     // long.

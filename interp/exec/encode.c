@@ -54,6 +54,8 @@ static const call *make_call(const encoder *state, ir_value value) {
             (call_operand){offsets[node->operands[i]], is_vector(state->graph, node->operands[i])};
     if (node->head.kind == IR_IMAGE)
         site->image = state->graph->code->image_uses.items[node->head.id];
+    for (uint32_t i = 0; node->head.kind == IR_IMAGE && i < IMAGE_ARG_COUNT; i++)
+        site->image_arguments |= (uint32_t)(site->operands[IMAGE_ARGUMENTS + i].offset != 0) << i;
     if (node->head.kind == IR_PICK && is_vector(state->graph, node->operands[0]))
         site->table = table_of(state, node);
     if (node->head.kind == IR_MATH)

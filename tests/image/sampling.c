@@ -75,6 +75,11 @@ static shale_sampler_desc roll_sampler(dice *state) {
     return sampler;
 }
 
+// Lanes are pixels in Morton order.
+static int column_of(int lane) {
+    return lane % 2 + lane / 4 % 2 * 2 + lane / 16 % 2 * 4;
+}
+
 // A ramp over 8 x 8 pixels, as a triangle gives. Lanes outside the mask get rubbish.
 static void roll_ramp(dice *state, random_case *made, image_arg which, float low, float high,
                       float slope) {
@@ -82,7 +87,7 @@ static void roll_ramp(dice *state, random_case *made, image_arg which, float low
           down = roll_between(state, -slope, slope);
     uint32_t style = roll(state, 16);
     for (int lane = 0; lane < BATCH_LANES; lane++) {
-        int x = lane % 2 + lane / 4 % 4 * 2, y = lane / 2 % 2 + lane / 16 * 2;
+        int x = column_of(lane), y = column_of(lane >> 1);
         float value = start + right * (float)x + down * (float)y +
                       (style == 0 ? right * (float)(x * y * y) : 0);
         value = style == 1   ? roll_between(state, low, high)
@@ -190,6 +195,33 @@ Test(sampling, random_cases_match_the_reference) {
         dice state = seed * UINT64_C(0x9E3779B97F4A7C15);
         random_case made;
         roll_case(&state, &made);
+        check_case(&made, seed);
+        image_free(&made.picture);
+    }
+}
+
+// A full-screen pass has a path of its own. One lane that strays must keep it from that.
+Test(sampling, one_texel_for_each_pixel_matches_the_reference) {
+    enum { SIDE = 16 };
+    float_mode_swap(FLOAT_MODE_FLUSH);
+    for (uint32_t seed = 0; seed < 200; seed++) {
+        dice state = seed;
+        random_case made = {.wanted = 1 + roll(&state, 15)};
+        made.picture = random_image(
+            &state,
+            &(image_desc){seed % 2 ? SHALE_FORMAT_RGBA16F : SHALE_FORMAT_RGBA32F, SIDE, SIDE});
+        made.job = (sampling_case){{IMAGE_SAMPLE, IMAGE_2D},
+                                   &made.picture,
+                                   {.level_count = 1, .layer_count = 1},
+                                   .args = {&made.values[0], &made.values[1]},
+                                   UINT64_MAX};
+        for (int axis = 0; axis < 2; axis++) {
+            float start = (float)roll(&state, 9 * 256) / 256;
+            for (int lane = 0; lane < BATCH_LANES; lane++)
+                made.values[axis].f32[lane] = (start + (float)column_of(lane >> axis)) / SIDE;
+        }
+        if (!roll(&state, 3))
+            made.values[roll(&state, 2)].f32[seed % BATCH_LANES] += 1.0f / (256 * SIDE);
         check_case(&made, seed);
         image_free(&made.picture);
     }

@@ -15,11 +15,10 @@ static void math(const call *site, machine *runner) {
 
 static void run_image(const call *site, machine *runner, uint32_t lane, const lanes *mask,
                       lanes *const results[MAX_RESULTS]) {
-    const lanes *arguments[IMAGE_ARG_COUNT];
-    for (uint32_t i = 0; i < IMAGE_ARG_COUNT; i++)
-        arguments[i] = site->operands[IMAGE_ARGUMENTS + i].offset
-                           ? call_vector(site, runner, IMAGE_ARGUMENTS + i)
-                           : NULL;
+    const lanes *arguments[IMAGE_ARG_COUNT] = {0};
+    for (uint32_t left = site->image_arguments; left; left &= left - 1)
+        arguments[__builtin_ctz(left)] =
+            call_vector(site, runner, IMAGE_ARGUMENTS + __builtin_ctz(left));
     const image_use *use = &site->image;
     const descriptor *picture =
         descriptor_at(runner, use->binding, call_word(site, runner, IMAGE_ELEMENT, lane));

@@ -38,6 +38,10 @@ static void fetch(const image_view *view, const lanes *const args[IMAGE_ARG_COUN
                   lanes *const results[TEXEL_CHANNELS]) {
     texel_places places;
     place_arguments(view, args, active, &places);
+    uint32_t pitch = (uint32_t)view->levels.row_pitch[0], *offsets = places.offsets.u32;
+    if (active == UINT64_MAX &&
+        offsets[BATCH_LANES - 1] - offsets[0] == (BATCH_SIDE - 1) * (pitch + view->format->bytes))
+        prefetch_batch_below(view->memory + offsets[0], pitch);
     block_cache blocks;
     blocks.filled = 0;
     lanes words[TEXEL_WORDS], *channels[TEXEL_CHANNELS];

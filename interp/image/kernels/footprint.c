@@ -1,8 +1,7 @@
 // From coordinates to the texels that a filter needs: address modes, borders and cube seams.
 //
-// Most footprints are nowhere near an edge. footprints_locate finds those with a few instructions,
-// and leaves each vector that has any other to footprints_load, which knows all the rules.
-#include "interp/image/kernels/channel.h"
+// Most footprints are nowhere near an edge, and a few instructions find them. Each vector that has
+// any other is then placed again, by all the rules.
 #include "interp/image/kernels/cube.h"
 #include "interp/image/kernels/sampling.h"
 
@@ -30,66 +29,70 @@ ALWAYS_INLINE vf32 texels_per_unit(const sampling *job, vi32 extent) {
 
 // ---- Footprints inside a plane
 
-typedef struct inner_bounds {
-    level_shape level;
-    vf32 scale[2]; // from a coordinate to fixed-point texels
-    vu32 limit[2]; // the first position whose second texel is outside
-} inner_bounds;
-
-ALWAYS_INLINE inner_bounds bounds_of(const sampling *job, level_shape level) {
-    inner_bounds bounds = {level};
+// Places each footprint as if it were inside, and returns the lanes where it is not. A coordinate
+// that is NaN or too large to convert comes out as not inside, or as 0 would.
+ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bool one_level,
+                                     const sampling_axis axes[2], footprints *restrict found) {
+    const image_view *view = job->view;
+    const uint32_t bytes = view->format->bytes;
+    const bool unnormalized = job->sampler->unnormalized;
+    level_shape level = shape_of_level(view, place->level);
+    uint64_t outside = 0;
     UNROLLED
-    for (int axis = 0; axis < 2; axis++) {
-        bounds.scale[axis] = texels_per_unit(job, level.extent[axis]) * (float)WEIGHT_ONE;
-        bounds.limit[axis] = (vu32)(level.extent[axis] - 1) << WEIGHT_BITS;
-    }
-    return bounds;
-}
-
-// A coordinate that is NaN or too large to convert comes out as not inside, or as 0 would.
-ALWAYS_INLINE uint64_t locate(const sampling *job, const plane *place, bool one_level,
-                              inner_footprints *found) {
-    const sampling_axis axes[2] = {job->axes[0], job->axes[1]};
-    const uint32_t bytes = job->view->format->bytes;
-    const uint64_t active = place->active;
-    uint64_t inner = 0;
-    inner_bounds bounds = bounds_of(job, shape_of_level(job->view, place->level));
-    FOR_ACTIVE_VECTORS (v, active) {
+    for (int v = 0; v < BATCH_VECTORS; v++) {
         if (!one_level)
-            bounds =
-                bounds_of(job, shape_of_levels(job->view, VI32(place->levels)[v] + place->level));
-        vu32 at[2];
+            level = shape_of_levels(view, VI32(place->levels)[v] + place->level);
+        vu32 at[2], negative_if_outside = {0};
         UNROLLED
         for (int axis = 0; axis < 2; axis++) {
-            at[axis] = (vu32)vi32_rounded(reduced_coordinate(&axes[axis], v) * bounds.scale[axis]) -
-                       WEIGHT_ONE / 2;
-            if (axes[axis].offset)
-                at[axis] += (vu32)texel_offset(&axes[axis], v) << WEIGHT_BITS;
-            VU32(&found->weights[axis])[v] = at[axis] % WEIGHT_ONE;
+            vu32 end = (vu32)level.extent[axis] << WEIGHT_BITS;
+            vf32 scale = vf32_from_i32(unnormalized ? vi32_splat(WEIGHT_ONE) : (vi32)end);
+            at[axis] = (vu32)vi32_rounded(reduced_coordinate(&axes[axis], v) * scale) -
+                       WEIGHT_ONE / 2 + ((vu32)texel_offset(&axes[axis], v) << WEIGHT_BITS);
+            negative_if_outside |= at[axis] | (end - (WEIGHT_ONE + 1) - at[axis]);
+            VU32(&found->positions[axis])[v] = at[axis];
         }
-        vi32 inside = (at[0] < bounds.limit[0]) & (at[1] < bounds.limit[1]);
-        vu32 offset = bounds.level.offset + at[0] / WEIGHT_ONE * bytes +
-                      at[1] / WEIGHT_ONE * bounds.level.row_pitch;
-        if (place->slices) {
-            inside &= VI32(place->slices)[v] >= 0;
-            offset += VU32(place->slices)[v] * bounds.level.slice_pitch;
-        }
-        VU32(&found->rows[0])[v] = offset & (vu32)inside;
+        vu32 offset =
+            level.offset + at[0] / WEIGHT_ONE * bytes + at[1] / WEIGHT_ONE * level.row_pitch;
+        VU32(&found->corners[0].offsets)[v] = offset;
         if (!one_level)
-            VU32(&found->rows[1])[v] = (offset + bounds.level.row_pitch) & (vu32)inside;
-        if (!(vector_bits(active, v) & ~mask_bits(inside)))
-            inner |= (uint64_t)vector_bits(active, v) << (v * VECTOR_LANES);
+            VU32(&found->corners[2].offsets)[v] = offset + level.row_pitch;
+        outside |= (uint64_t)sign_bits((vi32)negative_if_outside) << (v * VECTOR_LANES);
     }
-    found->row_pitch = one_level ? (uint32_t)job->view->levels.row_pitch[place->level] : 0;
-    return inner;
+    return outside;
 }
 
-uint64_t footprints_locate(const sampling *job, const plane *place, inner_footprints *found) {
-    if (job->view->format->compressed) {
-        found->row_pitch = 0;
-        return 0;
+// With no offsets and one mode for both axes, the compiler leaves no branch in the loop.
+ALWAYS_INLINE uint64_t place_squares_by_mode(const sampling *job, const plane *place,
+                                             bool one_level, footprints *found) {
+    const sampling_axis *axes = job->axes;
+    bool is_plain = !axes[0].offset && !axes[1].offset && axes[0].mode == axes[1].mode;
+#define PLAIN_AXES(mode)                    \
+    (const sampling_axis[]) {               \
+        {axes[0].coordinate, NULL, mode}, { \
+            axes[1].coordinate, NULL, mode  \
+        }                                   \
     }
-    return place->levels ? locate(job, place, false, found) : locate(job, place, true, found);
+    if (is_plain && axes[0].mode == SHALE_ADDRESS_REPEAT)
+        return place_squares(job, place, one_level, PLAIN_AXES(SHALE_ADDRESS_REPEAT), found);
+    if (is_plain && axes[0].mode != SHALE_ADDRESS_MIRROR)
+        return place_squares(job, place, one_level, PLAIN_AXES(SHALE_ADDRESS_CLAMP), found);
+#undef PLAIN_AXES
+    return place_squares(job, place, one_level, (const sampling_axis[]){axes[0], axes[1]}, found);
+}
+
+// Returns the lanes whose slice is in the border.
+static uint64_t move_to_slices(const sampling *job, const plane *place, footprints *found) {
+    uint64_t in_border = 0;
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 slice = VI32(place->slices)[v];
+        vu32 start = (vu32)slice * shape_of_plane(job, place, v).slice_pitch;
+        VU32(&found->corners[0].offsets)[v] += start;
+        if (place->levels)
+            VU32(&found->corners[2].offsets)[v] += start;
+        in_border |= batch_bits(slice < 0, v);
+    }
+    return in_border;
 }
 
 // ---- Footprints anywhere
@@ -105,20 +108,24 @@ ALWAYS_INLINE vi32 modulo(vi32 index, vi32 period) {
     return index - vi32_truncated(vf32_floor(quotient)) * period;
 }
 
-ALWAYS_INLINE wrapped_index wrap(shale_address_mode mode, vi32 index, vi32 extent) {
-    vi32 outside = is_outside(index, extent), none = {0};
-    if (!mask_bits(outside))
-        return (wrapped_index){index, none};
+static wrapped_index wrap_far(shale_address_mode mode, vi32 index, vi32 extent) {
     switch (mode) {
-    case SHALE_ADDRESS_REPEAT: return (wrapped_index){modulo(index, extent), none};
+    case SHALE_ADDRESS_REPEAT: return (wrapped_index){modulo(index, extent)};
     case SHALE_ADDRESS_MIRROR:
         index = modulo(index, 2 * extent);
-        return (wrapped_index){vi32_min(index, 2 * extent - 1 - index), none};
-    case SHALE_ADDRESS_BORDER: return (wrapped_index){index, outside};
-    case SHALE_ADDRESS_MIRROR_ONCE:
-        return (wrapped_index){vi32_min(index ^ (index >> 31), extent - 1), none};
-    default: return (wrapped_index){vi32_clamp(index, none, extent - 1), none};
+        return (wrapped_index){vi32_min(index, 2 * extent - 1 - index)};
+    case SHALE_ADDRESS_BORDER: return (wrapped_index){index, is_outside(index, extent)};
+    default: return (wrapped_index){vi32_min(index ^ (index >> 31), extent - 1)};
     }
+}
+
+// With no offset, a repeating coordinate is at most one texel outside.
+ALWAYS_INLINE wrapped_index wrap(const sampling_axis *axis, vi32 index, vi32 extent) {
+    if (axis->mode == SHALE_ADDRESS_CLAMP)
+        return (wrapped_index){vi32_clamp(index, (vi32){0}, extent - 1)};
+    if (axis->mode == SHALE_ADDRESS_REPEAT && !axis->offset)
+        return (wrapped_index){(index + (extent & index >> 31)) & (index < extent)};
+    return wrap_far(axis->mode, index, extent);
 }
 
 ALWAYS_INLINE vf32 texel_coordinate(const sampling *job, int axis, int vector, vi32 extent) {
@@ -128,39 +135,28 @@ ALWAYS_INLINE vf32 texel_coordinate(const sampling *job, int axis, int vector, v
 
 ALWAYS_INLINE wrapped_index nearest_index(const sampling *job, int axis, int vector, vi32 extent) {
     vi32 index = vi32_truncated(vf32_floor(texel_coordinate(job, axis, vector, extent)));
-    return wrap(job->axes[axis].mode, index + texel_offset(&job->axes[axis], vector), extent);
+    return wrap(&job->axes[axis], index + texel_offset(&job->axes[axis], vector), extent);
 }
 
 // The first of the two texels that are blended along an axis, not yet wrapped.
 ALWAYS_INLINE vi32 linear_index(const sampling *job, int axis, int vector, vi32 extent,
-                                lanes *weights) {
+                                lanes *positions) {
     vi32 at = vi32_rounded(texel_coordinate(job, axis, vector, extent) * (float)WEIGHT_ONE) -
               WEIGHT_ONE / 2;
-    VI32(weights)[vector] = at & (WEIGHT_ONE - 1);
+    VI32(positions)[vector] = at;
     return (at >> WEIGHT_BITS) + texel_offset(&job->axes[axis], vector);
-}
-
-ALWAYS_INLINE void place_wrapped(texel_places *places, int vector, const sampling *job,
-                                 const level_shape *level, wrapped_index x, wrapped_index y,
-                                 vi32 slice) {
-    place_texels(places, vector, job->view->format, level, x.index, y.index, slice,
-                 x.border | y.border | (slice < 0));
-}
-
-ALWAYS_INLINE void read_or_border(const sampling *job, const texel_places *places, uint64_t active,
-                                  lanes words[TEXEL_WORDS]) {
-    texels_read(job->view, places, active, job->view->border_texels[job->sampler->border],
-                job->blocks, words);
 }
 
 void footprints_load_nearest(const sampling *job, const plane *place, lanes words[TEXEL_WORDS]) {
     texel_places places;
     places.outside = 0;
     FOR_ACTIVE_VECTORS (v, place->active) {
-        level_shape level = shape_of_plane(job, place, v);
-        place_wrapped(&places, v, job, &level, nearest_index(job, 0, v, level.extent[0]),
-                      nearest_index(job, 1, v, level.extent[1]),
-                      integer_argument(place->slices, v));
+        const level_shape level = shape_of_plane(job, place, v);
+        wrapped_index x = nearest_index(job, 0, v, level.extent[0]),
+                      y = nearest_index(job, 1, v, level.extent[1]);
+        vi32 slice = integer_argument(place->slices, v);
+        place_texels(&places, v, job->view->format, &level, x.index, y.index, slice,
+                     x.border | y.border | (slice < 0));
     }
     read_or_border(job, &places, place->active, words);
 }
@@ -175,7 +171,7 @@ void footprints_slices(const sampling *job, const plane *place, lanes slices[2],
         }
         vi32 first = linear_index(job, 2, v, depth, weights);
         for (int i = 0; i < 2; i++) {
-            wrapped_index z = wrap(job->axes[2].mode, first + i, depth);
+            wrapped_index z = wrap(&job->axes[2], first + i, depth);
             VI32(&slices[i])[v] = z.index | z.border;
         }
     }
@@ -198,55 +194,88 @@ static void place_on_cube(texel_places *places, int vector, const sampling *job,
     place_texels(places, vector, job->view->format, level, x, y, slice, (vi32){0});
 }
 
-// Each byte of a missing texel becomes the rounded mean of the other three.
-static void mend_unorm8_corners(loaded_footprints *loaded) {
+// Returns the lanes that are irregular.
+static uint64_t place_across_faces(const sampling *job, const level_shape *level, int vector,
+                                   vi32 x, vi32 y, footprints *found) {
+    vi32 width = level->extent[0], height = level->extent[1];
+    x = vi32_clamp(x, vi32_splat(-1), width - 1);
+    y = vi32_clamp(y, vi32_splat(-1), height - 1);
+    uint64_t irregular = 0;
     for (int corner = 0; corner < CORNERS; corner++) {
-        for (uint64_t *left = &loaded->missing[corner]; *left; *left &= *left - 1) {
-            int lane = __builtin_ctzll(*left);
-            uint32_t mean = 0;
-            for (int shift = 0; shift < 32; shift += 8) {
-                uint32_t sum = 1;
-                for (int other = 1; other < CORNERS; other++)
-                    sum += loaded->words[corner ^ other][0].u32[lane] >> shift & 0xFF;
-                mean |= sum / 3 << shift;
-            }
-            loaded->words[corner][0].u32[lane] = mean;
+        vi32 column = x + corner % 2, row = y + corner / 2;
+        uint64_t missing = batch_bits(is_outside(column, width) & is_outside(row, height), vector);
+        place_on_cube(&found->corners[corner], vector, job, level, column, row);
+        found->missing[corner] |= missing;
+        irregular |= missing;
+    }
+    return irregular;
+}
+
+// Places all four corners of each lane of the vector, and gives its form.
+ALWAYS_INLINE footprint_form place_at_edge(const sampling *job, const plane *place, int vector,
+                                           footprints *found) {
+    const shale_format_info format = {.bytes = job->view->format->bytes,
+                                      .compressed = job->view->format->compressed};
+    const level_shape level = shape_of_plane(job, place, vector);
+    vi32 x = linear_index(job, 0, vector, level.extent[0], &found->positions[0]);
+    vi32 y = linear_index(job, 1, vector, level.extent[1], &found->positions[1]);
+    if (job->faces) {
+        uint64_t irregular = place_across_faces(job, &level, vector, x, y, found);
+        return irregular & place->active || format.compressed ? FORM_IRREGULAR : FORM_APART;
+    }
+    const wrapped_index columns[2] = {wrap(&job->axes[0], x, level.extent[0]),
+                                      wrap(&job->axes[0], x + 1, level.extent[0])};
+    const wrapped_index rows[2] = {wrap(&job->axes[1], y, level.extent[1]),
+                                   wrap(&job->axes[1], y + 1, level.extent[1])};
+    vi32 slice = integer_argument(place->slices, vector);
+    uint64_t in_border = 0;
+    UNROLLED
+    for (int corner = 0; corner < CORNERS; corner++) {
+        wrapped_index column = columns[corner % 2], row = rows[corner / 2];
+        place_texels(&found->corners[corner], vector, &format, &level, column.index, row.index,
+                     slice, column.border | row.border | (slice < 0));
+        in_border |= found->corners[corner].outside;
+    }
+    if (vector_bits(in_border & place->active, vector) || format.compressed)
+        return FORM_IRREGULAR;
+    bool are_paired =
+        !vector_bits(in_border, vector) && !mask_bits(columns[1].index != columns[0].index + 1);
+    return are_paired ? FORM_TWO_PAIRS : FORM_APART;
+}
+
+// An idle lane that is outside borrows the view's first texels, as its vector's loads are not
+// masked.
+static void place_edges(const sampling *job, const plane *place, uint64_t outside,
+                        footprint_form inner, footprints *found) {
+    for (int corner = 0; corner < CORNERS; corner++)
+        found->corners[corner].outside = 0;
+    for (uint64_t left = outside; left;) {
+        int v = __builtin_ctzll(left) / VECTOR_LANES;
+        uint64_t own = place->active & vector_lanes(v);
+        left &= ~vector_lanes(v);
+        if (own & outside) {
+            found->with_form[inner] &= ~own;
+            found->with_form[place_at_edge(job, place, v, found)] |= own;
+        } else if (own) {
+            vi32 inside = mask_from_bits(vector_bits(~outside, v));
+            VI32(&found->corners[0].offsets)[v] &= inside;
+            VI32(&found->corners[2].offsets)[v] &= inside;
         }
     }
 }
 
-void footprints_load(const sampling *job, const plane *place, uint64_t active, lanes weights[2],
-                     loaded_footprints *loaded) {
-    texel_places places[CORNERS];
-    for (int corner = 0; corner < CORNERS; corner++)
-        places[corner].outside = loaded->missing[corner] = 0;
-    FOR_ACTIVE_VECTORS (v, active) {
-        const level_shape level = shape_of_plane(job, place, v);
-        vi32 width = level.extent[0], height = level.extent[1];
-        vi32 x = linear_index(job, 0, v, width, &weights[0]),
-             y = linear_index(job, 1, v, height, &weights[1]);
-        if (job->faces) {
-            x = vi32_clamp(x, vi32_splat(-1), width - 1);
-            y = vi32_clamp(y, vi32_splat(-1), height - 1);
-            for (int corner = 0; corner < CORNERS; corner++) {
-                vi32 column = x + corner % 2, row = y + corner / 2;
-                place_on_cube(&places[corner], v, job, &level, column, row);
-                loaded->missing[corner] |=
-                    active & batch_bits(is_outside(column, width) & is_outside(row, height), v);
-            }
-            continue;
-        }
-        wrapped_index columns[2] = {wrap(job->axes[0].mode, x, width),
-                                    wrap(job->axes[0].mode, x + 1, width)};
-        wrapped_index rows[2] = {wrap(job->axes[1].mode, y, height),
-                                 wrap(job->axes[1].mode, y + 1, height)};
-        UNROLLED
-        for (int corner = 0; corner < CORNERS; corner++)
-            place_wrapped(&places[corner], v, job, &level, columns[corner % 2], rows[corner / 2],
-                          integer_argument(place->slices, v));
-    }
-    for (int corner = 0; corner < CORNERS; corner++)
-        read_or_border(job, &places[corner], active, loaded->words[corner]);
-    if (job->faces && format_is_unorm8(job->view->format))
-        mend_unorm8_corners(loaded);
+void footprints_locate(const sampling *job, const plane *place, footprints *found) {
+    uint64_t outside = place->levels ? place_squares_by_mode(job, place, false, found)
+                                     : place_squares_by_mode(job, place, true, found);
+    if (place->slices)
+        outside |= move_to_slices(job, place, found);
+    if (job->view->format->compressed)
+        outside = place->active;
+    footprint_form inner = place->levels ? FORM_TWO_PAIRS : FORM_SQUARE;
+    memset(found->with_form, 0, sizeof found->with_form);
+    memset(found->missing, 0, sizeof found->missing);
+    found->with_form[inner] = place->active;
+    found->row_pitch = (uint32_t)job->view->levels.row_pitch[place->level];
+    if (outside)
+        place_edges(job, place, outside, inner, found);
 }

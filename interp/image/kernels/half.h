@@ -32,6 +32,19 @@ ALWAYS_INLINE vf32 vf32_from_half(vu32 half) {
     return vf32_canonical(vf32_from_half_raw(half));
 }
 
+// From halves that lie end to end. It too leaves a NaN raw.
+ALWAYS_INLINE vf32 vf32_load_halves(const void *halves) {
+#if defined(__AVX512F__)
+    return _mm512_cvtph_ps(_mm256_loadu_si256(halves));
+#elif defined(__AVX2__)
+    return _mm256_cvtph_ps(_mm_loadu_si128(halves));
+#else
+    uint16_t four[VECTOR_LANES];
+    memcpy(four, halves, sizeof four);
+    return vf32_from_half_raw((vu32){four[0], four[1], four[2], four[3]});
+#endif
+}
+
 #if defined(__AVX2__)
 #define HALF_BY_F16C(x, mode) (vu32) X86(cvtepu16_epi32)(X86(cvtps_ph)(vf32_canonical(x), mode))
 #else

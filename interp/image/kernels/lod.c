@@ -1,5 +1,4 @@
 // Each lane's level of detail, in fixed point, and the taps of anisotropic filtering.
-#include "interp/image/kernels/channel.h"
 #include "interp/image/kernels/cube.h"
 #include "interp/image/kernels/sampling.h"
 
@@ -10,17 +9,20 @@ typedef struct gradients {
     vf32 along[2][3];
 } gradients;
 
-ALWAYS_INLINE vi32 fixed_lod(vf32 lod, float limit) {
-    return vi32_rounded(vf32_limited(lod, limit) * (float)LOD_ONE);
+// Half the logarithm, from the exponent and 8 bits of fraction. For each of those 256 fractions f,
+// the polynomial rounds to the same integer as 128 * log2(1 + f). All that follows waits for this,
+// so its terms are paired. `squared` is not NaN.
+ALWAYS_INLINE vi32 lod_of_squared_length(vf32 squared) {
+    vi32 bits = (vi32)squared;
+    vf32 f = (vf32)((bits & 0x7F8000) | (vi32)vf32_splat(1)) - 1, f2 = f * f;
+    vf32 low = f * 183.839964f + 0.0247123519f, middle = f * 40.0759446f - 85.7741147f;
+    vf32 curve = (low + f2 * middle) + f2 * f2 * -10.1868114f;
+    return ((bits >> 23) - 127) * (LOD_ONE / 2) + vi32_rounded(curve);
 }
 
-// Half the logarithm, from the exponent and 8 bits of fraction. For each of those 256 fractions f,
-// the polynomial rounds to the same integer as 128 * log2(1 + f).
-ALWAYS_INLINE vi32 lod_of_squared_length(vf32 squared) {
-    vi32 bits = (vi32)vf32_at_least(squared, vf32_splat(0));
-    vf32 f = vf32_from_i32(bits >> 15 & 0xFF) * 0x1p-8f;
-    vf32 curve = f * (f * (f * (f * -10.1868114f + 40.0759446f) - 85.7741147f) + 183.839964f);
-    return ((bits >> 23) - 127) * (LOD_ONE / 2) + vi32_rounded(curve + 0.0247123519f);
+// Of two squares. A NaN counts as 0.
+ALWAYS_INLINE vf32 larger_square(vf32 a, vf32 b) {
+    return vf32_at_least(a, vf32_at_least(b, vf32_splat(0)));
 }
 
 // In texels of the view's first level.
@@ -37,8 +39,8 @@ ALWAYS_INLINE vf32 squared_length(const sampling *job, int axes, const vf32 step
 }
 
 ALWAYS_INLINE vi32 isotropic_lod(const sampling *job, int axes, const gradients *change) {
-    return lod_of_squared_length(vf32_max(squared_length(job, axes, change->along[0]),
-                                          squared_length(job, axes, change->along[1])));
+    return lod_of_squared_length(larger_square(squared_length(job, axes, change->along[0]),
+                                               squared_length(job, axes, change->along[1])));
 }
 
 #define QUAD_ELEMENT_0(lane) ((lane) / 4 * 4)
@@ -110,7 +112,7 @@ ALWAYS_INLINE vi32 anisotropic_lod(const sampling *job, const gradients *change,
                                    anisotropy *stretch) {
     vf32 across = squared_length(job, 2, change->along[0]),
          down = squared_length(job, 2, change->along[1]);
-    vf32 longer = vf32_max(across, down), shorter = vf32_min(across, down);
+    vf32 longer = larger_square(across, down), shorter = vf32_min(across, down);
     vi32 taps = vi32_splat(1), minified = longer > 1;
     for (int n = 1; n < job->sampler->max_anisotropy; n++) {
         vi32 too_few = minified & ((float)(n * n) * shorter < longer);
@@ -161,13 +163,4 @@ void sampling_lod(const sampling *job, const image_op *op, const lanes *const ar
     if (args[IMAGE_ARG_BIAS] || bias != 0)
         for (int v = 0; v < BATCH_VECTORS; v++)
             VI32(lod)[v] += fixed_lod(float_argument(args[IMAGE_ARG_BIAS], v) + bias, MAX_BIAS);
-}
-
-void sampling_clamp_lod(const image_sampler *sampler, const lanes *min_lod, lanes *lod) {
-    vi32 lowest = vi32_splat(sampler->min_lod), highest = vi32_splat(sampler->max_lod);
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        vi32 clamped = vi32_max(vi32_min(VI32(lod)[v], highest), lowest);
-        VI32(lod)
-        [v] = min_lod ? vi32_max(clamped, fixed_lod(VF32(min_lod)[v], LOD_LIMIT)) : clamped;
-    }
 }

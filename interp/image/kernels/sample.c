@@ -1,5 +1,4 @@
 // Sampling from the top: prepares the coordinates, and combines taps, levels and slices.
-#include "interp/image/kernels/channel.h"
 #include "interp/image/kernels/cube.h"
 #include "interp/image/kernels/sampling.h"
 
@@ -79,31 +78,43 @@ ALWAYS_INLINE int32_t last_level(const sampling *job) {
     return job->sampler->mip == SHALE_MIP_NONE ? 0 : (int32_t)job->view->level_count - 1;
 }
 
-// The LOD that is read: within the view's levels, and whole unless levels blend.
-ALWAYS_INLINE vi32 accessed_lod(const sampling *job, vi32 lod) {
-    lod = vi32_clamp(lod, (vi32){0}, vi32_splat(last_level(job) * LOD_ONE));
+// The LODs that can be read, and how one is rounded to a level unless levels blend.
+typedef struct lod_range {
+    int32_t lowest, highest, half, whole;
+} lod_range;
+
+ALWAYS_INLINE lod_range range_of_lods(const sampling *job) {
+    int32_t top = last_level(job) * LOD_ONE;
+    int32_t lowest = MIN(MAX(job->min_lod, 0), top), highest = MAX(MIN(job->max_lod, top), lowest);
     bool blends = job->sampler->mip == SHALE_MIP_LINEAR && !job->view->integer;
-    return blends ? lod : (lod + LOD_ONE / 2) & -LOD_ONE;
+    return (lod_range){lowest, highest, blends ? 0 : LOD_ONE / 2, blends ? -1 : -LOD_ONE};
+}
+
+ALWAYS_INLINE vi32 accessed_lod(lod_range range, vi32 lod) {
+    return (vi32_clamp(lod, vi32_splat(range.lowest), vi32_splat(range.highest)) + range.half) &
+           range.whole;
 }
 
 // A lane whose weight for the second level is 0 does not read it.
 static void sample_levels(const sampling *job, shale_filter filter, const lanes *lod,
                           uint64_t active, lanes *const channels[TEXEL_CHANNELS]) {
-    lanes levels, weights;
-    int32_t first_lod = accessed_lod(job, vi32_splat(lod->i32[__builtin_ctzll(active)]))[0];
-    int32_t first_level = first_lod >> LOD_FRACTION_BITS;
+    const lod_range range = range_of_lods(job);
+    int32_t first_lod = MIN(MAX(lod->i32[__builtin_ctzll(active)], range.lowest), range.highest);
+    int32_t first_level = (first_lod + range.half) >> LOD_FRACTION_BITS;
+    lanes accessed, levels;
     uint64_t elsewhere = 0, between = 0;
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vi32 accessed = accessed_lod(job, VI32(lod)[v]);
-        vi32 level = accessed >> LOD_FRACTION_BITS, weight = accessed & (LOD_ONE - 1);
-        VI32(&levels)[v] = level;
-        VI32(&weights)[v] = weight;
-        elsewhere |= batch_bits(level != first_level, v);
-        between |= batch_bits(weight != 0, v);
+        vi32 own = VI32(&accessed)[v] = accessed_lod(range, VI32(lod)[v]);
+        elsewhere |= batch_bits(own >> LOD_FRACTION_BITS != first_level, v);
+        between |= batch_bits((own & (LOD_ONE - 1)) != 0, v);
     }
-    bool agree = !(elsewhere & active);
-    plane place = {active, agree ? first_level : 0, agree ? NULL : &levels, job->layers};
+    plane place = {active, first_level, NULL, job->layers};
+    if (elsewhere & active) {
+        for (int v = 0; v < BATCH_VECTORS; v++)
+            VI32(&levels)[v] = VI32(&accessed)[v] >> LOD_FRACTION_BITS;
+        place = (plane){active, 0, &levels, job->layers};
+    }
     sample_level(job, filter, &place, channels);
     place.active &= between;
     if (!place.active)
@@ -111,7 +122,7 @@ static void sample_levels(const sampling *job, shale_filter filter, const lanes 
     place.level++;
     spare_channels coarser;
     sample_level(job, filter, &place, spare_like(&coarser, channels));
-    blend_channels(job, channels, &coarser, &weights, place.active);
+    blend_channels(job, channels, &coarser, &accessed, place.active);
 }
 
 static void sample_isotropic(const sampling *job, const lanes *lod, uint64_t active,
@@ -188,21 +199,34 @@ ALWAYS_INLINE bool is_anisotropic(const sampling *job, const image_op *op,
            has_derivatives(op, args);
 }
 
-static void sample_with_lod(const sampling *job, const image_op *op,
+// The sampler's limits are usually applied with those of the view. A shader's minimum overrides
+// them, and the choice of filter depends on them, so either needs them applied first.
+static void clamp_early(sampling *job, const lanes *min_lod, lanes *lod) {
+    vi32 lowest = vi32_splat(job->min_lod), highest = vi32_splat(job->max_lod);
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 clamped = vi32_max(vi32_min(VI32(lod)[v], highest), lowest);
+        VI32(lod)
+        [v] = min_lod ? vi32_max(clamped, fixed_lod(VF32(min_lod)[v], LOD_LIMIT)) : clamped;
+    }
+    job->max_lod = INT32_MAX;
+}
+
+static void sample_with_lod(sampling *job, const image_op *op,
                             const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
                             lanes *const channels[TEXEL_CHANNELS]) {
     lanes lod;
     anisotropy stretch;
     bool anisotropic = is_anisotropic(job, op, args);
     sampling_lod(job, op, args, active, &lod, anisotropic ? &stretch : NULL);
-    sampling_clamp_lod(job->sampler, args[IMAGE_ARG_MIN_LOD], &lod);
+    if (args[IMAGE_ARG_MIN_LOD] || job->sampler->mag_filter != job->sampler->min_filter)
+        clamp_early(job, args[IMAGE_ARG_MIN_LOD], &lod);
     if (anisotropic)
         sample_anisotropic(job, &lod, &stretch, active, channels);
     else
         sample_isotropic(job, &lod, active, channels);
 }
 
-ALWAYS_INLINE void sample(const sampling *job, const image_op *op,
+ALWAYS_INLINE void sample(sampling *job, const image_op *op,
                           const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
                           lanes *const results[TEXEL_CHANNELS]) {
     const image_sampler *sampler = job->sampler;
@@ -235,14 +259,12 @@ static void query_lod(const sampling *job, const image_op *op,
     anisotropy stretch;
     sampling_lod(job, op, args, active, &unclamped,
                  is_anisotropic(job, op, args) ? &stretch : NULL);
-    lanes clamped = unclamped;
-    sampling_clamp_lod(job->sampler, NULL, &clamped);
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        if (results[0])
-            VF32(results[0])
-        [v] = vf32_from_i32(accessed_lod(job, VI32(&clamped)[v])) / (float)LOD_ONE;
-        if (results[1])
-            VF32(results[1])[v] = vf32_from_i32(VI32(&unclamped)[v]) / (float)LOD_ONE;
+        const vi32 lods[2] = {accessed_lod(range_of_lods(job), VI32(&unclamped)[v]),
+                              VI32(&unclamped)[v]};
+        for (int i = 0; i < 2; i++)
+            if (results[i])
+                VF32(results[i])[v] = vf32_from_i32(lods[i]) / (float)LOD_ONE;
     }
 }
 
@@ -282,14 +304,20 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
                   lanes *const results[TEXEL_CHANNELS]) {
     block_cache blocks;
     blocks.filled = 0;
-    sampling job = {view, sampler, op->shape, .reference = args[IMAGE_ARG_REFERENCE],
-                    .blocks = &blocks};
-    UNROLLED
-    for (int axis = 0; axis < 3; axis++) {
-        const lanes *coordinate = args[IMAGE_ARG_X + axis];
-        job.axes[axis] = (sampling_axis){coordinate ? coordinate : &zeros,
-                                         args[IMAGE_ARG_OFFSET_X + axis], sampler->address[axis]};
-    }
+#define AXIS(i)                                                                            \
+    {args[IMAGE_ARG_X + i] ? args[IMAGE_ARG_X + i] : &zeros, args[IMAGE_ARG_OFFSET_X + i], \
+     sampler->address[i]}
+    sampling job = {view,
+                    sampler,
+                    op->shape,
+                    {AXIS(0), AXIS(1), AXIS(2)},
+                    NULL,
+                    NULL,
+                    args[IMAGE_ARG_REFERENCE],
+                    &blocks,
+                    sampler->min_lod,
+                    sampler->max_lod};
+#undef AXIS
     // A 1D image is a plane whose footprints are on its top edge.
     if (job.shape == IMAGE_1D)
         job.axes[1] = (sampling_axis){&zeros, NULL, SHALE_ADDRESS_CLAMP};

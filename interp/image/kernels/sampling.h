@@ -3,12 +3,14 @@
 //   sample.c     sums anisotropic taps, blends levels, and blends the slices of a 3D image
 //   lod.c        gives each lane's level of detail
 //   filter.c     filters one plane: a 2D slice of one level for each lane
+//   tuned.c      does the same faster for the commonest formats, as does one_to_one.c for blurs
 //   footprint.c  finds the texels of a plane that each lane needs
 //
 // Each stage runs over the whole batch, so the processor overlaps the latency of its vectors.
 // docs/numerics.md has the formulas.
 #pragma once
 
+#include "interp/image/kernels/channel.h"
 #include "interp/image/kernels/texels.h"
 #include "interp/image/operation.h"
 
@@ -42,6 +44,7 @@ typedef struct sampling {
     const lanes *faces;     // NULL but for a cube
     const lanes *reference; // NULL but for a comparison
     block_cache *blocks;
+    int32_t min_lod, max_lod; // that are still to be applied
 } sampling;
 
 typedef struct plane {
@@ -56,12 +59,18 @@ ALWAYS_INLINE level_shape shape_of_plane(const sampling *job, const plane *place
                          : shape_of_level(job->view, place->level);
 }
 
-ALWAYS_INLINE vf32 weight_as_float(vi32 weight) {
-    return vf32_from_i32(weight) * (1.0f / WEIGHT_ONE);
+ALWAYS_INLINE vf32 weight_as_float(vi32 position) {
+    return vf32_from_i32(position & (WEIGHT_ONE - 1)) * (1.0f / WEIGHT_ONE);
 }
 
 ALWAYS_INLINE vf32 blend(vf32 a, vf32 b, vf32 weight) {
     return a + vf32_mul(weight, b - a);
+}
+
+ALWAYS_INLINE void read_or_border(const sampling *job, const texel_places *places, uint64_t active,
+                                  lanes words[TEXEL_WORDS]) {
+    texels_read(job->view, places, active, job->view->border_texels[job->sampler->border],
+                job->blocks, words);
 }
 
 // ---- sample.c
@@ -78,6 +87,10 @@ typedef struct anisotropy {
     lanes span[2]; // the longer derivative
 } anisotropy;
 
+ALWAYS_INLINE vi32 fixed_lod(vf32 lod, float limit) {
+    return vi32_rounded(vf32_limited(lod, limit) * (float)LOD_ONE);
+}
+
 // Whether the LOD comes from derivatives, rather than from an argument.
 ALWAYS_INLINE bool has_derivatives(const image_op *op, const lanes *const args[IMAGE_ARG_COUNT]) {
     const lanes *const *gradients = &args[IMAGE_ARG_DDX_X];
@@ -90,32 +103,27 @@ ALWAYS_INLINE bool has_derivatives(const image_op *op, const lanes *const args[I
 void sampling_lod(const sampling *job, const image_op *op, const lanes *const args[IMAGE_ARG_COUNT],
                   uint64_t active, lanes *lod, anisotropy *stretch);
 
-#define sampling_clamp_lod KERNEL_NAME(sampling_clamp_lod)
-void sampling_clamp_lod(const image_sampler *sampler, const lanes *min_lod, lanes *lod);
-
 // ---- footprint.c
 
-// Footprints of 2 x 2 texels that are wholly inside a plane, so that each row is one load.
-typedef struct inner_footprints {
-    lanes rows[2];      // the offset of each row's left texel
-    uint32_t row_pitch; // if it is not 0, it stands in for rows[1]
-    lanes weights[2];   // of the right column, and of the bottom row
-} inner_footprints;
+// How the 2 x 2 texels under each lane of a vector lie in memory, from the cheapest to load.
+typedef enum footprint_form {
+    FORM_SQUARE,    // side by side, in rows that are `row_pitch` apart: only corner 0 is placed
+    FORM_TWO_PAIRS, // side by side, in any two rows: corners 0 and 2 are placed
+    FORM_APART,     // anywhere in the view
+    FORM_IRREGULAR, // some are compressed, or in the border, or beyond a corner of a cube
+    FOOTPRINT_FORMS
+} footprint_form;
 
-// Returns the active lanes of the vectors in which all active lanes have such a footprint.
+typedef struct footprints {
+    texel_places corners[CORNERS];
+    lanes positions[2];                  // in fixed point: the fractions are the weights
+    uint64_t with_form[FOOTPRINT_FORMS]; // the active lanes, by the form of their vector
+    uint64_t missing[CORNERS];           // lanes in which the texel is beyond a corner of a cube
+    uint32_t row_pitch;
+} footprints;
+
 #define footprints_locate KERNEL_NAME(footprints_locate)
-uint64_t footprints_locate(const sampling *job, const plane *place, inner_footprints *found);
-
-// Footprints of any kind, loaded.
-typedef struct loaded_footprints {
-    lanes words[CORNERS][TEXEL_WORDS];
-    uint64_t missing[CORNERS]; // lanes in which the texel is beyond a corner of a cube
-} loaded_footprints;
-
-// Handles edges of every kind, for the vectors that have a lane in `active`.
-#define footprints_load KERNEL_NAME(footprints_load)
-void footprints_load(const sampling *job, const plane *place, uint64_t active, lanes weights[2],
-                     loaded_footprints *loaded);
+void footprints_locate(const sampling *job, const plane *place, footprints *found);
 
 #define footprints_load_nearest KERNEL_NAME(footprints_load_nearest)
 void footprints_load_nearest(const sampling *job, const plane *place, lanes words[TEXEL_WORDS]);
@@ -123,6 +131,22 @@ void footprints_load_nearest(const sampling *job, const plane *place, lanes word
 // The slices of a 3D image on either side of each lane, or only the nearest if `weights` is NULL.
 #define footprints_slices KERNEL_NAME(footprints_slices)
 void footprints_slices(const sampling *job, const plane *place, lanes slices[2], lanes *weights);
+
+// ---- one_to_one.c
+
+// For rgba16f and rgba32f. Returns false, having done nothing, unless the footprints step by
+// exactly one texel for each pixel.
+#define filter_one_to_one KERNEL_NAME(filter_one_to_one)
+bool filter_one_to_one(const sampling *job, const footprints *found,
+                       lanes *const channels[TEXEL_CHANNELS]);
+
+// ---- tuned.c
+
+// Filters the vectors whose footprints are not irregular. Returns false, having done nothing, if
+// there is no code for the format.
+#define filter_tuned KERNEL_NAME(filter_tuned)
+bool filter_tuned(const sampling *job, const footprints *found,
+                  lanes *const channels[TEXEL_CHANNELS]);
 
 // ---- filter.c
 

@@ -56,6 +56,19 @@ ALWAYS_INLINE vi32 vi32_clamp(vi32 x, vi32 low, vi32 high) {
     return vi32_min(vi32_max(x, low), high);
 }
 
+// The rasterizer's usual batch is 8 x 8 pixels in Morton order. Nothing relies on that for its
+// result, but a pass that reads an image texel for pixel is worth recognising.
+enum { BATCH_SIDE = 8 };
+#define COLUMN_OF_LANE(lane) (((lane)&1) | ((lane) >> 1 & 2) | ((lane) >> 2 & 4))
+#define ROW_OF_LANE(lane) COLUMN_OF_LANE((lane) >> 1)
+
+// Such a pass will soon want the rows below. Tiles are too narrow for the processor to notice.
+ALWAYS_INLINE void prefetch_batch_below(const uint8_t *top_left, uint32_t row_pitch) {
+    UNROLLED
+    for (uintptr_t row = BATCH_SIDE; row < 2 * BATCH_SIDE; row++)
+        __builtin_prefetch((const void *)((uintptr_t)top_left + row * row_pitch));
+}
+
 // Where each lane's texel is. Start with `outside` 0.
 typedef struct texel_places {
     lanes offsets;    // of the texel, or of its compressed block

@@ -35,6 +35,19 @@ ALWAYS_INLINE uint64_t batch_bits(vi32 mask, int vector) {
     return (uint64_t)mask_bits(mask) << (vector * VECTOR_LANES);
 }
 
+ALWAYS_INLINE uint64_t vector_lanes(int vector) {
+    return (uint64_t)vector_bits(UINT64_MAX, 0) << (vector * VECTOR_LANES);
+}
+
+// Bit i is set if lane i is negative. x86 reads a mask by its signs.
+ALWAYS_INLINE uint32_t sign_bits(vi32 x) {
+#if defined(__x86_64__)
+    return mask_bits(x);
+#else
+    return mask_bits(x < 0);
+#endif
+}
+
 // Visits the index of each vector that has a lane in `active`.
 #define FOR_ACTIVE_VECTORS(vector, active)                 \
     for (int vector = 0; vector < BATCH_VECTORS; vector++) \
@@ -90,34 +103,62 @@ ALWAYS_INLINE uint64_t load_bytes(const uint8_t *from, uint32_t bytes) {
     return value;
 }
 
+ALWAYS_INLINE uint32_t load_word(const uint8_t *from, uint32_t bytes) {
+    uint32_t value = 0;
+    memcpy(&value, from, bytes);
+    return value;
+}
+
+// Up to 8 bytes for each half of a group.
+ALWAYS_INLINE lane_group load_two_halves(const uint8_t *low, uint32_t low_bytes,
+                                         const uint8_t *high, uint32_t high_bytes) {
+    typedef uint64_t halves __attribute__((vector_size(16)));
+#if defined(__x86_64__)
+    // Compilers would choose an insert, which costs twice as much on some processors.
+    if (high_bytes == 8)
+        return (lane_group)_mm_loadh_pi((__m128)(halves){load_bytes(low, low_bytes)},
+                                        (const __m64 *)high);
+#endif
+    return (lane_group)(halves){load_bytes(low, low_bytes), load_bytes(high, high_bytes)};
+}
+
+ALWAYS_INLINE lane_group load_whole_group(const uint8_t *from) {
+    lane_group whole;
+    memcpy(&whole, from, sizeof whole);
+    return whole;
+}
+
 // Fills a group with four texels of up to 4 bytes, two of up to 8, or one larger.
 ALWAYS_INLINE lane_group load_group(const uint8_t *base, const uint32_t *offsets, uint32_t bytes) {
-    typedef uint64_t pair __attribute__((vector_size(16)));
-#define WORD_OF_LANE(i) (uint32_t) load_bytes(base + offsets[i], bytes)
+#define WORD_OF_LANE(i) load_word(base + offsets[i], bytes)
     if (bytes <= 4)
         return (lane_group){FOUR_LANES(WORD_OF_LANE, 0)};
 #undef WORD_OF_LANE
     const uint8_t *first = base + offsets[0];
     if (bytes <= 8)
-        return (lane_group)(pair){load_bytes(first, bytes), load_bytes(base + offsets[1], bytes)};
+        return load_two_halves(first, bytes, base + offsets[1], bytes);
     if (bytes < 16)
-        return (lane_group)(pair){load_bytes(first, 8), load_bytes(first + 8, bytes - 8)};
-    lane_group whole;
-    memcpy(&whole, first, sizeof whole);
-    return whole;
+        return load_two_halves(first, 8, first + 8, bytes - 8);
+    return load_whole_group(first);
 }
+
+// The vector whose group g is group(g), where `group` is a macro.
+#if VECTOR_LANES == 4
+#define JOIN_GROUPS(group) group(0)
+#else
+#define TWO_GROUPS(group, g) _mm256_set_m128i((__m128i)group(g + 1), (__m128i)group(g))
+#if VECTOR_LANES == 8
+#define JOIN_GROUPS(group) (vu32) TWO_GROUPS(group, 0)
+#else
+#define JOIN_GROUPS(group) \
+    (vu32) _mm512_inserti64x4(_mm512_castsi256_si512(TWO_GROUPS(group, 0)), TWO_GROUPS(group, 2), 1)
+#endif
+#endif
 
 // Group g of the result starts with the texel at offsets[4 * g].
 ALWAYS_INLINE vu32 load_groups(const uint8_t *base, const uint32_t *offsets, uint32_t bytes) {
-#define GROUP(g) (__m128i) load_group(base, offsets + 4 * (g), bytes)
-#if VECTOR_LANES == 16
-    __m512i low = _mm512_castsi256_si512(_mm256_set_m128i(GROUP(1), GROUP(0)));
-    return (vu32)_mm512_inserti64x4(low, _mm256_set_m128i(GROUP(3), GROUP(2)), 1);
-#elif VECTOR_LANES == 8
-    return (vu32)_mm256_set_m128i(GROUP(1), GROUP(0));
-#else
-    return load_group(base, offsets, bytes);
-#endif
+#define GROUP(g) load_group(base, offsets + 4 * (g), bytes)
+    return JOIN_GROUPS(GROUP);
 #undef GROUP
 }
 

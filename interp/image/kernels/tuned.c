@@ -1,0 +1,230 @@
+// Filters for the commonest formats, which take each vector from memory to its results in
+// registers. They do the general filter's arithmetic, with the format a constant.
+#include "interp/image/kernels/bilinear.h"
+
+ALWAYS_INLINE void filter_unorm8(const sampling *job, const footprints *restrict found,
+                                 footprint_form form, uint32_t size,
+                                 lanes *const channels[TEXEL_CHANNELS]) {
+    const uint64_t active = found->with_form[form];
+    lanes *bytes[4];
+    route_bytes(job->view->format, channels, bytes);
+    FOR_ACTIVE_VECTORS (v, active) {
+        vu32 words[CORNERS][TEXEL_WORDS];
+        const footprint_source source = source_of(job, found, v, form, size);
+        load_corners(&source, words);
+        const vu32 texels[CORNERS] = {words[0][0], words[1][0], words[2][0], words[3][0]};
+        bilinear_unorm8(texels, found->positions, v, bytes);
+    }
+}
+
+// Blends of 0 and 1 are exact, so this shorter formula gives the same bits.
+ALWAYS_INLINE vf32 share_that_passes(const sampling *job, shale_channel channel, int vector,
+                                     const vf32 texels[CORNERS], vf32 right, vf32 down) {
+    vi32 passes[CORNERS], left = (vi32)(1 - right);
+    compare(job, channel, vector, CORNERS, texels, passes);
+    vf32 top = (vf32)(passes[0] & left) + (vf32)(passes[1] & (vi32)right);
+    vf32 bottom = (vf32)(passes[2] & left) + (vf32)(passes[3] & (vi32)right);
+    return top + down * (bottom - top);
+}
+
+ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restrict found,
+                                  footprint_form form, shale_format_info format,
+                                  lanes *const channels[TEXEL_CHANNELS]) {
+    const uint64_t active = found->with_form[form];
+    FOR_ACTIVE_VECTORS (v, active) {
+        vu32 words[CORNERS][TEXEL_WORDS];
+        const footprint_source source = source_of(job, found, v, form, format.bytes);
+        load_corners(&source, words);
+        vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
+        vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
+        UNROLLED
+        for (uint32_t c = 0; c < format.channel_count; c++) {
+            if (!channels[c])
+                continue;
+            const shale_channel channel = format.channels[c];
+            vf32 texels[CORNERS];
+            UNROLLED
+            for (int i = 0; i < CORNERS; i++)
+                texels[i] = channel_decode_raw(channel, words[i][channel.offset / 32]);
+            vf32 *result = &VF32(channels[c])[v];
+            if (format.has_depth && job->reference)
+                *result = share_that_passes(job, channel, v, texels, right, down);
+            else if (channel_is_float(channel))
+                *result = vf32_canonical(bilinear(texels, right, down));
+            else
+                *result = bilinear(texels, right, down);
+        }
+    }
+}
+
+typedef void tuned_filter(const sampling *job, const footprints *found,
+                          lanes *const channels[TEXEL_CHANNELS]);
+
+// Each form has a loop of its own. In a shared one, compilers hoist and spill the offsets.
+#define TUNED_FILTER(name, body, ...)                              \
+    static void name(const sampling *job, const footprints *found, \
+                     lanes *const channels[TEXEL_CHANNELS]) {      \
+        if (found->with_form[FORM_SQUARE])                         \
+            body(job, found, FORM_SQUARE, __VA_ARGS__);            \
+        if (found->with_form[FORM_TWO_PAIRS])                      \
+            body(job, found, FORM_TWO_PAIRS, __VA_ARGS__);         \
+        if (found->with_form[FORM_APART])                          \
+            body(job, found, FORM_APART, __VA_ARGS__);             \
+    }
+#define DECODED_FILTER(name, layout, type) \
+    TUNED_FILTER(name, filter_decoded,     \
+                 ((shale_format_info){0, NULL, NULL, LAYOUT_##layout(type)}), channels)
+
+TUNED_FILTER(filter_one_byte, filter_unorm8, 1, channels)
+TUNED_FILTER(filter_two_bytes, filter_unorm8, 2, channels)
+DECODED_FILTER(filter_rgba8_volume, RGBA8, UNORM)
+DECODED_FILTER(filter_srgb, RGBA8, SRGB)
+DECODED_FILTER(filter_rg16f, RG16, FLOAT)
+DECODED_FILTER(filter_rgba32f, RGBA32, FLOAT)
+DECODED_FILTER(filter_rg11b10f, B10G11R11, UFLOAT)
+DECODED_FILTER(filter_d16, D16, UNORM)
+DECODED_FILTER(filter_d24, D24, UNORM)
+DECODED_FILTER(filter_d32f, D32, FLOAT)
+
+#if defined(__AVX2__)
+
+// Sorts each lane's 16 bytes by channel, so that two multiply-adds blend a channel's four. Their
+// first weights are bytes, which cannot hold 256: it becomes 128, and the second weights double.
+ALWAYS_INLINE void filter_by_channel(const sampling *job, const footprints *restrict found,
+                                     footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
+#define BYTES_OF_CHANNEL(lane) (0x0C080400u + 0x01010101u * ((lane) % 4))
+    const vu32 by_channel = {EACH_LANE(BYTES_OF_CHANNEL)};
+#undef BYTES_OF_CHANNEL
+    const uint64_t active = found->with_form[form];
+    bool blue_is_first = job->view->format->channels[0].offset;
+    lanes *const bytes[4] = {channels[blue_is_first ? 2 : 0], channels[1],
+                             channels[blue_is_first ? 0 : 2], channels[3]};
+    FOR_ACTIVE_VECTORS (v, active) {
+        vu32 parts[1][4], codes[4];
+        const footprint_source source = source_of(job, found, v, form, 4);
+        load_parts(&source, parts);
+        UNROLLED
+        for (int i = 0; i < 4; i++)
+            parts[0][i] = (vu32)X86(shuffle_epi8)((x86_int)parts[0][i], (x86_int)by_channel);
+        transpose_groups(parts[0], codes);
+
+        vu32 right = VU32(&found->positions[0])[v] % WEIGHT_ONE,
+             down = VU32(&found->positions[1])[v] % WEIGHT_ONE;
+        vi32 all_left = right == 0;
+        vi32 column_weights =
+            vi32_select(all_left, vi32_splat(0x00800080), (vi32)(right * 0x00FF00FF + 0x01000100));
+        vu32 row_weights = (down << 16) - down + WEIGHT_ONE;
+        row_weights += row_weights & (vu32)all_left;
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            if (!bytes[i])
+                continue;
+            x86_int rows =
+                X86(maddubs_epi16)((x86_int)column_weights, (x86_int)(codes[i] ^ 0x80808080));
+            VF32(bytes[i])[v] = from_signed_sum(dot_halves((vu32)rows, row_weights));
+        }
+    }
+}
+
+// In each group, `first` has four channels of lanes 0 and 1, a word for each channel, and `second`
+// those of lanes 2 and 3. The result's halves are channels `channel` and `channel + 1` of all
+// lanes.
+ALWAYS_INLINE x86_int two_channels(x86_int first, x86_int second, int channel) {
+#if defined(__AVX512F__)
+#define WORD_OF_CHANNEL(i) ((i) % 2 * VECTOR_LANES + (i) % 8 / 2 * 4 + (i) / 8)
+    return _mm512_permutex2var_epi32(first, (x86_int)((vi32){EACH_LANE(WORD_OF_CHANNEL)} + channel),
+                                     second);
+#undef WORD_OF_CHANNEL
+#else
+    x86_int zipped =
+        channel ? _mm256_unpackhi_epi32(first, second) : _mm256_unpacklo_epi32(first, second);
+    return _mm256_permute4x64_epi64(zipped, _MM_SHUFFLE(3, 1, 2, 0));
+#endif
+}
+
+ALWAYS_INLINE vf32 widen_halves(x86_int halves, bool upper) {
+#if defined(__AVX512F__)
+    return _mm512_cvtph_ps(upper ? _mm512_extracti64x4_epi64(halves, 1)
+                                 : _mm512_castsi512_si256(halves));
+#else
+    return _mm256_cvtph_ps(upper ? _mm256_extracti128_si256(halves, 1)
+                                 : _mm256_castsi256_si128(halves));
+#endif
+}
+
+// Transposes halves, not words, so that they are packed as the conversion wants them.
+ALWAYS_INLINE void filter_halves(const sampling *job, const footprints *restrict found,
+                                 footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
+    const uint64_t active = found->with_form[form];
+    FOR_ACTIVE_VECTORS (v, active) {
+        vu32 rows[2][4];
+        const footprint_source source = source_of(job, found, v, form, 8);
+        load_parts(&source, rows);
+        x86_int zipped[CORNERS][2];
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            x86_int even = (x86_int)rows[i / 2][i % 2 * 2],
+                    odd = (x86_int)rows[i / 2][i % 2 * 2 + 1];
+            zipped[i / 2 * 2][i % 2] = X86(unpacklo_epi16)(even, odd);
+            zipped[i / 2 * 2 + 1][i % 2] = X86(unpackhi_epi16)(even, odd);
+        }
+        vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
+        vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
+        x86_int halves[CORNERS];
+        UNROLLED
+        for (int c = 0; c < TEXEL_CHANNELS; c++) {
+            vf32 texels[CORNERS];
+            UNROLLED
+            for (int i = 0; i < CORNERS; i++) {
+                halves[i] = c % 2 ? halves[i] : two_channels(zipped[i][0], zipped[i][1], c);
+                texels[i] = widen_halves(halves[i], c % 2);
+            }
+            if (channels[c])
+                VF32(channels[c])[v] = vf32_canonical(bilinear(texels, right, down));
+        }
+    }
+}
+
+TUNED_FILTER(filter_four_bytes, filter_by_channel, channels)
+TUNED_FILTER(filter_rgba16f, filter_halves, channels)
+
+#else
+TUNED_FILTER(filter_four_bytes, filter_unorm8, 4, channels)
+DECODED_FILTER(filter_rgba16f, RGBA16, FLOAT)
+#endif
+
+static tuned_filter *filter_for(const sampling *job) {
+    static tuned_filter *const in_integers[] = {
+        [1] = filter_one_byte, [2] = filter_two_bytes, [4] = filter_four_bytes};
+    static tuned_filter *const on_decoded[SHALE_FORMAT_END] = {
+        [SHALE_FORMAT_RGBA8] = filter_rgba8_volume,
+        [SHALE_FORMAT_RGBA8_SRGB] = filter_srgb,
+        [SHALE_FORMAT_RG16F] = filter_rg16f,
+        [SHALE_FORMAT_RGBA16F] = filter_rgba16f,
+        [SHALE_FORMAT_R32F] = filter_d32f,
+        [SHALE_FORMAT_RGBA32F] = filter_rgba32f,
+        [SHALE_FORMAT_RG11B10F] = filter_rg11b10f,
+        [SHALE_FORMAT_R16] = filter_d16,
+        [SHALE_FORMAT_D16] = filter_d16,
+        [SHALE_FORMAT_D24] = filter_d24,
+        [SHALE_FORMAT_D24S8] = filter_d24,
+        [SHALE_FORMAT_D32F] = filter_d32f,
+    };
+    const shale_format_info *format = job->view->format;
+    if (filters_in_integers(job))
+        return in_integers[format->bytes];
+    bool compares_colour = job->reference && format->channel_count > 1 && !format->has_depth;
+    return compares_colour || job->shape == IMAGE_1D ? NULL : on_decoded[format->format];
+}
+
+bool filter_tuned(const sampling *job, const footprints *found,
+                  lanes *const channels[TEXEL_CHANNELS]) {
+    shale_format format = job->view->format->format;
+    if ((format == SHALE_FORMAT_RGBA16F || format == SHALE_FORMAT_RGBA32F) &&
+        filter_one_to_one(job, found, channels))
+        return true;
+    tuned_filter *filter = filter_for(job);
+    if (filter)
+        filter(job, found, channels);
+    return filter;
+}
