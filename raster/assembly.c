@@ -149,7 +149,8 @@ static bool irregular_corners(shale_topology kind, uint32_t n, bool is_last,
     return true;
 }
 
-static void list_positions(worker *self, const job *work, mesh *list) {
+// Positions count from `origin`.
+static void list_positions(worker *self, const job *work, uint32_t origin, mesh *list) {
     const raster_draw_desc *desc = &work->draw->desc;
     topology form = topology_of(desc->pipeline);
     uint32_t corners = list->corners;
@@ -157,6 +158,14 @@ static void list_positions(worker *self, const job *work, mesh *list) {
     uint32_t step = corners == form.corners ? 1 : form.main_step;
     uint32_t *out = mesh_add_primitives(self, list, work->primitives);
     assembly place = work->start;
+    if (desc->pipeline->state.input.topology == SHALE_TOPOLOGY_TRIANGLE_LIST && !restarts(desc)) {
+        uint32_t at = SHAPE_TRIANGLE * place.id - origin;
+        triangle_words next = {at, at + 1, at + 2, place.id};
+        for (uint32_t i = 0, count = work->primitives; i < count;
+             i++, next += (triangle_words){3, 3, 3, 1})
+            ((triangle_words *)out)[i] = next;
+        return;
+    }
     for (uint32_t i = 0, ahead = 0; i < work->primitives; i++, ahead--, place.next++) {
         if (!ahead)
             ahead = primitives_ahead(desc, &place);
@@ -164,7 +173,8 @@ static void list_positions(worker *self, const job *work, mesh *list) {
         bool irregular =
             irregular_corners(desc->pipeline->state.input.topology, place.next, ahead == 1, order);
         for (uint32_t c = 0, at = first; c < corners; c++, at += step)
-            *out++ = place.run_start + (irregular ? order[at] : place.next * form.step + at);
+            *out++ =
+                place.run_start - origin + (irregular ? order[at] : place.next * form.step + at);
         *out++ = place.id++;
     }
 }
@@ -178,39 +188,56 @@ static void place_in_sequence(worker *self, const job *work, mesh *list) {
         first = work->start.id * topology_of(desc->pipeline).step;
         count = work->primitives * topology_of(desc->pipeline).step;
     }
-    uint32_t *places = scratch_reserve(self, &self->lane_indices, count * sizeof *places);
-    uint32_t *indices = (uint32_t *)mesh_add_vertices(self, list, count), placed = 0;
+    list_positions(self, work, first, list);
+    uint32_t *indices = (uint32_t *)mesh_add_vertices(self, list, count);
+    if (!restarts(desc)) {
+        for (uint32_t i = 0; i < count; i++)
+            indices[i] = read_index(source, first + i) + source.base;
+        return;
+    }
+    uint32_t *places = scratch_reserve(self, &self->lane_indices, count * sizeof *places),
+             placed = 0;
     for (uint32_t i = 0; i < count; i++) {
         places[i] = placed;
-        if (!restarts(desc) || !is_restart(source, first + i))
-            indices[placed++] = read_index(source, first + i) + source.base;
+        if (!is_restart(source, i))
+            indices[placed++] = read_index(source, i) + source.base;
     }
     list->vertex_count = placed;
     for (uint32_t i = 0; i < list->primitive_count; i++)
         for (uint32_t c = 0, *corners = mesh_primitive(list, i); c < list->corners; c++)
-            corners[c] = places[corners[c] - first];
+            corners[c] = places[corners[c]];
 }
 
-// An entry of `recent` is only a guess, so it is never cleared, and nothing here branches on it.
-static void place_once_each(worker *self, const job *work, mesh *list) {
-    index_source source = index_source_of(&work->draw->desc);
-    uint32_t *recent =
-        scratch_reserve(self, &self->recent_indices, RECENT_INDICES * sizeof *recent);
-    uint32_t corners = list->corners, placed = 0;
-    uint32_t *indices = (uint32_t *)mesh_add_vertices(self, list, list->primitive_count * corners);
+// Nothing here branches on whether an index is new. One that is forgotten is only shaded again.
+ALWAYS_INLINE uint32_t number_corners(index_source source, uint32_t corners, const mesh *list,
+                                      uint32_t *tags, uint32_t mask) {
+    uint32_t *places = tags + mask + 1, *indices = list->vertices.bytes, placed = 0;
     uint32_t *corner = mesh_primitive(list, 0);
-    for (uint32_t left = list->primitive_count; left > 0; left--, corner++) {
-        for (const uint32_t *end = corner + corners; corner < end; corner++) {
-            uint32_t index = read_index(source, *corner) + source.base;
-            uint32_t *remembered = &recent[index % RECENT_INDICES],
-                     guess = MIN(*remembered, placed);
+    for (uint32_t left = list->primitive_count; left > 0; left--, corner += corners + 1) {
+        for (uint32_t c = 0; c < corners; c++) {
+            uint32_t index = read_index(source, corner[c]) + source.base, entry = index & mask;
+            uint32_t is_new = tags[entry] != (index | mask);
+            tags[entry] = index | mask;
             indices[placed] = index;
-            uint32_t place = indices[guess] == index ? guess : placed;
-            *corner = *remembered = place;
-            placed += place == placed;
+            corner[c] = places[entry] ^= (places[entry] ^ placed) & -is_new;
+            placed += is_new;
         }
     }
-    list->vertex_count = placed;
+    return placed;
+}
+
+static void place_once_each(worker *self, const job *work, mesh *list) {
+    index_source source = index_source_of(&work->draw->desc);
+    list_positions(self, work, 0, list);
+    uint32_t total = list->primitive_count * list->corners, entries = 2;
+    while (entries < MIN(2 * total, RECENT_INDICES))
+        entries *= 2;
+    uint32_t *tags = scratch_reserve(self, &self->recent_indices, 2 * entries * sizeof *tags);
+    memset(tags, 0, entries * sizeof *tags);
+    mesh_add_vertices(self, list, total);
+    list->vertex_count = list->corners == SHAPE_TRIANGLE && source.bytes == sizeof(uint32_t)
+                             ? number_corners(source, SHAPE_TRIANGLE, list, tags, entries - 1)
+                             : number_corners(source, list->corners, list, tags, entries - 1);
 }
 
 const mesh *assembly_list(worker *self, const job *work) {
@@ -221,7 +248,7 @@ const mesh *assembly_list(worker *self, const job *work) {
     last->draw_serial = work->draw->serial;
     last->first_id = work->start.id;
     mesh_reset(&last->indices, sizeof(uint32_t), assembly_corners(desc->pipeline));
-    list_positions(self, work, &last->indices);
+
     if (desc->pipeline->sees_vertices || (!desc->indexed && is_plain_list(desc)))
         place_in_sequence(self, work, &last->indices);
     else

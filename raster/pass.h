@@ -90,6 +90,8 @@ typedef struct primitive {
     uint32_t id;
 } primitive;
 
+typedef uint32_t triangle_words __attribute__((vector_size(sizeof(primitive))));
+
 // Primitives of one draw that may touch one tile. Their corners are byte offsets from `vertices`.
 typedef struct segment {
     struct segment *next;

@@ -75,10 +75,9 @@ static void repeat_primitives(worker *self, const mesh *plan, uint32_t instances
         to += words;
         uint32_t base = i * plan->vertex_count, corners = plan->corners;
         if (corners == SHAPE_TRIANGLE) {
-            typedef uint32_t triangle __attribute__((vector_size(sizeof(primitive))));
             for (size_t at = 0; at < words; at += sizeof(primitive) / sizeof *to)
-                *(triangle *)&to[at] =
-                    *(const triangle *)&from[at] + (triangle){base, base, base, 0};
+                *(triangle_words *)&to[at] =
+                    *(const triangle_words *)&from[at] + (triangle_words){base, base, base, 0};
         } else {
             for (size_t at = 0; at < words; at++)
                 to[at] = from[at] + (at % (corners + 1) < corners ? base : 0);

@@ -264,3 +264,50 @@ Test(fragments, interpolated_nans_are_canonical_and_flat_ones_are_kept) {
         wrong += got[i][0] != 0x7FC00000 || got[i][1] != bits;
     cr_expect_eq(wrong, 0);
 }
+
+Test(fragments, only_the_last_of_many_opaque_layers_shows) {
+    float got[8 * 8];
+    run_draw(&(draw_job){
+        .vertex.hlsl =
+            "float4 main(float4 p : P, uint i : SV_InstanceID, out float layer : L) : SV_Position {"
+            "  layer = i; return p; }",
+        .fragment.hlsl = "float main(float layer : L) : SV_Target { return layer; }",
+        .vertices = BUFFER_OF(COVERING),
+        .draw.instances = 4096,
+        .size = {8, 8},
+        .format = SHALE_FORMAT_R32F,
+        .pixels = BUFFER_OF(got)});
+    for (size_t i = 0; i < COUNT_OF(got); i++)
+        cr_assert_eq(got[i], 4095, "pixel %zu is %g", i, got[i]);
+}
+
+Test(fragments, a_draw_that_moves_depth_back_uncovers_what_follows) {
+    static const struct {
+        shale_compare_op compare;
+        float depth;
+    } draws[] = {{SHALE_COMPARE_LESS, 0.25f},
+                 {SHALE_COMPARE_ALWAYS, 0.75f},
+                 {SHALE_COMPARE_LESS, 0.5f},
+                 {SHALE_COMPARE_LESS, 0.625f}};
+    enum { SIDE = 256 };
+    rig *bench = rig_open(&(shale_device_desc){.threads = 1});
+    shale_pipeline_desc desc = {.shaders[SHALE_STAGE_VERTEX] =
+                                    rig_shader(bench, SHALE_STAGE_VERTEX, covering_triangle())};
+    shale_image *target = rig_image(
+        bench, &(shale_image_desc){.format = SHALE_FORMAT_D32F, .size = {SIDE, SIDE}}, NULL);
+    shale_begin_pass(bench->commands, &(shale_pass_desc){.depth = {{target}, true, .depth = 1}});
+    for (size_t i = 0; i < COUNT_OF(draws); i++) {
+        desc.state.depth = (shale_depth_state){true, true, draws[i].compare};
+        shale_draw(bench->commands,
+                   &(shale_draw_desc){rig_pipeline(bench, &desc), .count = 3,
+                                      .viewports[0] = {0, 0, SIDE, SIDE, draws[i].depth, 1}});
+    }
+    shale_end_pass(bench->commands);
+    rig_submit(bench);
+    const float *got = rig_read_image(bench, target);
+    size_t wrong = 0;
+    for (int i = 0; i < SIDE * SIDE; i++)
+        wrong += got[i] != 0.5f;
+    cr_expect_eq(wrong, 0);
+    rig_close(bench);
+}
