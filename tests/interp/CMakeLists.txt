@@ -1,1 +1,1 @@
-shale_test(interp LIBRARIES shale_interp)
+shale_test(interp LIBRARIES shale_interp shale_support)

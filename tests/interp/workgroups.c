@@ -1,0 +1,132 @@
+// Workgroups, shared memory, atomics, buffers and the loop limit, on every kind of device.
+#include "support/support.h"
+
+#include <stdio.h>
+
+enum { WORDS = 4096, MAX_SOURCE = 2048 };
+
+#define PRELUDE                                                           \
+    "RWStructuredBuffer<uint> results : register(u0);\n"                  \
+    "RWStructuredBuffer<uint> counters : register(u1);\n"                 \
+    "RWByteAddressBuffer table : register(u2);\n"                         \
+    "groupshared uint tile[1024];\n"                                      \
+    "[numthreads(%u, %u, 1)]\n"                                           \
+    "void main(uint3 group : SV_GroupID, uint local : SV_GroupIndex) {\n" \
+    "    uint size = %u, id = (group.y * 3 + group.x) * size + local;\n"  \
+    "    %s\n"                                                            \
+    "}\n"
+
+enum { TABLE_WORDS = 100 };
+
+static uint32_t table_word(uint32_t index) {
+    return index < TABLE_WORDS ? 1000 + index : 0;
+}
+
+// Runs 3 x 2 workgroups, and returns the status of the first device that fails.
+static shale_status run_everywhere(uint32_t width, uint32_t height, const char *body,
+                                   uint64_t max_loops,
+                                   uint32_t (*expected)(uint32_t id, uint32_t size),
+                                   shale_error *error) {
+    char source[MAX_SOURCE];
+    uint32_t size = width * height, table[TABLE_WORDS];
+    snprintf(source, sizeof source, PRELUDE, width, height, size, body);
+    for (uint32_t i = 0; i < TABLE_WORDS; i++)
+        table[i] = table_word(i);
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        uint32_t results[WORDS] = {0}, counters[2] = {0};
+        device.max_loops = max_loops;
+        shale_status status = try_compute(
+            &(compute_job){.shader = {.hlsl = source, .flags = "-Zi"},
+                           .buffers = {BUFFER_OF(results), BUFFER_OF(counters), BUFFER_OF(table)},
+                           .groups = {3, 2},
+                           .device = device},
+            error);
+        if (status != SHALE_OK)
+            return status;
+        for (uint32_t id = 0; id < WORDS; id++)
+            cr_assert_eq(results[id], id < 6 * size ? expected(id, size) : 0,
+                         "%s\nin %ux%u on device %zu: word %u is %u", body, width, height, variant,
+                         id, results[id]);
+    }
+    return SHALE_OK;
+}
+
+static uint32_t own_id(uint32_t id, uint32_t size) {
+    return (void)size, id;
+}
+
+static uint32_t mirrored_id(uint32_t id, uint32_t size) {
+    return id / size * size + size - 1 - id % size;
+}
+
+static uint32_t group_size(uint32_t id, uint32_t size) {
+    return (void)id, size;
+}
+
+// Each wave of 32 takes its first tickets, and then its second ones, before the next wave starts.
+static uint32_t second_ticket(uint32_t id, uint32_t size) {
+    uint32_t in_wave = id % size % 32, wave_start = id - in_wave;
+    return 2 * wave_start + MIN(size - wave_start % size, 32) + in_wave;
+}
+
+static uint32_t gathered(uint32_t id, uint32_t size) {
+    (void)size;
+    return table_word(id / 2) + table_word(id % 8) + table_word(id * 7 % 128) + table_word(3 * id) +
+           table_word(3 * id + 1) + table_word(3 * id + 2);
+}
+
+Test(workgroups, every_shape_gives_the_serial_result, .timeout = 120) {
+    static const uint32_t shapes[][2] = {{1, 1}, {5, 2}, {8, 8}, {20, 10}};
+    static const struct {
+        const char *body;
+        uint32_t (*expected)(uint32_t id, uint32_t size);
+    } cases[] = {
+        {"results[id] += id;", own_id},
+        {"tile[local] += id; GroupMemoryBarrierWithGroupSync();"
+         "results[id] = tile[size - 1 - local];",
+         mirrored_id},
+        {"InterlockedAdd(tile[0], 1); GroupMemoryBarrierWithGroupSync(); results[id] = tile[0];",
+         group_size},
+        {"InterlockedAdd(counters[0], 1, results[id]);", own_id},
+        {"InterlockedExchange(counters[0], id + 1, results[id]);", own_id},
+        {"for (uint i = 0; i < 2 + counters[1]; i++) InterlockedAdd(counters[0], 1, results[id]);",
+         second_ticket},
+        {"uint3 row = table.Load3(12 * id);"
+         "results[id] = table.Load(id / 2 * 4) + table.Load(id % 8 * 4) +"
+         "              table.Load(id * 7 % 128 * 4) + row.x + row.y + row.z;",
+         gathered},
+    };
+    shale_error error;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        for (size_t shape = 0; shape < COUNT_OF(shapes); shape++)
+            cr_assert_eq(run_everywhere(shapes[shape][0], shapes[shape][1], cases[i].body, 0,
+                                        cases[i].expected, &error),
+                         SHALE_OK, "%s", error.message);
+}
+
+// The batch takes 160 turns, but no invocation more than 80.
+Test(loop_limit, counts_the_turns_of_each_invocation) {
+    const char *body =
+        "uint turns = 0;"
+        "if (local % 2) while (turns < 80) turns++; else while (turns < 160) turns += 2;"
+        "results[id] = id + turns % 80;";
+    shale_error error;
+    cr_expect_eq(run_everywhere(8, 8, body, 80, own_id, &error), SHALE_OK, "%s", error.message);
+    cr_assert_eq(run_everywhere(8, 8, body, 79, own_id, &error), SHALE_INVALID);
+    cr_expect(strstr(error.message, "after 79 turns"), "%s", error.message);
+}
+
+Test(loop_limit, blames_the_loop_that_does_not_end) {
+    static const struct {
+        const char *body, *line;
+    } cases[] = {
+        {"while (counters[0] == 0)\n for (uint i = 0; i < 30; i++) results[id]++;", ":8:"},
+        {"for (uint i = 0; i < 30; i++)\n while (i == 20) results[id]++;", ":9:"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        shale_error error;
+        cr_assert_eq(run_everywhere(8, 8, cases[i].body, 10000, own_id, &error), SHALE_INVALID);
+        cr_expect(strstr(error.message, cases[i].line), "%s", error.message);
+    }
+}
