@@ -11,9 +11,16 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+// With sanitizers, specialised copies of the kernels would take many minutes to compile.
+#if defined(SHALE_SANITIZED)
+#define ALWAYS_INLINE static inline
+#define UNROLLED
+#else
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16") // before a loop of at most 16 known steps
+#endif
 
 enum { CACHE_LINE = 64 };
 
