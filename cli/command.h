@@ -70,7 +70,7 @@ typedef struct command {
 
 extern const command render_command, view_command, test_command, diff_command, init_command;
 extern const command bench_command, info_command;
-extern const command offload_command;
+extern const command compile_command, offload_command;
 
 // Fills `call` from the arguments after the command's name. Returns false if they ask for help.
 bool command_parse(const command *self, char **arguments, invocation *call);

@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 static const command *const commands[] = {
-    &render_command, &view_command,  &init_command,    &test_command,
-    &diff_command,   &bench_command, &offload_command, &info_command,
+    &render_command, &view_command,    &init_command,    &test_command, &diff_command,
+    &bench_command,  &compile_command, &offload_command, &info_command,
 };
 
 typedef struct program {

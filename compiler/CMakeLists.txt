@@ -1,0 +1,1 @@
+shale_layer(compiler USES base LIBRARIES SPIRV-Headers::SPIRV-Headers m)

@@ -1,0 +1,120 @@
+// The compiler's public calls, and its pipeline: lex/ preprocesses, front/ parses and checks into
+// the tree of tree/, and emit/ writes SPIR-V for what the entry point reaches.
+#include "base/float_mode.h"
+#include "compiler/emit/emit.h"
+#include "compiler/front/front.h"
+
+#include <stdlib.h>
+
+// The result owns the arena that everything was made in.
+typedef struct compilation {
+    shale_compilation result;
+    failure on_failure;
+    arena memory;
+    unit job;
+} compilation;
+
+static const char *copy_of(unit *job, const char *text) {
+    return text ? arena_text(job->memory, text, strlen(text)) : NULL;
+}
+
+static void append_make_word(unit *job, text_buffer *rule, const char *path) {
+    for (; *path; path++) {
+        if (strchr(" \t#$", *path))
+            text_append(job->memory, rule, *path == '$' ? "$" : "\\", 1);
+        text_append(job->memory, rule, path, 1);
+    }
+}
+
+static void describe_dependencies(unit *job, shale_compilation *result) {
+    const compile_options *options = &job->options;
+    if (!options->dependencies_only && !options->writes_dependencies && !options->dependency_file)
+        return;
+    const char *target = options->output ? options->output : job->paths.items[0];
+    text_buffer rule = {0};
+    append_make_word(job, &rule, target);
+    text_append(job->memory, &rule, ":", 1);
+    FOR_EACH (path, job->paths) {
+        text_format(job->memory, &rule, "%s", path == job->paths.items ? " " : " \\\n  ");
+        append_make_word(job, &rule, *path);
+    }
+    text_append(job->memory, &rule, "\n", 1);
+    result->dependency_rule = rule.items;
+    result->dependency_path = copy_of(job, options->dependency_file);
+    if (!result->dependency_path && options->writes_dependencies) {
+        const char *dot = strrchr(target, '.');
+        int stem = dot && !strchr(dot, '/') ? (int)(dot - target) : (int)strlen(target);
+        result->dependency_path = arena_format(job->memory, "%.*s.d", stem, target);
+    }
+}
+
+static void run_pipeline(void *context) {
+    compilation *whole = context;
+    shale_compilation *result = &whole->result;
+    unit *job = &whole->job;
+    options_read(job->memory, job->desc->arguments, job->desc->argument_count, &job->options);
+    const char *path = job->desc->path ? job->desc->path : job->options.input;
+    if (!path && !job->desc->source)
+        fail(&whole->on_failure, SHALE_INVALID, "no source file to compile");
+
+    token_list tokens = preprocess_file(job, source_open_main(job, path ? path : "<source>"));
+    diagnose_stop_on_errors(job);
+    describe_dependencies(job, result);
+    if (job->options.dependencies_only) {
+        result->text = result->dependency_path ? "" : result->dependency_rule;
+        return;
+    }
+    result->output_path = copy_of(job, job->options.output);
+    if (job->options.preprocess_only) {
+        result->text = preprocess_print(job, &tokens);
+        return;
+    }
+    const ast_program *program = front_parse(job, &tokens);
+    diagnose_stop_on_errors(job);
+    spv_words module = emit_program(job, program);
+    result->words = module.items;
+    result->word_count = module.count;
+}
+
+// A failure with no place in the source, such as a bad flag, still belongs in the diagnostics.
+static void record_failure(void *context) {
+    compilation *whole = context;
+    text_format(&whole->memory, &whole->job.diagnostics, "error: %s\n",
+                whole->on_failure.error->message);
+}
+
+shale_status shale_compile(const shale_compile_desc *desc, shale_compilation **result,
+                           shale_error *error) {
+    compilation *whole = calloc(1, sizeof *whole);
+    *result = NULL;
+    if (!whole)
+        return report(error, SHALE_NO_MEMORY, "out of memory");
+    whole->memory.on_failure = &whole->on_failure;
+    whole->job = (unit){&whole->memory, desc};
+
+    shale_error problem;
+    float_mode callers_mode = float_mode_swap(FLOAT_MODE_PRESERVE);
+    shale_status status = attempt(&whole->on_failure, &problem, run_pipeline, whole);
+    float_mode_swap(callers_mode);
+    if (status != SHALE_OK && !whole->job.first_error &&
+        attempt(&whole->on_failure, &problem, record_failure, whole) != SHALE_OK)
+        status = SHALE_NO_MEMORY;
+    if (status != SHALE_OK && error)
+        *error = problem;
+    if (status == SHALE_NO_MEMORY) {
+        shale_compilation_destroy(&whole->result);
+        return status;
+    }
+    whole->result.diagnostics = whole->job.diagnostics.count ? whole->job.diagnostics.items : "";
+    whole->result.files = whole->job.paths.items;
+    whole->result.file_count = whole->job.paths.count;
+    *result = &whole->result;
+    return status;
+}
+
+void shale_compilation_destroy(shale_compilation *result) {
+    if (!result)
+        return;
+    arena_free(&((compilation *)result)->memory);
+    free(result);
+}

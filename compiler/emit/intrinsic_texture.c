@@ -1,0 +1,259 @@
+// Lowerings of the methods of textures, and reads and writes of texels.
+#include "compiler/emit/emit.h"
+
+// An instruction's operands, with the mask of its image operands among them.
+typedef struct image_operands {
+    uint32_t words[16];
+    size_t count, mask_at;
+} image_operands;
+
+static void add_word(image_operands *operands, uint32_t word) {
+    operands->words[operands->count++] = word;
+}
+
+// Image operands must be added in the order of their bits.
+static void add_operand(image_operands *operands, SpvImageOperandsMask bit, uint32_t id) {
+    if (!operands->mask_at) {
+        operands->mask_at = operands->count;
+        add_word(operands, 0);
+    }
+    operands->words[operands->mask_at] |= bit;
+    add_word(operands, id);
+}
+
+static void add_named(const intrinsic_call *call, image_operands *operands,
+                      SpvImageOperandsMask bit, const char *name) {
+    const rvalue *argument = intrinsic_argument(call, name);
+    if (argument)
+        add_operand(operands, bit, argument->id);
+}
+
+static void add_offset(emitter *out, image_operands *operands, const rvalue *offset) {
+    if (!offset)
+        return;
+    bool is_constant = emit_is_constant(out, offset->id);
+    if (!is_constant)
+        spv_capability(&out->module, SpvCapabilityImageGatherExtended);
+    add_operand(operands,
+                is_constant ? SpvImageOperandsConstOffsetMask : SpvImageOperandsOffsetMask,
+                offset->id);
+}
+
+static rvalue run(emitter *out, SpvOp opcode, const hlsl_type *type,
+                  const image_operands *operands) {
+    return emit_op(out, opcode, type, (spv_span){operands->words, operands->count});
+}
+
+static uint32_t sampled_image(const intrinsic_call *call) {
+    emitter *out = call->out;
+    uint32_t image = resource_load(out, call->object, call->object_ref.index);
+    if (!call->sampler)
+        return image;
+    uint32_t type = spv_type(&out->module, SpvOpTypeSampledImage, WORDS(call->object->type_id));
+    uint32_t id =
+        emit_raw(out, SpvOpSampledImage, type,
+                 WORDS(image, resource_load(out, call->sampler, call->sampler_ref.index)));
+    resource_mark_nonuniform(out, call->object, call->object_ref.index, id);
+    resource_mark_nonuniform(out, call->sampler, call->sampler_ref.index, id);
+    return id;
+}
+
+static image_operands start_sampling(const intrinsic_call *call) {
+    image_operands operands = {{sampled_image(call), intrinsic_argument(call, "location")->id}, 2};
+    const rvalue *reference = intrinsic_argument(call, "compare");
+    if (reference)
+        add_word(&operands, reference->id);
+    return operands;
+}
+
+rvalue intrinsic_sample(intrinsic_call *call) {
+    emitter *out = call->out;
+    SpvOp opcode = call->codes[0];
+    const hlsl_type *texel = resource_texel_type(out, call->object);
+    const rvalue *across = intrinsic_argument(call, "ddx"), *lod = intrinsic_argument(call, "lod");
+    const rvalue *offset = intrinsic_argument(call, "offset");
+    image_operands operands = start_sampling(call);
+    add_named(call, &operands, SpvImageOperandsBiasMask, "bias");
+    if (opcode == SpvOpImageSampleImplicitLod || opcode == SpvOpImageSampleDrefImplicitLod) {
+        stage_require_derivatives(out, call->use->name);
+    } else if (across) {
+        add_operand(&operands, SpvImageOperandsGradMask, across->id);
+        add_word(&operands, intrinsic_argument(call, "ddy")->id);
+    } else {
+        add_operand(&operands, SpvImageOperandsLodMask,
+                    lod ? lod->id : emit_zero(out, emit_scalar_type(out, SCALAR_FLOAT)).id);
+    }
+    if (offset && !emit_is_constant(out, offset->id))
+        diagnose_warning(
+            out->job, call->node->at, "sample-offset",
+            "this offset is not a constant, which Vulkan allows only with maintenance8");
+    add_offset(out, &operands, offset);
+    add_named(call, &operands, SpvImageOperandsMinLodMask, "clamp");
+    if (intrinsic_argument(call, "clamp"))
+        spv_capability(&out->module, SpvCapabilityMinLod);
+    bool compares = intrinsic_argument(call, "compare");
+    return rvalue_convert(
+        out, run(out, opcode, compares ? emit_scalar_type(out, texel->scalar) : texel, &operands),
+        call->type);
+}
+
+static rvalue gather_at(const intrinsic_call *call, const rvalue *offset) {
+    emitter *out = call->out;
+    bool compares = intrinsic_argument(call, "compare");
+    if (compares && call->codes[0])
+        diagnose_unsupported(out->job, call->node->at,
+                             "comparing a channel other than red, which SPIR-V cannot");
+    image_operands operands = start_sampling(call);
+    if (!compares)
+        add_word(&operands, emit_uint(out, call->codes[0]));
+    add_offset(out, &operands, offset);
+    return run(out, compares ? SpvOpImageDrefGather : SpvOpImageGather,
+               resource_texel_type(out, call->object), &operands);
+}
+
+// With four offsets, each component comes from the top left texel of a gather of its own.
+rvalue intrinsic_gather(intrinsic_call *call) {
+    emitter *out = call->out;
+    const rvalue *offsets = intrinsic_argument(call, "offset");
+    if (!intrinsic_argument(call, "offset4"))
+        return rvalue_convert(out, gather_at(call, offsets), call->type);
+    rvalue texels[MAX_COMPONENTS];
+    for (uint32_t i = 0; i < MAX_COMPONENTS; i++)
+        texels[i] = rvalue_part(out, gather_at(call, &offsets[i]), 3);
+    return rvalue_assemble(out, call->type, &(const rvalue *){texels}, 1);
+}
+
+rvalue intrinsic_query_lod(intrinsic_call *call) {
+    emitter *out = call->out;
+    stage_require_derivatives(out, call->use->name);
+    spv_capability(&out->module, SpvCapabilityImageQuery);
+    image_operands operands = start_sampling(call);
+    return rvalue_part(
+        out, run(out, SpvOpImageQueryLod, type_vector(out->job, SCALAR_FLOAT, 2), &operands),
+        call->codes[0]);
+}
+
+// The path holds the coordinate, and perhaps a mip level or a sample.
+static void add_level(emitter *out, image_operands *operands, const bound_resource *bound,
+                      const lvalue *place) {
+    if (type_has_trait(bound->type, RESOURCE_MIPS | RESOURCE_MULTISAMPLED))
+        add_operand(operands,
+                    type_has_trait(bound->type, RESOURCE_MIPS) ? SpvImageOperandsLodMask
+                                                               : SpvImageOperandsSampleMask,
+                    place->depth > 1 ? place->path[1] : emit_uint(out, 0));
+}
+
+rvalue texel_read(emitter *out, bound_resource *bound, const lvalue *place) {
+    image_operands operands = {{resource_image(out, bound, place->resource.index), place->path[0]},
+                               2};
+    add_level(out, &operands, bound, place);
+    if (type_has_trait(bound->type, RESOURCE_WRITABLE) &&
+        resource_format(out, bound) == SpvImageFormatUnknown)
+        spv_capability(&out->module, SpvCapabilityStorageImageReadWithoutFormat);
+    bool is_fetched = !type_has_trait(bound->type, RESOURCE_WRITABLE | RESOURCE_SUBPASS);
+    return rvalue_convert(out,
+                          run(out, is_fetched ? SpvOpImageFetch : SpvOpImageRead,
+                              resource_texel_type(out, bound), &operands),
+                          place->object);
+}
+
+// Vulkan wants as many components as the format has, so this always writes four.
+void texel_write(emitter *out, bound_resource *bound, const lvalue *place, rvalue texel) {
+    const hlsl_type *type = resource_texel_type(out, bound),
+                    *scalar = emit_scalar_type(out, type->scalar);
+    uint32_t count = texel.type->leaf_count;
+    texel = rvalue_convert(out, texel, type_vector(out->job, type->scalar, count));
+    if (count < MAX_COMPONENTS) {
+        uint32_t zero = emit_zero(out, scalar).id, words[] = {texel.id, zero, zero, zero};
+        texel = emit_op(out, SpvOpCompositeConstruct, type,
+                        (spv_span){words, 1 + MAX_COMPONENTS - count});
+    }
+    image_operands operands = {
+        {resource_image(out, bound, place->resource.index), place->path[0], texel.id}, 3};
+    add_level(out, &operands, bound, place);
+    if (resource_format(out, bound) == SpvImageFormatUnknown)
+        spv_capability(&out->module, SpvCapabilityStorageImageWriteWithoutFormat);
+    emit_effect(out, SpvOpImageWrite, (spv_span){operands.words, operands.count});
+}
+
+// An offset is added to the coordinate, where it need not be a constant.
+rvalue intrinsic_load_texel(intrinsic_call *call) {
+    emitter *out = call->out;
+    const rvalue *given = intrinsic_argument(call, "location"),
+                 *sample = intrinsic_argument(call, "sample");
+    const rvalue *offset = intrinsic_argument(call, "offset");
+    rvalue coordinate = given ? *given : emit_zero(out, type_vector(out->job, SCALAR_INT, 2));
+    uint32_t path[2] = {0, sample ? sample->id : 0};
+    if (!given)
+        emit_require_stage(out, 1 << STAGE_PIXEL, call->use->name);
+    if (type_has_trait(call->object->type, RESOURCE_MIPS)) {
+        uint32_t count = coordinate.type->leaf_count - 1;
+        path[1] = rvalue_part(out, coordinate, count).id;
+        coordinate = rvalue_convert(out, coordinate, type_vector(out->job, SCALAR_INT, count));
+    }
+    if (offset) {
+        rvalue shift = *offset;
+        if (shift.type->leaf_count < coordinate.type->leaf_count)
+            shift = OP(out, SpvOpCompositeConstruct, coordinate.type, shift.id,
+                       emit_zero(out, emit_scalar_type(out, SCALAR_INT)).id);
+        coordinate = emit_binary(out, TOKEN_PLUS, coordinate, shift);
+    }
+    path[0] = coordinate.id;
+    lvalue place = {LVALUE_TEXEL, .resource = call->object_ref, .path = path,
+                    .depth = path[1] ? 2 : 1, .object = call->type};
+    return texel_read(out, call->object, &place);
+}
+
+rvalue intrinsic_image_size(intrinsic_call *call) {
+    emitter *out = call->out;
+    const hlsl_type *word = emit_scalar_type(out, SCALAR_UINT);
+    const rvalue *lod = intrinsic_argument(call, "lod");
+    rvalue *levels = intrinsic_argument(call, "levels"),
+           *samples = intrinsic_argument(call, "samples");
+    uint32_t image = resource_image(out, call->object, call->object_ref.index);
+    uint32_t count = (uint32_t)call->count - !!lod - !!levels - !!samples;
+    const hlsl_type *type = type_vector(out->job, SCALAR_UINT, count);
+    spv_capability(&out->module, SpvCapabilityImageQuery);
+    rvalue size =
+        type_has_trait(call->object->type, RESOURCE_MIPS)
+            ? OP(out, SpvOpImageQuerySizeLod, type, image, lod ? lod->id : emit_uint(out, 0))
+            : OP(out, SpvOpImageQuerySize, type, image);
+    for (uint32_t i = 0; i < count; i++)
+        call->arguments[i + !!lod] = rvalue_part(out, size, i);
+    if (levels)
+        *levels = OP(out, SpvOpImageQueryLevels, word, image);
+    if (samples)
+        *samples = OP(out, SpvOpImageQuerySamples, word, image);
+    return (rvalue){0};
+}
+
+// The standard positions, as digits x and y in sixteenths. Those of N samples start at pair N - 1.
+static const char sample_positions[] = "88"
+                                       "cc44"
+                                       "62e62aae"
+                                       "957bd9533d17bff1"
+                                       "99755ac736addbb36e81422c08f4ef10";
+
+rvalue intrinsic_sample_position(intrinsic_call *call) {
+    enum { COUNT = sizeof sample_positions / 2, SUBPIXELS = 16 };
+    emitter *out = call->out;
+    scalar_value offsets[2 * COUNT];
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+        char digit = sample_positions[i];
+        offsets[i].real = (digit <= '9' ? digit - '0' : digit - 'a' + 10) / (double)SUBPIXELS - 0.5;
+    }
+    ast_expr constant = {EXPR_CONSTANT,
+                         .type = type_array(out->job, call->type, COUNT, PATCH_NONE, out->at),
+                         .scalars = offsets};
+    spv_capability(&out->module, SpvCapabilityImageQuery);
+    rvalue index = rvalue_bitcast(out, call->arguments[0], SCALAR_UINT),
+           zero = emit_zero(out, index.type);
+    rvalue count = OP(out, SpvOpImageQuerySamples, index.type,
+                      resource_image(out, call->object, call->object_ref.index));
+    rvalue first = emit_binary(out, TOKEN_MINUS, count, emit_number(out, index.type, 1));
+    rvalue exists = emit_binary(out, TOKEN_LESS, index, count);
+    rvalue position = rvalue_select(out, exists, emit_binary(out, TOKEN_PLUS, first, index), zero);
+    lvalue entry =
+        lvalue_index(out, lvalue_holding(out, emit_constant(out, &constant)), position.id);
+    return lvalue_load(out, &entry);
+}

@@ -1,0 +1,74 @@
+// The variables through which a stage takes its inputs and gives its outputs.
+#pragma once
+
+#include "compiler/emit/emit.h"
+
+typedef enum system_role {
+    ROLE_PLAIN,
+    ROLE_POSITION,
+    ROLE_DISTANCE, // several semantics share one array
+    ROLE_TARGET,
+} system_role;
+
+typedef struct system_value {
+    const char *name;
+    unsigned inputs, outputs; // sets of stages where it is the built-in
+    SpvBuiltIn builtin;
+    scalar_kind scalar;
+    uint8_t components, length;           // `length` is 0 unless the built-in is an array
+    unsigned plain_inputs, plain_outputs; // and where it is an ordinary variable
+    system_role role;
+    SpvCapability capability;
+    const char *extension;
+    uint32_t core_from;
+    SpvExecutionMode mode;
+} system_value;
+
+// One scalar, vector, matrix or array of them in the entry point's signature.
+typedef struct stage_variable {
+    const ast_variable *declared;
+    const hlsl_type *type, *stored; // `stored` leaves out the array of vertices
+    const char *semantic, *name;    // `name` is the semantic without its index
+    location at;
+    uint32_t index, modifiers;
+    bool is_output, is_patch;
+    uint32_t vertices; // 0 unless there is one for each vertex
+    uint32_t stream;
+    const system_value *system; // NULL for an ordinary variable
+    uint32_t id, first_element;
+} stage_variable;
+
+// A parameter or result, and the first of its variables.
+typedef struct stage_port {
+    const ast_variable *declared;
+    bool is_output;
+    size_t first;
+} stage_port;
+
+typedef struct stage_interface {
+    ARRAY(stage_variable) variables;
+    ARRAY(stage_port) ports;
+    uint32_t stream_count;
+    map reflected; // the ids that have their semantic
+    bool is_ordered;
+} stage_interface;
+
+// stage_semantic.c
+// Finds the variable's system value, if it has one here, and checks its type.
+void stage_classify(emitter *out, stage_variable *variable);
+void stage_require_system_value(emitter *out, const system_value *system);
+void stage_require_builtin(emitter *out, SpvBuiltIn builtin, bool is_output);
+
+// stage_variable.c
+// `model` gives the direction, and the counts of vertices and streams.
+void stage_add_port(emitter *out, const ast_variable *declared, const hlsl_type *type,
+                    stage_variable model);
+void stage_declare_variables(emitter *out);
+const stage_port *stage_find_port(emitter *out, const ast_variable *declared, bool is_output);
+rvalue stage_read(emitter *out, const stage_port *port, const hlsl_type *type, bool is_per_vertex);
+// `vertex` is the id of a control point's index, or 0.
+void stage_write(emitter *out, const stage_port *port, rvalue contents, uint32_t vertex);
+
+// stage_mode.c
+void stage_declare_modes(emitter *out);
+uint32_t stage_control_points(emitter *out);

@@ -1,0 +1,139 @@
+// Declared variables. Each is created when it is first used, so a module holds no others.
+#include "compiler/emit/emit.h"
+
+static bool has_bit_fields(const hlsl_type *type) {
+    type = type_innermost(type);
+    if (type->kind == TYPE_STRUCT)
+        FOR_EACH (field, type->record->fields)
+            if ((*field)->bit_width || has_bit_fields((*field)->type))
+                return true;
+    return false;
+}
+
+// Otherwise the variable starts as zero, and code sets it.
+static bool starts_as_constant(const ast_variable *variable) {
+    const ast_expr *initializer = variable->initializer;
+    return !initializer || (initializer->kind == EXPR_CONSTANT && !has_bit_fields(variable->type));
+}
+
+static lvalue create_specialized(emitter *out, const ast_variable *variable) {
+    const hlsl_type *type = variable->type;
+    uint64_t bits = scalar_encode(ast_scalar_at(variable->initializer, 0), type->scalar);
+    uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
+    bool is_bool = type->scalar == SCALAR_BOOL;
+    SpvOp opcode = !is_bool ? SpvOpSpecConstant
+                   : bits   ? SpvOpSpecConstantTrue
+                            : SpvOpSpecConstantFalse;
+    uint32_t id = spv_define(&out->module, &out->module.sections[SECTION_GLOBALS], opcode,
+                             emit_type(out, type),
+                             (spv_span){words, is_bool                 ? 0
+                                               : type_bits(type) == 64 ? 2
+                                                                       : 1});
+    spv_name(&out->module, id, variable->name->text);
+    spv_decorate(&out->module,
+                 WORDS(id, SpvDecorationSpecId,
+                       attribute_find(variable->attributes, ATTRIBUTE_CONSTANT_ID)->numbers[0]));
+    return lvalue_variable(type, id, SpvStorageClassPrivate);
+}
+
+static lvalue create_builtin(emitter *out, const ast_variable *variable) {
+    const ast_attribute *input = attribute_find(variable->attributes, ATTRIBUTE_BUILTIN_INPUT);
+    const ast_attribute *chosen =
+        input ? input : attribute_find(variable->attributes, ATTRIBUTE_BUILTIN_OUTPUT);
+    SpvStorageClass storage = input ? SpvStorageClassInput : SpvStorageClassOutput;
+    builtin_variable builtin =
+        stage_builtin(out, chosen->numbers[0], storage, variable->type, variable->name->text);
+    if (emit_type(out, builtin.type) != emit_type(out, variable->type))
+        diagnose_error(out->job, variable->at, "built-in %u is already used as '%s'",
+                       chosen->numbers[0], type_name(out->job, builtin.type));
+    return lvalue_variable(variable->type, builtin.id, storage);
+}
+
+static lvalue create_storage(emitter *out, const ast_variable *variable) {
+    bool is_shared = variable->kind == VARIABLE_GROUPSHARED;
+    SpvStorageClass storage = is_shared ? SpvStorageClassWorkgroup : SpvStorageClassPrivate;
+    uint32_t initial = 0;
+    if (is_shared)
+        emit_require_stage(out, 1 << STAGE_COMPUTE, "groupshared");
+    else if (variable->initializer && starts_as_constant(variable))
+        initial = emit_constant(out, variable->initializer).id;
+    else
+        initial = emit_zero(out, variable->type).id;
+    if (variable->kind == VARIABLE_STATIC && !starts_as_constant(variable))
+        PUSH(out->memory, out->uninitialized, (ast_variable *)variable);
+    out->declared_at = variable->at;
+    lvalue place = lvalue_variable(
+        variable->type,
+        emit_global(out, storage, emit_type(out, variable->type), variable->name->text, initial),
+        storage);
+    place.cells = origin_cells(out, NULL, variable);
+    return place;
+}
+
+lvalue variable_place(emitter *out, const ast_variable *variable) {
+    bool is_local = variable->kind == VARIABLE_LOCAL;
+    lvalue *place = is_local ? &out->now->locals[variable->index] : &out->globals[variable->index];
+    if (place->kind != LVALUE_NONE)
+        return *place;
+    *place = is_local                                 ? emit_local(out, variable->type, variable)
+             : variable->kind == VARIABLE_SPECIALIZED ? create_specialized(out, variable)
+             : variable->kind == VARIABLE_BUILTIN     ? create_builtin(out, variable)
+                                                      : create_storage(out, variable);
+    emit_apply_attributes(out, variable->attributes, place->root);
+    return *place;
+}
+
+static void initialize(emitter *out, const ast_variable *variable) {
+    rvalue contents = emit_expression(out, variable->initializer);
+    lvalue place = variable_place(out, variable);
+    emit_line(out, variable->at);
+    lvalue_store(out, &place, contents);
+}
+
+// A static local is set the first time that its declaration is reached.
+void variable_declare(emitter *out, const ast_variable *variable) {
+    if (variable->kind == VARIABLE_LOCAL && variable->initializer)
+        initialize(out, variable);
+    if (variable->kind == VARIABLE_LOCAL || starts_as_constant(variable))
+        return;
+    const hlsl_type *flag = emit_scalar_type(out, SCALAR_BOOL);
+    uint32_t *pending = &out->initializers[variable->index], yes = emit_number(out, flag, 1).id;
+    if (!*pending)
+        *pending = emit_global(out, SpvStorageClassPrivate, emit_type(out, flag), NULL, yes);
+    selection first =
+        emit_if(out, OP(out, SpvOpLoad, flag, *pending).id, false, SpvSelectionControlMaskNone);
+    initialize(out, variable);
+    emit_effect(out, SpvOpStore, WORDS(*pending, emit_zero(out, flag).id));
+    emit_end_if(out, &first);
+}
+
+bool variable_any_needs_code(const emitter *out) {
+    FOR_EACH (global, out->program->globals)
+        if ((*global)->kind == VARIABLE_STATIC && !starts_as_constant(*global))
+            return true;
+    return false;
+}
+
+// One initializer can be the first to use another static, so each gets a function of its own, and
+// function `id` then calls them in order of declaration.
+void variable_initialize_statics(emitter *out, uint32_t id) {
+    const hlsl_type *nothing = type_basic(out->job, TYPE_VOID);
+    FOR_EACH (global, out->program->globals)
+        if ((*global)->kind == VARIABLE_STATIC && (*global)->initializer_calls)
+            variable_place(out, *global);
+    for (size_t i = 0; i < out->uninitialized.count; i++) {
+        const ast_variable *variable = out->uninitialized.items[i];
+        function_state state = {0};
+        out->initializers[variable->index] = spv_new_id(&out->module, 0);
+        function_begin(out, &state, out->initializers[variable->index], nothing, NO_WORDS, 0);
+        emit_line(out, variable->at);
+        initialize(out, variable);
+        function_end(out);
+    }
+    function_state state = {0};
+    function_begin(out, &state, id, nothing, NO_WORDS, 0);
+    FOR_EACH (global, out->program->globals)
+        if ((*global)->kind == VARIABLE_STATIC && out->initializers[(*global)->index])
+            OP(out, SpvOpFunctionCall, nothing, out->initializers[(*global)->index]);
+    function_end(out);
+}

@@ -1,0 +1,275 @@
+// The names that HLSL declares by itself. They are recognised on first use, so that a small shader
+// does not pay for the thousand that it leaves alone.
+#include "compiler/front/front.h"
+
+static const struct {
+    const char *word;
+    uint32_t bits;
+} modifiers[] = {
+    {"const", MODIFIER_CONST},
+    {"static", MODIFIER_STATIC},
+    {"groupshared", MODIFIER_GROUPSHARED},
+    {"in", MODIFIER_IN},
+    {"out", MODIFIER_OUT},
+    {"inout", MODIFIER_IN | MODIFIER_OUT},
+    {"precise", MODIFIER_PRECISE},
+    {"row_major", MODIFIER_ROW_MAJOR},
+    {"column_major", MODIFIER_COLUMN_MAJOR},
+    {"unorm", MODIFIER_UNORM},
+    {"snorm", MODIFIER_SNORM},
+    {"globallycoherent", MODIFIER_COHERENT},
+    {"linear", MODIFIER_LINEAR},
+    {"nointerpolation", MODIFIER_FLAT},
+    {"noperspective", MODIFIER_NOPERSPECTIVE},
+    {"centroid", MODIFIER_CENTROID},
+    {"sample", MODIFIER_SAMPLE},
+    {"point", MODIFIER_POINT},
+    {"line", MODIFIER_LINE},
+    {"triangle", MODIFIER_TRIANGLE},
+    {"lineadj", MODIFIER_LINEADJ},
+    {"triangleadj", MODIFIER_TRIANGLEADJ},
+    {"center", MODIFIER_WITHOUT_EFFECT},
+    {"export", MODIFIER_WITHOUT_EFFECT},
+    {"extern", MODIFIER_WITHOUT_EFFECT},
+    {"inline", MODIFIER_WITHOUT_EFFECT},
+    {"shared", MODIFIER_WITHOUT_EFFECT},
+    {"uniform", MODIFIER_WITHOUT_EFFECT},
+    {"volatile", MODIFIER_WITHOUT_EFFECT},
+};
+
+static const struct {
+    const char *name;
+    scalar_kind usual, with_16_bits;
+} scalar_names[] = {
+    {"float", SCALAR_FLOAT, SCALAR_FLOAT},
+    {"int", SCALAR_INT, SCALAR_INT},
+    {"uint", SCALAR_UINT, SCALAR_UINT},
+    {"bool", SCALAR_BOOL, SCALAR_BOOL},
+    {"half", SCALAR_HALF, SCALAR_FLOAT16},
+    {"double", SCALAR_DOUBLE, SCALAR_DOUBLE},
+    {"dword", SCALAR_UINT, SCALAR_UINT},
+    {"min16float", SCALAR_MIN16FLOAT, SCALAR_FLOAT16},
+    {"min10float", SCALAR_MIN10FLOAT, SCALAR_FLOAT16},
+    {"min16int", SCALAR_MIN16INT, SCALAR_INT16},
+    {"min12int", SCALAR_MIN12INT, SCALAR_INT16},
+    {"min16uint", SCALAR_MIN16UINT, SCALAR_UINT16},
+    {"float16_t", SCALAR_FLOAT16, SCALAR_FLOAT16},
+    {"float32_t", SCALAR_FLOAT, SCALAR_FLOAT},
+    {"float64_t", SCALAR_DOUBLE, SCALAR_DOUBLE},
+    {"int16_t", SCALAR_INT16, SCALAR_INT16},
+    {"int32_t", SCALAR_INT, SCALAR_INT},
+    {"int64_t", SCALAR_INT64, SCALAR_INT64},
+    {"uint16_t", SCALAR_UINT16, SCALAR_UINT16},
+    {"uint32_t", SCALAR_UINT, SCALAR_UINT},
+    {"uint64_t", SCALAR_UINT64, SCALAR_UINT64},
+    {"int8_t4_packed", SCALAR_UINT, SCALAR_UINT},
+    {"uint8_t4_packed", SCALAR_UINT, SCALAR_UINT},
+};
+
+static const char *const other_templates[] = {"vector", "matrix", "InputPatch", "OutputPatch"};
+
+static const struct {
+    const char *name;
+    uint32_t value;
+} constants[] = {
+    {"UAV_MEMORY", 1},      {"GROUP_SHARED_MEMORY", 2}, {"ALL_MEMORY", 15},
+    {"GROUP_SYNC", 1},      {"GROUP_SCOPE", 2},         {"DEVICE_SCOPE", 4},
+    {"vk::DeviceScope", 1}, {"vk::WorkgroupScope", 2},  {"vk::SubgroupScope", 3},
+};
+
+// Each list has a space on both sides of every name.
+static const struct {
+    const char *feature, *names;
+} lacking[] = {
+    {"ray tracing", " RaytracingAccelerationStructure RayQuery RayDesc TraceRay CallShader "
+                    "BuiltInTriangleIntersectionAttributes DispatchRaysIndex ReportHit "},
+    {"mesh shaders", " SetMeshOutputCounts DispatchMesh "},
+    {"work graphs", " DispatchNodeInputRecord ThreadNodeInputRecord NodeOutput EmptyNodeOutput "},
+    {"descriptor heaps", " ResourceDescriptorHeap SamplerDescriptorHeap "},
+    {"sampler feedback", " FeedbackTexture2D FeedbackTexture2DArray "},
+    {"buffer device addresses", " vk::RawBufferLoad vk::RawBufferStore vk::BufferPointer "},
+    {"inline SPIR-V types and modes", " vk::SpirvType vk::SpirvOpaqueType vk::ext_type "
+                                      "vk::ext_result_id vk::ext_execution_mode "
+                                      "vk::ext_execution_mode_id "},
+    {"an intrinsic that DXC cannot translate to SPIR-V, or Vulkan cannot run without an extension",
+     " vk::ReadClock GetAttributeAtVertex GetRenderTargetSampleCount GetRenderTargetSamplePosition "
+     "abort Process2DQuadTessFactorsAvg Process2DQuadTessFactorsMax Process2DQuadTessFactorsMin "
+     "ProcessIsolineTessFactors ProcessQuadTessFactorsAvg ProcessQuadTessFactorsMax "
+     "ProcessQuadTessFactorsMin ProcessTriTessFactorsAvg ProcessTriTessFactorsMax "
+     "ProcessTriTessFactorsMin "},
+};
+
+void builtin_prepare(parser *front) {
+    unit *job = front->job;
+    for (size_t i = 0; i < COUNT_OF(modifiers); i++)
+        unit_name(job, modifiers[i].word)->modifier = modifiers[i].bits;
+    front->unknown = NEW(job->memory, name_symbol);
+    front->unknown->kind = SYMBOL_UNKNOWN;
+    front->vk = scope_create(front, SCOPE_NAMESPACE, front->global);
+    scope_declare(front, front->global, SYMBOL_NAMESPACE, unit_name(job, "vk"), (location){0})
+        ->inner = front->vk;
+}
+
+static bool is_size(char digit) {
+    return digit >= '1' && digit <= '0' + MAX_COMPONENTS;
+}
+
+const hlsl_type *builtin_numeric_type(unit *job, const char *text) {
+    for (size_t i = 0; i < COUNT_OF(scalar_names); i++) {
+        const char *name = scalar_names[i].name;
+        if (name[0] != text[0] || strncmp(text, name, strlen(name)) != 0)
+            continue;
+        const char *size = text + strlen(name);
+        scalar_kind scalar =
+            job->options.native_16bit ? scalar_names[i].with_16_bits : scalar_names[i].usual;
+        if (!size[0])
+            return type_scalar(job, scalar);
+        if (is_size(size[0]) && !size[1])
+            return type_numeric(job, TYPE_VECTOR, scalar, 1, size[0] - '0');
+        if (is_size(size[0]) && size[1] == 'x' && is_size(size[2]) && !size[3])
+            return type_numeric(job, TYPE_MATRIX, scalar, size[0] - '0', size[2] - '0');
+    }
+    return NULL;
+}
+
+static const hlsl_type *find_type(parser *front, const char *text) {
+    unit *job = front->job;
+    const hlsl_type *type = builtin_numeric_type(job, text);
+    if (type && type_bits(type) == 16 && !job->options.native_16bit)
+        diagnose_error(job, front->tokens[front->now.next - 1].at,
+                       "'%s' needs the flag -enable-16bit-types", text);
+    if (strcmp(text, "void") == 0 || strcmp(text, "string") == 0)
+        return type_basic(job, text[0] == 'v' ? TYPE_VOID : TYPE_STRING);
+    const resource_shape *shape =
+        type ? NULL : type_find_shape(strcmp(text, "sampler") == 0 ? "SamplerState" : text);
+    if (shape && shape->traits & (RESOURCE_SAMPLER | RESOURCE_RAW))
+        return type_resource(job, shape, NULL);
+    return type;
+}
+
+static bool describe(parser *front, name_symbol *symbol) {
+    const char *text = symbol->name->text;
+    symbol->kind = SYMBOL_TYPE;
+    if ((symbol->type = find_type(front, text)))
+        return true;
+    symbol->kind = SYMBOL_BUILTIN_TEMPLATE;
+    if ((symbol->shape = type_find_shape(text)))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(other_templates); i++)
+        if (strcmp(text, other_templates[i]) == 0)
+            return true;
+    symbol->kind = SYMBOL_INTRINSIC;
+    for (symbol->row = intrinsic_rows; symbol->row->signature; symbol->row++)
+        if (!symbol->row->needs && intrinsic_is_named(symbol->row, symbol->name))
+            return true;
+    symbol->kind = SYMBOL_CONSTANT;
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        if (strcmp(text, constants[i].name) == 0)
+            symbol->constant =
+                fold_scalar(front, SCALAR_UINT, (scalar_value){constants[i].value}, symbol->at);
+    return symbol->constant;
+}
+
+name_symbol *builtin_find_quietly(parser *front, identifier *name) {
+    name_symbol symbol = {.name = name};
+    if (!name->builtin && !name->is_not_builtin && describe(front, &symbol))
+        name->builtin = arena_copy(front->job->memory, &symbol, sizeof symbol);
+    name->is_not_builtin = !name->builtin;
+    return name->builtin;
+}
+
+name_symbol *builtin_find(parser *front, identifier *name) {
+    unit *job = front->job;
+    if (builtin_find_quietly(front, name))
+        return name->builtin;
+    const char *spaced = arena_format(job->memory, " %s ", name->text);
+    for (size_t i = 0; i < COUNT_OF(lacking); i++)
+        if (strstr(lacking[i].names, spaced))
+            diagnose_unsupported(
+                job, front->tokens[front->now.next - 1].at,
+                arena_format(job->memory, "%s ('%s')", lacking[i].feature, name->text));
+    return NULL;
+}
+
+void builtin_offer_names(unit *job, spelling_hint *hint) {
+    const char *size = hint->typed + strcspn(hint->typed, "1234");
+    for (size_t i = 0; i < COUNT_OF(scalar_names); i++) {
+        const char *name = arena_format(job->memory, "%s%s", scalar_names[i].name, size);
+        if (builtin_numeric_type(job, name))
+            diagnose_offer(hint, name);
+    }
+    for (const resource_shape *shape = hlsl_resource_shapes; shape->name; shape++)
+        diagnose_offer(hint, shape->name);
+    for (const intrinsic_row *row = intrinsic_rows; row->signature; row++) {
+        size_t length;
+        const char *name = intrinsic_name(row, &length);
+        if (!row->needs)
+            diagnose_offer(hint, arena_text(job->memory, name, length));
+    }
+}
+
+static bool is_count(const hlsl_type *argument, int64_t most) {
+    return argument->kind == TYPE_VALUE && argument->value >= 1 && argument->value <= most;
+}
+
+static const hlsl_type *numeric_instance(parser *front, bool is_matrix, const type_list *arguments,
+                                         location at) {
+    const hlsl_type *four = type_value(front->job, MAX_COMPONENTS);
+    const hlsl_type *given[] = {type_scalar(front->job, SCALAR_FLOAT), four, four};
+    for (size_t i = 0; i < MIN(arguments->count, COUNT_OF(given)); i++)
+        given[i] = arguments->items[i];
+    if (given[1]->value > MAX_COMPONENTS && !is_matrix && front->job->options.model_minor >= 9)
+        diagnose_unsupported(front->job, at, "vectors of more than 4 components");
+    if (arguments->count > 2u + is_matrix || given[0]->kind != TYPE_SCALAR ||
+        !is_count(given[1], MAX_COMPONENTS) || !is_count(given[2], MAX_COMPONENTS))
+        return parser_error(front, at, "%s takes a scalar type and %s from 1 to 4",
+                            is_matrix ? "matrix" : "vector", is_matrix ? "two sizes" : "a size")
+            ->type;
+    return type_numeric(front->job, is_matrix ? TYPE_MATRIX : TYPE_VECTOR, given[0]->scalar,
+                        is_matrix ? given[1]->value : 1, given[1 + is_matrix]->value);
+}
+
+static const hlsl_type *resource_instance(parser *front, const resource_shape *shape,
+                                          const type_list *arguments, location at) {
+    unit *job = front->job;
+    bool is_image = shape->traits & RESOURCE_IMAGE;
+    size_t most = shape->traits & RESOURCE_MULTISAMPLED ? 2 : 1; // the sample count is ignored
+    if (arguments->count > most || (arguments->count == 0 && !is_image))
+        return parser_error(front, at, "'%s' takes one type in angle brackets", shape->name)->type;
+    const hlsl_type *element =
+        arguments->count ? arguments->items[0] : type_vector(job, SCALAR_FLOAT, MAX_COMPONENTS);
+    const char *wanted = NULL;
+    if (is_image && (!type_is_numeric(element) || type_has_rows(element)))
+        wanted = "a scalar or a vector";
+    else if (shape->traits & RESOURCE_BLOCK && element->kind != TYPE_STRUCT)
+        wanted = "a struct";
+    else if (element->kind < TYPE_SCALAR || element->kind > TYPE_STRUCT ||
+             element->resource_count || (element->kind == TYPE_ARRAY && !element->length) ||
+             (element->record && !element->record->is_complete))
+        wanted = "a complete type without resources";
+    if (wanted)
+        return parser_error(front, at, "the element of '%s' must be %s, not '%s'", shape->name,
+                            wanted, parser_spell(front, element))
+            ->type;
+    return type_resource(job, shape, element);
+}
+
+const hlsl_type *builtin_instantiate(parser *front, const name_symbol *symbol,
+                                     const type_list *arguments, location at) {
+    enum { MAX_CONTROL_POINTS = 32 };
+    const hlsl_type *pattern = template_pattern(front, symbol->name, arguments);
+    char initial = symbol->name->text[0];
+    if (pattern)
+        return pattern;
+    if (symbol->shape)
+        return resource_instance(front, symbol->shape, arguments, at);
+    if (initial == 'v' || initial == 'm')
+        return numeric_instance(front, initial == 'm', arguments, at);
+    if (arguments->count != 2 || !is_count(arguments->items[1], MAX_CONTROL_POINTS) ||
+        arguments->items[0]->kind < TYPE_SCALAR || arguments->items[0]->kind > TYPE_STRUCT)
+        return parser_error(front, at, "'%s' takes a type and a count from 1 to 32",
+                            symbol->name->text)
+            ->type;
+    return type_array(front->job, arguments->items[0], arguments->items[1]->value,
+                      initial == 'I' ? PATCH_INPUT : PATCH_OUTPUT, at);
+}

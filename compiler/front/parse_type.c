@@ -1,0 +1,195 @@
+// Modifiers, type names, array dimensions and template arguments.
+#include "compiler/front/front.h"
+
+// Most modifiers, such as "sample" and "point", can also name variables.
+bool parse_at_modifier(const parser *front) {
+    const token *word = parser_peek(front, 0);
+    if (word->kind != TOKEN_NAME || !word->name->modifier)
+        return false;
+    const token *next = parser_peek(front, 1);
+    return token_is_word(next) || next->kind == TOKEN_SCOPE ||
+           word->name->modifier & (MODIFIER_CONST | MODIFIER_STATIC);
+}
+
+bool parse_at_type(parser *front) {
+    switch (parser_peek(front, 0)->kind) {
+    case TOKEN_AUTO:
+    case TOKEN_CLASS:
+    case TOKEN_DECLTYPE:
+    case TOKEN_ENUM:
+    case TOKEN_STRUCT:
+    case TOKEN_TYPEDEF:
+    case TOKEN_TYPENAME:
+    case TOKEN_UNSIGNED: return true;
+    case TOKEN_NAME:
+    case TOKEN_SCOPE: break;
+    default: return false;
+    }
+    if (parse_at_modifier(front))
+        return true;
+    const name_symbol *symbol = scope_peek_name(front).symbol;
+    return symbol && (symbol->kind == SYMBOL_TYPE || symbol->kind == SYMBOL_TEMPLATE);
+}
+
+static void parse_modifiers(parser *front, specifiers *result) {
+    for (;;) {
+        if (parse_at_modifier(front))
+            result->modifiers |= parser_advance(front)->name->modifier;
+        else if (parser_accept(front, TOKEN_TYPEDEF))
+            result->is_typedef = true;
+        else
+            return;
+    }
+}
+
+static const hlsl_type *parse_named_type(parser *front, uint32_t *modifiers) {
+    if (!parser_at(front, TOKEN_NAME) && !parser_at(front, TOKEN_SCOPE)) {
+        parser_complain(front, "a type");
+        return check_failed(front)->type;
+    }
+    resolved_name name = scope_read_name(front);
+    if (name.symbol && name.symbol->kind == SYMBOL_TYPE) {
+        *modifiers |=
+            name.symbol->modifiers & ~(*modifiers & MODIFIER_MAJORNESS ? MODIFIER_MAJORNESS : 0);
+        return name.symbol->type;
+    }
+    if (!name.symbol)
+        scope_report_undeclared(front, &name, "unknown type name");
+    else if (name.symbol->kind == SYMBOL_TEMPLATE)
+        parser_error(front, name.at, "template '%s' needs arguments", name.name->text);
+    else if (name.symbol->kind != SYMBOL_UNKNOWN)
+        parser_error(front, name.at, "'%s' is not a type", name.name->text);
+    if (parser_at(front, TOKEN_LESS))
+        parse_template_arguments(front, NULL);
+    return check_failed(front)->type;
+}
+
+// unsigned = "unsigned" integer-type?
+static const hlsl_type *parse_unsigned(parser *front) {
+    const token *word = parser_peek(front, 0);
+    const hlsl_type *type =
+        word->kind == TOKEN_NAME ? builtin_numeric_type(front->job, word->name->text) : NULL;
+    if (!type)
+        return type_scalar(front->job, SCALAR_UINT);
+    parser_advance(front);
+    if (!type_is_integer(type))
+        return parser_error(front, word->at, "'%s' cannot be unsigned", word->name->text)->type;
+    return type_with_scalar(front->job, type, scalar_integer(type_bits(type), false));
+}
+
+static const hlsl_type *parse_base_type(parser *front, uint32_t *modifiers) {
+    if (parser_at(front, TOKEN_STRUCT) || parser_at(front, TOKEN_CLASS))
+        return parse_struct(front);
+    if (parser_at(front, TOKEN_INTERFACE))
+        diagnose_unsupported(front->job, parser_here(front), "interfaces");
+    if (parser_accept(front, TOKEN_ENUM))
+        return parse_enum(front);
+    if (parser_accept(front, TOKEN_AUTO))
+        return NULL;
+    if (parser_accept(front, TOKEN_UNSIGNED))
+        return parse_unsigned(front);
+    if (parser_accept(front, TOKEN_DECLTYPE)) {
+        parser_expect(front, TOKEN_OPEN_PAREN);
+        const hlsl_type *type = check_concrete(front, parse_expression(front))->type;
+        parser_expect(front, TOKEN_CLOSE_PAREN);
+        return type;
+    }
+    parser_accept(front, TOKEN_TYPENAME);
+    return parse_named_type(front, modifiers);
+}
+
+// specifiers = modifier* attributes modifier* base-type modifier*
+specifiers parse_specifiers(parser *front, const ast_attribute *attributes) {
+    specifiers result = {0};
+    location at = parser_here(front);
+    parser_enter(front);
+    parse_modifiers(front, &result);
+    result.attributes = parse_attributes(front, attributes);
+    parse_modifiers(front, &result);
+    uint32_t default_order =
+        parser_peek(front, 0)->flags & TOKEN_ROW_MAJOR ? MODIFIER_ROW_MAJOR : MODIFIER_COLUMN_MAJOR;
+    result.type = parse_base_type(front, &result.modifiers);
+    parse_modifiers(front, &result);
+    if ((result.modifiers & MODIFIER_MAJORNESS) == MODIFIER_MAJORNESS)
+        parser_error(front, at, "a matrix cannot be both row_major and column_major");
+    if (!(result.modifiers & MODIFIER_MAJORNESS) && !result.is_typedef)
+        result.modifiers |= default_order;
+    front->program->has_precise |= result.modifiers & MODIFIER_PRECISE;
+    parser_leave(front);
+    return result;
+}
+
+// dimensions = ("[" constant? "]")*
+const hlsl_type *parse_dimensions(parser *front, const hlsl_type *element) {
+    location at = parser_here(front);
+    if (!parser_accept(front, TOKEN_OPEN_BRACKET))
+        return element;
+    parser_enter(front);
+    const hlsl_type *length = NULL;
+    bool in_arguments = front->now.in_template_arguments;
+    if (!parser_at(front, TOKEN_CLOSE_BRACKET))
+        length = parse_template_argument(front, NULL);
+    front->now.in_template_arguments = in_arguments;
+    parser_expect(front, TOKEN_CLOSE_BRACKET);
+    element = parse_dimensions(front, element);
+    parser_leave(front);
+    type_list parts = {(const hlsl_type *[]){element, length}, length ? 2 : 1};
+    const hlsl_type *pattern = template_pattern(front, unit_name(front->job, "[]"), &parts);
+    if (pattern)
+        return pattern;
+    if (length && (length->kind != TYPE_VALUE || length->value <= 0))
+        return parser_error(front, at, "an array's size must be a positive integer, not '%s'",
+                            parser_spell(front, length))
+            ->type;
+    if (element->kind == TYPE_VOID || (element->kind == TYPE_ARRAY && !element->length) ||
+        (element->record && !element->record->is_complete))
+        return parser_error(front, at, "an array cannot hold the incomplete type '%s'",
+                            parser_spell(front, element))
+            ->type;
+    return type_array(front->job, element, length ? length->value : 0, PATCH_NONE, at);
+}
+
+// type-name = specifiers dimensions
+const hlsl_type *parse_type_name(parser *front, uint32_t *modifiers) {
+    location at = parser_here(front);
+    bool is_bare = !parse_at_modifier(front);
+    specifiers leading = parse_specifiers(front, NULL);
+    if (!leading.type)
+        return parser_error(front, at, "'auto' is not allowed here")->type;
+    if (modifiers && !is_bare)
+        *modifiers |= leading.modifiers;
+    return parse_dimensions(front, leading.type);
+}
+
+// argument = type-name | constant
+const hlsl_type *parse_template_argument(parser *front, uint32_t *modifiers) {
+    if (parse_at_type(front) && !(front->peeked_start == front->now.next &&
+                                  front->tokens[front->peeked.end].kind == TOKEN_OPEN_PAREN))
+        return parse_type_name(front, modifiers);
+    ast_expr *node = parse_conditional(front);
+    const ast_expr *constant = fold_constant_of(node);
+    if (node->type->kind == TYPE_PARAMETER || check_has_failed(node))
+        return node->type;
+    if (!constant || !type_is_numeric(node->type) || node->type->leaf_count != 1 ||
+        type_family(node->type) == FAMILY_FLOAT)
+        return parser_error(front, node->at, "expected a constant integer")->type;
+    return type_value(front->job, ast_scalar_at(constant, 0).integer);
+}
+
+// template-arguments = "<" (argument,...)? ">"
+type_list parse_template_arguments(parser *front, uint32_t *modifiers) {
+    type_list arguments = {0};
+    bool was_inside = front->now.in_template_arguments;
+    parser_enter(front);
+    parser_expect(front, TOKEN_LESS);
+    front->now.in_template_arguments = true;
+    if (!parser_at(front, TOKEN_GREATER)) {
+        do
+            PUSH(front->job->memory, arguments, parse_template_argument(front, modifiers));
+        while (parser_accept(front, TOKEN_COMMA));
+    }
+    front->now.in_template_arguments = was_inside;
+    parser_expect(front, TOKEN_GREATER);
+    parser_leave(front);
+    return arguments;
+}

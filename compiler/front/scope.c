@@ -1,0 +1,192 @@
+// Scopes, the search for a name, and qualified names such as A::B<int>::c.
+#include "compiler/front/front.h"
+
+enum { SMALL_SCOPE = 12 }; // searched without an index
+
+name_scope *scope_create(parser *front, scope_kind kind, name_scope *parent) {
+    name_scope *scope = NEW(front->job->memory, name_scope);
+    scope->kind = kind;
+    scope->parent = parent;
+    return scope;
+}
+
+name_symbol *scope_find_own(const name_scope *scope, const identifier *name) {
+    if (scope->index.count) {
+        const map_entry *entry = map_find(&scope->index, &name, sizeof name);
+        return entry ? entry->pointer : NULL;
+    }
+    FOR_EACH (symbol, scope->symbols)
+        if ((*symbol)->name == name)
+            return *symbol;
+    return NULL;
+}
+
+// Namespaces may import each other, so each search visits a scope once.
+static name_symbol *find_through_imports(name_scope *scope, const identifier *name, uint64_t search,
+                                         unsigned depth) {
+    if (scope->search == search || depth > LIMIT_NESTING)
+        return NULL;
+    scope->search = search;
+    name_symbol *found = scope_find_own(scope, name);
+    FOR_EACH (import, scope->imports)
+        found = found ? found : find_through_imports(*import, name, search, depth + 1);
+    return found;
+}
+
+name_symbol *scope_find_member(parser *front, name_scope *scope, identifier *name) {
+    name_symbol *found = find_through_imports(scope, name, ++front->searches, 0);
+    if (found || (scope != front->vk && scope != front->global))
+        return found;
+    if (scope == front->vk)
+        name = unit_name(front->job, arena_format(front->job->memory, "vk::%s", name->text));
+    return builtin_find(front, name);
+}
+
+name_symbol *scope_find(parser *front, identifier *name) {
+    name_symbol *found = NULL;
+    for (name_scope *scope = front->now.scope; scope && !found; scope = scope->parent)
+        found = scope_find_member(front, scope, name);
+    return found;
+}
+
+name_scope *scope_current(const parser *front) {
+    name_scope *scope = front->now.scope;
+    while (scope->kind == SCOPE_TEMPLATE)
+        scope = scope->parent;
+    return scope;
+}
+
+name_symbol *scope_declare(parser *front, name_scope *scope, symbol_kind kind, identifier *name,
+                           location at) {
+    arena *memory = front->job->memory;
+    name_symbol *symbol = NEW(memory, name_symbol), *old = scope_find_own(scope, name);
+    *symbol = (name_symbol){kind, name, at, scope};
+    if (old && old->kind != SYMBOL_UNKNOWN) {
+        if (kind == SYMBOL_FUNCTION && old->kind == SYMBOL_FUNCTION) {
+            while (old->next_overload)
+                old = old->next_overload;
+            return old->next_overload = symbol;
+        }
+        // As in C, a variable may hide a struct. Before HLSL 2021, it may hide a loop's variable.
+        bool hides = kind == SYMBOL_VARIABLE && (old->kind == SYMBOL_TYPE || old->is_leaked);
+        if (!hides) {
+            if (name->length)
+                parser_error(front, at, "redefinition of '%s'", name->text);
+            diagnose_note(front->job, old->at, "previous definition is here");
+            return symbol;
+        }
+    }
+    if (old) {
+        *old = *symbol;
+        return old;
+    }
+    PUSH(memory, scope->symbols, symbol);
+    while (scope->symbols.count > SMALL_SCOPE && scope->index.count < scope->symbols.count) {
+        name_symbol *indexed = scope->symbols.items[scope->index.count];
+        map_insert(memory, &scope->index, &indexed->name, sizeof indexed->name)->pointer = indexed;
+    }
+    return symbol;
+}
+
+static void offer_scope(const name_scope *scope, spelling_hint *hint) {
+    FOR_EACH (symbol, scope->symbols)
+        if ((*symbol)->kind != SYMBOL_UNKNOWN)
+            diagnose_offer(hint, (*symbol)->name->text);
+    if (scope->kind == SCOPE_RECORD)
+        FOR_EACH (base, scope->imports)
+            offer_scope(*base, hint);
+}
+
+const char *scope_hint(parser *front, const name_scope *only, const identifier *name) {
+    spelling_hint hint = {name->text};
+    if (front->job->muted)
+        return "";
+    for (const name_scope *scope = only ? only : front->now.scope; scope;
+         scope = only ? NULL : scope->parent)
+        offer_scope(scope, &hint);
+    if (!only)
+        builtin_offer_names(front->job, &hint);
+    return diagnose_hint(front->job, &hint);
+}
+
+void scope_report_undeclared(parser *front, const resolved_name *name, const char *what) {
+    const char *hint = scope_hint(front, name->qualifier, name->name);
+    if (name->qualifier && name->qualifier->owner)
+        parser_error(front, name->at, "no member named '%s' in '%s'%s", name->name->text,
+                     parser_spell(front, name->qualifier->owner), hint);
+    else
+        parser_error(front, name->at, "%s '%s'%s", what, name->name->text, hint);
+    if (!name->qualifier && !front->job->muted) // so that its other uses here pass in silence
+        scope_declare(front, front->now.scope, SYMBOL_UNKNOWN, name->name, name->at);
+}
+
+// Turns a template, with the arguments that follow, into a type.
+static name_symbol *apply_template(parser *front, name_symbol *symbol, location at) {
+    bool has_arguments = parser_at(front, TOKEN_LESS);
+    if (!symbol || !(symbol->kind == SYMBOL_BUILTIN_TEMPLATE ||
+                     (has_arguments && symbol->kind != SYMBOL_FUNCTION && symbol->generic)))
+        return symbol;
+    name_symbol *result = NEW(front->job->memory, name_symbol);
+    *result = (name_symbol){SYMBOL_TYPE, symbol->name, symbol->at};
+    type_list arguments = {0};
+    if (has_arguments)
+        arguments = parse_template_arguments(front, &result->modifiers);
+    result->modifiers &= MODIFIER_MAJORNESS | MODIFIER_UNORM | MODIFIER_SNORM;
+    result->type = symbol->generic ? template_type(front, symbol->generic, arguments, at)
+                                   : builtin_instantiate(front, symbol, &arguments, at);
+    return result;
+}
+
+// Returns NULL if nothing can be looked up in it.
+static name_scope *scope_inside(parser *front, const resolved_name *name) {
+    const name_symbol *symbol = name->symbol;
+    if (!symbol)
+        scope_report_undeclared(front, name, "use of undeclared identifier");
+    else if (symbol->kind == SYMBOL_NAMESPACE)
+        return symbol->inner;
+    else if (symbol->kind == SYMBOL_TYPE && symbol->type->record)
+        return symbol->type->record->members;
+    else if (symbol->kind != SYMBOL_UNKNOWN && !(symbol->type && !symbol->type->kind))
+        parser_error(front, name->at, "'%s' is not a struct, enum or namespace", name->name->text);
+    return NULL;
+}
+
+// name = "::"? (word template-arguments? "::")* word template-arguments?
+static resolved_name resolve(parser *front) {
+    resolved_name result = {.qualifier = parser_accept(front, TOKEN_SCOPE) ? front->global : NULL};
+    for (bool is_unknown = false;;) {
+        bool has_arguments = parser_accept(front, TOKEN_TEMPLATE);
+        result.at = parser_here(front);
+        result.name = parser_expect_name(front);
+        if (is_unknown && has_arguments)
+            parse_template_arguments(front, NULL);
+        result.symbol = is_unknown         ? front->unknown
+                        : result.qualifier ? scope_find_member(front, result.qualifier, result.name)
+                                           : scope_find(front, result.name);
+        result.symbol = apply_template(front, result.symbol, result.at);
+        if (!parser_at(front, TOKEN_SCOPE) || parser_peek(front, 1)->kind == TOKEN_OPERATOR)
+            break;
+        parser_advance(front);
+        result.qualifier = scope_inside(front, &result);
+        is_unknown = !result.qualifier;
+    }
+    result.end = front->now.next;
+    return result;
+}
+
+resolved_name scope_peek_name(parser *front) {
+    size_t start = front->now.next;
+    if (front->peeked_start != start || front->peeked_scope != front->now.scope) {
+        front->peeked = resolve(front);
+        front->peeked_start = start;
+        front->peeked_scope = front->now.scope;
+        front->now.next = start;
+    }
+    return front->peeked;
+}
+
+resolved_name scope_read_name(parser *front) {
+    resolved_name result = scope_peek_name(front);
+    front->now.next = result.end;
+    return result;
+}
