@@ -4,9 +4,10 @@
 
 // Finds the texels that integer coordinates name. Whatever the operation's shape, the third
 // coordinate and the layer both count the view's slices.
-static void place_arguments(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
-                            uint64_t active, texel_places *places) {
-    const shale_format_info *format = view->format;
+ALWAYS_INLINE void place_known(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
+                               uint64_t active, texel_places *restrict places) {
+    const shale_format_info format = {.bytes = view->format->bytes,
+                                      .compressed = view->format->compressed};
     const lanes *lod = args[IMAGE_ARG_LOD];
     bool flat = !args[IMAGE_ARG_Z] && !args[IMAGE_ARG_OFFSET_Z] && !args[IMAGE_ARG_LAYER] &&
                 !args[IMAGE_ARG_SAMPLE];
@@ -30,18 +31,32 @@ static void place_arguments(const image_view *view, const lanes *const args[IMAG
                        is_outside(sample, vi32_splat((int32_t)view->samples));
             at[2] = (vi32)(slice * view->samples + (vu32)sample);
         }
-        place_texels(places, v, format, &level, at[0], at[1], at[2], outside);
+        place_texels(places, v, &format, &level, at[0], at[1], at[2], outside);
     }
+}
+
+// A plain x and y are worth a loop with no branches.
+static void place_arguments(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
+                            uint64_t active, texel_places *places) {
+    const lanes *x = args[IMAGE_ARG_X], *y = args[IMAGE_ARG_Y];
+    if (x && y && !args[IMAGE_ARG_Z] && !args[IMAGE_ARG_LAYER] && !args[IMAGE_ARG_SAMPLE] &&
+        !args[IMAGE_ARG_LOD] && !args[IMAGE_ARG_OFFSET_X] && !args[IMAGE_ARG_OFFSET_Y] &&
+        !args[IMAGE_ARG_OFFSET_Z])
+        place_known(view, (const lanes *[IMAGE_ARG_COUNT]){x, y}, UINT64_MAX, places);
+    else
+        place_known(view, args, active, places);
 }
 
 static void fetch(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
                   lanes *const results[TEXEL_CHANNELS]) {
     texel_places places;
     place_arguments(view, args, active, &places);
-    uint32_t pitch = (uint32_t)view->levels.row_pitch[0], *offsets = places.offsets.u32;
-    if (active == UINT64_MAX &&
-        offsets[BATCH_LANES - 1] - offsets[0] == (BATCH_SIDE - 1) * (pitch + view->format->bytes))
-        prefetch_batch_below(view->memory + offsets[0], pitch);
+    const uint32_t *offsets = places.offsets.u32;
+    if (active == UINT64_MAX && is_large(view, 0) &&
+        offsets[BOTTOM_LEFT_LANE] - offsets[0] ==
+            (BATCH_SIDE - 1) * (uint32_t)view->levels.row_pitch[0])
+        prefetch_rows_below(view, 0, offsets[BOTTOM_LEFT_LANE], offsets[BOTTOM_RIGHT_LANE],
+                            BATCH_SIDE);
     block_cache blocks;
     blocks.filled = 0;
     lanes words[TEXEL_WORDS], *channels[TEXEL_CHANNELS];

@@ -15,12 +15,10 @@ typedef struct footprint_source {
     uint32_t bytes;
 } footprint_source;
 
-ALWAYS_INLINE footprint_source source_of(const sampling *job, const footprints *found, int vector,
-                                         footprint_form form, uint32_t bytes) {
-    const uint8_t *memory = job->view->memory;
-    footprint_source source = {{memory, form == FORM_SQUARE ? memory + found->row_pitch : memory},
-                               .form = form,
-                               .bytes = bytes};
+ALWAYS_INLINE footprint_source source_of(const footprints *found, int vector, footprint_form form,
+                                         uint32_t bytes) {
+    footprint_source source = {
+        {found->rows[0], found->rows[form == FORM_SQUARE]}, .form = form, .bytes = bytes};
     UNROLLED
     for (int corner = 0; corner < CORNERS; corner++) {
         int placed = form == FORM_SQUARE ? 0 : form == FORM_TWO_PAIRS ? corner / 2 * 2 : corner;

@@ -4,10 +4,10 @@
 
 typedef lanes corner_words[CORNERS][TEXEL_WORDS];
 
-ALWAYS_INLINE void load_squares(const sampling *job, const footprints *found, uint64_t active,
-                                footprint_form form, uint32_t bytes, corner_words words) {
+ALWAYS_INLINE void load_squares(const footprints *found, uint64_t active, footprint_form form,
+                                uint32_t bytes, corner_words words) {
     FOR_ACTIVE_VECTORS (v, active & found->with_form[form]) {
-        const footprint_source source = source_of(job, found, v, form, bytes);
+        const footprint_source source = source_of(found, v, form, bytes);
         vu32 loaded[CORNERS][TEXEL_WORDS];
         load_corners(&source, loaded);
         UNROLLED
@@ -39,8 +39,8 @@ static void load_footprints(const sampling *job, footprints *found, uint64_t act
     uint64_t scattered = active & (found->with_form[FORM_APART] | found->with_form[FORM_IRREGULAR]);
     if (active != scattered)
         WITH_CONSTANT_SIZE(size, job->view->format->bytes, {
-            load_squares(job, found, active, FORM_SQUARE, size, words);
-            load_squares(job, found, active, FORM_TWO_PAIRS, size, words);
+            load_squares(found, active, FORM_SQUARE, size, words);
+            load_squares(found, active, FORM_TWO_PAIRS, size, words);
         })
     for (int corner = 0; scattered && corner < CORNERS; corner++)
         read_or_border(job, &found->corners[corner], scattered, words[corner]);

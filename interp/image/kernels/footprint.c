@@ -32,7 +32,7 @@ ALWAYS_INLINE vf32 texels_per_unit(const sampling *job, vi32 extent) {
 // Places each footprint as if it were inside, and returns the lanes where it is not. A coordinate
 // that is NaN or too large to convert comes out as not inside, or as 0 would.
 ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bool one_level,
-                                     const sampling_axis axes[2], footprints *restrict found) {
+                                     footprints *restrict found, const sampling_axis axes[2]) {
     const image_view *view = job->view;
     const uint32_t bytes = view->format->bytes;
     const bool unnormalized = job->sampler->unnormalized;
@@ -62,23 +62,20 @@ ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bo
     return outside;
 }
 
-// With no offsets and one mode for both axes, the compiler leaves no branch in the loop.
-ALWAYS_INLINE uint64_t place_squares_by_mode(const sampling *job, const plane *place,
-                                             bool one_level, footprints *found) {
-    const sampling_axis *axes = job->axes;
-    bool is_plain = !axes[0].offset && !axes[1].offset && axes[0].mode == axes[1].mode;
-#define PLAIN_AXES(mode)                    \
-    (const sampling_axis[]) {               \
-        {axes[0].coordinate, NULL, mode}, { \
-            axes[1].coordinate, NULL, mode  \
-        }                                   \
-    }
-    if (is_plain && axes[0].mode == SHALE_ADDRESS_REPEAT)
-        return place_squares(job, place, one_level, PLAIN_AXES(SHALE_ADDRESS_REPEAT), found);
-    if (is_plain && axes[0].mode != SHALE_ADDRESS_MIRROR)
-        return place_squares(job, place, one_level, PLAIN_AXES(SHALE_ADDRESS_CLAMP), found);
-#undef PLAIN_AXES
-    return place_squares(job, place, one_level, (const sampling_axis[]){axes[0], axes[1]}, found);
+// Gives work(..., axes), where the compiler knows the axes' mode if they have no offsets and both
+// repeat or both clamp. That leaves no branch in the work's loop.
+#define WITH_KNOWN_AXES(job, work, ...)                                     \
+    (are_plain((job)->axes, SHALE_ADDRESS_REPEAT)                           \
+         ? work(__VA_ARGS__, PLAIN_AXES((job)->axes, SHALE_ADDRESS_REPEAT)) \
+     : are_plain((job)->axes, SHALE_ADDRESS_CLAMP)                          \
+         ? work(__VA_ARGS__, PLAIN_AXES((job)->axes, SHALE_ADDRESS_CLAMP))  \
+         : work(__VA_ARGS__, (job)->axes))
+#define PLAIN_AXES(axes, mode)                                   \
+    ((const sampling_axis[]){{(axes)[0].coordinate, NULL, mode}, \
+                             {(axes)[1].coordinate, NULL, mode}})
+
+ALWAYS_INLINE bool are_plain(const sampling_axis axes[2], shale_address_mode mode) {
+    return axes[0].mode == mode && axes[1].mode == mode && !axes[0].offset && !axes[1].offset;
 }
 
 // Returns the lanes whose slice is in the border.
@@ -128,48 +125,64 @@ ALWAYS_INLINE wrapped_index wrap(const sampling_axis *axis, vi32 index, vi32 ext
     return wrap_far(axis->mode, index, extent);
 }
 
-ALWAYS_INLINE vf32 texel_coordinate(const sampling *job, int axis, int vector, vi32 extent) {
-    vf32 s = reduced_coordinate(&job->axes[axis], vector);
+ALWAYS_INLINE vf32 texel_coordinate(const sampling *job, const sampling_axis *axis, int vector,
+                                    vi32 extent) {
+    vf32 s = reduced_coordinate(axis, vector);
     return vf32_limited(s * texels_per_unit(job, extent), COORDINATE_LIMIT);
 }
 
-ALWAYS_INLINE wrapped_index nearest_index(const sampling *job, int axis, int vector, vi32 extent) {
+ALWAYS_INLINE wrapped_index nearest_index(const sampling *job, const sampling_axis *axis,
+                                          int vector, vi32 extent) {
     vi32 index = vi32_truncated(vf32_floor(texel_coordinate(job, axis, vector, extent)));
-    return wrap(&job->axes[axis], index + texel_offset(&job->axes[axis], vector), extent);
+    return wrap(axis, index + texel_offset(axis, vector), extent);
 }
 
 // The first of the two texels that are blended along an axis, not yet wrapped.
-ALWAYS_INLINE vi32 linear_index(const sampling *job, int axis, int vector, vi32 extent,
-                                lanes *positions) {
+ALWAYS_INLINE vi32 linear_index(const sampling *job, const sampling_axis *axis, int vector,
+                                vi32 extent, lanes *positions) {
     vi32 at = vi32_rounded(texel_coordinate(job, axis, vector, extent) * (float)WEIGHT_ONE) -
               WEIGHT_ONE / 2;
     VI32(positions)[vector] = at;
-    return (at >> WEIGHT_BITS) + texel_offset(&job->axes[axis], vector);
+    return (at >> WEIGHT_BITS) + texel_offset(axis, vector);
+}
+
+ALWAYS_INLINE void place_nearest(const sampling *job, const plane *place,
+                                 texel_places *restrict places, const sampling_axis axes[2]) {
+    const shale_format_info format = {.bytes = job->view->format->bytes,
+                                      .compressed = job->view->format->compressed};
+    level_shape level = shape_of_level(job->view, place->level);
+    places->outside = 0;
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        if (place->levels)
+            level = shape_of_plane(job, place, v);
+        wrapped_index x = nearest_index(job, &axes[0], v, level.extent[0]);
+        wrapped_index y = nearest_index(job, &axes[1], v, level.extent[1]);
+        if (place->slices) {
+            vi32 slice = VI32(place->slices)[v];
+            place_texels(places, v, &format, &level, x.index, y.index, slice,
+                         x.border | y.border | (slice < 0));
+        } else {
+            place_texels(places, v, &format, &level, x.index, y.index, (vi32){0},
+                         x.border | y.border);
+        }
+    }
 }
 
 void footprints_load_nearest(const sampling *job, const plane *place, lanes words[TEXEL_WORDS]) {
     texel_places places;
-    places.outside = 0;
-    FOR_ACTIVE_VECTORS (v, place->active) {
-        const level_shape level = shape_of_plane(job, place, v);
-        wrapped_index x = nearest_index(job, 0, v, level.extent[0]),
-                      y = nearest_index(job, 1, v, level.extent[1]);
-        vi32 slice = integer_argument(place->slices, v);
-        place_texels(&places, v, job->view->format, &level, x.index, y.index, slice,
-                     x.border | y.border | (slice < 0));
-    }
+    WITH_KNOWN_AXES(job, place_nearest, job, place, &places);
     read_or_border(job, &places, place->active, words);
 }
 
 void footprints_slices(const sampling *job, const plane *place, lanes slices[2], lanes *weights) {
-    FOR_ACTIVE_VECTORS (v, place->active) {
+    for (int v = 0; v < BATCH_VECTORS; v++) {
         vi32 depth = shape_of_plane(job, place, v).extent[2];
         if (!weights) {
-            wrapped_index z = nearest_index(job, 2, v, depth);
+            wrapped_index z = nearest_index(job, &job->axes[2], v, depth);
             VI32(&slices[0])[v] = z.index | z.border;
             continue;
         }
-        vi32 first = linear_index(job, 2, v, depth, weights);
+        vi32 first = linear_index(job, &job->axes[2], v, depth, weights);
         for (int i = 0; i < 2; i++) {
             wrapped_index z = wrap(&job->axes[2], first + i, depth);
             VI32(&slices[i])[v] = z.index | z.border;
@@ -217,8 +230,8 @@ ALWAYS_INLINE footprint_form place_at_edge(const sampling *job, const plane *pla
     const shale_format_info format = {.bytes = job->view->format->bytes,
                                       .compressed = job->view->format->compressed};
     const level_shape level = shape_of_plane(job, place, vector);
-    vi32 x = linear_index(job, 0, vector, level.extent[0], &found->positions[0]);
-    vi32 y = linear_index(job, 1, vector, level.extent[1], &found->positions[1]);
+    vi32 x = linear_index(job, &job->axes[0], vector, level.extent[0], &found->positions[0]);
+    vi32 y = linear_index(job, &job->axes[1], vector, level.extent[1], &found->positions[1]);
     if (job->faces) {
         uint64_t irregular = place_across_faces(job, &level, vector, x, y, found);
         return irregular & place->active || format.compressed ? FORM_IRREGULAR : FORM_APART;
@@ -264,9 +277,20 @@ static void place_edges(const sampling *job, const plane *place, uint64_t outsid
     }
 }
 
+ALWAYS_INLINE void prefetch_if_upright(const image_view *view, int level, const footprints *found) {
+    const uint32_t *y = found->positions[1].u32, *offsets = found->corners[0].offsets.u32;
+    uint32_t pitch = (uint32_t)view->levels.row_pitch[level];
+    uint32_t rows =
+        ((y[BOTTOM_LEFT_LANE] - y[0]) * BATCH_SIDE / (BATCH_SIDE - 1) + WEIGHT_ONE / 2) /
+        WEIGHT_ONE;
+    if (y[BOTTOM_LEFT_LANE] == y[BOTTOM_RIGHT_LANE])
+        prefetch_rows_below(view, level, offsets[BOTTOM_LEFT_LANE] + pitch,
+                            offsets[BOTTOM_RIGHT_LANE] + pitch, rows);
+}
+
 void footprints_locate(const sampling *job, const plane *place, footprints *found) {
-    uint64_t outside = place->levels ? place_squares_by_mode(job, place, false, found)
-                                     : place_squares_by_mode(job, place, true, found);
+    uint64_t outside = place->levels ? WITH_KNOWN_AXES(job, place_squares, job, place, false, found)
+                                     : WITH_KNOWN_AXES(job, place_squares, job, place, true, found);
     if (place->slices)
         outside |= move_to_slices(job, place, found);
     if (job->view->format->compressed)
@@ -275,7 +299,10 @@ void footprints_locate(const sampling *job, const plane *place, footprints *foun
     memset(found->with_form, 0, sizeof found->with_form);
     memset(found->missing, 0, sizeof found->missing);
     found->with_form[inner] = place->active;
-    found->row_pitch = (uint32_t)job->view->levels.row_pitch[place->level];
+    found->rows[0] = job->view->memory;
+    found->rows[1] = job->view->memory + job->view->levels.row_pitch[place->level];
     if (outside)
         place_edges(job, place, outside, inner, found);
+    else if (!place->levels && is_large(job->view, place->level))
+        prefetch_if_upright(job->view, place->level, found);
 }

@@ -56,13 +56,12 @@ ALWAYS_INLINE void store_strip_rows(const vu32 texels[4], int vector,
 
 // All lanes then have the same weights, so texels of four floats or halves are blended as they lie
 // in memory, and each row's blend serves the pixels above and below it.
-ALWAYS_INLINE void filter_strips(const sampling *job, const footprints *found, uint32_t bytes,
+ALWAYS_INLINE void filter_strips(const footprints *found, uint32_t bytes,
                                  lanes *const channels[TEXEL_CHANNELS]) {
-    const uint8_t *top_left = job->view->memory + found->corners[0].offsets.u32[0];
-    const size_t pitch = found->row_pitch;
+    const uint8_t *top_left = found->rows[0] + found->corners[0].offsets.u32[0];
+    const size_t pitch = (size_t)(found->rows[1] - found->rows[0]);
     const vf32 right = weight_as_float(vi32_splat(found->positions[0].i32[0]));
     const vf32 down = weight_as_float(vi32_splat(found->positions[1].i32[0]));
-    prefetch_batch_below(top_left + pitch, pitch);
     for (int strip = 0; strip < BATCH_SIDE / STRIP_WIDTH; strip++) {
         vf32 rows[(BATCH_SIDE + 1) * VECTORS_PER_ROW];
         vu32 blended[4];
@@ -87,8 +86,8 @@ bool filter_one_to_one(const sampling *job, const footprints *found,
     if (!is_one_to_one(job, found))
         return false;
     if (job->view->format->bytes == 8)
-        filter_strips(job, found, 8, channels);
+        filter_strips(found, 8, channels);
     else
-        filter_strips(job, found, 16, channels);
+        filter_strips(found, 16, channels);
     return true;
 }

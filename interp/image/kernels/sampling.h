@@ -107,7 +107,7 @@ void sampling_lod(const sampling *job, const image_op *op, const lanes *const ar
 
 // How the 2 x 2 texels under each lane of a vector lie in memory, from the cheapest to load.
 typedef enum footprint_form {
-    FORM_SQUARE,    // side by side, in rows that are `row_pitch` apart: only corner 0 is placed
+    FORM_SQUARE,    // side by side, in rows that are one pitch apart: only corner 0 is placed
     FORM_TWO_PAIRS, // side by side, in any two rows: corners 0 and 2 are placed
     FORM_APART,     // anywhere in the view
     FORM_IRREGULAR, // some are compressed, or in the border, or beyond a corner of a cube
@@ -119,7 +119,7 @@ typedef struct footprints {
     lanes positions[2];                  // in fixed point: the fractions are the weights
     uint64_t with_form[FOOTPRINT_FORMS]; // the active lanes, by the form of their vector
     uint64_t missing[CORNERS];           // lanes in which the texel is beyond a corner of a cube
-    uint32_t row_pitch;
+    const uint8_t *rows[2];              // the view's memory, and the same one row down
 } footprints;
 
 #define footprints_locate KERNEL_NAME(footprints_locate)

@@ -58,15 +58,28 @@ ALWAYS_INLINE vi32 vi32_clamp(vi32 x, vi32 low, vi32 high) {
 
 // The rasterizer's usual batch is 8 x 8 pixels in Morton order. Nothing relies on that for its
 // result, but a pass that reads an image texel for pixel is worth recognising.
-enum { BATCH_SIDE = 8 };
+enum { BATCH_SIDE = 8, BOTTOM_LEFT_LANE = 42, BOTTOM_RIGHT_LANE = BATCH_LANES - 1 };
 #define COLUMN_OF_LANE(lane) (((lane)&1) | ((lane) >> 1 & 2) | ((lane) >> 2 & 4))
 #define ROW_OF_LANE(lane) COLUMN_OF_LANE((lane) >> 1)
 
-// Such a pass will soon want the rows below. Tiles are too narrow for the processor to notice.
-ALWAYS_INLINE void prefetch_batch_below(const uint8_t *top_left, uint32_t row_pitch) {
-    UNROLLED
-    for (uintptr_t row = BATCH_SIDE; row < 2 * BATCH_SIDE; row++)
-        __builtin_prefetch((const void *)((uintptr_t)top_left + row * row_pitch));
+// Whether a level is too large to stay in a core's own cache.
+ALWAYS_INLINE bool is_large(const image_view *view, int level) {
+    return view->levels.slice_pitch[level] > 1 << 20;
+}
+
+// A pass that reads an image upright will soon want the rows below those of this batch, and tiles
+// are too narrow for the processor to notice. `rows` is how many the batch moves down by.
+ALWAYS_INLINE void prefetch_rows_below(const image_view *view, int level, uint32_t bottom_left,
+                                       uint32_t bottom_right, uint32_t rows) {
+    uintptr_t pitch = (uintptr_t)view->levels.row_pitch[level],
+              row = (uintptr_t)view->memory + pitch;
+    if (rows < BATCH_SIDE || rows > 2 * BATCH_SIDE)
+        return;
+    for (; rows; rows--, row += pitch) {
+        __builtin_prefetch((const void *)(row + bottom_left));
+        if (bottom_right - bottom_left > CACHE_LINE)
+            __builtin_prefetch((const void *)(row + bottom_right));
+    }
 }
 
 // Where each lane's texel is. Start with `outside` 0.

@@ -10,7 +10,7 @@ ALWAYS_INLINE void filter_unorm8(const sampling *job, const footprints *restrict
     route_bytes(job->view->format, channels, bytes);
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 words[CORNERS][TEXEL_WORDS];
-        const footprint_source source = source_of(job, found, v, form, size);
+        const footprint_source source = source_of(found, v, form, size);
         load_corners(&source, words);
         const vu32 texels[CORNERS] = {words[0][0], words[1][0], words[2][0], words[3][0]};
         bilinear_unorm8(texels, found->positions, v, bytes);
@@ -33,7 +33,7 @@ ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restric
     const uint64_t active = found->with_form[form];
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 words[CORNERS][TEXEL_WORDS];
-        const footprint_source source = source_of(job, found, v, form, format.bytes);
+        const footprint_source source = source_of(found, v, form, format.bytes);
         load_corners(&source, words);
         vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
         vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
@@ -101,20 +101,20 @@ ALWAYS_INLINE void filter_by_channel(const sampling *job, const footprints *rest
                              channels[blue_is_first ? 0 : 2], channels[3]};
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 parts[1][4], codes[4];
-        const footprint_source source = source_of(job, found, v, form, 4);
+        const footprint_source source = source_of(found, v, form, 4);
         load_parts(&source, parts);
         UNROLLED
         for (int i = 0; i < 4; i++)
             parts[0][i] = (vu32)X86(shuffle_epi8)((x86_int)parts[0][i], (x86_int)by_channel);
         transpose_groups(parts[0], codes);
 
-        vu32 right = VU32(&found->positions[0])[v] % WEIGHT_ONE,
-             down = VU32(&found->positions[1])[v] % WEIGHT_ONE;
-        vi32 all_left = right == 0;
-        vi32 column_weights =
-            vi32_select(all_left, vi32_splat(0x00800080), (vi32)(right * 0x00FF00FF + 0x01000100));
-        vu32 row_weights = (down << 16) - down + WEIGHT_ONE;
-        row_weights += row_weights & (vu32)all_left;
+        vu32 right = VU32(&found->positions[0])[v] % WEIGHT_ONE;
+        vu32 down = VU32(&found->positions[1])[v] % WEIGHT_ONE;
+        vu32 all_left = (vu32)(right == 0);
+        vu32 column_weights = (right << 8) + WEIGHT_ONE - right - (all_left & WEIGHT_ONE / 2);
+        vu32 row_weights = (down << 16) + WEIGHT_ONE - down;
+        column_weights |= column_weights << 16;
+        row_weights += row_weights & all_left;
         UNROLLED
         for (int i = 0; i < 4; i++) {
             if (!bytes[i])
@@ -155,10 +155,11 @@ ALWAYS_INLINE vf32 widen_halves(x86_int halves, bool upper) {
 // Transposes halves, not words, so that they are packed as the conversion wants them.
 ALWAYS_INLINE void filter_halves(const sampling *job, const footprints *restrict found,
                                  footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
+    (void)job;
     const uint64_t active = found->with_form[form];
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 rows[2][4];
-        const footprint_source source = source_of(job, found, v, form, 8);
+        const footprint_source source = source_of(found, v, form, 8);
         load_parts(&source, rows);
         x86_int zipped[CORNERS][2];
         UNROLLED
