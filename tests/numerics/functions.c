@@ -1,0 +1,110 @@
+// The correctly rounded functions: their values through the whole path, and their kernels'
+// promises to the interpreter. long/math_sweep.c tries every operand.
+#include "reference/functions.h"
+#include "cases/function_samples.h"
+#include "cases/kernels.h"
+#include "fixture.h"
+#include "interp/math/precise.h"
+
+NUMERICS_TEST(functions, samples_and_hard_cases) {
+    enum { BATCHES = 1024 };
+    for (math_function function = 0; function < MATH_FUNCTION_COUNT; function++) {
+        cr_assert(reference_has_function(function), "%s", math_function_name(function));
+        arena scratch = {f->memory.on_failure};
+        trial test = function_trial(&scratch, &f->operations, function, BATCHES);
+        expect_trial(f, &test, test.op->hlsl ? trial_as_hlsl : trial_as_spirv, 0,
+                     f->devices.optimised_count);
+        arena_free(&scratch);
+    }
+}
+
+static void expect_value(math_function function, const char *path, float x, float y, float got,
+                         float want) {
+    if (canonical_bits(got) != canonical_bits(want))
+        cr_expect_fail("%s: %s(%a, %a) is %a, not %a", path, math_function_name(function), x, y,
+                       got, want);
+}
+
+// Few lanes reach the slow path by themselves, so it is also called directly. MPFR alone is the
+// reference here, which checks the quicker one too.
+Test(functions, slow_path_agrees_with_mpfr) {
+    enum { BATCHES = 64 };
+    random_source source = {1};
+    for (math_function function = 0; function < MATH_FUNCTION_COUNT; function++) {
+        for (int i = 0; i < BATCHES * BATCH_LANES; i++) {
+            static lanes xs, ys;
+            if (i % BATCH_LANES == 0)
+                sample_function_operands(&source, function, &xs, &ys);
+            float x = xs.f32[i % BATCH_LANES], y = ys.f32[i % BATCH_LANES];
+            float want = reference_function(function, x, y);
+            expect_value(function, "screened", x, y,
+                         reference_function_screened(function, x, y, &(int){0}), want);
+            if (!isnormal(x) || (y != 0 && !isnormal(y)) || isnan(want))
+                continue;
+            float_mode previous = float_mode_swap(FLOAT_MODE_FLUSH);
+            float got = math_precise(function, x, y);
+            float_mode_swap(previous);
+            expect_value(function, "slow path", x, y, got, want);
+        }
+    }
+}
+
+static void expect_batch(math_function function, const lanes *x, const lanes *y) {
+    lanes want;
+    for (int lane = 0; lane < BATCH_LANES; lane++)
+        want.f32[lane] =
+            reference_function_screened(function, x->f32[lane], y->f32[lane], &(int){0});
+    for (isa set = 0; set < ISA_COUNT && isa_available(set); set++) {
+        lanes got;
+        run_kernel(set, function, &got, x, y);
+        for (int lane = 0; lane < BATCH_LANES; lane++)
+            expect_value(function, isa_name(set), x->f32[lane], y->f32[lane], got.f32[lane],
+                         want.f32[lane]);
+    }
+}
+
+// (n^root)^(power/root), for every n whose power has at most 26 bits: exact results, exact ties,
+// and near misses.
+Test(functions, exact_powers_and_ties) {
+    for (int root = 1; root <= 8; root *= 2) {
+        for (int power = 2; power <= 16; power++) {
+            lanes x, y;
+            for (int n = 1; pow(n, power) < 0x1p26 && pow(n, root) < 0x1p24; n += BATCH_LANES) {
+                for (int lane = 0; lane < BATCH_LANES; lane++) {
+                    x.f32[lane] = (float)ldexp(pow(n + lane, root), -root * (lane % 7));
+                    y.f32[lane] = (float)power / (float)root;
+                }
+                expect_batch(MATH_POW, &x, &y);
+                y.f32[BATCH_LANES - 1] = 0; // no longer one whole exponent
+                expect_batch(MATH_POW, &x, &y);
+            }
+        }
+    }
+}
+
+// Whatever the other lanes hold, and whichever register receives the result.
+Test(functions, needed_lanes_are_right_in_place_among_garbage) {
+    enum { ROUNDS = 400 };
+    random_source source = {2};
+    for (int round = 0; round < ROUNDS * MATH_FUNCTION_COUNT; round++) {
+        math_function function = round % MATH_FUNCTION_COUNT;
+        isa set = random_below(&source, isa_best() + 1);
+        lanes operands[2], needed, want;
+        sample_function_operands(&source, function, &operands[0], &operands[1]);
+        run_kernel(set, function, &want, &operands[0], &operands[1]);
+        for (int lane = 0; lane < BATCH_LANES; lane++) {
+            needed.i32[lane] = -random_chance(&source, 70);
+            if (!needed.i32[lane])
+                operands[0].u32[lane] =
+                    (uint32_t)random_value(&source, scalar_type(KIND_FLOAT, 32));
+        }
+        lanes x = operands[0], y = operands[1];
+        lanes *out = &operands[random_below(&source, math_operand_count(function))];
+        run_masked_kernel(set, function, out, &operands[0], &operands[1], &needed);
+        for (int lane = 0; lane < BATCH_LANES; lane++) {
+            if (needed.i32[lane])
+                expect_value(function, isa_name(set), x.f32[lane], y.f32[lane], out->f32[lane],
+                             want.f32[lane]);
+        }
+    }
+}
