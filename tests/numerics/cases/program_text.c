@@ -142,6 +142,8 @@ const char *program_as_hlsl(arena *memory, const random_program *program) {
         "    uint uniform4; float uniform5; uint uniform6; float uniform7;\n"
         "};\n"
         "static uint invocation, group;\n"
+        "groupshared uint total;\n"
+        "uint tally(uint step) { uint old; InterlockedAdd(total, step, old); return old; }\n"
         "uint passed(uint index) { return index; }\n"
         "void observe(inout uint word, uint2 bits) { word = (word + bits.x) * %uu + bits.y; }",
         hlsl_prelude, OBSERVATION_FACTOR);

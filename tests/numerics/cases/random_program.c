@@ -108,7 +108,27 @@ static bool is_everyday(const operation *op) {
     return false;
 }
 
+static const operation *crossing_operation(generator *g, value_type type) {
+    static const char *const spellings[][4] = {
+        [KIND_BOOL] = {"WaveActiveAnyTrue($a)", "WaveActiveAllTrue($a)", "WaveIsFirstLane() != $a",
+                       "WaveActiveAllEqual($a)"},
+        [KIND_FLOAT] = {"WaveActiveSum($a)", "WavePrefixSum($a)", "WaveActiveMin($a)",
+                        "WaveReadLaneFirst($a)"},
+        [KIND_SIGNED] = {"WaveActiveMax($a)", "WavePrefixProduct($a)", "WaveReadLaneAt($a, 3)",
+                         "WaveActiveSum($a)"},
+        [KIND_UNSIGNED] = {"WaveActiveBallot($a % 2).x", "WaveReadLaneFirst($a)",
+                           "WavePrefixSum($a)", "tally($a)"},
+    };
+    operation made = {.hlsl = spellings[type.kind][below(g, COUNT_OF(spellings[0]))],
+                      .results = {type},
+                      .operands = {type},
+                      .operand_count = 1};
+    return arena_copy(g->memory, &made, sizeof made);
+}
+
 static const operation *find_operation(generator *g, value_type type) {
+    if (g->program->crosses_lanes && chance(g, 12))
+        return crossing_operation(g, type);
     bool wants_everyday = chance(g, 50) && type.kind != KIND_SIGNED, wants_narrow = chance(g, 85);
     for (;;) {
         const operation *op = &g->operations->items[below(g, g->operations->count)];
@@ -353,6 +373,7 @@ random_program *generate_program(arena *memory, const operation_list *operations
     generator g = {memory, {seed << 24}, NEW(memory, random_program), operations, .turns = 1};
     g.current = NEW(memory, routine);
     g.program->group_size = group_sizes[below(&g, COUNT_OF(group_sizes))];
+    g.program->crosses_lanes = seed % 5 == 4;
     add_inputs(&g);
     for (unsigned count = below(&g, 3); count; count--)
         add_declaration(&g, &g.program->globals, any_type(&g), true);

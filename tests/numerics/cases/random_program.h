@@ -65,6 +65,7 @@ typedef struct routine {
 
 typedef struct random_program {
     uint32_t group_size;
+    bool crosses_lanes; // by wave operations and atomics, which a scalar evaluation cannot follow
     // The bound buffers, and the variables that stand for them and for the invocation's ids.
     uint32_t words[INPUT_WORDS], reals[INPUT_WORDS], uniforms[UNIFORM_WORDS];
     variable *word_input, *real_input, *first_uniform, *results, *invocation, *group;

@@ -57,7 +57,7 @@ static void compare_kernels(sweep *run, const lanes *want, const lanes *x, const
             continue;
         lanes got;
         run_kernel(set, run->function, &got, x, y);
-        if (memcmp(&got, want, sizeof got) == 0)
+        if (memcmp(got.u32, want->u32, sizeof got) == 0)
             continue;
         for (int lane = 0; lane < BATCH_LANES; lane++) {
             if (canonical_bits(got.f32[lane]) == canonical_bits(want->f32[lane]))

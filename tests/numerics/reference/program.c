@@ -155,7 +155,10 @@ static void compare(void *context) {
     spirv_words code =
         compile_hlsl(&c->memory, program_as_hlsl(&c->memory, c->program), "cs_6_2", "main");
     c->compiled = true;
-    const uint32_t *want = evaluate(&c->memory, c->program);
+    shale_device *unoptimised = c->devices->devices[c->devices->count - 1];
+    const uint32_t *want = c->program->crosses_lanes
+                               ? program_run(&c->memory, c->program, unoptimised, code)
+                               : evaluate(&c->memory, c->program);
     for (int device = c->devices->count - 1; device >= 0; device--) {
         const uint32_t *got =
             program_run(&c->memory, c->program, c->devices->devices[device], code);
