@@ -12,7 +12,7 @@ NUMERICS_TEST(functions, samples_and_hard_cases) {
         cr_assert(reference_has_function(function), "%s", math_function_name(function));
         arena scratch = {f->memory.on_failure};
         trial test = function_trial(&scratch, &f->operations, function, BATCHES);
-        expect_trial(f, &test, test.op->hlsl ? trial_as_hlsl : trial_as_spirv, 0,
+        expect_trial(f, &test, trial_as_spirv, 0,
                      f->devices.optimised_count);
         arena_free(&scratch);
     }

@@ -78,7 +78,7 @@ NUMERICS_TEST(operations, every_instruction_has_a_row) {
 static void expect_on_table(fixture *f, const operation *op, const uint64_t *table, size_t rows) {
     arena scratch = {f->memory.on_failure};
     trial test = trial_of_table(&scratch, op, table, (uint32_t)rows);
-    expect_trial(f, &test, op->hlsl ? trial_as_hlsl : trial_as_spirv, 0,
+    expect_trial(f, &test, op->instruction ? trial_as_spirv : trial_as_hlsl, 0,
                  f->devices.optimised_count);
     arena_free(&scratch);
 }
