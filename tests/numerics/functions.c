@@ -12,8 +12,7 @@ NUMERICS_TEST(functions, samples_and_hard_cases) {
         cr_assert(reference_has_function(function), "%s", math_function_name(function));
         arena scratch = {f->memory.on_failure};
         trial test = function_trial(&scratch, &f->operations, function, BATCHES);
-        expect_trial(f, &test, trial_as_spirv, 0,
-                     f->devices.optimised_count);
+        expect_trial(f, &test, trial_as_spirv, 0, f->devices.optimised_count);
         arena_free(&scratch);
     }
 }
@@ -105,6 +104,23 @@ Test(functions, needed_lanes_are_right_in_place_among_garbage) {
             if (needed.i32[lane])
                 expect_value(function, isa_name(set), x.f32[lane], y.f32[lane], out->f32[lane],
                              want.f32[lane]);
+        }
+    }
+}
+
+// The kernel starts from the processor's own estimate, so each processor has its own hard cases.
+// Every other operand is one of these times a power of four.
+Test(functions, every_significand_of_inversesqrt) {
+    for (uint32_t first = float_bits(1); first < float_bits(4); first += BATCH_LANES) {
+        lanes x, got, want;
+        for (int lane = 0; lane < BATCH_LANES; lane++) {
+            x.u32[lane] = first + lane;
+            want.f32[lane] = (float)(1 / sqrt(x.f32[lane]));
+        }
+        for (isa set = ISA_AVX2; set < ISA_COUNT && isa_available(set); set++) {
+            run_kernel(set, MATH_INVERSESQRT, &got, &x, &x);
+            if (memcmp(got.u32, want.u32, sizeof got) != 0)
+                cr_assert_fail("%s is wrong in the batch from %a", isa_name(set), x.f32[0]);
         }
     }
 }
