@@ -161,9 +161,13 @@ static const tree *find_value(const filler *self, const char *name, bool *is_sha
     return value;
 }
 
+static bool can_be_knob(const shale_member *member) {
+    return is_numeric(member) && member->type.vectors == 1;
+}
+
 static void add_knob(scene *owner, uniform_slot slot, bool is_missing) {
     const shale_member *member = slot.member;
-    if (!is_numeric(member) || member->type.vectors > 1)
+    if (!can_be_knob(member))
         return;
     scene_knob knob = {member->name, member->type.components,
                        member->type.kind != SHALE_SCALAR_FLOAT, is_missing};
@@ -218,11 +222,14 @@ static bool fill_from_built_in(const filler *self, uniform_slot slot, place wher
     return true;
 }
 
-static void complain_unsupplied(const filler *self, const char *name, place where) {
+static void complain_unsupplied(const filler *self, const shale_member *member, place where) {
     scene *owner = self->owner;
+    const char *name = member->name;
     arena *memory = owner->memory;
     if (owner->request->forgiving) {
-        scene_warn(owner, where, "nothing supplies the uniform '%s', so it is 0", name);
+        // A lone shader has no file to give a value in, so there a knob is the normal thing.
+        if (!scene_is_implied(owner->request) || !can_be_knob(member))
+            scene_warn(owner, where, "nothing supplies the uniform '%s', so it starts at 0", name);
         return;
     }
     const tree *given = tree_map(memory, tree_find(owner->facts.document, "uniforms"));
@@ -255,7 +262,7 @@ static void fill_member(const filler *self, const shale_member *member, char *by
                !fill_from_built_in(self, slot, where)) {
         if (!member->name[0])
             fail_at(owner->memory, where, "a block without names needs a buffer from 'bind'");
-        complain_unsupplied(self, member->name, where);
+        complain_unsupplied(self, member, where);
         add_knob(owner, slot, true);
     }
 }
