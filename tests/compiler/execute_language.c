@@ -1,0 +1,177 @@
+// The language, by the values that it computes.
+#include "execute.h"
+
+// clang-format off
+static const snippet expressions[] = {
+    {"integer operators", "",
+     "int a = -numbers[7], b = numbers[2]; uint u = a;"
+     "put(a / b); put(a % b); put(a >> 1); put(u >> 28); put(b << 33); put(u / 16); put(~a); put(a < b); put(u < b);",
+     "-3 -1 -4 15 4 268435455 6 1 0"},
+    {"compound assignment converts both ways", "",
+     "int i = numbers[7]; i *= 1.5; put(i); float f = 7.5; f %= 2; put(f); uint2 v = 12; v >>= uint2(1, 2); put(v);"
+     "bool b = true; b ^= true; put(b);",
+     "10 1.5 6 3 0"},
+    {"increments", "",
+     "float2x2 m = float2x2(1, 2, 3, 4); put(m++[1]); put((--m)[0]); int a[2] = {5, 6}; int i = 0; a[i++]++; put(a[0]); put(i);",
+     "3 4 1 2 6 1"},
+    {"short circuits in 2021", "static int calls; bool count(bool x) { calls++; return x; }",
+     "count(false) && count(true); count(true) || count(true); int k = calls > 0 ? 1 : count(true); put(calls); put(k);",
+     "2 1"},
+    {"no short circuits in 2018", "static int calls; bool count(bool x) { calls++; return x; }",
+     "count(false) && count(true); put(calls); put(bool2(true, false) ? 3 : 4); for (int i = 0; i < 3; i++); put(i);",
+     "2 3 4 3", "-HV 2018"},
+    {"swizzles", "",
+     "float4 v = float4(1, 2, 3, 4); v.wx = v.xw; put(v); v.zy.x = 9; put(v.bbr); put(2.5.xx); v[numbers[1]] = 7; put(v.y);",
+     "4 2 3 1 9 9 4 2.5 2.5 7"},
+    {"matrix elements", "",
+     "int2x3 m = {1, 2, 3, 4, 5, 6}; put(m._m12_m00); m._12_21 = int2(7, 8); put(m[0]); put(m[numbers[1]][0]);"
+     "float1x3 r = {1, 2, 3}; float3x1 c = {4, 5, 6}; put(r[0][2]); put(c[1][0]); put(mul(r, c)._11);",
+     "6 1 1 7 3 8 3 5 32"},
+    {"casts", "struct P { int a; float2 b; }; struct Q { float x, y, z; };",
+     "P p = (P)2.5; put(p.a); put(p.b); Q q = (Q)p; put(q.z); float3x3 m = {1, 2, 3, 4, 5, 6, 7, 8, 9};"
+     "put((float4)(float2x2)m); put(((float2x2)float4(1, 2, 3, 4))[1]); int a[3] = (int[3])q; put(a[1]);"
+     "put((bool2)float2(0, -0.5)); put((int)-2.9); put((uint)true);",
+     "2 2.5 2.5 2.5 1 2 4 5 3 4 2 0 1 -2 1"},
+    {"initialiser lists flatten", "struct P { int a; float2 b; };",
+     "P p = {1, 2, 3}; float a[] = {p, float2(4, 5), {6}}; put(sizeof(a)); put(a[2]); put(a[5]); P two[2] = {a}; put(two[1].a);",
+     "24 3 6 4"},
+    {"literals take their neighbour's type", "",
+     "float16_t h = numbers[1]; put(sizeof(h * 2.0)); put(h + 0.0001); put(1 << 40 >> 38); put(0x10 + 010); put(3000000000u);",
+     "2 1 4 24 3000000000", "-enable-16bit-types"},
+    {"literals in 202x", "",
+     "float16_t h = numbers[1]; put(sizeof(h * 2.0)); put(sizeof(3000000000)); put(sizeof(0xFFFFFFFF));",
+     "4 8 4", "-enable-16bit-types -HV 202x"},
+    {"16 and 64 bits", "",
+     "uint16_t s = 65530 + (uint)numbers[9]; int16_t n = -numbers[1]; uint64_t big = (uint64_t)numbers[3] << 40;"
+     "put(s); put((uint)n); put(big / 1024); put((double)numbers[1] / 3 * 3e9l); put((int64_t)-numbers[5] % 3);",
+     "3 4294967295 3221225472 1000000000 -2", "-enable-16bit-types"},
+    {"NaN is unequal to itself", "",
+     "precise float n = numbers[0] / numbers[0]; put(n != n); put(n == n); put(n < 1); put((bool)n);",
+     "1 0 0 1"},
+};
+
+static const snippet statements[] = {
+    {"loops", "",
+     "int sum = 0; for (int i = 0; i < numbers[9]; i++) { if (i == 2) continue; if (i == 5) break; sum += i; } put(sum);"
+     "int n = 0; do { if (++n == 1) continue; sum++; } while (n < 3); put(sum);"
+     "while (n < 9 && sum != 12) { n++; sum++; } put(n);",
+     "8 10 5"},
+    {"switch", "int pick(int x) { int r = 0; switch (x) { case 1: r += 1; case 2: case 3: r += 10; break;"
+     "default: r = 100; case -4: return r + 7; } return r; }",
+     "for (int i = 0; i < 4; i++) put(pick(numbers[i])); put(pick(-4));"
+     "for (int j = 0; j < 3; j++) { switch (j) { case 1: continue; } put(j); }",
+     "107 11 10 10 7 0 2"},
+    {"static locals start once", "int next() { static int n = numbers[5]; return n++; } static float base = next() * 2;",
+     "put(base); put(next()); put(next());", "10 6 7"},
+    {"out and inout copy", "void twice(inout int a, inout int b) { a += 1; b += 10; } void give(out float x) { x = 2.5; }"
+     "void clear(int a[2]) { a[0] = 0; } void swap(inout float2 v) { v = v.yx; }",
+     "int x = 0; twice(x, x); put(x); give(x); put(x); int a[2] = {4, 5}; clear(a); put(a[0]);"
+     "float3 v = {1, 2, 3}; swap(v.zx); put(v);",
+     "10 2 4 3 2 1"},
+    {"overloads and default arguments",
+     "int f(int x) { return 1; } int f(float x) { return 2; } int f(float3 x) { return 3; } int g(int a, int b = 7);"
+     "int g(int a, int b) { return a * b; }",
+     "put(f(1)); put(f(1.0f)); put(f(int3(1, 1, 1))); put(g(2)); put(g(2, 3));", "1 2 3 14 6"},
+    {"groupshared goes by address", "groupshared uint total; void add(inout uint to) { InterlockedAdd(to, lane); }",
+     "add(total); GroupMemoryBarrierWithGroupSync(); put(total);", "6", .threads = 4},
+    {"the preprocessor", "#define SUM(first, ...) (first + sum(__VA_ARGS__))\n#define JOIN(a, b) a##b\n"
+     "int sum(int a, int b) { return a + b; }\n#if defined(LEVEL) && LEVEL > 2\n#define PICKED 5\n#endif\n",
+     "int JOIN(x, 1) = SUM(1, 2, 3); put(x1); put(PICKED); put(__HLSL_VERSION);", "6 5 2021", "-DLEVEL=3"},
+};
+
+static const snippet declarations[] = {
+    {"namespaces, aliases and enums",
+     "namespace a { static const int n = 1; namespace b { int f() { return n + 1; } } } using namespace a::b;"
+     "typedef float2 pair; using triple = int[3]; enum Colour { RED, GREEN = 5, BLUE }; enum class Size : uint { S = 2, M };",
+     "put(a::n); put(f()); put(sizeof(pair)); put(sizeof(triple)); put((int)BLUE); Size s = Size::M; put((uint)s);"
+     "put(s == Size::S);",
+     "1 2 8 12 6 3 0"},
+    {"methods and inheritance",
+     "struct Base { int x; int get() { return x; } void set(int v) { this.x = v; } static int made; static int id() { return 9; } };"
+     "int Base::made = 4; class Derived : Base { int y; int get() { return Base::get() + y; } }; int of(Base b) { return b.x; }",
+     "Derived d = {1, 20}; d.set(3); put(d.get()); put(of(d)); put(((Base)d).get()); Base::made++; put(Base::made); put(Base::id());",
+     "23 3 3 5 9"},
+    {"templates",
+     "template <typename T> T twice(T x) { return x + x; } template <> bool twice(bool x) { return !x; }"
+     "template <typename T, int N = 2> struct Box { T items[N]; T last() { return items[N - 1]; } static const int size = N; };"
+     "template <typename T> struct Box<T, 1> { T last() { return 77; } };"
+     "template <int N> float total(vector<float, N> v) { return dot(v, 1); } template <class T> using Three = Box<T, 3>;",
+     "put(twice(float2(1, 2))); put(twice<int>(2.5)); put(twice(true)); Three<int> b = {4, 5, 6}; put(b.last()); put(Box<uint>::size);"
+     "Box<int, 1> one; put(one.last()); put(total(float3(1, 2, 3)));",
+     "2 4 4 0 6 2 77 6"},
+    {"operators",
+     "struct C { float re, im; C operator*(C o) { C r = {re * o.re - im * o.im, re * o.im + im * o.re}; return r; }"
+     "bool operator<(C o) { return re < o.re; } float operator[](int i) { return i ? im : re; } float operator()(float k) { return k * im; } };",
+     "C a = {1, 2}, b = {3, 4}; C c = a * b; put(c[0]); put(c[1]); put(a < b); put(b(0.5));", "-5 10 1 2"},
+    {"bit-fields", "struct B { uint low : 4; uint middle : 8; uint high : 20; int small : 3; };"
+     "[[vk::binding(3)]] RWStructuredBuffer<B> stored;",
+     "B b = (B)0; b.low = 19; b.middle = 255; b.middle++; b.high = 5; b.small = 7; put(b.low); put(b.middle); put(b.small); put(sizeof(B));"
+     "stored[0] = b; stored[0].middle = 2; put(stored[0].high); put(stored[0].middle);",
+     "3 0 -1 8 5 2"},
+    {"auto", "", "auto v = float2(1, 2) * 2; put(v);", "2 4", "-HV 202x"},
+    {"specialization constants have defaults", "[[vk::constant_id(1)]] const int count = 3; static const int more = count + 1;",
+     "put(count); put(more);", "3 4"},
+    {"inline SPIR-V", "[[vk::ext_instruction(128)]] uint add(uint a, uint b);"
+     "[[vk::ext_builtin_input(27)]] static const uint3 local_id;",
+     "put(add(numbers[2], 5)); put(local_id.x);", "7 2", .threads = 3},
+};
+
+// Each float in these buffers is its own byte offset over 4.
+#define MIXED "float a; float3 b; float2x3 d; row_major float2x3 e; float f[2]; float2 g;"
+#define PUT_MIXED(in) "put(" in "b.x); put(" in "d[1]); put(" in "e[1]); put(" in "f[1]); put(" in "g.y);"
+
+static const snippet layouts[] = {
+    {"a cbuffer", "[[vk::binding(2)]] cbuffer C { " MIXED " };", PUT_MIXED(""), "1 5 9 13 20 21 22 28 33"},
+    {"a cbuffer for Direct3D", "[[vk::binding(2)]] cbuffer C { " MIXED " };", PUT_MIXED(""), "1 5 9 13 20 21 22 28 30",
+     "-fvk-use-dx-layout"},
+    {"a cbuffer for OpenGL", "[[vk::binding(2)]] cbuffer C { " MIXED " };", PUT_MIXED(""), "4 9 13 17 24 25 26 32 37",
+     "-fvk-use-gl-layout"},
+    {"a scalar layout", "struct S { " MIXED " }; [[vk::binding(2)]] ConstantBuffer<S> c;", "S copy = c;" PUT_MIXED("copy."),
+     "1 5 7 9 13 14 15 17 19", "-fvk-use-scalar-layout"},
+    {"a tbuffer", "[[vk::binding(2)]] tbuffer T { " MIXED " };", PUT_MIXED(""), "1 5 7 9 16 17 18 21 23"},
+    {"a TextureBuffer", "struct S { " MIXED " }; [[vk::binding(2)]] TextureBuffer<S> t; float of(S s) { return s.g.x; }",
+     PUT_MIXED("t.") "put(of(t));", "1 5 7 9 16 17 18 21 23 22"},
+    {"push constants", "struct S { float a; [[vk::offset(20)]] float b; }; [[vk::push_constant]] S pushed;", "put(pushed.b);", "5"},
+    {"a float after a float3x3", "[[vk::binding(2)]] cbuffer C { float3x3 m; float after; };", "put(4 * after); put(m[2][2]);",
+     "44 10", "-fvk-use-dx-layout"},
+    {"a float after a row-major float2x3", "[[vk::binding(2)]] cbuffer C { row_major float2x3 m; float after; };",
+     "put(4 * after); put(m[1]);", "28 4 5 6", "-fvk-use-dx-layout"},
+    {"packoffset", "[[vk::binding(2)]] cbuffer C { float a : packoffset(c2.y); bool b : packoffset(c0); };", "put(a); put(b);", "9 0"},
+    {"pack_matrix", "\n#pragma pack_matrix(row_major)\n[[vk::binding(2)]] cbuffer C { float2x2 m; column_major float2x2 n; };",
+     "put(m[0]); put(n[0]);", "0 1 8 12"},
+    {"row-major by flag", "[[vk::binding(2)]] cbuffer C { float2x2 m; };", "put(m[0]);", "0 1", "-Zpr"},
+    {"loose globals", "float a; float2 b : register(c3);", "put(a); put(b);", "14 12 13", "-fvk-bind-globals 2 0"},
+    {"a structured buffer", "struct V { float3 p, n; float2 t; }; [[vk::binding(2)]] StructuredBuffer<V> v;",
+     "uint count, stride; v.GetDimensions(count, stride); put(stride); put(count); put(v[1].p.x); put(v.Load(1).t);", "48 5 12 20 21"},
+    {"a structured buffer for Direct3D", "struct V { float3 p, n; float2 t; }; [[vk::binding(2)]] StructuredBuffer<V> v;",
+     "uint count, stride; v.GetDimensions(count, stride); put(stride); put(v[1].t);", "32 14 15", "-fvk-use-dx-layout"},
+    {"a raw matrix", "[[vk::binding(2)]] ByteAddressBuffer raw;", "put(raw.Load<float4x4>(0)[2][3]);", "14"},
+    {"a raw matrix by rows", "[[vk::binding(2)]] ByteAddressBuffer raw;", "put(raw.Load<float4x4>(0)[2][3]);", "11",
+     "-fspv-use-legacy-buffer-matrix-order"},
+    {"raw structs", "struct S { float16_t h; bool b; double d; }; [[vk::binding(3)]] RWByteAddressBuffer raw;",
+     "S s = {1.5, true, 2.25}; raw.Store(8, s); put(raw.Load2(8)); put(raw.Load<S>(8).d); uint size; raw.GetDimensions(size); put(size);",
+     "15872 1 2.25 256", "-enable-16bit-types"},
+    {"resources as values",
+     "[[vk::binding(2)]] RWStructuredBuffer<float> filled; [[vk::binding(3)]] RWStructuredBuffer<float> empty;"
+     "struct Holder { RWStructuredBuffer<float> buffer; float at(int i) { return buffer[i]; } };"
+     "RWStructuredBuffer<float> choose(bool first) { if (first) return filled; return empty; } static Holder kept = {filled};",
+     "Holder h = {choose(numbers[0])}; h.buffer[3] = 8; put(empty[3]); for (int i = 0; i < 2; i++) { put(h.at(3)); h = kept; }",
+     "8 8 3"},
+};
+// clang-format on
+
+Test(execute, expressions) {
+    run_snippets(expressions, COUNT_OF(expressions));
+}
+
+Test(execute, statements) {
+    run_snippets(statements, COUNT_OF(statements));
+}
+
+Test(execute, declarations) {
+    run_snippets(declarations, COUNT_OF(declarations));
+}
+
+Test(execute, layouts) {
+    run_snippets(layouts, COUNT_OF(layouts));
+}

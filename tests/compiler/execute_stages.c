@@ -1,0 +1,111 @@
+// What passes between the stages, by the colour and depth of one pixel.
+#include "execute.h"
+
+enum { SIDE = 4, PROBE = 1 * SIDE + 3 }; // the pixel at x = 3, y = 1
+
+// A triangle over the whole target, with w = 4 and a depth of 0.5.
+#define CORNER \
+    "float4 corner(uint i) { return 4 * float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0.5, 1); }\n"
+#define COVERING CORNER "float4 main(uint i : SV_VertexID) : SV_Position { return corner(i); }"
+// `at` runs from 0 to 1 over the target.
+#define VARYINGS "struct V { float4 p : SV_Position; float2 at : AT; };\n"
+#define WITH_VARYINGS \
+    CORNER VARYINGS   \
+        "V main(uint i : SV_VertexID) { V v = {corner(i), corner(i).xy / 8 + 0.5}; return v; }"
+#define SHOW_VARYINGS VARYINGS "float4 main(V v) : SV_Target { return float4(v.at, v.p.xy); }"
+
+typedef struct drawing {
+    const char *name, *vertex, *pixel;
+    const char *want; // the colour, and then the depth
+    const char *vertex_flags, *pixel_flags, *geometry, *hull, *domain;
+    uint32_t first_instance, samples;
+} drawing;
+
+// clang-format off
+static const drawing drawings[] = {
+    {"SV_Position is FragCoord", COVERING, "float4 main(float4 p : SV_Position) : SV_Target { return p; }", "3.5 1.5 0.5 0.25 0.5"},
+    {"Direct3D's w", COVERING, "float4 main(float4 p : SV_Position) : SV_Target { return p; }", "3.5 1.5 0.5 4 0.5",
+     .pixel_flags = "-fvk-use-dx-position-w"},
+    {"FragCoord by its number", COVERING,
+     "[[vk::ext_builtin_input(15)]] static const float4 p; float4 main() : SV_Target { return p; }", "3.5 1.5 0.5 0.25 0.5"},
+    {"what nothing wrote", COVERING,
+     "float4 main(float2 a : A, uint layer : SV_RenderTargetArrayIndex, float clip : SV_ClipDistance) : SV_Target {"
+     "return float4(a, layer, clip) + 7; }", "7 7 7 7 0.5"},
+    {"a position that nothing wrote", "void main(out float a : A) { a = 1; }", "float4 main() : SV_Target { return 1; }", "0 0 0 0 1"},
+    {"derivatives survive a discard", COVERING,
+     "float4 main(float4 p : SV_Position) : SV_Target { if (uint(p.x) % 2 == 0) discard;"
+     "return float4(ddx(3 * p.x), ddy_fine(p.x * p.y), QuadReadAcrossX(IsHelperLane()), IsHelperLane()); }", "3 3.5 1 0 0.5",
+     .pixel_flags = "-fspv-target-env=vulkan1.3"},
+    {"clip", COVERING, "float4 main(float4 p : SV_Position) : SV_Target { clip(float2(1, 3 - p.x)); return 1; }", "0 0 0 0 1"},
+    {"depth", COVERING, "float4 main(out float d : SV_DepthLessEqual) : SV_Target { d = 0.25; return 1; }", "1 1 1 1 0.25"},
+    {"early tests", COVERING, "[earlydepthstencil] float4 main() : SV_Target { discard; return 1; }", "0 0 0 0 0.5"},
+    {"inverted y", WITH_VARYINGS, SHOW_VARYINGS, "0.875 0.625 3.5 1.5 0.5", "-fvk-invert-y"},
+    {"locations by name", CORNER "float4 main(uint i : SV_VertexID, out float b : B, out float a : A) : SV_Position { a = 1; b = 2; return corner(i); }",
+     "float4 main(float a : A, float b : B) : SV_Target { return float4(a, b, 0, 0); }", "1 2 0 0 0.5",
+     "-fvk-stage-io-order=alpha", "-fvk-stage-io-order=alpha"},
+    {"inherited members, matrices and bools",
+     CORNER "struct B { float4 p : SV_Position; bool b : B; }; struct D : B { nointerpolation float2x2 m : M; };"
+     "D main(uint i : SV_VertexID) { D d = {corner(i), true, 1, 2, 3, 4 + i}; return d; }",
+     "float4 main(bool b : B, nointerpolation float2x2 m : M) : SV_Target { return float4(b, m._12, m[1]); }", "1 2 3 4 0.5"},
+    {"the first instance",
+     CORNER "float4 main(uint i : SV_VertexID, uint n : SV_InstanceID, uint base : SV_StartInstanceLocation, out uint2 o : O) : SV_Position {"
+     "o = uint2(n, base); return corner(i); }",
+     "float4 main(uint2 o : O) : SV_Target { return o.xyxy; }", "0 5 0 5 0.5", "-fvk-support-nonzero-base-instance", .first_instance = 5},
+    {"interpolation elsewhere", WITH_VARYINGS,
+     VARYINGS "float4 main(V v) : SV_Target { return float4(EvaluateAttributeSnapped(v.at, int2(-8, 4)), EvaluateAttributeCentroid(v.at)); }",
+     "0.75 0.4375 0.875 0.375 0.5"},
+    {"samples", COVERING,
+     "float4 main(uint s : SV_SampleIndex, out uint kept : SV_Coverage) : SV_Target { kept = 0xD; return s; }", "1.25 1.25 1.25 1.25 0.5", .samples = 4},
+    {"a geometry shader", WITH_VARYINGS, SHOW_VARYINGS, "2.875 2.375 3.5 1.5 0.5",
+     .geometry = VARYINGS "void add(inout TriangleStream<V> to, V v, uint n) { v.at += n; to.Append(v); }"
+     "[instance(3)] [maxvertexcount(3)] void main(triangle V v[3], uint n : SV_GSInstanceID, inout TriangleStream<V> to) {"
+     "if (n == 2) for (int i = 0; i < 3; i++) add(to, v[i], n); to.RestartStrip(); }"},
+    {"tessellation", WITH_VARYINGS, SHOW_VARYINGS, "2.875 2.375 3.5 1.5 0.5",
+     .hull = VARYINGS "struct F { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; float extra : EXTRA; };"
+     "F factors(const OutputPatch<V, 3> made) { F f = {1, 1, 1, 1, made[0].at.x}; return f; }"
+     "[domain(\"tri\")] [partitioning(\"integer\")] [outputtopology(\"triangle_cw\")] [outputcontrolpoints(3)] [patchconstantfunc(\"factors\")]"
+     "V main(InputPatch<V, 3> v, uint i : SV_OutputControlPointID) { V made = v[i]; made.at += 1; return made; }",
+     .domain = VARYINGS "struct F { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; float extra : EXTRA; };"
+     "[domain(\"tri\")] V main(F f, float3 b : SV_DomainLocation, const OutputPatch<V, 3> v) {"
+     "V made = {b.x * v[0].p + b.y * v[1].p + b.z * v[2].p, b.x * v[0].at + b.y * v[1].at + b.z * v[2].at + f.extra}; return made; }"},
+};
+// clang-format on
+
+static void check_drawing(drawing test, job_buffer vertices) {
+    float pixels[SIDE * SIDE][4], depths[4 * SIDE * SIDE];
+    draw_job job = {
+        .vertex = {.hlsl = test.vertex, .flags = test.vertex_flags},
+        .tess_control = {test.hull},
+        .tess_evaluation = {test.domain},
+        .geometry = {test.geometry},
+        .fragment = {.hlsl = test.pixel, .flags = test.pixel_flags},
+        .vertices = vertices,
+        .draw = {.first_instance = test.first_instance},
+        .size = {SIDE, SIDE},
+        .samples = test.samples,
+        .pixels = BUFFER_OF(pixels),
+        .depth_format = SHALE_FORMAT_D32F,
+        .depths = {depths, MAX(test.samples, 1) * sizeof(float[SIDE * SIDE])},
+        .state = {.depth = {.test = true, .write = true, .compare = SHALE_COMPARE_LESS}},
+    };
+    if (test.hull) {
+        job.state.input.topology = SHALE_TOPOLOGY_PATCH_LIST;
+        job.state.input.patch_points = 3;
+    }
+    run_draw(&job);
+    const float *color = pixels[PROBE];
+    double got[] = {color[0], color[1], color[2], color[3], depths[PROBE]};
+    expect_numbers(test.name, got, COUNT_OF(got), test.want);
+}
+
+Test(execute, stages) {
+    for (size_t i = 0; i < COUNT_OF(drawings); i++)
+        check_drawing(drawings[i], (job_buffer){0});
+}
+
+Test(execute, an_empty_vertex_shader_passes_inout_parameters_through) {
+    static const float corners[3][4] = {{-1, -1, 0.25f, 1}, {3, -1, 0.25f, 1}, {-1, 3, 0.25f, 1}};
+    check_drawing((drawing){"inout", "void main(inout float4 p : SV_Position) {}",
+                            "float4 main() : SV_Target { return 2; }", "2 2 2 2 0.25"},
+                  (job_buffer)BUFFER_OF(corners));
+}
