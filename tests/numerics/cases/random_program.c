@@ -141,11 +141,15 @@ static const operation *find_operation(generator *g, value_type type) {
 
 static expression *any_expression(generator *g, value_type type, unsigned depth) {
     if (depth == 0 || chance(g, 20)) {
+        if (chance(g, 20) && (same_type(type, WORD) || same_type(type, REAL)))
+            return access(
+                g, type.kind == KIND_FLOAT ? g->program->real_input : g->program->word_input, 0);
         variable *source =
             chance(g, 75) ? find_variable(g, type, false, depth || chance(g, 30)) : NULL;
         if (source)
             return access(g, source, depth / 2);
-        if (type.width == 32 || chance(g, 50))
+        // A literal condition leaves nothing to diverge.
+        if (chance(g, type.kind == KIND_BOOL ? 15 : type.width == 32 ? 100 : 50))
             return literal(g, type);
     }
     if (g->repeatable.count && chance(g, 20)) {
