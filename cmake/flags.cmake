@@ -6,6 +6,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 string(REPLACE "-O3" "-O2" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
+# A project that embeds shale and names no build type would otherwise get it unoptimised.
+add_compile_options($<$<CONFIG:>:-O2>)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wno-missing-field-initializers)
@@ -31,5 +33,5 @@ endif()
 
 # Only at these levels does gcc turn the interpreter's calls into jumps: interp/exec/kernels/handler.h.
 if(NOT SHALE_SANITIZE)
-  add_compile_definitions($<$<CONFIG:Release,RelWithDebInfo>:SHALE_TAIL_CALLS>)
+  add_compile_definitions($<$<OR:$<CONFIG:Release,RelWithDebInfo>,$<CONFIG:>>:SHALE_TAIL_CALLS>)
 endif()

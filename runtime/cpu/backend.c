@@ -1,6 +1,8 @@
 // Opens the CPU device, and creates its objects.
 #include "runtime/cpu/cpu.h"
 
+#include "base/pages.h"
+
 #include <stdlib.h>
 
 static const shale_limits limits = {
@@ -72,8 +74,12 @@ static void close_device(shale_device *device) {
 }
 
 static shale_status create_buffer(shale_buffer *buffer, shale_error *error) {
-    buffer->base.state = buffer->wrapped ? buffer->wrapped : calloc(1, MAX(buffer->size, 1));
-    return buffer->base.state ? SHALE_OK : report_no_memory(error);
+    cpu_buffer *memory = buffer->base.state = calloc(1, sizeof *memory);
+    if (!memory)
+        return report_no_memory(error);
+    memory->bytes =
+        buffer->wrapped ? buffer->wrapped : pages_allocate(buffer->size, &memory->allocation);
+    return memory->bytes ? SHALE_OK : report_no_memory(error);
 }
 
 static shale_status create_image(shale_image *picture, shale_error *error) {
@@ -123,8 +129,8 @@ static shale_status create_pipeline(shale_pipeline *pipeline, shale_error *error
 }
 
 static void destroy(object *self) {
-    if (self->kind == OBJECT_BUFFER && ((shale_buffer *)self)->wrapped)
-        return;
+    if (self->kind == OBJECT_BUFFER)
+        free(((cpu_buffer *)self->state)->allocation);
     if (self->kind == OBJECT_IMAGE)
         image_free(self->state);
     if (self->kind == OBJECT_PIPELINE) {

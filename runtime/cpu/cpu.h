@@ -1,6 +1,6 @@
 // The CPU back end: shale's own interpreter and rasterizer behind the API.
 //
-// The `state` of a buffer is its bytes, and that of an image is an `image`.
+// The `state` of an image is an `image`, and those of other objects are below.
 #pragma once
 
 #include "raster/raster.h"
@@ -13,6 +13,11 @@ typedef struct cpu_device {
     const char *isas[ISA_COUNT + 1];
 } cpu_device;
 
+typedef struct cpu_buffer {
+    uint8_t *bytes;
+    void *allocation; // NULL if the bytes are the caller's
+} cpu_buffer;
+
 // Has one or the other.
 typedef struct cpu_pipeline {
     program *compute;
@@ -20,7 +25,7 @@ typedef struct cpu_pipeline {
 } cpu_pipeline;
 
 static inline uint8_t *cpu_bytes(const shale_buffer_range *range) {
-    return (uint8_t *)range->buffer->base.state + range->offset;
+    return ((const cpu_buffer *)range->buffer->base.state)->bytes + range->offset;
 }
 
 static inline const image *cpu_image(const shale_region *region) {

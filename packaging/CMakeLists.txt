@@ -1,0 +1,44 @@
+# What `cmake --install` and `cpack -G DEB` deliver. The installed tree can be moved as a whole.
+
+include(CMakePackageConfigHelpers)
+
+set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/shale)
+install(TARGETS shale_static shale_shared EXPORT shale)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/shale TYPE INCLUDE)
+install(EXPORT shale NAMESPACE shale:: FILE shale-config.cmake DESTINATION ${cmake_folder})
+write_basic_package_version_file(shale-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shale-config-version.cmake DESTINATION ${cmake_folder})
+
+file(RELATIVE_PATH headers_from_pc
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(shale.pc.in shale.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shale.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
+
+if(SHALE_PROGRAM)
+  install(TARGETS shale)
+  install(FILES ${PROJECT_SOURCE_DIR}/cmake/ShaleTests.cmake DESTINATION ${cmake_folder})
+  install(FILES completion.bash RENAME shale
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  # A program built for another processor cannot be asked for its help.
+  if(NOT CMAKE_CROSSCOMPILING)
+    install(CODE "set(program \"$<TARGET_FILE:shale>\")
+                  set(manual \"${CMAKE_CURRENT_BINARY_DIR}/shale.1\")
+                  include(\"${CMAKE_CURRENT_SOURCE_DIR}/manual.cmake\")")
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shale.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  endif()
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The shale maintainers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+# These are loaded or run only by the commands that need them.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libsdl2-2.0-0, glslang-tools, spirv-tools")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libvulkan1, mesa-vulkan-drivers, libturbojpeg0, libtinyexr1d")
+include(CPack)
