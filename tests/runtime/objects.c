@@ -87,8 +87,8 @@ Test(image, bad_descriptors_are_refused_by_label) {
         {{.size = {4, 4, 4}}, "needs SHALE_IMAGE_3D"},
         {{.type = SHALE_IMAGE_1D, .size = {4, 4}}, "height of 4"},
         {{.type = SHALE_IMAGE_3D, .size = {4, 4, 4}, .layers = 2}, "cannot have layers"},
-        {{.size = {4, 4}, .levels = 4}, "levels"},
-        {{.size = {4, 4}, .samples = 3}, "samples"},
+        {{.size = {4, 4}, .levels = 4}, "level count 4"},
+        {{.size = {4, 4}, .samples = 3}, "sample count 3"},
         {{.size = {4, 4}, .layers = 2, .memory = memory}, "to wrap memory"},
         {{.size = {4, 4}, .row_pitch = 64}, "only to wrapped memory"},
     };
