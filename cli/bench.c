@@ -75,6 +75,7 @@ const command bench_command = {
     .defaults = &(const bench_settings){DEFAULT_REPEATS},
     .settings_size = sizeof(bench_settings),
     .runs_shaders = true,
+    .writes_data = true,
     .loads_scene = true,
     .run = run_bench,
 };

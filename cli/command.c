@@ -43,6 +43,22 @@ static const option device_options[] = {
     {0},
 };
 
+#define DEBUGGING(field) offsetof(invocation, debug.field)
+static const option debug_options[] = {
+    {"--check", NULL, OPTION_SWITCH, DEBUGGING(check),
+     "Report NaNs, races and other undefined behaviour"},
+    {"--check-json", "FILE", OPTION_TEXT, DEBUGGING(json),
+     "Check, and write the findings as JSON, or - for standard output"},
+    {"--warn", "CHECK", OPTION_WORDS, DEBUGGING(warned),
+     "Make a check a warning: nan,domain or all or nan@a.hlsl:12"},
+    {"--allow", "CHECK", OPTION_WORDS, DEBUGGING(allowed), "Silence a check, named likewise"},
+    {"--pixel", "X,Y", OPTION_TEXT, DEBUGGING(pixel), "Only this pixel prints, or is traced"},
+    {"--vertex", "N", OPTION_TEXT, DEBUGGING(vertex), "Or this vertex"},
+    {"--invocation", "X,Y,Z", OPTION_TEXT, DEBUGGING(invocation),
+     "Or this invocation of a compute shader"},
+    {0},
+};
+
 static const char *without_dashes(const char *word) {
     return word + (word[1] == '-' ? 2 : 1);
 }
@@ -52,13 +68,14 @@ typedef struct option_group {
     const option *rows; // NULL if the command lacks the group
 } option_group;
 
-enum { OWN_OPTIONS, GROUP_COUNT = 3 };
+enum { OWN_OPTIONS, GROUP_COUNT = 4 };
 
 static option_group group_of(const command *self, int index) {
     return (option_group[GROUP_COUNT]){
         {"Options", self->options},
         {"The scene", self->loads_scene ? scene_options : NULL},
         {"Running shaders", self->runs_shaders ? device_options : NULL},
+        {"Debugging shaders", self->runs_shaders ? debug_options : NULL},
     }[index];
 }
 
@@ -150,6 +167,11 @@ static int parse_option(const command *self, char **words, invocation *call) {
     if (!is_switch && !value)
         fail_at(memory, (place){0}, "%s needs a value: %s %s", name, name, row->value);
     apply_option(memory, row, settings, value);
+    bool changes_scene = names_find(NAMES("-D", "-I", "--time", "--wave-size"), row->name) >= 0;
+    for (const option *each = scene_options; each->name; each++)
+        changes_scene |= each == row;
+    if (changes_scene && !is_switch)
+        text_format(memory, &call->repeated, " %s %s", row->name, shell_quote(memory, value));
     return is_switch || attached ? 1 : 2;
 }
 
@@ -182,6 +204,9 @@ bool command_parse(const command *self, char **arguments, invocation *call) {
         call->scene.inputs[i] = call->operands.items[i];
     call->scene.size[0] = call->scene_size.first;
     call->scene.size[1] = call->scene_size.second;
+    call->debugging = debugger_create(memory, &call->debug, self->writes_data ? stderr : stdout);
+    call->device.debug = &call->debugging->desc;
+    call->scene.names_each_pass = call->debugging->desc.check || call->debugging->desc.focus;
     return true;
 }
 
@@ -240,6 +265,22 @@ static void warn_and_use(scene *loaded, void *context) {
 void use_scene(invocation *call, void (*use)(scene *loaded, invocation *call)) {
     with_scene(call->memory, open_device(call), &call->scene, warn_and_use,
                &(scene_command){call, use});
+}
+
+bool print_findings(invocation *call) {
+    arena *memory = call->memory;
+    text_buffer input = {0};
+    FOR_EACH (word, call->operands)
+        text_format(memory, &input, "%s%s", input.count ? " " : "", shell_quote(memory, *word));
+    text_append(memory, &input, call->repeated.items, call->repeated.count);
+    findings_report found = findings_describe(call->debugging, call->opened, input.items);
+    if (call->debug.json)
+        findings_write_json(memory, call->debug.json, found.json);
+    if (found.text.count) {
+        fflush(stdout);
+        fputs(found.text.items, stderr);
+    }
+    return found.has_error;
 }
 
 exit_status exit_status_of(shale_status status) {

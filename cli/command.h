@@ -3,6 +3,7 @@
 // To add one, define it in a file of its own, declare it below and list it in main.c.
 #pragma once
 
+#include "harness/debug/debug.h"
 #include "harness/scene/scene.h"
 
 typedef enum exit_status {
@@ -46,6 +47,9 @@ typedef struct invocation {
     shale_device_desc device; // from --threads, --isa and the like
     scene_request scene;      // from the operands, --set and the like, if the command loads one
     number_pair scene_size;
+    debug_flags debug;
+    debugger *debugging;  // made from those; `device` points at its description
+    text_buffer repeated; // the flags that a trace of the same work would need
     shale_device *opened; // by open_device()
 } invocation;
 
@@ -61,6 +65,7 @@ typedef struct command {
     const void *defaults;
     size_t settings_size;
     bool runs_shaders;     // it takes the flags that describe a device
+    bool writes_data;      // to standard output, so shaders print to standard error
     bool loads_scene;      // and those that change a scene
     bool passes_arguments; // every argument but --help is an operand
     void (*print_more_help)(void);
@@ -69,7 +74,7 @@ typedef struct command {
 } command;
 
 extern const command render_command, view_command, test_command, diff_command, init_command;
-extern const command bench_command, info_command;
+extern const command trace_command, bench_command, info_command;
 extern const command compile_command, offload_command;
 
 // Fills `call` from the arguments after the command's name. Returns false if they ask for help.
@@ -84,5 +89,8 @@ shale_device *open_device(invocation *call);
 
 // Loads the scene that the arguments describe, prints its warnings, and calls use(loaded, call).
 void use_scene(invocation *call, void (*use)(scene *loaded, invocation *call));
+
+// Prints what the checks and assertions on the open device found. Returns whether any is an error.
+bool print_findings(invocation *call);
 
 exit_status exit_status_of(shale_status status);

@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 static const command *const commands[] = {
-    &render_command, &view_command,    &init_command,    &test_command, &diff_command,
-    &bench_command,  &compile_command, &offload_command, &info_command,
+    &render_command, &view_command,  &init_command,    &test_command,    &diff_command,
+    &trace_command,  &bench_command, &compile_command, &offload_command, &info_command,
 };
 
 typedef struct program {
@@ -60,9 +60,21 @@ static exit_status dispatch(char **arguments, invocation *call) {
     return EXIT_OK;
 }
 
-static void run(void *context) {
+static void run_command(void *context) {
     program *self = context;
     self->status = dispatch(self->arguments, &self->call);
+}
+
+// Also after a failure, which a finding may explain.
+static void add_findings(void *context) {
+    program *self = context;
+    if (self->call.opened && print_findings(&self->call) && self->status == EXIT_OK)
+        self->status = EXIT_MISMATCH;
+}
+
+static void run(void *context) {
+    program *self = context;
+    with_cleanup(self->call.memory, run_command, add_findings, self);
     if (fflush(stdout) != 0 || ferror(stdout))
         fail_at(self->call.memory, (place){0}, "cannot write the output: %s", strerror(errno));
 }

@@ -65,5 +65,6 @@ const command offload_command = {
         },
     .settings_size = sizeof(offload_settings),
     .runs_shaders = true,
+    .writes_data = true,
     .run = run_offload,
 };

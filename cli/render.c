@@ -110,8 +110,7 @@ static void render_frames(scene *loaded, invocation *call) {
     }
     uint32_t first = settings->frames.first, last = settings->frames.second;
     if (!isnan(settings->time))
-        first = last =
-            (uint32_t)MIN(MAX(rint(settings->time * scene_describe(loaded)->fps), 0), INT32_MAX);
+        first = last = scene_frame_at(loaded, settings->time);
 
     progress shown = progress_start();
     for (uint32_t wanted = first, frame; wanted <= last; wanted += frame == wanted) {
@@ -140,6 +139,9 @@ static exit_status run_render(invocation *call) {
         fail_at(call->memory, (place){0}, "--frames takes the first frame and then the last");
     if (!settings->frames.given)
         settings->frames = (number_pair){settings->frame, settings->frame};
+    FOR_EACH (word, settings->saved)
+        if (is_standard_output(read_saved(call->memory, *word, &(scene_image_part){0})))
+            call->debugging->desc.user = stderr;
     use_scene(call, render_frames);
     return EXIT_OK;
 }

@@ -97,6 +97,9 @@ static void divide_cores(invocation *call, test_settings *run, size_t test_count
     call->opened = NULL;
     run->jobs = (uint32_t)MAX(MIN(run->jobs ? run->jobs : cores, test_count), 1);
     run->device = wanted;
+    run->debugging = call->debugging;
+    run->repeated = call->repeated.count ? call->repeated.items : "";
+    run->scene.names_each_pass = call->scene.names_each_pass;
     run->device.threads = (uint32_t)divide_up(cores, run->jobs);
 }
 
@@ -126,6 +129,11 @@ static exit_status run_tests(invocation *call) {
     tests_run(memory, &options->run, tests, print_finished, &printing);
     progress_clear(&printing.shown);
     printf("%s\n", tests_summary(memory, tests));
+    text_buffer findings = {0};
+    FOR_EACH (test, tests)
+        text_append(memory, &findings, test->outcome.findings.items, test->outcome.findings.count);
+    if (call->debug.json)
+        findings_write_json(memory, call->debug.json, findings);
     if (options->junit)
         junit_write(memory, options->junit, tests);
     if (options->run.report_folder) {

@@ -27,6 +27,7 @@ file_contents khronos_compile_glsl(arena *memory, place where, file_contents tex
     const char *arguments[] = {"glslangValidator",
                                "-V",
                                "--quiet",
+                               "-g",
                                "--stdin",
                                "-S",
                                stages[stage],

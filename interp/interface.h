@@ -23,6 +23,8 @@ typedef enum system_value {
     // Pixel inputs for interpolating at a point that the shader chooses.
     SYSTEM_PLANES,           // `component` is a plane_word
     SYSTEM_SAMPLE_POSITIONS, // 4 words, with a byte for each sample: x + 16 * y, in 1/16 pixel
+    // Pixel input: HelperInvocation for probes, which must not change how pixels are tested.
+    SYSTEM_UNCOVERED,
 } system_value;
 
 // With dx and dy the point's offset from corner 0 in 1/256 pixel, each of b1, b2 and Q is
@@ -66,6 +68,7 @@ typedef enum binding_kind {
     BINDING_DESCRIPTOR, // at `set` and `binding`
     BINDING_PUSH_CONSTANTS,
     BINDING_SHARED,         // a workgroup's memory, which program_dispatch supplies
+    BINDING_DEBUG,          // its bytes are a debug_command
     BINDING_INPUT_RECORDS,  // the primitive's input vertices, end to end
     BINDING_OUTPUT_RECORDS, // its control points or emitted vertices; zeroed by the caller
     BINDING_PATCH_RECORD,   // what the control stage writes for the patch, and evaluation reads
@@ -102,6 +105,9 @@ typedef struct shader_facts {
     // memory outside its workgroup.
     bool sees_order, sees_global_order;
     bool early_fragment_tests, per_sample;
+    bool has_probes;
+    bool is_watched;   // it prints or is traced, so every invocation must run
+    bool traces_pixel; // the rasterizer tells the trace of each fragment there
     primitive_modes modes;
     record_layout input_record, output_record, patch_record;
 } shader_facts;

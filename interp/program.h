@@ -9,6 +9,7 @@
 #include "base/pool.h"
 #include "interp/interface.h"
 
+#include <shale/debug.h>
 #include <shale/reflect.h>
 #include <shale/status.h>
 
@@ -25,6 +26,9 @@ typedef struct program_desc {
     uint64_t max_loops;       // turns that one invocation may take
     const _Atomic bool *stop; // may be NULL; once it is set, runs fail with SHALE_CANCELLED
     bool unoptimised;         // for tests of the optimiser
+    // May be NULL, and then printf does nothing. Any probes need a debug_command at BINDING_DEBUG.
+    const shale_debug_desc *debug;
+    uint64_t unfed_locations; // for checks: a bit for each input that the stage before lacks
     // Both may be NULL. An input that the caller will keep the same across each batch, such as
     // InstanceIndex, becomes a scalar, and so does all that is computed from it. An output that is
     // not wanted is dropped with the work that leads to it.

@@ -85,8 +85,9 @@ static void plan_tests(output_plan *plan, const raster_pipeline *pipeline, const
         (state->raster.depth_bias.constant != 0 || state->raster.depth_bias.slope != 0);
     bool plain_depth = plan->tests_depth && format->format == SHALE_FORMAT_D32F &&
                        !state->depth.unrestricted && pipeline->drawn != SHAPE_LINE;
-    plan->plain = current->samples == 1 && !pipeline->layout.clip_count && !plan->tests_bounds &&
-                  !plan->tests_stencil && (plain_depth || !plan->tests_depth);
+    plan->plain = !plan->is_traced && current->samples == 1 && !pipeline->layout.clip_count &&
+                  !plan->tests_bounds && !plan->tests_stencil &&
+                  (plain_depth || !plan->tests_depth);
 }
 
 static void plan_inputs(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
@@ -119,6 +120,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
         .serial = facts.writes_memory && pipeline->serial,
         .per_sample =
             current->samples > 1 && (facts.per_sample || state->multisample.sample_shading),
+        .is_traced = pipeline->stages[SHALE_STAGE_VERTEX].info->facts.traces_pixel,
         .needs_quads = facts.uses_quads || facts.uses_subgroups,
         .enabled_samples = ((1u << current->samples) - 1) & ~state->multisample.disabled_samples,
     };
@@ -130,7 +132,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     plan->drops_samples = stage_uses(shader, OUT_DISCARDED) ||
                           stage_uses(shader, OUT_SAMPLE_MASK) ||
                           (shader->code && state->multisample.alpha_to_coverage);
-    bool sees_neighbours = facts.writes_memory || facts.uses_subgroups ||
+    bool sees_neighbours = facts.writes_memory || facts.is_watched || facts.uses_subgroups ||
                            (plan->needs_quads &&
                             (stage_uses(shader, IN_HELPER) || stage_uses(shader, IN_SAMPLE_MASK)));
     bool may_filter = !sees_neighbours && !stage_uses(shader, OUT_FRAG_DEPTH);
@@ -144,7 +146,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     plan->plain_test = plan->plain && plan->tests_depth && (plan->tests_early || filters);
     plan->plain_write = plan->plain && plan->writes_depth && plan->tests_early;
 
-    if (!plan->color_count && !facts.writes_memory && !plan->tests_late)
+    if (!plan->color_count && !facts.writes_memory && !facts.is_watched && !plan->tests_late)
         plan->method = SHADE_NOTHING;
     else if (facts.uses_subgroups || plan->serial)
         plan->method = SHADE_IN_WAVES;

@@ -41,6 +41,7 @@ typedef struct output_plan {
     shading method;
     bool serial; // one subgroup at a time, on one thread
     bool per_sample;
+    bool is_traced;
     bool needs_quads;
     bool drops_samples; // by a discard, a sample mask or alpha to coverage
     bool needs_weights, needs_depth, needs_facing; // of the primitives' planes

@@ -70,6 +70,7 @@ typedef struct raster_draw_desc {
     uint32_t draw_index;             // the DrawIndex built-in
     const shale_viewport *viewports; // SHALE_MAX_VIEWPORTS of each
     const shale_scissor *scissors;
+    const struct debug_command *debug; // needed only while a pixel is traced
 } raster_draw_desc;
 
 // A pass is raster_begin, any number of raster_draw, and raster_end. The descriptions are copied,

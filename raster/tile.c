@@ -169,6 +169,7 @@ tile *tile_open(worker *self, uint32_t index, rectangle area) {
     work->written_targets = 0;
     work->bounded_blocks = 0;
     work->draw = work->shaded = NULL;
+    work->traced = NULL;
     work->slot_count = work->drawn_slots = work->deferred_count = 0;
     work->quads.count = work->pixels.count = 0;
     return work;

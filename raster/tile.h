@@ -109,6 +109,7 @@ typedef struct tile {
     // What is being shaded, which is an earlier draw if shading was deferred.
     const draw *shaded;
     runner *shader;
+    shale_trace *traced; // while a fragment on the pixel in focus is drawn
     recipe last_recipe;
 
     uint32_t slot_count, drawn_slots; // those in between have only their corners and ids

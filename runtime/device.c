@@ -3,6 +3,7 @@
 
 #include "base/float_mode.h"
 #include "base/lanes.h"
+#include "interp/debug/session.h"
 
 #include <stdlib.h>
 
@@ -66,6 +67,8 @@ shale_status shale_device_create(const shale_device_desc *desc, shale_device **d
     if (status == SHALE_OK)
         status = check_wave_size(created->info.wave_size, error);
     if (status == SHALE_OK)
+        status = device_start_debugging(created, desc, error);
+    if (status == SHALE_OK)
         status = open_backend(created, desc, error);
     float_mode_swap(callers);
     if (status != SHALE_OK) {
@@ -81,6 +84,7 @@ void shale_device_destroy(shale_device *device) {
     objects_finish_all(device);
     if (device->state)
         device->backend->close(device);
+    debug_destroy(device->debug);
     pthread_mutex_destroy(&device->objects_lock);
     pthread_mutex_destroy(&device->work_lock);
     free(device);

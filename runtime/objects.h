@@ -36,6 +36,7 @@ struct shale_device {
     const struct backend *backend;
     void *state;
     shale_device_info info;
+    struct debug_session *debug;
     pthread_mutex_t objects_lock; // guards `objects` and their counts of references
     pthread_mutex_t work_lock;    // held during a submission, read or write
     object *objects[OBJECT_KIND_COUNT];
@@ -111,6 +112,8 @@ shale_status report_null(shale_error *error, const char *call);
 #define CHECK_RESERVED(desc, error) \
     check_reserved((desc)->reserved, COUNT_OF((desc)->reserved), error)
 shale_status check_reserved(const uint64_t *words, size_t count, shale_error *error);
+shale_status device_start_debugging(shale_device *device, const shale_device_desc *desc,
+                                    shale_error *error);
 shale_status check_wave_size(uint32_t wave_size, shale_error *error);
 
 // These check a part of a resource, and fill in its defaults. Messages name the resource.

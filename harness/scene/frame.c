@@ -2,6 +2,8 @@
 // which lets push constants, sizes and the number of passes change freely.
 #include "harness/scene/model.h"
 
+#include <math.h>
+
 static shale_view view_of(const image_use *use) {
     shale_view view = use->view;
     view.image = use->image ? use->image->live : NULL;
@@ -182,6 +184,7 @@ void frame_check(scene *self) {
 
 void scene_run(scene *self, const scene_moment *moment) {
     recorder recording = {self};
+    shale_debug_begin_frame(self->device, moment->frame);
     for (size_t i = moment->first_pass; i < MIN(moment->pass_count, self->passes.count); i++) {
         const scene_pass *pass = &self->passes.items[i];
         if (pass->once && moment->frame > 0)
@@ -207,6 +210,10 @@ void scene_cancel(scene *self) {
 scene_moment scene_moment_of(const scene *self, uint32_t frame) {
     return (scene_moment){frame, frame / self->facts.fps, .view = self->facts.view,
                           .pass_count = (uint32_t)self->passes.count};
+}
+
+uint32_t scene_frame_at(const scene *self, double time) {
+    return (uint32_t)MIN(MAX(rint(time * self->facts.fps), 0), INT32_MAX);
 }
 
 uint32_t scene_next_needed(const scene *self, uint32_t frame) {

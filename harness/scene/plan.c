@@ -272,6 +272,8 @@ static void plan_call(scene *self, scene_pass *pass, mesh_part *part) {
         desc.state.blend.targets[0] = blend_mode_named("alpha");
         desc.state.depth.write = false;
     }
+    if (self->request->names_each_pass)
+        desc.label = pass->label;
     call.pipeline = request_pipeline(self, pass, &desc);
     PUSH(self->memory, pass->calls, call);
 }

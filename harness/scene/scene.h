@@ -15,13 +15,14 @@ typedef struct scene_request {
     const char *inputs[2]; // a scene, a shader or a model; or a model and its pixel shader
     uint32_t size[2];      // zeros keep the scene's own
     const char *variant;
-    const char *camera; // YAML, in place of the scene's
-    word_list uniforms; // NAME=VALUE, over all that the scene gives
-    word_list defines;  // NAME or NAME=VALUE
-    word_list include;  // folders
-    word_list images;   // NAME=FILE
-    bool float_output;  // `output` is rgba32f, so that it keeps NaNs
-    bool forgiving;     // for work in progress: a name that binds nothing is only a warning
+    const char *camera;   // YAML, in place of the scene's
+    word_list uniforms;   // NAME=VALUE, over all that the scene gives
+    word_list defines;    // NAME or NAME=VALUE
+    word_list include;    // folders
+    word_list images;     // NAME=FILE
+    bool float_output;    // `output` is rgba32f, so that it keeps NaNs
+    bool names_each_pass; // for findings and traces: passes share no pipelines, and so no labels
+    bool forgiving;       // for work in progress: a name that binds nothing is only a warning
 } scene_request;
 
 // Whether the input is a shader or a model, which stands for a scene of one pass.
@@ -88,6 +89,9 @@ typedef struct scene_moment {
 
 // Frame n as the scene file defines it.
 scene_moment scene_moment_of(const scene *self, uint32_t frame);
+
+// The nearest to a time in seconds.
+uint32_t scene_frame_at(const scene *self, double time);
 
 // Runs the passes once, on whatever the resources hold.
 void scene_run(scene *self, const scene_moment *moment);

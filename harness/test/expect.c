@@ -17,6 +17,8 @@ typedef struct checker {
     shale_device *device;
     scene *loaded;
     const char *golden_suffix; // of a variant that shares the scene's `expect`
+    char *printed;
+    size_t printed_size;
 } checker;
 
 typedef struct expectation {
@@ -33,12 +35,17 @@ static void worsen(const checker *self, verdict result) {
     self->test->outcome.result = MAX(self->test->outcome.result, result);
 }
 
-static void suggest_trace(const checker *self, const expectation *wanted, uint32_t x, uint32_t y) {
+// What follows `shale trace` to run this test's work.
+static const char *trace_input(const checker *self) {
     arena *memory = self->memory;
     const test_case *test = self->test;
-    say(self, "to see why: shale trace %s --pixel %u,%u", shell_quote(memory, test->path), x, y);
-    if (test->variant)
-        say(self, " --variant %s", shell_quote(memory, test->variant));
+    return arena_format(
+        memory, "%s%s%s%s", shell_quote(memory, test->path), test->variant ? " --variant " : "",
+        test->variant ? shell_quote(memory, test->variant) : "", self->settings->repeated);
+}
+
+static void suggest_trace(const checker *self, const expectation *wanted, uint32_t x, uint32_t y) {
+    say(self, "to see why: shale trace %s --pixel %u,%u", trace_input(self), x, y);
     if (wanted->frame)
         say(self, " --frame %u", wanted->frame);
     say(self, "\n");
@@ -312,10 +319,33 @@ static void check_test(void *context) {
     with_scene(memory, self->device, &request, check_scene, self);
 }
 
+static void add_debugging(void *context) {
+    checker *self = context;
+    FILE *prints = self->settings->debugging->desc.user;
+    if (fclose(prints) == 0)
+        say(self, "%s", self->printed);
+    free(self->printed);
+    findings_report found =
+        findings_describe(self->settings->debugging, self->device, trace_input(self));
+    text_append(self->memory, &self->test->outcome.message, found.text.items, found.text.count);
+    self->test->outcome.findings = found.json;
+    if (found.has_error)
+        worsen(self, VERDICT_FAILED);
+}
+
+// What shaders print belongs with the test's own message.
+static void check_and_debug(void *context) {
+    checker *self = context;
+    self->settings->debugging->desc.user = open_memstream(&self->printed, &self->printed_size);
+    if (!self->settings->debugging->desc.user)
+        fail(self->memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+    with_cleanup(self->memory, check_test, add_debugging, self);
+}
+
 void test_run(arena *memory, const test_settings *settings, test_case *test) {
     checker self = {memory, settings, test};
     shale_error error;
-    shale_status status = attempt_in(memory, &error, check_test, &self);
+    shale_status status = attempt_in(memory, &error, check_and_debug, &self);
     shale_device_destroy(self.device);
     if (status != SHALE_OK) {
         say(&self, "%s\n", error.message);

@@ -43,7 +43,8 @@ typedef struct child_work {
 static bool transfer_outcome(arena *memory, test_outcome *outcome, FILE *channel, bool sends) {
     bool whole = (sends ? fwrite(outcome, sizeof *outcome, 1, channel)
                         : fread(outcome, sizeof *outcome, 1, channel)) == 1;
-    text_buffer *texts[] = {&outcome->message, &outcome->pictures, &outcome->accepts};
+    text_buffer *texts[] = {&outcome->message, &outcome->pictures, &outcome->accepts,
+                            &outcome->findings};
     for (size_t i = 0; whole && i < COUNT_OF(texts); i++) {
         size_t size = texts[i]->count;
         if (!sends)

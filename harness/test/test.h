@@ -6,6 +6,7 @@
 //   report.c   an HTML page and JUnit XML
 #pragma once
 
+#include "harness/debug/debug.h"
 #include "harness/picture/compare.h"
 #include "harness/scene/scene.h"
 
@@ -37,6 +38,7 @@ typedef struct test_outcome {
     verdict result;
     text_buffer message;  // whole lines: why it failed, what was updated, and warnings
     text_buffer pictures; // for the report: JSON objects, each followed by a comma
+    text_buffer findings; // as findings_write_json takes them
     text_buffer accepts;  // for the report: shell commands that accept the new pictures
 } test_outcome;
 
@@ -54,7 +56,9 @@ typedef ARRAY(test_case) test_list;
 
 typedef struct test_settings {
     shale_device_desc device;
-    scene_request scene; // all but the inputs and the variant
+    debugger *debugging;  // which `device` points at
+    const char *repeated; // the flags that a trace needs, each after a space
+    scene_request scene;  // all but the inputs and the variant
     bool update;
     const char *report_folder;
     double time_limit; // in seconds; 0 for none

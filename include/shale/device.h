@@ -19,7 +19,8 @@ typedef struct shale_device_desc {
     uint32_t wave_size; // lanes in a subgroup: 4, 8, 16, 32 (the default) or 64
     uint64_t max_loops; // turns that an invocation may take before it fails; default 100 million
     bool no_optimize;   // run shaders as they are written, more slowly
-    uint64_t reserved[8];
+    const struct shale_debug_desc *debug; // checks, traces and printf: see debug.h
+    uint64_t reserved[7];
 } shale_device_desc;
 
 typedef struct shale_limits {

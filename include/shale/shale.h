@@ -19,6 +19,7 @@
 
 #include <shale/commands.h>
 #include <shale/compile.h>
+#include <shale/debug.h>
 #include <shale/device.h>
 #include <shale/pipeline.h>
 #include <shale/resource.h>

@@ -18,6 +18,7 @@ struct call {
     image_use image;
     uint32_t image_arguments; // a bit for each that is present
     math_kernel *math;
+    const struct probe *probe;
     // A pick's choices, if they are constant and its index is a vector. It is at least a vector
     // long.
     const uint32_t *table;

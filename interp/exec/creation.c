@@ -1,5 +1,6 @@
 // The way from a front end's code to bytecode.
 #include "base/float_mode.h"
+#include "interp/debug/shadows.h"
 #include "interp/exec/assembler.h"
 #include "interp/exec/dispatch.h"
 
@@ -65,7 +66,10 @@ static void create(void *context) {
     creation *job = context;
     const program_desc *desc = job->desc;
     ir_builder *code = ir_builder_create(&job->scratch);
+    code->lasting = &job->shader->memory;
     job->lower(desc, &job->scratch, code, &job->shader->info.facts);
+    if (desc->debug && desc->debug->check)
+        code = shadows_propagate(code);
     keep_interface(job->shader, code);
     job->shader->one_wave_at_a_time = job->shader->info.facts.sees_order && !has_lone_atomic(code);
 

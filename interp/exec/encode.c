@@ -58,6 +58,8 @@ static const call *make_call(const encoder *state, ir_value value) {
         site->image_arguments |= (uint32_t)(site->operands[IMAGE_ARGUMENTS + i].offset != 0) << i;
     if (node->head.kind == IR_PICK && is_vector(state->graph, node->operands[0]))
         site->table = table_of(state, node);
+    if (node->head.kind == IR_PROBE)
+        site->probe = state->graph->code->probes.items[node->head.id];
     if (node->head.kind == IR_MATH)
         site->math = math_kernels_for(state->owner->set)->functions[node->head.op];
     return site;

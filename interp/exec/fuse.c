@@ -178,6 +178,7 @@ static bool needs_vector(const assembler *state, ir_node *node, uint32_t operand
     case IR_MATH: return true;
     case IR_STORE: return operand >= STORE_MASK;
     case IR_LOCAL_STORE: return operand > 0;
+    case IR_PROBE: return operand == 0;
     case IR_IMAGE: return operand >= IMAGE_MASK;
     default: return false;
     }

@@ -1,5 +1,7 @@
 #include "interp/exec/machine.h"
 
+#include "interp/debug/probe.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -10,7 +12,8 @@ enum { UNCOUNTED_SHARE = 1024 };
 machine *machine_create(const program *shader) {
     size_t locals_at = sizeof(machine) + round_up(shader->register_bytes, CACHE_LINE);
     size_t buffers_at = locals_at + (size_t)shader->local_words * sizeof(lanes);
-    size_t size = buffers_at + shader->info.binding_count * sizeof(buffer_range);
+    size_t probed_at = buffers_at + shader->info.binding_count * sizeof(buffer_range);
+    size_t size = probed_at + (shader->info.facts.has_probes ? sizeof(probed_batch) : 0);
     char *memory = aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE));
     if (!memory)
         return NULL;
@@ -18,6 +21,7 @@ machine *machine_create(const program *shader) {
     runner->shader = shader;
     runner->locals = (lanes *)(memory + locals_at);
     runner->buffers = (buffer_range *)(memory + buffers_at);
+    runner->probed = (probed_batch *)(memory + probed_at);
     for (uint32_t i = 0; i < shader->constant_count; i++)
         *(uint32_t *)(runner->registers + shader->constants[i].offset) = shader->constants[i].bits;
     for (uint32_t lane = 0; shader->lane_offset && lane < BATCH_LANES; lane++)

@@ -55,14 +55,15 @@ struct machine {
     const descriptor_array *bindings;
     buffer_range *buffers; // the first descriptor of each binding
     lanes *locals;
-    code_position resume; // where to go on; its `cells` are NULL once the batch has ended
-    int64_t free_turns;   // that the batch may take before the counter starts
+    struct probed_batch *probed; // only if the program has probes
+    code_position resume;        // where to go on; its `cells` are NULL once the batch has ended
+    int64_t free_turns;          // that the batch may take before the counter starts
     turn_counter counter;
     bool endless; // a lane passed the loop limit
     // If set, an atomic outside shared memory waits until this many workgroups have ended.
     const atomic_uint_fast64_t *ended_groups;
     uint64_t earlier_groups; // those of the earlier tasks
-    lanes accumulator; // the part that the processor's registers do not hold
+    lanes accumulator;       // the part that the processor's registers do not hold
     // Offset 0 is a scalar zero, which stands for any absent operand.
     _Alignas(CACHE_LINE) char registers[];
 };

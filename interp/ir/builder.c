@@ -60,7 +60,7 @@ static ir_value visible(ir_builder *builder, ir_value value) {
     return append(builder, (ir_head){IR_GET, .id = definition->escape}, (ir_value[]){0}, 1);
 }
 
-static ir_value emit(ir_builder *builder, ir_head head, ir_value *operands, uint32_t count) {
+ir_value ir_emit(ir_builder *builder, ir_head head, ir_value *operands, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         operands[i] = visible(builder, operands[i]);
     ir_value emitted = append(builder, head, operands, count);
@@ -70,7 +70,7 @@ static ir_value emit(ir_builder *builder, ir_head head, ir_value *operands, uint
 }
 
 #define EMIT(builder, head, ...) \
-    emit(builder, head, (ir_value[]){__VA_ARGS__}, COUNT_OF(((ir_value[]){__VA_ARGS__})))
+    ir_emit(builder, head, (ir_value[]){__VA_ARGS__}, COUNT_OF(((ir_value[]){__VA_ARGS__})))
 
 static ir_pair two_results(ir_value instruction) {
     return (ir_pair){instruction + 1, instruction + 2};
@@ -104,7 +104,7 @@ ir_pair ir_wide(ir_builder *builder, ir_op op, const ir_pair *operands) {
     ir_value words[6];
     uint32_t count = op_infos[op].operand_count;
     memcpy(words, operands, count * sizeof *operands);
-    return two_results(emit(builder, (ir_head){IR_WIDE, op}, words, 2 * count));
+    return two_results(ir_emit(builder, (ir_head){IR_WIDE, op}, words, 2 * count));
 }
 
 ir_value ir_math(ir_builder *builder, unsigned function, ir_value x, ir_value y) {
@@ -244,7 +244,7 @@ void ir_image(ir_builder *builder, const struct image_op *op, ir_resource pictur
                                               ir_active(builder)};
     memcpy(operands + IMAGE_ARGUMENTS, arguments, IMAGE_ARG_COUNT * sizeof *arguments);
     ir_head head = {IR_IMAGE, .ordered = !unchanging || op->kind == IMAGE_WRITE, .id = number};
-    ir_value emitted = emit(builder, head, operands, IMAGE_OPERAND_COUNT);
+    ir_value emitted = ir_emit(builder, head, operands, IMAGE_OPERAND_COUNT);
     for (uint32_t i = 0; results && i < MAX_RESULTS; i++)
         results[i] = emitted + 1 + i;
 }

@@ -27,6 +27,7 @@ typedef enum ir_kind {
     IR_SHUFFLE,       // (mask, value, source) size
     IR_REDUCE,        // (mask, value.low, value.high, neutral.low, neutral.high) size; op; variant
     IR_BARRIER,
+    IR_PROBE, // (mask, ...) id: an index into `probes`; see debug/probe.h
 
     // Only in the builder's code.
     IR_ACTIVE,
@@ -39,6 +40,9 @@ typedef enum ir_kind {
     IR_ELSE,
     IR_END,
     IR_EXIT, // id: the block
+    // Only until debug/shadows.c has run. variant: a shadow_kind
+    IR_SHADOW, // (value)
+    IR_MARK,   // (value, shadow, whether it is NaN) gives the value, with that shadow
 
     // Only in the graph.
     IR_CARRIED,     // (first value, value in the next turn) id: the loop's region
@@ -136,8 +140,13 @@ struct ir_builder {
     ARRAY(port) inputs, outputs;
     ARRAY(binding_point) bindings;
     ARRAY(image_use) image_uses;
-    map numbered; // finds an entry of `inputs`, `bindings` or `image_uses`
+    ARRAY(const struct probe *) probes;
+    arena *lasting; // the program's, which holds the probes
+    map numbered;   // finds an entry of `inputs`, `bindings` or `image_uses`
     ARRAY(ir_label) open;
     ir_label open_loop;
 };
 typedef struct ir_builder ir_code;
+
+// Adds an instruction of any kind that has operands, and its results. It may change `operands`.
+ir_value ir_emit(ir_builder *builder, ir_head head, ir_value *operands, uint32_t count);

@@ -38,7 +38,9 @@ static void convert_operation(converter *state, uint32_t at) {
     const ir_instruction *instruction = &state->code->instructions.items[at];
     if (is_unwanted_output(state, instruction->head))
         return;
-    ir_value operands[IMAGE_OPERAND_COUNT];
+    ir_value usual[IMAGE_OPERAND_COUNT], *operands = usual;
+    if (instruction->operand_count > COUNT_OF(usual))
+        operands = NEW_ARRAY(state->graph->memory, ir_value, instruction->operand_count);
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         operands[i] = convert_operand(state, instruction, i);
     ir_value *results = &state->mapped[at + (ir_result_count(instruction->head.kind) > 0)];

@@ -96,6 +96,7 @@ static ir_value integer_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k)
         {OP_umax, 0},
         {OP_sdiv, 1},
         {OP_umin, UINT32_MAX},
+        {OP_umax, 0},
     };
     for (size_t i = 0; i < COUNT_OF(identities); i++)
         if (identities[i].op == op && identities[i].constant == k)
@@ -317,7 +318,8 @@ void simplify_instruction(ir_graph *graph, ir_head head, ir_value *operands, uin
     if (graph->optimising && apply_rules(graph, &head, operands, count, results))
         return;
     // A constant mask does not make a lane's view of its group the same as the others'.
-    bool across_lanes = head.kind == IR_BALLOT || head.kind == IR_SHUFFLE || head.kind == IR_REDUCE;
+    bool across_lanes = head.kind == IR_BALLOT || head.kind == IR_SHUFFLE ||
+                        head.kind == IR_REDUCE || head.kind == IR_PROBE;
     ir_level least = across_lanes ? LEVEL_LANE : head.ordered ? LEVEL_BATCH : LEVEL_DRAW;
     results[0] = graph_intern(graph, least, head, operands, count);
     for (uint32_t i = ir_result_count(head.kind); i > 0; i--)

@@ -315,7 +315,11 @@ static void cover_samples(tile *work, uint32_t lane) {
         uint64_t covered[SHALE_MAX_SAMPLES];
         for (uint32_t s = 0; s < samples; s++)
             covered[s] = found[s].touched >> block & 1 ? found[s].pixels[block] : 0;
-        test_block(work, work->drawn_slots + lane, block, covered);
+        if (UNLIKELY(work->draw->plan->is_traced))
+            KERNEL_NAME(raster_trace_block)
+            (work, work->drawn_slots + lane, block, covered, test_block);
+        else
+            test_block(work, work->drawn_slots + lane, block, covered);
     }
 }
 

@@ -74,3 +74,15 @@ uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t s
 
 // merge.c: blends and writes the pixel shader's colours, in lanes that do not overlap if it blends.
 void KERNEL_NAME(raster_merge)(tile *work, const batch *fragments, uint32_t sample, uint64_t alive);
+
+// trace.c. The first draws a block, of which `covered` has the pixels for each sample. The others
+// are called while work->traced is set. `survivors` are the lanes that were tested, and then those
+// that are left after each of depth bounds, stencil and depth.
+typedef void block_drawer(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered);
+void KERNEL_NAME(raster_trace_block)(tile *work, uint32_t slot, uint32_t block,
+                                     const uint64_t *covered, block_drawer *draw_block);
+void KERNEL_NAME(raster_trace_fate)(const tile *work, const batch *fragments, uint64_t fated,
+                                    shale_fate fate, const lanes *depth);
+void KERNEL_NAME(raster_trace_tests)(const tile *work, const batch *fragments, uint32_t sample,
+                                     const lanes *depth, const uint64_t survivors[4]);
+void KERNEL_NAME(raster_trace_merge)(const tile *work, const batch *fragments, uint64_t alive);

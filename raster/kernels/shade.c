@@ -68,6 +68,8 @@ static void finish_sample(tile *work, const batch *fragments, uint32_t sample, u
         if (plan->tests_late)
             now = KERNEL_NAME(raster_test)(work, fragments, sample,
                                            work->shader->ports[OUT_FRAG_DEPTH], now);
+        if (UNLIKELY(work->traced))
+            KERNEL_NAME(raster_trace_merge)(work, fragments, now);
         if (now)
             KERNEL_NAME(raster_merge)(work, fragments, sample, now);
     }
@@ -85,8 +87,14 @@ static void run_shader(tile *work, const batch *fragments, uint32_t shaded) {
     set_active(shader, plan->needs_quads ? whole_quads(alive) : alive);
     if (shader->ports[IN_HELPER])
         batch_from_bits(shader->ports[IN_HELPER], ~alive);
+    if (UNLIKELY(shader->ports[IN_UNCOVERED]))
+        batch_from_bits(shader->ports[IN_UNCOVERED], ~alive);
     KERNEL_NAME(raster_fill_inputs)(work, fragments, shaded);
     runner_run(work->self, shader);
+    if (UNLIKELY(work->traced) && shader->ports[OUT_DISCARDED])
+        KERNEL_NAME(raster_trace_fate)
+        (work, fragments, alive & batch_mask_bits(shader->ports[OUT_DISCARDED]),
+         SHALE_FATE_DISCARDED, NULL);
     for (uint64_t left = samples; left;) {
         uint32_t sample = take_lowest(&left);
         if (samples != 1u << sample)

@@ -105,8 +105,13 @@ uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t s
             KERNEL_NAME(raster_depth_at)(work, fragments, sample, &codes);
         test_depth(&state, work, depth ? depth : &codes, &codes);
     }
+    uint64_t in_bounds = state.alive;
     if (plan->tests_stencil)
         update_stencil(&state, &wanted->stencil, fragments);
+    if (UNLIKELY(work->traced))
+        KERNEL_NAME(raster_trace_tests)
+        (work, fragments, sample, depth,
+         (uint64_t[]){alive, in_bounds, state.alive, state.alive & state.depth_passes});
     state.alive &= state.depth_passes;
     if (plan->writes_depth)
         texels_write(&state.texels, 0, &codes,

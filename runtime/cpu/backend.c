@@ -48,7 +48,8 @@ static shale_status open_device(shale_device *device, const shale_device_desc *d
     if (status != SHALE_OK)
         return status;
     cpu->no_optimize = desc->no_optimize;
-    cpu->workers.threads = pool_create(desc->threads);
+    const shale_debug_desc *debug = debug_settings(device->debug);
+    cpu->workers.threads = pool_create(debug->check || debug->trace ? 1 : desc->threads);
     if (cpu->workers.threads)
         cpu->raster = raster_create(cpu->workers.threads, cpu->workers.set);
     if (!cpu->raster)
@@ -94,6 +95,23 @@ static shale_status create_image(shale_image *picture, shale_error *error) {
     return image_allocate(texels, &geometry, error);
 }
 
+// A bit for each output of the last stage before the rasterizer.
+static uint64_t fed_locations(const shale_pipeline *pipeline) {
+    shale_stage last = SHALE_STAGE_GEOMETRY;
+    while (!pipeline->stages[last].entry)
+        last--;
+    const shale_entry_point *entry = pipeline->stages[last].entry;
+    uint64_t fed = 0;
+    for (const shale_stage_variable *output = entry->outputs;
+         output < entry->outputs + entry->output_count; output++)
+        for (uint64_t at = output->location;
+             !output->is_built_in &&
+             at < MIN((uint64_t)output->location + output->location_count, 64);
+             at++)
+            fed |= (uint64_t)1 << at;
+    return fed;
+}
+
 static program_desc describe_stage(const shale_pipeline *pipeline, shale_stage stage) {
     const pipeline_stage *source = &pipeline->stages[stage];
     if (!source->entry)
@@ -111,6 +129,8 @@ static program_desc describe_stage(const shale_pipeline *pipeline, shale_stage s
         .max_loops = device->info.max_loops,
         .stop = &device->is_stopping,
         .unoptimised = cpu->no_optimize,
+        .debug = debug_settings(device->debug),
+        .unfed_locations = stage == SHALE_STAGE_FRAGMENT ? ~fed_locations(pipeline) : 0,
     };
 }
 

@@ -3,6 +3,7 @@
 // The `state` of an image is an `image`, and those of other objects are below.
 #pragma once
 
+#include "interp/debug/session.h"
 #include "raster/raster.h"
 #include "runtime/backend.h"
 

@@ -9,6 +9,8 @@ typedef struct submission {
     failure on_failure;
     shale_error message;
     bool is_in_pass;
+    const image_view *targets[SHALE_MAX_COLOR_TARGETS]; // of that pass
+    debug_command *debug;                               // for the draw or dispatch in hand
 } submission;
 
 static void require(submission *run, shale_status status) {
@@ -59,6 +61,12 @@ static descriptor_array make_array(submission *run, const bound_slot *slot, uint
     return (descriptor_array){items, slot->count};
 }
 
+static void begin_debugging(submission *run, const shale_pipeline *pipeline) {
+    run->debug = NEW(&run->memory, debug_command);
+    *run->debug = debug_next_command(pipeline->base.device->debug, pipeline->base.label);
+    memcpy(run->debug->targets, run->targets, sizeof run->targets);
+}
+
 // Gives the descriptors in the order in which the program wants them.
 static const descriptor_array *bind(submission *run, const program *shader,
                                     const shale_pipeline *pipeline,
@@ -75,12 +83,16 @@ static const descriptor_array *bind(submission *run, const program *shader,
         } else if (point->kind == BINDING_PUSH_CONSTANTS) {
             descriptor pushed = {(void *)arguments->push_constants, arguments->push_constant_size};
             arrays[i] = (descriptor_array){arena_copy(&run->memory, &pushed, sizeof pushed), 1};
+        } else if (point->kind == BINDING_DEBUG) {
+            arrays[i] = (descriptor_array){
+                arena_copy(&run->memory, &(descriptor){run->debug}, sizeof(descriptor)), 1};
         }
     }
     return arrays;
 }
 
 static void dispatch(submission *run, const shale_dispatch_desc *desc, const bound_slot *slots) {
+    begin_debugging(run, desc->pipeline);
     uint32_t groups[3];
     memcpy(groups, desc->indirect.buffer ? (const void *)cpu_bytes(&desc->indirect) : desc->groups,
            sizeof groups);
@@ -109,7 +121,7 @@ static void begin_pass(submission *run, const shale_pass_desc *pass) {
     };
     for (int i = 0; i < SHALE_MAX_COLOR_TARGETS; i++) {
         const shale_color_target *color = &pass->colors[i];
-        desc.colors[i].view = make_view(run, &color->view);
+        desc.colors[i].view = run->targets[i] = make_view(run, &color->view);
         desc.colors[i].cleared_channels = color->clear ? ALL_CHANNELS : 0;
         memcpy(desc.colors[i].clear, &color->clear_color, sizeof color->clear_color);
     }
@@ -139,6 +151,7 @@ static shale_indirect_indexed_draw draw_parameters(const shale_draw_desc *desc, 
 }
 
 static void draw(submission *run, const shale_draw_desc *desc, const bound_slot *slots) {
+    begin_debugging(run, desc->pipeline);
     raster_buffer *vertices = NEW_ARRAY(&run->memory, raster_buffer, SHALE_MAX_VERTEX_BUFFERS);
     for (int i = 0; i < SHALE_MAX_VERTEX_BUFFERS; i++)
         vertices[i] = buffer_of(&desc->vertex_buffers[i]);
@@ -150,6 +163,7 @@ static void draw(submission *run, const shale_draw_desc *desc, const bound_slot 
         .index_type = desc->index_type,
         .viewports = desc->viewports,
         .scissors = desc->scissors,
+        .debug = run->debug,
     };
     for (int stage = 0; stage < RASTER_STAGES; stage++)
         work.bindings[stage] = bind(run, raster_pipeline_program(work.pipeline, stage),
@@ -169,6 +183,18 @@ static void draw(submission *run, const shale_draw_desc *desc, const bound_slot 
     }
 }
 
+static const void *memory_of(const shale_region *region, const shale_buffer_range *range) {
+    if (region->image)
+        return cpu_image(region)->memory;
+    return range->buffer ? cpu_bytes(range) : NULL;
+}
+
+static void run_transfer(const submission *run, command_kind kind, const transfer *work) {
+    cpu_transfer(run->cpu->workers, kind, work);
+    debug_note_copy(run->commands->base.device->debug, memory_of(&work->from, &work->from_range),
+                    memory_of(&work->to, &work->to_range));
+}
+
 static void run_commands(void *context) {
     submission *run = context;
     FOR_EACH (command, run->commands->list) {
@@ -179,7 +205,7 @@ static void run_commands(void *context) {
         case COMMAND_BEGIN_PASS: begin_pass(run, command->pass); break;
         case COMMAND_DRAW: draw(run, command->draw, command->slots); break;
         case COMMAND_END_PASS: end_pass(run); break;
-        default: cpu_transfer(run->cpu->workers, command->kind, command->transfer);
+        default: run_transfer(run, command->kind, command->transfer);
         }
     }
 }
@@ -189,6 +215,8 @@ shale_status cpu_submit(shale_commands *commands, shale_error *error) {
     shale_status status = attempt(&run.on_failure, error, run_commands, &run);
     if (run.is_in_pass)
         raster_end(run.cpu->raster, NULL);
+    if (!debug_end_submission(commands->base.device->debug) && status == SHALE_OK)
+        status = report_no_memory(error);
     arena_free(&run.memory);
     return status;
 }

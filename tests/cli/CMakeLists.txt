@@ -6,7 +6,7 @@ endif()
 find_program(SHALE_PYTHON python3 HINTS /usr/bin)
 find_program(SHALE_CHROMIUM chromium)
 
-set(suites commands scenes inputs testing viewer schema)
+set(suites commands scenes inputs testing debugging viewer schema)
 if(SHALE_CHROMIUM)
   list(APPEND suites report)
 else()

@@ -1,4 +1,5 @@
 // The table of calls, and those of them that hand work to the maths and image kernels.
+#include "interp/debug/probe.h"
 #include "interp/exec/kernels/memory.h"
 
 static void atomic(const call *site, machine *runner) {
@@ -59,7 +60,16 @@ static void image_operation(const call *site, machine *runner) {
         run_image(site, runner, 0, call_vector(site, runner, IMAGE_MASK), results);
 }
 
+static void call_probe(const call *site, machine *runner) {
+    uint64_t mask = batch_mask_bits(call_vector(site, runner, 0));
+    for (int i = 0; site->results[0] && i < BATCH_VECTORS; i++)
+        VI32(call_result(site, runner, 0))[i] = vi32_splat(0);
+    if (mask)
+        probe_run(site, runner, mask);
+}
+
 call_table KERNEL_NAME(calls_by_kind) = {
+    [IR_PROBE] = call_probe,
     [IR_WIDE] = call_wide,
     [IR_MATH] = math,
     [IR_LOAD] = KERNEL_NAME(call_load),

@@ -1,5 +1,6 @@
 // Lowers an entry point, and hands each instruction to its family.
 #include "interp/spirv/lower.h"
+#include "interp/debug/instrument/hooks.h"
 #include "interp/spirv/loader.h"
 #include "interp/spirv/lower/stage.h"
 
@@ -44,7 +45,7 @@ static bool lower_pure(lowering *state) {
            lower_matrix(state);
 }
 
-void lower_instruction(lowering *state) {
+static void lower_by_family(lowering *state) {
     spirv_reader *reader = &state->reader;
     spirv_spend(reader, 1);
     switch (current_opcode(state)) {
@@ -63,6 +64,13 @@ void lower_instruction(lowering *state) {
     if (!lower_memory(state) && !lower_pure(state) && !lower_image(state) && !lower_atomic(state) &&
         !lower_fragment(state) && !lower_subgroup(state) && !lower_geometry(state))
         spirv_invalid(reader, "no declared capability allows this instruction in a block");
+}
+
+void lower_instruction(lowering *state) {
+    ir_value first_made = state->debug ? instrument_before(state) : 0;
+    lower_by_family(state);
+    if (state->debug)
+        instrument_after(state, first_made);
 }
 
 // Each is rewritten as the ordinary instruction that it stands for.
@@ -107,12 +115,15 @@ void spirv_lower(const program_desc *desc, arena *memory, ir_builder *builder,
     lower_late_constants(&state);
     lower_globals(&state);
     lower_begin_stage(&state);
+    instrument_begin(&state, desc);
 
     state.reader.at = state.entry->instruction;
     state.invocation = ir_block(builder);
     lower_entry_function(&state, spirv_definition(&state.reader, 2));
     ir_end(builder);
 
+    if (state.debug)
+        instrument_end(&state);
     lower_decide_order(&state);
     lower_end_stage(&state);
     if (is_fragment)

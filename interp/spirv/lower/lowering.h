@@ -60,6 +60,7 @@ typedef struct lowering {
     ARRAY(struct binding_use) binding_uses;         // by their numbers
     ARRAY(struct atomic_use) atomic_uses;
     struct stage_interface *interface;
+    struct instrumenter *debug; // NULL unless probes are added
 
     // In a pixel shader.
     ir_variable helper, discarded;

@@ -1,0 +1,116 @@
+// How places, invocations and values are written, for people and in JSON.
+#include "harness/debug/debug.h"
+#include "harness/tree.h"
+
+#include <sys/stat.h>
+
+const char *debug_place_text(arena *memory, shale_place where) {
+    return where.line ? place_text(memory, (place){where.file, where.line, where.column})
+                      : arena_format(memory, "%s:%%%u", where.file, where.id);
+}
+
+short_text invocation_name(const shale_invocation *who) {
+    short_text name;
+    const uint32_t *id = who->id;
+    char *to = name.text;
+    size_t room = sizeof name.text;
+    switch (who->stage) {
+    case SHALE_STAGE_FRAGMENT:
+        snprintf(to, room, who->sample ? "pixel %u,%u, sample %u" : "pixel %u,%u", id[0], id[1],
+                 who->sample);
+        break;
+    case SHALE_STAGE_VERTEX:
+        snprintf(to, room, who->primitive ? "vertex %u of instance %u" : "vertex %u", id[0],
+                 who->primitive);
+        break;
+    case SHALE_STAGE_COMPUTE: snprintf(to, room, "invocation %u,%u,%u", id[0], id[1], id[2]); break;
+    case SHALE_STAGE_TESS_CONTROL:
+        snprintf(to, room, "control point %u of patch %u", id[0], who->primitive);
+        break;
+    case SHALE_STAGE_TESS_EVALUATION:
+        snprintf(to, room, "a vertex of patch %u", who->primitive);
+        break;
+    default: snprintf(to, room, "geometry instance %u of primitive %u", id[0], who->primitive);
+    }
+    return name;
+}
+
+const char *command_text(arena *memory, const shale_invocation *who) {
+    text_buffer text = {0};
+    if (who->pipeline[0])
+        text_format(memory, &text, "'%s', ", who->pipeline);
+    text_format(memory, &text, "%s %u", who->stage == SHALE_STAGE_COMPUTE ? "dispatch" : "draw",
+                who->command);
+    if (who->stage == SHALE_STAGE_FRAGMENT)
+        text_format(memory, &text, ", primitive %u", who->primitive);
+    return text.items;
+}
+
+static word_list read_lines(arena *memory, const char *path) {
+    enum { LARGEST_SOURCE = 16 << 20 };
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    word_list lines = {0};
+    file_contents file;
+    // The name comes from the module, and reading a device or a pipe might never end.
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) ||
+        file_read(memory, path, LARGEST_SOURCE, &file) != 0)
+        return lines;
+    char *next = file.bytes + (strncmp(file.bytes, byte_order_mark, 3) == 0 ? 3 : 0);
+    for (char *line; (line = strsep(&next, "\n"));) {
+        line[strcspn(line, "\r")] = '\0';
+        PUSH(memory, lines, line);
+    }
+    return lines;
+}
+
+const char *source_line(debugger *self, shale_place where) {
+    if (!where.line)
+        return NULL;
+    map_entry *entry = map_insert(self->memory, &self->sources, where.file, strlen(where.file));
+    if (!entry->pointer) {
+        word_list lines = read_lines(self->memory, where.file);
+        entry->pointer = arena_copy(self->memory, &lines, sizeof lines);
+    }
+    const word_list *lines = entry->pointer;
+    return where.line <= lines->count ? lines->items[where.line - 1] : NULL;
+}
+
+void place_as_json(arena *memory, text_buffer *json, shale_place where) {
+    text_format(memory, json, "\"file\": %s, \"line\": %u, \"column\": %u, \"id\": %u",
+                tree_quote(memory, where.file), where.line, where.column, where.id);
+}
+
+void invocation_as_json(arena *memory, text_buffer *json, const shale_invocation *who) {
+    static const char *const stages[SHALE_STAGE_COUNT] = {"vertex",   "hull",  "domain",
+                                                          "geometry", "pixel", "compute"};
+    text_format(memory, json,
+                "\"stage\": \"%s\", \"id\": [%u, %u, %u], \"%s\": %u, \"sample\": %u, \"pass\": "
+                "%s, \"frame\": %u, \"draw\": %u",
+                stages[who->stage], who->id[0], who->id[1], who->id[2],
+                who->stage == SHALE_STAGE_VERTEX ? "instance" : "primitive", who->primitive,
+                who->sample, tree_quote(memory, who->pipeline), who->frame, who->command);
+}
+
+// JSON has no NaN or infinity, so those are strings, as bits are.
+static void components_as_json(arena *memory, text_buffer *json, const shale_value *value,
+                               bool as_bits) {
+    for (uint32_t i = 0; i < value->count; i++) {
+        shale_scalar_kind kind = as_bits ? SHALE_SCALAR_UINT : value->kind;
+        shale_value_text shown = shale_value_format(
+            &(shale_value){kind, value->bits, 1, {value->components[i]}}, as_bits);
+        const char *quote =
+            as_bits || (kind == SHALE_SCALAR_FLOAT && strpbrk(shown.text, "Ni")) ? "\"" : "";
+        text_format(memory, json, "%s%s%s%s", i ? ", " : "", quote, shown.text, quote);
+    }
+}
+
+void value_as_json(arena *memory, text_buffer *json, const shale_value *value) {
+    static const char *const kinds[] = {"none", "bool", "int", "uint", "float"};
+    text_format(memory, json, "\"type\": \"%s%.0u\", \"value\": [", kinds[value->kind],
+                value->kind == SHALE_SCALAR_BOOL ? 0 : value->bits);
+    components_as_json(memory, json, value, false);
+    text_format(memory, json, "], \"bits\": [");
+    components_as_json(memory, json, value, true);
+    text_format(memory, json, "]");
+}

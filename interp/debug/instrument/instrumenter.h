@@ -1,0 +1,120 @@
+// Adds probes to a shader, an instruction at a time, as it is lowered.
+//
+//   instrumenter.c  the hooks, printf, and the making of probes
+//   names.c         what to call a pointer and the parts of a value
+//   arithmetic.c    operations without a defined result, and those that make NaNs
+//   memory.c        variables, indices, buffers, images and barriers
+//   uses.c          where a bad value is a finding: branches, stores and outputs
+//   steps.c         the trace
+#pragma once
+
+#include "interp/debug/instrument/hooks.h"
+#include "interp/debug/probe.h"
+#include "interp/debug/shadows.h"
+#include "interp/spirv/lower/numbers.h"
+#include "interp/spirv/lower/stage.h"
+
+enum { MOST_SHOWN_INDICES = 4, FIRST_ARGUMENT = 4 }; // the latter is an operand of a call
+
+typedef struct pointer_name {
+    const char *text; // with SHOWN for each of `indices`
+    ir_value indices[MOST_SHOWN_INDICES];
+    uint32_t index_count;
+    const definition *root; // the variable
+    bool is_hidden;         // a compiler's temporary
+    probe *unwritten;       // the variable's, if that still needs a line
+} pointer_name;
+
+typedef struct instrumenter {
+    const program_desc *desc;
+    const shale_debug_desc *settings;
+    arena *lasting; // the program's
+    probed_program *program;
+    bool checks, prints, traces_results;
+    ir_value is_helper, is_in_focus;
+    pointer_name *names; // by the definitions' indices
+    map files;           // their names, as the probes keep them
+    uint32_t depth;      // of calls
+    bool follows_line, line_is_new;
+} instrumenter;
+
+// A probe that is being made.
+typedef struct draft {
+    probe *made;
+    ARRAY(ir_value) operands; // the first is kept for the mask
+} draft;
+
+// The IR that the current instruction was lowered to.
+typedef struct made_range {
+    ir_value first, end;
+} made_range;
+
+// instrumenter.c
+draft draft_start(lowering *state, probe_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+void draft_add(lowering *state, draft *next, ir_value word);
+void draft_show(lowering *state, draft *next, const spirv_type *type, const ir_value *words);
+void draft_show_word(lowering *state, draft *next, shale_scalar_kind kind, ir_value word);
+// Runs in the lanes that are no helpers and where `condition`, which may be 0, holds.
+ir_value draft_finish(lowering *state, draft *next, ir_value condition);
+// Runs in the lanes of `mask`, which may be 0 for all; but only if and when its result is needed.
+ir_value draft_finish_pure(lowering *state, draft *next, ir_value mask);
+void draft_finish_fault(lowering *state, draft *next, shale_check check, ir_value condition);
+
+shale_place draft_place(const lowering *state);
+bool instrument_checks(const lowering *state, shale_check check);
+value *made_result(lowering *state); // by the current instruction; NULL if that has no words
+const ir_instruction *made_instruction(const lowering *state, ir_value made);
+ir_value made_operand(const lowering *state, ir_value made, uint32_t index);
+ir_value made_first(const lowering *state, made_range made, ir_kind kind); // or 0
+image_use made_image_use(const lowering *state, ir_value made);
+// The entry point's inputs or outputs, but for those that are in records.
+definition_list instrument_interface(lowering *state, uint32_t storage);
+
+// names.c
+typedef struct leaf {
+    const spirv_type *type; // a scalar or a vector
+    uint32_t first_word;
+    const char *path; // such as ".lights[2]"
+} leaf;
+typedef ARRAY(leaf) leaf_list;
+
+leaf_list name_leaves(lowering *state, const spirv_type *type);
+const char *name_of_id(lowering *state, const definition *named);
+pointer_name *name_of_pointer(lowering *state, const definition *named);
+// Moves both a name and a type into the part that the access chain's operand `at` chooses.
+void name_step(lowering *state, pointer_name *name, const spirv_type **type, uint32_t at);
+const char *name_joined(lowering *state, const char *name, const char *path);
+definition_list instrument_parameters(lowering *state);
+void name_parameters(lowering *state);
+// In quotes, with "[]" for the indices that are not constant.
+const char *name_in_quotes(lowering *state, const pointer_name *name);
+const char *name_of_component(const spirv_type *vector, uint32_t component);
+
+// arithmetic.c
+ir_value shadow_of(lowering *state, shadow_kind kind, ir_value word);
+ir_value shadow_with_undefined(lowering *state, ir_value word,
+                               ir_value tag); // in addition to its own
+ir_value shadow_with_origin(lowering *state, ir_value word, ir_value origin, ir_value is_nan);
+ir_value shadow_is_nan(lowering *state, const spirv_type *component, const ir_value *words);
+ir_value *
+made_result_to_change(lowering *state); // the words of the current instruction's, to be changed
+void instrument_arithmetic(lowering *state);
+void instrument_lanes(lowering *state, made_range made);
+
+// memory.c
+void instrument_globals(lowering *state);
+void instrument_index(lowering *state, const pointer_name *name, const spirv_type *composite,
+                      const pointer *base, uint32_t at);
+void instrument_memory(lowering *state, made_range made);
+void instrument_barrier(lowering *state, probe_kind kind);
+
+// uses.c. `fate` follows "it".
+void instrument_decision(lowering *state, uint32_t at, const char *fate);
+void instrument_uses_before(lowering *state);
+void instrument_uses_after(lowering *state, made_range made);
+void instrument_outputs(lowering *state);
+
+// steps.c
+void steps_interface(lowering *state, uint32_t storage);
+void steps_before(lowering *state);
+void steps_after(lowering *state);

@@ -1,0 +1,413 @@
+// Checks on variables, indices, buffers, images and barriers.
+//
+// Those on memory look at the IR that the instruction was lowered to, which has the addresses.
+#include "interp/debug/instrument/instrumenter.h"
+
+// Values that were never written
+
+static probe *unwritten_probe(lowering *state, const char *complaint, const char *name) {
+    draft next = draft_start(state, PROBE_UNWRITTEN, "%s%s", name, complaint);
+    next.made->check = SHALE_CHECK_UNWRITTEN;
+    return next.made;
+}
+
+static void name_components(lowering *state, probe *origin, const char *name,
+                            const spirv_type *type, const char *complaint) {
+    leaf_list leaves = name_leaves(state, type);
+    FOR_EACH (part, leaves)
+        for (uint32_t i = 0; i < part->type->words; i++)
+            PUSH(state->debug->lasting, origin->parts,
+                 arena_format(
+                     state->debug->lasting, "'%s%s'%s", name_joined(state, name, part->path),
+                     name_of_component(part->type, i / part->type->scalar->words), complaint));
+}
+
+// These have a defined value until they are written.
+static bool has_default(port word) {
+    return word.kind == PORT_BUILTIN && word.id != SpvBuiltInPosition &&
+           word.id != SpvBuiltInFragDepth && word.id != SpvBuiltInSampleMask;
+}
+
+static bool starts_unwritten(const lowering *state, const pointer *place, uint32_t word) {
+    if (!place->stage_variable)
+        return true;
+    port which = place->stage_variable->words.items[word].port;
+    if (place->storage == SpvStorageClassOutput)
+        return !has_default(which);
+    return which.kind == PORT_LOCATION && which.id < 64 &&
+           state->debug->desc->unfed_locations >> which.id & 1;
+}
+
+// The current instruction declares the variable.
+static void mark_unwritten(lowering *state) {
+    const definition *declared = spirv_definition(&state->reader, 2);
+    const pointer *place = state->ids[declared->index].value.pointer;
+    if (has_operand(&state->reader, 4) || !place || place->space != SPACE_VARIABLE ||
+        place->type->is_opaque || !instrument_checks(state, SHALE_CHECK_UNWRITTEN))
+        return;
+    pointer_name *name = name_of_pointer(state, declared);
+    const char *complaint = place->storage == SpvStorageClassInput
+                                ? " is an input that the stage before does not have"
+                                : " is used, but was never written";
+    probe *origin = unwritten_probe(state, complaint, name_in_quotes(state, name));
+    name->unwritten = state->debug->follows_line ? NULL : origin;
+    if (place->type->words <= BATCH_LANES)
+        name_components(state, origin, name->text, place->type, complaint);
+    for (uint32_t i = 0; i < place->type->words; i++) {
+        if (!starts_unwritten(state, place, i))
+            continue;
+        ir_value tag = constant(state, tag_of(origin, i % BATCH_LANES));
+        ir_set(state->ir, place->variable, i, 0,
+               shadow_with_undefined(state, ir_get(state->ir, place->variable, i, 0), tag));
+    }
+}
+
+static void mark_undefined_value(lowering *state) {
+    const definition *declared = spirv_definition(&state->reader, 2);
+    if (declared->type->is_opaque || !declared->type->words ||
+        !instrument_checks(state, SHALE_CHECK_UNWRITTEN))
+        return;
+    probe *origin =
+        unwritten_probe(state, " is an OpUndef, which has no value", name_of_id(state, declared));
+    name_of_pointer(state, declared)->unwritten = origin;
+    ir_value *words = lower_new_words(state, declared->type);
+    for (uint32_t i = 0; i < declared->type->words; i++)
+        words[i] =
+            shadow_with_undefined(state, constant(state, 0), constant(state, tag_of(origin, 0)));
+    state->ids[declared->index].value = (value){declared->type, .words = words};
+}
+
+void instrument_globals(lowering *state) {
+    const spirv_module *module = state->reader.module;
+    for (uint32_t id = 1; id < module->id_bound; id++) {
+        const definition *declared = spirv_find(module, id);
+        if (!declared)
+            continue;
+        state->reader.at = declared->instruction;
+        if (declared->kind == DEFINED_GLOBAL)
+            mark_unwritten(state);
+        else if (current_opcode(state) == SpvOpUndef)
+            mark_undefined_value(state);
+    }
+}
+
+// A declaration without a line of its own takes that of its first use.
+static void place_unwritten(lowering *state, uint32_t at) {
+    probe *origin = name_of_pointer(state, spirv_definition(&state->reader, at))->unwritten;
+    if (!origin || origin->is_placed)
+        return;
+    uint32_t id = origin->place.id;
+    origin->place = draft_place(state);
+    origin->place.id = id;
+    origin->is_placed = true;
+}
+
+// Indices
+
+static void check_bound(lowering *state, const char *name, uint32_t count, uint32_t at) {
+    ir_value index = lower_read_index(state, at, SIGNED);
+    draft next =
+        draft_start(state, PROBE_FAULT, "index " SHOWN " is outside %s, which has %u element%s",
+                    name, count, count == 1 ? "" : "s");
+    draft_show_word(state, &next, SHALE_SCALAR_INT, index);
+    draft_finish_fault(state, &next, SHALE_CHECK_INDEX,
+                       ir_binary(state->ir, OP_ule, constant(state, count), index));
+}
+
+void instrument_index(lowering *state, const pointer_name *name, const spirv_type *composite,
+                      const pointer *base, uint32_t at) {
+    bool is_constant = spirv_definition(&state->reader, at)->kind == DEFINED_CONSTANT;
+    if (is_constant && spirv_integer_operand(&state->reader, at) < composite->count)
+        return;
+    const char *quoted = name_in_quotes(state, name);
+    if (!is_constant)
+        instrument_decision(state, at,
+                            arena_format(state->reader.memory, "is an index into %s", quoted));
+    if (composite->count) {
+        check_bound(state, quoted, composite->count, at);
+    } else if (base && base->space == SPACE_DESCRIPTORS) {
+        draft next = draft_start(state, PROBE_ELEMENT,
+                                 "nothing is bound to element " SHOWN " of %s", quoted);
+        next.made->binding = base->resource.binding;
+        draft_show_word(state, &next, SHALE_SCALAR_INT, lower_read_index(state, at, SIGNED));
+        draft_finish_fault(state, &next, SHALE_CHECK_INDEX, 0);
+    }
+}
+
+// Buffers and workgroup memory
+
+static const char *quoted_operand(lowering *state, uint32_t at) {
+    return name_in_quotes(state, name_of_pointer(state, spirv_definition(&state->reader, at)));
+}
+
+// The operand that is the pointer or the image.
+static uint32_t subject_of(const lowering *state, ir_kind kind) {
+    if (current_opcode(state) == SpvOpCopyMemory)
+        return kind == IR_LOAD ? 2 : 1;
+    if (current_opcode(state) == SpvOpExtInst)
+        return FIRST_GLSL_ARGUMENT + 1;
+    return spirv_result_of(current_opcode(state)).has_type ? 3 : 1;
+}
+
+static binding_kind kind_of_binding(const lowering *state, ir_value access) {
+    return state->ir->bindings.items[made_instruction(state, access)->head.id].kind;
+}
+
+static void check_buffer_range(lowering *state, ir_value access) {
+    ir_head head = made_instruction(state, access)->head;
+    uint32_t at = subject_of(state, head.kind);
+    // A variable pointer is tried on every buffer, and is outside all but one.
+    if (lower_pointer(state, at)->chosen || head.offset >= OUTSIDE)
+        return;
+    ir_value size = ir_buffer_size(
+        state->ir, (ir_resource){head.id, made_operand(state, access, ADDRESS_ELEMENT)});
+    ir_value dynamic = made_operand(state, access, ADDRESS_DYNAMIC),
+             end = constant(state, head.offset + head.size);
+    if (dynamic)
+        end = ir_binary(state->ir, OP_iadd, end, with_constant(state, OP_umin, dynamic, OUTSIDE));
+    const pointer_name *name = name_of_pointer(state, spirv_definition(&state->reader, at));
+    draft next = draft_start(state, PROBE_FAULT,
+                             "'%s' is %s past the end of its buffer, which has " SHOWN " bytes",
+                             name->text, head.kind == IR_LOAD ? "read" : "written");
+    for (uint32_t i = 0; i < name->index_count; i++)
+        draft_show_word(state, &next, SHALE_SCALAR_INT, name->indices[i]);
+    draft_show_word(state, &next, SHALE_SCALAR_UINT, size);
+    draft_finish_fault(state, &next, SHALE_CHECK_BUFFER_RANGE,
+                       ir_binary(state->ir, OP_ult, size, end));
+}
+
+static access_kind kind_of_access(ir_head head) {
+    if (head.kind == IR_BUFFER_ATOMIC)
+        return head.variant == ATOMIC_LOAD ? READS_ATOMICALLY : WRITES_ATOMICALLY;
+    return head.kind == IR_LOAD ? READS : WRITES;
+}
+
+static uint32_t unwritten_shared_tag(lowering *state, uint32_t at) {
+    const pointer_name *name = name_of_pointer(state, spirv_definition(&state->reader, at));
+    bool is_zeroed = name->root->kind == DEFINED_GLOBAL && length_of(name->root->instruction) > 4;
+    if (is_zeroed || !instrument_checks(state, SHALE_CHECK_UNWRITTEN))
+        return 0;
+    return tag_of(unwritten_probe(state, " is read, but nothing in the workgroup has written it",
+                                  name_in_quotes(state, name)),
+                  0);
+}
+
+// Returns the tag of what is read from workgroup memory.
+static ir_value add_access_probe(lowering *state, ir_value access, bool is_shared) {
+    ir_head head = made_instruction(state, access)->head;
+    uint32_t at = subject_of(state, head.kind);
+    draft next = draft_start(state, PROBE_ACCESS, "%s", quoted_operand(state, at));
+    probe *made = next.made;
+    made->check = SHALE_CHECK_RACE;
+    made->route = is_shared ? ROUTE_SHARED : ROUTE_BUFFER;
+    made->binding = head.id;
+    made->offset = head.offset;
+    made->bytes = MIN(head.size, WORD_BYTES);
+    made->access = kind_of_access(head);
+    made->overwrites =
+        head.kind == IR_STORE || (head.kind == IR_BUFFER_ATOMIC && head.variant == ATOMIC_EXCHANGE);
+    made->unwritten = is_shared && !made->overwrites ? unwritten_shared_tag(state, at) : 0;
+    draft_add(state, &next, made_operand(state, access, ADDRESS_ELEMENT));
+    draft_add(state, &next, made_operand(state, access, ADDRESS_DYNAMIC));
+    if (head.kind == IR_STORE) {
+        ir_value stored = made_operand(state, access, STORE_VALUE);
+        draft_add(state, &next, stored);
+        for (int kind = 0; is_shared && kind < SHADOW_KINDS; kind++)
+            draft_add(state, &next, shadow_of(state, kind, stored));
+    }
+    return draft_finish(state, &next, 0);
+}
+
+static void check_access(lowering *state, ir_value access, ir_value *result) {
+    bool is_shared = kind_of_binding(state, access) == BINDING_SHARED;
+    ir_head head = made_instruction(state, access)->head;
+    state->debug->program->has_atomic |= head.kind == IR_BUFFER_ATOMIC;
+    if (!is_shared && (!head.ordered || !instrument_checks(state, SHALE_CHECK_RACE)))
+        return;
+    ir_value tag = add_access_probe(state, access, is_shared);
+    for (uint32_t i = 0; is_shared && result && i < result_type(state)->words; i++)
+        if (result[i] == access || (head.kind == IR_BUFFER_ATOMIC && i == 0))
+            result[i] = shadow_with_undefined(state, result[i], tag);
+}
+
+static void check_accesses(lowering *state, made_range made) {
+    ir_value furthest[IR_KIND_COUNT] = {0}, *result = NULL;
+    for (ir_value at = made.first; at < made.end; at++) {
+        ir_head head = made_instruction(state, at)->head;
+        if ((head.kind != IR_LOAD && head.kind != IR_STORE && head.kind != IR_BUFFER_ATOMIC) ||
+            kind_of_binding(state, at) > BINDING_SHARED)
+            continue;
+        if (!result && made_result(state))
+            result = made_result_to_change(state);
+        check_access(state, at, result);
+        ir_value *latest = &furthest[head.kind];
+        if (kind_of_binding(state, at) != BINDING_SHARED &&
+            (!*latest || made_instruction(state, *latest)->head.offset < head.offset))
+            *latest = at;
+    }
+    for (int kind = 0; kind < IR_KIND_COUNT; kind++)
+        if (furthest[kind])
+            check_buffer_range(state, furthest[kind]);
+}
+
+// Images
+
+static void check_texel_range(lowering *state, ir_resource picture, image_op op,
+                              const ir_value *given) {
+    static const struct {
+        image_arg argument;
+        const char *before;
+    } parts[] = {
+        {IMAGE_ARG_X, ""},
+        {IMAGE_ARG_Y, ","},
+        {IMAGE_ARG_Z, ","},
+        {IMAGE_ARG_LAYER, " of layer "},
+        {IMAGE_ARG_LOD, " at level "},
+        {IMAGE_ARG_SAMPLE, ", sample "},
+    };
+    const char *verb = op.kind == IMAGE_WRITE ? "written" : "read";
+    ir_value inside[MAX_RESULTS];
+    op.kind = IMAGE_CONTAINS;
+    ir_image(state->ir, &op, picture, NULL, given, true, inside);
+    draft next = draft_start(state, PROBE_FAULT, "%s", "");
+    text_buffer where = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!given[parts[i].argument])
+            continue;
+        text_format(state->reader.memory, &where, "%s" SHOWN, parts[i].before);
+        draft_show_word(state, &next, SHALE_SCALAR_INT, given[parts[i].argument]);
+    }
+    next.made->text =
+        arena_format(state->debug->lasting, "texel %s is %s, but is outside %s", where.items, verb,
+                     quoted_operand(state, subject_of(state, IR_IMAGE)));
+    draft_finish_fault(state, &next, SHALE_CHECK_TEXEL_RANGE,
+                       ir_unary(state->ir, OP_not, inside[0]));
+}
+
+static void check_image(lowering *state, ir_value access) {
+    image_use use = made_image_use(state, access);
+    ir_value given[IMAGE_ARG_COUNT] = {0};
+    for (uint32_t i = 0; i < IMAGE_ARG_TEXEL_R; i++)
+        given[i] = made_operand(state, access, IMAGE_ARGUMENTS + i);
+    if (use.op.kind == IMAGE_FETCH || use.op.kind == IMAGE_WRITE)
+        check_texel_range(state,
+                          (ir_resource){use.binding, made_operand(state, access, IMAGE_ELEMENT)},
+                          use.op, given);
+}
+
+// An atomic's third coordinate is a slice, whether of depth or of layers.
+static void check_image_atomic(lowering *state) {
+    const pointer *target = lower_pointer(state, subject_of(state, IR_IMAGE_ATOMIC));
+    const definition *root =
+        name_of_pointer(state, spirv_definition(&state->reader, subject_of(state, IR_IMAGE_ATOMIC)))
+            ->root;
+    const spirv_type *type =
+        root->type->kind == TYPE_POINTER ? without_arrays(root->type->element) : root->type;
+    bool is_deep = type->dimension == SpvDim3D;
+    ir_value given[IMAGE_ARG_COUNT] = {target->texel[0],
+                                       target->texel[1], [IMAGE_ARG_SAMPLE] = target->texel[3]};
+    given[is_deep ? IMAGE_ARG_Z : IMAGE_ARG_LAYER] = target->texel[2];
+    check_texel_range(state, target->resource,
+                      (image_op){IMAGE_WRITE, is_deep ? IMAGE_3D : IMAGE_2D}, given);
+}
+
+// NaNs that are read
+
+static void follow_read_nans(lowering *state, probe_route route, ir_resource source) {
+    const char *name = quoted_operand(state, 3);
+    ir_value *words = made_result_to_change(state);
+    leaf_list leaves = name_leaves(state, made_result(state)->type);
+    FOR_EACH (part, leaves) {
+        const spirv_type *component = part->type->scalar;
+        for (uint32_t c = 0; component->kind == TYPE_FLOAT && c < component_count(part->type);
+             c++) {
+            ir_value *word = &words[part->first_word + c * component->words];
+            ir_value is_nan = shadow_is_nan(state, component, word);
+            draft next = draft_start(state, PROBE_NAN_READ, "a NaN is read from %s", name);
+            next.made->route = route;
+            next.made->binding = source.binding;
+            draft_add(state, &next, source.element);
+            *word =
+                shadow_with_origin(state, *word, draft_finish_pure(state, &next, is_nan), is_nan);
+        }
+    }
+}
+
+static void check_load(lowering *state) {
+    place_unwritten(state, 3);
+    const pointer *source = lower_pointer(state, 3);
+    if (!made_result(state))
+        return;
+    if (source->storage == SpvStorageClassInput || source->layout == LAYOUT_RECORD)
+        follow_read_nans(state, ROUTE_VARYING, (ir_resource){0});
+    else if (source->space == SPACE_MEMORY)
+        follow_read_nans(state,
+                         source->storage == SpvStorageClassWorkgroup ? ROUTE_SHARED : ROUTE_BUFFER,
+                         source->resource);
+}
+
+void instrument_barrier(lowering *state, probe_kind kind) {
+    if (state->entry->stage != SHALE_STAGE_COMPUTE)
+        return;
+    probed_program *probed = state->debug->program;
+    if (spirv_integer_operand(&state->reader, 1) == SpvScopeSubgroup) {
+        probed->has_subgroup_barrier = true;
+        return;
+    }
+    // This keeps a batch to one workgroup.
+    state->facts->uses_subgroups = true;
+    draft next = draft_start(
+        state, kind, "only " SHOWN " of the workgroup's %u invocations reach this barrier together",
+        probed->group_size);
+    next.made->check = SHALE_CHECK_BARRIER;
+    draft_show_word(state, &next, SHALE_SCALAR_UINT, 0);
+    draft_finish(state, &next, 0);
+}
+
+// An atomic with these semantics is a fence as well.
+static bool orders_memory(lowering *state) {
+    uint32_t at = subject_of(state, IR_BUFFER_ATOMIC) + 2;
+    enum {
+        ORDERING = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask |
+                   SpvMemorySemanticsAcquireReleaseMask
+    };
+    return spirv_definition(&state->reader, at)->kind == DEFINED_CONSTANT &&
+           spirv_integer_operand(&state->reader, at) & ORDERING;
+}
+
+void instrument_memory(lowering *state, made_range made) {
+    probed_program *probed = state->debug->program;
+    switch (current_opcode(state)) {
+    case SpvOpVariable: mark_unwritten(state); return;
+    case SpvOpUndef: place_unwritten(state, 2); return;
+    case SpvOpMemoryBarrier:
+        probed->has_fence |= spirv_integer_operand(&state->reader, 1) != SpvScopeWorkgroup;
+        return;
+    case SpvOpControlBarrier:
+        probed->has_fence |= spirv_integer_operand(&state->reader, 2) == SpvScopeDevice;
+        instrument_barrier(state, PROBE_LEAVE);
+        return;
+    case SpvOpVectorExtractDynamic:
+    case SpvOpVectorInsertDynamic:
+        check_bound(state, "the vector", component_count(lower_value(state, 3)->type),
+                    current_opcode(state) == SpvOpVectorExtractDynamic ? 4 : 5);
+        return;
+    case SpvOpStore:
+        if (lower_pointer(state, 1)->storage == SpvStorageClassOutput)
+            place_unwritten(state, 1);
+        break;
+    default: break;
+    }
+    check_accesses(state, made);
+    if (current_opcode(state) == SpvOpLoad)
+        check_load(state);
+    if (made_first(state, made, IR_BUFFER_ATOMIC))
+        probed->has_fence |= orders_memory(state);
+    if (made_first(state, made, IR_IMAGE_ATOMIC))
+        check_image_atomic(state);
+    ir_value access = made_first(state, made, IR_IMAGE);
+    if (access)
+        check_image(state, access);
+    if (access && made_result(state))
+        follow_read_nans(state, ROUTE_IMAGE, lower_value(state, 3)->pointer->resource);
+}

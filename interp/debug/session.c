@@ -1,0 +1,84 @@
+// A session's life, and the three spans of its memory: the device's, a frame's, a submission's.
+#include "base/float_mode.h"
+#include "interp/debug/running.h"
+
+#include <stdlib.h>
+
+debug_session *debug_create(const shale_debug_desc *settings) {
+    debug_session *session = malloc(sizeof *session);
+    if (!session)
+        return NULL;
+    arena empty = {&session->on_failure};
+    *session =
+        (debug_session){settings ? *settings : (shale_debug_desc){0}, PTHREAD_MUTEX_INITIALIZER,
+                        .lasting = empty, .of_frame = empty, .now = {empty, empty}};
+    return session;
+}
+
+void debug_destroy(debug_session *session) {
+    if (!session)
+        return;
+    arena_free(&session->lasting);
+    arena_free(&session->of_frame);
+    pthread_mutex_destroy(&session->lock);
+    free(session);
+}
+
+const shale_debug_desc *debug_settings(const debug_session *session) {
+    return &session->settings;
+}
+
+void debug_guarded(debug_session *session, void (*work)(void *context), void *context) {
+    pthread_mutex_lock(&session->lock);
+    float_mode shaders_mode = float_mode_swap(FLOAT_MODE_PRESERVE);
+    if (!session->is_short_of_memory &&
+        attempt(&session->on_failure, NULL, work, context) != SHALE_OK)
+        session->is_short_of_memory = true;
+    arena_free(&session->now.scratch);
+    float_mode_swap(shaders_mode);
+    pthread_mutex_unlock(&session->lock);
+}
+
+const char *debug_keep_text(debug_session *session, const char *text) {
+    return map_insert(&session->lasting, &session->texts, text, strlen(text))->key;
+}
+
+shale_place debug_keep_place(debug_session *session, shale_place place) {
+    place.file = debug_keep_text(session, place.file);
+    return place;
+}
+
+shale_invocation debug_keep_invocation(debug_session *session, shale_invocation original) {
+    original.pipeline = debug_keep_text(session, original.pipeline);
+    return original;
+}
+
+void debug_begin_frame(debug_session *session, uint32_t frame) {
+    session->frame = frame;
+    session->commands = 0;
+    arena_free(&session->of_frame);
+    memset(&session->traces, 0, sizeof session->traces);
+    memset(&session->steps, 0, sizeof session->steps);
+}
+
+const shale_finding *debug_findings(const debug_session *session, size_t *count) {
+    *count = session->findings.count;
+    return session->findings.items;
+}
+
+const shale_trace *debug_traces(const debug_session *session, size_t *count) {
+    *count = session->traces.count;
+    return session->traces.items;
+}
+
+debug_command debug_next_command(debug_session *session, const char *label) {
+    return (debug_command){session, label ? label : "", session->commands++};
+}
+
+bool debug_end_submission(debug_session *session) {
+    debug_deliver_prints(session);
+    arena_free(&session->now.memory);
+    session->now = (struct submission_state){{&session->on_failure}, {&session->on_failure}};
+    session->fragment_is_open = false;
+    return !atomic_exchange(&session->is_short_of_memory, false);
+}

@@ -1,0 +1,48 @@
+// A device's debugging: what its shaders have printed, what the checks found, and the trace.
+//
+// instrument/ adds probes to a shader while it is lowered, and shadows.c makes the origins of bad
+// values travel with them. The other files here are what the probes do when they run. They reach
+// the session through the debug_command that is bound as BINDING_DEBUG.
+#pragma once
+
+#include "interp/image/image.h"
+
+#include <shale/debug.h>
+#include <shale/state.h>
+
+typedef struct debug_session debug_session;
+
+// `settings` is copied, and may be NULL. Returns NULL if memory runs out.
+debug_session *debug_create(const shale_debug_desc *settings);
+void debug_destroy(debug_session *session);
+const shale_debug_desc *debug_settings(const debug_session *session);
+
+void debug_begin_frame(debug_session *session, uint32_t frame);
+const shale_finding *debug_findings(const debug_session *session, size_t *count);
+const shale_trace *debug_traces(const debug_session *session, size_t *count);
+
+// One draw or dispatch. It must last until the submission ends.
+typedef struct debug_command {
+    debug_session *session;
+    const char *label;
+    uint32_t number;
+    const image_view *targets[SHALE_MAX_COLOR_TARGETS];
+
+    // The rest is the probes'.
+    uint32_t started;       // by the clock of races.c
+    uint64_t varying_taint; // the finding about the last NaN that a stage gave to the next
+    uint32_t shared_origin; // the tag of the last NaN that went into workgroup memory
+} debug_command;
+
+debug_command debug_next_command(debug_session *session, const char *label);
+
+// A copy has been made from one buffer's or image's memory to another's, with any NaNs in it.
+void debug_note_copy(debug_session *session, const void *from, const void *to);
+
+// Hands over what was printed. Returns false if memory ran out, so that something is missing.
+bool debug_end_submission(debug_session *session);
+
+// The rasterizer brackets each fragment on the pixel in focus with these, and fills in its fate.
+// The first returns NULL if memory runs out; the record stays where it is until the second.
+shale_trace *debug_open_fragment(const debug_command *command, uint32_t primitive);
+void debug_close_fragment(const debug_command *command);

@@ -1,0 +1,133 @@
+// Tells a trace what becomes of each fragment on the pixel in focus.
+//
+// Such a fragment's block is taken through shading and merging by itself, so whatever happens to
+// the pixel meanwhile is its doing.
+#include "interp/debug/session.h"
+#include "interp/image/codec.h"
+#include "raster/kernels/rows.h"
+
+// From the tile's corner.
+static int32_t focus_at(const tile *work, int axis) {
+    return (int32_t)debug_settings(work->draw->desc.debug->session)->focus_id[axis] -
+           work->origin[axis];
+}
+
+static shale_value channels_as_value(const shale_format_info *format, const lanes *channels,
+                                     uint32_t first, uint32_t count, uint32_t lane) {
+    shale_channel_type type = format->channels[first].type;
+    shale_value made = {type == SHALE_CHANNEL_UINT   ? SHALE_SCALAR_UINT
+                        : type == SHALE_CHANNEL_SINT ? SHALE_SCALAR_INT
+                                                     : SHALE_SCALAR_FLOAT,
+                        32, count};
+    for (uint32_t c = 0; c < count; c++)
+        made.components[c] = channels[first + c].u32[lane];
+    return made;
+}
+
+static void read_texels(tile *work, uint32_t block, uint32_t lane, uint32_t sample,
+                        shale_texels *texels) {
+    tile_need(work, COLOR_GROUP, (uint64_t)1 << block);
+    tile_need(work, DEPTH_GROUP, (uint64_t)1 << block);
+    for (uint64_t targets = work->current->bound_targets; targets;) {
+        uint32_t target = take_lowest(&targets);
+        const shale_format_info *format = work->current->targets[target].format;
+        lanes channels[TEXEL_CHANNELS];
+        KERNEL_NAME(texel_codec)
+            .decode(format, tile_block(work, target, sample, block),
+                    (lanes *[]){channels, channels + 1, channels + 2, channels + 3});
+        if (target != DEPTH_TARGET)
+            texels->colors[target] =
+                channels_as_value(format, channels, 0, format->channel_count, lane);
+        if (format->has_depth)
+            texels->depth = channels_as_value(format, channels, SHALE_DEPTH_CHANNEL, 1, lane);
+        if (format->has_stencil)
+            texels->stencil = channels_as_value(format, channels, SHALE_STENCIL_CHANNEL, 1, lane);
+    }
+}
+
+// The lane of the pixel in focus, or -1 if the block lacks it.
+static int lane_in_block(const tile *work, uint32_t block) {
+    for (int lane = 0; lane < BATCH_LANES; lane++)
+        if (block_corner(block, 0) + LANE_X(lane) == focus_at(work, 0) &&
+            block_corner(block, 1) + LANE_Y(lane) == focus_at(work, 1))
+            return lane;
+    return -1;
+}
+
+static bool is_unclipped(const tile *work, uint32_t slot, uint32_t block, uint32_t sample,
+                         int lane) {
+    batch fragments;
+    KERNEL_NAME(raster_begin_block)(work, slot, block, &fragments);
+    return !work->draw->pipeline->layout.clip_count ||
+           KERNEL_NAME(raster_unclipped)(work, &fragments, sample) >> lane & 1;
+}
+
+void KERNEL_NAME(raster_trace_block)(tile *work, uint32_t slot, uint32_t block,
+                                     const uint64_t *covered, block_drawer *draw_block) {
+    bool is_near = (focus_at(work, 0) & -BLOCK_SIDE) == block_corner(block, 0) &&
+                   (focus_at(work, 1) & -BLOCK_SIDE) == block_corner(block, 1);
+    int lane = is_near ? lane_in_block(work, block) : -1;
+    uint32_t sample = lane < 0 ? work->current->samples : 0;
+    while (sample < work->current->samples &&
+           !(covered[sample] >> lane & 1 && is_unclipped(work, slot, block, sample, lane)))
+        sample++;
+    if (sample == work->current->samples) {
+        draw_block(work, slot, block, covered);
+        return;
+    }
+    KERNEL_NAME(raster_empty_queues)(work);
+    shale_trace *traced =
+        debug_open_fragment(work->draw->desc.debug, work->slot_ids[slot] & ~FACES_BACK);
+    if (!traced)
+        fail(&work->self->on_failure, SHALE_NO_MEMORY, "out of memory for the trace");
+    work->traced = traced;
+    traced->fate = SHALE_FATE_MASKED;
+    read_texels(work, block, lane, sample, &traced->before);
+    draw_block(work, slot, block, covered);
+    KERNEL_NAME(raster_empty_queues)(work);
+    read_texels(work, block, lane, sample, &traced->after);
+    // Without a pixel shader or tests, nothing has had a say.
+    if (work->draw->plan->method == SHADE_NOTHING && traced->fate == SHALE_FATE_MASKED)
+        traced->fate = SHALE_FATE_PASSED;
+    work->traced = NULL;
+    debug_close_fragment(work->draw->desc.debug);
+}
+
+void KERNEL_NAME(raster_trace_fate)(const tile *work, const batch *fragments, uint64_t fated,
+                                    shale_fate fate, const lanes *depth) {
+    while (fated) {
+        uint32_t lane = take_lowest(&fated);
+        if (fragments->at[0].i32[lane] != focus_at(work, 0) * SUBPIXELS ||
+            fragments->at[1].i32[lane] != focus_at(work, 1) * SUBPIXELS ||
+            fate < work->traced->fate)
+            continue;
+        work->traced->fate = fate;
+        if (depth && work->draw->plan->tests_depth) {
+            work->traced->has_depth = true;
+            work->traced->depth = depth->f32[lane];
+        }
+    }
+}
+
+void KERNEL_NAME(raster_trace_tests)(const tile *work, const batch *fragments, uint32_t sample,
+                                     const lanes *depth, const uint64_t survivors[4]) {
+    lanes interpolated;
+    if (!depth && work->draw->plan->tests_depth) {
+        KERNEL_NAME(raster_depth_at)(work, fragments, sample, &interpolated);
+        depth = &interpolated;
+    }
+    KERNEL_NAME(raster_trace_fate)(work, fragments, survivors[0], SHALE_FATE_MASKED, depth);
+    for (int test = 0; test < 3; test++)
+        KERNEL_NAME(raster_trace_fate)
+    (work, fragments, survivors[test] & ~survivors[test + 1], SHALE_FATE_FAILED_DEPTH_BOUNDS + test,
+     depth);
+}
+
+void KERNEL_NAME(raster_trace_merge)(const tile *work, const batch *fragments, uint64_t alive) {
+    const output_plan *plan = work->shaded->plan;
+    shale_fate fate = plan->color_count ? SHALE_FATE_WRITTEN : SHALE_FATE_PASSED;
+    for (uint32_t i = 0; i < plan->color_count; i++)
+        if (work->shaded->pipeline->state.blend.targets[plan->colors[i].target].enable)
+            fate = SHALE_FATE_BLENDED;
+    KERNEL_NAME(raster_trace_fate)(work, fragments, alive, fate, NULL);
+}
