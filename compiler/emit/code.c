@@ -20,6 +20,8 @@ rvalue emit_op(emitter *out, SpvOp opcode, const hlsl_type *type, spv_span opera
     rvalue result = {emit_raw(out, opcode, emit_type(out, type), operands), type};
     if (out->program->has_precise && can_contract(opcode))
         spv_decorate(&out->module, WORDS(result.id, SpvDecorationNoContraction));
+    if (type_is_min_precision(type))
+        spv_decorate(&out->module, WORDS(result.id, SpvDecorationRelaxedPrecision));
     return result;
 }
 

@@ -296,6 +296,7 @@ void binding_assign_counter(emitter *out, bound_resource *bound);
 rvalue emit_expression(emitter *out, const ast_expr *node);
 lvalue emit_place(emitter *out, const ast_expr *node);
 rvalue emit_binary(emitter *out, token_kind operation, rvalue left, rvalue right);
+rvalue emit_with_number(emitter *out, token_kind operation, rvalue left, uint64_t right);
 rvalue emit_negation(emitter *out, token_kind operation, rvalue operand);
 
 // statement.c

@@ -47,6 +47,10 @@ rvalue emit_binary(emitter *out, token_kind operation, rvalue left, rvalue right
     return OP(out, binary_opcodes[operation][type_family(left.type)], type, left.id, right.id);
 }
 
+rvalue emit_with_number(emitter *out, token_kind operation, rvalue left, uint64_t right) {
+    return emit_binary(out, operation, left, emit_bits(out, left.type, right));
+}
+
 rvalue emit_negation(emitter *out, token_kind operation, rvalue operand) {
     if (type_has_rows(operand.type)) {
         rvalue rows[MAX_COMPONENTS];
@@ -165,11 +169,6 @@ static rvalue emit_read(emitter *out, const ast_expr *node) {
     return lvalue_load(out, &place);
 }
 
-static rvalue emit_discarded_place(emitter *out, const ast_expr *node) {
-    lvalue target;
-    return emit_assignment(out, node, &target);
-}
-
 rvalue emit_expression(emitter *out, const ast_expr *node) {
     rvalue result = {0};
     emit_enter(out);
@@ -183,7 +182,7 @@ rvalue emit_expression(emitter *out, const ast_expr *node) {
     case EXPR_FLATTEN: result = emit_flatten(out, node); break;
     case EXPR_SELECT:
     case EXPR_CONDITION: result = emit_choice(out, node); break;
-    case EXPR_ASSIGN: result = emit_discarded_place(out, node); break;
+    case EXPR_ASSIGN: result = emit_assignment(out, node, &(lvalue){0}); break;
     case EXPR_CALL: result = function_call_node(out, node); break;
     case EXPR_INTRINSIC: result = emit_intrinsic(out, node); break;
     default:

@@ -8,10 +8,6 @@ static rvalue as_kind(emitter *out, rvalue from, scalar_kind kind) {
     return rvalue_convert(out, from, emit_retyped(out, from.type, kind));
 }
 
-static rvalue with_number(emitter *out, token_kind operation, rvalue left, uint64_t right) {
-    return emit_binary(out, operation, left, emit_bits(out, left.type, right));
-}
-
 // The low 32 bits, without sign extension.
 static rvalue low_word(emitter *out, rvalue from) {
     return as_kind(out, rvalue_bitcast(out, from, scalar_integer(type_bits(from.type), false)),
@@ -19,12 +15,12 @@ static rvalue low_word(emitter *out, rvalue from) {
 }
 
 static rvalue high_word(emitter *out, rvalue from) {
-    return low_word(out, with_number(out, TOKEN_SHIFT_RIGHT, from, WORD_BITS));
+    return low_word(out, emit_with_number(out, TOKEN_SHIFT_RIGHT, from, WORD_BITS));
 }
 
 static rvalue join_words(emitter *out, rvalue low, rvalue high) {
     rvalue raised =
-        with_number(out, TOKEN_SHIFT_LEFT, as_kind(out, high, SCALAR_UINT64), WORD_BITS);
+        emit_with_number(out, TOKEN_SHIFT_LEFT, as_kind(out, high, SCALAR_UINT64), WORD_BITS);
     return emit_binary(out, TOKEN_OR, raised, as_kind(out, low, SCALAR_UINT64));
 }
 
@@ -99,7 +95,7 @@ rvalue intrinsic_reversebits(intrinsic_call *call) {
     emitter *out = call->out;
     rvalue x = call->arguments[0], reversed = on_word(out, SpvOpBitReverse, low_word(out, x));
     if (type_bits(x.type) == 16)
-        reversed = with_number(out, TOKEN_SHIFT_RIGHT, reversed, 16);
+        reversed = emit_with_number(out, TOKEN_SHIFT_RIGHT, reversed, 16);
     if (type_bits(x.type) == 64)
         reversed = join_words(out, on_word(out, SpvOpBitReverse, high_word(out, x)), reversed);
     return rvalue_convert(out, reversed, call->type);
@@ -109,7 +105,7 @@ rvalue intrinsic_reversebits(intrinsic_call *call) {
 static rvalue find_in_halves(emitter *out, uint32_t code, rvalue wide) {
     rvalue low = low_word(out, wide), high = high_word(out, wide);
     low = GLSL_OP(out, code, low.type, low.id);
-    high = with_number(out, TOKEN_OR, GLSL_OP(out, code, high.type, high.id), WORD_BITS);
+    high = emit_with_number(out, TOKEN_OR, GLSL_OP(out, code, high.type, high.id), WORD_BITS);
     return GLSL_OP(out, code == GLSLstd450FindILsb ? GLSLstd450UMin : GLSLstd450SMax, low.type,
                    low.id, high.id);
 }
@@ -122,7 +118,7 @@ rvalue intrinsic_firstbithigh(intrinsic_call *call) {
         return GLSL_OP(out, is_signed ? GLSLstd450FindSMsb : GLSLstd450FindUMsb, call->type,
                        as_kind(out, x, SCALAR_UINT).id);
     if (is_signed)
-        x = emit_binary(out, TOKEN_XOR, x, with_number(out, TOKEN_SHIFT_RIGHT, x, 63));
+        x = emit_binary(out, TOKEN_XOR, x, emit_with_number(out, TOKEN_SHIFT_RIGHT, x, 63));
     return find_in_halves(out, GLSLstd450FindUMsb, x);
 }
 

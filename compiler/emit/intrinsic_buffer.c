@@ -3,10 +3,6 @@
 
 enum { WORD_BYTES = 4, HALF_BITS = 16 };
 
-static rvalue with_number(emitter *out, token_kind operation, rvalue left, uint32_t right) {
-    return emit_binary(out, operation, left, emit_bits(out, left.type, right));
-}
-
 static lvalue element_at(const intrinsic_call *call, uint32_t index) {
     emitter *out = call->out;
     resource_ref only = {origin_single(out, (uint32_t)(call->object - out->resources.items)), 0,
@@ -83,7 +79,8 @@ rvalue intrinsic_atomic_raw(intrinsic_call *call) {
     const hlsl_type *generic = call->use->generic;
     bool is_wide = type_bits(generic) == 64;
     const hlsl_type *word = emit_scalar_type(out, is_wide ? SCALAR_UINT64 : SCALAR_UINT);
-    uint32_t index = with_number(out, TOKEN_SHIFT_RIGHT, call->arguments[0], is_wide ? 3 : 2).id;
+    uint32_t index =
+        emit_with_number(out, TOKEN_SHIFT_RIGHT, call->arguments[0], is_wide ? 3 : 2).id;
     uint32_t pointer = resource_pointer(
         out, is_wide ? resource_wide_view(out, call->object) : call->object, call->object_ref.index,
         emit_type(out, word), WORDS(emit_uint(out, 0), index));
@@ -103,7 +100,8 @@ rvalue intrinsic_buffer_size(intrinsic_call *call) {
     uint32_t block = resource_pointer(out, call->object, call->object_ref.index,
                                       call->object->type_id, NO_WORDS);
     rvalue count = OP(out, SpvOpArrayLength, word, block, 0);
-    call->arguments[0] = call->count == 1 ? with_number(out, TOKEN_STAR, count, WORD_BYTES) : count;
+    call->arguments[0] =
+        call->count == 1 ? emit_with_number(out, TOKEN_STAR, count, WORD_BYTES) : count;
     if (call->count > 1)
         call->arguments[1] = emit_bits(out, word, layout_stride(call->object->layout));
     return (rvalue){0};
@@ -155,10 +153,11 @@ static uint32_t leaf_offset(const emitter *out, const hlsl_type *type, uint32_t 
 static lvalue word_at(const intrinsic_call *call, uint32_t offset, rvalue *shift) {
     emitter *out = call->out;
     rvalue address =
-        offset ? with_number(out, TOKEN_PLUS, call->arguments[0], offset) : call->arguments[0];
+        offset ? emit_with_number(out, TOKEN_PLUS, call->arguments[0], offset) : call->arguments[0];
     if (shift)
-        *shift = with_number(out, TOKEN_SHIFT_LEFT, with_number(out, TOKEN_AND, address, 2), 3);
-    return element_at(call, with_number(out, TOKEN_SHIFT_RIGHT, address, 2).id);
+        *shift = emit_with_number(out, TOKEN_SHIFT_LEFT,
+                                  emit_with_number(out, TOKEN_AND, address, 2), 3);
+    return element_at(call, emit_with_number(out, TOKEN_SHIFT_RIGHT, address, 2).id);
 }
 
 static rvalue load_scalar(const intrinsic_call *call, const hlsl_type *type, uint32_t offset) {

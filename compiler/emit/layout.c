@@ -184,7 +184,8 @@ static void lay_out_struct(emitter *out, layout_request request, buffer_layout *
     place_members(out, request.rule, members, count);
     uint32_t *ids = NEW_ARRAY(out->memory, uint32_t, count);
     layout->members = NEW_ARRAY(out->memory, const buffer_layout *, count);
-    layout->alignment = 1;
+    layout->alignment =
+        is_register_packed(out, request.rule) ? 1 : aggregate_alignment(out, request.rule, 1);
     for (const placed_member *member = members; member != members + count; member++) {
         layout->members[member->field->member] = member->layout;
         ids[member->field->member] = member->layout->id;

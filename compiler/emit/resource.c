@@ -82,8 +82,7 @@ SpvImageFormat resource_format(emitter *out, const bound_resource *bound) {
     if (!type_has_trait(bound->type, RESOURCE_WRITABLE | RESOURCE_TEXEL_BUFFER) ||
         out->options->unknown_image_format || element->leaf_count == 3)
         return SpvImageFormatUnknown;
-    bool is_narrow = element->scalar == SCALAR_MIN16FLOAT || element->scalar == SCALAR_MIN10FLOAT ||
-                     (element->scalar >= SCALAR_MIN12INT && element->scalar <= SCALAR_MIN16UINT);
+    bool is_narrow = type_is_min_precision(element);
     SpvImageFormat format = find_format(
         arena_format(out->memory, "%s%u%s", channels[element->leaf_count - 1],
                      is_narrow ? 16 : type_bits(element), suffixes[type_family(element)]));

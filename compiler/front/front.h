@@ -215,6 +215,8 @@ ast_stmt *statement_create(parser *front, stmt_kind kind, location at);
 
 // parse_expression.c
 ast_expr *parse_expression(parser *front);
+// Between brackets, ">" compares again, even inside a template's arguments.
+ast_expr *parse_enclosed(parser *front, ast_expr *(*parse)(parser *front));
 ast_expr *parse_assignment(parser *front);
 ast_expr *parse_conditional(parser *front);
 ast_expr *parse_initializer(parser *front);

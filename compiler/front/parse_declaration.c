@@ -238,7 +238,9 @@ static void parse_variable(parser *front, const specifiers *leading, const resol
     symbol->variable = variable;
     if (variable->type->kind == TYPE_STRING) {
         symbol->kind = SYMBOL_CONSTANT;
-        symbol->constant = variable->initializer ? variable->initializer : check_failed(front);
+        symbol->constant = check_node(front, EXPR_STRING, variable->type, name->at, 0, NULL);
+        bool has_text = variable->initializer && variable->initializer->kind == EXPR_STRING;
+        symbol->constant->text = has_text ? variable->initializer->text : "";
     } else if (is_field) {
         if (variable->initializer)
             parser_error(front, name->at, "a struct's field cannot have an initializer");

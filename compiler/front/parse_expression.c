@@ -41,8 +41,7 @@ static ast_expr *parse_string(parser *front) {
     return node;
 }
 
-// Between brackets, ">" compares again.
-static ast_expr *parse_enclosed(parser *front, ast_expr *(*parse)(parser *front)) {
+ast_expr *parse_enclosed(parser *front, ast_expr *(*parse)(parser *front)) {
     bool was_inside = front->now.in_template_arguments;
     front->now.in_template_arguments = false;
     ast_expr *node = parse(front);

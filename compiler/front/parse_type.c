@@ -90,7 +90,8 @@ static const hlsl_type *parse_base_type(parser *front, uint32_t *modifiers) {
         return parse_unsigned(front);
     if (parser_accept(front, TOKEN_DECLTYPE)) {
         parser_expect(front, TOKEN_OPEN_PAREN);
-        const hlsl_type *type = check_concrete(front, parse_expression(front))->type;
+        const hlsl_type *type =
+            check_concrete(front, parse_enclosed(front, parse_expression))->type;
         parser_expect(front, TOKEN_CLOSE_PAREN);
         return type;
     }

@@ -186,6 +186,11 @@ static inline bool type_is_integer(const hlsl_type *type) {
            (type_family(type) == FAMILY_SIGNED || type_family(type) == FAMILY_UNSIGNED);
 }
 
+static inline bool type_is_min_precision(const hlsl_type *type) {
+    return (type->scalar >= SCALAR_MIN12INT && type->scalar <= SCALAR_MIN16UINT) ||
+           type->scalar == SCALAR_MIN10FLOAT || type->scalar == SCALAR_MIN16FLOAT;
+}
+
 static inline bool type_is_literal(const hlsl_type *type) {
     return type->scalar == SCALAR_LITERAL_INT || type->scalar == SCALAR_LITERAL_FLOAT;
 }

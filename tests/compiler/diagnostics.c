@@ -1,0 +1,272 @@
+// What the compiler says about bad input: the words, the place, and that it says it only once.
+#include "compile_text.h"
+
+#include <stdio.h>
+
+typedef struct diagnostic_case {
+    const char *source, *want;
+    const char *flags;
+    size_t errors; // if not 1; a warning's case has none
+} diagnostic_case;
+
+#define BODY(statements) "void main() { " statements " }"
+#define PIXEL(parameters) "float4 main(" parameters ") : SV_Target { return 0; }"
+#define CASES(cases, status) check_cases(cases, COUNT_OF(cases), status)
+
+static void check_cases(const diagnostic_case *cases, size_t count, shale_status status) {
+    static const char *const files[] = {"inc.h", "\nint f() { return nope; }\n", "self.h",
+                                        "#include \"self.h\"\n", NULL};
+    for (const diagnostic_case *row = cases; row != cases + count; row++) {
+        char flags[128];
+        snprintf(flags, sizeof flags, "-T ps_6_2 %s", row->flags ? row->flags : "");
+        compiled outcome = compile_text(row->source, flags, files);
+        const char *said = outcome.result->diagnostics;
+        size_t errors = status == SHALE_OK ? 0 : MAX(row->errors, 1);
+        bool matches = *row->want ? strstr(said, row->want) != NULL : !*said;
+        cr_expect(outcome.status == status && matches &&
+                      count_occurrences(said, "error: ") == errors,
+                  "%s\nwanted status %d, %zu errors and: %s\ngot %d and: %s", row->source, status,
+                  errors, row->want, outcome.status, said);
+        shale_compilation_destroy(outcome.result);
+    }
+}
+
+Test(diagnostics, show_the_place_and_the_way_there) {
+    static const diagnostic_case cases[] = {
+        {"void main() {\n\tfloat color = colour;\r\n}",
+         "a.hlsl:2:16: error: use of undeclared identifier 'colour'\n"
+         "\tfloat color = colour;\n\t              ^~~~~~\n"},
+        {"\n#include \"inc.h\"\n" BODY(""), "In file included from a.hlsl:2:\ninc.h:2:18: error:"},
+        {"#define BAD(x) (x + oops)\n" BODY("BAD(1);"),
+         "a.hlsl:2:15: error: use of undeclared identifier 'oops'\nvoid main() { BAD(1); }\n"
+         "              ^~~\na.hlsl:1:21: note: expanded from macro 'BAD'"},
+        {"template<class T> T f(T x) { return x.q; }\n" BODY("f(1.0f);"),
+         "a.hlsl:2:15: note: in instantiation of 'float f(float)' requested here"},
+        {"#line 70 \"other.fx\"\n" BODY("x;"), "other.fx:70:15: error"},
+        {"\xEF\xBB\xBF" BODY("x;"), "a.hlsl:1:15: error"},
+        {BODY("/* \033[2J */ x;"), "/* ?[2J */"},
+    };
+    CASES(cases, SHALE_INVALID);
+}
+
+Test(diagnostics, report_each_mistake_once) {
+    static const diagnostic_case cases[] = {
+        {BODY("a; b = 1; a + b; float c = a * 2; c.x;"), "'b'", .errors = 2},
+        {BODY("flaot4 v = 1; v.x = v.y + sin(v);"),
+         "unknown type name 'flaot4'; did you mean 'float4'?"},
+        {BODY("int a = (1 + ; int b = 2 3; nope;"), "expected an expression before ';'",
+         .errors = 3},
+        {BODY("int a = 1\nint b = a;"), "a.hlsl:1:24: error: expected ';'"},
+        {"struct S { int a; }\nvoid main() { S s; s.a = 1; }", "a.hlsl:1:20: error: expected ';'"},
+        {"void f( { }\n" BODY("g();"), "expected a type before '{'", .errors = 2},
+        {BODY("for (int i = 0; i < ; i++) { i; } if (1 { } else { }"), "expected", .errors = 2},
+        {"void main() { if (1) {", "expected '}' before the end of the file"},
+        {"}" BODY(""), "expected a type before '}'"},
+        {BODY("a;b;c;d;e;f;g;h;i;j;k;l;m;n;o;p;q;r;s;t;u;v;w;"), "too many errors", .errors = 21},
+    };
+    CASES(cases, SHALE_INVALID);
+}
+
+Test(diagnostics, suggest_spellings) {
+    static const diagnostic_case cases[] = {
+        {BODY("float albedo; albdeo = 1;"), "did you mean 'albedo'?"},
+        {BODY("satruate(1.0);"), "did you mean 'saturate'?"},
+        {"struct S { int count; };" BODY("S s; s.cuont;"),
+         "no member named 'cuont' in 'S'; did you mean 'count'?"},
+        {"Texture2D t; SamplerState s;" BODY("t.sampleLevel(s, 0, 0);"),
+         "did you mean 'SampleLevel'?"},
+        {PIXEL("float4 p : SV_Postion"), "did you mean 'SV_Position'?"},
+        {"#inclde \"x\"\n", "did you mean 'include'?"},
+        {"void Main() {}", "entry point 'main' is not defined; did you mean 'Main'?"},
+    };
+    CASES(cases, SHALE_INVALID);
+}
+
+Test(diagnostics, explain_types_and_calls) {
+    static const diagnostic_case cases[] = {
+        {"void f(float3 v) {} void f(int a, int b) {}" BODY("f(float2(1, 2));"),
+         "note: candidate 'void f(float3)': cannot convert argument 1 between 'float2' and "
+         "'float3'"},
+        {"void f(int a, out int b) {}" BODY("f(1);"),
+         "candidate 'void f(int, out int)': takes 2 arguments, not 1"},
+        {"void f(int a, float b) {} void f(float a, int b) {}" BODY("int i; f(i, i);"),
+         "call to 'f' is ambiguous"},
+        {"template<class T> void f(T a, T b) {}" BODY("f(1u, 2.0f);"),
+         "its arguments cannot be deduced"},
+        {"void f(out int a) {}" BODY("f(1);"), "cannot assign to this constant"},
+        {"void f();" BODY("f();"), "'f' is declared but never defined"},
+        {"int f(int n) { return n ? f(n - 1) : 0; }" BODY("f(2);"),
+         "HLSL does not allow recursion"},
+        {"void f() {} void f() {}" BODY(""), "redefinition of 'f'"},
+        {BODY("int a; float a;"), "note: previous definition is here"},
+        {BODY("float3 v = float2(1, 2);"), "cannot convert from 'float2' to 'float3'"},
+        {BODY("float4 v = float4(1, 2, 3);"),
+         "too few elements for 'float4': it has 4, and 3 are given"},
+        {BODY("int a[2] = {1, 2, 3};"), "too many elements for 'int[2]'"},
+        {BODY("float2 v; v.z;"), "'z' is not a swizzle of 'float2'"},
+        {BODY("float2 v; v.xx = 1;"), "a swizzle that repeats a component"},
+        {BODY("float2 v; v[2];"), "index 2 is out of range for 'float2'"},
+        {BODY("float f; f << 1;"), "invalid operands to '<<': 'float' and 'int'"},
+        {"float g;" BODY("g = 1;"), "a global variable needs 'static'"},
+        {"Texture2D t;" BODY("t[uint2(0, 0)] = 1;"),
+         "element of the read-only 'Texture2D<float4>'"},
+        {"struct S { int a; void f() { a = 1; } }; ConstantBuffer<S> b;" BODY("b.f();"),
+         "the read-only 'b'"},
+        {"struct S { int a; }; struct T { int a; };" BODY("S s; T t = s;"),
+         "cannot convert from 'S' to 'T'"},
+        {"struct S { int a; };" BODY("S s; s + 1;"), "'S' has no operator '+' that takes 'int'"},
+        {"struct S { S inner; };" BODY(""), "incomplete type 'S'"},
+        {"struct S { uint a : 33; };" BODY(""), "from 1 to 32 bits"},
+        {BODY("int n = 2; float a[n];"), "expected a constant integer"},
+        {BODY("bool2 b; b && b;"), "for vectors use 'and'"},
+        {BODY("bool2 b; b ? 1 : 2;"), "for vectors use 'select'"},
+        {BODY("bool2 b; if (b) {}"), "use 'any' or 'all'"},
+        {BODY("switch (1) { case 1: case 1: break; }"), "duplicate case value"},
+        {BODY("break;"), "'break' must be inside a loop or a switch"},
+        {BODY("int x; InterlockedAdd(x, 1);"), "in groupshared memory or in a writable resource"},
+        {BODY("Texture2D t; t.Load(0);"), "no global is ever assigned to it"},
+        {BODY("float16_t h;"), "needs the flag -enable-16bit-types"},
+        {BODY("WaveIsFirstLane();"), "needs -fspv-target-env=vulkan1.1"},
+        {"template<class T> void f() {}" BODY(""), "templates need HLSL 2021", "-HV 2018"},
+        {"static_assert(sizeof(int) == 8, \"wide\");" BODY(""), "static assertion failed: wide"},
+        {BODY("1q;"), "invalid suffix 'q'"},
+        {"#error stop here\n", "error: stop here"},
+        {"#include \"none.h\"\n", "'none.h' file not found"},
+        {"#if 1\n", "#if without #endif"},
+        {"#define f(a, b)\nf(1)", "macro 'f' takes 2 arguments, not 1"},
+        {"/* open", "unterminated comment"},
+    };
+    CASES(cases, SHALE_INVALID);
+}
+
+Test(diagnostics, explain_stages) {
+    static const diagnostic_case cases[] = {
+        {PIXEL("int4 p : SV_Position"),
+         "'SV_Position' must be a float scalar or vector of up to 4, not 'int4'"},
+        {"float3 main() : SV_Position { return 0; }", "must be 'float4' as an output", "-T vs_6_0"},
+        {PIXEL("uint3 g : SV_GroupID"), "'SV_GroupID' cannot be an input of a pixel shader; it can "
+                                        "be an input of a compute shader"},
+        {"float4 main() : SV_Position { return 0; }",
+         "or an output of a vertex, hull, domain or geometry shader"},
+        {PIXEL("float4 color"), "'color' needs a semantic"},
+        {PIXEL("float a : A, float b : a0"), "semantic 'a0' is used twice"},
+        {PIXEL("centroid int a : A"), "cannot be interpolated"},
+        {PIXEL("[[vk::location(1)]] float a : A, float b : B"), "needs vk::location"},
+        {BODY("discard;"), "allowed only in a pixel shader, not in a vertex shader", "-T vs_6_0"},
+        {BODY("ddx(1.0);"), "only in a pixel or compute shader", "-T vs_6_0"},
+        {BODY(""), "a compute shader needs an attribute such as [numthreads(8, 8, 1)]",
+         "-T cs_6_0"},
+        {"[numthreads(64, 32, 1)]" BODY(""), "from 1 to 1024 threads", "-T cs_6_0"},
+        {"[[vk::ext_builtin_input(15)]] const float4 p;" BODY(""), "must be static"},
+        {"[[vk::ext_builtin_input(15)]] static float4 p;" BODY(""),
+         "a built-in input must be const"},
+        {"[[vk::ext_builtin_input(7), vk::ext_builtin_output(7)]] static int p;" BODY(""), "both"},
+        {"cbuffer c { float4 a : packoffset(c0); float b : packoffset(c0.y); }" BODY("b;"),
+         "overlaps another"},
+    };
+    CASES(cases, SHALE_INVALID);
+}
+
+Test(diagnostics, check_intrinsics) {
+    static const diagnostic_case cases[] = {
+        {BODY("f16tof32();"), "'f16tof32' cannot take 0 arguments"},
+        {BODY("f16tof32(1u, 2u);"), "note: the signature is 'floatT f16tof32(uintT x)'"},
+        {BODY("int2 i; f16tof32(i);"), "'f16tof32' needs 'uint2', not 'int2'", "-HV 202x"},
+        {BODY("bool b; f16tof32(b);"), "needs 'uint', not 'bool'", "-HV 202x"},
+        {BODY("uint64_t u; f16tof32(u);"), "needs 'uint', not 'uint64_t'", "-HV 202x"},
+        {BODY("float f; f16tof32(f);"), "to pass its bits, use 'asuint'", "-WX"},
+        {BODY("f32tof16();"), "cannot take 0 arguments"},
+        {BODY("saturate(1, 2);"), "the signature is 'T saturate(T x)'"},
+        {"struct S { float a; };" BODY("S s; saturate(s);"),
+         "argument 1 of 'saturate' must be a number, not 'S'"},
+        {BODY("radians();"), "'radians' cannot take 0 arguments"},
+        {"Texture2D t;" BODY("degrees(t);"), "must be a number, not 'Texture2D<float4>'"},
+        {BODY("double d; asuint(d);"), "must be of a 32-bit type"},
+        {BODY("float2x3 m; determinant(m);"), "must be a square matrix"},
+        {"Texture2D t; SamplerState s;" BODY("t.SampleCmp(s, 0, 0);"),
+         "must be 'SamplerComparisonState'"},
+        {"Texture2D t;" BODY("t.Sample(0);"),
+         "(SamplerState sampler, float2 location, [int2 offset"},
+    };
+    CASES(cases, SHALE_INVALID);
+}
+
+Test(diagnostics, warn) {
+    static const diagnostic_case cases[] = {
+        {BODY("float4 a; float3 b = a;"),
+         "warning: implicit truncation from 'float4' to 'float3' [-Wconversion]"},
+        {BODY("float4 a; float3 b = (float3)a;"), ""},
+        {BODY("float4 a; float3 b = a;"), "", "-Wno-conversion"},
+        {BODY("float4 a; float3 b = a;"), "", "-no-warnings -WX"},
+        {"#pragma dxc diagnostic ignored \"-Wconversion\"\n" BODY("float4 a; float3 b = a;"), ""},
+        {"#pragma dxc diagnostic push\n#pragma dxc diagnostic ignored \"-Wconversion\"\n"
+         "#pragma dxc diagnostic pop\n" BODY("float4 a; float3 b = a;"),
+         "truncation"},
+        {"int f(int a) { if (a) return 1; }" BODY(""),
+         "'f' can reach its end without returning a value"},
+        {"int f(int a) { if (a) return 1; else return 2; }" BODY(""), ""},
+        {"int f(int a) { switch (a) { case 1: default: return 2; } }" BODY(""), ""},
+        {"int f(int a) { while (true) { if (a++) return 1; } }" BODY(""), ""},
+        {"int f(int a) { for (;;) { if (a++) break; } }" BODY(""), "can reach its end"},
+        {BODY("int i; f16tof32(i);"), "warning: 'f16tof32' needs 'uint', not 'int'"},
+        {"const float scale = 2;" BODY(""), "declare it 'static const'"},
+        {BODY("[unrol] for (;;) break;"),
+         "unknown attribute 'unrol' ignored; did you mean 'unroll'?"},
+        {"#define A 1\n#define A 2\n" BODY(""), "'A' macro redefined"},
+    };
+    CASES(cases, SHALE_OK);
+}
+
+Test(diagnostics, name_what_is_not_supported) {
+    static const diagnostic_case cases[] = {
+        {BODY(""), "mesh shaders", "-T ms_6_5"},
+        {BODY(""), "ray tracing", "-T lib_6_3"},
+        {BODY(""), "the flag -Fh is not supported", "-Fh out.h"},
+        {"RaytracingAccelerationStructure scene;" BODY(""),
+         "a.hlsl:1:1: error: shale does not support ray tracing"},
+        {BODY("Texture2D t = ResourceDescriptorHeap[0];"), "descriptor heaps"},
+        {"[[vk::ext_storage_class(1)]] static int x;" BODY(""),
+         "attribute 'vk::ext_storage_class'"},
+    };
+    CASES(cases, SHALE_UNSUPPORTED);
+}
+
+Test(diagnostics, refuse_bad_flags) {
+    static const diagnostic_case cases[] = {
+        {BODY(""), "unknown flag '-fast'", "-fast"},
+        {BODY(""), "-T takes a profile such as", "-T ps_6"},
+        {BODY(""), "-HV takes one of 2016, 2017, 2018, 2021, 202x, not '2020'", "-HV 2020"},
+        {BODY(""), "a value is missing from -fvk-t-shift N SPACE", "-fvk-t-shift 1"},
+        {BODY(""), "contradicts an earlier layout flag", "-fvk-use-dx-layout -fvk-use-gl-layout"},
+        {BODY(""), "needs shader model 6.2", "-T ps_6_0 -enable-16bit-types"},
+        {BODY("printf(\"x\");"), "which -fspv-extension leaves out",
+         "-fspv-extension=SPV_KHR_multiview"},
+        {"#include \"self.h\"\n", "over the limit of 200 files included in one another",
+         .errors = 1},
+    };
+    CASES(cases, SHALE_INVALID);
+}
+
+Test(diagnostics, use_color_only_when_asked) {
+    shale_compile_desc desc = {.source = BODY("x;"),
+                               .arguments = (const char *[]){"/T", "ps_6_0"},
+                               .argument_count = 2,
+                               .color = true};
+    shale_compilation *result;
+    shale_error error;
+    cr_assert_eq(shale_compile(&desc, &result, &error), SHALE_INVALID);
+    cr_expect(strstr(result->diagnostics, "\033[1;31merror: \033[0m"));
+    cr_expect_str_eq(error.message, "<source>:1:15: error: use of undeclared identifier 'x'");
+    shale_compilation_destroy(result);
+}
+
+Test(diagnostics, name_a_wrong_encoding) {
+    shale_compile_desc desc = {.source = "\xFF\xFEv\0o\0",
+                               .source_size = 6,
+                               .arguments = (const char *[]){"-Tps_6_0"},
+                               .argument_count = 1};
+    shale_compilation *result;
+    cr_assert_eq(shale_compile(&desc, &result, NULL), SHALE_INVALID);
+    cr_expect(strstr(result->diagnostics, "UTF-16"));
+    shale_compilation_destroy(result);
+}
