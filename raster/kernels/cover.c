@@ -317,9 +317,8 @@ static void cover_samples(tile *work, uint32_t lane) {
             covered[s] = found[s].touched >> block & 1 ? found[s].pixels[block] : 0;
         if (UNLIKELY(work->draw->plan->is_traced))
             KERNEL_NAME(raster_trace_block)
-            (work, work->drawn_slots + lane, block, covered, test_block);
-        else
-            test_block(work, work->drawn_slots + lane, block, covered);
+        (work, work->drawn_slots + lane, block, covered, test_block);
+        else test_block(work, work->drawn_slots + lane, block, covered);
     }
 }
 

@@ -93,8 +93,8 @@ static void run_shader(tile *work, const batch *fragments, uint32_t shaded) {
     runner_run(work->self, shader);
     if (UNLIKELY(work->traced) && shader->ports[OUT_DISCARDED])
         KERNEL_NAME(raster_trace_fate)
-        (work, fragments, alive & batch_mask_bits(shader->ports[OUT_DISCARDED]),
-         SHALE_FATE_DISCARDED, NULL);
+    (work, fragments, alive & batch_mask_bits(shader->ports[OUT_DISCARDED]), SHALE_FATE_DISCARDED,
+     NULL);
     for (uint64_t left = samples; left;) {
         uint32_t sample = take_lowest(&left);
         if (samples != 1u << sample)

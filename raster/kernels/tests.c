@@ -110,8 +110,8 @@ uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t s
         update_stencil(&state, &wanted->stencil, fragments);
     if (UNLIKELY(work->traced))
         KERNEL_NAME(raster_trace_tests)
-        (work, fragments, sample, depth,
-         (uint64_t[]){alive, in_bounds, state.alive, state.alive & state.depth_passes});
+    (work, fragments, sample, depth,
+     (uint64_t[]){alive, in_bounds, state.alive, state.alive & state.depth_passes});
     state.alive &= state.depth_passes;
     if (plan->writes_depth)
         texels_write(&state.texels, 0, &codes,
