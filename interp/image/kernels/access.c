@@ -95,10 +95,11 @@ static void query_size(const image_op *op, const image_view *view, const lanes *
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vi32 level = integer_argument(lod, v);
         vi32 present = ~is_outside(level, vi32_splat((int32_t)view->level_count));
-        for (int axis = 0; axis < axes; axis++)
+        for (int axis = 0; axis < axes; axis++) {
+            vi32 extent = level_lookup(view->levels.extent[axis], level & present);
             if (results[axis])
-                VI32(results[axis])
-        [v] = level_lookup(view->levels.extent[axis], level & present) & present;
+                VI32(results[axis])[v] = extent & present;
+        }
         if (op->arrayed && results[axes])
             VI32(results[axes])[v] = (int32_t)shape_layers(op->shape, view) & present;
     }

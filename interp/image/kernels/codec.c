@@ -54,9 +54,10 @@ static void gather(const void *base, const lanes *offsets, uint64_t active, uint
     lanes safe;
     if (active && ~active) {
         vi32 borrowed = vi32_splat(offsets->i32[__builtin_ctzll(active)]);
-        for (int v = 0; v < BATCH_VECTORS; v++)
-            VI32(&safe)
-        [v] = vi32_select(mask_from_bits(vector_bits(active, v)), VI32(offsets)[v], borrowed);
+        for (int v = 0; v < BATCH_VECTORS; v++) {
+            vi32 is_active = mask_from_bits(vector_bits(active, v));
+            VI32(&safe)[v] = vi32_select(is_active, VI32(offsets)[v], borrowed);
+        }
         offsets = &safe;
     }
     WITH_CONSTANT_SIZE(size, bytes, gather_sized(base, offsets, active, size, words))

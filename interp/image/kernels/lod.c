@@ -121,9 +121,10 @@ ALWAYS_INLINE vi32 anisotropic_lod(const sampling *job, const gradients *change,
         taps -= too_few;
     }
     VI32(&stretch->taps)[vector] = taps;
-    for (int axis = 0; axis < 2; axis++)
-        VF32(&stretch->span[axis])
-    [vector] = vf32_select(across > down, change->along[0][axis], change->along[1][axis]);
+    for (int axis = 0; axis < 2; axis++) {
+        vf32 span = vf32_select(across > down, change->along[0][axis], change->along[1][axis]);
+        VF32(&stretch->span[axis])[vector] = span;
+    }
     return lod_of_squared_length(longer / vf32_from_i32(taps * taps));
 }
 
@@ -143,9 +144,10 @@ static void lod_of_each_lane(const sampling *job, const image_op *op,
             read_vector(&args[IMAGE_ARG_X], v, direction);
             project_gradients(direction, &change);
         }
-        VI32(lod)
-        [v] = stretch ? anisotropic_lod(job, &change, v, stretch)
-                      : isotropic_lod(job, shape_axes(job->shape), &change);
+        if (stretch)
+            VI32(lod)[v] = anisotropic_lod(job, &change, v, stretch);
+        else
+            VI32(lod)[v] = isotropic_lod(job, shape_axes(job->shape), &change);
     }
 }
 

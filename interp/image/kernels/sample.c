@@ -205,8 +205,9 @@ static void clamp_early(sampling *job, const lanes *min_lod, lanes *lod) {
     vi32 lowest = vi32_splat(job->min_lod), highest = vi32_splat(job->max_lod);
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vi32 clamped = vi32_max(vi32_min(VI32(lod)[v], highest), lowest);
-        VI32(lod)
-        [v] = min_lod ? vi32_max(clamped, fixed_lod(VF32(min_lod)[v], LOD_LIMIT)) : clamped;
+        if (min_lod)
+            clamped = vi32_max(clamped, fixed_lod(VF32(min_lod)[v], LOD_LIMIT));
+        VI32(lod)[v] = clamped;
     }
     job->max_lod = INT32_MAX;
 }
