@@ -18,9 +18,9 @@ enum {
 
 // clang-format off
 #define FIELD(type, offset, bits) {SHALE_CHANNEL_##type, offset, bits}
-// Alpha is never sRGB.
-#define ALPHA_FIELD(type, offset, bits) \
-    {SHALE_CHANNEL_##type == SHALE_CHANNEL_SRGB ? SHALE_CHANNEL_UNORM : SHALE_CHANNEL_##type, offset, bits}
+// In an sRGB format, alpha is UNORM.
+#define ALPHA_FIELD(type, offset, bits) {SHALE_CHANNEL_##type + \
+    (SHALE_CHANNEL_##type == SHALE_CHANNEL_SRGB) * (SHALE_CHANNEL_UNORM - SHALE_CHANNEL_SRGB), offset, bits}
 #define FIELDS_R(t, n) 1, {FIELD(t, 0, n)}
 #define FIELDS_RG(t, n) 2, {FIELD(t, 0, n), FIELD(t, n, n)}
 #define FIELDS_RGB(t, n) 3, {FIELD(t, 0, n), FIELD(t, n, n), FIELD(t, 2 * n, n)}

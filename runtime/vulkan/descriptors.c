@@ -162,18 +162,29 @@ static void check_alignment(errand *task, const shale_buffer_range *range, VkDev
               range->buffer->base.name, (uint32_t)alignment);
 }
 
+// A view's format must suit every usage of its buffer, so it gets another on the same memory.
+static VkBuffer alias_for_texels(errand *task, const shale_buffer_range *range, bool is_storage) {
+    const VkBufferCreateInfo info = {
+        VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = MAX(range->buffer->size, 1),
+        .usage = is_storage ? VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT
+                            : VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT};
+    VkBuffer alias = CREATE(task, &task->scratch, Buffer, &info);
+    CALL(task, BindBufferMemory, task->gpu->device, alias, mapping_of(range).memory, 0);
+    return alias;
+}
+
 static VkBufferView make_texel_view(errand *task, const shale_binding *binding, bool is_storage) {
     const VkPhysicalDeviceLimits *limits = &task->gpu->properties.limits;
     const shale_format_info *format = shale_format_describe(binding->texel_format);
-    // Buffers have both usages, so Vulkan wants a format that has both.
-    const VkFormatFeatureFlags needed =
-        VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT;
-    if (needed & ~driver_format(task, format->format).bufferFeatures)
-        LACKS(task, "%s texel buffers of %s", is_storage ? "storage" : "writable", format->name);
+    VkFormatFeatureFlags needed = is_storage ? VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT
+                                             : VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT;
+    if (!(driver_format(task, format->format).bufferFeatures & needed))
+        LACKS(task, "%s texel buffers of %s", is_storage ? "storage" : "uniform", format->name);
     check_alignment(task, &binding->buffer, limits->minTexelBufferOffsetAlignment);
     size_t texels = MIN(binding->buffer.size / format->bytes, limits->maxTexelBufferElements);
     const VkBufferViewCreateInfo info = {
-        VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO, .buffer = mapping_of(&binding->buffer).handle,
+        VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+        .buffer = alias_for_texels(task, &binding->buffer, is_storage),
         .format = (VkFormat)format->format, .offset = binding->buffer.offset,
         .range = texels * format->bytes};
     return texels ? CREATE(task, &task->scratch, BufferView, &info) : VK_NULL_HANDLE;

@@ -73,6 +73,7 @@ typedef struct driver {
 
 typedef struct mapped_buffer {
     VkBuffer handle;
+    VkDeviceMemory memory;
     uint8_t *bytes;
 } mapped_buffer;
 

@@ -30,12 +30,12 @@ mapped_buffer driver_new_buffer(errand *task, holdings *owner, size_t size) {
     mapped_buffer made = {CREATE(task, owner, Buffer, &info)};
     VkMemoryRequirements needs;
     task->vk->GetBufferMemoryRequirements(device, made.handle, &needs);
-    VkDeviceMemory memory =
+    made.memory =
         allocate(task, owner, needs,
                  VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
                  VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
-    CALL(task, BindBufferMemory, device, made.handle, memory, 0);
-    CALL(task, MapMemory, device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&made.bytes);
+    CALL(task, BindBufferMemory, device, made.handle, made.memory, 0);
+    CALL(task, MapMemory, device, made.memory, 0, VK_WHOLE_SIZE, 0, (void **)&made.bytes);
     memset(made.bytes, 0, size);
     return made;
 }

@@ -222,7 +222,7 @@ Test(access, any_operation_on_any_view_is_safe_and_the_same_on_each_isa) {
 }
 
 Test(access, a_missing_view_reads_as_zero) {
-    for (uint8_t kind = 0; kind <= IMAGE_QUERY_SAMPLES; kind++) {
+    for (int kind = 0; kind <= IMAGE_QUERY_SAMPLES; kind++) {
         lanes got = {.u32 = {7}};
         run_operation(isa_best(), &(image_op){kind, IMAGE_2D}, NULL, NULL,
                       (const lanes *[IMAGE_ARG_COUNT]){0}, 1, (lanes *[4]){[3] = &got});
