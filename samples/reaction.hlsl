@@ -11,6 +11,8 @@ RWTexture2DArray<float2> chemicals;
 [numthreads(8, 8, 1)]
 void sow(uint2 cell : SV_DispatchThreadID)
 {
+    if (any(cell >= resolution))   // the last groups reach past the edge
+        return;
     float2 p = (cell - 0.5 * resolution) / resolution.y;
     float wave = sin(31 * p.x + 3 * sin(13 * p.y)) * sin(27 * p.y + 3 * sin(11 * p.x));
     chemicals[uint3(cell, 0)] = wave > 0.55 + 0.35 * length(p) ? float2(0.5, 0.3) : float2(1, 0);
@@ -24,6 +26,8 @@ float2 past(int2 cell)
 [numthreads(8, 8, 1)]
 void react(uint2 cell : SV_DispatchThreadID)
 {
+    if (any(cell >= resolution))
+        return;
     int2 at = cell;
     float2 here = past(at);
     float2 around = past(at + int2(1, 0)) + past(at - int2(1, 0)) + past(at + int2(0, 1)) + past(at - int2(0, 1));
