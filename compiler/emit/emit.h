@@ -145,7 +145,9 @@ typedef struct emitter {
     uint32_t line_path_id;
     unsigned depth;
 
+    spv_words spare_code; // the last function's buffer, for the next to use
     spv_words type_ids, interface;
+    uint32_t small_numbers[MAX_COMPONENTS]; // their ids, which every swizzle needs
     map layouts, instances;
     lvalue *globals;
     uint32_t *initializers; // for each global, the function that sets it, or its flag

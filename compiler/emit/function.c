@@ -26,6 +26,8 @@ void function_begin(emitter *out, function_state *state, uint32_t id, const hlsl
     uint32_t type = spv_type(&out->module, SpvOpTypeFunction, SPAN_OF(signature));
     spv_write(&out->module, &state->head, SpvOpFunction,
               WORDS(signature.items[0], id, control, type));
+    state->code = out->spare_code;
+    out->spare_code = (spv_words){0};
     state->caller = out->now;
     state->is_open = true;
     out->now = state;
@@ -45,6 +47,8 @@ void function_end(emitter *out) {
     spv_append(&out->module, section, SPAN_OF(state->head));
     spv_append(&out->module, section, SPAN_OF(state->variables));
     spv_append(&out->module, section, SPAN_OF(state->code));
+    state->code.count = 0;
+    out->spare_code = state->code;
     out->now = state->caller;
 }
 

@@ -89,7 +89,10 @@ static rvalue scalar_constant(emitter *out, const hlsl_type *type, scalar_value 
 }
 
 uint32_t emit_uint(emitter *out, uint32_t number) {
-    return scalar_constant(out, emit_scalar_type(out, SCALAR_UINT), (scalar_value){number}).id;
+    uint32_t other = 0, *id = number < MAX_COMPONENTS ? &out->small_numbers[number] : &other;
+    if (!*id)
+        *id = scalar_constant(out, emit_scalar_type(out, SCALAR_UINT), (scalar_value){number}).id;
+    return *id;
 }
 
 static rvalue spread_constant(emitter *out, const hlsl_type *type, scalar_value value) {

@@ -44,7 +44,8 @@ static const hlsl_type *type_of_word(const intrinsic_check *check, const char *w
     if (last < 'A' || last > 'Z')
         return builtin_numeric_type(job, word);
     char stem[MAX_SIGNATURE_WORD] = "";
-    memcpy(stem, word, strlen(word) - 1);
+    for (size_t i = 0; word[i + 1]; i++)
+        stem[i] = word[i];
     scalar_kind scalar = builtin_numeric_type(job, stem)->scalar;
     if (last == 'T')
         return type_with_scalar(job, generic, scalar);

@@ -224,8 +224,7 @@ bool parse_integer(parser *front, const char *what, int64_t *value);
 
 // template.c
 void template_declare(parser *front);
-const hlsl_type *template_type(parser *front, template_info *generic, type_list arguments,
-                               location at);
+const hlsl_type *template_type(parser *front, template_info *generic, type_list given, location at);
 const hlsl_type *template_pattern(parser *front, const void *origin, const type_list *arguments);
 // Returns NULL if the template does not fit the call.
 ast_function *template_function(parser *front, template_info *generic, const type_list *given,

@@ -82,8 +82,8 @@ static const hlsl_type *placeholder(parser *front, size_t position) {
 }
 
 // Binds a parameter in the current scope. Returns the argument as the parameter's type holds it.
-static const hlsl_type *bind(parser *front, const template_parameter *parameter,
-                             const hlsl_type *argument, location at) {
+static const hlsl_type *bind_parameter(parser *front, const template_parameter *parameter,
+                                       const hlsl_type *argument, location at) {
     name_symbol *symbol =
         scope_declare(front, front->now.scope,
                       parameter->type_start ? SYMBOL_CONSTANT : SYMBOL_TYPE, parameter->name, at);
@@ -133,7 +133,7 @@ static type_list enter_template(parser *front, const template_info *generic, con
                 parser_error(front, at, "too few arguments for template '%s'", generic->name->text)
                     ->type;
         }
-        PUSH(front->job->memory, arguments, bind(front, parameter, argument, at));
+        PUSH(front->job->memory, arguments, bind_parameter(front, parameter, argument, at));
     }
     front->now.next = generic->start;
     return arguments;
@@ -400,7 +400,7 @@ static void parse_parameters(parser *front, template_info *generic) {
             parameter.default_start = front->now.next;
             skip_default(front);
         }
-        bind(front, &parameter, placeholder(front, position), at);
+        bind_parameter(front, &parameter, placeholder(front, position), at);
         PUSH(front->job->memory, generic->parameters, parameter);
         if (position == LIMIT_PARAMETERS)
             diagnose_limit(front->job, at, "parameters", LIMIT_PARAMETERS);

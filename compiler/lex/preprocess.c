@@ -376,7 +376,7 @@ static void deliver(preprocessor *state, token next) {
 }
 
 token_list preprocess_file(unit *job, source_file *main_file) {
-    enum { TYPICAL_TOKEN_BYTES = 3 };
+    enum { DENSE_TOKEN_BYTES = 2, MOST_RESERVED = 1 << 20 };
     preprocessor state = {job, .row_major = job->options.row_major};
     for (token_kind kind = TOKEN_AUTO; kind < TOKEN_KIND_COUNT; kind++)
         unit_name(job, token_spelling(kind))->keyword = kind;
@@ -386,7 +386,7 @@ token_list preprocess_file(unit *job, source_file *main_file) {
     macro_define_builtins(&state);
     enter_file(&state, main_file);
     enter_file(&state, predefinitions(job));
-    RESERVE(job->memory, state.output, MIN(main_file->size / TYPICAL_TOKEN_BYTES, LIMIT_TOKENS));
+    RESERVE(job->memory, state.output, MIN(main_file->size / DENSE_TOKEN_BYTES, MOST_RESERVED));
     for (;;) {
         token next = macro_next_expanded(&state);
         if (next.kind == TOKEN_NAME && next.name == pragma_operator)

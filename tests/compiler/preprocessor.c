@@ -27,8 +27,7 @@ static const char *const files[] = {"once.h",
                                     "lib/c.h",
                                     "library\n",
                                     "my dir/\xC3\xA9.h",
-                                    "\xEF\xBB\xBF"
-                                    "accent\r\n",
+                                    "\357\273\277accent\r\n",
                                     NULL};
 
 Test(preprocessor, expands_as_c_does) {
