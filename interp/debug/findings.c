@@ -289,7 +289,8 @@ static uint32_t report_tag(const probing *run, uint32_t lane, uint32_t tag) {
 
 static uint32_t report_constant_nan(const probing *run, uint32_t lane) {
     const char *text =
-        arena_format(&run->session->now.scratch, "a constant NaN %s", run->self->text);
+        arena_format(&run->session->now.scratch,
+                     "a NaN that is a constant, or of unknown origin, %s", run->self->text);
     return debug_report(run->session,
                         (incident){run->self, probed_invocation(run, lane), .text = text}, 1);
 }

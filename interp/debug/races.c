@@ -149,7 +149,7 @@ static void report_race(void *context) {
                           ? "another invocation"
                           : name_of(scratch, run->self->owner->stage, access->other.who);
     const char *text = arena_format(
-        scratch, "a race: this %s %s at byte %u, which %s %s with no barrier between",
+        scratch, "a race: this %s %s %u, which %s %s with no barrier between",
         verbs[run->self->access], run->self->text, access->offset, who, verbs[other->access]);
     uint32_t finding = debug_report(
         session, (incident){run->self, probed_invocation(run, access->lane), .text = text}, 1);

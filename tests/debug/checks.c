@@ -30,6 +30,7 @@ static const planted faults[] = {
     {SHALE_CHECK_NAN, "0 / 0", {0}, {1}, "float x = k / k; // here\n r[i] = int(x);"},
     {SHALE_CHECK_NAN, "0 / 0", {0}, {1}, "double x = double(k) / k; // here\n r[i] = float(x * 2);"},
     {SHALE_CHECK_NAN, "0 / 0", {0}, {1}, "float x = k / k; // here\n imageStore(texels, ivec2(i % 16, i / 16), vec4(x));"},
+    {SHALE_CHECK_NAN, "0 / 0", {0}, {1}, "float x = k / k; // here\n int e;\n r[i] = frexp(x, e);"},
     {SHALE_CHECK_NAN, "asfloat", {.n = -1}, {.n = 1}, "float x = intBitsToFloat(n); // here\n r[i] = x;"},
     {SHALE_CHECK_NAN, "a NaN is read from 'k'", {NAN}, {1}, "float x = k; // here\n r[i] = x + 1;"},
     {SHALE_CHECK_UNWRITTEN, "'x' is used", {0}, {1}, "float x;\n if (k > 0) x = 1;\n float y = x; // here\n r[i] = y + 1;"},
@@ -68,6 +69,7 @@ static const planted faults[] = {
     {SHALE_CHECK_RACE, "reads 's[]'", {0}, {1}, "s[i] = i;\n if (k > 0) barrier();\n r[i] = s[i ^ 1]; // here", SHARED},
     {SHALE_CHECK_RACE, "writes 's[]'", {0}, {1}, "s[i] = 1;\n barrier();\n r[i] = s[i / 2 * 2];\n if (k > 0) barrier();\n s[i] = 2; // here", SHARED},
     {SHALE_CHECK_RACE, "invocation 0,0,0 writes", {1}, {0}, "r[0] = i * k; // here"},
+    {SHALE_CHECK_RACE, "'typed' at texel 0", {.n = 0}, {.n = 1}, "imageStore(typed, int(i) * n, vec4(i)); // here", "layout(binding = 3, r32f) uniform imageBuffer typed;"},
     {SHALE_CHECK_RACE, "pixel 0,0", {.n = 0}, {.n = 16}, "r[int(p.y) * n + int(p.x)] = p.y; // here\n color = vec4(0);", .is_pixel = true},
     {SHALE_CHECK_ASSERT, "assertion failed: 100", {.n = 100}, {.n = 128}, "if (i >= n)\n debugPrintfEXT(\"assertion failed: %u\", i); // here"},
 };

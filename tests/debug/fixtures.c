@@ -30,7 +30,11 @@ static shale_image *new_image(rig *bench, shale_format format, uint32_t levels) 
 const float *run_groups(rig *bench, shader_text shader, knobs given, uint32_t groups) {
     shale_buffer *results = rig_buffer(bench, NULL, RESULT_WORDS * sizeof(float));
     const shale_binding bindings[] = {
-        {.buffer = {results}}, {.binding = 2, .view = {new_image(bench, SHALE_FORMAT_R32F, 1)}}};
+        {.buffer = {results}},
+        {.binding = 2, .view = {new_image(bench, SHALE_FORMAT_R32F, 1)}},
+        {.binding = 3,
+         .buffer = {rig_buffer(bench, NULL, RESULT_WORDS * sizeof(float))},
+         SHALE_FORMAT_R32F}};
     shale_dispatch(bench->commands,
                    &(shale_dispatch_desc){rig_compute_pipeline(bench, shader),
                                           {bindings, COUNT_OF(bindings), &given, sizeof given},

@@ -316,13 +316,11 @@ static bool is_float_reduction(uint32_t opcode) {
     return opcode >= SpvOpGroupNonUniformIAdd && opcode <= SpvOpGroupNonUniformFMax;
 }
 
-static bool computes_floats(lowering *state) {
+static bool may_compute_floats(const lowering *state) {
     uint32_t opcode = current_opcode(state);
-    const spirv_type *component = made_result(state)->type->scalar;
-    return component && component->kind == TYPE_FLOAT &&
-           ((opcode >= SpvOpFNegate && opcode <= SpvOpDot) || is_derivative(opcode) ||
-            is_float_reduction(opcode) || opcode == SpvOpExtInst || opcode == SpvOpFConvert ||
-            opcode == SpvOpQuantizeToF16 || opcode == SpvOpBitcast || opcode == SPIRV_OP_FMA);
+    return (opcode >= SpvOpFNegate && opcode <= SpvOpDot) || is_derivative(opcode) ||
+           is_float_reduction(opcode) || opcode == SpvOpExtInst || opcode == SpvOpFConvert ||
+           opcode == SpvOpQuantizeToF16 || opcode == SpvOpBitcast || opcode == SPIRV_OP_FMA;
 }
 
 static operation current_operation(lowering *state) {
@@ -332,7 +330,7 @@ static operation current_operation(lowering *state) {
             return operations[i];
     return (operation){instruction,
                        instruction >= GLSL
-                           ? "a function of "
+                           ? "a function"
                            : spirv_describe(&state->reader, SPIRV_OPCODES, instruction)};
 }
 
@@ -350,11 +348,12 @@ static const char *nan_text(lowering *state, operation what, size_t shown) {
 }
 
 // Of one component, or of them all if the operation mixes them.
-static ir_value origin_of(lowering *state, operation what, uint32_t component, ir_value is_nan) {
+static ir_value origin_of(lowering *state, operation what, const spirv_type *result,
+                          uint32_t component, ir_value is_nan) {
     enum { REDUCED_AT = 5, MOST_OPERANDS = 3 };
     bool reduces = is_float_reduction(current_opcode(state));
     uint32_t first = reduces ? REDUCED_AT : first_operand(state),
-             count = result_type(state)->words / result_type(state)->scalar->words;
+             count = result->words / result->scalar->words;
     draft next = draft_start(state, PROBE_NAN, "%s", "");
     for (uint32_t at = first;
          at < first + (reduces ? 1 : MOST_OPERANDS) && has_operand(&state->reader, at); at++) {
@@ -379,21 +378,25 @@ static ir_value origin_of(lowering *state, operation what, uint32_t component, i
     return draft_finish_pure(state, &next, is_nan);
 }
 
-static void follow_nans(lowering *state) {
+// For the result, or a member of it.
+static void follow_nans(lowering *state, const spirv_type *type, uint32_t first_word) {
+    const spirv_type *component = type->scalar;
+    if (!component || component->kind != TYPE_FLOAT)
+        return;
     operation what = current_operation(state);
-    const spirv_type *component = result_type(state)->scalar;
-    uint32_t count = result_type(state)->words / component->words;
-    ir_value *words = made_result_to_change(state),
+    uint32_t count = type->words / component->words;
+    ir_value *words = made_result_to_change(state) + first_word,
              is_nan[SPIRV_MAX_COMPONENTS * SPIRV_MAX_COMPONENTS], any_is_nan = 0;
     for (uint32_t c = 0; c < count; c++) {
         is_nan[c] = shadow_is_nan(state, component, words + c * component->words);
         any_is_nan = c ? ir_binary(state->ir, OP_or, any_is_nan, is_nan[c]) : is_nan[c];
     }
-    ir_value common = what.manner == MIXES_COMPONENTS ? origin_of(state, what, 0, any_is_nan) : 0;
+    ir_value common =
+        what.manner == MIXES_COMPONENTS ? origin_of(state, what, type, 0, any_is_nan) : 0;
     for (uint32_t c = 0; c < count; c++) {
         ir_value *word = &words[c * component->words];
         *word = shadow_with_origin(
-            state, *word, common ? common : origin_of(state, what, c, is_nan[c]), is_nan[c]);
+            state, *word, common ? common : origin_of(state, what, type, c, is_nan[c]), is_nan[c]);
     }
 }
 
@@ -423,8 +426,12 @@ void instrument_arithmetic(lowering *state) {
             apply_rule(state, row);
     if (instruction == GLSL + GLSLstd450MatrixInverse)
         check_inverse(state);
-    if (computes_floats(state))
-        follow_nans(state);
+    if (!may_compute_floats(state))
+        return;
+    const spirv_type *type = result_type(state);
+    follow_nans(state, type, 0);
+    for (uint32_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++)
+        follow_nans(state, type->members[i].type, type->members[i].first_word);
 }
 
 // Across lanes

@@ -196,7 +196,7 @@ static uint32_t unwritten_shared_tag(lowering *state, uint32_t at) {
 static ir_value add_access_probe(lowering *state, ir_value access, bool is_shared) {
     ir_head head = made_instruction(state, access)->head;
     uint32_t at = subject_of(state, head.kind);
-    draft next = draft_start(state, PROBE_ACCESS, "%s", quoted_operand(state, at));
+    draft next = draft_start(state, PROBE_ACCESS, "%s at byte", quoted_operand(state, at));
     probe *made = next.made;
     made->check = SHALE_CHECK_RACE;
     made->route = is_shared ? ROUTE_SHARED : ROUTE_BUFFER;
@@ -221,7 +221,6 @@ static ir_value add_access_probe(lowering *state, ir_value access, bool is_share
 static void check_access(lowering *state, ir_value access, ir_value *result) {
     bool is_shared = kind_of_binding(state, access) == BINDING_SHARED;
     ir_head head = made_instruction(state, access)->head;
-    state->debug->program->has_atomic |= head.kind == IR_BUFFER_ATOMIC;
     if (!is_shared && (!head.ordered || !instrument_checks(state, SHALE_CHECK_RACE)))
         return;
     ir_value tag = add_access_probe(state, access, is_shared);
@@ -284,15 +283,43 @@ static void check_texel_range(lowering *state, ir_resource picture, image_op op,
                        ir_unary(state->ir, OP_not, inside[0]));
 }
 
+// A typed buffer's races are found as if each texel were one byte.
+static void check_texel_race(lowering *state, ir_value access, image_use use) {
+    uint32_t at = subject_of(state, IR_IMAGE);
+    if (lower_value(state, at)->type->dimension != SpvDimBuffer ||
+        !made_instruction(state, access)->head.ordered ||
+        !instrument_checks(state, SHALE_CHECK_RACE))
+        return;
+    ir_value digest = constant(state, 0);
+    for (uint32_t c = 0; c < TEXEL_CHANNELS; c++) {
+        enum { MIXER = 0x01000193 };
+        ir_value written = made_operand(state, access, IMAGE_ARGUMENTS + IMAGE_ARG_TEXEL_R + c);
+        if (written)
+            digest =
+                ir_binary(state->ir, OP_xor, with_constant(state, OP_imul, digest, MIXER), written);
+    }
+    draft next = draft_start(state, PROBE_ACCESS, "%s at texel", quoted_operand(state, at));
+    next.made->check = SHALE_CHECK_RACE;
+    next.made->route = ROUTE_BUFFER;
+    next.made->binding = use.binding;
+    next.made->bytes = 1;
+    next.made->access = use.op.kind == IMAGE_WRITE ? WRITES : READS;
+    draft_add(state, &next, made_operand(state, access, IMAGE_ELEMENT));
+    draft_add(state, &next, made_operand(state, access, IMAGE_ARGUMENTS + IMAGE_ARG_X));
+    draft_add(state, &next, digest);
+    draft_finish(state, &next, 0);
+}
+
 static void check_image(lowering *state, ir_value access) {
     image_use use = made_image_use(state, access);
     ir_value given[IMAGE_ARG_COUNT] = {0};
     for (uint32_t i = 0; i < IMAGE_ARG_TEXEL_R; i++)
         given[i] = made_operand(state, access, IMAGE_ARGUMENTS + i);
-    if (use.op.kind == IMAGE_FETCH || use.op.kind == IMAGE_WRITE)
-        check_texel_range(state,
-                          (ir_resource){use.binding, made_operand(state, access, IMAGE_ELEMENT)},
-                          use.op, given);
+    if (use.op.kind != IMAGE_FETCH && use.op.kind != IMAGE_WRITE)
+        return;
+    check_texel_race(state, access, use);
+    check_texel_range(state, (ir_resource){use.binding, made_operand(state, access, IMAGE_ELEMENT)},
+                      use.op, given);
 }
 
 // An atomic's third coordinate is a slice, whether of depth or of layers.
@@ -401,8 +428,10 @@ void instrument_memory(lowering *state, made_range made) {
     check_accesses(state, made);
     if (current_opcode(state) == SpvOpLoad)
         check_load(state);
-    if (made_first(state, made, IR_BUFFER_ATOMIC))
+    if (made_first(state, made, IR_BUFFER_ATOMIC) || made_first(state, made, IR_IMAGE_ATOMIC)) {
+        probed->has_atomic = true;
         probed->has_fence |= orders_memory(state);
+    }
     if (made_first(state, made, IR_IMAGE_ATOMIC))
         check_image_atomic(state);
     ir_value access = made_first(state, made, IR_IMAGE);
