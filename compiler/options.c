@@ -270,7 +270,8 @@ static const flag_row flags[] = {
     ACCEPTED("-pack-prefix-stable"), ACCEPTED("-pack-optimized"),
     ACCEPTED("-fspv-preserve-interface"), ACCEPTED("-fspv-reduce-load-size"),
     ACCEPTED("-fspv-fix-func-call-arguments"), ACCEPTED("-fspv-max-id N"),
-    ACCEPTED("-fspv-print-all"),
+    ACCEPTED("-fspv-print-all"), ACCEPTED("-fno-color-diagnostics"),
+    ACCEPTED("-fdiagnostics-format=STYLE"),
     REFUSED("-Fc FILE"), REFUSED("-Fh FILE"), REFUSED("-Fd FILE"), REFUSED("-Fe FILE"),
     REFUSED("-Fre FILE"), REFUSED("-Frs FILE"), REFUSED("-Fsh FILE"), REFUSED("-Vn NAME"),
     REFUSED("-Gec"), REFUSED("-H"), REFUSED("-Vi"), REFUSED("-ast-dump"), REFUSED("-dumpbin"),
@@ -319,11 +320,11 @@ static const flag_row *find_flag(const char *word, const char **joined) {
     return best;
 }
 
-// DXC also takes /T for -T. A slash starts a path here, unless a flag alone follows it.
+// DXC also takes /T for -T. A slash starts a path here, unless it starts a lone flag or /DA=B.
 static const flag_row *flag_of(arena *memory, const char *word, const char **joined) {
     if (word[0] == '/') {
         const flag_row *flag = find_flag(word + 1, joined);
-        return *joined ? NULL : flag;
+        return !*joined || (word[1] == 'D' && strchr(word, '=')) ? flag : NULL;
     }
     if (word[0] != '-')
         return NULL;

@@ -41,6 +41,7 @@ typedef struct identifier {
     bool is_not_builtin;
     uint32_t modifier; // a MODIFIER_ bit, or 0
     struct macro *macro;
+    const char *lacking;         // the feature that it needs, if shale lacks that
     struct name_symbol *builtin; // the built-in type or intrinsic, once it has been looked up
 } identifier;
 

@@ -66,13 +66,80 @@ static image_operands start_sampling(const intrinsic_call *call) {
     return operands;
 }
 
+static rvalue level_size(const intrinsic_call *call, const hlsl_type *type, uint32_t level) {
+    emitter *out = call->out;
+    const hlsl_type *whole =
+        emit_retyped(out, intrinsic_argument(call, "location")->type, SCALAR_UINT);
+    return rvalue_convert(out,
+                          OP(out, SpvOpImageQuerySizeLod, whole,
+                             resource_image(out, call->object, call->object_ref.index), level),
+                          type);
+}
+
+// The level of detail that the call samples at. `plane` is a coordinate without its layer.
+static rvalue sampled_lod(const intrinsic_call *call, const hlsl_type *plane) {
+    emitter *out = call->out;
+    const hlsl_type *real = emit_scalar_type(out, SCALAR_FLOAT);
+    const rvalue *lod = intrinsic_argument(call, "lod"), *bias = intrinsic_argument(call, "bias");
+    const rvalue *gradients = intrinsic_argument(call, "ddx");
+    if (gradients) {
+        rvalue size = level_size(call, plane, emit_uint(out, 0)), lengths[2];
+        for (size_t i = 0; i < 2; i++)
+            lengths[i] = GLSL_OP(out, GLSLstd450Length, real,
+                                 emit_binary(out, TOKEN_STAR, gradients[i], size).id);
+        return GLSL_OP(out, GLSLstd450Log2, real,
+                       GLSL_OP(out, GLSLstd450NMax, real, lengths[0].id, lengths[1].id).id);
+    }
+    if (call->codes[0] == SpvOpImageSampleExplicitLod ||
+        call->codes[0] == SpvOpImageSampleDrefExplicitLod)
+        return lod ? *lod : emit_zero(out, real);
+    rvalue where = rvalue_convert(out, *intrinsic_argument(call, "location"), plane);
+    rvalue found = rvalue_part(out,
+                               OP(out, SpvOpImageQueryLod, type_vector(out->job, SCALAR_FLOAT, 2),
+                                  sampled_image(call), where.id),
+                               0);
+    return bias ? emit_binary(out, TOKEN_PLUS, found, *bias) : found;
+}
+
+// Vulkan takes only constant offsets in a sample, so any other moves the coordinate instead, by
+// texels of the nearest level.
+static rvalue moved_by_texels(const intrinsic_call *call, rvalue offset) {
+    emitter *out = call->out;
+    const rvalue *where = intrinsic_argument(call, "location");
+    const hlsl_type *plane = emit_retyped(out, offset.type, SCALAR_FLOAT),
+                    *word = emit_scalar_type(out, SCALAR_UINT);
+    spv_capability(&out->module, SpvCapabilityImageQuery);
+    rvalue lod = sampled_lod(call, plane);
+    if (!emit_is_constant(out, lod.id))
+        diagnose_warning(out->job, call->node->at, "sample-offset",
+                         "this offset is not a constant, so a blend of two mip levels moves both "
+                         "by the nearer one's texels");
+    rvalue levels = OP(out, SpvOpImageQueryLevels, word,
+                       resource_image(out, call->object, call->object_ref.index));
+    rvalue last = rvalue_convert(out, emit_with_number(out, TOKEN_MINUS, levels, 1), lod.type);
+    lod = emit_binary(out, TOKEN_PLUS, lod, emit_number(out, lod.type, 0.5));
+    lod = GLSL_OP(out, GLSLstd450NClamp, lod.type, lod.id, emit_zero(out, lod.type).id, last.id);
+    rvalue size = level_size(call, plane, rvalue_convert(out, lod, word).id);
+    rvalue shift = emit_binary(out, TOKEN_SLASH, rvalue_convert(out, offset, plane), size);
+    if (plane->leaf_count < where->type->leaf_count)
+        shift =
+            OP(out, SpvOpCompositeConstruct, where->type, shift.id, emit_zero(out, lod.type).id);
+    return emit_binary(out, TOKEN_PLUS, *where, shift);
+}
+
 rvalue intrinsic_sample(intrinsic_call *call) {
     emitter *out = call->out;
     SpvOp opcode = call->codes[0];
     const hlsl_type *texel = resource_texel_type(out, call->object);
     const rvalue *across = intrinsic_argument(call, "ddx"), *lod = intrinsic_argument(call, "lod");
     const rvalue *offset = intrinsic_argument(call, "offset");
+    bool moves = offset && !emit_is_constant(out, offset->id);
+    uint32_t moved = moves ? moved_by_texels(call, *offset).id : 0;
     image_operands operands = start_sampling(call);
+    if (moves) {
+        operands.words[1] = moved;
+        offset = NULL;
+    }
     add_named(call, &operands, SpvImageOperandsBiasMask, "bias");
     if (opcode == SpvOpImageSampleImplicitLod || opcode == SpvOpImageSampleDrefImplicitLod) {
         stage_require_derivatives(out, call->use->name);
@@ -83,10 +150,6 @@ rvalue intrinsic_sample(intrinsic_call *call) {
         add_operand(&operands, SpvImageOperandsLodMask,
                     lod ? lod->id : emit_zero(out, emit_scalar_type(out, SCALAR_FLOAT)).id);
     }
-    if (offset && !emit_is_constant(out, offset->id))
-        diagnose_warning(
-            out->job, call->node->at, "sample-offset",
-            "this offset is not a constant, which Vulkan allows only with maintenance8");
     add_offset(out, &operands, offset);
     add_named(call, &operands, SpvImageOperandsMinLodMask, "clamp");
     if (intrinsic_argument(call, "clamp"))

@@ -77,34 +77,13 @@ static const struct {
     {"vk::DeviceScope", 1}, {"vk::WorkgroupScope", 2},  {"vk::SubgroupScope", 3},
 };
 
-// Each list has a space on both sides of every name.
-static const struct {
-    const char *feature, *names;
-} lacking[] = {
-    {"ray tracing", " RaytracingAccelerationStructure RayQuery RayDesc TraceRay CallShader "
-                    "BuiltInTriangleIntersectionAttributes DispatchRaysIndex ReportHit "},
-    {"mesh shaders", " SetMeshOutputCounts DispatchMesh "},
-    {"work graphs", " DispatchNodeInputRecord ThreadNodeInputRecord NodeOutput EmptyNodeOutput "},
-    {"descriptor heaps", " ResourceDescriptorHeap SamplerDescriptorHeap "},
-    {"sampler feedback", " FeedbackTexture2D FeedbackTexture2DArray "},
-    {"buffer device addresses", " vk::RawBufferLoad vk::RawBufferStore vk::BufferPointer "},
-    {"inline SPIR-V types and modes", " vk::SpirvType vk::SpirvOpaqueType vk::ext_type "
-                                      "vk::ext_result_id vk::ext_execution_mode "
-                                      "vk::ext_execution_mode_id "},
-    {"an intrinsic that DXC cannot translate to SPIR-V, or Vulkan cannot run without an extension",
-     " vk::ReadClock GetAttributeAtVertex GetRenderTargetSampleCount GetRenderTargetSamplePosition "
-     "abort Process2DQuadTessFactorsAvg Process2DQuadTessFactorsMax Process2DQuadTessFactorsMin "
-     "ProcessIsolineTessFactors ProcessQuadTessFactorsAvg ProcessQuadTessFactorsMax "
-     "ProcessQuadTessFactorsMin ProcessTriTessFactorsAvg ProcessTriTessFactorsMax "
-     "ProcessTriTessFactorsMin "},
-};
-
 void builtin_prepare(parser *front) {
     unit *job = front->job;
     for (size_t i = 0; i < COUNT_OF(modifiers); i++)
         unit_name(job, modifiers[i].word)->modifier = modifiers[i].bits;
     front->unknown = NEW(job->memory, name_symbol);
     front->unknown->kind = SYMBOL_UNKNOWN;
+    lacking_prepare(job);
     front->vk = scope_create(front, SCOPE_NAMESPACE, front->global);
     scope_declare(front, front->global, SYMBOL_NAMESPACE, unit_name(job, "vk"), (location){0})
         ->inner = front->vk;
@@ -179,16 +158,9 @@ name_symbol *builtin_find_quietly(parser *front, identifier *name) {
 }
 
 name_symbol *builtin_find(parser *front, identifier *name) {
-    unit *job = front->job;
-    if (builtin_find_quietly(front, name))
-        return name->builtin;
-    const char *spaced = arena_format(job->memory, " %s ", name->text);
-    for (size_t i = 0; i < COUNT_OF(lacking); i++)
-        if (strstr(lacking[i].names, spaced))
-            diagnose_unsupported(
-                job, front->tokens[front->now.next - 1].at,
-                arena_format(job->memory, "%s ('%s')", lacking[i].feature, name->text));
-    return NULL;
+    if (!builtin_find_quietly(front, name) && name->lacking)
+        diagnose_unsupported(front->job, front->tokens[front->now.next - 1].at, name->lacking);
+    return name->builtin;
 }
 
 void builtin_offer_names(unit *job, spelling_hint *hint) {

@@ -177,6 +177,11 @@ void builtin_offer_names(unit *job, spelling_hint *hint);
 const hlsl_type *builtin_instantiate(parser *front, const name_symbol *symbol,
                                      const type_list *arguments, location at);
 
+// lacking.c
+void lacking_prepare(unit *job);
+// Returns true if the next declaration needs a feature that shale lacks, and has been passed over.
+bool lacking_skip_declaration(parser *front);
+
 // parse_attribute.c
 const ast_attribute *parse_attributes(parser *front, const ast_attribute *earlier);
 void parse_annotations(parser *front, ast_variable *variable);

@@ -367,9 +367,26 @@ static void parse_buffer(parser *front, const ast_attribute *attributes) {
     add_global(front, buffer, VARIABLE_RESOURCE); // after the resources declared inside it
 }
 
+// namespace-alias = "namespace" word "=" name ";"
+static void parse_namespace_alias(parser *front) {
+    identifier *alias = parser_expect_name(front);
+    parser_advance(front);
+    resolved_name target = scope_read_name(front);
+    if (target.symbol && target.symbol->kind == SYMBOL_NAMESPACE)
+        scope_declare(front, front->now.scope, SYMBOL_NAMESPACE, alias, target.at)->inner =
+            target.symbol->inner;
+    else
+        parser_error(front, target.at, "'%s' is not a namespace", target.name->text);
+    parser_expect(front, TOKEN_SEMICOLON);
+}
+
 // namespace = "namespace" (word ("::" word)*)? "{" declaration* "}"
 static void parse_namespace(parser *front) {
     name_scope *outside = front->now.scope;
+    if (parser_peek(front, 1)->kind == TOKEN_ASSIGN) {
+        parse_namespace_alias(front);
+        return;
+    }
     while (parser_at(front, TOKEN_NAME)) {
         const token *word = parser_advance(front);
         name_symbol *symbol = scope_find_own(front->now.scope, word->name);
@@ -463,7 +480,9 @@ void parse_declaration(parser *front, stmt_list *block, const ast_attribute *att
 void parse_declarations(parser *front, token_kind until) {
     while (!parser_at(front, until) && !parser_at(front, TOKEN_END)) {
         size_t start = front->now.next;
-        parse_declaration(front, NULL, parse_attributes(front, NULL));
+        const ast_attribute *attributes = parse_attributes(front, NULL);
+        if (front->now.scope->kind != SCOPE_NAMESPACE || !lacking_skip_declaration(front))
+            parse_declaration(front, NULL, attributes);
         parser_recover(front, start);
     }
 }

@@ -152,6 +152,27 @@ Test(language, engines_idioms_compile) {
     check_cases(cases, COUNT_OF(cases));
 }
 
+Test(language, what_the_entry_point_never_reaches_may_be_unsupported) {
+    static const language_case cases[] = {
+        {"RaytracingAccelerationStructure world; float hit() { return RayTCurrent(); }"
+         "float twice() { return 2 * hit(); } void mesh(out vertices float4 v[3]) {}"
+         "float TraceRay(float x) { return x; } namespace a { int f() { return 1; } } namespace b "
+         "= a;",
+         "TraceRay(b::f());"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
+Test(language, computed_sample_offsets_give_valid_modules) {
+    static const language_case cases[] = {
+        {"Texture2DArray t; Texture1D strip; SamplerState s; SamplerComparisonState c;",
+         "[unroll] for (int i = -1; i < 2; i++) { t.SampleBias(s, 0, 1, i); t.SampleGrad(s, 0, 1, "
+         "1, i);"
+         "t.SampleCmpLevelZero(c, 0, 0, i); strip.SampleLevel(s, 0, 1, i); }"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
 Test(language, the_2018_rules_hold) {
     rig *bench = rig_open(&(shale_device_desc){.threads = 1});
     compile_listing(
