@@ -114,6 +114,9 @@ static void say_steps(writer *self, const shale_trace *trace) {
         const shale_step *step = &trace->steps[i];
         bool is_inside =
             step->kind != SHALE_STEP_INPUT && step->kind != SHALE_STEP_OUTPUT && step->place.line;
+        // Such as "<Shadertoy inputs>": code that shale has put around the user's.
+        if (is_inside && step->place.file[0] == '<')
+            continue;
         if (is_inside && (step->place.line != shown.line || step->place.file != shown.file)) {
             say_line(self, step);
             shown = step->place;

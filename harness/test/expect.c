@@ -44,8 +44,16 @@ static const char *trace_input(const checker *self) {
         test->variant ? shell_quote(memory, test->variant) : "", self->settings->repeated);
 }
 
+// A picture that a check or an assertion has condemned must not become the golden.
+static bool may_update(const checker *self) {
+    return self->settings->update &&
+           !findings_describe(self->settings->debugging, self->device, "").has_error;
+}
+
 static void suggest_trace(const checker *self, const expectation *wanted, uint32_t x, uint32_t y) {
     say(self, "to see why: shale trace %s --pixel %u,%u", trace_input(self), x, y);
+    if (strcmp(wanted->image.name, "output") != 0)
+        say(self, " --all");
     if (wanted->frame)
         say(self, " --frame %u", wanted->frame);
     say(self, "\n");
@@ -91,7 +99,7 @@ static void check_golden(const checker *self, const expectation *wanted) {
     picture actual = scene_read_image(self->loaded, memory, wanted->image);
     actual.comment = golden_comment(memory, self->loaded);
     const char *path = golden_path(self, wanted, &actual);
-    bool updates = settings->update && !self->test->expected_failure;
+    bool updates = may_update(self) && !self->test->expected_failure;
 
     if (access(path, F_OK) != 0 && errno == ENOENT) {
         if (updates) {

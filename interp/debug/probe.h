@@ -90,6 +90,7 @@ typedef struct probed_program {
     uint32_t debug_binding;
     uint32_t group_size;
     bool traces;
+    bool orders_buffers; // some barrier covers more than workgroup memory
     // Its own fences may order accesses where a workgroup's barriers do not.
     bool has_subgroup_barrier, has_fence, has_atomic;
 } probed_program;

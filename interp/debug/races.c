@@ -149,8 +149,9 @@ static void report_race(void *context) {
                           ? "another invocation"
                           : name_of(scratch, run->self->owner->stage, access->other.who);
     const char *text = arena_format(
-        scratch, "a race: this %s %s %u, which %s %s with no barrier between",
-        verbs[run->self->access], run->self->text, access->offset, who, verbs[other->access]);
+        scratch, "a race: this %s %s %u, which %s %s with no %s between", verbs[run->self->access],
+        run->self->text, access->offset, who, verbs[other->access],
+        run->self->route == ROUTE_SHARED ? "barrier" : "device memory barrier");
     uint32_t finding = debug_report(
         session, (incident){run->self, probed_invocation(run, access->lane), .text = text}, 1);
     debug_add_note(session, finding, other->place, "the other access is here");
@@ -231,6 +232,8 @@ static accessing begin_access(const probing *run) {
     bool is_shared = run->self->route == ROUTE_SHARED;
     accessing access = {run, .oldest = is_shared ? group->started : run->batch->command->started,
                         group->started, group->phase_started};
+    if (!is_shared && !owner->orders_buffers)
+        access.ordered_until = access.ordered_from;
     // Fences and atomics can hand data from one invocation to another in ways that this cannot
     // follow, and so can a subgroup's barriers within a workgroup.
     bool signals = owner->has_fence && owner->has_atomic;

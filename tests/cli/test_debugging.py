@@ -74,6 +74,7 @@ class Debugging(Workspace):
         self.write("a.hlsl", BALL.replace("    return", "    assert(away.y < 1);\n    return"))
         self.write("a.yaml", SCENE)
         self.assertRegex(self.shale("test a.yaml --update", 1), r"(?s)a.hlsl:5:\d+: error: assertion failed.*4 times, first at pixel 0,3")
+        self.assertFalse((self.folder / "a.png").exists())
 
     def test_mistakes_are_named(self) -> None:
         self.write("a.hlsl", BALL)

@@ -48,6 +48,8 @@ static const planted faults[] = {
     {SHALE_CHECK_DIVISION, "7 / 0", {.n = 0}, {.n = 1}, "int q = 7 / n; // here\n r[i] = 1;"},
     {SHALE_CHECK_DIVISION, "overflows", {.n = INT32_MIN}, {.n = INT32_MIN + 1}, "r[i] = n / int(k - 1); // here"},
     {SHALE_CHECK_DOMAIN, "sqrt(-1)", {-1}, {0}, "float x = sqrt(k); // here\n r[i] = x;"},
+    {SHALE_CHECK_DOMAIN, "sqrt(-1)", {1}, {0}, "float x = sqrt(i - k); // here\n r[i] = subgroupAdd(x);"},
+    {SHALE_CHECK_DOMAIN, "sqrt(-0.5)", {1}, {0}, "float x = sqrt(p.x - k); // here\n color = vec4(dFdx(x));", .is_pixel = true},
     {SHALE_CHECK_DOMAIN, "acos(1.5)", {1.5F}, {1}, "float x = acos(k); // here\n r[i] = x;"},
     {SHALE_CHECK_DOMAIN, "pow(-2, 3)", {-2}, {0}, "float x = pow(k, 3); // here\n r[i] = x > 0 ? 1 : 2;"},
     {SHALE_CHECK_DOMAIN, "atan2(0, 0)", {0}, {1}, "float x = atan(0, k); // here\n r[i] = x;"},
@@ -70,6 +72,7 @@ static const planted faults[] = {
     {SHALE_CHECK_RACE, "writes 's[]'", {0}, {1}, "s[i] = 1;\n barrier();\n r[i] = s[i / 2 * 2];\n if (k > 0) barrier();\n s[i] = 2; // here", SHARED},
     {SHALE_CHECK_RACE, "invocation 0,0,0 writes", {1}, {0}, "r[0] = i * k; // here"},
     {SHALE_CHECK_RACE, "'typed' at texel 0", {.n = 0}, {.n = 1}, "imageStore(typed, int(i) * n, vec4(i)); // here", "layout(binding = 3, r32f) uniform imageBuffer typed;"},
+    {SHALE_CHECK_RACE, "no device memory barrier", {.n = 1}, {.n = 0}, "r[i] = i;\n barrier();\n r[128 + i] = r[i ^ n]; // here"},
     {SHALE_CHECK_RACE, "pixel 0,0", {.n = 0}, {.n = 16}, "r[int(p.y) * n + int(p.x)] = p.y; // here\n color = vec4(0);", .is_pixel = true},
     {SHALE_CHECK_ASSERT, "assertion failed: 100", {.n = 100}, {.n = 128}, "if (i >= n)\n debugPrintfEXT(\"assertion failed: %u\", i); // here"},
 };
@@ -89,7 +92,7 @@ static const planted innocents[] = {
     {.body = "if (n != 0) r[i] = 7 / n + r[n - 1];"},
     {.body = "float x = s[i];\n s[i] = 1;\n r[i] = s[i] + (k > 0 ? x : 0);", SHARED},
     {.body = "if (i == 0) count = 0;\n barrier();\n atomicAdd(count, 1);\n barrier();\n r[i] = count;", "shared uint count;"},
-    {.body = "r[i] = i;\n barrier();\n r[128 + i] = r[127 - i];"},
+    {.body = "r[i] = i;\n memoryBarrierBuffer();\n barrier();\n r[128 + i] = r[127 - i];"},
     {.body = "imageStore(texels, ivec2(i % 16, i / 16), vec4(1, vec3(k / k)));"},
     {.body = "color = vec4(k / k);\n if (k == 0) discard;", .is_pixel = true},
     {.body = "float d = dFdx(p.x);\n color = vec4(0);\n if (p.x < 3) color = vec4(d) + textureLod(picture, p, 0);", .is_pixel = true},
@@ -171,7 +174,9 @@ Test(checks, a_finding_has_operands_a_count_the_first_invocation_and_the_use) {
 Test(checks, workgroups_race_whatever_their_barriers) {
     rig *bench = rig_open(&(shale_device_desc){.debug = &checking});
     shader_text shader = {
-        .glsl = compute_source(bench, NULL, "r[i] = 1;\n barrier();\n if (i == n) r[i] += r[0];")};
+        .glsl = compute_source(
+            bench, NULL,
+            "r[i] = 1;\n memoryBarrierBuffer();\n barrier();\n if (i == n) r[i] += r[0];")};
     run_groups(bench, shader, (knobs){.n = 127}, 2);
     expect_no_findings(bench, "within a workgroup");
     run_groups(bench, shader, (knobs){.n = 128}, 2);

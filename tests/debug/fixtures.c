@@ -3,6 +3,7 @@
 static const char common[] = "#version 450\n"
                              "#extension GL_EXT_debug_printf : enable\n"
                              "#extension GL_KHR_shader_subgroup_shuffle : enable\n"
+                             "#extension GL_KHR_shader_subgroup_arithmetic : enable\n"
                              "layout(push_constant) uniform Knobs { float k; int n; };\n"
                              "layout(binding = 0) buffer Results { float r[]; };\n";
 

@@ -347,6 +347,18 @@ static const char *nan_text(lowering *state, operation what, size_t shown) {
     return text.items;
 }
 
+// A reduction or a derivative may have its NaN from another lane's operand.
+static ir_value origin_among_lanes(lowering *state, const value *source, uint32_t component,
+                                   ir_value own) {
+    const ir_value *words = component_words(source, component);
+    ir_value offered = ir_binary(state->ir, OP_and, shadow_of(state, SHADOW_ORIGIN, *words),
+                                 shadow_is_nan(state, source->type->scalar, words));
+    uint32_t width = is_derivative(current_opcode(state)) ? QUAD_LANES : state->facts->wave_size;
+    ir_value first =
+        ir_reduce(state->ir, ir_active(state->ir), width, REDUCE, OP_umax, 0, narrow(offered)).low;
+    return ir_select(state->ir, with_constant(state, OP_ine, first, 0), first, own);
+}
+
 // Of one component, or of them all if the operation mixes them.
 static ir_value origin_of(lowering *state, operation what, const spirv_type *result,
                           uint32_t component, ir_value is_nan) {
@@ -375,7 +387,10 @@ static ir_value origin_of(lowering *state, operation what, const spirv_type *res
     next.made->text =
         arena_format(state->debug->lasting, "%s", nan_text(state, what, next.made->shapes.count));
     next.made->check = what.manner == HAS_DOMAIN ? SHALE_CHECK_DOMAIN : SHALE_CHECK_NAN;
-    return draft_finish_pure(state, &next, is_nan);
+    ir_value own = draft_finish_pure(state, &next, is_nan);
+    if (reduces || is_derivative(current_opcode(state)))
+        return origin_among_lanes(state, lower_value(state, first), component, own);
+    return own;
 }
 
 // For the result, or a member of it.

@@ -402,15 +402,24 @@ static bool orders_memory(lowering *state) {
            spirv_integer_operand(&state->reader, at) & ORDERING;
 }
 
+// Operand `at` is a barrier's semantics.
+static bool covers_buffers(lowering *state, uint32_t at) {
+    enum { BUFFERS = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask };
+    return spirv_definition(&state->reader, at)->kind != DEFINED_CONSTANT ||
+           spirv_integer_operand(&state->reader, at) & BUFFERS;
+}
+
 void instrument_memory(lowering *state, made_range made) {
     probed_program *probed = state->debug->program;
     switch (current_opcode(state)) {
     case SpvOpVariable: mark_unwritten(state); return;
     case SpvOpUndef: place_unwritten(state, 2); return;
     case SpvOpMemoryBarrier:
+        probed->orders_buffers |= covers_buffers(state, 2);
         probed->has_fence |= spirv_integer_operand(&state->reader, 1) != SpvScopeWorkgroup;
         return;
     case SpvOpControlBarrier:
+        probed->orders_buffers |= covers_buffers(state, 3);
         probed->has_fence |= spirv_integer_operand(&state->reader, 2) == SpvScopeDevice;
         instrument_barrier(state, PROBE_LEAVE);
         return;
