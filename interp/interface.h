@@ -106,7 +106,7 @@ typedef struct shader_facts {
     bool sees_order, sees_global_order;
     bool early_fragment_tests, per_sample;
     bool has_probes;
-    bool is_watched;   // it prints or is traced, so every invocation must run
+    bool is_watched;   // it prints, is traced or may never end, so every invocation must run
     bool traces_pixel; // the rasterizer tells the trace of each fragment there
     primitive_modes modes;
     record_layout input_record, output_record, patch_record;

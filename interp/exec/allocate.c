@@ -196,8 +196,9 @@ static void lay_out_registers(allocator *state) {
     uint64_t vectors_at = round_up((uint64_t)state->pools[0].count * SLOT_BYTES, sizeof(lanes));
     uint64_t size = vectors_at + state->pools[1].count * sizeof(lanes);
     if (size > MAX_REGISTER_BYTES)
-        fail(graph->memory->on_failure, SHALE_INVALID,
-             "the shader is over the limit of about %zu values in use at one time",
+        fail(graph->memory->on_failure, SHALE_UNSUPPORTED,
+             "shale does not support shaders with over about %zu words in use at one time, as when "
+             "a large struct or array is copied whole",
              MAX_REGISTER_BYTES / sizeof(lanes));
     owner->register_bytes = (uint32_t)size;
     for (ir_value value = 1; value < graph->nodes.count; value++)

@@ -66,7 +66,10 @@ static const call *make_call(const encoder *state, ir_value value) {
 }
 
 static const loop_site *make_loop_site(const encoder *state, const ir_region *loop) {
-    loop_site site = {state->graph->code->locations.items[loop->location], loop->depth};
+    loop_site site = {state->graph->code->locations.items[loop->location], loop->depth,
+                      loop->never_ends};
+    // What follows such a loop is gone, so the shader may seem to have no effect.
+    state->shader->info.facts.is_watched |= loop->never_ends;
     if (site.location.file)
         site.location.file = arena_format(state->lasting, "%s", site.location.file);
     return arena_copy(state->lasting, &site, sizeof site);

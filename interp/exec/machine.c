@@ -64,9 +64,13 @@ void machine_start(machine *runner) {
 
 static shale_status report_endless_loop(const machine *runner, shale_error *error) {
     source_location at = runner->counter.suspect->location;
-    report(error, SHALE_INVALID,
-           "a loop has not ended after %" PRIu64 " turns, the limit (--max-loops)",
-           runner->shader->max_loops);
+    if (runner->counter.suspect->never_ends)
+        report(error, SHALE_INVALID,
+               "a loop never ends, whatever --max-loops is: nothing in it changes its condition");
+    else
+        report(error, SHALE_INVALID,
+               "a loop has not ended after %" PRIu64 " turns, the limit (--max-loops)",
+               runner->shader->max_loops);
     if (error && at.file)
         report(error, SHALE_INVALID, "%s:%u:%u: error: %s", at.file, at.line, MAX(at.column, 1),
                error->message);
@@ -109,10 +113,11 @@ bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop) {
     }
     uint64_t bound = counter->most + ++counter->streak;
     // Of nested loops, the one to blame is the outermost that is still turning late in the count.
-    if (bound <= limit / 2 || !counter->suspect || loop->depth <= counter->suspect->depth)
+    if (loop->never_ends || bound <= limit / 2 || !counter->suspect ||
+        loop->depth <= counter->suspect->depth)
         counter->suspect = loop;
     if (bound > limit)
         settle_streak(counter);
-    runner->endless = counter->most > limit;
+    runner->endless = loop->never_ends || counter->most > limit;
     return !runner->endless && !must_stop(runner);
 }

@@ -35,6 +35,7 @@ shale_status program_create_with(front_end *lower, const program_desc *desc, pro
 typedef struct loop_site {
     source_location location;
     uint32_t depth;
+    bool never_ends;
 } loop_site;
 
 // Counts each lane's loop turns. While the mask stays the same, only `streak` grows.

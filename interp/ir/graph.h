@@ -35,6 +35,7 @@ typedef struct ir_region {
     ir_value mask;
     uint32_t repeat_block; // of a loop; 0 if it never repeats
     uint32_t location;
+    bool never_ends; // of a loop: a lane that repeats it once does so for ever
     bool open;
     bool kept; // it is worth a jump, or needs one
 } ir_region;

@@ -49,6 +49,14 @@ static ir_value carried(converter *state, uint32_t region, ir_level level, ir_va
                         (ir_head){IR_CARRIED, .id = region}, (ir_value[]){first, 0}, 2);
 }
 
+static bool conditions_are_fixed(const ir_graph *graph, uint32_t inner, uint32_t loop) {
+    const ir_region *regions = graph->regions.items;
+    for (; inner != loop; inner = regions[inner].parent)
+        if (graph_node(graph, regions[inner].condition)->block >= regions[loop].first_block)
+            return false;
+    return true;
+}
+
 // Gives each carried word its next value, and returns whether every guess has held.
 static bool close_cycles(converter *state, construct *about, uint32_t region,
                          const ir_value *entering) {
@@ -70,6 +78,7 @@ static bool close_cycles(converter *state, construct *about, uint32_t region,
         }
     }
     graph->regions.items[region].repeat_block = graph->blocks.count - 1;
+    graph->regions.items[region].never_ends = conditions_are_fixed(graph, last, region);
     return held;
 }
 

@@ -141,7 +141,7 @@ class Viewer(Workspace):
         self.wait_for_color((255, 0, 255, 255))
 
     def test_an_endless_frame_gives_way_to_the_next_save(self) -> None:
-        self.write("a.hlsl", "float4 main(float4 p : SV_Position) : SV_Target { while (p.x > 0) p.y = sin(p.y); return p; }")
+        self.write("a.hlsl", "float4 main(float4 p : SV_Position) : SV_Target { while (p.y != 7) p.y = sin(p.y); return p; }")
         self.open("a.hlsl --max-loops 999999999999")
         self.write("a.hlsl", pixel_shader("float4(1, 0, 0, 1)"))
         self.wait_for_color(RED)

@@ -130,3 +130,23 @@ Test(loop_limit, blames_the_loop_that_does_not_end) {
         cr_expect(strstr(error.message, cases[i].line), "%s", error.message);
     }
 }
+
+Test(loop_limit, a_pixel_shader_that_can_never_end_is_an_error_at_once, .timeout = 60) {
+    static const char *const loops[] = {"while (true)", "for (int i = 0; i < 8;)",
+                                        "while (p.x > 1)"};
+    for (size_t i = 0; i < COUNT_OF(loops); i++) {
+        char source[MAX_SOURCE];
+        snprintf(source, sizeof source,
+                 "float4 main(float4 p : SV_Position) : SV_Target { float4 x = 0;\n %s x += p; "
+                 "return x; }",
+                 loops[i]);
+        float pixels[2 * 2][4];
+        shale_error error;
+        draw_job job = {.fragment = {.hlsl = source, .flags = "-Zi"},
+                        .size = {2, 2},
+                        .pixels = BUFFER_OF(pixels)};
+        cr_assert_eq(try_draw(&job, &error), SHALE_INVALID, "%s", loops[i]);
+        cr_expect(strstr(error.message, ":2:") && strstr(error.message, "never ends"), "%s",
+                  error.message);
+    }
+}
