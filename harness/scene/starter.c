@@ -2,6 +2,7 @@
 #include "harness/scene/model.h"
 
 #include <ctype.h>
+#include <unistd.h>
 
 enum { STARTER_ELEMENTS = 1024, MOST_FUNCTIONS = 500 };
 enum { IMAGES, SAMPLERS, BUFFERS, UNIFORMS, SECTION_COUNT };
@@ -243,6 +244,16 @@ static void write_passes(const starter *self, text_buffer *text) {
         text_format(memory, text, "    clear: [0, 0, 0, 1]\n");
 }
 
+// A picture that is there already may be a texture, which --update would overwrite.
+static const char *unused_golden_name(arena *memory, const char *scene_path) {
+    const char *name = path_file_name(scene_path);
+    int length = (int)(strrchr(name, '.') - name);
+    const char *golden = arena_format(memory, "%.*s.png", length, name);
+    for (uint32_t i = 1; access(path_beside(memory, scene_path, golden), F_OK) == 0; i++)
+        golden = arena_format(memory, "%.*s-golden-%u.png", length, name, i);
+    return golden;
+}
+
 const char *scene_starter_text(scene *self, const scene_request *request, word_list inputs,
                                const char *path) {
     static const char *const titles[SECTION_COUNT] = {"images", "samplers", "buffers", "uniforms"};
@@ -280,9 +291,7 @@ const char *scene_starter_text(scene *self, const scene_request *request, word_l
             text_format(memory, &text, "\n%s:\n%s", titles[section],
                         writing.sections[section].items);
     write_passes(&writing, &text);
-    const char *name = path_file_name(path);
-    const char *golden = arena_format(memory, "%.*s.png", (int)(strrchr(name, '.') - name), name);
     text_format(memory, &text, "\nexpect: %s   # shale test --update writes it\n",
-                tree_word(memory, golden));
+                tree_word(memory, unused_golden_name(memory, path)));
     return text.items;
 }

@@ -4,17 +4,24 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 typedef struct finder {
     arena *memory;
     test_list tests;
     map seen;
+    map searched;       // the folders under one path, by device and inode
     size_t files_found; // also those that an earlier path gave
     const char *path;   // of the file that is being read
     const char *text;
     bool named; // on the command line
 } finder;
+
+static const char *failure_reason(arena *memory, const tree *node) {
+    const char *text = node ? tree_text(memory, node) : "";
+    return text[0] && strcasecmp(text, "false") != 0 ? text : NULL;
+}
 
 static void add_test(finder *self, const char *variant, const tree *expected_failure) {
     arena *memory = self->memory;
@@ -22,7 +29,7 @@ static void add_test(finder *self, const char *variant, const tree *expected_fai
         .name = variant ? arena_format(memory, "%s [%s]", self->path, variant) : self->path,
         .path = self->path,
         .variant = variant,
-        .expected_failure = expected_failure ? tree_text(memory, expected_failure) : NULL,
+        .expected_failure = failure_reason(memory, expected_failure),
     };
     self->files_found++;
     if (!map_insert(memory, &self->seen, test.name, strlen(test.name))->number++)
@@ -94,16 +101,19 @@ static void free_entries(void *context) {
     free(list->entries);
 }
 
-// Hidden entries are passed over, and so are links to folders, which could form a loop.
-static void add_folder(finder *self, const char *folder) {
+// Hidden entries are passed over. Links can form a loop, so each folder is searched only once.
+static void add_folder(finder *self, const char *folder, const struct stat *identity) {
+    uint64_t key[] = {identity->st_dev, identity->st_ino};
+    if (map_insert(self->memory, &self->searched, key, sizeof key)->number++)
+        return;
     listing list = {self->memory, folder};
     if ((list.count = scandir(folder, &list.entries, NULL, alphasort)) < 0)
         fail_at(self->memory, (place){0}, "cannot read %s: %s", folder, strerror(errno));
     with_cleanup(self->memory, keep_paths, free_entries, &list);
     FOR_EACH (path, list.paths) {
         struct stat about;
-        if (lstat(*path, &about) == 0 && S_ISDIR(about.st_mode))
-            add_folder(self, *path);
+        if (stat(*path, &about) == 0 && S_ISDIR(about.st_mode))
+            add_folder(self, *path, &about);
         else
             add_file(self, *path);
     }
@@ -121,7 +131,11 @@ test_list tests_find(arena *memory, word_list paths) {
             fail_at(memory, (place){0}, "cannot read %s: %s", *path, strerror(errno));
         self.files_found = 0;
         self.named = !S_ISDIR(about.st_mode);
-        (self.named ? add_file : add_folder)(&self, *path);
+        self.searched = (map){0};
+        if (self.named)
+            add_file(&self, *path);
+        else
+            add_folder(&self, *path, &about);
         if (self.files_found == 0)
             fail_at(memory, (place){0},
                     "%s holds no tests: no scene with 'expect', and no .amber script", *path);
