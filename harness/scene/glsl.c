@@ -6,10 +6,6 @@
 
 static const char *const extensions[] = {".vert", ".tesc", ".tese", ".geom", ".frag", ".comp"};
 
-static const char shadertoy_prelude[] = {
-#include "embedded/shadertoy.glsl.inc"
-};
-
 // The relaxed rules (-R) allow uniforms outside blocks, as OpenGL does. The module goes to standard
 // error because the messages go to standard output.
 static const char *const glslang_words[] = {
@@ -68,8 +64,7 @@ static text_buffer complete_source(arena *scratch, scene_shader *shader) {
     text_format(scratch, &source, "%s\n#extension GL_GOOGLE_include_directive : enable\n",
                 body == text ? "#version 450" : "");
     if (shader->is_shadertoy)
-        text_format(scratch, &source, "#define SHALE_SCREEN %d\n#line 1 \"<Shadertoy inputs>\"\n%s",
-                    shader->draws_to_screen, shadertoy_prelude);
+        shadertoy_write_prelude(scratch, &source, text, shader->draws_to_screen);
     char *name = arena_format(scratch, "%s", shader->path);
     for (char *unspellable = name; (unspellable = strpbrk(unspellable, "\"\\\r\n"));)
         *unspellable = '_';
@@ -86,6 +81,9 @@ static const char *respell_messages(arena *memory, const scene_shader *shader, c
         length = strcspn(text, "\n");
         const char *line = arena_text(memory, text, length);
         if (strstr(line, "compilation terminated") || strstr(line, "No code generated"))
+            continue;
+        // Linking what did not compile says only that it is missing.
+        if (strstr(line, "ERROR: Linking ") == line && strstr(lines.items, ": error: "))
             continue;
         for (size_t i = 0; i < COUNT_OF(kinds); i++) {
             if (strncmp(line, kinds[i][0], strlen(kinds[i][0])) != 0)

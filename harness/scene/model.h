@@ -1,7 +1,7 @@
 // The parts of a loaded scene, shared by the files of this folder. scene.c runs them in order:
 //
 //   implied.c, read.c, read_pass.c   the document, checked and turned into these structs
-//   shader.c, glsl.c                 compile, while meshes are read (on all cores)
+//   shader.c, glsl.c, shadertoy.c    compile, while meshes are read (on all cores)
 //   plan.c                           each pass's draws, through link.c, bind.c and uniforms.c
 //   resources.c                      decode images, while pipelines are built (on all cores)
 //   frame.c                          record and submit
@@ -238,6 +238,10 @@ file_contents glsl_compile(arena *memory, arena *scratch, scene_shader *shader);
 
 // Fails with as much of a compiler's messages as an error holds, from the line `first` on.
 _Noreturn void fail_with_diagnostics(arena *memory, shale_status status, const char *first);
+
+// shadertoy.c
+void shadertoy_write_prelude(arena *memory, text_buffer *source, const char *text,
+                             bool draws_to_screen);
 
 // link.c
 void link_prepare(arena *memory, scene_shader *shader);

@@ -8,6 +8,11 @@ enum { MOST_REPEATS = 1000000, MOST_STENCIL = 255 };
 
 // Targets
 
+static bool is_same_target(const image_use *a, const image_use *b) {
+    return a->image == b->image && a->view.level == b->view.level &&
+           (!a->view.layer_count || !b->view.layer_count || a->view.layer == b->view.layer);
+}
+
 static void read_color_targets(scene *self, const tree *node, scene_pass *pass) {
     arena *memory = self->memory;
     const tree *colors = tree_find(node, "color");
@@ -21,6 +26,10 @@ static void read_color_targets(scene *self, const tree *node, scene_pass *pass) 
         pass->colors[i] = read_image_use(self, target, NAMES("image", "mip", "layer", "resolve"));
         if (!pass->colors[i].image)
             tree_require(memory, target, "image");
+        for (uint32_t earlier = 0; earlier < i; earlier++)
+            if (is_same_target(&pass->colors[earlier], &pass->colors[i]))
+                fail_at(memory, target->where, "'%s' is already a target of this pass",
+                        pass->colors[i].image->head.name);
         if (resolve)
             pass->resolves[i].image = resource_require(self, &self->images, resolve);
     }
@@ -189,6 +198,14 @@ static uint32_t read_disabled_channels(arena *memory, const tree *node) {
     return disabled;
 }
 
+static void require_blendable(arena *memory, place where, const scene_image *image) {
+    const shale_format_info *format = shale_format_describe(image->desc.format);
+    shale_channel_type type = format->channels[0].type;
+    if (type == SHALE_CHANNEL_UINT || type == SHALE_CHANNEL_SINT)
+        fail_at(memory, where, "'%s' cannot be blended into: its format, %s, holds integers",
+                image->head.name, format->name);
+}
+
 static void read_blending(arena *memory, const tree *node, scene_pass *pass) {
     const tree *blend = tree_find(node, "blend"), *channels = tree_find(node, "channels");
     bool for_each = blend && blend->kind == TREE_LIST;
@@ -199,6 +216,8 @@ static void read_blending(arena *memory, const tree *node, scene_pass *pass) {
         if (blend)
             state->targets[i] =
                 read_target_blend(memory, for_each ? &blend->items[i] : blend, state->constant);
+        if (blend && state->targets[i].enable && i < pass->color_count)
+            require_blendable(memory, blend->where, pass->colors[i].image);
         if (channels)
             state->targets[i].disabled_channels = read_disabled_channels(memory, channels);
     }

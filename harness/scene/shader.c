@@ -58,6 +58,12 @@ static void keep_result(void *context) {
     for (size_t i = 0; result && !shader->source && i < result->file_count; i++)
         PUSH(memory, shader->files, arena_format(memory, "%s", result->files[i]));
     const char *first = result ? strstr(result->diagnostics, compiling->error.message) : NULL;
+    // An error on no line of the shader, such as a missing entry point, is the scene's.
+    const char *lineless = arena_format(memory, "%s: error: ", shader->path);
+    if (compiling->status == SHALE_INVALID && shader->where.line && first &&
+        strncmp(first, lineless, strlen(lineless)) == 0)
+        fail_at(memory, shader->where, "%s: %.*s", shader->path,
+                (int)strcspn(first + strlen(lineless), "\n"), first + strlen(lineless));
     if (compiling->status != SHALE_OK && first && strstr(first, ": error: "))
         fail_with_diagnostics(memory, compiling->status, first);
     require_ok(memory, shader->where, compiling->status, &compiling->error);

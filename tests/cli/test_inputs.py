@@ -196,6 +196,30 @@ class Glsl(Workspace):
               - {pixel: image.glsl, bind: {iChannel0: a}}
             """, "--frame 2"), [(153, 255, 0, 255), GREEN])
 
+    def test_names_are_as_free_as_on_shadertoy(self) -> None:
+        self.write("common.glsl", "float now() { return iTime; }\n")
+        for top, body in [
+            ("float same(float iTime) { return iTime; }", "c.r = same(iTime);"),
+            ("#define iTime (iTime * 0.5)", "c.r = 2. * iTime;"),
+            ("", "vec3 iResolution = iResolution; vec4 iMouse = iMouse; c.r = 0.2 * iResolution.x + iMouse.x;"),
+            ("vec3 R = iResolution; float T = iTime;", "c.r = T * R.x;"),
+            ("", "float buffer = 0.1, shared = 2., sampler = 1., texture2D = 1.; c.r = buffer * shared * sampler * texture2D;"),
+            ("float fma(float a, float b, float c) { return a; } vec2 noise2(vec2 p) { return p; }",
+             "c.r = fma(0.2, 3., 4.) * noise2(vec2(1)).x;"),
+            ("#define buffer 0.2", "c.r = buffer;"),
+            ("// iChannelResolution", "c.r = fma(iChannelTime[1], 0.5, 0.1);"),
+            ('#include "common.glsl"', "c.r = now();"),
+        ]:
+            self.write("a.glsl", f"{top}\nvoid mainImage(out vec4 c, in vec2 p) {{ c = vec4(0); {body} }}")
+            self.assertEqual(self.shale("render a.glsl --size 1x1 --time 0.2 -o out.png"), "")
+            self.assertEqual(self.pixels("out.png"), [(51, 0, 0, 255)], top + body)
+
+    def test_linking_is_blamed_only_if_all_else_is_right(self) -> None:
+        self.write("a.glsl", "void mainImage(out vec4 c, in vec2 p) { c = missing; }")
+        self.assertNotIn("Linking", self.shale("render a.glsl -o out.png", 2))
+        self.write("a.glsl", "vec4 missing();\nvoid mainImage(out vec4 c, in vec2 p) { c = missing(); }")
+        self.assertIn("No function definition", self.shale("render a.glsl -o out.png", 2))
+
     def test_a_golden_records_the_compiler(self) -> None:
         self.write("a.glsl", "void mainImage(out vec4 c, in vec2 p) { c = vec4(p, 0, 1); }")
         self.shale("test a.glsl --update")

@@ -20,18 +20,10 @@ vec4 shale_mouse()
     return vec4(m.x, shale.resolution.y - m.y, m.z, sign(m.w) * (shale.resolution.y - abs(m.w)));
 }
 
-#define iResolution vec3(shale_resolution(), 1)
-#define iTime shale_time()
-#define iGlobalTime iTime
-#define iTimeDelta shale_time_step()
-#define iFrameRate (1.0 / iTimeDelta)
-#define iFrame shale_frame()
-#define iMouse shale_mouse()
-#define iDate vec4(2000, 0, 1, iTime)
-#define iSampleRate 44100.0
-#define iChannelTime float[4](iTime, iTime, iTime, iTime)
+// shadertoy.c declares the inputs themselves.
+#define SHALE_CHANNEL_TIMES float[4](shale_time(), shale_time(), shale_time(), shale_time())
 #define SHALE_SIZE(channel) vec3(textureSize(channel, 0), 1)
-#define iChannelResolution \
+#define SHALE_CHANNEL_SIZES \
     vec3[4](SHALE_SIZE(iChannel0), SHALE_SIZE(iChannel1), SHALE_SIZE(iChannel2), SHALE_SIZE(iChannel3))
 #define HW_PERFORMANCE 0
 
