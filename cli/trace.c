@@ -7,6 +7,7 @@
 
 typedef struct trace_settings {
     trace_choice choice;
+    const char *target;
     double time; // NaN unless given
     uint32_t frame;
     bool results;
@@ -19,8 +20,11 @@ static void print_trace(invocation *call, shale_value result) {
 
 // A pass may be larger than the picture, so a pixel outside it is a mistake only if nothing ran.
 static shale_value pixel_in_focus(scene *loaded, const invocation *call) {
+    const trace_settings *settings = call->settings;
     const uint32_t *at = call->debugging->desc.focus_id;
-    picture image = scene_read_image(loaded, call->memory, (scene_image_part){.name = "output"});
+    picture image = scene_read_image(
+        loaded, call->memory,
+        (scene_image_part){.name = settings->target ? settings->target : "output"});
     if (at[0] >= image.width || at[1] >= image.height) {
         size_t count;
         shale_debug_traces(call->opened, &count);
@@ -42,7 +46,12 @@ static shale_value pixel_in_focus(scene *loaded, const invocation *call) {
 }
 
 static void trace_scene(scene *loaded, invocation *call) {
-    const trace_settings *settings = call->settings;
+    trace_settings *settings = call->settings;
+    if (settings->target) {
+        settings->choice.among = scene_passes_drawing(loaded, call->memory, settings->target);
+        if (!settings->choice.among.count)
+            fail_at(call->memory, (place){0}, "no pass draws to an image '%s'", settings->target);
+    }
     bool has_time = !isnan(settings->time);
     scene_moment moment = scene_moment_of(loaded, has_time ? scene_frame_at(loaded, settings->time)
                                                            : settings->frame);
@@ -66,6 +75,8 @@ static exit_status run_trace(invocation *call) {
     desc->print = NULL;
     bool is_offload = call->operands.count > 1 &&
                       (path_has_extension(input, ".yaml") || path_has_extension(input, ".yml"));
+    if (settings->target && (is_offload || path_has_extension(input, ".amber")))
+        fail_at(memory, (place){0}, "--target is only for scenes");
     if (is_offload) {
         offload_run(memory, offload_read(memory, input), open_device(call),
                     call->operands.items + 1, call->operands.count - 1);
@@ -96,6 +107,8 @@ const command trace_command = {
     .most_operands = SIZE_MAX,
     .options =
         (const option[]){
+            {"--target", "IMAGE", OPTION_TEXT, AT(target),
+             "Choose from the passes that draw to this image"},
             {"--pass", "NAME", OPTION_TEXT, AT(choice.pass), "Choose from this pass"},
             {"--draw", "N", OPTION_U32, AT(choice.command),
              "Choose from this draw or dispatch of the frame, counted from 0", 0, INT32_MAX},

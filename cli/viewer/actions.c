@@ -113,9 +113,20 @@ static const char *free_stem(viewer *self, const char *beside) {
             scratch, beside,
             arena_format(scratch, "%.*s-%u", (int)strcspn(name, ".:"), name, ++self->files_saved));
         if (access(arena_format(scratch, "%s.png", stem), F_OK) != 0 &&
+            access(arena_format(scratch, "%s.exr", stem), F_OK) != 0 &&
             access(arena_format(scratch, "%s.yaml", stem), F_OK) != 0)
             return stem;
     }
+}
+
+// A reload may have taken the chosen image away.
+static const char *shown_image(const viewer *self) {
+    bool exists = names_find(NAMES_IN(self->good->facts.images), self->wish.image) >= 0;
+    return exists ? self->wish.image : "output";
+}
+
+static bool shows_output(const viewer *self) {
+    return strcmp(shown_image(self), "output") == 0;
 }
 
 void save_screenshot(viewer *self) {
@@ -125,9 +136,8 @@ void save_screenshot(viewer *self) {
     // A draft is drawn again in full.
     if (self->frame->divisor > 1) {
         word_list words = command_for_view(self, "render");
-        const char *image = self->wish.image[0] ? self->wish.image : "output";
         push_flag(&self->scratch, &words, "--save",
-                  arena_format(&self->scratch, "%s=%s", image, path));
+                  arena_format(&self->scratch, "%s=%s", shown_image(self), path));
         run_in_background(self, words);
     } else {
         picture_save(&self->scratch, &self->frame->image, path);
@@ -136,14 +146,20 @@ void save_screenshot(viewer *self) {
 }
 
 void save_test(viewer *self) {
+    if (!self->frame)
+        return;
     arena *scratch = &self->scratch;
     scene_request request = request_of_view(self);
     const char *stem = free_stem(self, scene_is_implied(&request) ? "" : request.inputs[0]);
     const char *path = arena_format(scratch, "%s.yaml", stem);
-    const char *golden = tree_quote(scratch, arena_format(scratch, "%s.png", path_file_name(stem)));
+    bool has_bytes = self->frame->image.type == SAMPLE_U8 ||
+                     (shows_output(self) && self->good->facts.output_widened);
+    const char *golden = tree_quote(
+        scratch, arena_format(scratch, "%s.%s", path_file_name(stem), has_bytes ? "png" : "exr"));
     const char *text = scene_text_of_request(
         scratch, &request, path,
-        arena_format(scratch, "{golden: %s, frame: %u}", golden, self->wish.frame));
+        arena_format(scratch, "{golden: %s, image: %s, frame: %u}", golden,
+                     tree_word(scratch, shown_image(self)), self->wish.frame));
     output_write(scratch, path, text, strlen(text));
     word_list words = {0};
     push_flag(scratch, &words, "shale", "test");
@@ -160,6 +176,7 @@ void trace_pointed_pixel(viewer *self) {
     const char *pixel = arena_format(&self->scratch, "%u,%u", (uint32_t)(at[0] * divisor),
                                      (uint32_t)(at[1] * divisor));
     word_list words = command_for_view(self, "trace");
+    push_flag(&self->scratch, &words, "--target", shows_output(self) ? NULL : shown_image(self));
     push_flag(&self->scratch, &words, "--pixel", pixel);
     viewer_notify(self, arena_format(&self->scratch, "Tracing pixel %s in the terminal", pixel));
     run_in_background(self, words);

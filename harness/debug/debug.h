@@ -71,7 +71,8 @@ void findings_write_json(arena *memory, const char *path, text_buffer objects);
 typedef struct trace_choice {
     uint32_t command, primitive, fragment;
     const char *pass;
-    bool all; // every one that matches
+    word_list among; // the passes to choose from; empty for all
+    bool all;        // every one that matches
     bool hexadecimal, json;
 } trace_choice;
 

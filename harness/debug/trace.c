@@ -46,7 +46,8 @@ static bool matches(const trace_choice *choice, const shale_invocation *who, siz
     return (choice->command == TRACE_ANY || choice->command == who->command) &&
            (choice->primitive == TRACE_ANY || choice->primitive == who->primitive) &&
            (choice->fragment == TRACE_ANY || choice->fragment == index + 1) &&
-           (!choice->pass || strcmp(choice->pass, who->pipeline) == 0);
+           (!choice->pass || strcmp(choice->pass, who->pipeline) == 0) &&
+           (!choice->among.count || names_find(NAMES_IN(choice->among), who->pipeline) >= 0);
 }
 
 static void choose(writer *self) {
@@ -67,7 +68,7 @@ static void choose(writer *self) {
     else if (self->count)
         fail_at(self->memory, (place){0},
                 "none of the %zu that ran there is the one asked for; trace without "
-                "--pass, --draw, --primitive, --instance and --fragment lists them",
+                "--target, --pass, --draw, --primitive, --instance and --fragment lists them",
                 self->count);
 }
 

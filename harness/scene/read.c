@@ -207,7 +207,9 @@ static void read_images(scene *self, const tree *images) {
     read_image(self, &output_name, output ? tree_map(self->memory, output) : &blank);
     self->output = LAST(self->all_images);
     self->output->head.used = true;
-    if (self->request->float_output && self->output->desc.format == SHALE_FORMAT_RGBA8)
+    self->facts.output_widened =
+        self->request->float_output && self->output->desc.format == SHALE_FORMAT_RGBA8;
+    if (self->facts.output_widened)
         self->output->desc.format = SHALE_FORMAT_RGBA32F;
 
     FOR_EACH (word, self->request->images) {

@@ -67,11 +67,12 @@ typedef struct scene_facts {
     double fps;
     camera view;
     bool uses_camera, uses_mouse;
-    bool animated;    // one frame can differ from the next
-    bool has_history; // a frame can read what an earlier one left
-    word_list passes; // their labels
-    word_list images; // their names, "output" first
-    word_list files;  // all that it was read from; as far as loading went, if that failed
+    bool output_widened; // `float_output` has changed the format of `output`
+    bool animated;       // one frame can differ from the next
+    bool has_history;    // a frame can read what an earlier one left
+    word_list passes;    // their labels
+    word_list images;    // their names, "output" first
+    word_list files;     // all that it was read from; as far as loading went, if that failed
     ARRAY(scene_knob) knobs;
     const char *tool;     // the version of an outside compiler that it needed, or NULL
     text_buffer warnings; // whole lines
@@ -120,5 +121,9 @@ typedef struct scene_image_part {
 } scene_image_part;
 
 picture scene_read_image(scene *self, arena *memory, scene_image_part part);
+
+// The labels of the passes that draw or resolve to an image.
+word_list scene_passes_drawing(const scene *self, arena *memory, const char *image_name);
+
 bool scene_has_buffer(const scene *self, const char *name);
 file_contents scene_read_buffer(scene *self, arena *memory, place named_at, const char *name);

@@ -6,9 +6,15 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_VALUES_SHOWN = 5 };
+
+typedef struct golden_update {
+    const char *path, *how;
+    picture image;
+} golden_update;
 
 typedef struct checker {
     arena *memory;
@@ -16,7 +22,9 @@ typedef struct checker {
     test_case *test;
     shale_device *device;
     scene *loaded;
-    const char *golden_suffix; // of a variant that shares the scene's `expect`
+    const char *golden_suffix;    // of a variant that shares the scene's `expect`
+    ARRAY(golden_update) updates; // held back until the run is known to be sound
+    bool has_error_finding;
     char *printed;
     size_t printed_size;
 } checker;
@@ -27,6 +35,8 @@ typedef struct expectation {
     uint32_t frame;
     tolerance allowed;
     scene_image_part image;
+    const tree *golden_name; // NULL for a pixel or a buffer
+    const char *golden;
 } expectation;
 
 #define say(self, ...) text_format((self)->memory, &(self)->test->outcome.message, __VA_ARGS__)
@@ -44,16 +54,15 @@ static const char *trace_input(const checker *self) {
         test->variant ? shell_quote(memory, test->variant) : "", self->settings->repeated);
 }
 
-// A picture that a check or an assertion has condemned must not become the golden.
-static bool may_update(const checker *self) {
-    return self->settings->update &&
-           !findings_describe(self->settings->debugging, self->device, "").has_error;
-}
-
 static void suggest_trace(const checker *self, const expectation *wanted, uint32_t x, uint32_t y) {
     say(self, "to see why: shale trace %s --pixel %u,%u", trace_input(self), x, y);
-    if (strcmp(wanted->image.name, "output") != 0)
-        say(self, " --all");
+    const char *image = wanted->image.name;
+    if (strcmp(image, "output") != 0) {
+        if (scene_passes_drawing(self->loaded, self->memory, image).count)
+            say(self, " --target %s", shell_quote(self->memory, image));
+        else
+            say(self, " --all");
+    }
     if (wanted->frame)
         say(self, " --frame %u", wanted->frame);
     say(self, "\n");
@@ -67,39 +76,73 @@ const char *golden_comment(arena *memory, const scene *loaded) {
                         tool ? tool : "");
 }
 
-static const char *golden_path(const checker *self, const expectation *wanted,
-                               const picture *actual) {
+static bool is_one_existing_file(const char *first, const char *second) {
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+// Also of files that are yet to be written.
+static bool is_one_file(arena *memory, const char *a, const char *b) {
+    return strcmp(a, b) == 0 || is_one_existing_file(a, b) ||
+           (strcmp(path_file_name(a), path_file_name(b)) == 0 &&
+            is_one_existing_file(path_beside(memory, a, "."), path_beside(memory, b, ".")));
+}
+
+// --update must not overwrite an input, or the golden of an expectation from `first` on.
+static void locate_golden(const checker *self, const expectation *first, expectation *wanted) {
     arena *memory = self->memory;
-    const tree *named =
-        wanted->node->kind == TREE_MAP ? tree_find(wanted->node, "golden") : wanted->node;
-    const char *path = path_beside(memory, self->test->path, tree_text(memory, named));
-    bool is_exr = path_has_extension(path, ".exr");
-    if (!is_exr && !path_has_extension(path, ".png"))
-        fail_at(memory, named->where, "a golden's name must end in .png or .exr");
-    if (is_exr != (actual->type != SAMPLE_U8))
-        fail_at(memory, named->where, "the format of '%s' needs a golden that ends in %s",
-                wanted->image.name, is_exr ? ".png" : ".exr");
-    return path_with_suffix(memory, path, self->golden_suffix);
+    place where = wanted->golden_name->where;
+    const char *path =
+        path_beside(memory, self->test->path, tree_text(memory, wanted->golden_name));
+    if (!path_has_extension(path, ".exr") && !path_has_extension(path, ".png"))
+        fail_at(memory, where, "a golden's name must end in .png or .exr");
+    wanted->golden = path = path_with_suffix(memory, path, self->golden_suffix);
+    FOR_EACH (input, scene_describe(self->loaded)->files)
+        if (is_one_existing_file(path, *input))
+            fail_at(memory, where, "the scene reads %s, so its golden needs another name", path);
+    for (const expectation *earlier = first; earlier < wanted; earlier++)
+        if (earlier->golden && is_one_file(memory, path, earlier->golden))
+            fail_at(memory, where, "%s is already the golden on line %u; each needs its own", path,
+                    earlier->golden_name->where.line);
 }
 
-static void update_golden(const checker *self, const char *path, const picture *actual,
-                          const char *how) {
-    output_make_folder(self->memory, path_beside(self->memory, path, "."));
-    picture_save(self->memory, actual, path);
-    say(self, "%s: %s", path, how);
-    if (picture_is_one_color(actual))
-        say(self, "%s: warning: this golden is blank: every pixel is %s\n", path,
-            picture_pixel_text(self->memory, actual, 0, 0));
-    worsen(self, VERDICT_UPDATED);
+static void update_golden(checker *self, const char *path, const picture *actual, const char *how) {
+    picture copy = *actual; // later frames draw over the samples
+    copy.samples = arena_copy(self->memory, actual->samples,
+                              picture_pixel_count(actual) * picture_pixel_size(actual));
+    PUSH(self->memory, self->updates, {path, how, copy});
 }
 
-static void check_golden(const checker *self, const expectation *wanted) {
+static void write_goldens(checker *self) {
+    arena *memory = self->memory;
+    FOR_EACH (update, self->updates) {
+        if (self->has_error_finding) {
+            say(self, "%s: not written, because the run has errors\n", update->path);
+            continue;
+        }
+        output_make_folder(memory, path_beside(memory, update->path, "."));
+        picture_save(memory, &update->image, update->path);
+        say(self, "%s: %s", update->path, update->how);
+        if (picture_is_one_color(&update->image))
+            say(self, "%s: warning: this golden is blank: every pixel is %s\n", update->path,
+                picture_pixel_text(memory, &update->image, 0, 0));
+        worsen(self, VERDICT_UPDATED);
+    }
+}
+
+static void check_golden(checker *self, const expectation *wanted) {
     arena *memory = self->memory;
     const test_settings *settings = self->settings;
     picture actual = scene_read_image(self->loaded, memory, wanted->image);
     actual.comment = golden_comment(memory, self->loaded);
-    const char *path = golden_path(self, wanted, &actual);
-    bool updates = may_update(self) && !self->test->expected_failure;
+    const char *path = wanted->golden;
+    bool is_exr = path_has_extension(path, ".exr");
+    if (is_exr != (actual.type != SAMPLE_U8))
+        fail_at(memory, wanted->golden_name->where,
+                "the format of '%s' needs a golden that ends in %s", wanted->image.name,
+                is_exr ? ".png" : ".exr");
+    bool updates = settings->update && !self->test->expected_failure;
 
     if (access(path, F_OK) != 0 && errno == ENOENT) {
         if (updates) {
@@ -238,6 +281,7 @@ static expectation read_expectation(arena *memory, const tree *node, size_t orde
     return (expectation){
         .node = node,
         .order = order,
+        .golden_name = node->kind == TREE_TEXT ? node : tree_find(node, "golden"),
         .frame = tree_count_or(memory, node, "frame", 0, INT32_MAX, 0),
         .allowed = read_tolerance(memory, tree_find(node, "tolerance")),
         .image = {image ? image->where : node->where, image ? tree_text(memory, image) : "output",
@@ -289,8 +333,11 @@ static void check_scene(scene *loaded, void *context) {
         say(self, "%s", scene_describe(loaded)->warnings.items);
     const tree *list = find_expectations(self);
     expectation *all = NEW_ARRAY(memory, expectation, list->count);
-    for (uint32_t i = 0; i < list->count; i++)
+    for (uint32_t i = 0; i < list->count; i++) {
         all[i] = read_expectation(memory, &list->items[i], i);
+        if (all[i].golden_name)
+            locate_golden(self, all, &all[i]);
+    }
     qsort(all, list->count, sizeof *all, by_frame);
 
     for (const expectation *next = all; next < all + list->count; next++) {
@@ -337,6 +384,7 @@ static void add_debugging(void *context) {
         findings_describe(self->settings->debugging, self->device, trace_input(self));
     text_append(self->memory, &self->test->outcome.message, found.text.items, found.text.count);
     self->test->outcome.findings = found.json;
+    self->has_error_finding = found.has_error;
     if (found.has_error)
         worsen(self, VERDICT_FAILED);
 }
@@ -348,6 +396,7 @@ static void check_and_debug(void *context) {
     if (!self->settings->debugging->desc.user)
         fail(self->memory->on_failure, SHALE_NO_MEMORY, "out of memory");
     with_cleanup(self->memory, check_test, add_debugging, self);
+    write_goldens(self);
 }
 
 void test_run(arena *memory, const test_settings *settings, test_case *test) {

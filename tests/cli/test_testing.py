@@ -109,6 +109,45 @@ class Testing(Workspace):
         self.write("a.yaml", SCENE + "expect: {pixel: [1, 0], value: 255}")
         self.assertIn("it passes, but is expected to fail", self.shale("test a.yaml --expect-failure a.yaml", 1))
 
+    def test_a_failure_that_is_false_is_not_expected(self) -> None:
+        wrong = SCENE + "expect: {pixel: [1, 0], value: 0}\nexpect_failure: "
+        for ending in "false", "False", "", "not yet\nvariants: {mended: {expect_failure: false}}":
+            self.write("a.yaml", wrong + ending)
+            self.assertIn("1 failed\n", self.shale("test a.yaml", 1))
+
+    def test_linked_folders_are_searched_once(self) -> None:
+        self.write("suite/own.yaml", SCENE + "expect: own.png")
+        self.write("other/linked.yaml", SCENE + "expect: linked.png")
+        (self.folder / "suite/link").symlink_to("../other")
+        (self.folder / "other/back").symlink_to("../suite")
+        self.assertEqual(self.shale("test suite --list"), "suite/link/linked.yaml\nsuite/own.yaml\n")
+
+    def test_an_input_is_never_a_golden(self) -> None:
+        self.write_picture("wood.png", 1, [GREEN])
+        self.write("wood.hlsl", pixel_shader("wood.Load(0)", "Texture2D wood;"))
+        self.write("b.yaml", "images: {wood: wood.png}\npasses: [{pixel: wood.hlsl}]\nexpect: ./wood.png")
+        self.assertIn("b.yaml:3:9: error: the scene reads", self.shale("test b.yaml --update", 2))
+        self.shale("test wood.hlsl --image wood=wood.png --update", 2)
+        self.shale("init wood.hlsl")
+        self.assertIn("wood-golden-1.png: created", self.shale("test wood.yaml --update"))
+        self.assertEqual(self.pixels("wood.png"), [GREEN])
+
+    def test_each_expectation_has_its_own_golden(self) -> None:
+        self.write("a.hlsl", pixel_shader("float4(tint * time, 1)", "float3 tint; float time;"))
+        self.write("a.yaml", SCENE + "expect: [a.png, {golden: ./a.png, frame: 90}]")
+        self.assertIn("already the golden on line 4", self.shale("test a.yaml --update", 2))
+        self.assertFalse((self.folder / "a.png").exists())
+        self.write("a.yaml", SCENE + "expect: [a.png, {golden: b.png, frame: 90}]")
+        self.shale("test a.yaml --update")
+        self.assertEqual(self.pixels("a.png") + self.pixels("b.png"), [BLACK, BLACK, RED, RED])
+
+    def test_a_run_with_errors_writes_no_golden(self) -> None:
+        for statement, flags in ("assert(p.x < 1);", ""), ("p.x = sqrt(p.x - 1);", "--check"):
+            self.write("a.hlsl", "float3 tint;\nfloat4 main(float4 p : SV_Position) : SV_Target "
+                       f"{{ {statement} return float4(tint * p.x, 1); }}")
+            self.assertIn("a.png: not written", self.shale(f"test a.yaml --update {flags}", 1))
+            self.assertFalse((self.folder / "golden").exists())
+
     def test_the_time_limit_stops_only_that_test(self) -> None:
         self.shale("test a.yaml --update")
         self.write("slow.yaml", SCENE.replace("a.hlsl", "a.hlsl, blend: add") + "expect: {pixel: [0, 0], value: 0, frame: 2000000000}")

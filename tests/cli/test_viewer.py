@@ -133,6 +133,21 @@ class Viewer(Workspace):
         self.assertEqual(set(self.pixels("a-1.png") + self.pixels("a-2.png")), {(51, 0, 255, 255)})
         self.shale("test a-2.yaml")
 
+    def test_a_click_and_a_saved_test_follow_the_shown_image(self) -> None:
+        self.write("green.hlsl", pixel_shader("float4(0, 1, 0, 1)"))
+        self.write("red.hlsl", pixel_shader("float4(1, 0, 0, 1)"))
+        self.write("a.yaml", "images: {side: {format: rgba16f}}\npasses: [{pixel: green.hlsl, color: side}, {pixel: red.hlsl}]")
+        self.open("a.yaml")
+        self.wait_for_color(RED)
+        self.xdotool("key i")
+        self.wait_for_color(GREEN)
+        self.xdotool("mousemove 30 200 click 1")
+        self.wait_for("a trace", lambda: "The picture has (0, 1, 0, 1)" in self.printed())
+        self.assertIn("green.hlsl:4", self.printed())
+        self.xdotool("key g")
+        self.wait_for("a golden", lambda: "a-1.exr: created" in self.printed())
+        self.assertIn("every pixel is (0, 1, 0, 1)", self.printed())
+
     def test_the_camera_orbits_and_nans_are_marked(self) -> None:
         self.write("a.hlsl", pixel_shader("float4(0, sqrt(sign(camera_position.x)), 0, 1)", "float3 camera_position;"))
         self.open("a.hlsl")
