@@ -1,17 +1,17 @@
 // Decides whether a shader's atomics could show the order in which invocations run. They cannot if
-// each resource gets one commutative integer operation, no result is read, and nothing else touches
-// that resource. Only then may invocations run freely.
+// all are one commutative integer operation, no result is read, and nothing else touches their
+// resources. Only then may invocations run freely.
 #include "interp/spirv/lower/pointers.h"
 
 typedef struct binding_use {
-    bool is_accessed, has_atomic, is_mixed;
-    ir_op op;
+    bool is_accessed;
 } binding_use;
 
 typedef struct atomic_use {
     const definition *result; // may be NULL
     uint32_t binding;
-    bool is_shared, commutes;
+    ir_op op;
+    bool is_wide, is_shared, commutes;
 } atomic_use;
 
 static binding_use *use_of(lowering *state, uint32_t binding) {
@@ -26,22 +26,32 @@ void lower_note_access(lowering *state, ir_resource resource) {
 
 void lower_note_atomic(lowering *state, const pointer *target, ir_resource resource,
                        const ir_atomic *atomic) {
-    binding_use *use = use_of(state, resource.binding);
-    use->is_mixed |= use->has_atomic && use->op != atomic->op;
-    use->has_atomic = true;
-    use->op = atomic->op;
     bool has_result = current_opcode(state) != SpvOpAtomicStore;
     PUSH(state->reader.memory, state->atomic_uses,
          (atomic_use){has_result ? spirv_definition(&state->reader, 2) : NULL, resource.binding,
-                      target->storage == SpvStorageClassWorkgroup,
+                      atomic->op, atomic->wide, target->storage == SpvStorageClassWorkgroup,
                       atomic->kind == ATOMIC_COMBINE && target->type->kind == TYPE_INT});
+}
+
+// Any two bindings may be the same memory, so only workgroup memory is told apart from the rest.
+static bool mixes_operations(const lowering *state, bool in_shared) {
+    const atomic_use *previous = NULL;
+    FOR_EACH (atomic, state->atomic_uses) {
+        if (atomic->is_shared != in_shared)
+            continue;
+        if (previous && (previous->op != atomic->op || previous->is_wide != atomic->is_wide))
+            return true;
+        previous = atomic;
+    }
+    return false;
 }
 
 // Barriers part the other accesses to workgroup memory from its atomics, so those do not count.
 void lower_decide_order(lowering *state) {
+    const bool is_mixed[] = {mixes_operations(state, false), mixes_operations(state, true)};
     FOR_EACH (atomic, state->atomic_uses) {
         const binding_use *use = use_of(state, atomic->binding);
-        bool sees_order = !atomic->commutes || use->is_mixed ||
+        bool sees_order = !atomic->commutes || is_mixed[atomic->is_shared] ||
                           state->ids[atomic->result->index].is_read ||
                           (use->is_accessed && !atomic->is_shared);
         state->facts->sees_order |= sees_order;
