@@ -158,12 +158,37 @@ static void note_write(amber_buffer *buffer, bool through_image) {
     buffer->image_is_stale = !through_image;
 }
 
+static bool entry_writes(const shale_entry_point *entry, const amber_descriptor *descriptor) {
+    for (uint32_t i = 0; i < entry->resource_count; i++) {
+        const shale_resource *resource = &entry->resources[i];
+        if (resource->written && resource->set == descriptor->set &&
+            resource->binding == descriptor->binding)
+            return true;
+    }
+    return false;
+}
+
+static bool stage_writes(const amber_stage *stage, const amber_descriptor *descriptor) {
+    if (!stage->shader)
+        return false;
+    const shale_reflection *reflection = shale_module_reflect(stage->shader->module);
+    for (uint32_t i = 0; i < reflection->entry_point_count; i++) {
+        const shale_entry_point *entry = &reflection->entry_points[i];
+        if ((!stage->entry || strcmp(entry->name, stage->entry) == 0) &&
+            entry_writes(entry, descriptor))
+            return true;
+    }
+    return false;
+}
+
 // Attachments come last, so what they hold counts if a buffer is written in two roles.
 static void note_writes(const amber_command *command) {
     const amber_pipeline *pipeline = command->pipeline;
     FOR_EACH (descriptor, pipeline->descriptors)
-        if (descriptor->is_writable && command->verb != CLEAR)
-            note_write(descriptor->buffer, descriptor->role == ROLE_IMAGE);
+        for (shale_stage i = 0; i < SHALE_STAGE_COUNT; i++)
+            if (descriptor->is_writable && command->verb != CLEAR &&
+                stage_writes(&pipeline->stages[i], descriptor))
+                note_write(descriptor->buffer, descriptor->role == ROLE_IMAGE);
     if (pipeline->is_compute)
         return;
     for (int i = 0; i < SHALE_MAX_COLOR_TARGETS; i++) {
