@@ -183,6 +183,7 @@ static const spirv_block *loop(lowering *state, const spirv_block *header) {
         lower_region(state, continue_block, header);
         lower_close(state, repeat);
     }
+    lower_end_turn(state);
     ir_end(state->ir);
     state->depth--;
     return lower_close(state, merge);

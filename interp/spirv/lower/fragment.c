@@ -19,6 +19,7 @@ void lower_begin_fragment(lowering *state) {
     ir_value covered =
         ir_binary(state->ir, OP_and, ir_active(state->ir), ir_unary(state->ir, OP_not, is_helper));
     state->covered_in_quad = ir_ballot(state->ir, covered, QUAD_LANES).low;
+    state->started_in_quad = ir_ballot(state->ir, ir_active(state->ir), QUAD_LANES).low;
 }
 
 void lower_end_fragment(lowering *state) {
@@ -49,19 +50,37 @@ void lower_kill(lowering *state) {
     ir_exit(state->ir, state->invocation);
 }
 
-// The lane goes on only as long as another could need its values.
-static void demote(lowering *state) {
-    discard(state);
-    ir_set(state->ir, state->helper, 0, 0, constant(state, UINT32_MAX));
-    ir_value is_unneeded = constant(state, UINT32_MAX);
-    if (state->covered_in_quad) {
-        ir_value here = ir_ballot(state->ir, ir_active(state->ir), QUAD_LANES).low;
-        ir_value covered_here = ir_binary(state->ir, OP_and, here, state->covered_in_quad);
-        is_unneeded = ir_binary(state->ir, OP_ieq, covered_here, state->covered_in_quad);
-    }
-    ir_if(state->ir, is_unneeded);
+static void end_lanes(lowering *state, ir_value mask) {
+    ir_if(state->ir, mask);
     ir_exit(state->ir, state->invocation);
     ir_end(state->ir);
+}
+
+// Whether the mask has every lane of its quad whose bit is in `lanes`.
+static ir_value holds_lanes(lowering *state, ir_value mask, ir_value lanes) {
+    ir_value in_mask = ir_ballot(state->ir, mask, QUAD_LANES).low;
+    return ir_binary(state->ir, OP_ieq, ir_binary(state->ir, OP_and, in_mask, lanes), lanes);
+}
+
+// If lanes read each other's values, a quad ends only as a whole: helper lanes that were left
+// behind could not learn that nothing needs them.
+static void demote(lowering *state) {
+    discard(state);
+    state->demotes = true;
+    ir_set(state->ir, state->helper, 0, 0, constant(state, UINT32_MAX));
+    end_lanes(state, state->started_in_quad
+                         ? holds_lanes(state, ir_active(state->ir), state->started_in_quad)
+                         : constant(state, UINT32_MAX));
+}
+
+// Lanes that demoted at different places are still running. A loop that waits for a store or an
+// atomic of theirs would never end, so only a loop after or around one pays for this test.
+void lower_end_turn(lowering *state) {
+    if (!state->demotes || !state->covered_in_quad || !state->facts->writes_memory)
+        return;
+    ir_value helpers =
+        ir_binary(state->ir, OP_and, ir_active(state->ir), ir_get(state->ir, state->helper, 0, 0));
+    end_lanes(state, holds_lanes(state, helpers, state->covered_in_quad));
 }
 
 void lower_use_quads(lowering *state) {

@@ -64,8 +64,9 @@ typedef struct lowering {
 
     // In a pixel shader.
     ir_variable helper, discarded;
-    ir_value covered_in_quad; // a bit for each lane that began as no helper
-    bool discards;
+    ir_value started_in_quad; // a bit for each lane that began
+    ir_value covered_in_quad; // and for each that began as no helper
+    bool discards, demotes;   // in the code lowered so far
 } lowering;
 
 static inline uint32_t current_opcode(const lowering *state) {
@@ -145,6 +146,7 @@ bool lower_glsl_interpolation(lowering *state, uint32_t instruction);
 void lower_begin_fragment(lowering *state);
 void lower_end_fragment(lowering *state);
 void lower_kill(lowering *state);
+void lower_end_turn(lowering *state); // of a loop: ends the quads that have only helper lanes
 void lower_use_quads(lowering *state);
 // What lies between these two writes memory that others see, so helper lanes skip it.
 void lower_begin_effect(lowering *state);
