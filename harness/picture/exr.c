@@ -8,7 +8,8 @@
 #define TINYEXR_CALLS(X)         \
     X(ParseEXRVersionFromMemory) \
     X(ParseEXRHeaderFromMemory)  \
-    X(LoadEXRFromMemory)         \
+    X(LoadEXRImageFromMemory)    \
+    X(FreeEXRImage)              \
     X(SaveEXRImageToMemory)      \
     X(FreeEXRHeader)             \
     X(FreeEXRErrorMessage)
@@ -24,12 +25,14 @@ typedef struct exr_codec {
     picture image;
     file_contents file;
     EXRHeader parsed;
+    EXRImage planes;
     const char *problem;
     void *result; // from malloc
 } exr_codec;
 
 static void release(void *context) {
     exr_codec *job = context;
+    job->library.FreeEXRImage(&job->planes);
     job->library.FreeEXRHeader(&job->parsed);
     job->library.FreeEXRErrorMessage(job->problem);
     free(job->result);
@@ -48,6 +51,42 @@ static void check(const exr_codec *job, int status) {
         unsupported_at(job->memory, job->where, "this kind of EXR file: %.*s", length, why);
     if (status != TINYEXR_SUCCESS)
         fail_at(job->memory, job->where, "cannot read this EXR file: %.*s", length, why);
+}
+
+// A file of one channel is grey. Returns -1 if the channel is missing.
+static int plane_of(const EXRHeader *header, int channel) {
+    const char name[] = {"RGBA"[channel], 0};
+    for (int i = 0; i < header->num_channels; i++)
+        if (strcmp(header->channels[i].name, name) == 0 ||
+            (header->num_channels == 1 && name[0] != 'A'))
+            return i;
+    return -1;
+}
+
+static void copy_tile(picture *image, int channel, const void *plane, size_t left, size_t top,
+                      size_t pitch, size_t rows) {
+    for (size_t y = top; y < MIN(top + rows, image->height); y++)
+        for (size_t x = left; x < MIN(left + pitch, image->width); x++)
+            ((uint32_t *)image->samples)[(y * image->width + x) * PICTURE_CHANNELS + channel] =
+                ((const uint32_t *)plane)[(y - top) * pitch + x - left];
+}
+
+static void copy_channel(exr_codec *job, int channel) {
+    picture *image = &job->image;
+    int plane = plane_of(&job->parsed, channel);
+    if (plane < 0 && channel < PICTURE_CHANNELS - 1)
+        fail_at(job->memory, job->where, "this EXR file has no %c channel", "RGB"[channel]);
+    for (size_t i = 0; plane < 0 && i < picture_pixel_count(image); i++)
+        ((uint32_t *)image->samples)[i * PICTURE_CHANNELS + channel] =
+            image->type == SAMPLE_U32 ? 1 : float_bits(1);
+    if (plane >= 0 && job->planes.images)
+        copy_tile(image, channel, job->planes.images[plane], 0, 0, image->width, image->height);
+    size_t width = job->parsed.tile_size_x, height = job->parsed.tile_size_y;
+    for (int i = 0; plane >= 0 && i < job->planes.num_tiles; i++) {
+        const EXRTile *tile = &job->planes.tiles[i];
+        copy_tile(image, channel, tile->images[plane], tile->offset_x * width,
+                  tile->offset_y * height, width, height);
+    }
 }
 
 static void decode(void *context) {
@@ -72,11 +111,15 @@ static void decode(void *context) {
             image->comment = arena_text(job->memory, (char *)attribute->value, attribute->size);
     }
 
-    // This call copies the bits of integer channels, though it calls them floats.
-    int width, height;
-    check(job, job->library.LoadEXRFromMemory((float **)&job->result, &width, &height, bytes, size,
-                                              &job->problem));
-    memcpy(image->samples, job->result, picture_pixel_count(image) * picture_pixel_size(image));
+    // LoadEXRFromMemory would do the rest, but it leaks its own header if the file is damaged.
+    for (int i = 0; i < header->num_channels; i++)
+        if (header->pixel_types[i] == TINYEXR_PIXELTYPE_HALF)
+            header->requested_pixel_types[i] = TINYEXR_PIXELTYPE_FLOAT;
+    EXRImage planes = {0};
+    check(job, job->library.LoadEXRImageFromMemory(&planes, header, bytes, size, &job->problem));
+    job->planes = planes;
+    for (int channel = 0; channel < PICTURE_CHANNELS; channel++)
+        copy_channel(job, channel);
 }
 
 picture exr_decode(arena *memory, place where, file_contents file) {

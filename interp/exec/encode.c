@@ -172,6 +172,9 @@ static void encode_registers(const encoder *state) {
     program *shader = state->shader;
     ARRAY(constant_register) constants = {0};
     ARRAY(port_register) inputs = {0}, outputs = {0};
+    // Even when empty, these are not NULL, so that callers may add their counts to them.
+    RESERVE(state->lasting, inputs, 1);
+    RESERVE(state->lasting, outputs, 1);
     FOR_EACH (value, graph->order) {
         const ir_node *node = graph_node(graph, *value);
         if (node->block != PROLOGUE_BLOCK)

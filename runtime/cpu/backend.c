@@ -103,7 +103,7 @@ static uint64_t fed_locations(const shale_pipeline *pipeline) {
     const shale_entry_point *entry = pipeline->stages[last].entry;
     uint64_t fed = 0;
     for (const shale_stage_variable *output = entry->outputs;
-         output < entry->outputs + entry->output_count; output++)
+         output && output < entry->outputs + entry->output_count; output++)
         for (uint64_t at = output->location;
              !output->is_built_in &&
              at < MIN((uint64_t)output->location + output->location_count, 64);
