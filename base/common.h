@@ -13,13 +13,19 @@
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-// With sanitizers, specialised copies of the kernels would take many minutes to compile.
-#if defined(SHALE_SANITIZED)
+// UNROLLED goes before a loop of at most 16 steps, known at least after inlining. Unoptimised or
+// sanitized, the kernels' specialised copies would take minutes to compile, and gain nothing.
+#if defined(SHALE_SANITIZED) || !defined(__OPTIMIZE__)
 #define ALWAYS_INLINE static inline
 #define UNROLLED
 #else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16") // before a loop of at most 16 known steps
+#if defined(__clang__)
+// Given a count, clang unrolls nested loops that many times before it learns how short they are.
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
 #endif
 
 enum { CACHE_LINE = 64 };

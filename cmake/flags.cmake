@@ -14,6 +14,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wno-missin
 # Contraction would fuse a * b + c on some processors only, and so change bits.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-strict-aliasing)
 
+# UNROLLED is only a wish where a loop's length stays unknown.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+
 if(SHALE_WERROR)
   add_compile_options(-Werror)
 endif()
