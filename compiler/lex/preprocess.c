@@ -2,6 +2,7 @@
 // condition.c.
 #include "compiler/lex/preprocessor.h"
 
+#include <glob.h>
 #include <stdlib.h>
 
 void preprocess_count(preprocessor *state, size_t tokens, location at) {
@@ -102,6 +103,33 @@ source_file *preprocess_find_include(preprocessor *state, const token *first, co
     return found || is_quoted ? found : open_beside_includers(state, path, at);
 }
 
+// A path that was written on Windows may differ from the file's in letter case.
+static bool exists_in_another_case(unit *job, const char *folder, size_t length, const char *name) {
+    text_buffer pattern = {0};
+    for (size_t i = 0; i < length; i++)
+        text_format(job->memory, &pattern, folder[i] == '/' ? "%c" : "\\%c", folder[i]);
+    text_append(job->memory, &pattern, "/", length > 0);
+    for (const char *next = name; *next; next++) {
+        char lower = (char)(*next | ('a' - 'A'));
+        if (lower >= 'a' && lower <= 'z')
+            text_format(job->memory, &pattern, "[%c%c]", lower, lower - ('a' - 'A'));
+        else
+            text_format(job->memory, &pattern, *next == '/' ? "%c" : "\\%c", *next);
+    }
+    glob_t matches;
+    bool found = glob(pattern.items, GLOB_NOSORT, NULL, &matches) == 0;
+    globfree(&matches);
+    return found;
+}
+
+static const char *missing_file_hint(preprocessor *state, const char *name) {
+    const char *path = LAST(state->files).input.file->path, *slash = strrchr(path, '/');
+    bool found = exists_in_another_case(state->job, path, slash ? (size_t)(slash - path) : 0, name);
+    FOR_EACH (folder, state->job->options.include_folders)
+        found = found || exists_in_another_case(state->job, *folder, strlen(*folder), name);
+    return found ? "; a file of that name exists in another letter case" : "";
+}
+
 static void include_file(preprocessor *state, const token_list *written, location at) {
     unit *job = state->job;
     bool is_computed = written->count && written->items[0].kind == TOKEN_NAME;
@@ -113,7 +141,8 @@ static void include_file(preprocessor *state, const token_list *written, locatio
     if (!name)
         diagnose_fatal(job, at, "expected \"FILE\" or <FILE> after #include");
     if (!file)
-        diagnose_fatal(job, line.items[0].at, "'%s' file not found", name);
+        diagnose_fatal(job, line.items[0].at, "'%s' file not found%s", name,
+                       missing_file_hint(state, name));
     if (state->files.count > LIMIT_INCLUDE_DEPTH)
         diagnose_limit(job, at, "files included in one another", LIMIT_INCLUDE_DEPTH);
     const char *path = tidy_path(job, file->path);

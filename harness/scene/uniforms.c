@@ -205,9 +205,10 @@ static bool fill_from_material(const filler *self, uniform_slot slot) {
     return true;
 }
 
-static bool fill_from_built_in(const filler *self, uniform_slot slot, place where) {
+static bool fill_from_built_in(const filler *self, uniform_slot slot, const char *name,
+                               place where) {
     scene *owner = self->owner;
-    int index = names_find(NAMES_OF(built_ins), slot.member->name);
+    int index = names_find(NAMES_OF(built_ins), name);
     if (index < 0)
         return false;
     if (!has_shape(slot.member, built_ins[index].rows, built_ins[index].columns))
@@ -255,11 +256,13 @@ static void fill_member(const filler *self, const shale_member *member, char *by
     const tree *value = find_value(self, member->name, &is_shared);
     PUSH(owner->memory, owner->declared_names, member->name);
     if (value) {
+        if (value->kind == TREE_TEXT && fill_from_built_in(self, slot, value->text, value->where))
+            return;
         write_value(owner->memory, bytes, member, value, member->name);
         if (is_shared && member->used)
             add_knob(owner, slot, false);
     } else if (member->used && !fill_from_material(self, slot) &&
-               !fill_from_built_in(self, slot, where)) {
+               !fill_from_built_in(self, slot, member->name, where)) {
         if (!member->name[0])
             fail_at(owner->memory, where, "a block without names needs a buffer from 'bind'");
         complain_unsupplied(self, member, where);

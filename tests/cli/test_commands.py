@@ -45,6 +45,14 @@ class Arguments(Workspace):
 
 
 class Render(Workspace):
+    def test_an_include_in_another_letter_case_is_named_as_the_cause(self) -> None:
+        self.write("my [engine]/lib/light.hlsli", "")
+        for name, hinted in [("Lib/LIGHT.hlsli", True), ("Lib/DARK.hlsli", False)]:
+            self.write("my [engine]/a.hlsl", pixel_shader("1", f'#include "{name}"'))
+            message = self.shale("render 'my [engine]/a.hlsl' -o a.png", 2)
+            self.assertIn("file not found", message)
+            self.assertEqual("another letter case" in message, hinted)
+
     def test_a_lone_shader(self) -> None:
         self.write("a.hlsl", pixel_shader("float4(uv, BLUE, 1)", '#include "b.hlsli"'))
         self.write("engine/b.hlsli", "#define BLUE (LEVEL / 255.0)\n")

@@ -224,6 +224,11 @@ class Values(Workspace):
         for shader in "a.hlsl", "a.frag":
             self.assertEqual(self.render(f"{shader} --size 1x1 --camera '{{eye: [5, 0, 0]}}'"), [(51, 178, 25, 153)])
 
+    def test_a_uniform_of_any_name_can_take_a_built_in(self) -> None:
+        self.write("a.hlsl", pixel_shader("mul(ToEye, float4(1, 2, 3, 1)) * 0.1 + 0.5", "float4x4 ToEye;"))
+        self.assertEqual(self.render("a.hlsl --size 1x1 --camera '{eye: [5, 0, 0]}' --set ToEye=view"), [(51, 178, 25, 153)])
+        self.assertIn("'time' is a float", self.shale("render a.hlsl -o a.png --set ToEye=time", 2))
+
 
 class Errors(Workspace):
     def test_each_names_its_line(self) -> None:
