@@ -81,10 +81,9 @@ static void write_text(debugger *self, text_buffer *text, const shale_finding *f
     text_format(memory, text, "%s: %s: %s [%s]\n", debug_place_text(memory, finding->place), level,
                 finding->message, shale_check_name(finding->check));
     show_source(self, text, finding->place);
-    for (const shale_note *note = finding->notes; note < finding->notes + finding->note_count;
-         note++)
-        text_format(memory, text, "%s: note: %s\n", debug_place_text(memory, note->place),
-                    note->text);
+    for (size_t i = 0; i < finding->note_count; i++)
+        text_format(memory, text, "%s: note: %s\n",
+                    debug_place_text(memory, finding->notes[i].place), finding->notes[i].text);
     if (finding->count == 1)
         text_format(memory, text, "  once, at");
     else
