@@ -24,11 +24,11 @@ typedef struct assembler {
 // Fuses operations, and widens the scalars that no handler takes as they are.
 void assembler_fuse(assembler *state);
 // Puts the nodes in order, with labels, jumps and the copies into carried values.
-void assembler_schedule(assembler *state);
+void assembler_schedule(assembler *owner);
 // Decides what is read from the accumulator, and gives the other values registers.
-void assembler_allocate(assembler *state);
+void assembler_allocate(assembler *owner);
 // Writes the code, constants and ports into the program, in its own arena.
-void assembler_encode(assembler *state, program *shader);
+void assembler_encode(assembler *owner, program *shader);
 
 // The form that takes most operands from the accumulator, which holds `held` (0 for nothing); NULL
 // if none fits. It may swap operands that commute.

@@ -5,8 +5,10 @@
 #include "interp/exec/kernels/handler.h"
 #include "interp/exec/kernels/operations.h"
 
+// UBSan would find only constant indices to check here, and take minutes over it. The operations
+// themselves, and all accesses under ASan, are still checked.
 #define VECTOR_HANDLER(pa, pb, pc_, pd, name, count, stores)                                 \
-    HANDLER(name##_##pa##pb##pc_##pd##stores) {                                              \
+    __attribute__((no_sanitize("undefined"))) HANDLER(name##_##pa##pb##pc_##pd##stores) {    \
         OPEN_ACCUMULATOR;                                                                    \
         OPEN_##pa(a, 0);                                                                     \
         OPEN_##pb(b, 1);                                                                     \
