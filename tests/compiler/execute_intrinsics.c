@@ -44,6 +44,9 @@ static const snippet waves[] = {
      "32 253 0 1 1 1 1 1 0 0 0 1", .threads = 8},
     {"arithmetic", "", "put(WaveActiveProduct(lane + 1)); put(QuadReadLaneAt(lane * 10, 1)); if (lane % 2) put(WavePrefixSum(lane));",
      "40320 50 9", .threads = 8},
+    {"WaveSize only warns, as in DXC", "[WaveSize(8)]", "put(WaveGetLaneCount()); put(WaveActiveSum(lane));", "32 120", .threads = 16},
+    {"barriers without a wait", "groupshared uint word;",
+     "word = 5; GroupMemoryBarrier(); DeviceMemoryBarrier(); AllMemoryBarrier(); AllMemoryBarrierWithGroupSync(); put(word);", "5"},
     {"partitions", "",
      "uint4 same = WaveMatch(lane % 3); put(same.x); put(WaveMultiPrefixSum(lane, same)); put(WaveMultiPrefixProduct(lane + 1, same));"
      "put(WaveMultiPrefixBitOr(1u << lane, same)); put(WaveMultiPrefixCountBits(lane > 2, same));",
@@ -92,6 +95,10 @@ static const snippet resources[] = {
     {"writing", TEXTURES,
      "cells[uint3(1, 2, 3)] += 0.5; put(cells.Load(int3(1, 2, 3))); notes[uint2(0, 5)] = 9; put(notes[uint2(0, 5)]); pairs[1].y = 8; put(pairs[1]);",
      "321.5 9 2 8"},
+    {"combined and typed by attribute",
+     "[[vk::combinedImageSampler]] [[vk::binding(4)]] Texture2D<min16float> both; [[vk::combinedImageSampler]] [[vk::binding(4)]] SamplerState own;"
+     "[[vk::binding(9), vk::image_format(\"rg32f\")]] RWBuffer<half2> halves;",
+     "put(both.SampleLevel(own, float2(0.5, 0.375), 0)); put(halves[3]);", "11.5 6 7"},
     {"queues",
      "struct Item { bool flag; float x; }; [[vk::binding(3), vk::counter_binding(10)]] AppendStructuredBuffer<Item> queue;"
      "[[vk::binding(3), vk::counter_binding(10)]] ConsumeStructuredBuffer<Item> taken;"

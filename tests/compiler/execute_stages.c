@@ -18,7 +18,9 @@ typedef struct drawing {
     const char *name, *vertex, *pixel;
     const char *want; // the colour, and then the depth
     const char *vertex_flags, *pixel_flags, *geometry, *hull, *domain;
-    uint32_t first_instance, samples;
+    uint32_t first_vertex, first_instance, samples;
+    shale_topology topology;
+    bool times_second_source;
 } drawing;
 
 // clang-format off
@@ -38,6 +40,29 @@ static const drawing drawings[] = {
      .pixel_flags = "-fspv-target-env=vulkan1.3"},
     {"clip", COVERING, "float4 main(float4 p : SV_Position) : SV_Target { clip(float2(1, 3 - p.x)); return 1; }", "0 0 0 0 1"},
     {"depth", COVERING, "float4 main(out float d : SV_DepthLessEqual) : SV_Target { d = 0.25; return 1; }", "1 1 1 1 0.25"},
+    {"depth that only grows", COVERING, "float4 main(out float d : SV_DepthGreaterEqual) : SV_Target { d = 0.75; return 1; }", "1 1 1 1 0.75"},
+    {"built-ins by name, and waves of pixels", COVERING,
+     "float4 main([[vk::builtin(\"HelperInvocation\")]] bool helper : H) : SV_Target {"
+     "return float4(helper, WaveGetLaneIndex(), WaveGetLaneCount(), 1); }", "0 7 32 1 0.5"},
+    {"locations by number",
+     CORNER "float4 main(uint i : SV_VertexID, [[vk::location(3)]] out float a : A, [[vk::location(1)]] out float b : B) : SV_Position {"
+     "a = 1; b = 2; return corner(i); }",
+     "float4 main([[vk::location(1)]] float x : X, [[vk::location(3)]] float y : Y) : SV_Target { return float4(x, y, 0, 0); }", "2 1 0 0 0.5"},
+    {"the first vertex",
+     CORNER "float4 main(uint i : SV_VertexID, int base : SV_StartVertexLocation, out int o : O) : SV_Position { o = base; return corner(i); }",
+     "float4 main(int o : O) : SV_Target { return o; }", "6 6 6 6 0.5", "-fvk-support-nonzero-base-vertex", .first_vertex = 6},
+    {"a stream of lines", WITH_VARYINGS, SHOW_VARYINGS, "0.4375 0 3.5 1.5 0.5",
+     .geometry = VARYINGS "[maxvertexcount(2)] void main(triangle V v[3], inout LineStream<V> to) {"
+     "for (int i = 0; i < 2; i++) { V end = {4 * i - 1, -0.25, 0.5, 1, i, 0}; to.Append(end); } }"},
+    {"a stream of points", WITH_VARYINGS, SHOW_VARYINGS, "2 0 3.5 1.5 0.5",
+     .geometry = VARYINGS "[maxvertexcount(1)] void main(triangle V v[3], uint n : SV_PrimitiveID, inout PointStream<V> to) {"
+     "V dot = {0.75, -0.25, 0.5, 1, v[1].at.x, n}; to.Append(dot); }"},
+    {"a triangle with its neighbours", WITH_VARYINGS, SHOW_VARYINGS, "0.875 0.375 3.5 1.5 0.5", .topology = SHALE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY,
+     .geometry = VARYINGS "[maxvertexcount(3)] void main(triangleadj V v[6], inout TriangleStream<V> to) {"
+     "to.Append(v[5]); to.Append(v[1]); to.Append(v[2]); }"},
+    {"two sources", COVERING,
+     "void main([[vk::location(0), vk::index(0)]] out float4 a : SV_Target0, [[vk::location(0), vk::index(1)]] out float4 b : SV_Target1) {"
+     "a = 3; b = float4(1, 2, 3, 4); }", "3 6 9 12 0.5", .times_second_source = true},
     {"early tests", COVERING, "[earlydepthstencil] float4 main() : SV_Target { discard; return 1; }", "0 0 0 0 0.5"},
     {"inverted y", WITH_VARYINGS, SHOW_VARYINGS, "0.875 0.625 3.5 1.5 0.5", "-fvk-invert-y"},
     {"locations by name", CORNER "float4 main(uint i : SV_VertexID, out float b : B, out float a : A) : SV_Position { a = 1; b = 2; return corner(i); }",
@@ -80,7 +105,9 @@ static void check_drawing(drawing test, job_buffer vertices) {
         .geometry = {test.geometry},
         .fragment = {.hlsl = test.pixel, .flags = test.pixel_flags},
         .vertices = vertices,
-        .draw = {.first_instance = test.first_instance},
+        .draw = {.count = test.topology ? 6 : 3,
+                 .first = test.first_vertex,
+                 .first_instance = test.first_instance},
         .size = {SIDE, SIDE},
         .samples = test.samples,
         .pixels = BUFFER_OF(pixels),
@@ -88,6 +115,9 @@ static void check_drawing(drawing test, job_buffer vertices) {
         .depths = {depths, MAX(test.samples, 1) * sizeof(float[SIDE * SIDE])},
         .state = {.depth = {.test = true, .write = true, .compare = SHALE_COMPARE_LESS}},
     };
+    job.state.input.topology = test.topology;
+    shale_blend_equation product = {SHALE_FACTOR_SRC1_COLOR, SHALE_FACTOR_ZERO};
+    job.state.blend.targets[0] = (shale_target_blend){test.times_second_source, product, product};
     if (test.hull) {
         job.state.input.topology = SHALE_TOPOLOGY_PATCH_LIST;
         job.state.input.patch_points = 3;

@@ -255,3 +255,21 @@ Test(checks, without_lines_they_name_ids_and_can_be_ignored) {
         rig_close(bench);
     }
 }
+
+Test(checks, an_unreachable_block_that_is_not_reached_is_no_finding) {
+    static const char assembly[] =
+        "OpCapability Shader\n OpMemoryModel Logical GLSL450\n"
+        "OpEntryPoint GLCompute %main \"main\" %index\n OpExecutionMode %main LocalSize 4 1 1\n"
+        "OpDecorate %index BuiltIn LocalInvocationIndex\n"
+        "%void = OpTypeVoid\n %type = OpTypeFunction %void\n %bool = OpTypeBool\n"
+        "%uint = OpTypeInt 32 0\n %input = OpTypePointer Input %uint\n"
+        "%index = OpVariable %input Input\n %four = OpConstant %uint 4\n"
+        "%main = OpFunction %void None %type\n %a = OpLabel\n %own = OpLoad %uint %index\n"
+        "%fine = OpINotEqual %bool %own %four\n OpSelectionMerge %c None\n"
+        "OpBranchConditional %fine %b %c\n"
+        "%b = OpLabel\n OpReturn\n %c = OpLabel\n OpUnreachable\n OpFunctionEnd\n";
+    rig *bench = rig_open(&(shale_device_desc){.debug = &(shale_debug_desc){true}});
+    run_groups(bench, (shader_text){.assembly = assembly}, (knobs){0}, 1);
+    cr_expect_str_eq(findings_text(bench), "none");
+    rig_close(bench);
+}
