@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
-project(shale VERSION 0.1.0 DESCRIPTION "A GPU in software, with the same bits everywhere" LANGUAGES C)
+
+file(STRINGS include/shale/shale.h version REGEX "^#define SHALE_VERSION_")
+list(TRANSFORM version REPLACE "[^0-9]" "")
+list(JOIN version . version)
+project(shale VERSION ${version} DESCRIPTION "A GPU in software, with the same bits everywhere" LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)

@@ -14,7 +14,7 @@ typedef struct arena_chunk {
 static char *add_chunk(arena *memory, size_t size) {
     arena_chunk *chunk = calloc(1, sizeof *chunk + size);
     if (!chunk)
-        fail(memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(memory->on_failure);
     chunk->previous = memory->chunks;
     memory->chunks = chunk;
     memory->reserved += size;
@@ -37,7 +37,7 @@ static char *take(arena *memory, size_t size) {
 void *arena_allocate(arena *memory, size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        fail(memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(memory->on_failure);
     char *result = take(memory, round_up(MAX(bytes, 1), ALIGNMENT));
     ASAN_UNPOISON_MEMORY_REGION(result, bytes);
     return result;

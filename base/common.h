@@ -13,6 +13,15 @@
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+// A program that embeds shale may ask for a sanitizer with its own flags.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SHALE_SANITIZED 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SHALE_SANITIZED 1
+#endif
+#endif
+
 // UNROLLED goes before a loop of at most 16 steps, known at least after inlining. Unoptimised or
 // sanitized, the kernels' specialised copies would take minutes to compile, and gain nothing.
 #if defined(SHALE_SANITIZED) || !defined(__OPTIMIZE__)

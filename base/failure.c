@@ -20,6 +20,10 @@ shale_status report(shale_error *error, shale_status status, const char *format,
     return status;
 }
 
+shale_status report_no_memory(shale_error *error) {
+    return report(error, SHALE_NO_MEMORY, "out of memory");
+}
+
 shale_status attempt(failure *on_failure, shale_error *error, void (*work)(void *context),
                      void *context) {
     on_failure->status = SHALE_OK;
@@ -35,5 +39,10 @@ void fail(failure *on_failure, shale_status status, const char *format, ...) {
     write_message(on_failure->error, format, arguments);
     va_end(arguments);
     on_failure->status = status;
+    longjmp(on_failure->escape, 1);
+}
+
+void fail_no_memory(failure *on_failure) {
+    on_failure->status = report_no_memory(on_failure->error);
     longjmp(on_failure->escape, 1);
 }

@@ -18,6 +18,7 @@ typedef struct failure {
 // Writes the message, if `error` is not NULL, and returns `status`.
 shale_status report(shale_error *error, shale_status status, const char *format, ...)
     PRINTF_LIKE(3, 4);
+shale_status report_no_memory(shale_error *error);
 
 // Runs work(context). Returns SHALE_OK, or the status that it passed to fail(on_failure, ...).
 shale_status attempt(failure *on_failure, shale_error *error, void (*work)(void *context),
@@ -25,3 +26,4 @@ shale_status attempt(failure *on_failure, shale_error *error, void (*work)(void 
 
 _Noreturn void fail(failure *on_failure, shale_status status, const char *format, ...)
     PRINTF_LIKE(3, 4);
+_Noreturn void fail_no_memory(failure *on_failure);

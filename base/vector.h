@@ -78,7 +78,6 @@ ALWAYS_INLINE uint32_t mask_bits(vi32 mask) {
 }
 
 ALWAYS_INLINE vi32 mask_from_bits(uint32_t bits) {
-
 #if defined(__AVX512F__)
     return (vi32)_mm512_movm_epi32((__mmask16)bits);
 #else

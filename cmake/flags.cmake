@@ -6,13 +6,20 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 string(REPLACE "-O3" "-O2" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
-# A project that embeds shale and names no build type would otherwise get it unoptimised.
-add_compile_options($<$<CONFIG:>:-O2>)
+
+# Unoptimised, shale is too slow to use, so a project that embeds it gets -O2 whatever it builds.
+# Only there does gcc turn the interpreter's calls into jumps: see interp/exec/kernels/handler.h.
+set(is_optimised $<OR:$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>,$<CONFIG:Release,RelWithDebInfo>>)
+add_compile_options("$<${is_optimised}:-O2;-foptimize-sibling-calls;-DSHALE_TAIL_CALLS>")
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wno-missing-field-initializers)
-# Contraction would fuse a * b + c on some processors only, and so change bits.
-add_compile_options(-ffp-contract=off -fno-math-errno -fno-strict-aliasing)
+# Contraction would fuse a * b + c on some processors only, and so change bits. So would fast
+# maths, which an embedding project's flags may ask for.
+add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno -fno-strict-aliasing)
+# library.cmake hides names in linked machine code, which link-time optimisation would put off.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+add_compile_options(-fno-lto)
 
 # UNROLLED is only a wish where a loop's length stays unknown.
 add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
@@ -32,9 +39,4 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND SHALE_ISAS avx2 avx512)
   set(SHALE_FLAGS_avx2 -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
   set(SHALE_FLAGS_avx512 ${SHALE_FLAGS_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
-endif()
-
-# Only at these levels does gcc turn the interpreter's calls into jumps: interp/exec/kernels/handler.h.
-if(NOT SHALE_SANITIZE)
-  add_compile_definitions($<$<OR:$<CONFIG:Release,RelWithDebInfo>,$<CONFIG:>>:SHALE_TAIL_CALLS>)
 endif()

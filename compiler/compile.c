@@ -1,5 +1,6 @@
 // The compiler's public calls, and its pipeline: lex/ preprocesses, front/ parses and checks into
 // the tree of tree/, and emit/ writes SPIR-V for what the entry point reaches.
+#include "base/boundary.h"
 #include "base/float_mode.h"
 #include "compiler/emit/emit.h"
 #include "compiler/front/front.h"
@@ -83,12 +84,24 @@ static void record_failure(void *context) {
                 whole->on_failure.error->message);
 }
 
+static bool has_its_arguments(const shale_compile_desc *desc) {
+    for (size_t i = 0; i < desc->argument_count; i++)
+        if (!desc->arguments || !desc->arguments[i])
+            return false;
+    return true;
+}
+
 shale_status shale_compile(const shale_compile_desc *desc, shale_compilation **result,
                            shale_error *error) {
+    if (result)
+        *result = NULL;
+    if (!desc || !result || !has_its_arguments(desc))
+        return report_null(error, __func__);
+    if (CHECK_RESERVED(desc, error) != SHALE_OK)
+        return SHALE_UNSUPPORTED;
     compilation *whole = calloc(1, sizeof *whole);
-    *result = NULL;
     if (!whole)
-        return report(error, SHALE_NO_MEMORY, "out of memory");
+        return report_no_memory(error);
     whole->memory.on_failure = &whole->on_failure;
     whole->job = (unit){&whole->memory, desc};
 

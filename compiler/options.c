@@ -285,7 +285,7 @@ static const flag_row flags[] = {
 
 bool shale_compile_flag(size_t index, const char **spelling, const char **meaning) {
     for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (flags[i].meaning && index-- == 0) {
+        if (spelling && meaning && flags[i].meaning && index-- == 0) {
             *spelling = flags[i].spelling;
             *meaning = flags[i].meaning;
             return true;

@@ -46,7 +46,7 @@ void jobs_run(arena *memory, job_list *jobs, unsigned threads, void *shared) {
         return;
     pool *workers = pool_create((unsigned)MIN(MAX(threads, 1), jobs->count));
     if (!workers)
-        fail(memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(memory->on_failure);
     pool_run(workers, jobs->count, run_one, &(batch){jobs->items, shared});
     pool_destroy(workers);
     FOR_EACH (done, *jobs)

@@ -34,7 +34,7 @@ static place place_of(const builder *reader, yaml_mark_t mark) {
 static _Noreturn void fail_to_parse(builder *reader) {
     const yaml_parser_t *parser = &reader->parser;
     if (parser->error == YAML_MEMORY_ERROR)
-        fail(reader->memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(reader->memory->on_failure);
     if (parser->error == YAML_READER_ERROR)
         fail_at(reader->memory, reader->origin, "%s at byte %zu; save the file as UTF-8 text",
                 parser->problem, parser->problem_offset);
@@ -164,7 +164,7 @@ const tree *tree_parse(arena *memory, place origin, const char *text, size_t siz
         text = blank_empty_entries(memory, text, size);
     builder reader = {memory, origin, flags, {(char *)text, size}, .root = {origin, .text = ""}};
     if (!yaml_parser_initialize(&reader.parser))
-        fail(memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(memory->on_failure);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, size);
     with_cleanup(memory, read_stream, close_parser, &reader);
     return arena_copy(memory, &reader.root, sizeof reader.root);

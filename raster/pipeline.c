@@ -80,7 +80,7 @@ shale_status raster_pipeline_create(const rasterizer *raster, const raster_pipel
                                     raster_pipeline **created, shale_error *error) {
     raster_pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline)
-        return report(error, SHALE_NO_MEMORY, "out of memory");
+        return report_no_memory(error);
     pipeline->memory.on_failure = &pipeline->on_failure;
     pipeline->workers = pool_size(raster->threads);
     pipeline->state = *desc->state;

@@ -25,7 +25,7 @@ static shale_status build(shale_buffer *buffer, const shale_buffer_desc *desc, s
 shale_status shale_buffer_create(shale_device *device, const shale_buffer_desc *desc,
                                  shale_buffer **buffer, shale_error *error) {
     if (!device || !desc || !buffer)
-        return report_null(error, __func__);
+        return REFUSE_NULL(buffer, error);
     *buffer = object_create(device, OBJECT_BUFFER, sizeof **buffer, desc->label, backend_destroy);
     if (!*buffer)
         return report_no_memory(error);

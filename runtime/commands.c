@@ -17,7 +17,7 @@ static void empty_list(object *self) {
 shale_status shale_commands_create(shale_device *device, shale_commands **commands,
                                    shale_error *error) {
     if (!device || !commands)
-        return report_null(error, __func__);
+        return REFUSE_NULL(commands, error);
     *commands = object_create(device, OBJECT_COMMANDS, sizeof **commands, NULL, empty_list);
     if (!*commands)
         return report_no_memory(error);

@@ -47,7 +47,7 @@ static shale_status build(shale_image *picture, shale_error *error) {
 shale_status shale_image_create(shale_device *device, const shale_image_desc *desc,
                                 shale_image **picture, shale_error *error) {
     if (!device || !desc || !picture)
-        return report_null(error, __func__);
+        return REFUSE_NULL(picture, error);
     *picture = object_create(device, OBJECT_IMAGE, sizeof **picture, desc->label, backend_destroy);
     if (!*picture)
         return report_no_memory(error);
@@ -160,7 +160,9 @@ shale_status view_complete(shale_view *view, shale_error *error) {
     const shale_image *picture = view->image;
     image_view_desc desc = view_description(view);
     image_view checked;
-    shale_status status = image_view_init(&checked, &picture->layout, &desc, error);
+    shale_status status = CHECK_RESERVED(view, error);
+    if (status == SHALE_OK)
+        status = image_view_init(&checked, &picture->layout, &desc, error);
     if (status != SHALE_OK)
         return object_blame(&picture->base, status, error);
     view->format = view->format ? view->format : picture->desc.format;

@@ -77,21 +77,3 @@ shale_status object_blame(const object *self, shale_status status, shale_error *
         return status;
     return report(error, status, "%s: %s", self->name, error->message);
 }
-
-shale_status report_no_memory(shale_error *error) {
-    return report(error, SHALE_NO_MEMORY, "out of memory");
-}
-
-shale_status report_null(shale_error *error, const char *call) {
-    return report(error, SHALE_INVALID, "%s was given NULL for something that it needs", call);
-}
-
-shale_status check_reserved(const uint64_t *words, size_t count, shale_error *error) {
-    for (size_t i = 0; i < count; i++)
-        if (words[i])
-            return report(error, SHALE_UNSUPPORTED,
-                          "a reserved field is set: zero the descriptor first, or use a shale "
-                          "later than %s",
-                          shale_version());
-    return SHALE_OK;
-}

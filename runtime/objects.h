@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/boundary.h"
 #include "interp/image/transfer.h"
 
 #include <pthread.h>
@@ -106,12 +107,10 @@ void objects_finish_all(shale_device *device);
 // Puts the object's name before the message of a failure, unless that has a place of its own.
 shale_status object_blame(const object *self, shale_status status, shale_error *error);
 
-shale_status report_no_memory(shale_error *error);
-shale_status report_null(shale_error *error, const char *call);
+// For a call that creates an object and was given NULL: gives NULL in turn, if there is a place.
+#define REFUSE_NULL(created, error) \
+    ((created) ? *(created) = NULL : NULL, report_null(error, __func__))
 
-#define CHECK_RESERVED(desc, error) \
-    check_reserved((desc)->reserved, COUNT_OF((desc)->reserved), error)
-shale_status check_reserved(const uint64_t *words, size_t count, shale_error *error);
 shale_status device_start_debugging(shale_device *device, const shale_device_desc *desc,
                                     shale_error *error);
 shale_status check_wave_size(uint32_t wave_size, shale_error *error);

@@ -17,7 +17,7 @@ static void finish_module(object *self) {
 shale_status shale_module_create(shale_device *device, const shale_module_desc *desc,
                                  shale_module **module, shale_error *error) {
     if (!device || !desc || !module || (desc->size && !desc->code))
-        return report_null(error, __func__);
+        return REFUSE_NULL(module, error);
     *module = object_create(device, OBJECT_MODULE, sizeof **module, desc->label, finish_module);
     if (!*module)
         return report_no_memory(error);
@@ -110,6 +110,7 @@ static void add_stage(pipeline_builder *builder, shale_stage stage) {
     const shale_entry_point *entry = shale_module_entry_point(shader.module, stage, shader.entry);
     if (!entry)
         refuse_entry_point(builder, stage);
+    require(builder, CHECK_RESERVED(&shader, &builder->message));
     if (shader.wave_size)
         require(builder, check_wave_size(shader.wave_size, &builder->message));
     if (shader.constant_count && !shader.constants)
@@ -185,7 +186,7 @@ static void finish_pipeline(object *self) {
 shale_status shale_pipeline_create(shale_device *device, const shale_pipeline_desc *desc,
                                    shale_pipeline **pipeline, shale_error *error) {
     if (!device || !desc || !pipeline)
-        return report_null(error, __func__);
+        return REFUSE_NULL(pipeline, error);
     *pipeline =
         object_create(device, OBJECT_PIPELINE, sizeof **pipeline, desc->label, finish_pipeline);
     if (!*pipeline)

@@ -58,6 +58,7 @@ static void take_view(shale_commands *commands, const pipeline_slot *slot, shale
 
 static void take_sampler(shale_commands *commands, const pipeline_slot *slot,
                          shale_binding *binding) {
+    record_require(commands, CHECK_RESERVED(&binding->sampler, &commands->message));
     image_sampler checked;
     if (image_sampler_init(&checked, &binding->sampler, &commands->message) != SHALE_OK)
         REJECT_SLOT(commands, slot, "has a bad sampler: %s", commands->message.message);
@@ -67,6 +68,7 @@ static void take_sampler(shale_commands *commands, const pipeline_slot *slot,
 // Fields that the slot does not read are zeroed, as nothing keeps their objects alive.
 static void take_binding(shale_commands *commands, const pipeline_slot *slot,
                          shale_binding *binding) {
+    record_require(commands, CHECK_RESERVED(binding, &commands->message));
     if (slot->kinds & (BUFFER_KINDS | TEXEL_BUFFER_KINDS))
         take_buffer(commands, slot, binding);
     else

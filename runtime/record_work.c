@@ -82,10 +82,12 @@ static void take_targets(shale_commands *commands, shale_pass_desc *pass) {
     const shale_limits *limits = &commands->base.device->info.limits;
     uint32_t room[3] = {limits->image_size, limits->image_size, limits->image_layers};
     bool has_target = pass->depth.view.image;
+    record_require(commands, CHECK_RESERVED(&pass->depth, &commands->message));
     if (has_target)
         take_target(commands, pass, &pass->depth.view, true, room);
     for (shale_color_target *color = pass->colors; color < pass->colors + COUNT_OF(pass->colors);
          color++) {
+        record_require(commands, CHECK_RESERVED(color, &commands->message));
         if (!color->view.image && !color->resolve.image)
             continue;
         take_target(commands, pass, &color->view, false, room);

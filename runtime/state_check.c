@@ -36,7 +36,8 @@ static shale_status check_attribute(const shale_input_state *input, uint32_t ind
         FIELD_OF(attribute, location, SHALE_MAX_VERTEX_ATTRIBUTES - 1),
         FIELD_OF(attribute, buffer, SHALE_MAX_VERTEX_BUFFERS - 1),
     };
-    return check_fields(fields, COUNT_OF(fields), "a vertex attribute", error);
+    shale_status status = check_fields(fields, COUNT_OF(fields), "a vertex attribute", error);
+    return status == SHALE_OK ? CHECK_RESERVED(attribute, error) : status;
 }
 
 static shale_status check_stencil_face(const shale_stencil_face *face, shale_error *error) {
@@ -79,5 +80,5 @@ shale_status graphics_state_check(const shale_graphics_state *state, shale_error
         const shale_target_blend *target = &state->blend.targets[i / 2];
         status = check_equation(i % 2 ? &target->alpha : &target->color, error);
     }
-    return status;
+    return status == SHALE_OK ? CHECK_RESERVED(state, error) : status;
 }

@@ -79,7 +79,7 @@ const tweak *wish_find_tweak(const view_wish *wish, const char *name) {
 static void *allocate_with_arena(renderer *self, size_t size) {
     arena *memory = calloc(1, size);
     if (!memory)
-        fail(&self->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(&self->on_failure);
     memory->on_failure = &self->on_failure;
     return memory;
 }

@@ -11,7 +11,7 @@
 static const char *read_float(unit *job, const char *text, number_literal *result) {
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!c_locale)
-        fail(job->memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(job->memory->on_failure);
     char *suffix;
     result->real = strtod_l(text, &suffix, c_locale);
     if ((*suffix | ' ') == 'f' || (!*suffix && job->options.language == HLSL_202X))

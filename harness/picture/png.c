@@ -56,7 +56,7 @@ static void release(void *context) {
 
 static void check(const codec *job, int problem) {
     if (problem == SPNG_EMEM)
-        fail(job->memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(job->memory->on_failure);
     if (problem)
         fail_at(job->memory, job->where, "not a valid PNG file: %s", spng_strerror(problem));
 }

@@ -191,7 +191,7 @@ static void create_blank(scene *self, scene_image *image) {
         desc->memory = self->output_texels = calloc((size_t)desc->size[0] * desc->size[1],
                                                     shale_format_describe(desc->format)->bytes);
         if (!desc->memory)
-            fail(self->memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+            fail_no_memory(self->memory->on_failure);
     }
     create_image(self->memory, self->device, image);
     if (image->fill)

@@ -394,7 +394,7 @@ static void check_and_debug(void *context) {
     checker *self = context;
     self->settings->debugging->desc.user = open_memstream(&self->printed, &self->printed_size);
     if (!self->settings->debugging->desc.user)
-        fail(self->memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(self->memory->on_failure);
     with_cleanup(self->memory, check_test, add_debugging, self);
     write_goldens(self);
 }

@@ -21,7 +21,7 @@ static void append_samples(arena *memory, text_buffer *json, const picture *imag
     char *packed = NEW_ARRAY(memory, char, capacity);
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
     if (!compressor)
-        fail(memory->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(memory->on_failure);
     size = libdeflate_zlib_compress(compressor, image->samples, size, packed, capacity);
     libdeflate_free_compressor(compressor);
     text_format(memory, json, "{\"width\": %u, \"height\": %u, \"type\": %d, \"samples\": \"",

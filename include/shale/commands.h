@@ -13,8 +13,11 @@
 
 typedef struct shale_commands shale_commands;
 
+// Makes an empty list, for the device's objects.
 SHALE_API shale_status shale_commands_create(shale_device *device, shale_commands **commands,
                                              shale_error *error);
+
+// No other thread may be recording or submitting the list.
 SHALE_API void shale_commands_destroy(shale_commands *commands);
 
 // Empties the list, and forgets its mistake.
@@ -41,6 +44,7 @@ typedef struct shale_binding {
     shale_format texel_format;  // for a texel buffer
     shale_view view;            // for a sampled or storage image, or a combined one
     shale_sampler_desc sampler; // for a sampler, or a combined image and sampler
+    uint64_t reserved[2];
 } shale_binding;
 
 // Every set and binding that the shaders use must be here; others are ignored. Elements of an
@@ -64,7 +68,7 @@ typedef struct shale_dispatch_desc {
     uint64_t reserved[4];
 } shale_dispatch_desc;
 
-// This, like every command but a draw, must be outside a pass.
+// Runs a compute shader. This, like every command but a draw, must be outside a pass.
 SHALE_API void shale_dispatch(shale_commands *commands, const shale_dispatch_desc *desc);
 
 // Passes and draws
@@ -81,6 +85,7 @@ typedef struct shale_color_target {
     bool clear;      // otherwise the target keeps what it holds
     shale_color clear_color;
     shale_view resolve; // optional: receives the average of the samples when the pass ends
+    uint64_t reserved[2];
 } shale_color_target;
 
 typedef struct shale_depth_target {
@@ -88,6 +93,7 @@ typedef struct shale_depth_target {
     bool clear_depth, clear_stencil;
     float depth;
     uint8_t stencil;
+    uint64_t reserved[12];
 } shale_depth_target;
 
 typedef struct shale_pass_desc {
@@ -101,7 +107,10 @@ typedef struct shale_pass_desc {
     uint64_t reserved[4];
 } shale_pass_desc;
 
+// Names the targets of the draws that follow, and clears those that ask. Passes do not nest.
 SHALE_API void shale_begin_pass(shale_commands *commands, const shale_pass_desc *desc);
+
+// Ends the pass, and resolves the targets that ask.
 SHALE_API void shale_end_pass(shale_commands *commands);
 
 // What an indirect draw reads, without and with indices. These are Vulkan's layouts.
@@ -138,7 +147,7 @@ typedef struct shale_draw_desc {
     uint64_t reserved[8];
 } shale_draw_desc;
 
-// Must be inside a pass.
+// Draws into the targets of the pass that has begun.
 SHALE_API void shale_draw(shale_commands *commands, const shale_draw_desc *desc);
 
 // Transfers. A source and a destination must not overlap.
@@ -151,9 +160,11 @@ SHALE_API void shale_fill_buffer(shale_commands *commands, const shale_buffer_ra
 SHALE_API void shale_copy_buffer(shale_commands *commands, const shale_buffer_range *from,
                                  const shale_buffer_range *to);
 
-// The buffer holds the texels as shale_region_bytes describes. Neither takes a multisampled image.
+// Fills the region, which has one sample, from texels that lie as shale_region_bytes describes.
 SHALE_API void shale_copy_buffer_to_image(shale_commands *commands, const shale_buffer_range *from,
                                           const shale_region *to);
+
+// The reverse of shale_copy_buffer_to_image.
 SHALE_API void shale_copy_image_to_buffer(shale_commands *commands, const shale_region *from,
                                           const shale_buffer_range *to);
 

@@ -23,6 +23,7 @@ typedef struct shale_compile_desc {
     shale_read_source *read_source; // NULL reads the file system
     void *user;
     bool color; // mark up the diagnostics for a terminal
+    uint64_t reserved[4];
 } shale_compile_desc;
 
 // What a compilation produced. Only shale_compile() makes one.
@@ -42,11 +43,11 @@ typedef struct shale_compilation {
 } shale_compilation;
 
 // On failure `error` has the first error's line, "file:line:column: error: ...". Whatever the
-// status, `*result` must be destroyed; it is NULL only after SHALE_NO_MEMORY.
+// status, `*result` must be destroyed. It is NULL only if memory ran out, or `desc` itself is bad.
 SHALE_API shale_status shale_compile(const shale_compile_desc *desc, shale_compilation **result,
                                      shale_error *error);
 
-// Accepts NULL.
+// Frees the compilation, and all that it points to.
 SHALE_API void shale_compilation_destroy(shale_compilation *compilation);
 
 // Describes flag number `index`, for a help text. Returns false past the last.

@@ -8,6 +8,7 @@
 
 #include <shale/device.h>
 #include <shale/reflect.h>
+#include <shale/state.h>
 
 // Where and who
 
@@ -27,6 +28,7 @@ typedef struct shale_invocation {
     const char *pipeline; // its label, or ""
     uint32_t frame;       // as last given to shale_debug_begin_frame
     uint32_t command;     // counts the draws and dispatches of the frame, from 0
+    uint64_t reserved[2];
 } shale_invocation;
 
 // A scalar or a vector. Each component is its bits, extended with zeros; true is 1.
@@ -114,6 +116,7 @@ typedef struct shale_finding {
     uint32_t operand_count;
     const shale_note *notes; // where the value went, or the other side of a race
     uint32_t note_count;
+    uint64_t reserved[2];
 } shale_finding;
 
 // All since the device was created, in the order found. A finding fails no submission. The result
@@ -140,6 +143,7 @@ typedef struct shale_step {
     uint32_t depth;    // of calls
     const char *name;  // such as "lights[2].color"
     shale_value value; // its count is 0 if the step has none
+    uint64_t reserved[1];
 } shale_step;
 
 // With several samples, a fragment has the latest of these that any sample reached.
@@ -157,7 +161,7 @@ typedef enum shale_fate {
 
 // What the targets hold at the first sample that a fragment covers. An absent one has a count of 0.
 typedef struct shale_texels {
-    shale_value colors[8], depth, stencil;
+    shale_value colors[SHALE_MAX_COLOR_TARGETS], depth, stencil;
 } shale_texels;
 
 // A fragment on the pixel in focus, or another invocation in focus.
@@ -170,6 +174,7 @@ typedef struct shale_trace {
     bool has_depth; // the fragment met a depth test
     float depth;
     shale_texels before, after;
+    uint64_t reserved[2];
 } shale_trace;
 
 // Those of the frame, in the order that they ran. The result lasts as that of the findings does.

@@ -6,10 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 // SHALE_FORMAT_RGBA8, SHALE_FORMAT_RGBA16F, SHALE_FORMAT_D32F and so on: see format_table.h.
 typedef enum shale_format {
     SHALE_FORMAT_UNDEFINED = 0, // in a descriptor, the default
@@ -73,9 +69,5 @@ SHALE_API shale_format shale_format_from_name(const char *name);
 // order and all alike. Returns SHALE_FORMAT_UNDEFINED if there is none.
 SHALE_API shale_format shale_format_from_channels(shale_channel_type type, uint32_t bits,
                                                   uint32_t count);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

@@ -18,6 +18,8 @@ typedef struct shale_module_desc {
 // A malformed module is SHALE_INVALID; one that needs a missing capability, SHALE_UNSUPPORTED.
 SHALE_API shale_status shale_module_create(shale_device *device, const shale_module_desc *desc,
                                            shale_module **module, shale_error *error);
+
+// Pipelines that were made from the module go on working.
 SHALE_API void shale_module_destroy(shale_module *module);
 
 // The result lives as long as the module.
@@ -34,6 +36,7 @@ typedef struct shale_shader {
     const shale_specialization *constants; // an id that the module lacks is ignored
     uint32_t constant_count;
     uint32_t wave_size; // default: the shader's own if it has one, else the device's
+    uint64_t reserved[2];
 } shale_shader;
 
 typedef struct shale_pipeline shale_pipeline;
@@ -44,12 +47,14 @@ typedef struct shale_pipeline_desc {
     // tessellation stages come together, with SHALE_TOPOLOGY_PATCH_LIST.
     shale_shader shaders[SHALE_STAGE_COUNT];
     shale_graphics_state state; // ignored by a compute pipeline
-    uint64_t reserved[8];
+    uint64_t reserved[24];
 } shale_pipeline_desc;
 
 // Optimises the shaders, which is the costly part of setting up: several threads may do it at once.
 SHALE_API shale_status shale_pipeline_create(shale_device *device, const shale_pipeline_desc *desc,
                                              shale_pipeline **pipeline, shale_error *error);
+
+// Command lists that use the pipeline go on working.
 SHALE_API void shale_pipeline_destroy(shale_pipeline *pipeline);
 
 #endif

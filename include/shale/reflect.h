@@ -47,6 +47,7 @@ typedef struct shale_stage_variable {
     uint32_t array_size; // 0 if it is no array; leaves out a dimension over a primitive's vertices
     bool per_patch;
     bool used; // the entry point's code names it
+    uint64_t reserved[2];
 } shale_stage_variable;
 
 // A member of a block, or an element of an array. It is an array if is_array, else a struct if
@@ -64,6 +65,7 @@ typedef struct shale_member {
     const struct shale_member *members; // a struct's; an array has one, which is its element
     uint32_t member_count;
     bool used; // the entry point may read or write some of it
+    uint64_t reserved[2];
 } shale_member;
 
 typedef enum shale_resource_kind {
@@ -103,6 +105,7 @@ typedef struct shale_resource {
 
     shale_member block;     // the contents of a buffer or of push constants
     const char *counter_of; // if this is an HLSL buffer's hidden counter, that buffer's name
+    uint64_t reserved[2];
 } shale_resource;
 
 typedef struct shale_entry_point {
@@ -113,6 +116,7 @@ typedef struct shale_entry_point {
     uint32_t input_count, output_count;
     const shale_resource *resources; // those that its code names, in order of declaration
     uint32_t resource_count;
+    uint64_t reserved[8];
 } shale_entry_point;
 
 typedef struct shale_specialization_constant {
@@ -120,6 +124,7 @@ typedef struct shale_specialization_constant {
     uint32_t id;
     shale_numeric_type type;
     uint64_t default_bits;
+    uint64_t reserved[1];
 } shale_specialization_constant;
 
 typedef struct shale_reflection {

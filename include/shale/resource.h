@@ -23,12 +23,18 @@ typedef struct shale_buffer_desc {
 // Any buffer may be used in any role.
 SHALE_API shale_status shale_buffer_create(shale_device *device, const shale_buffer_desc *desc,
                                            shale_buffer **buffer, shale_error *error);
+
+// Command lists that use the buffer go on working, so memory that it wraps must outlast them too.
 SHALE_API void shale_buffer_destroy(shale_buffer *buffer);
+
+// In bytes.
 SHALE_API size_t shale_buffer_size(const shale_buffer *buffer);
 
-// These copy `size` bytes, at `offset` in the buffer.
+// Copies `size` bytes into the buffer, at `offset`.
 SHALE_API shale_status shale_buffer_write(shale_buffer *buffer, size_t offset, const void *data,
                                           size_t size, shale_error *error);
+
+// Copies `size` bytes out of the buffer, from `offset`.
 SHALE_API shale_status shale_buffer_read(shale_buffer *buffer, size_t offset, void *data,
                                          size_t size, shale_error *error);
 
@@ -66,6 +72,8 @@ typedef struct shale_image_desc {
 // Any image may be used in any role that its format allows.
 SHALE_API shale_status shale_image_create(shale_device *device, const shale_image_desc *desc,
                                           shale_image **image, shale_error *error);
+
+// Command lists that use the image go on working, so memory that it wraps must outlast them too.
 SHALE_API void shale_image_destroy(shale_image *image);
 
 // The image's descriptor, with the defaults filled in. It lives as long as the image.
@@ -85,9 +93,11 @@ typedef struct shale_region {
 // count as layers, all those of one layer together. Gives 0 for an invalid region.
 SHALE_API size_t shale_region_bytes(const shale_region *region);
 
-// These copy a region's texels unconverted. `size` must be shale_region_bytes(region).
+// Copies texels into the region, unconverted. `size` must be shale_region_bytes(region).
 SHALE_API shale_status shale_image_write(const shale_region *region, const void *data, size_t size,
                                          shale_error *error);
+
+// Copies texels out of the region, likewise.
 SHALE_API shale_status shale_image_read(const shale_region *region, void *data, size_t size,
                                         shale_error *error);
 
@@ -101,6 +111,7 @@ typedef struct shale_view {
     uint32_t level, level_count; // the counts default to the rest
     uint32_t layer, layer_count;
     shale_swizzle swizzle[4]; // for sampled images only
+    uint64_t reserved[2];
 } shale_view;
 
 #endif

@@ -57,6 +57,7 @@ typedef struct shale_sampler_desc {
     bool has_max_lod;
     uint32_t max_anisotropy; // 0 and 1 are off
     bool unnormalized;       // coordinates count texels of the first level
+    uint64_t reserved[4];
 } shale_sampler_desc;
 
 // What a view gives for one component of a texel.

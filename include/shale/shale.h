@@ -6,7 +6,8 @@
 //
 // These rules hold for every call:
 // - A field left zero takes its default. Fields called `reserved` must be zero; later versions
-//   give them meanings without changing the size of the struct.
+//   give them meanings without changing the size of the struct. They may also add constants to any
+//   enum, and raise those that end in _COUNT or _END, but for SHALE_STAGE_COUNT.
 // - Descriptors, and what they point to, are copied, except for `memory` that is wrapped.
 // - A call that can fail returns a status and writes a message to `error`, which may be NULL. A
 //   failed call to create an object gives NULL. Destroying NULL does nothing.
@@ -24,7 +25,12 @@
 #include <shale/pipeline.h>
 #include <shale/resource.h>
 
-// The library's version, such as "1.2.3".
+// The version of these headers. A program built with them works with any later library.
+#define SHALE_VERSION_MAJOR 1
+#define SHALE_VERSION_MINOR 0
+#define SHALE_VERSION_PATCH 0
+
+// The version of the library that is running, such as "1.2.3".
 SHALE_API const char *shale_version(void);
 
 // Versions of shale with the same number here give the same bits for the same work.

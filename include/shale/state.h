@@ -50,6 +50,7 @@ typedef struct shale_vertex_attribute {
     uint32_t offset;
     uint32_t stride;   // 0: the size of the format
     bool per_instance; // n is the instance's index, not the vertex's
+    uint64_t reserved[1];
 } shale_vertex_attribute;
 
 typedef struct shale_input_state {
@@ -179,12 +180,12 @@ typedef struct shale_blend_equation {
     shale_blend_op op;
 } shale_blend_equation;
 
-enum { SHALE_CHANNEL_R = 1, SHALE_CHANNEL_G = 2, SHALE_CHANNEL_B = 4, SHALE_CHANNEL_A = 8 };
+enum { SHALE_MASK_R = 1, SHALE_MASK_G = 2, SHALE_MASK_B = 4, SHALE_MASK_A = 8 };
 
 typedef struct shale_target_blend {
     bool enable; // integer targets are never blended
     shale_blend_equation color, alpha;
-    uint32_t disabled_channels; // SHALE_CHANNEL_ bits that are never written
+    uint32_t disabled_channels; // SHALE_MASK_ bits that are never written
 } shale_target_blend;
 
 typedef struct shale_blend_state {
@@ -201,6 +202,7 @@ typedef struct shale_graphics_state {
     shale_depth_state depth;
     shale_stencil_state stencil;
     shale_blend_state blend;
+    uint64_t reserved[16];
 } shale_graphics_state;
 
 // Set for each draw

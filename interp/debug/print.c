@@ -139,7 +139,7 @@ static void queue_line(const probing *run, uint32_t lane) {
         return;
     RESERVE(&now->memory, now->prints, 1);
     if (!(line.text = strdup(line_of_lane(run, lane))))
-        fail(now->memory.on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(now->memory.on_failure);
     PUSH(&now->memory, now->prints, line);
     if (now->prints.count == (size_t)2 * SHALE_MAX_PRINTS)
         keep_first_lines(run->session);

@@ -96,7 +96,7 @@ shale_status program_create_with(front_end *lower, const program_desc *desc, pro
     failure on_failure;
     creation job = {desc, lower, malloc(sizeof(program)), {&on_failure}};
     if (!job.shader)
-        return report(error, SHALE_NO_MEMORY, "out of memory");
+        return report_no_memory(error);
     *job.shader = (program){{&on_failure}, .max_loops = desc->max_loops, .stop = desc->stop};
 
     float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);

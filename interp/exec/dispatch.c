@@ -159,7 +159,7 @@ static void run_task(void *context, size_t index, unsigned worker) {
     uint64_t first = index * job->groups_in_task;
     uint64_t end = MIN(first + job->groups_in_task, job->group_count);
     if (!team->machines && !job->failed && !assemble_crew(job, team)) {
-        team->status = report(&team->error, SHALE_NO_MEMORY, "out of memory");
+        team->status = report_no_memory(&team->error);
         job->failed = true;
     }
     for (uint64_t group = first; group < end && !job->failed; group += job->groups_in_batch) {
@@ -198,7 +198,7 @@ shale_status program_dispatch(const program *shader, pool *workers,
         return SHALE_OK;
     job.crews = aligned_alloc(CACHE_LINE, worker_count * sizeof(crew));
     if (!job.crews)
-        return report(error, SHALE_NO_MEMORY, "out of memory");
+        return report_no_memory(error);
     memset(job.crews, 0, worker_count * sizeof(crew));
     plan(&job, worker_count);
     pool_run(workers, divide_up(job.group_count, job.groups_in_task), run_task, &job);

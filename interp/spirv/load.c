@@ -291,7 +291,7 @@ shale_status spirv_load(const void *code, size_t size, const char *label, spirv_
     spirv_module *loaded = calloc(1, sizeof *loaded);
     *module = NULL;
     if (!loaded)
-        return report(error, SHALE_NO_MEMORY, "out of memory");
+        return report_no_memory(error);
     loaded->memory.on_failure = &loaded->on_failure;
     load_request request = {
         {{loaded, &loaded->memory}, loaded}, code, size, label && *label ? label : "SPIR-V"};

@@ -49,7 +49,7 @@ void errand_need_feature(errand *task, bool is_used, const char *feature) {
 void *errand_new_state(errand *task, object *self, size_t size) {
     self->state = calloc(1, size);
     if (!self->state)
-        fail(&task->on_failure, SHALE_NO_MEMORY, "out of memory");
+        fail_no_memory(&task->on_failure);
     return self->state;
 }
 

@@ -125,7 +125,7 @@ Test(fragments, texels_of_every_size_are_written_in_place) {
             .fragment = {"uint4 main(float4 p : SV_Position) : SV_Target {"
                          "  return uint(p.x) + 19 * uint(p.y) + uint4(0, 1, 2, 3); }",
                          .skip_validation = true},
-            .state.blend.targets[0] = {.enable = true, .disabled_channels = SHALE_CHANNEL_B},
+            .state.blend.targets[0] = {.enable = true, .disabled_channels = SHALE_MASK_B},
             .size = {WIDTH, HEIGHT},
             .format = formats[i],
             .clear.u32 = {0, 0, 77},

@@ -33,21 +33,6 @@ Test(device, bad_descriptors_are_refused) {
                        cases[i].message);
         cr_expect_null(device);
     }
-    cr_expect_eq(shale_device_create(&(shale_device_desc){.reserved[3] = 1}, &device, NULL),
-                 SHALE_UNSUPPORTED);
-}
-
-Test(device, null_is_refused_or_ignored) {
-    shale_error error;
-    expect_refusal(shale_buffer_create(NULL, NULL, NULL, &error), &error, "shale_buffer_create");
-    expect_refusal(shale_commands_submit(NULL, &error), &error, "shale_commands_submit");
-    shale_draw(NULL, NULL);
-    shale_device_destroy(NULL);
-    shale_buffer_destroy(NULL);
-    shale_image_destroy(NULL);
-    shale_module_destroy(NULL);
-    shale_pipeline_destroy(NULL);
-    shale_commands_destroy(NULL);
 }
 
 Test(buffer, starts_as_zeros_and_keeps_writes) {

@@ -126,19 +126,19 @@ static shale_pipeline *triangle_pipeline(rig *bench) {
     const shale_stencil_face twice = {SHALE_COMPARE_GREATER,
                                       .on_pass = SHALE_STENCIL_INCREMENT_AND_CLAMP, .reference = 3};
     return rig_pipeline(
-        bench, &(shale_pipeline_desc){
-                   .shaders[SHALE_STAGE_VERTEX] =
-                       rig_shader(bench, SHALE_STAGE_VERTEX, (shader_text){.glsl = vertex}),
-                   .shaders[SHALE_STAGE_FRAGMENT] =
-                       rig_shader(bench, SHALE_STAGE_FRAGMENT, (shader_text){.glsl = fragment}),
-                   .state = {.input = {.attribute_count = 2,
-                                       .attributes = {{0, 0, SHALE_FORMAT_RGB32F},
-                                                      {1, 3, SHALE_FORMAT_RGBA8, 4, 8, true}}},
-                             .raster.cull = SHALE_CULL_BACK,
-                             .depth = {true, true, SHALE_COMPARE_LESS_EQUAL},
-                             .stencil = {true, twice, twice},
-                             .blend = {{{true, over, over, SHALE_CHANNEL_G}},
-                                       {0.25f, 0.5f, 0.75f, 0.5f}}}});
+        bench,
+        &(shale_pipeline_desc){
+            .shaders[SHALE_STAGE_VERTEX] =
+                rig_shader(bench, SHALE_STAGE_VERTEX, (shader_text){.glsl = vertex}),
+            .shaders[SHALE_STAGE_FRAGMENT] =
+                rig_shader(bench, SHALE_STAGE_FRAGMENT, (shader_text){.glsl = fragment}),
+            .state = {.input = {.attribute_count = 2,
+                                .attributes = {{0, 0, SHALE_FORMAT_RGB32F},
+                                               {1, 3, SHALE_FORMAT_RGBA8, 4, 8, true}}},
+                      .raster.cull = SHALE_CULL_BACK,
+                      .depth = {true, true, SHALE_COMPARE_LESS_EQUAL},
+                      .stencil = {true, twice, twice},
+                      .blend = {{{true, over, over, SHALE_MASK_G}}, {0.25f, 0.5f, 0.75f, 0.5f}}}});
 }
 
 static shale_region draw_triangles(rig *bench, uint32_t samples, shale_scissor scissor) {

@@ -8,12 +8,7 @@
 #include "base/vector.h"
 #include "interp/exec/machine.h"
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#undef SHALE_TAIL_CALLS
-#endif
-#endif
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || !defined(__OPTIMIZE__)
+#if defined(SHALE_SANITIZED) || !defined(__OPTIMIZE__)
 #undef SHALE_TAIL_CALLS
 #endif
 
