@@ -11,6 +11,9 @@ endif()
 
 option(SHALE_PROGRAM "Build the shale program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(SHALE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+# Unoptimised, shale is too slow to use, even in the debug build of a project that embeds it.
+include(CMakeDependentOption)
+cmake_dependent_option(SHALE_OPTIMIZE "Optimise in any type of build" ON "NOT PROJECT_IS_TOP_LEVEL" OFF)
 option(SHALE_WERROR "Treat warnings as errors" OFF)
 set(SHALE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

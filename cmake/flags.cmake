@@ -7,9 +7,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 string(REPLACE "-O3" "-O2" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
 
-# Unoptimised, shale is too slow to use, so a project that embeds it gets -O2 whatever it builds.
-# Only there does gcc turn the interpreter's calls into jumps: see interp/exec/kernels/handler.h.
-set(is_optimised $<OR:$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>,$<CONFIG:Release,RelWithDebInfo>>)
+# Only at -O2 does gcc turn the interpreter's calls into jumps: see interp/exec/kernels/handler.h.
+set(is_optimised $<OR:$<BOOL:${SHALE_OPTIMIZE}>,$<CONFIG:Release,RelWithDebInfo>>)
 add_compile_options("$<${is_optimised}:-O2;-foptimize-sibling-calls;-DSHALE_TAIL_CALLS>")
 
 add_compile_definitions(_GNU_SOURCE)
