@@ -99,8 +99,7 @@ void raster_pipeline_destroy(raster_pipeline *pipeline) {
     for (stage *linked = pipeline->stages; linked < pipeline->stages + LINKED_STAGES; linked++) {
         for (unsigned i = 0; linked->runners && i < pipeline->workers; i++)
             runner_destroy(linked->runners[i]);
-        if (linked->code)
-            program_destroy(linked->code);
+        program_destroy(linked->code);
     }
     arena_free(&pipeline->memory);
     free(pipeline);

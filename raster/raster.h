@@ -68,7 +68,7 @@ typedef struct raster_draw_desc {
     int32_t base_vertex;   // of an indexed draw
     uint32_t instances, first_instance;
     uint32_t draw_index;             // the DrawIndex built-in
-    const shale_viewport *viewports; // SHALE_MAX_VIEWPORTS of each
+    const shale_viewport *viewports; // SHALE_MAX_VIEWPORTS of each, with defaults filled in
     const shale_scissor *scissors;
     const struct debug_command *debug; // needed only while a pixel is traced
 } raster_draw_desc;

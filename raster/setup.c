@@ -91,9 +91,6 @@ static int32_t last_of_span(int32_t start, uint32_t length) {
 
 static viewport setup_viewport(shale_viewport given, shale_scissor scissor,
                                const shale_graphics_state *state, const pass *current) {
-    if (given.width == 0)
-        given = (shale_viewport){
-            0, 0, (float)current->area.high[0] + 1, (float)current->area.high[1] + 1, 0, 1};
     viewport view = {.scale[2] = given.max_depth - given.min_depth, .offset[2] = given.min_depth};
     const float starts[] = {given.x, given.y}, extents[] = {given.width, given.height};
     for (int axis = 0; axis < 2; axis++) {

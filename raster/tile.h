@@ -100,7 +100,7 @@ typedef struct tile {
     uint64_t bounded_blocks;
     float depth_sign;
 
-    // What primitives are being drawn for.
+    // What primitives are being drawn for. Those of earlier draws that are alike may be among them.
     const draw *draw;
     const viewport *view;
     rectangle scissor;

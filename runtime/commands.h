@@ -37,12 +37,32 @@ typedef struct transfer {
     uint32_t flips; // a bit for each axis
 } transfer;
 
+// Draws in a row usually have the same, and then share one copy.
+typedef struct draw_regions {
+    shale_viewport viewports[SHALE_MAX_VIEWPORTS];
+    shale_scissor scissors[SHALE_MAX_VIEWPORTS];
+} draw_regions;
+
+// A shale_draw_desc without its unused room, so that a list of thousands stays in the cache.
+typedef struct recorded_draw {
+    shale_pipeline *pipeline;
+    shale_arguments arguments;
+    shale_buffer_range *vertex_buffers; // up to the last slot that an attribute names
+    uint32_t vertex_buffer_count;
+    shale_buffer_range index_buffer;
+    shale_index_type index_type;
+    shale_indirect_indexed_draw direct; // unless `indirect` has a buffer
+    shale_buffer_range indirect;
+    uint32_t indirect_count, indirect_stride;
+    const draw_regions *regions;
+} recorded_draw;
+
 typedef struct list_command {
     command_kind kind;
     union {
         const shale_dispatch_desc *dispatch;
         const shale_pass_desc *pass; // at both its beginning and its end
-        const shale_draw_desc *draw;
+        const recorded_draw *draw;
         const transfer *transfer;
     };
     const bound_slot *slots; // of a draw or dispatch: one for each of the pipeline's
@@ -89,6 +109,8 @@ void record_object(shale_commands *commands, object *used, const char *role);
 void record_range(shale_commands *commands, shale_buffer_range *range, const char *role);
 void record_region(shale_commands *commands, shale_region *region, const char *role);
 void record_view(shale_commands *commands, shale_view *view, const char *role);
+void record_pipeline(shale_commands *commands, shale_pipeline *pipeline, bool for_compute);
+void record_indirect(shale_commands *commands, shale_buffer_range *range, uint64_t needed);
 
 // Replaces the caller's pointers in `arguments` by the list's own, and sorts them into slots.
 const bound_slot *record_arguments(shale_commands *commands, const shale_pipeline *pipeline,

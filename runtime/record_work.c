@@ -1,8 +1,7 @@
-// Records the commands that run shaders: dispatches, passes and draws.
+// Records dispatches and passes, and checks what draws share with dispatches.
 #include "runtime/commands.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 static const uint64_t WORK_LIMIT = UINT32_MAX; // workgroups in a dispatch, or vertices in a draw
 
@@ -27,14 +26,14 @@ shale_status check_draw_size(uint32_t count, uint32_t instances, shale_error *er
                   instances, count, WORK_LIMIT);
 }
 
-static void take_pipeline(shale_commands *commands, shale_pipeline *pipeline, bool for_compute) {
+void record_pipeline(shale_commands *commands, shale_pipeline *pipeline, bool for_compute) {
     record_object(commands, (object *)pipeline, "the pipeline");
     if (for_compute != (pipeline->stages[SHALE_STAGE_COMPUTE].entry != NULL))
         REJECT(commands, "%s is not a %s pipeline", pipeline->base.name,
                for_compute ? "compute" : "graphics");
 }
 
-static void take_indirect(shale_commands *commands, shale_buffer_range *range, uint64_t needed) {
+void record_indirect(shale_commands *commands, shale_buffer_range *range, uint64_t needed) {
     record_range(commands, range, "the indirect buffer");
     if (range->offset % sizeof(uint32_t) || range->size < needed)
         REJECT(commands, "the indirect parameters need %" PRIu64 " bytes of %s, at a multiple of 4",
@@ -44,9 +43,9 @@ static void take_indirect(shale_commands *commands, shale_buffer_range *range, u
 static void record_dispatch(shale_commands *commands, const void *given) {
     shale_dispatch_desc *desc = arena_copy(&commands->memory, given, sizeof *desc);
     record_require(commands, CHECK_RESERVED(desc, &commands->message));
-    take_pipeline(commands, desc->pipeline, true);
+    record_pipeline(commands, desc->pipeline, true);
     if (desc->indirect.buffer)
-        take_indirect(commands, &desc->indirect, sizeof desc->groups);
+        record_indirect(commands, &desc->indirect, sizeof desc->groups);
     else
         record_require(
             commands, check_dispatch_size(commands->base.device, desc->groups, &commands->message));
@@ -145,83 +144,4 @@ static void record_end_pass(shale_commands *commands, const void *unused) {
 
 void shale_end_pass(shale_commands *commands) {
     record_command(commands, __func__, record_end_pass, commands, true);
-}
-
-// Slots that no attribute reads are zeroed, as nothing keeps their buffers alive.
-static void take_vertex_buffers(shale_commands *commands, shale_draw_desc *draw,
-                                const shale_buffer_range *given) {
-    const shale_input_state *input = &draw->pipeline->graphics.input;
-    memset(draw->vertex_buffers, 0, sizeof draw->vertex_buffers);
-    for (uint32_t i = 0; i < input->attribute_count; i++) {
-        uint32_t slot = input->attributes[i].buffer;
-        if (!given[slot].buffer)
-            REJECT(commands, "location %u reads vertex buffer %u, which is not bound",
-                   input->attributes[i].location, slot);
-        draw->vertex_buffers[slot] = given[slot];
-        record_range(commands, &draw->vertex_buffers[slot], "the vertex buffer");
-    }
-}
-
-static void take_indices(shale_commands *commands, shale_draw_desc *draw) {
-    record_range(commands, &draw->index_buffer, "the index buffer");
-    if (draw->index_type > SHALE_INDEX_UINT8)
-        REJECT(commands, "%u is not a type of index", draw->index_type);
-    size_t index_size = sizeof(uint32_t) >> draw->index_type;
-    size_t available = draw->index_buffer.size / index_size;
-    if (draw->index_buffer.offset % index_size)
-        REJECT(commands, "the indices must start at a multiple of %zu bytes", index_size);
-    if (!draw->indirect.buffer && (uint64_t)draw->first + draw->count > available)
-        REJECT(commands, "it reads %u indices from number %u, but %s has %zu", draw->count,
-               draw->first, draw->index_buffer.buffer->base.name, available);
-}
-
-static void take_indirect_draws(shale_commands *commands, shale_draw_desc *draw) {
-    uint32_t size = draw->index_buffer.buffer ? sizeof(shale_indirect_indexed_draw)
-                                              : sizeof(shale_indirect_draw);
-    draw->indirect_count = MAX(draw->indirect_count, 1);
-    draw->indirect_stride = draw->indirect_stride ? draw->indirect_stride : size;
-    if (draw->indirect_stride < size || draw->indirect_stride % sizeof(uint32_t))
-        REJECT(commands, "indirect_stride must be a multiple of 4, and at least %u", size);
-    take_indirect(commands, &draw->indirect,
-                  (uint64_t)(draw->indirect_count - 1) * draw->indirect_stride + size);
-}
-
-static void take_viewport(shale_commands *commands, shale_viewport *viewport) {
-    const uint32_t *size = commands->pass->size;
-    if (viewport->width == 0)
-        *viewport = (shale_viewport){0, 0, (float)size[0], (float)size[1], 0, 1};
-    const float most = SHALE_MAX_VIEWPORT_SIZE;
-    bool is_valid = viewport->width > 0 && viewport->width <= most && viewport->height != 0 &&
-                    fabsf(viewport->height) <= most && fabsf(viewport->x) <= 2 * most &&
-                    fabsf(viewport->y) <= 2 * most && isfinite(viewport->min_depth) &&
-                    isfinite(viewport->max_depth);
-    if (!is_valid)
-        REJECT(commands,
-               "a viewport of %g x %g at (%g, %g), with depths from %g to %g, is empty or over the "
-               "limit: its sides may be %g, and its corner twice as far out",
-               viewport->width, viewport->height, viewport->x, viewport->y, viewport->min_depth,
-               viewport->max_depth, most);
-}
-
-static void record_draw(shale_commands *commands, const void *arguments) {
-    const shale_draw_desc *given = arguments;
-    shale_draw_desc *draw = arena_copy(&commands->memory, given, sizeof *draw);
-    record_require(commands, CHECK_RESERVED(draw, &commands->message));
-    take_pipeline(commands, draw->pipeline, false);
-    take_vertex_buffers(commands, draw, given->vertex_buffers);
-    if (draw->index_buffer.buffer)
-        take_indices(commands, draw);
-    draw->instances = MAX(draw->instances, 1);
-    if (draw->indirect.buffer)
-        take_indirect_draws(commands, draw);
-    else
-        record_require(commands, check_draw_size(draw->count, draw->instances, &commands->message));
-    for (size_t i = 0; i < COUNT_OF(draw->viewports); i++)
-        take_viewport(commands, &draw->viewports[i]);
-    const bound_slot *slots = record_arguments(commands, draw->pipeline, &draw->arguments);
-    PUSH(&commands->memory, commands->list, {COMMAND_DRAW, .draw = draw, .slots = slots});
-}
-
-void shale_draw(shale_commands *commands, const shale_draw_desc *desc) {
-    record_command(commands, __func__, record_draw, desc, true);
 }

@@ -22,7 +22,19 @@ static bool is_aligned(rectangle area, int32_t side) {
            0;
 }
 
+// Draws that differ only in their resources are set up and covered together, as if they were one.
+static bool is_alike(const tile *work, const draw *next, const viewport *view) {
+    return work->draw && work->draw->plan == next->plan && !next->plan->is_traced &&
+           work->view->depth_low == view->depth_low && work->view->depth_high == view->depth_high &&
+           memcmp(&work->view->scissor, &view->scissor, sizeof view->scissor) == 0;
+}
+
 static void switch_to(tile *work, const draw *next, const viewport *view) {
+    if (is_alike(work, next, view)) {
+        work->draw = next;
+        work->view = view;
+        return;
+    }
     if (work->draw) {
         draw_slots(work);
         if (work->draw->plan->method != SHADE_VISIBLE || next->plan->method != SHADE_VISIBLE)

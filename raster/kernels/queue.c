@@ -105,7 +105,6 @@ void KERNEL_NAME(raster_empty_queues)(tile *work) {
 static void shade_block(tile *work, uint32_t slot, uint32_t block) {
     batch made;
     KERNEL_NAME(raster_begin_block)(work, slot, block, &made);
-
     KERNEL_NAME(raster_shade)(work, &made);
 }
 
@@ -183,8 +182,8 @@ void KERNEL_NAME(raster_queue)(tile *work, uint32_t slot, uint32_t block, uint64
                                const lanes *samples) {
     const output_plan *plan = work->draw->plan;
     spot_queue *queue = &work->quads;
-    if (work->shaded != work->draw)
-        begin_shading(work, work->draw);
+    if (work->shaded != work->slot_draws[slot])
+        begin_shading(work, work->slot_draws[slot]);
     tile_need(work, COLOR_GROUP, (uint64_t)(plan->color_count > 0) << block);
     tile_need(work, DEPTH_GROUP, (uint64_t)plan->tests_late << block);
     // A block may pass the quads of its own primitive, but no earlier ones.

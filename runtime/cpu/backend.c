@@ -3,6 +3,7 @@
 
 #include "base/pages.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 static const shale_limits limits = {
@@ -67,10 +68,8 @@ static shale_status open_device(shale_device *device, const shale_device_desc *d
 
 static void close_device(shale_device *device) {
     cpu_device *cpu = device->state;
-    if (cpu->raster)
-        raster_destroy(cpu->raster);
-    if (cpu->workers.threads)
-        pool_destroy(cpu->workers.threads);
+    raster_destroy(cpu->raster);
+    pool_destroy(cpu->workers.threads);
     free(cpu);
 }
 
@@ -102,13 +101,13 @@ static uint64_t fed_locations(const shale_pipeline *pipeline) {
         last--;
     const shale_entry_point *entry = pipeline->stages[last].entry;
     uint64_t fed = 0;
-    for (const shale_stage_variable *output = entry->outputs;
-         output && output < entry->outputs + entry->output_count; output++)
-        for (uint64_t at = output->location;
-             !output->is_built_in &&
-             at < MIN((uint64_t)output->location + output->location_count, 64);
-             at++)
+    for (uint32_t i = 0; i < entry->output_count; i++) {
+        const shale_stage_variable *output = &entry->outputs[i];
+        uint64_t end =
+            output->is_built_in ? 0 : (uint64_t)output->location + output->location_count;
+        for (uint64_t at = output->location; at < MIN(end, CHAR_BIT * sizeof fed); at++)
             fed |= (uint64_t)1 << at;
+    }
     return fed;
 }
 
@@ -155,10 +154,8 @@ static void destroy(object *self) {
         image_free(self->state);
     if (self->kind == OBJECT_PIPELINE) {
         cpu_pipeline *programs = self->state;
-        if (programs->compute)
-            program_destroy(programs->compute);
-        if (programs->graphics)
-            raster_pipeline_destroy(programs->graphics);
+        program_destroy(programs->compute);
+        raster_pipeline_destroy(programs->graphics);
     }
     free(self->state);
 }

@@ -138,10 +138,9 @@ static raster_buffer buffer_of(const shale_buffer_range *range) {
     return range->buffer ? (raster_buffer){cpu_bytes(range), range->size} : (raster_buffer){0};
 }
 
-static shale_indirect_indexed_draw draw_parameters(const shale_draw_desc *desc, uint32_t index) {
+static shale_indirect_indexed_draw draw_parameters(const recorded_draw *desc, uint32_t index) {
     if (!desc->indirect.buffer)
-        return (shale_indirect_indexed_draw){desc->count, desc->instances, desc->first,
-                                             desc->base_vertex, desc->first_instance};
+        return desc->direct;
     const void *stored = cpu_bytes(&desc->indirect) + (size_t)index * desc->indirect_stride;
     if (desc->index_buffer.buffer)
         return *(const shale_indirect_indexed_draw *)stored;
@@ -150,10 +149,10 @@ static shale_indirect_indexed_draw draw_parameters(const shale_draw_desc *desc, 
                                          plain->first_instance};
 }
 
-static void draw(submission *run, const shale_draw_desc *desc, const bound_slot *slots) {
+static void draw(submission *run, const recorded_draw *desc, const bound_slot *slots) {
     begin_debugging(run, desc->pipeline);
-    raster_buffer *vertices = NEW_ARRAY(&run->memory, raster_buffer, SHALE_MAX_VERTEX_BUFFERS);
-    for (int i = 0; i < SHALE_MAX_VERTEX_BUFFERS; i++)
+    raster_buffer *vertices = NEW_ARRAY(&run->memory, raster_buffer, desc->vertex_buffer_count);
+    for (uint32_t i = 0; i < desc->vertex_buffer_count; i++)
         vertices[i] = buffer_of(&desc->vertex_buffers[i]);
     raster_draw_desc work = {
         .pipeline = ((const cpu_pipeline *)desc->pipeline->base.state)->graphics,
@@ -161,8 +160,8 @@ static void draw(submission *run, const shale_draw_desc *desc, const bound_slot 
         .indices = buffer_of(&desc->index_buffer),
         .indexed = desc->index_buffer.buffer,
         .index_type = desc->index_type,
-        .viewports = desc->viewports,
-        .scissors = desc->scissors,
+        .viewports = desc->regions->viewports,
+        .scissors = desc->regions->scissors,
         .debug = run->debug,
     };
     for (int stage = 0; stage < RASTER_STAGES; stage++)

@@ -205,6 +205,17 @@ static shale_status submit(shale_commands *commands, shale_error *error) {
     return errand_run(commands->base.device, driver_submit, commands, error);
 }
 
-const backend vulkan_backend = {"vulkan",     open_device,     close_device, create_buffer,
-                                create_image, create_pipeline, destroy,      write_buffer,
-                                read_buffer,  write_image,     read_image,   submit};
+const backend vulkan_backend = {
+    .name = "vulkan",
+    .open = open_device,
+    .close = close_device,
+    .create_buffer = create_buffer,
+    .create_image = create_image,
+    .create_pipeline = create_pipeline,
+    .destroy = destroy,
+    .write_buffer = write_buffer,
+    .read_buffer = read_buffer,
+    .write_image = write_image,
+    .read_image = read_image,
+    .submit = submit,
+};

@@ -70,20 +70,21 @@ static VkRect2D scissor_within(const shale_scissor *scissor, const uint32_t size
                       {(uint32_t)(high[0] - low[0]), (uint32_t)(high[1] - low[1])}};
 }
 
-static void set_viewports(errand *task, const shale_draw_desc *desc, const shale_pass_desc *pass) {
+static void set_viewports(errand *task, const recorded_draw *desc, const shale_pass_desc *pass) {
     _Static_assert(sizeof(VkViewport) == sizeof(shale_viewport), "viewports are Vulkan's");
     VkRect2D scissors[SHALE_MAX_VIEWPORTS];
     uint32_t count = driver_viewports(task);
     for (uint32_t i = 0; i < count; i++) {
-        need_depth_in_range(task, desc->viewports[i].min_depth);
-        need_depth_in_range(task, desc->viewports[i].max_depth);
-        scissors[i] = scissor_within(&desc->scissors[i], pass->size);
+        need_depth_in_range(task, desc->regions->viewports[i].min_depth);
+        need_depth_in_range(task, desc->regions->viewports[i].max_depth);
+        scissors[i] = scissor_within(&desc->regions->scissors[i], pass->size);
     }
-    task->vk->CmdSetViewport(errand_commands(task), 0, count, (const VkViewport *)desc->viewports);
+    task->vk->CmdSetViewport(errand_commands(task), 0, count,
+                             (const VkViewport *)desc->regions->viewports);
     task->vk->CmdSetScissor(errand_commands(task), 0, count, scissors);
 }
 
-static void bind_vertices(errand *task, const shale_draw_desc *desc) {
+static void bind_vertices(errand *task, const recorded_draw *desc) {
     const shale_input_state *input = &desc->pipeline->graphics.input;
     for (uint32_t i = 0; i < input->attribute_count; i++) {
         const shale_buffer_range *range = &desc->vertex_buffers[input->attributes[i].buffer];
@@ -97,11 +98,12 @@ static void bind_vertices(errand *task, const shale_draw_desc *desc) {
     }
 }
 
-static void draw(errand *task, const shale_draw_desc *desc, const bound_slot *slots,
+static void draw(errand *task, const recorded_draw *desc, const bound_slot *slots,
                  const shale_pass_desc *pass) {
     static const VkIndexType index_types[] = {VK_INDEX_TYPE_UINT32, VK_INDEX_TYPE_UINT16,
                                               VK_INDEX_TYPE_UINT8_EXT};
     const shale_buffer_range *indices = &desc->index_buffer, *indirect = &desc->indirect;
+    const shale_indirect_indexed_draw *direct = &desc->direct;
     if (indices->buffer && !indices->size)
         return;
     driver_bind(task, desc->pipeline, driver_variant(task, desc->pipeline, slots, pass),
@@ -120,11 +122,11 @@ static void draw(errand *task, const shale_draw_desc *desc, const bound_slot *sl
             commands, mapping_of(indirect).handle, indirect->offset, desc->indirect_count,
             desc->indirect_stride);
     else if (indices->buffer)
-        task->vk->CmdDrawIndexed(commands, desc->count, desc->instances, desc->first,
-                                 desc->base_vertex, desc->first_instance);
+        task->vk->CmdDrawIndexed(commands, direct->count, direct->instances, direct->first,
+                                 direct->base_vertex, direct->first_instance);
     else
-        task->vk->CmdDraw(commands, desc->count, desc->instances, desc->first,
-                          desc->first_instance);
+        task->vk->CmdDraw(commands, direct->count, direct->instances, direct->first,
+                          direct->first_instance);
 }
 
 static void dispatch(errand *task, const shale_dispatch_desc *desc, const bound_slot *slots) {

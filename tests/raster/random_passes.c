@@ -243,13 +243,15 @@ static void record_draw(const device *on, const model_draw *draw) {
     shale_pipeline_desc pipeline = {.state = draw->state};
     pipeline.shaders[SHALE_STAGE_VERTEX].module = on->vertex[draw->clips];
     pipeline.shaders[SHALE_STAGE_FRAGMENT].module = on->pixel[draw->shader];
-    shale_draw(
-        on->bench->commands,
-        &(shale_draw_desc){rig_pipeline(on->bench, &pipeline),
-                           .vertex_buffers = {{rig_buffer(on->bench, draw->vertices,
-                                                          draw->count * sizeof(model_vertex))}},
-                           .count = draw->count, .viewports = {draw->viewport},
-                           .scissors = {draw->scissor}});
+    shale_draw_desc piece = {rig_pipeline(on->bench, &pipeline),
+                             .vertex_buffers = {{rig_buffer(on->bench, draw->vertices,
+                                                            draw->count * sizeof(model_vertex))}},
+                             .viewports = {draw->viewport}, .scissors = {draw->scissor}};
+    // In pieces of growing size, which tiles may join again.
+    for (; piece.first < draw->count; piece.first += piece.count) {
+        piece.count = MIN(2 * piece.count + 6, draw->count - piece.first);
+        shale_draw(on->bench->commands, &piece);
+    }
 }
 
 static model_sample decode_sample(const random_pass *made, const void *const images[3], size_t i) {
