@@ -61,7 +61,7 @@ const command bench_command = {
     .operands = "INPUT [SHADER]",
     .summary = "Time a scene's set-up and its frames",
     .details = "Frame 0 is run again and again, each time with every clear and pass in full.\n",
-    .example = "shale bench bench/pbr.yaml --repeat 20",
+    .example = "shale bench scene.yaml --repeat 20",
     .least_operands = 1,
     .most_operands = 2,
     .options =
@@ -74,8 +74,7 @@ const command bench_command = {
         },
     .defaults = &(const bench_settings){DEFAULT_REPEATS},
     .settings_size = sizeof(bench_settings),
-    .runs_shaders = true,
+    .shares = ALL_SHARED_OPTIONS,
     .writes_data = true,
-    .loads_scene = true,
     .run = run_bench,
 };

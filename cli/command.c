@@ -1,3 +1,4 @@
+// Reads a command's arguments, and prints its help, from its table of options.
 #include "cli/command.h"
 
 #include "harness/spelling.h"
@@ -21,6 +22,10 @@ static const option scene_options[] = {
      "One of the scene's variants; default: the first"},
     {"--camera", "YAML", OPTION_TEXT, SCENE(camera),
      "Replace the camera: '{eye: [3, 2, 5], fov: 30}'"},
+    {0},
+};
+
+static const option compiler_options[] = {
     {"-D", "NAME[=VALUE]", OPTION_WORDS, SCENE(defines), "Define a macro in every shader"},
     {"-I", "DIR", OPTION_WORDS, SCENE(include), "Also look for included files in DIR"},
     {0},
@@ -66,17 +71,23 @@ static const char *without_dashes(const char *word) {
 typedef struct option_group {
     const char *title;
     const option *rows; // NULL if the command lacks the group
+    shared_options flag;
 } option_group;
 
-enum { OWN_OPTIONS, GROUP_COUNT = 4 };
+static const option_group shared_groups[] = {
+    {"The scene", scene_options, SCENE_OPTIONS},
+    {"Compiling shaders", compiler_options, COMPILER_OPTIONS},
+    {"Running shaders", device_options, DEVICE_OPTIONS},
+    {"Debugging shaders", debug_options, DEBUG_OPTIONS},
+};
+
+enum { OWN_OPTIONS, GROUP_COUNT = 1 + COUNT_OF(shared_groups) };
 
 static option_group group_of(const command *self, int index) {
-    return (option_group[GROUP_COUNT]){
-        {"Options", self->options},
-        {"The scene", self->loads_scene ? scene_options : NULL},
-        {"Running shaders", self->runs_shaders ? device_options : NULL},
-        {"Debugging shaders", self->runs_shaders ? debug_options : NULL},
-    }[index];
+    if (index == OWN_OPTIONS)
+        return (option_group){"Options", self->options};
+    return self->shares & shared_groups[index - 1].flag ? shared_groups[index - 1]
+                                                        : (option_group){0};
 }
 
 // Moves `text` past the digits.
@@ -133,13 +144,12 @@ static void apply_option(arena *memory, const option *row, void *settings, const
     }
 }
 
-// Also gives the struct that the option's offset counts from.
-static const option *find_option(const command *self, const char *name, invocation *call,
-                                 void **settings) {
+// Also gives the index of its group.
+static const option *find_option(const command *self, const char *name, const invocation *call,
+                                 int *group) {
     word_list known = {0};
-    for (int group = 0; group < GROUP_COUNT; group++) {
-        *settings = group == OWN_OPTIONS ? call->settings : call;
-        for (const option *row = group_of(self, group).rows; row && row->name; row++) {
+    for (*group = 0; *group < GROUP_COUNT; ++*group) {
+        for (const option *row = group_of(self, *group).rows; row && row->name; row++) {
             if (strcmp(without_dashes(row->name), without_dashes(name)) == 0)
                 return row;
             PUSH(call->memory, known, row->name);
@@ -157,8 +167,8 @@ static int parse_option(const command *self, char **words, invocation *call) {
     const char *name_end = is_joined ? words[0] + 2 : strchrnul(words[0], '=');
     const char *name = arena_text(memory, words[0], name_end - words[0]);
     const char *attached = is_joined ? name_end : *name_end ? name_end + 1 : NULL;
-    void *settings;
-    const option *row = find_option(self, name, call, &settings);
+    int group;
+    const option *row = find_option(self, name, call, &group);
 
     bool is_switch = row->kind == OPTION_SWITCH;
     const char *value = attached ? attached : words[1];
@@ -166,13 +176,33 @@ static int parse_option(const command *self, char **words, invocation *call) {
         fail_at(memory, (place){0}, "%s takes no value", name);
     if (!is_switch && !value)
         fail_at(memory, (place){0}, "%s needs a value: %s %s", name, name, row->value);
-    apply_option(memory, row, settings, value);
-    bool changes_scene = names_find(NAMES("-D", "-I", "--time", "--wave-size"), row->name) >= 0;
-    for (const option *each = scene_options; each->name; each++)
-        changes_scene |= each == row;
-    if (changes_scene && !is_switch)
+    apply_option(memory, row, group == OWN_OPTIONS ? call->settings : call, value);
+    bool changes_work = group_of(self, group).flag & (SCENE_OPTIONS | COMPILER_OPTIONS) ||
+                        names_find(NAMES("--time", "--wave-size", "--max-loops"), row->name) >= 0;
+    if (changes_work)
         text_format(memory, &call->repeated, " %s %s", row->name, shell_quote(memory, value));
     return is_switch || attached ? 1 : 2;
+}
+
+static void check_operands(const command *self, const invocation *call) {
+    arena *memory = call->memory;
+    if (call->operands.count < self->least_operands)
+        fail_at(memory, (place){0}, "%s needs %s; for example:\n  %s", self->name, self->operands,
+                self->example);
+    if (call->operands.count > self->most_operands)
+        fail_at(memory, (place){0}, "unexpected argument '%s'; see shale %s --help",
+                call->operands.items[self->most_operands], self->name);
+}
+
+static void derive_requests(const command *self, invocation *call) {
+    for (size_t i = 0; i < MIN(call->operands.count, COUNT_OF(call->scene.inputs)); i++)
+        call->scene.inputs[i] = call->operands.items[i];
+    call->scene.size[0] = call->scene_size.first;
+    call->scene.size[1] = call->scene_size.second;
+    call->debugging =
+        debugger_create(call->memory, &call->debug, self->writes_data ? stderr : stdout);
+    call->device.debug = &call->debugging->desc;
+    call->scene.names_each_pass = call->debugging->desc.check || call->debugging->desc.focus;
 }
 
 bool command_parse(const command *self, char **arguments, invocation *call) {
@@ -194,19 +224,8 @@ bool command_parse(const command *self, char **arguments, invocation *call) {
             arguments += parse_option(self, arguments, call);
         }
     }
-    if (call->operands.count < self->least_operands)
-        fail_at(memory, (place){0}, "%s needs %s; for example:\n  %s", self->name, self->operands,
-                self->example);
-    if (call->operands.count > self->most_operands)
-        fail_at(memory, (place){0}, "unexpected argument '%s'; see shale %s --help",
-                call->operands.items[self->most_operands], self->name);
-    for (size_t i = 0; i < MIN(call->operands.count, COUNT_OF(call->scene.inputs)); i++)
-        call->scene.inputs[i] = call->operands.items[i];
-    call->scene.size[0] = call->scene_size.first;
-    call->scene.size[1] = call->scene_size.second;
-    call->debugging = debugger_create(memory, &call->debug, self->writes_data ? stderr : stdout);
-    call->device.debug = &call->debugging->desc;
-    call->scene.names_each_pass = call->debugging->desc.check || call->debugging->desc.focus;
+    check_operands(self, call);
+    derive_requests(self, call);
     return true;
 }
 
@@ -239,54 +258,4 @@ void command_print_help(const command *self) {
     if (self->print_more_help)
         self->print_more_help();
     printf("\nExample:\n  %s\n", self->example);
-}
-
-shale_device *open_device(invocation *call) {
-    shale_error error;
-    if (!call->opened)
-        require_ok(call->memory, (place){0},
-                   shale_device_create(&call->device, &call->opened, &error), &error);
-    return call->opened;
-}
-
-typedef struct scene_command {
-    invocation *call;
-    void (*use)(scene *loaded, invocation *call);
-} scene_command;
-
-static void warn_and_use(scene *loaded, void *context) {
-    const scene_command *running = context;
-    const text_buffer *warnings = &scene_describe(loaded)->warnings;
-    if (warnings->count)
-        fputs(warnings->items, stderr);
-    running->use(loaded, running->call);
-}
-
-void use_scene(invocation *call, void (*use)(scene *loaded, invocation *call)) {
-    with_scene(call->memory, open_device(call), &call->scene, warn_and_use,
-               &(scene_command){call, use});
-}
-
-bool print_findings(invocation *call) {
-    arena *memory = call->memory;
-    text_buffer input = {0};
-    FOR_EACH (word, call->operands)
-        text_format(memory, &input, "%s%s", input.count ? " " : "", shell_quote(memory, *word));
-    text_append(memory, &input, call->repeated.items, call->repeated.count);
-    findings_report found = findings_describe(call->debugging, call->opened, input.items);
-    if (call->debug.json)
-        findings_write_json(memory, call->debug.json, found.json);
-    if (found.text.count) {
-        fflush(stdout);
-        fputs(found.text.items, stderr);
-    }
-    return found.has_error;
-}
-
-exit_status exit_status_of(shale_status status) {
-    switch (status) {
-    case SHALE_OK: return EXIT_OK;
-    case SHALE_UNSUPPORTED: return EXIT_UNSUPPORTED;
-    default: return EXIT_BAD_INPUT;
-    }
 }

@@ -4,6 +4,9 @@
 #pragma once
 
 #include "harness/debug/debug.h"
+#include "harness/output.h"
+#include "harness/path.h"
+#include "harness/process.h"
 #include "harness/scene/scene.h"
 
 typedef enum exit_status {
@@ -39,13 +42,23 @@ typedef struct option {
     int64_t least, most;
 } option;
 
+// The options that several commands share. They fill the invocation itself.
+typedef enum shared_options {
+    SCENE_OPTIONS = 1,    // --size, --set and the like
+    COMPILER_OPTIONS = 2, // -D and -I
+    DEVICE_OPTIONS = 4,
+    DEBUG_OPTIONS = 8,
+    RUNNING_OPTIONS = DEVICE_OPTIONS | DEBUG_OPTIONS,
+    ALL_SHARED_OPTIONS = SCENE_OPTIONS | COMPILER_OPTIONS | RUNNING_OPTIONS,
+} shared_options;
+
 // What a command is run with.
 typedef struct invocation {
     arena *memory;            // fail() on it prints the message and sets the exit status
     void *settings;           // a copy of the command's defaults, with the options applied
     word_list operands;       // the arguments that are no options
     shale_device_desc device; // from --threads, --isa and the like
-    scene_request scene;      // from the operands, --set and the like, if the command loads one
+    scene_request scene;      // from the operands, --set and the like
     number_pair scene_size;
     debug_flags debug;
     debugger *debugging;  // made from those; `device` points at its description
@@ -64,9 +77,8 @@ typedef struct command {
     const option *options; // ends with a zeroed row; may be NULL
     const void *defaults;
     size_t settings_size;
-    bool runs_shaders;     // it takes the flags that describe a device
+    shared_options shares;
     bool writes_data;      // to standard output, so shaders print to standard error
-    bool loads_scene;      // and those that change a scene
     bool passes_arguments; // every argument but --help is an operand
     void (*print_more_help)(void);
 

@@ -76,6 +76,6 @@ const command info_command = {
             {0},
         },
     .settings_size = sizeof(info_settings),
-    .runs_shaders = true,
+    .shares = DEVICE_OPTIONS,
     .run = run_info,
 };

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <shale/shale.h>
+#include <signal.h>
 #include <stdio.h>
 
 static const command *const commands[] = {
@@ -76,10 +77,13 @@ static void run(void *context) {
     program *self = context;
     with_cleanup(self->call.memory, run_command, add_findings, self);
     if (fflush(stdout) != 0 || ferror(stdout))
-        fail_at(self->call.memory, (place){0}, "cannot write the output: %s", strerror(errno));
+        fail_at(self->call.memory, (place){0}, "cannot write to standard output: %s",
+                strerror(errno));
 }
 
 int main(int argc, char **argv) {
+    // A file that grows past the user's limit is then a failed write like any other.
+    signal(SIGXFSZ, SIG_IGN);
     failure on_failure;
     arena memory = {&on_failure};
     shale_error error;

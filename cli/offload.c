@@ -11,13 +11,6 @@ typedef struct offload_settings {
     const char *ignored_text;
 } offload_settings;
 
-static void write_output(arena *memory, const char *path, const void *bytes, size_t size) {
-    if (path && strcmp(path, "-") != 0)
-        output_write(memory, path, bytes, size);
-    else
-        fwrite(bytes, 1, size, stdout);
-}
-
 static exit_status run_offload(invocation *call) {
     const offload_settings *settings = call->settings;
     arena *memory = call->memory;
@@ -32,10 +25,10 @@ static exit_status run_offload(invocation *call) {
     }
     if (settings->picture_buffer) {
         file_contents png = offload_png(memory, test, settings->picture_buffer);
-        write_output(memory, settings->output, png.bytes, png.size);
+        output_write_or_print(memory, settings->output, png.bytes, png.size);
     } else if (!settings->quiet) {
         offload_print(memory, test, &text);
-        write_output(memory, settings->output, text.items, text.count);
+        output_write_or_print(memory, settings->output, text.items, text.count);
     }
     return EXIT_OK;
 }
@@ -63,8 +56,9 @@ const command offload_command = {
             {"-validation-layer", NULL, OPTION_SWITCH, AT(ignored_switch)},
             {0},
         },
+    .defaults = &(const offload_settings){.output = "-"},
     .settings_size = sizeof(offload_settings),
-    .runs_shaders = true,
+    .shares = RUNNING_OPTIONS,
     .writes_data = true,
     .run = run_offload,
 };

@@ -21,6 +21,11 @@ typedef struct frame_files {
     arena scratch;
 } frame_files;
 
+typedef struct finished_file {
+    const char *path;
+    file_contents contents;
+} finished_file;
+
 // Finds "%d" or the like of "%04d". Any other percent sign is part of the name.
 static const char *find_number_field(const char *pattern, int *width, const char **end) {
     for (const char *at = pattern; (at = strchr(at, '%')); at++) {
@@ -34,27 +39,19 @@ static const char *find_number_field(const char *pattern, int *width, const char
     return NULL;
 }
 
-static bool is_standard_output(const char *path) {
-    return strcmp(path, "-") == 0;
-}
-
-static void write_numbered(frame_files *files, const char *pattern, file_contents contents) {
+static const char *numbered_path(arena *memory, const char *pattern, uint32_t frame) {
     int width;
-    const char *end, *field = find_number_field(pattern, &width, &end), *path = pattern;
-    if (field)
-        path = arena_format(&files->scratch, "%.*s%0*u%s", (int)(field - pattern), pattern, width,
-                            files->frame, end);
-    if (!is_standard_output(path))
-        output_write(&files->scratch, path, contents.bytes, contents.size);
-    else if (fwrite(contents.bytes, 1, contents.size, stdout) != contents.size)
-        fail_at(&files->scratch, (place){0}, "cannot write to standard output");
+    const char *end, *field = find_number_field(pattern, &width, &end);
+    if (!field)
+        return pattern;
+    return arena_format(memory, "%.*s%0*u%s", (int)(field - pattern), pattern, width, frame, end);
 }
 
 static void check_destination(const invocation *call, const char *path, bool is_picture) {
     const render_settings *settings = call->settings;
     int width;
     const char *end;
-    if (is_standard_output(path))
+    if (output_is_printed(path))
         return;
     if (settings->frames.first != settings->frames.second && !find_number_field(path, &width, &end))
         fail_at(call->memory, (place){0}, "several frames need a name with a number, such as %s",
@@ -80,21 +77,26 @@ static const char *read_saved(arena *memory, const char *word, scene_image_part 
     return rest + 1;
 }
 
+// All are made before any is written, so that a mistake in one leaves every old file alone.
 static void save_frame(void *context) {
     frame_files *files = context;
     arena *scratch = &files->scratch;
     scratch->on_failure = files->call->memory->on_failure;
+    ARRAY(finished_file) finished = {0};
     FOR_EACH (word, ((const render_settings *)files->call->settings)->saved) {
         scene_image_part part;
-        const char *path = read_saved(scratch, *word, &part);
+        finished_file file = {
+            numbered_path(scratch, read_saved(scratch, *word, &part), files->frame)};
         if (scene_has_buffer(files->loaded, part.name)) {
-            write_numbered(files, path,
-                           scene_read_buffer(files->loaded, scratch, part.named_at, part.name));
+            file.contents = scene_read_buffer(files->loaded, scratch, part.named_at, part.name);
         } else {
             picture image = scene_read_image(files->loaded, scratch, part);
-            write_numbered(files, path, picture_encode(scratch, &image, path));
+            file.contents = picture_encode(scratch, &image, file.path);
         }
+        PUSH(scratch, finished, file);
     }
+    FOR_EACH (file, finished)
+        output_write_or_print(scratch, file->path, file->contents.bytes, file->contents.size);
 }
 
 static void free_frame(void *context) {
@@ -110,7 +112,7 @@ static void render_frames(scene *loaded, invocation *call) {
     }
     uint32_t first = settings->frames.first, last = settings->frames.second;
     if (!isnan(settings->time))
-        first = last = scene_frame_at(loaded, settings->time);
+        first = last = scene_moment_at(loaded, settings->time).frame;
 
     progress shown = progress_start();
     for (uint32_t wanted = first, frame; wanted <= last; wanted += frame == wanted) {
@@ -140,7 +142,7 @@ static exit_status run_render(invocation *call) {
     if (!settings->frames.given)
         settings->frames = (number_pair){settings->frame, settings->frame};
     FOR_EACH (word, settings->saved)
-        if (is_standard_output(read_saved(call->memory, *word, &(scene_image_part){0})))
+        if (output_is_printed(read_saved(call->memory, *word, &(scene_image_part){0})))
             call->debugging->desc.user = stderr;
     use_scene(call, render_frames);
     return EXIT_OK;
@@ -154,7 +156,7 @@ const command render_command = {
     .details =
         "INPUT is a scene (.yaml), a pixel shader (.hlsl, .glsl or .spv, with :ENTRY unless that\n"
         "is main), or a model (.glb, .gltf or .obj), which a pixel SHADER may follow.\n",
-    .example = "shale render samples/triangle.yaml -o triangle.png",
+    .example = "shale render glow.hlsl -o glow.png",
     .least_operands = 1,
     .most_operands = 2,
     .options =
@@ -171,7 +173,6 @@ const command render_command = {
         },
     .defaults = &(const render_settings){.time = NAN},
     .settings_size = sizeof(render_settings),
-    .runs_shaders = true,
-    .loads_scene = true,
+    .shares = ALL_SHARED_OPTIONS,
     .run = run_render,
 };

@@ -88,19 +88,27 @@ static void print_finished(void *context) {
     progress_show(&self->shown, "test", ++self->finished, self->tests.count);
 }
 
-// Tests share the cores. The device is opened only to check the flags and to count those.
-static void divide_cores(invocation *call, test_settings *run, size_t test_count) {
-    shale_device_desc wanted = call->device;
-    call->device.backend = NULL;
-    uint32_t cores = shale_device_query(open_device(call))->threads;
-    shale_device_destroy(call->opened);
-    call->opened = NULL;
+// The device is opened only to check the flags and to count the cores. Its threads must be gone
+// before the tests' processes are forked.
+static uint32_t count_cores(const invocation *call) {
+    shale_device_desc desc = call->device;
+    desc.backend = NULL;
+    shale_device *device;
+    shale_error error;
+    require_ok(call->memory, (place){0}, shale_device_create(&desc, &device, &error), &error);
+    uint32_t cores = shale_device_query(device)->threads;
+    shale_device_destroy(device);
+    return cores;
+}
+
+static void complete_settings(const invocation *call, test_settings *run, size_t test_count) {
+    uint32_t cores = count_cores(call);
     run->jobs = (uint32_t)MAX(MIN(run->jobs ? run->jobs : cores, test_count), 1);
-    run->device = wanted;
+    run->device = call->device;
+    run->device.threads = (uint32_t)divide_up(cores, run->jobs);
     run->debugging = call->debugging;
     run->repeated = call->repeated.count ? call->repeated.items : "";
-    run->scene.names_each_pass = call->scene.names_each_pass;
-    run->device.threads = (uint32_t)divide_up(cores, run->jobs);
+    run->scene = call->scene;
 }
 
 static exit_status exit_status_of_tests(test_list tests) {
@@ -124,7 +132,7 @@ static exit_status run_tests(invocation *call) {
             printf("%s\n", test->name);
         return EXIT_OK;
     }
-    divide_cores(call, &options->run, tests.count);
+    complete_settings(call, &options->run, tests.count);
     printer printing = {tests, options->quiet, .shown = progress_start()};
     tests_run(memory, &options->run, tests, print_finished, &printing);
     progress_clear(&printing.shown);
@@ -151,7 +159,7 @@ const command test_command = {
     .details =
         "Folders are searched for scenes that have `expect`, and for .amber scripts. A shader or\n"
         "model that is named is held against the .png of the same name.\n",
-    .example = "shale test samples --report report",
+    .example = "shale test shaders --report report",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options =
@@ -171,16 +179,12 @@ const command test_command = {
              "For each test; default 300, and 0 for none"},
             {"--jobs", "N", OPTION_U32, AT(run.jobs),
              "Tests to run at once; default: as many as threads", 1, MOST_JOBS},
-            {"-D", "NAME[=VALUE]", OPTION_WORDS, AT(run.scene.defines),
-             "Define a macro in every scene's shaders"},
-            {"-I", "DIR", OPTION_WORDS, AT(run.scene.include),
-             "Also look for included files in DIR"},
             {"--list", NULL, OPTION_SWITCH, AT(list), "Name the tests and run none"},
             {"--quiet", NULL, OPTION_SWITCH, AT(quiet), "Leave out the tests that pass"},
             {0},
         },
     .defaults = &(const test_options){.run.time_limit = DEFAULT_TIME_LIMIT, .shard = {1, 1}},
     .settings_size = sizeof(test_options),
-    .runs_shaders = true,
+    .shares = COMPILER_OPTIONS | RUNNING_OPTIONS,
     .run = run_tests,
 };

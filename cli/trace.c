@@ -52,11 +52,8 @@ static void trace_scene(scene *loaded, invocation *call) {
         if (!settings->choice.among.count)
             fail_at(call->memory, (place){0}, "no pass draws to an image '%s'", settings->target);
     }
-    bool has_time = !isnan(settings->time);
-    scene_moment moment = scene_moment_of(loaded, has_time ? scene_frame_at(loaded, settings->time)
-                                                           : settings->frame);
-    if (has_time)
-        moment.time = settings->time;
+    scene_moment moment = isnan(settings->time) ? scene_moment_of(loaded, settings->frame)
+                                                : scene_moment_at(loaded, settings->time);
     scene_advance(loaded, &moment);
     print_trace(call, call->debugging->desc.focus == SHALE_FOCUS_PIXEL
                           ? pixel_in_focus(loaded, call)
@@ -70,11 +67,12 @@ static exit_status run_trace(invocation *call) {
     const char *input = call->operands.items[0];
     if (!desc->focus)
         fail_at(memory, (place){0}, "trace needs --pixel X,Y, --vertex N or --invocation X,Y,Z");
+    if (settings->frame && !isnan(settings->time))
+        fail_at(memory, (place){0}, "give only one of --time and --frame");
     desc->trace = true;
     desc->trace_results = settings->results;
     desc->print = NULL;
-    bool is_offload = call->operands.count > 1 &&
-                      (path_has_extension(input, ".yaml") || path_has_extension(input, ".yml"));
+    bool is_offload = call->operands.count > 1 && path_is_scene(input);
     if (settings->target && (is_offload || path_has_extension(input, ".amber")))
         fail_at(memory, (place){0}, "--target is only for scenes");
     if (is_offload) {
@@ -102,7 +100,7 @@ const command trace_command = {
         "INPUT is whatever render, test or offload takes. Say what to trace with --pixel,\n"
         "--vertex or --invocation. All that ran there is listed, and the last that reached its\n"
         "target is shown line by line unless you choose another.\n",
-    .example = "shale trace samples/bug.yaml --pixel 320,180",
+    .example = "shale trace scene.yaml --pixel 320,180",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options =
@@ -132,7 +130,6 @@ const command trace_command = {
         },
     .defaults = &(const trace_settings){{TRACE_ANY, TRACE_ANY, TRACE_ANY}, .time = NAN},
     .settings_size = sizeof(trace_settings),
-    .runs_shaders = true,
-    .loads_scene = true,
+    .shares = ALL_SHARED_OPTIONS,
     .run = run_trace,
 };

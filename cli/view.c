@@ -228,7 +228,7 @@ const command view_command = {
     .name = "view",
     .operands = "INPUT [SHADER]",
     .summary = "Show a scene, shader or model in a window, and reload it on save",
-    .example = "shale view samples/cairn.hlsl",
+    .example = "shale view glow.hlsl",
     .least_operands = 1,
     .most_operands = 2,
     .options =
@@ -240,8 +240,7 @@ const command view_command = {
             {0},
         },
     .settings_size = sizeof(view_settings),
-    .runs_shaders = true,
-    .loads_scene = true,
+    .shares = ALL_SHARED_OPTIONS,
     .print_more_help = print_keys,
     .run = run_view,
 };

@@ -1,11 +1,6 @@
 #include "harness/input.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 const char *place_text(arena *memory, place where) {
     if (!where.path)
@@ -72,91 +67,28 @@ file_contents input_read(arena *memory, place named_at, const char *path) {
     return contents;
 }
 
-file_contents input_read_text(arena *memory, place named_at, const char *path) {
+file_contents input_as_text(arena *memory, const char *path, file_contents file) {
     static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
-    file_contents file = input_read(memory, named_at, path);
-    if (strlen(file.bytes) < file.size)
-        fail_at(memory, (place){path}, "this is UTF-16 or not text; save it as UTF-8");
-    size_t mark_size = strlen(BYTE_ORDER_MARK);
-    if (strncmp(file.bytes, BYTE_ORDER_MARK, mark_size) == 0)
-        return (file_contents){file.bytes + mark_size, file.size - mark_size};
-    return file;
-}
-
-void output_write(arena *memory, const char *path, const void *bytes, size_t size) {
-    int problem = file_write(path, bytes, size);
-    if (problem)
-        fail_at(memory, (place){0}, "cannot write %s: %s", path, strerror(problem));
-}
-
-void output_make_folder(arena *memory, const char *path) {
-    for (size_t length = 1; length <= strlen(path); length++) {
-        if (path[length] && path[length] != '/')
-            continue;
-        const char *folder = arena_text(memory, path, length);
-        if (mkdir(folder, ACCESSPERMS) != 0 && errno != EEXIST)
-            fail_at(memory, (place){0}, "cannot make the folder %s: %s", folder, strerror(errno));
+    if (memchr(file.bytes, 0, file.size))
+        fail_at(memory, (place){path},
+                "it holds zero bytes, so it is UTF-16 or not text: save it as UTF-8");
+    const char *from = file.bytes;
+    if (strncmp(from, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        from += strlen(BYTE_ORDER_MARK);
+    char *to = file.bytes;
+    for (;;) {
+        size_t length = strcspn(from, "\r");
+        to = (char *)memmove(to, from, length) + length;
+        from += length;
+        if (!*from++)
+            break;
+        if (*from != '\n')
+            *to++ = '\n';
     }
+    *to = '\0';
+    return (file_contents){file.bytes, (size_t)(to - file.bytes)};
 }
 
-const char *shell_quote(arena *memory, const char *word) {
-    bool plain = word[0];
-    text_buffer quoted = {0};
-    text_append(memory, &quoted, "'", 1);
-    for (const char *at = word; *at; at++) {
-        plain &= isalnum((uint8_t)*at) || strchr("_-+=.,:/", *at);
-        text_format(memory, &quoted, *at == '\'' ? "'\\%c'" : "%c", *at);
-    }
-    text_append(memory, &quoted, "'", 1);
-    return plain ? word : quoted.items;
-}
-
-bool path_has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
-const char *path_file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-const char *path_with_suffix(arena *memory, const char *path, const char *inserted) {
-    const char *extension = strrchr(path_file_name(path), '.');
-    if (!extension)
-        extension = "";
-    int stem_length = (int)(strlen(path) - strlen(extension));
-    return arena_format(memory, "%.*s%s%s", stem_length, path, inserted, extension);
-}
-
-const char *path_beside(arena *memory, const char *file, const char *name) {
-    int folder_length = name[0] == '/' ? 0 : (int)(path_file_name(file) - file);
-    char *path = arena_format(memory, "%.*s%s", folder_length, file, name);
-    // Files written on Windows part their folders with backslashes.
-    for (char *backslash = path + folder_length; (backslash = strchr(backslash, '\\'));)
-        *backslash = '/';
-    return path;
-}
-
-// The absolute path of the folder that holds `path`, with a slash at its end.
-static const char *real_folder(arena *memory, const char *path) {
-    char resolved[PATH_MAX];
-    const char *folder = path_beside(memory, path, ".");
-    if (!realpath(folder, resolved))
-        fail_at(memory, (place){0}, "cannot find the folder of %s: %s", path, strerror(errno));
-    return arena_format(memory, "%s%s", resolved, resolved[1] ? "/" : "");
-}
-
-const char *path_seen_from(arena *memory, const char *file, const char *path) {
-    if (path[0] == '/' || !strchr(file, '/'))
-        return path;
-    const char *from = real_folder(memory, file), *to = real_folder(memory, path);
-    size_t shared = 0;
-    for (size_t i = 0; from[i] && from[i] == to[i]; i++)
-        shared = from[i] == '/' ? i + 1 : shared;
-    text_buffer name = {0};
-    for (const char *at = from + shared; (at = strchr(at, '/')); at++)
-        text_format(memory, &name, "../");
-    text_format(memory, &name, "%s%s", to + shared, path_file_name(path));
-    return name.items;
+file_contents input_read_text(arena *memory, place named_at, const char *path) {
+    return input_as_text(memory, path, input_read(memory, named_at, path));
 }

@@ -6,8 +6,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
-
-enum { INPUT_SIZE_LIMIT = 1 << 30 };
+#include "harness/limits.h"
 
 typedef ARRAY(const char *) word_list;
 
@@ -37,28 +36,8 @@ void with_cleanup(arena *memory, void (*work)(void *), void (*cleanup)(void *), 
 // A file that cannot be read is blamed on `named_at`, the place that gave its name.
 file_contents input_read(arena *memory, place named_at, const char *path);
 
-// The same, less any byte order mark. UTF-16 is refused.
+// The same for text, less any byte order mark, and with lines that end in LF. UTF-16 is refused.
 file_contents input_read_text(arena *memory, place named_at, const char *path);
 
-void output_write(arena *memory, const char *path, const void *bytes, size_t size);
-
-// Makes a folder, and those above it.
-void output_make_folder(arena *memory, const char *path);
-
-// `word` as a POSIX shell needs it, for commands that are shown to the user.
-const char *shell_quote(arena *memory, const char *word);
-
-// In any letter case. `extension` includes the dot.
-bool path_has_extension(const char *path, const char *extension);
-
-// What follows the last slash.
-const char *path_file_name(const char *path);
-
-// `path` with `inserted` before its extension.
-const char *path_with_suffix(arena *memory, const char *path, const char *inserted);
-
-// `name`, as seen from the folder of `file`.
-const char *path_beside(arena *memory, const char *file, const char *name);
-
-// The opposite: the name by which the file `file` can refer to `path`.
-const char *path_seen_from(arena *memory, const char *file, const char *path);
+// Does that, in place, to a file that has been read.
+file_contents input_as_text(arena *memory, const char *path, file_contents file);

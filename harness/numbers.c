@@ -78,16 +78,28 @@ static const tree *find_list(arena *memory, const tree *node, shale_numeric_type
     return found;
 }
 
+static uint32_t row_length(const tree *row) {
+    return row->kind == TREE_LIST ? row->count : 1;
+}
+
 file_contents numbers_read_list(arena *memory, const tree *node, shale_numeric_type *type) {
-    const tree *values = tree_one_or_list(memory, find_list(memory, node, type));
-    text_buffer bytes = {0};
-    for (uint32_t i = 0; i < values->count; i++) {
-        bool is_row = values->items[i].kind == TREE_LIST;
-        const tree *row = is_row ? values->items[i].items : &values->items[i];
-        for (uint32_t j = 0; j < (is_row ? values->items[i].count : 1); j++) {
-            uint64_t bits = number_bits(memory, &row[j], *type);
-            text_append(memory, &bytes, (const char *)&bits, type->bits / 8);
-        }
+    const tree *rows = tree_one_or_list(memory, find_list(memory, node, type));
+    if (rows->count == 0)
+        return (file_contents){0};
+    // With YAML's anchors, a short text can stand for any number of values.
+    uint32_t size = type->bits / 8;
+    size_t count = 0;
+    for (uint32_t i = 0; i < rows->count; i++)
+        count += row_length(&rows->items[i]);
+    if (count > BUFFER_SIZE_LIMIT / size)
+        fail_at(memory, rows->where, "the values are over the limit for a buffer, %d MiB",
+                BUFFER_SIZE_LIMIT >> 20);
+
+    file_contents packed = {arena_allocate(memory, count, size)};
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const tree *row = &rows->items[i], *values = row->kind == TREE_LIST ? row->items : row;
+        for (uint32_t j = 0; j < row_length(row); j++, packed.size += size)
+            scalar_store(packed.bytes + packed.size, size, number_bits(memory, &values[j], *type));
     }
-    return (file_contents){bytes.items, bytes.count};
+    return packed;
 }

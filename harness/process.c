@@ -1,6 +1,7 @@
 // The three streams are files in memory rather than pipes, so neither side can block the other.
 #include "harness/process.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -78,4 +79,16 @@ process_result process_run(arena *memory, place needed_at, const process_request
     child run = {memory, needed_at, request, {-1, -1, -1}};
     with_cleanup(memory, run_to_end, close_streams, &run);
     return run.result;
+}
+
+const char *shell_quote(arena *memory, const char *word) {
+    bool plain = word[0];
+    text_buffer quoted = {0};
+    text_append(memory, &quoted, "'", 1);
+    for (const char *at = word; *at; at++) {
+        plain &= isalnum((uint8_t)*at) || strchr("_-+=.,:/", *at);
+        text_format(memory, &quoted, *at == '\'' ? "'\\%c'" : "%c", *at);
+    }
+    text_append(memory, &quoted, "'", 1);
+    return plain ? word : quoted.items;
 }

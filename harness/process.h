@@ -18,3 +18,6 @@ typedef struct process_result {
 // The program may name /dev/stdin and /dev/stdout where it insists on files; both can seek.
 // Fails, blaming `needed_at`, only if the program cannot be started.
 process_result process_run(arena *memory, place needed_at, const process_request *request);
+
+// `word` as a POSIX shell needs it, for commands that are shown to the user.
+const char *shell_quote(arena *memory, const char *word);

@@ -31,13 +31,23 @@ static place place_of(const builder *reader, yaml_mark_t mark) {
     return (place){reader->origin.path, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
 }
 
+static yaml_mark_t mark_at(const builder *reader, size_t offset) {
+    yaml_mark_t mark = {0};
+    for (size_t i = 0; i < MIN(offset, reader->source.size); i++) {
+        bool ends_line = reader->source.bytes[i] == '\n';
+        mark.line += ends_line;
+        mark.column = ends_line ? 0 : mark.column + 1;
+    }
+    return mark;
+}
+
 static _Noreturn void fail_to_parse(builder *reader) {
     const yaml_parser_t *parser = &reader->parser;
     if (parser->error == YAML_MEMORY_ERROR)
         fail_no_memory(reader->memory->on_failure);
     if (parser->error == YAML_READER_ERROR)
-        fail_at(reader->memory, reader->origin, "%s at byte %zu; save the file as UTF-8 text",
-                parser->problem, parser->problem_offset);
+        fail_at(reader->memory, place_of(reader, mark_at(reader, parser->problem_offset)),
+                "%s; save the file as UTF-8 text", parser->problem);
     const char *hint = "";
     if (memmem(reader->source.bytes, reader->source.size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
         hint = "; the file has a no-break space, which YAML does not take for a space";
@@ -142,27 +152,51 @@ static void close_parser(void *context) {
     yaml_parser_delete(&reader->parser);
 }
 
-// Turns each comma that follows a comma or an opening bracket into a space.
-static const char *blank_empty_entries(arena *memory, const char *original, size_t size) {
-    char *text = arena_text(memory, original, size), previous = ':';
-    for (char *at = text; at && *at; at = at ? at + 1 : NULL) {
-        if (*at == '#' && (at == text || isspace((uint8_t)at[-1])))
-            at = strchr(at, '\n');
-        else if (*at == ',' && (previous == ',' || previous == '['))
-            *at = ' ';
-        else if (!isspace((uint8_t)*at)) {
-            bool opens_quote = (*at == '"' || *at == '\'') && strchr("[{,:-", previous);
-            previous = *at;
-            at = opens_quote ? strchr(at + 1, *at) : at;
-        }
+static char *past_quotation(char *at) {
+    char quote = *at++;
+    for (; *at; at++) {
+        bool is_escape = quote == '"' ? at[0] == '\\' && at[1] : at[0] == quote && at[1] == quote;
+        if (is_escape)
+            at++;
+        else if (*at == quote)
+            return at + 1;
     }
-    return text;
+    return at;
 }
 
-const tree *tree_parse(arena *memory, place origin, const char *text, size_t size, unsigned flags) {
-    if (flags & TREE_SKIP_EMPTY_ENTRIES)
-        text = blank_empty_entries(memory, text, size);
-    builder reader = {memory, origin, flags, {(char *)text, size}, .root = {origin, .text = ""}};
+static char *past_comment_made_ascii(char *at) {
+    for (; *at && *at != '\n'; at++)
+        if (!isascii((uint8_t)*at))
+            *at = '?';
+    return at;
+}
+
+// Takes out, in place, what libyaml would refuse and we forgive: a comment in another encoding and,
+// on request, a comma that follows a comma or an opening bracket.
+static void forgive(char *text, unsigned flags) {
+    char last_visible = '\0';
+    for (char *at = text; *at;) {
+        char before = at == text ? ' ' : at[-1];
+        bool follows_blank = isspace((uint8_t)before);
+        if (*at == '#' && follows_blank) {
+            at = past_comment_made_ascii(at);
+            continue;
+        }
+        if (flags & TREE_SKIP_EMPTY_ENTRIES && *at == ',' &&
+            (last_visible == ',' || last_visible == '['))
+            *at = ' ';
+        if (!isspace((uint8_t)*at))
+            last_visible = *at;
+        bool opens_quote = (*at == '"' || *at == '\'') && (follows_blank || strchr("[{,:", before));
+        at = opens_quote ? past_quotation(at) : at + 1;
+    }
+}
+
+const tree *tree_parse(arena *memory, place origin, const char *original, size_t size,
+                       unsigned flags) {
+    char *text = arena_text(memory, original, size);
+    forgive(text, flags);
+    builder reader = {memory, origin, flags, {text, size}, .root = {origin, .text = ""}};
     if (!yaml_parser_initialize(&reader.parser))
         fail_no_memory(memory->on_failure);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, size);
@@ -171,7 +205,7 @@ const tree *tree_parse(arena *memory, place origin, const char *text, size_t siz
 }
 
 const tree *tree_load(arena *memory, const char *path, unsigned flags) {
-    file_contents file = input_read(memory, (place){0}, path);
+    file_contents file = input_read_text(memory, (place){0}, path);
     return tree_parse(memory, (place){path}, file.bytes, file.size, flags);
 }
 

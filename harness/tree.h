@@ -23,15 +23,16 @@ typedef struct tree_pair {
     tree key, value; // a key is always text, and appears once
 } tree_pair;
 
+// Flags for reading.
 enum {
-    TREE_DEPTH_LIMIT = 64,
-    TREE_SKIP_EMPTY_ENTRIES = 1, // a flag: read [1,, 2] as [1, 2]
-    TREE_NO_LINES = 2,           // a flag: the user never saw the text, so every place is `origin`
+    TREE_SKIP_EMPTY_ENTRIES = 1, // read [1,, 2] as [1, 2]
+    TREE_NO_LINES = 2,           // the user never saw the text, so every place is `origin`
 };
 
 const tree *tree_load(arena *memory, const char *path, unsigned flags);
 
-const tree *tree_parse(arena *memory, place origin, const char *text, size_t size, unsigned flags);
+const tree *tree_parse(arena *memory, place origin, const char *original, size_t size,
+                       unsigned flags);
 
 // `text` as a string in YAML, or in JSON.
 const char *tree_quote(arena *memory, const char *text);

@@ -107,11 +107,10 @@ static void run_in_background(viewer *self, word_list words) {
 // STEM-1, or the first after it that is free both as a scene and as a picture.
 static const char *free_stem(viewer *self, const char *beside) {
     arena *scratch = &self->scratch;
-    const char *name = path_file_name(LAST(self->call->operands));
+    const char *name = path_stem(scratch, LAST(self->call->operands));
     for (;;) {
-        const char *stem = path_beside(
-            scratch, beside,
-            arena_format(scratch, "%.*s-%u", (int)strcspn(name, ".:"), name, ++self->files_saved));
+        const char *stem =
+            path_beside(scratch, beside, arena_format(scratch, "%s-%u", name, ++self->files_saved));
         if (access(arena_format(scratch, "%s.png", stem), F_OK) != 0 &&
             access(arena_format(scratch, "%s.exr", stem), F_OK) != 0 &&
             access(arena_format(scratch, "%s.yaml", stem), F_OK) != 0)

@@ -83,8 +83,7 @@ bool picture_position(const viewer *self, SDL_Point in_window, double position[2
            position[1] < self->frame->image.height;
 }
 
-// Only whole pixels that are in view are copied, which keeps their edges where the pointer finds
-// them.
+// Only whole pixels in view are copied, which keeps their edges where the pointer finds them.
 static void paint_picture(const viewer *self) {
     double corner[2], scale = picture_placement(self, corner);
     int window[2] = {self->screen.width, self->screen.height};

@@ -133,6 +133,7 @@ static void send_report(renderer *self, const scene *described, load_report fill
         .view = facts->view,
         .uses_camera = facts->uses_camera,
         .uses_mouse = facts->uses_mouse,
+        .output_widened = facts->output_widened,
         .animated = facts->animated,
         .has_history = facts->has_history,
         .passes = copy_words(memory, facts->passes),
@@ -210,8 +211,7 @@ static void send_picture(renderer *self, uint32_t number, double started) {
     picture *image = &frame->image;
     *image = scene_read_image(live, &frame->memory, (scene_image_part){.name = name});
     if (strcmp(name, "output") == 0)
-        image->samples = arena_copy(&frame->memory, image->samples,
-                                    picture_pixel_count(image) * picture_pixel_size(image));
+        image->samples = arena_copy(&frame->memory, image->samples, picture_size(image));
     frame->frame = number;
     frame->divisor = self->divisor;
     frame->seconds = clock_seconds() - started;

@@ -72,8 +72,8 @@ void canvas_text(const canvas *self, int x, int y, const char *text, size_t leng
 // paint.c
 void paint_upload(viewer *self);
 void paint_window(viewer *self);
-bool picture_position(const viewer *self, SDL_Point in_window,
-                      double position[2]); // false if outside
+// Returns whether the point is inside the picture.
+bool picture_position(const viewer *self, SDL_Point in_window, double position[2]);
 bool slider_number(const viewer *self, size_t index, slider *found);
 SDL_Rect timeline_track(const viewer *self);
 const double *knob_values(const viewer *self, const scene_knob *knob);

@@ -2,12 +2,10 @@
 // while its image is a copy, so each is brought up to date from the other when it is next used.
 #include "harness/amber/script.h"
 
-enum { BUFFER_LIMIT = 1 << 30 };
-
 void amber_resize(amber_script *script, amber_buffer *buffer, uint64_t size) {
-    if (size > BUFFER_LIMIT)
+    if (size > BUFFER_SIZE_LIMIT)
         fail_at(script->memory, buffer->name.where, "'%s' is over the limit for a buffer, %d MiB",
-                buffer->name.text, BUFFER_LIMIT >> 20);
+                buffer->name.text, BUFFER_SIZE_LIMIT >> 20);
     if (buffer->bytes && size == buffer->size)
         return;
     uint8_t *bytes = NEW_ARRAY(script->memory, uint8_t, size);
@@ -28,8 +26,9 @@ static bool has_both_aspects(const amber_buffer *buffer) {
 }
 
 void amber_fit_shape(amber_script *script, amber_buffer *buffer) {
-    size_t texel_size = MIN(buffer->layout.stride, BUFFER_LIMIT) + has_both_aspects(buffer);
-    amber_resize(script, buffer, MIN(amber_texel_count(buffer), BUFFER_LIMIT + 1u) * texel_size);
+    size_t texel_size = MIN(buffer->layout.stride, BUFFER_SIZE_LIMIT) + has_both_aspects(buffer);
+    amber_resize(script, buffer,
+                 MIN(amber_texel_count(buffer), BUFFER_SIZE_LIMIT + 1u) * texel_size);
 }
 
 amber_buffer *amber_default_framebuffer(amber_script *script) {

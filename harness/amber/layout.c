@@ -2,12 +2,7 @@
 
 #include "harness/scalar.h"
 
-enum {
-    STD140_STRUCT_ALIGNMENT = 16,
-    STRUCT_SLOT_LIMIT = 4096,
-    STRUCT_SIZE_LIMIT = 1 << 24,
-    HALF_LARGEST = 0x7BFF
-};
+enum { STD140_STRUCT_ALIGNMENT = 16, HALF_LARGEST = 0x7BFF };
 
 static const struct scalar_type {
     const char *name;

@@ -25,8 +25,7 @@ typedef struct amber_layout {
 // A struct has a layout under each rule.
 typedef enum layout_rule { STD430, STD140, LAYOUT_RULE_COUNT } layout_rule;
 
-// `structs` maps a struct's name to its array of layouts. An unknown type fails at the lexer's
-// word.
+// `structs` maps a name to an array of layouts. An unknown type fails at the lexer's word.
 amber_layout layout_of_type(const amber_lexer *lexer, const map *structs, const char *type,
                             layout_rule rule);
 

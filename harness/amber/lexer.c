@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define BLANKS " \t\r\f"
+#define BLANKS " \t\f"
 
 static const char *const unsupported_words[] = {"ACCELERATION_STRUCTURE",
                                                 "ARRAY_STRIDE",
@@ -30,14 +30,9 @@ static const char *const unsupported_words[] = {"ACCELERATION_STRUCTURE",
                                                 "ray_generation",
                                                 "raytracing"};
 
-amber_lexer lexer_start(arena *memory, const char *path, file_contents text) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (strlen(text.bytes) != text.size)
-        fail_at(memory, (place){path}, "it holds a zero byte; save the file as UTF-8 text");
-    const char *at = text.bytes;
-    if (strncmp(at, byte_order_mark, strlen(byte_order_mark)) == 0)
-        at += strlen(byte_order_mark);
-    return (amber_lexer){memory, at, at, {path, 1}, {path, 1, 1}};
+amber_lexer lexer_start(arena *memory, place named_at, const char *path) {
+    const char *text = input_read_text(memory, named_at, path).bytes;
+    return (amber_lexer){memory, text, text, {path, 1}, {path, 1, 1}};
 }
 
 static const char *after_blanks_and_comment(const char *at) {

@@ -18,7 +18,8 @@ typedef struct amber_number {
     double value;
 } amber_number;
 
-amber_lexer lexer_start(arena *memory, const char *path, file_contents text);
+// At the start of the file `path`.
+amber_lexer lexer_start(arena *memory, place named_at, const char *path);
 
 // Moves past blank lines and comments. Returns false at the end of the file.
 bool lexer_next_statement(amber_lexer *lexer);

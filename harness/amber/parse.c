@@ -1,5 +1,6 @@
 // Reads a script's statements, and of them the requirements, shaders and virtual files.
 #include "harness/amber/script.h"
+#include "harness/path.h"
 
 void *amber_declare(amber_script *script, map *table, size_t size) {
     amber_lexer *lexer = &script->lexer;
@@ -88,11 +89,14 @@ static int parse_target(amber_lexer *lexer) {
     return targets[lexer_choice(lexer, NAMES_OF(targets))].spirv_minor;
 }
 
+// FILE path | VIRTUAL_FILE path | text, then END
 static void parse_shader_text(amber_script *script, amber_shader *shader) {
     amber_lexer *lexer = &script->lexer;
     if (lexer_accept(lexer, "FILE")) {
         shader->path = path_beside(script->memory, lexer->where.path, lexer_word(lexer, "a path"));
         shader->text = input_read(script->memory, lexer->where, shader->path);
+        if (shader->language != SPIRV_BINARY)
+            shader->text = input_as_text(script->memory, shader->path, shader->text);
     } else if (lexer_accept(lexer, "VIRTUAL_FILE")) {
         shader->path = parse_virtual_path(script);
         const map_entry *file =
@@ -107,8 +111,7 @@ static void parse_shader_text(amber_script *script, amber_shader *shader) {
     }
 }
 
-// SHADER stage name PASSTHROUGH | language [TARGET_ENV target] (FILE path | VIRTUAL_FILE path |
-// text)
+// SHADER stage name (PASSTHROUGH | language [TARGET_ENV target] source)
 static void parse_shader(amber_script *script) {
     static const char *const stages[SHALE_STAGE_COUNT] = {
         "vertex", "tessellation_control", "tessellation_evaluation", "geometry", "fragment",

@@ -1,8 +1,6 @@
 // Reads the commands: those that run or clear a pipeline, copies, loops and expectations.
 #include "harness/amber/script.h"
 
-enum { GRID_SIDE_LIMIT = 1024 };
-
 // Where a float has no TOLERANCE, it may be this many percent off; and a pixel by this much.
 static const amber_tolerance VALUE_TOLERANCE = {1e-6, true}, PIXEL_TOLERANCE = {0.002};
 

@@ -1,9 +1,7 @@
 // Reads pipelines: their shaders, what is bound to them, and the size of their attachments.
 #include "harness/amber/parse_state.h"
 
-#include "harness/picture/picture.h"
-
-enum { DEFAULT_FRAMEBUFFER_SIDE = 250, LAST_LEVEL = 14, SMALLEST_WAVE = 4, LARGEST_WAVE = 64 };
+enum { DEFAULT_FRAMEBUFFER_SIDE = 250, SMALLEST_WAVE = 4, LARGEST_WAVE = 64 };
 
 static amber_buffer *parse_buffer_name(amber_script *script) {
     return amber_find(script, &script->buffers, "buffer");
@@ -15,7 +13,7 @@ static uint32_t parse_keyed_count(amber_lexer *lexer, const char *key, uint32_t 
 }
 
 static uint32_t parse_level(amber_lexer *lexer) {
-    return lexer_accept(lexer, "BASE_MIP_LEVEL") ? lexer_count(lexer, 0, LAST_LEVEL) : 0;
+    return lexer_accept(lexer, "BASE_MIP_LEVEL") ? lexer_count(lexer, 0, IMAGE_LEVEL_LIMIT - 1) : 0;
 }
 
 // ATTACH shader [ENTRY_POINT name] [SPECIALIZE id AS type value]...

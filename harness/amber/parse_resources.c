@@ -1,10 +1,9 @@
 // Reads the declarations of structs, buffers, images and samplers.
 #include "harness/amber/script.h"
 
+#include "harness/path.h"
 #include "harness/picture/picture.h"
 #include "harness/scalar.h"
-
-enum { LEVEL_LIMIT = 15, LAYER_LIMIT = 2048 };
 
 shale_format amber_parse_format(amber_script *script) {
     const char *name = lexer_word(&script->lexer, "a format");
@@ -126,11 +125,13 @@ static void parse_file(amber_script *script, amber_buffer *buffer) {
     amber_lexer *lexer = &script->lexer;
     int kind = lexer_choice(lexer, NAMES("TEXT", "BINARY", "PNG"));
     const char *path = path_beside(script->memory, lexer->where.path, lexer_word(lexer, "a path"));
-    file_contents file = input_read(script->memory, lexer->where, path);
     if (kind == TEXT) {
-        amber_lexer values = lexer_start(script->memory, path, file);
+        amber_lexer values = lexer_start(script->memory, lexer->where, path);
         parse_values(script, &values, buffer, true);
-    } else if (kind == BINARY) {
+        return;
+    }
+    file_contents file = input_read(script->memory, lexer->where, path);
+    if (kind == BINARY) {
         amber_resize(script, buffer, file.size);
         memcpy(buffer->bytes, file.bytes, file.size);
     } else {
@@ -173,9 +174,9 @@ static void parse_shape(amber_lexer *lexer, shale_image_desc *shape) {
         else if (lexer_accept(lexer, "HEIGHT"))
             shape->size[1] = lexer_count(lexer, 1, PICTURE_SIDE_LIMIT);
         else if (lexer_accept(lexer, "DEPTH"))
-            shape->size[2] = lexer_count(lexer, 1, LAYER_LIMIT);
+            shape->size[2] = lexer_count(lexer, 1, IMAGE_LAYER_LIMIT);
         else if (lexer_accept(lexer, "MIP_LEVELS"))
-            shape->levels = lexer_count(lexer, 1, LEVEL_LIMIT);
+            shape->levels = lexer_count(lexer, 1, IMAGE_LEVEL_LIMIT);
         else if (lexer_accept(lexer, "SAMPLES"))
             shape->samples = lexer_count(lexer, 1, SHALE_MAX_SAMPLES);
         else

@@ -3,7 +3,11 @@
 
 #include "harness/amber/script.h"
 
-enum { MOST_FAILURES = 10 }; // after so many, the script stops
+enum { MOST_FAILURES = 10 };
+
+static bool has_given_up(const amber_script *script) {
+    return script->failure_count >= MOST_FAILURES;
+}
 
 static void check(amber_script *script, const amber_command *command) {
     const char *fault = amber_expect(script, command);
@@ -14,7 +18,7 @@ static void check(amber_script *script, const amber_command *command) {
 }
 
 static void run_commands(amber_script *script, size_t first, size_t end) {
-    for (size_t i = first; i < end && script->failure_count < MOST_FAILURES; i++) {
+    for (size_t i = first; i < end && !has_given_up(script); i++) {
         const amber_command *command = &script->commands.items[i];
         amber_pipeline *pipeline = command->pipeline;
         switch (command->verb) {
@@ -31,7 +35,7 @@ static void run_commands(amber_script *script, size_t first, size_t end) {
         case SET_CLEAR_STENCIL: pipeline->clear_stencil = (uint8_t)command->numbers[0]; break;
         case COPY: amber_copy(script, command); break;
         case REPEAT:
-            for (uint32_t turn = 0; turn < command->count; turn++)
+            for (uint32_t turn = 0; turn < command->count && !has_given_up(script); turn++)
                 run_commands(script, i + 1, i + 1 + command->body_length);
             i += command->body_length;
             break;
@@ -71,8 +75,7 @@ static void destroy_objects(void *context) {
 }
 
 const char *amber_run(arena *memory, shale_device *device, const char *path) {
-    amber_script script = {memory, lexer_start(memory, path, input_read(memory, (place){0}, path)),
-                           device};
+    amber_script script = {memory, lexer_start(memory, (place){0}, path), device};
     with_cleanup(memory, run_script, destroy_objects, &script);
     return script.failures.items;
 }

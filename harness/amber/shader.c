@@ -2,6 +2,8 @@
 #include "harness/amber/script.h"
 
 #include "harness/khronos.h"
+#include "harness/path.h"
+#include "harness/stage.h"
 
 #include <limits.h>
 
@@ -27,18 +29,15 @@ static shale_status create_module(amber_script *script, amber_shader *shader, co
 }
 
 static void build_hlsl(amber_script *script, amber_shader *shader, uint32_t minor) {
-    static const char *const profiles[SHALE_STAGE_COUNT] = {"vs_6_2", "hs_6_2", "ds_6_2",
-                                                            "gs_6_2", "ps_6_2", "cs_6_2"};
     arena *memory = script->memory;
     const char *arguments[] = {
-        "-T", profiles[shader->stage], "-enable-16bit-types", "-Zi",
-        arena_format(memory, "-fspv-target-env=%s", khronos_vulkan_version(minor))};
+        "-T", arena_format(memory, "%cs_6_2", stage_letter(shader->stage)), "-enable-16bit-types",
+        "-Zi", arena_format(memory, "-fspv-target-env=%s", khronos_vulkan_version(minor))};
     shale_compile_desc desc = {shader->path,        shader->text.bytes, 0,     arguments,
                                COUNT_OF(arguments), read_virtual_file,  script};
     if (!shader->path) {
         // Its includes are beside the virtual files, and its errors name the script's own lines.
-        const char *path = shader->name.where.path, *slash = strrchr(path, '/');
-        desc.path = slash ? slash + 1 : path;
+        desc.path = path_file_name(shader->name.where.path);
         desc.source =
             arena_format(memory, "#line %u\n%s", shader->name.where.line + 1, shader->text.bytes);
     }

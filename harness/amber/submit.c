@@ -174,8 +174,7 @@ static bool stage_writes(const amber_stage *stage, const amber_descriptor *descr
     const shale_reflection *reflection = shale_module_reflect(stage->shader->module);
     for (uint32_t i = 0; i < reflection->entry_point_count; i++) {
         const shale_entry_point *entry = &reflection->entry_points[i];
-        if ((!stage->entry || strcmp(entry->name, stage->entry) == 0) &&
-            entry_writes(entry, descriptor))
+        if (strcmp(entry->name, stage->entry) == 0 && entry_writes(entry, descriptor))
             return true;
     }
     return false;

@@ -1,5 +1,6 @@
 // Decides how serious each finding is, and writes it as a compiler would, and as JSON.
 #include "harness/debug/debug.h"
+#include "harness/output.h"
 #include "harness/tree.h"
 
 #include <inttypes.h>
@@ -140,8 +141,5 @@ void findings_write_json(arena *memory, const char *path, text_buffer objects) {
                            ? arena_format(memory, "{\"findings\": [\n%.*s\n]}\n",
                                           (int)(objects.count - strlen(",\n")), objects.items)
                            : "{\"findings\": []}\n";
-    if (strcmp(path, "-") == 0)
-        fputs(json, stdout);
-    else
-        output_write(memory, path, json, strlen(json));
+    output_write_or_print(memory, path, json, strlen(json));
 }

@@ -1,5 +1,6 @@
 // How places, invocations and values are written, for people and in JSON.
 #include "harness/debug/debug.h"
+#include "harness/stage.h"
 #include "harness/tree.h"
 
 #include <sys/stat.h>
@@ -46,22 +47,28 @@ const char *command_text(arena *memory, const shale_invocation *who) {
     return text.items;
 }
 
-static word_list read_lines(arena *memory, const char *path) {
+typedef struct source_file {
+    arena *memory;
+    const char *path;
+    word_list lines;
+} source_file;
+
+static void read_lines(void *context) {
+    source_file *source = context;
+    char *next = input_read_text(source->memory, (place){0}, source->path).bytes;
+    for (char *line; (line = strsep(&next, "\n"));)
+        PUSH(source->memory, source->lines, line);
+}
+
+// Empty if the file cannot be read.
+static word_list lines_of(arena *memory, const char *path) {
     enum { LARGEST_SOURCE = 16 << 20 };
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    word_list lines = {0};
-    file_contents file;
+    source_file source = {memory, path};
     // The name comes from the module, and reading a device or a pipe might never end.
     struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) ||
-        file_read(memory, path, LARGEST_SOURCE, &file) != 0)
-        return lines;
-    char *next = file.bytes + (strncmp(file.bytes, byte_order_mark, 3) == 0 ? 3 : 0);
-    for (char *line; (line = strsep(&next, "\n"));) {
-        line[strcspn(line, "\r")] = '\0';
-        PUSH(memory, lines, line);
-    }
-    return lines;
+    if (stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size <= LARGEST_SOURCE)
+        attempt_in(memory, NULL, read_lines, &source);
+    return source.lines;
 }
 
 const char *source_line(debugger *self, shale_place where) {
@@ -69,7 +76,7 @@ const char *source_line(debugger *self, shale_place where) {
         return NULL;
     map_entry *entry = map_insert(self->memory, &self->sources, where.file, strlen(where.file));
     if (!entry->pointer) {
-        word_list lines = read_lines(self->memory, where.file);
+        word_list lines = lines_of(self->memory, where.file);
         entry->pointer = arena_copy(self->memory, &lines, sizeof lines);
     }
     const word_list *lines = entry->pointer;
@@ -82,12 +89,10 @@ void place_as_json(arena *memory, text_buffer *json, shale_place where) {
 }
 
 void invocation_as_json(arena *memory, text_buffer *json, const shale_invocation *who) {
-    static const char *const stages[SHALE_STAGE_COUNT] = {"vertex",   "hull",  "domain",
-                                                          "geometry", "pixel", "compute"};
     text_format(memory, json,
                 "\"stage\": \"%s\", \"id\": [%u, %u, %u], \"%s\": %u, \"sample\": %u, \"pass\": "
                 "%s, \"frame\": %u, \"draw\": %u",
-                stages[who->stage], who->id[0], who->id[1], who->id[2],
+                stage_key(who->stage), who->id[0], who->id[1], who->id[2],
                 who->stage == SHALE_STAGE_VERTEX ? "instance" : "primitive", who->primitive,
                 who->sample, tree_quote(memory, who->pipeline), who->frame, who->command);
 }

@@ -5,6 +5,7 @@
 #include "harness/base64.h"
 #include "harness/mesh/mesh.h"
 #include "harness/numbers.h"
+#include "harness/path.h"
 #include "harness/scalar.h"
 
 #include <ctype.h>
@@ -25,7 +26,7 @@ enum {
     GL_CLAMP_TO_EDGE = 33071,
     GL_MIRRORED_REPEAT = 33648,
 };
-enum { GLB_HEADER_SIZE = 12, GLB_CHUNK_HEADER_SIZE = 8, NODE_DEPTH_LIMIT = 256 };
+enum { GLB_HEADER_SIZE = 12, GLB_CHUNK_HEADER_SIZE = 8 };
 
 typedef struct transform {
     vector3 axes[3], origin;
@@ -123,7 +124,7 @@ typedef struct gltf_array {
     size_t stride;
     uint32_t count, components;
     shale_numeric_type type;
-    double scale;
+    double scale; // the value that stands for 1, or 0 unless it is normalized
 } gltf_array;
 
 static shale_numeric_type component_type(const gltf_reader *reader, const tree *node) {
@@ -199,7 +200,7 @@ static float *read_stream(gltf_reader *reader, const tree *accessor, uint32_t co
     if (array.count != count)
         fail_at(reader->scratch, accessor->where,
                 "this has %u elements, but there are %u positions", array.count, count);
-    float *values = NEW_ARRAY(reader->memory, float, (size_t)count *components);
+    float *values = arena_allocate(reader->memory, count, components * sizeof(float));
     for (size_t i = 0; i < count; i++)
         copy_element(values + i * components, components, &array, i);
 
@@ -336,13 +337,16 @@ static void read_triangles(gltf_reader *reader, const tree *primitive, uint32_t 
                            mesh_part *part) {
     const tree *index = tree_find(primitive, "indices");
     const tree *accessor = index ? item_of(reader, "accessors", index) : NULL;
+    if (tree_find(accessor, "sparse"))
+        unsupported_at(reader->scratch, accessor->where,
+                       "sparse indices in glTF are not supported");
     gltf_array indices =
         accessor ? open_accessor(reader, accessor) : (gltf_array){.count = part->vertex_count};
     uint32_t triangles = mode == GL_TRIANGLES ? indices.count / 3 : MAX(indices.count, 2) - 2;
     reader->corner_count += MAX(3 * (size_t)triangles, part->vertex_count);
     if (reader->corner_count > MESH_CORNER_LIMIT)
         fail_at(reader->scratch, primitive->where, "the model is over the limit, %d triangles",
-                MESH_CORNER_LIMIT / 3);
+                MESH_TRIANGLE_LIMIT);
     part->indices = NEW_ARRAY(reader->memory, uint32_t, 3 * (size_t)triangles);
     for (uint32_t i = 0; i < triangles; i++) {
         bool reversed = mirrored != (mode == GL_TRIANGLE_STRIP && i % 2);
@@ -364,7 +368,8 @@ static void unshare_vertices(arena *memory, mesh_part *part) {
         size_t components = mesh_streams[stream].components;
         if (!shared)
             continue;
-        part->streams[stream] = NEW_ARRAY(memory, float, part->index_count *components);
+        part->streams[stream] =
+            arena_allocate(memory, part->index_count, components * sizeof(float));
         for (size_t i = 0; i < part->index_count; i++)
             memcpy(part->streams[stream] + i * components, shared + part->indices[i] * components,
                    components * sizeof(float));
@@ -488,6 +493,8 @@ mesh gltf_load(arena *memory, arena *scratch, place named_at, const char *path) 
         json = take_chunk(&reader, &rest);
         if (rest.size)
             reader.binary_chunk = take_chunk(&reader, &rest);
+    } else {
+        json = input_as_text(scratch, path, json);
     }
     blank_surrogates(json);
     reader.root = tree_parse(scratch, (place){path}, json.bytes, json.size, 0);

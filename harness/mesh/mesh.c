@@ -1,6 +1,8 @@
 // What does not depend on a mesh's file format: streams that have to be made up, and bounds.
 #include "harness/mesh/mesh.h"
 
+#include "harness/path.h"
+
 const mesh_stream_info mesh_streams[STREAM_COUNT] = {
     {"POSITION", 3}, {"NORMAL", 3}, {"TEXCOORD", 2}, {"TANGENT", 4}, {"COLOR", 4},
 };

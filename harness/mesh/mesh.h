@@ -64,8 +64,6 @@ typedef struct mesh {
     word_list files; // others that it was read from
 } mesh;
 
-enum { MESH_CORNER_LIMIT = 3 << 24 };
-
 bool path_is_mesh(const char *path);
 
 // Chooses the reader by the extension. Only what the mesh needs is left in `memory`.

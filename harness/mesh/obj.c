@@ -45,18 +45,14 @@ static bool ends_word(char next) {
     return !next || isspace((uint8_t)next) || next == '#';
 }
 
-static const char *past_line_end(const char *at) {
-    return at + (at[0] == '\r' && at[1] == '\n' ? 2 : at[0] != '\0');
-}
-
 // Skips blanks and continued line ends. Returns whether the statement has another word.
 static bool next_word(obj_reader *reader) {
     for (;;) {
         const char *at = reader->at;
         if (*at == ' ' || *at == '\t') {
             reader->at++;
-        } else if (*at == '\\' && (at[1] == '\n' || at[1] == '\r')) {
-            reader->at = past_line_end(at + 1);
+        } else if (*at == '\\' && at[1] == '\n') {
+            reader->at += 2;
             reader->where.line++;
         } else {
             return !ends_word(*at);
@@ -65,13 +61,12 @@ static bool next_word(obj_reader *reader) {
 }
 
 static _Noreturn void fail_at_word(const obj_reader *reader, const char *wanted) {
-    int length = (int)MIN(strcspn(reader->at, " \t\r\n"), 40);
+    int length = (int)MIN(strcspn(reader->at, " \t\n"), 40);
     fail_at(reader->scratch, reader->where, "expected %s, but found '%.*s'", wanted, length,
             reader->at);
 }
 
-// A short plain decimal is one exact division, which gives what strtod would in a tenth of the
-// time.
+// A short plain decimal is one exact division: what strtod gives, in a tenth of the time.
 static float read_number(obj_reader *reader) {
     const char *at = reader->at + (*reader->at == '-');
     uint64_t significand = 0, scale = 1;
@@ -169,7 +164,7 @@ static void read_face(obj_reader *reader) {
         fail_at(reader->scratch, reader->where, "a face needs 3 corners, but this has %u", count);
     if (reader->corners.count > MESH_CORNER_LIMIT)
         fail_at(reader->scratch, reader->where, "the mesh is over the limit, %d triangles",
-                MESH_CORNER_LIMIT / 3);
+                MESH_TRIANGLE_LIMIT);
 }
 
 static bool take_keyword(obj_reader *reader, const char *keyword) {
@@ -202,7 +197,7 @@ static float *gather(arena *memory, const obj_reader *reader, int list, const ob
         if (!index)
             continue;
         if (!values)
-            values = NEW_ARRAY(memory, float, reader->vertices.count *components);
+            values = arena_allocate(memory, reader->vertices.count, components * sizeof(float));
         for (uint32_t c = 0; c < components; c++)
             values[i * components + c] = c < 3 ? entries[index - 1].values[c] : 1;
     }
@@ -213,7 +208,8 @@ mesh obj_load(arena *memory, arena *scratch, place named_at, const char *path) {
     obj_reader reader = {scratch, {path, 1}, input_read_text(scratch, named_at, path).bytes};
     for (; *reader.at; reader.where.line++) {
         read_statement(&reader);
-        reader.at = past_line_end(reader.at + strcspn(reader.at, "\r\n"));
+        reader.at = strchrnul(reader.at, '\n');
+        reader.at += *reader.at != '\0';
     }
 
     mesh model = {0};

@@ -23,7 +23,7 @@ bool offload_check(arena *memory, const offload_test *test, text_buffer *failure
 void offload_print(arena *memory, const offload_test *test, text_buffer *yaml);
 file_contents offload_png(arena *memory, const offload_test *test, const char *buffer_name);
 
-// Compares pictures of one size as imgdiff does, and describes the measures and each rule that
-// is broken. Returns whether all hold.
+// Compares PNG pictures of one size as imgdiff does, and describes each rule and its measure.
+// Returns whether all hold.
 bool offload_compare_pictures(arena *memory, const picture *first, const picture *second,
                               const char *rules_path, text_buffer *description);

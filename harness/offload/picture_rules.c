@@ -17,18 +17,10 @@ typedef struct measures {
     double bin_percent[BIN_COUNT]; // bin i has distances from VISIBLE_DISTANCE + i
 } measures;
 
-static double sample_at(const picture *image, size_t pixel, int channel) {
-    size_t index = pixel * PICTURE_CHANNELS + channel;
-    switch (image->type) {
-    case SAMPLE_U8: return ((const uint8_t *)image->samples)[index] / (double)UINT8_MAX;
-    case SAMPLE_U16: return ((const uint16_t *)image->samples)[index] / (double)UINT16_MAX;
-    default: return fmin(fmax(((const float *)image->samples)[index], 0), 1);
-    }
-}
-
 // As libpng's simplified reader gives it in 8 bits, over black. Deeper files hold linear light.
 static double displayed(const picture *image, size_t pixel, int channel) {
-    double value = sample_at(image, pixel, channel), alpha = sample_at(image, pixel, 3);
+    double value = picture_value(image, pixel * PICTURE_CHANNELS + channel);
+    double alpha = picture_value(image, pixel * PICTURE_CHANNELS + 3);
     bool is_linear = image->type != SAMPLE_U8;
     if (alpha < 1)
         value = srgb_encoded(alpha * (is_linear ? value : srgb_decoded(value)));
@@ -53,10 +45,7 @@ static void lab_at(const picture *image, size_t pixel, double lab[3]) {
 }
 
 static double distance_at(const picture *first, const picture *second, size_t pixel) {
-    size_t size = picture_pixel_size(first);
-    if (first->type == second->type &&
-        memcmp((const char *)first->samples + pixel * size,
-               (const char *)second->samples + pixel * size, size) == 0)
+    if (pictures_share_pixel(first, second, pixel))
         return 0;
     double here[3], there[3];
     lab_at(first, pixel, here);

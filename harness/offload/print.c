@@ -1,5 +1,5 @@
-// What the suite's tools write: buffers as YAML or PNG. The
-// suite's CHECK lines depend on the order and spelling of the keys.
+// What the suite's tools write: buffers as YAML or PNG. The suite's CHECK lines depend on the order
+// and spelling of the keys.
 #include "harness/offload/test.h"
 
 #include <math.h>
@@ -25,17 +25,6 @@ static void print_unless_default(const printer *out, const char *key, uint32_t v
                                  uint32_t default_value) {
     if (value != default_value)
         print_number(out, key, value);
-}
-
-// Quoted, unless YAML would read it back as it is.
-static const char *yaml_text(arena *memory, const char *text) {
-    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
-    if (text[0] && !text[strspn(text, plain)])
-        return text;
-    text_buffer quoted = {0};
-    for (const uint8_t *at = (const uint8_t *)text; *at; at++)
-        text_format(memory, &quoted, *at < ' ' || strchr("\"\\", *at) ? "\\x%02X" : "%c", *at);
-    return arena_format(memory, "\"%s\"", quoted.count ? quoted.items : "");
 }
 
 static void print_counters(const printer *out, const offload_buffer *buffer) {
@@ -66,7 +55,7 @@ void offload_print_buffer(arena *memory, text_buffer *text, const offload_buffer
                           const char *lead) {
     printer out = {memory, text, (int)strlen(lead)};
     text_format(memory, text, "%s%-*s%s\n", lead, KEY_WIDTH,
-                "Name:", yaml_text(memory, buffer->name));
+                "Name:", tree_word(memory, buffer->name));
     print_key(&out, "Format:");
     text_format(memory, text, "%s\n", buffer->format->name);
     print_unless_default(&out, "Channels:", buffer->channels, 1);
@@ -95,9 +84,7 @@ file_contents offload_png(arena *memory, const offload_test *test, const char *b
     if (!buffer->width || !buffer->height || !buffer->depth || buffer->stride ||
         buffer->channels < 3)
         fail_at(memory, buffer->where,
-                "to be saved as a PNG, '%s' needs OutputProps and 3 or 4 "
-                "Channels",
-                buffer->name);
+                "to be saved as a PNG, '%s' needs OutputProps and 3 or 4 Channels", buffer->name);
     picture image = {buffer->width, buffer->height, SAMPLE_U16};
     size_t count = picture_pixel_count(&image);
     uint16_t *samples = image.samples = NEW_ARRAY(memory, uint16_t, count * PICTURE_CHANNELS);

@@ -23,16 +23,6 @@ uint32_t offload_number(arena *memory, const tree *node, const char *key, uint32
     return value ? read_number(memory, value, least, most) : default_value;
 }
 
-double offload_float(arena *memory, const tree *node, const char *key, double default_value) {
-    const tree *value = tree_find(node, key);
-    return value ? tree_number(memory, value) : default_value;
-}
-
-int offload_choice(arena *memory, const tree *node, const char *key, name_list names) {
-    const tree *value = tree_find(node, key);
-    return value ? tree_choice(memory, value, names) : 0;
-}
-
 void offload_refuse_keys(arena *memory, const tree *node, name_list keys, const char *feature) {
     node = tree_map(memory, node);
     for (uint32_t i = 0; i < node->count; i++) {
@@ -120,8 +110,8 @@ static void read_tolerance(arena *memory, offload_result *result, const tree *no
         fail_at(memory, node->where, "%s compares floats of one format, not %s and %s",
                 result->rule_name, actual->name, expected->name);
     result->denormals_may_flush =
-        offload_choice(memory, node, "DenormMode", NAMES("Any", "FTZ", "Preserve")) == 0;
-    result->zero_tolerance = offload_float(memory, node, "ZeroTolerance", 0);
+        tree_choice_or(memory, node, "DenormMode", NAMES("Any", "FTZ", "Preserve"), 0) == 0;
+    result->zero_tolerance = tree_number_or(memory, node, "ZeroTolerance", 0);
     if (result->rule == RULE_ULP)
         result->ulps = offload_required_number(memory, node, "ULPT", 0, UINT32_MAX);
     else
@@ -227,7 +217,7 @@ static void read_draw(arena *memory, offload_test *test, const tree *bindings, b
     offload_draw *draw = &test->draw;
     draw->target = named_buffer(memory, test, bindings, "RenderTarget");
     draw->topology =
-        topologies[offload_choice(memory, bindings, "Topology", NAMES_OF(topologies))].topology;
+        topologies[tree_choice_or(memory, bindings, "Topology", NAMES_OF(topologies), 0)].topology;
     if (tessellates != (draw->topology == SHALE_TOPOLOGY_PATCH_LIST))
         fail_at(memory, bindings->where,
                 "Topology must be PatchList if, and only if, there are Hull and Domain shaders");

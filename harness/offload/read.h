@@ -13,9 +13,5 @@ uint32_t offload_number(arena *memory, const tree *node, const char *key, uint32
 uint32_t offload_required_number(arena *memory, const tree *node, const char *key, uint32_t least,
                                  uint32_t most);
 
-// Likewise a float, and an index among names, whose default is the first.
-double offload_float(arena *memory, const tree *node, const char *key, double default_value);
-int offload_choice(arena *memory, const tree *node, const char *key, name_list names);
-
 // Fails as unsupported if the node has any of the keys.
 void offload_refuse_keys(arena *memory, const tree *node, name_list keys, const char *feature);

@@ -6,7 +6,7 @@
 #include <float.h>
 #include <inttypes.h>
 
-enum { CONTENTS_LIMIT = 1 << 30, ARRAY_LIMIT = 1 << 16, LEVEL_LIMIT = 15 };
+enum { ARRAY_LIMIT = 1 << 16 };
 
 offload_buffer *offload_find_buffer(arena *memory, const offload_test *test, place where,
                                     const char *name) {
@@ -19,9 +19,9 @@ offload_buffer *offload_find_buffer(arena *memory, const offload_test *test, pla
 }
 
 static void allocate_contents(arena *memory, offload_buffer *buffer, size_t size) {
-    if (size * buffer->array_size > CONTENTS_LIMIT)
+    if (size * buffer->array_size > BUFFER_SIZE_LIMIT)
         fail_at(memory, buffer->where, "buffer '%s' is over the limit, %d MiB", buffer->name,
-                CONTENTS_LIMIT >> 20);
+                BUFFER_SIZE_LIMIT >> 20);
     buffer->size = size;
     buffer->bytes = arena_allocate(memory, buffer->array_size, size);
 }
@@ -57,7 +57,7 @@ static void read_dimensions(arena *memory, offload_buffer *buffer, const tree *n
     buffer->width = offload_required_number(memory, node, "Width", 0, UINT16_MAX);
     buffer->height = offload_required_number(memory, node, "Height", 0, UINT16_MAX);
     buffer->depth = offload_required_number(memory, node, "Depth", 0, UINT16_MAX);
-    buffer->levels = offload_number(memory, node, "MipLevels", 1, LEVEL_LIMIT, 1);
+    buffer->levels = offload_number(memory, node, "MipLevels", 1, IMAGE_LEVEL_LIMIT, 1);
     uint64_t texels = (uint64_t)buffer->width * buffer->height * buffer->depth;
     for (uint32_t level = 1; level < buffer->levels; level++)
         texels += (uint64_t)MAX(buffer->width >> level, 1) * MAX(buffer->height >> level, 1) *
@@ -120,20 +120,21 @@ static offload_sampler read_sampler(arena *memory, const tree *node) {
                     NAMES("Name", "Kind", "MinFilter", "MagFilter", "Address", "MinLOD", "MaxLOD",
                           "MipLODBias", "ComparisonOp"));
     const char *name = tree_text(memory, tree_require(memory, node, "Name"));
-    shale_address_mode mode = modes[offload_choice(memory, node, "Address", NAMES_OF(modes))].mode;
+    shale_address_mode mode =
+        modes[tree_choice_or(memory, node, "Address", NAMES_OF(modes), 0)].mode;
     shale_sampler_desc desc = {
-        .mag_filter = offload_choice(memory, node, "MagFilter", NAMES_OF(filters)),
-        .min_filter = offload_choice(memory, node, "MinFilter", NAMES_OF(filters)),
+        .mag_filter = tree_choice_or(memory, node, "MagFilter", NAMES_OF(filters), 0),
+        .min_filter = tree_choice_or(memory, node, "MinFilter", NAMES_OF(filters), 0),
         .mip = SHALE_MIP_NEAREST,
         .address = {mode, mode, mode},
         .compare = SHALE_COMPARE_NEVER +
-                   offload_choice(memory, node, "ComparisonOp", NAMES_OF(comparisons)),
-        .lod_bias = (float)offload_float(memory, node, "MipLODBias", 0),
-        .min_lod = (float)offload_float(memory, node, "MinLOD", 0),
-        .max_lod = (float)offload_float(memory, node, "MaxLOD", FLT_MAX),
+                   tree_choice_or(memory, node, "ComparisonOp", NAMES_OF(comparisons), 0),
+        .lod_bias = (float)tree_number_or(memory, node, "MipLODBias", 0),
+        .min_lod = (float)tree_number_or(memory, node, "MinLOD", 0),
+        .max_lod = (float)tree_number_or(memory, node, "MaxLOD", FLT_MAX),
         .has_max_lod = true,
     };
-    bool compares = offload_choice(memory, node, "Kind", NAMES("Sampler", "SamplerComparison"));
+    bool compares = tree_choice_or(memory, node, "Kind", NAMES("Sampler", "SamplerComparison"), 0);
     if (compares == (desc.compare == SHALE_COMPARE_NEVER))
         fail_at(memory, node->where,
                 "sampler '%s' must have a ComparisonOp other than Never if, and only if, its Kind "
@@ -170,10 +171,6 @@ static const offload_sampler *find_sampler(arena *memory, const offload_test *te
     fail_at(memory, name->where, "no sampler is called '%s'", name->text);
 }
 
-static bool is_true(arena *memory, const tree *node, const char *key) {
-    return tree_find(node, key) && tree_bool(memory, tree_find(node, key));
-}
-
 static void read_counter(arena *memory, offload_resource *resource, const tree *binding) {
     if (!resource->buffer)
         fail_at(memory, resource->where, "a sampler cannot have a counter");
@@ -191,7 +188,7 @@ static offload_resource read_resource(arena *memory, const offload_test *test, c
                                       uint32_t set) {
     offload_refuse_keys(memory, node, NAMES("HeapIndex"), "descriptor heaps");
     offload_refuse_keys(memory, node, NAMES("TilesMapped"), "sparse resources");
-    if (is_true(memory, node, "IsReserved"))
+    if (tree_bool_or(memory, node, "IsReserved", false))
         unsupported_at(memory, node->where, "sparse resources are not supported");
     tree_check_keys(
         memory, node,
@@ -212,7 +209,7 @@ static offload_resource read_resource(arena *memory, const offload_test *test, c
     const tree *binding = tree_require(memory, node, "VulkanBinding");
     tree_check_keys(memory, binding, NAMES("Binding", "CounterBinding"));
     resource.binding = offload_required_number(memory, binding, "Binding", 0, UINT32_MAX);
-    if (is_true(memory, node, "HasCounter"))
+    if (tree_bool_or(memory, node, "HasCounter", false))
         read_counter(memory, &resource, binding);
     return resource;
 }

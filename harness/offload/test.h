@@ -92,8 +92,7 @@ struct offload_test {
 offload_buffer *offload_find_buffer(arena *memory, const offload_test *test, place where,
                                     const char *name);
 
-// Prints the buffer's keys, one to a line. The first follows `lead`, and the others line up with
-// it.
+// Prints the buffer's keys, one to a line. The first follows `lead`; the others line up with it.
 void offload_print_buffer(arena *memory, text_buffer *text, const offload_buffer *buffer,
                           const char *lead);
 

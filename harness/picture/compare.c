@@ -35,10 +35,7 @@ typedef struct pixel_difference {
 static pixel_difference compare_pixel(const picture *expected, const picture *actual, size_t pixel,
                                       const tolerance *allowed) {
     pixel_difference found = {0};
-    size_t size = picture_pixel_size(expected);
-    if (expected->type == actual->type &&
-        memcmp((const char *)expected->samples + pixel * size,
-               (const char *)actual->samples + pixel * size, size) == 0)
+    if (pictures_share_pixel(expected, actual, pixel))
         return found;
     uint32_t bits = expected->type == SAMPLE_F32 || actual->type == SAMPLE_F32 ? 32 : 0;
     bool whole = actual->type > SAMPLE_F32;

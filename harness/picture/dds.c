@@ -23,10 +23,7 @@ enum {
     EXTENSION_CUBE = 0x4,
     DIMENSION_1D = 2,
     DIMENSION_3D = 4,
-    CUBE_FACES = 6,
     BLOCK_SIDE = 4,
-    MOST_LAYERS = 2048,
-    MOST_LEVELS = 15,
 };
 
 // By DXGI_FORMAT.
@@ -149,12 +146,13 @@ dds_texture dds_decode(arena *memory, place where, file_contents file) {
         .levels = MAX(header.levels, 1),
     };
     if (!desc.format)
-        unsupported_at(memory, where, "the format of this DDS file (DXGI %u, %u bits)",
+        unsupported_at(memory, where,
+                       "the format of this DDS file (DXGI %u, %u bits) is not supported",
                        extension.dxgi_format, header.bits);
     if (!header.width || MAX(header.width, header.height) > PICTURE_SIDE_LIMIT ||
-        MAX(desc.size[2], extension.layers) > MOST_LAYERS || desc.levels > MOST_LEVELS)
+        MAX(desc.size[2], extension.layers) > IMAGE_LAYER_LIMIT || desc.levels > IMAGE_LEVEL_LIMIT)
         fail_at(memory, where, "the size is outside the limits: 1 to %d texels, %d layers, %d mips",
-                PICTURE_SIDE_LIMIT, MOST_LAYERS, MOST_LEVELS);
+                PICTURE_SIDE_LIMIT, IMAGE_LAYER_LIMIT, IMAGE_LEVEL_LIMIT);
     dds_texture texture = {desc, file.bytes};
     take_bytes(memory, where, &file, NULL, desc.layers * level_offset(&desc, desc.levels));
     return texture;

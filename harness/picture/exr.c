@@ -48,7 +48,8 @@ static void check(const exr_codec *job, int status) {
     const char *why = job->problem ? job->problem : "it is damaged";
     int length = (int)strcspn(why, "\n");
     if (status == TINYEXR_ERROR_UNSUPPORTED_FORMAT || status == TINYEXR_ERROR_UNSUPPORTED_FEATURE)
-        unsupported_at(job->memory, job->where, "this kind of EXR file: %.*s", length, why);
+        unsupported_at(job->memory, job->where, "this kind of EXR file is not supported: %.*s",
+                       length, why);
     if (status != TINYEXR_SUCCESS)
         fail_at(job->memory, job->where, "cannot read this EXR file: %.*s", length, why);
 }

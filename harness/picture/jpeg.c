@@ -21,7 +21,7 @@ picture jpeg_decode(arena *memory, place where, file_contents file) {
         stbi_load_from_memory(bytes, (int)file.size, &width, &height, &channels, PICTURE_CHANNELS);
     if (!decoded)
         fail_at(memory, where, "not a valid JPEG file: %s", stbi_failure_reason());
-    memcpy(image.samples, decoded, picture_pixel_count(&image) * picture_pixel_size(&image));
+    memcpy(image.samples, decoded, picture_size(&image));
     stbi_image_free(decoded);
     return image;
 }

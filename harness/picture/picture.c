@@ -1,6 +1,9 @@
 // What does not depend on a picture's file format, and the choice among those formats.
 #include "harness/picture/picture.h"
 
+#include "harness/output.h"
+#include "harness/path.h"
+
 #include <math.h>
 
 picture picture_allocate(arena *memory, place where, uint32_t width, uint32_t height,
@@ -9,7 +12,9 @@ picture picture_allocate(arena *memory, place where, uint32_t width, uint32_t he
         fail_at(memory, where, "the size, %ux%u, is outside the limits, 1 to %d pixels a side",
                 width, height, PICTURE_SIDE_LIMIT);
     picture image = {width, height, type};
-    image.samples = arena_allocate(memory, picture_pixel_count(&image), picture_pixel_size(&image));
+    if (picture_size(&image) > PICTURE_BYTES_LIMIT)
+        fail_at(memory, where, "the picture's size is over the limit, 2 GiB");
+    image.samples = arena_allocate(memory, 1, picture_size(&image));
     return image;
 }
 

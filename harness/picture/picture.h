@@ -3,7 +3,7 @@
 
 #include "harness/input.h"
 
-enum { PICTURE_CHANNELS = 4, PICTURE_SIDE_LIMIT = 16384 };
+enum { PICTURE_CHANNELS = 4, CUBE_FACES = 6 };
 
 // The first two stand for values from 0 to 1.
 typedef enum sample_type { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32, SAMPLE_U32, SAMPLE_I32 } sample_type;
@@ -21,6 +21,19 @@ static inline size_t picture_pixel_count(const picture *image) {
 
 static inline size_t picture_pixel_size(const picture *image) {
     return (size_t)PICTURE_CHANNELS << MIN(image->type, SAMPLE_F32);
+}
+
+// In bytes.
+static inline size_t picture_size(const picture *image) {
+    return picture_pixel_count(image) * picture_pixel_size(image);
+}
+
+// Whether pixel number `index` has the same type and bits in both.
+static inline bool pictures_share_pixel(const picture *first, const picture *second, size_t index) {
+    size_t size = picture_pixel_size(first);
+    return first->type == second->type &&
+           memcmp((const char *)first->samples + index * size,
+                  (const char *)second->samples + index * size, size) == 0;
 }
 
 // Zeroed. A size that is empty or over the limit is blamed on `where`.

@@ -84,7 +84,7 @@ static void decode(void *context) {
     picture *image = &job->image;
     *image = picture_allocate(job->memory, job->where, header.width, header.height,
                               header.bit_depth > 8 ? SAMPLE_U16 : SAMPLE_U8);
-    size_t size = picture_pixel_count(image) * picture_pixel_size(image);
+    size_t size = picture_size(image);
     int format = image->type == SAMPLE_U16 ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8;
     check(job, spng_decode_image(job->spng, image->samples, size, format, SPNG_DECODE_TRNS));
     image->comment = read_comment(job);
@@ -99,7 +99,7 @@ picture png_decode(arena *memory, place where, file_contents file) {
 static void *without_alpha(arena *memory, const picture *image) {
     size_t count = picture_pixel_count(image), whole = picture_pixel_size(image);
     size_t kept = whole / PICTURE_CHANNELS * 3;
-    char *packed = NEW_ARRAY(memory, char, count *kept + whole);
+    char *packed = arena_allocate(memory, 1, count * kept + whole);
     const char *samples = image->samples;
     // Each copy has a constant size; the next one overwrites its alpha.
     for (size_t i = 0; i < count; i++)

@@ -30,8 +30,7 @@ typedef struct binder {
 } binder;
 
 static place blamed(const binder *self) {
-    place where = self->pass->node->where;
-    return where.path ? where : (place){self->shader->path};
+    return place_or_shader(self->pass->node->where, self->shader);
 }
 
 static _Noreturn void fail_unsupplied(const binder *self, const resource_table *table) {
@@ -44,7 +43,7 @@ static _Noreturn void fail_unsupplied(const binder *self, const resource_table *
                      ? arena_format(memory, "; add --image %s=FILE", self->name)
                      : "; shale init writes a scene to give it in";
     fail_at(memory, blamed(self), "the %s shader reads the %s '%s', which nothing supplies%s",
-            stage_keys[self->shader->stage], table->kind, self->name, advice);
+            stage_key(self->shader->stage), table->kind, self->name, advice);
 }
 
 // The one that `given` names, or else the one of the shader's own name, which may be missing.
@@ -200,6 +199,11 @@ static void bind_buffer(binder *self, const tree *given) {
     self->binding.texel_format = buffer->format;
 }
 
+static bool members_clash(const shale_member *a, const shale_member *b) {
+    bool overlap = a->offset < b->offset + b->size && b->offset < a->offset + a->size;
+    return overlap && (a->offset != b->offset || strcmp(a->name, b->name) != 0);
+}
+
 // All stages share one block, so they must agree about what is where.
 static void fill_push_constants(const binder *self) {
     scene *owner = self->owner;
@@ -209,16 +213,15 @@ static void fill_push_constants(const binder *self) {
     if (block->size > limit)
         fail_at(owner->memory, blamed(self), "the push constants are over the limit, %u bytes",
                 limit);
-    for (const shale_member *own = block->members; own < block->members + block->member_count;
-         own++) {
+    for (uint32_t i = 0; i < block->member_count; i++) {
+        const shale_member *own = &block->members[i];
+        if (!own->used)
+            continue;
         FOR_EACH (other, call->pushed)
-            if (own->used && own->offset < (*other)->offset + (*other)->size &&
-                (*other)->offset < own->offset + own->size &&
-                (own->offset != (*other)->offset || strcmp(own->name, (*other)->name) != 0))
+            if (members_clash(own, *other))
                 fail_at(owner->memory, blamed(self), "the push constants '%s' and '%s' overlap",
                         (*other)->name, own->name);
-        if (own->used)
-            PUSH(owner->memory, call->pushed, own);
+        PUSH(owner->memory, call->pushed, own);
     }
     if (!call->push_constants)
         call->push_constants = NEW_ARRAY(owner->memory, char, limit);

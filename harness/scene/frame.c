@@ -212,8 +212,11 @@ scene_moment scene_moment_of(const scene *self, uint32_t frame) {
                           .pass_count = (uint32_t)self->passes.count};
 }
 
-uint32_t scene_frame_at(const scene *self, double time) {
-    return (uint32_t)MIN(MAX(rint(time * self->facts.fps), 0), INT32_MAX);
+scene_moment scene_moment_at(const scene *self, double time) {
+    uint32_t nearest = (uint32_t)MIN(MAX(rint(time * self->facts.fps), 0), INT32_MAX);
+    scene_moment moment = scene_moment_of(self, nearest);
+    moment.time = time;
+    return moment;
 }
 
 uint32_t scene_next_needed(const scene *self, uint32_t frame) {

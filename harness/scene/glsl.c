@@ -1,6 +1,7 @@
 // GLSL and Shadertoy source, compiled by glslangValidator.
 #include "harness/process.h"
 #include "harness/scene/model.h"
+#include "harness/scene/tokens.h"
 
 #include <ctype.h>
 
@@ -39,17 +40,15 @@ bool glsl_may_be(const char *path, shale_stage stage) {
 
 // Where the line after the #version directive starts; the start of the text if it has none.
 static const char *after_version(const char *text, uint32_t *line) {
+    source_token first = token_at(text);
     *line = 1;
-    for (const char *at = text; *at;) {
-        const char *word = at + strspn(at, " \t");
-        at += strcspn(at, "\n");
-        at += *at != '\0';
-        ++*line;
-        if (*word == '#' && strncmp(word + 1 + strspn(word + 1, " \t"), "version", 7) == 0)
-            return at;
-    }
-    *line = 1;
-    return text;
+    if (!token_is(first, "#") || !token_is(token_after(first), "version"))
+        return text;
+    const char *end = strchrnul(first.start, '\n');
+    end += *end != '\0';
+    for (const char *at = text; at < end; at++)
+        *line += *at == '\n';
+    return end;
 }
 
 // The user's text with what it leaves out put in front. #line keeps messages at the user's lines.
@@ -125,7 +124,6 @@ file_contents glsl_compile(arena *memory, arena *scratch, scene_shader *shader) 
             PUSH(scratch, words, *word);
     PUSH(scratch, words, NULL);
 
-    shader->is_glsl = true;
     process_result result =
         run_glslang(scratch, shader, words.items, complete_source(scratch, shader));
     shader->warnings = respell_messages(memory, shader, result.output.bytes);

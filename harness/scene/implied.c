@@ -1,9 +1,8 @@
 // The scene that a lone shader or a model stands for, written as a user would write it.
 #include "harness/scene/model.h"
 
-bool scene_is_implied(const scene_request *request) {
-    const char *first = request->inputs[0];
-    return !path_has_extension(first, ".yaml") && !path_has_extension(first, ".yml");
+bool path_is_scene(const char *path) {
+    return path_has_extension(path, ".yaml") || path_has_extension(path, ".yml");
 }
 
 const char *implied_text(arena *memory, const scene_request *request, const char *path) {

@@ -69,7 +69,7 @@ void link_prepare(arena *memory, scene_shader *shader) {
         shader->discards |= opcode == SpvOpKill || opcode == SpvOpTerminateInvocation ||
                             opcode == SpvOpDemoteToHelperInvocation;
         // glslang names the files that it included only here.
-        if (opcode == SpvOpString && shader->is_glsl && length_of(at) > 2)
+        if (opcode == SpvOpString && shader->language == LANGUAGE_GLSL && length_of(at) > 2)
             PUSH(memory, shader->files, (const char *)&at[2]);
     }
 }
@@ -151,14 +151,14 @@ static void check_feeder(scene *self, const scene_shader *earlier, const scene_s
     const char *name = input->semantic[0] ? input->semantic
                                           : arena_format(self->memory, "'%s' at location %u",
                                                          input->name, input->location);
-    place where = later->where.path ? later->where : (place){later->path};
+    place where = place_or_shader(later->where, later);
     if (!output && input->used)
         scene_warn(self, where, "nothing feeds the %s shader's input %s, so it reads as 0",
-                   stage_keys[later->stage], name);
+                   stage_key(later->stage), name);
     if (output &&
         (input->type.kind == SHALE_SCALAR_FLOAT) != (output->type.kind == SHALE_SCALAR_FLOAT))
         fail_at(self->memory, where, "%s is a float in only one of the %s and %s shaders", name,
-                stage_keys[earlier->stage], stage_keys[later->stage]);
+                stage_key(earlier->stage), stage_key(later->stage));
 }
 
 static scene_shader *link_anew(scene *self, const scene_shader *earlier, scene_shader *later) {

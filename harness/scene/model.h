@@ -2,7 +2,8 @@
 //
 //   implied.c, read.c, read_pass.c   the document, checked and turned into these structs
 //   shader.c, glsl.c, shadertoy.c    compile, while meshes are read (on all cores)
-//   plan.c                           each pass's draws, through link.c, bind.c and uniforms.c
+//   plan.c                           each pass's draws, through link.c, bind.c, uniforms.c,
+//                                    vertices.c and history.c
 //   resources.c                      decode images, while pipelines are built (on all cores)
 //   frame.c                          record and submit
 #pragma once
@@ -11,7 +12,9 @@
 #include "harness/jobs.h"
 #include "harness/mesh/mesh.h"
 #include "harness/numbers.h"
+#include "harness/path.h"
 #include "harness/scene/scene.h"
+#include "harness/stage.h"
 
 // Resources
 
@@ -85,22 +88,35 @@ typedef struct binding_address {
     uint32_t set, binding;
 } binding_address;
 
+typedef enum shader_language {
+    LANGUAGE_HLSL,
+    LANGUAGE_GLSL,
+    LANGUAGE_SPIRV,
+    LANGUAGE_SPIRV_ASSEMBLY,
+} shader_language;
+
 typedef struct scene_shader {
     place where;
     shale_stage stage;
     const char *path, *entry;
+    shader_language language;
     const char *source;  // of a built-in shader
     word_list arguments; // for the compiler
     bool draws_to_screen;
 
     spirv_code code;
-    bool is_glsl, is_shadertoy, discards;
+    bool is_shadertoy, discards;
     ARRAY(binding_address) addresses; // as the compiler gave them; see link_prepare
     word_list files;
     const char *warnings, *tool;
     shale_module *module;
     const shale_entry_point *reflection;
 } scene_shader;
+
+// A scene that is only implied has no file to blame.
+static inline place place_or_shader(place where, const scene_shader *shader) {
+    return where.path ? where : (place){shader->path};
+}
 
 // Passes
 
@@ -204,6 +220,7 @@ const char *implied_text(arena *memory, const scene_request *request, const char
 // read.c. The top is all that needs no device: the document, size, variant and overrides.
 void read_top(scene *self);
 tree_pair read_assignment(arena *memory, const char *flag, const char *word); // NAME=VALUE
+tree_pair read_define(arena *memory, const char *word);                       // NAME[=VALUE]
 void read_document(scene *self);
 void *resource_find(const resource_table *table, const char *name);
 void *resource_require(scene *self, const resource_table *table, const tree *name); // marks it used
@@ -227,9 +244,9 @@ const tree *scene_take(scene *self, const tree *node, const char *key);
 
 // shader.c. A stage that the pass does not name gets the built-in shader.
 scene_shader *shader_request(scene *self, const scene_pass *pass, shale_stage stage);
+shader_language shader_language_of(const char *path);
 void shader_load(arena *memory, arena *scratch, void *owner, void *subject); // a job
 void shader_create_module(arena *memory, shale_device *device, scene_shader *shader);
-extern const char *const stage_keys[SHALE_STAGE_COUNT]; // as a pass spells them
 
 // glsl.c
 bool path_is_glsl(const char *path);
@@ -253,8 +270,15 @@ bool semantic_offset(const char *semantic, const char *name, uint32_t *offset);
 
 // plan.c
 void plan_pass(scene *self, scene_pass *pass);
+
+// vertices.c. `part` is NULL unless the pass has a mesh.
+void plan_vertex_input(scene *self, const scene_pass *pass, scene_call *call, mesh_part *part,
+                       shale_input_state *state);
+
+// history.c. What a pass's shaders read and write is noted before the pass itself.
 void note_read(scene_resource *resource);
 void note_write(const scene_pass *pass, scene_resource *resource, bool whole);
+void note_pass(const scene_pass *pass);
 
 // bind.c
 bool is_material_map(const char *name);

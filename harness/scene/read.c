@@ -1,12 +1,7 @@
 // Reads the top of a scene's document, with its images, samplers and buffers.
 #include "harness/scene/model.h"
 
-enum {
-    DEFAULT_FPS = 60,
-    MOST_LAYERS = 2048,
-    MOST_LEVELS = 15,
-    CUBE_FACES = 6,
-};
+enum { DEFAULT_FPS = 60 };
 
 void *resource_find(const resource_table *table, const char *name) {
     const map_entry *entry = map_find(&table->by_name, name, strlen(name));
@@ -106,7 +101,7 @@ static uint32_t read_levels(scene *self, const tree *node, uint32_t usual) {
     if (!mips)
         return usual;
     if (mips->kind == TREE_TEXT && mips->text[0] >= '0' && mips->text[0] <= '9')
-        return (uint32_t)tree_integer(self->memory, mips, 1, MOST_LEVELS);
+        return (uint32_t)tree_integer(self->memory, mips, 1, IMAGE_LEVEL_LIMIT);
     return tree_bool(self->memory, mips) ? SHALE_ALL_LEVELS : 1;
 }
 
@@ -115,9 +110,9 @@ static void read_image_files(scene *self, scene_image *image, const tree *node, 
     const tree *named = node->kind == TREE_MAP ? tree_find(node, "file") : node;
     if (node->kind == TREE_MAP)
         tree_check_keys(memory, node, NAMES("file", "type", "srgb", "flip", "mips", "sampler"));
-    const tree *files = tree_sized_list(memory, named, 1, MOST_LAYERS);
-    for (const tree *file = files->items; file < files->items + files->count; file++) {
-        PUSH(memory, image->files, {file->where, read_path(self, file)});
+    const tree *files = tree_sized_list(memory, named, 1, IMAGE_LAYER_LIMIT);
+    for (uint32_t i = 0; i < files->count; i++) {
+        PUSH(memory, image->files, {files->items[i].where, read_path(self, &files->items[i])});
         PUSH(memory, self->facts.files, LAST(image->files).path);
     }
     bool is_dds = path_has_extension(image->files.items[0].path, ".dds");
@@ -139,8 +134,8 @@ static void read_blank_image(scene *self, scene_image *image, const tree *node, 
         desc->format = read_format(self, tree_find(node, "format"));
     desc->levels = read_levels(self, node, 1);
     desc->samples = tree_count_or(memory, node, "samples", 1, SHALE_MAX_SAMPLES, 1);
-    desc->layers =
-        tree_count_or(memory, node, "layers", 1, MOST_LAYERS, shape == SHAPE_CUBE ? CUBE_FACES : 1);
+    desc->layers = tree_count_or(memory, node, "layers", 1, IMAGE_LAYER_LIMIT,
+                                 shape == SHAPE_CUBE ? CUBE_FACES : 1);
 
     const tree *size = tree_find(node, "size"), *scale = tree_find(node, "scale");
     if (size && scale)
@@ -184,9 +179,9 @@ image_use read_image_use(scene *self, const tree *node, name_list keys) {
     const tree *name = tree_find(node, "image");
     image_use use = {name ? resource_require(self, &self->images, name) : NULL};
     use.view = (shale_view){
-        .level = tree_count_or(memory, node, "mip", 0, MOST_LEVELS - 1, 0),
+        .level = tree_count_or(memory, node, "mip", 0, IMAGE_LEVEL_LIMIT - 1, 0),
         .level_count = tree_find(node, "mip") != NULL,
-        .layer = tree_count_or(memory, node, "layer", 0, MOST_LAYERS - 1, 0),
+        .layer = tree_count_or(memory, node, "layer", 0, IMAGE_LAYER_LIMIT - 1, 0),
         .layer_count = tree_find(node, "layer") != NULL,
     };
     return use;
@@ -199,8 +194,14 @@ tree_pair read_assignment(arena *memory, const char *flag, const char *word) {
     return (tree_pair){{.text = arena_text(memory, word, equals - word)}, {.text = equals + 1}};
 }
 
+tree_pair read_define(arena *memory, const char *word) {
+    const char *equals = strchrnul(word, '=');
+    return (tree_pair){{.text = arena_text(memory, word, equals - word)},
+                       {.text = *equals ? equals + 1 : "1"}};
+}
+
 static void read_images(scene *self, const tree *images) {
-    static const tree output_name = {.text = "output"}, blank = {.kind = TREE_MAP};
+    const tree output_name = {{self->base}, .text = "output"}, blank = {.kind = TREE_MAP};
     const tree *output = tree_find(images, output_name.text);
     if (output)
         tree_check_keys(self->memory, output, NAMES("format"));

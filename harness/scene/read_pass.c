@@ -1,7 +1,7 @@
 // Reads one pass of a scene: its shaders, targets and fixed-function state.
 #include "harness/scene/model.h"
 
-enum { MOST_REPEATS = 1000000, MOST_STENCIL = 255 };
+enum { MOST_STENCIL = 255 };
 
 #define COMMON_KEYS "name", "once", "repeat"
 #define SHADER_KEYS "uniforms", "constants", "bind", "defines", "include", "flags", "indirect"
@@ -325,7 +325,7 @@ static void read_draw(scene *self, const tree *node, scene_pass *pass) {
         pass->mesh = request_mesh(self, tree_find(node, "mesh"));
 
     for (shale_stage stage = 0; stage < SHALE_STAGE_COMPUTE; stage++)
-        if (tree_find(node, stage_keys[stage]))
+        if (tree_find(node, stage_key(stage)))
             pass->shaders[stage] = shader_request(self, pass, stage);
     if (pass->shaders[SHALE_STAGE_VERTEX])
         return;
@@ -370,7 +370,7 @@ void read_pass(scene *self, const tree *node, scene_pass *pass) {
         name ? tree_text(memory, name) : arena_format(memory, "pass %zu", self->passes.count);
     PUSH(memory, self->facts.passes, pass->label);
     pass->once = tree_bool_or(memory, node, "once", false);
-    pass->repeat = tree_count_or(memory, node, "repeat", 1, MOST_REPEATS, 1);
+    pass->repeat = tree_count_or(memory, node, "repeat", 1, PASS_REPEAT_LIMIT, 1);
     if (indirect)
         pass->indirect = resource_require(self, &self->buffers, indirect);
 

@@ -190,10 +190,11 @@ static void create_blank(scene *self, scene_image *image) {
         free(self->output_texels);
         desc->memory = self->output_texels = calloc((size_t)desc->size[0] * desc->size[1],
                                                     shale_format_describe(desc->format)->bytes);
-        if (!desc->memory)
-            fail_no_memory(self->memory->on_failure);
     }
     create_image(self->memory, self->device, image);
+    // Only now, so that a size past the limit is refused as that.
+    if (image == self->output && !desc->memory)
+        fail_no_memory(self->memory->on_failure);
     if (image->fill)
         write_region(self->memory, image->head.where, (shale_region){image->live}, image->fill);
 }
@@ -252,7 +253,7 @@ picture scene_read_image(scene *self, arena *memory, scene_image_part part) {
         desc->format == sample_formats[result.type] || desc->format == SHALE_FORMAT_RGBA8_SRGB;
     if (image == self->output && as_stored)
         return result;
-    size_t bytes = picture_pixel_count(&result) * picture_pixel_size(&result);
+    size_t bytes = picture_size(&result);
     result.samples = NEW_ARRAY(memory, char, bytes);
     shale_region region = {image->live,
                            .level = part.level,

@@ -25,8 +25,12 @@ typedef struct scene_request {
     bool forgiving;       // for work in progress: a name that binds nothing is only a warning
 } scene_request;
 
+bool path_is_scene(const char *path);
+
 // Whether the input is a shader or a model, which stands for a scene of one pass.
-bool scene_is_implied(const scene_request *request);
+static inline bool scene_is_implied(const scene_request *request) {
+    return !path_is_scene(request->inputs[0]);
+}
 
 // The FILE of FILE or FILE:ENTRY. Sets `*entry`, unless that is NULL, only if there is one.
 const char *shader_file(arena *memory, const char *spec, const char **entry);
@@ -43,12 +47,13 @@ void scene_destroy(scene *self);
 void with_scene(arena *memory, shale_device *device, const scene_request *request,
                 void (*use)(scene *loaded, void *context), void *context);
 
-// These two give the text of a scene that is to be saved at `path`. The first is for some shaders
-// and perhaps a model, and takes a scene that has not been loaded. The second does without flags
-// what the request does, with `expect` as its expectation; it must lie beside any scene that it is
-// from.
-const char *scene_starter_text(scene *self, const scene_request *request, word_list inputs,
-                               const char *path);
+// The text of a first scene, to be saved at `path`, for some shaders and perhaps a model. Of the
+// request, it takes the defines and include folders.
+const char *scene_starter_text(arena *memory, shale_device *device, const scene_request *request,
+                               word_list inputs, const char *path);
+
+// The text of a scene that does without flags what the request does, and expects `expect`. If the
+// request is for a scene, `path` must lie beside that.
 const char *scene_text_of_request(arena *memory, const scene_request *request, const char *path,
                                   const char *expect);
 
@@ -91,14 +96,13 @@ typedef struct scene_moment {
 // Frame n as the scene file defines it.
 scene_moment scene_moment_of(const scene *self, uint32_t frame);
 
-// The nearest to a time in seconds.
-uint32_t scene_frame_at(const scene *self, double time);
+// The frame nearest to a time in seconds, with exactly that time.
+scene_moment scene_moment_at(const scene *self, double time);
 
 // Runs the passes once, on whatever the resources hold.
 void scene_run(scene *self, const scene_moment *moment);
 
-// The earliest frame that must still be run before `frame` looks as defined; `frame` itself if
-// none.
+// The first frame that must still be run for `frame` to look as defined, which may be that one.
 uint32_t scene_next_needed(const scene *self, uint32_t frame);
 
 // Runs those frames, and then this moment. Frames must be asked for in rising order.

@@ -6,11 +6,6 @@
 
 enum { NEWEST_SPIRV = 6 }; // 1.6
 
-const char *const stage_keys[SHALE_STAGE_COUNT] = {"vertex",   "hull",  "domain",
-                                                   "geometry", "pixel", "compute"};
-static const char *const profiles[SHALE_STAGE_COUNT] = {"vs_6_8", "hs_6_8", "ds_6_8",
-                                                        "gs_6_8", "ps_6_8", "cs_6_8"};
-
 // With these, HLSL means what it means on Direct3D, and keeps its names and lines.
 static const char *const direct3d_flags[] = {
     "-HV",
@@ -36,10 +31,11 @@ void fail_with_diagnostics(arena *memory, shale_status status, const char *first
          first);
 }
 
-static void keep_code(arena *memory, scene_shader *shader, const void *bytes, size_t size) {
-    if (size % sizeof(uint32_t) != 0)
+static void keep_code(arena *memory, scene_shader *shader, file_contents module) {
+    if (module.size % sizeof(uint32_t) != 0)
         fail_at(memory, (place){shader->path}, "this is not SPIR-V: its size is no multiple of 4");
-    shader->code = (spirv_code){arena_copy(memory, bytes, size), size / sizeof(uint32_t)};
+    shader->code =
+        (spirv_code){arena_copy(memory, module.bytes, module.size), module.size / sizeof(uint32_t)};
 }
 
 typedef struct hlsl_job {
@@ -69,7 +65,8 @@ static void keep_result(void *context) {
     require_ok(memory, shader->where, compiling->status, &compiling->error);
     if (!result || !result->words)
         fail_at(memory, shader->where, "with these flags, the compiler makes no module");
-    keep_code(memory, shader, result->words, result->word_count * sizeof(uint32_t));
+    keep_code(memory, shader,
+              (file_contents){(char *)result->words, result->word_count * sizeof(uint32_t)});
     shader->warnings = arena_format(memory, "%s", result->diagnostics);
 }
 
@@ -82,7 +79,7 @@ static void compile_hlsl(arena *memory, arena *scratch, scene_shader *shader) {
     for (size_t i = 0; i < COUNT_OF(direct3d_flags); i++)
         PUSH(scratch, words, direct3d_flags[i]);
     PUSH(scratch, words, "-T");
-    PUSH(scratch, words, profiles[shader->stage]);
+    PUSH(scratch, words, arena_format(scratch, "%cs_6_8", stage_letter(shader->stage)));
     PUSH(scratch, words, "-E");
     PUSH(scratch, words, shader->entry ? shader->entry : "main");
     FOR_EACH (word, shader->arguments)
@@ -108,23 +105,31 @@ void shader_create_module(arena *memory, shale_device *device, scene_shader *sha
     shader->reflection = shale_module_entry_point(shader->module, shader->stage, shader->entry);
     if (!shader->reflection)
         fail_at(memory, shader->where, "%s has no %s shader called '%s'", shader->path,
-                stage_keys[shader->stage], shader->entry ? shader->entry : "main");
+                stage_key(shader->stage), shader->entry ? shader->entry : "main");
+}
+
+shader_language shader_language_of(const char *path) {
+    if (path_has_extension(path, ".spv"))
+        return LANGUAGE_SPIRV;
+    if (path_has_extension(path, ".spvasm"))
+        return LANGUAGE_SPIRV_ASSEMBLY;
+    return path_is_glsl(path) ? LANGUAGE_GLSL : LANGUAGE_HLSL;
+}
+
+static file_contents assemble(arena *scratch, const scene_shader *shader) {
+    file_contents text = input_read_text(scratch, shader->where, shader->path);
+    return khronos_assemble(scratch, (place){shader->path}, text, NEWEST_SPIRV);
 }
 
 void shader_load(arena *memory, arena *scratch, void *owner, void *subject) {
     scene_shader *shader = subject;
-    if (path_has_extension(shader->path, ".spv")) {
-        file_contents file = input_read(scratch, shader->where, shader->path);
-        keep_code(memory, shader, file.bytes, file.size);
-    } else if (path_has_extension(shader->path, ".spvasm")) {
-        file_contents text = input_read_text(scratch, shader->where, shader->path);
-        file_contents module = khronos_assemble(scratch, (place){shader->path}, text, NEWEST_SPIRV);
-        keep_code(memory, shader, module.bytes, module.size);
-    } else if (path_is_glsl(shader->path)) {
-        file_contents module = glsl_compile(memory, scratch, shader);
-        keep_code(memory, shader, module.bytes, module.size);
-    } else {
-        compile_hlsl(memory, scratch, shader);
+    switch (shader->language) {
+    case LANGUAGE_HLSL: compile_hlsl(memory, scratch, shader); break;
+    case LANGUAGE_GLSL: keep_code(memory, shader, glsl_compile(memory, scratch, shader)); break;
+    case LANGUAGE_SPIRV_ASSEMBLY: keep_code(memory, shader, assemble(scratch, shader)); break;
+    case LANGUAGE_SPIRV:
+        keep_code(memory, shader, input_read(scratch, shader->where, shader->path));
+        break;
     }
     link_prepare(memory, shader);
     shader_create_module(memory, ((const scene *)owner)->device, shader);
@@ -145,6 +150,7 @@ static void name_file(scene *self, scene_shader *shader, const tree *spec) {
     shader->where = spec->where;
     shader->path = shader_file(self->memory, read_path(self, spec), &shader->entry);
     const char *path = shader->path;
+    shader->language = shader_language_of(path);
     if (path_is_mesh(path) || path_has_extension(path, ".png") ||
         path_has_extension(path, ".amber"))
         fail_at(self->memory, spec->where, "%s is not a shader", path);
@@ -191,11 +197,12 @@ static word_list gather_arguments(scene *self, const scene_pass *pass) {
 scene_shader *shader_request(scene *self, const scene_pass *pass, shale_stage stage) {
     arena *memory = self->memory;
     scene_shader wanted = {.stage = stage};
-    const tree *spec = tree_find(pass->node, stage_keys[stage]);
+    const tree *spec = tree_find(pass->node, stage_key(stage));
     if (spec) {
         name_file(self, &wanted, spec);
         wanted.arguments = gather_arguments(self, pass);
-        wanted.draws_to_screen = path_is_glsl(wanted.path) && pass->colors[0].image == self->output;
+        wanted.draws_to_screen =
+            wanted.language == LANGUAGE_GLSL && pass->colors[0].image == self->output;
     } else {
         name_built_in(&wanted, pass);
     }

@@ -1,5 +1,6 @@
 // What goes before Shadertoy source, fitted to the names that the source uses.
 #include "harness/scene/model.h"
+#include "harness/scene/tokens.h"
 
 #include <ctype.h>
 
@@ -53,11 +54,11 @@ static const char *const newer_functions[] = {
     "textureGather",
 };
 
-static bool is_type(const char *word, size_t length) {
+static bool is_type(source_token token) {
     static const char *const stems[] = {"void", "float", "int", "uint", "vec", "ivec", "uvec"};
-    length -= isdigit((uint8_t)word[length - 1]) != 0;
+    token.length -= isdigit((uint8_t)token.start[token.length - 1]) != 0;
     for (size_t i = 0; i < COUNT_OF(stems); i++)
-        if (strlen(stems[i]) == length && strncmp(word, stems[i], length) == 0)
+        if (token_is(token, stems[i]))
             return true;
     return false;
 }
@@ -68,21 +69,10 @@ enum { FOLLOWS_TYPE = 1, FOLLOWS_DEFINE = 2 };
 static map words_of(arena *memory, const char *text) {
     map words = {0};
     uint32_t follows = 0;
-    for (const char *at = text, *end; *at; at = end) {
-        for (end = at; isalnum((uint8_t)*end) || *end == '_';)
-            end++;
-        if (end > at) {
-            map_insert(memory, &words, at, end - at)->number |= follows;
-            bool is_define = end - at == strlen("define") && strncmp(at, "define", end - at) == 0;
-            follows = is_type(at, end - at) ? FOLLOWS_TYPE : is_define ? FOLLOWS_DEFINE : 0;
-        } else if (strncmp(at, "//", 2) == 0) {
-            end = strchrnul(at, '\n');
-        } else if (strncmp(at, "/*", 2) == 0) {
-            end = strstr(at + 2, "*/");
-            end = end ? end + 2 : at + strlen(at);
-        } else {
-            follows = isspace((uint8_t)*end++) ? follows : 0;
-        }
+    for (source_token token = token_at(text); token.length; token = token_after(token)) {
+        if (token.is_word)
+            map_insert(memory, &words, token.start, token.length)->number |= follows;
+        follows = is_type(token) ? FOLLOWS_TYPE : token_is(token, "define") ? FOLLOWS_DEFINE : 0;
     }
     return words;
 }

@@ -1,7 +1,7 @@
 // Writes a first scene for a shader, from what the shader declares.
 #include "harness/scene/model.h"
+#include "harness/scene/tokens.h"
 
-#include <ctype.h>
 #include <unistd.h>
 
 enum { STARTER_ELEMENTS = 1024, MOST_FUNCTIONS = 500 };
@@ -10,6 +10,7 @@ enum { IMAGES, SAMPLERS, BUFFERS, UNIFORMS, SECTION_COUNT };
 typedef struct starter {
     scene *owner;
     arena *memory;
+    word_list inputs;
     const char *path; // of the new scene
     const char *file, *mesh;
     scene_shader *trial, *found[SHALE_STAGE_COUNT];
@@ -25,16 +26,15 @@ typedef struct starter {
 static word_list function_names(arena *memory, const char *text) {
     word_list names = {0};
     int depth = 0;
-    for (const char *at = text; *at && names.count < MOST_FUNCTIONS;) {
-        const char *end = at;
-        while (isalnum((uint8_t)*end) || *end == '_')
-            end++;
-        const char *name = arena_text(memory, at, end - at);
-        if (end > at && depth == 0 && end[strspn(end, " \t\r\n")] == '(' &&
-            names_find(NAMES_IN(names), name) < 0)
-            PUSH(memory, names, name);
-        depth += (*at == '{' || *at == '(') - (*at == '}' || *at == ')');
-        at = strncmp(at, "//", 2) == 0 ? strchrnul(at, '\n') : MAX(end, at + 1);
+    for (source_token token = token_at(text); token.length && names.count < MOST_FUNCTIONS;) {
+        source_token next = token_after(token);
+        if (token.is_word && depth == 0 && next.start[0] == '(') {
+            const char *name = arena_text(memory, token.start, token.length);
+            if (names_find(NAMES_IN(names), name) < 0)
+                PUSH(memory, names, name);
+        }
+        depth += (strchr("{(", token.start[0]) != NULL) - (strchr("})", token.start[0]) != NULL);
+        token = next;
     }
     return names;
 }
@@ -49,7 +49,7 @@ static shale_status try_entry(starter *self, shale_stage stage, const char *entr
                               shale_error *error) {
     arena *memory = self->memory;
     const char *suffix = entry ? arena_format(memory, ":%s", entry) : "";
-    tree_pair key = {{.text = stage_keys[stage]},
+    tree_pair key = {{.text = stage_key(stage)},
                      {.text = arena_format(memory, "%s%s", self->file, suffix)}};
     scene_pass pass = {&(tree){.kind = TREE_MAP, .count = 1, .pairs = &key}};
     self->trial = shader_request(self->owner, &pass, stage);
@@ -71,10 +71,10 @@ static void find_entries(starter *self, const char *spec) {
     arena *memory = self->memory;
     const char *entry = NULL;
     self->file = shader_file(memory, spec, &entry);
-    file_contents source = input_read(memory, (place){0}, self->file);
-    bool is_hlsl = !path_is_glsl(self->file) && !path_has_extension(self->file, ".spv");
-    word_list names =
-        is_hlsl && !entry ? function_names(memory, source.bytes) : (word_list){&entry, 1};
+    bool is_hlsl = shader_language_of(self->file) == LANGUAGE_HLSL;
+    word_list names = {&entry, 1};
+    if (is_hlsl && !entry)
+        names = function_names(memory, input_read_text(memory, (place){0}, self->file).bytes);
 
     shale_error error, last_error = {"no function in it is a vertex, pixel or compute shader"};
     shale_status last_status = SHALE_INVALID;
@@ -134,8 +134,8 @@ static text_buffer *begin_line(starter *self, int section, const char *name) {
 }
 
 static void write_uniforms(starter *self, const shale_member *block) {
-    for (const shale_member *member = block->members; member < block->members + block->member_count;
-         member++) {
+    for (uint32_t i = 0; i < block->member_count; i++) {
+        const shale_member *member = &block->members[i];
         bool is_wanted = member->used && !uniform_is_built_in(member, self->mesh);
         text_buffer *text = is_wanted ? begin_line(self, UNIFORMS, member->name) : NULL;
         if (!text)
@@ -155,7 +155,8 @@ static void write_image(starter *self, const shale_resource *resource) {
         resource->shape == SHALE_SHAPE_2D && !resource->layered && !resource->multisampled;
     bool is_float = resource->texel_type.kind == SHALE_SCALAR_FLOAT;
     if (resource->written && is_plain && is_float && !self->drawn_image) {
-        self->drawn_image = resource->name;
+        self->drawn_image =
+            tree_word(self->memory, arena_format(self->memory, "%s", resource->name));
         return;
     }
     text_buffer *text = self->mesh && is_material_map(resource->name)
@@ -246,51 +247,67 @@ static void write_passes(const starter *self, text_buffer *text) {
 
 // A picture that is there already may be a texture, which --update would overwrite.
 static const char *unused_golden_name(arena *memory, const char *scene_path) {
-    const char *name = path_file_name(scene_path);
-    int length = (int)(strrchr(name, '.') - name);
-    const char *golden = arena_format(memory, "%.*s.png", length, name);
+    const char *stem = path_stem(memory, scene_path);
+    const char *golden = arena_format(memory, "%s.png", stem);
     for (uint32_t i = 1; access(path_beside(memory, scene_path, golden), F_OK) == 0; i++)
-        golden = arena_format(memory, "%.*s-golden-%u.png", length, name, i);
+        golden = arena_format(memory, "%s-golden-%u.png", stem, i);
     return golden;
 }
 
-const char *scene_starter_text(scene *self, const scene_request *request, word_list inputs,
-                               const char *path) {
-    static const char *const titles[SECTION_COUNT] = {"images", "samplers", "buffers", "uniforms"};
+static void write_compiler_options(const starter *self, text_buffer *text) {
     arena *memory = self->memory;
-    self->request = request;
-    starter writing = {self, memory, path};
-    FOR_EACH (input, inputs)
+    const scene_request *request = self->owner->request;
+    if (request->defines.count)
+        text_format(memory, text, "defines:\n");
+    FOR_EACH (word, request->defines) {
+        tree_pair define = read_define(memory, *word);
+        text_format(memory, text, "  %s: %s\n", tree_word(memory, define.key.text),
+                    tree_word(memory, define.value.text));
+    }
+    if (request->include.count)
+        text_format(memory, text, "include:\n");
+    FOR_EACH (folder, request->include)
+        text_format(memory, text, "  - %s\n",
+                    tree_word(memory, path_seen_from(memory, self->path, *folder)));
+}
+
+static void inspect_inputs(void *context) {
+    starter *self = context;
+    FOR_EACH (input, self->inputs)
         if (path_is_mesh(*input))
-            writing.mesh = *input;
+            self->mesh = *input;
         else
-            find_entries(&writing, *input);
-    if (!writing.file)
-        fail_at(memory, (place){0}, "a scene starts from a shader; to see a model, run shale view");
+            find_entries(self, *input);
+    if (!self->file)
+        fail_at(self->memory, (place){0},
+                "a scene starts from a shader; to see a model, run shale view");
 
     // Only a compute shader that is alone draws the picture.
-    if (writing.found[SHALE_STAGE_FRAGMENT] || writing.found[SHALE_STAGE_VERTEX])
-        writing.drawn_image = "";
+    if (self->found[SHALE_STAGE_FRAGMENT] || self->found[SHALE_STAGE_VERTEX])
+        self->drawn_image = "";
     for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
-        if (writing.found[stage])
-            write_resources(&writing, writing.found[stage]->reflection);
+        if (self->found[stage])
+            write_resources(self, self->found[stage]->reflection);
+}
+
+static void destroy_modules(void *context) {
+    scene_destroy(((starter *)context)->owner);
+}
+
+const char *scene_starter_text(arena *memory, shale_device *device, const scene_request *request,
+                               word_list inputs, const char *path) {
+    static const char *const titles[SECTION_COUNT] = {"images", "samplers", "buffers", "uniforms"};
+    starter self = {scene_create(memory, device), memory, inputs, path};
+    self.owner->request = request;
+    with_cleanup(memory, inspect_inputs, destroy_modules, &self);
 
     text_buffer text = {0};
     text_format(memory, &text, "size: [%d, %d]\n", SCENE_WIDTH, SCENE_HEIGHT);
-    FOR_EACH (define, request->defines)
-        text_format(memory, &text, "%s  %.*s: %s\n",
-                    define == request->defines.items ? "defines:\n" : "",
-                    (int)strcspn(*define, "="), *define,
-                    strchr(*define, '=') ? tree_word(memory, strchr(*define, '=') + 1) : "1");
-    FOR_EACH (folder, request->include)
-        text_format(memory, &text, "%s  - %s\n",
-                    folder == request->include.items ? "include:\n" : "",
-                    tree_word(memory, path_seen_from(memory, path, *folder)));
+    write_compiler_options(&self, &text);
     for (int section = 0; section < SECTION_COUNT; section++)
-        if (writing.sections[section].count)
-            text_format(memory, &text, "\n%s:\n%s", titles[section],
-                        writing.sections[section].items);
-    write_passes(&writing, &text);
+        if (self.sections[section].count)
+            text_format(memory, &text, "\n%s:\n%s", titles[section], self.sections[section].items);
+    write_passes(&self, &text);
     text_format(memory, &text, "\nexpect: %s   # shale test --update writes it\n",
                 tree_word(memory, unused_golden_name(memory, path)));
     return text.items;

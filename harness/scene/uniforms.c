@@ -60,6 +60,12 @@ static bool is_numeric(const shale_member *member) {
     return !member->is_array && member->type.kind != SHALE_SCALAR_NONE;
 }
 
+static name_list member_names(const shale_member *holder) {
+    if (holder->member_count == 0)
+        return (name_list){0};
+    return (name_list){&holder->members->name, holder->member_count, sizeof *holder};
+}
+
 static bool has_shape(const shale_member *member, uint32_t rows, uint32_t columns) {
     return is_numeric(member) && member->type.vectors == rows && member->type.components == columns;
 }
@@ -129,11 +135,10 @@ static void write_value(arena *memory, char *bytes, const shale_member *member, 
                         &list->items[i], name);
     } else {
         bool in_order = value->kind != TREE_MAP;
-        name_list names = {&member->members->name, member->member_count, sizeof *member};
         const tree *items =
             in_order ? require_items(memory, value, name, member->member_count) : NULL;
         if (!in_order)
-            tree_check_keys(memory, value, names);
+            tree_check_keys(memory, value, member_names(member));
         for (uint32_t i = 0; i < member->member_count; i++) {
             const shale_member *field = &member->members[i];
             if (in_order || field->used || tree_find(value, field->name))
@@ -244,14 +249,13 @@ static void complain_unsupplied(const filler *self, const shale_member *member, 
                 arena_format(memory, "; is '%s' on line %u meant?", key->text, key->where.line);
     }
     fail_at(memory, where, "the %s shader reads the uniform '%s', which nothing supplies%s",
-            stage_keys[self->shader->stage], name, advice);
+            stage_key(self->shader->stage), name, advice);
 }
 
 static void fill_member(const filler *self, const shale_member *member, char *bytes) {
     scene *owner = self->owner;
-    uniform_slot slot = {bytes, member, .by_columns = self->shader->is_glsl};
-    place where =
-        self->pass->node->where.path ? self->pass->node->where : (place){self->shader->path};
+    uniform_slot slot = {bytes, member, .by_columns = self->shader->language == LANGUAGE_GLSL};
+    place where = place_or_shader(self->pass->node->where, self->shader);
     bool is_shared = false;
     const tree *value = find_value(self, member->name, &is_shared);
     PUSH(owner->memory, owner->declared_names, member->name);
@@ -279,9 +283,8 @@ void uniforms_fill(scene *self, scene_pass *pass, const scene_call *call,
                               tree_find(self->facts.document, "uniforms")};
     for (size_t i = 0; i < COUNT_OF(uniforms); i++) {
         const tree *whole = tree_find(uniforms[i], block->name);
-        name_list members = {&block->block.members->name, block->block.member_count,
-                             sizeof(shale_member)};
-        if (whole && whole->kind == TREE_MAP && names_find(members, block->name) < 0) {
+        if (whole && whole->kind == TREE_MAP &&
+            names_find(member_names(&block->block), block->name) < 0) {
             write_value(self->memory, bytes, &block->block,
                         find_value(&filling, block->name, &is_shared), block->name);
             return;

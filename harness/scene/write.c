@@ -75,10 +75,12 @@ static const tree *imposed(arena *memory, const tree *document, const char *sect
     const char *name = given->key.text;
     tree passes = *tree_list(memory, tree_find(document, "passes"));
     passes.items = arena_copy(memory, passes.items, passes.count * sizeof(tree));
-    for (tree *pass = passes.items; pass < passes.items + passes.count; pass++)
-        if (tree_find(tree_find(pass, section), name))
-            *pass = *with_key(memory, pass, section,
-                              with_key(memory, tree_find(pass, section), name, NULL));
+    for (uint32_t i = 0; i < passes.count; i++) {
+        tree *pass = &passes.items[i];
+        const tree *own = tree_find(pass, section);
+        if (tree_find(own, name))
+            *pass = *with_key(memory, pass, section, with_key(memory, own, name, NULL));
+    }
     document = with_key(memory, document, "passes", &passes);
     return with_key(memory, document, section,
                     with_key(memory, tree_find(document, section), name, &given->value));
@@ -100,9 +102,7 @@ static const tree *with_files_and_defines(const scene *source, const tree *docum
                                           const char *path) {
     arena *memory = source->memory;
     FOR_EACH (word, source->request->defines) {
-        const char *equals = strchrnul(*word, '=');
-        tree_pair define = {{.text = arena_text(memory, *word, equals - *word)},
-                            {.text = *equals ? equals + 1 : "1"}};
+        tree_pair define = read_define(memory, *word);
         document = imposed(memory, document, "defines", &define);
     }
     FOR_EACH (word, source->request->images) {

@@ -1,12 +1,14 @@
 // Runs one test and holds it against its `expect`: golden pictures, single pixels and buffers.
 #include "harness/amber/amber.h"
 #include "harness/numbers.h"
+#include "harness/output.h"
+#include "harness/path.h"
+#include "harness/process.h"
 #include "harness/scalar.h"
 #include "harness/test/test.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_VALUES_SHOWN = 5 };
@@ -76,19 +78,6 @@ const char *golden_comment(arena *memory, const scene *loaded) {
                         tool ? tool : "");
 }
 
-static bool is_one_existing_file(const char *first, const char *second) {
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-// Also of files that are yet to be written.
-static bool is_one_file(arena *memory, const char *a, const char *b) {
-    return strcmp(a, b) == 0 || is_one_existing_file(a, b) ||
-           (strcmp(path_file_name(a), path_file_name(b)) == 0 &&
-            is_one_existing_file(path_beside(memory, a, "."), path_beside(memory, b, ".")));
-}
-
 // --update must not overwrite an input, or the golden of an expectation from `first` on.
 static void locate_golden(const checker *self, const expectation *first, expectation *wanted) {
     arena *memory = self->memory;
@@ -99,18 +88,17 @@ static void locate_golden(const checker *self, const expectation *first, expecta
         fail_at(memory, where, "a golden's name must end in .png or .exr");
     wanted->golden = path = path_with_suffix(memory, path, self->golden_suffix);
     FOR_EACH (input, scene_describe(self->loaded)->files)
-        if (is_one_existing_file(path, *input))
+        if (paths_are_one_file(memory, path, *input))
             fail_at(memory, where, "the scene reads %s, so its golden needs another name", path);
     for (const expectation *earlier = first; earlier < wanted; earlier++)
-        if (earlier->golden && is_one_file(memory, path, earlier->golden))
+        if (earlier->golden && paths_are_one_file(memory, path, earlier->golden))
             fail_at(memory, where, "%s is already the golden on line %u; each needs its own", path,
                     earlier->golden_name->where.line);
 }
 
 static void update_golden(checker *self, const char *path, const picture *actual, const char *how) {
     picture copy = *actual; // later frames draw over the samples
-    copy.samples = arena_copy(self->memory, actual->samples,
-                              picture_pixel_count(actual) * picture_pixel_size(actual));
+    copy.samples = arena_copy(self->memory, actual->samples, picture_size(actual));
     PUSH(self->memory, self->updates, {path, how, copy});
 }
 
@@ -298,12 +286,10 @@ static int by_frame(const void *first, const void *second) {
 // A lone shader or model expects the PNG of its own name.
 static const tree *implied_expectation(const checker *self) {
     arena *memory = self->memory;
-    const char *entry = NULL, *name = path_file_name(shader_file(memory, self->test->path, &entry));
-    const char *extension = strrchr(name, '.');
-    int length = (int)(extension ? (size_t)(extension - name) : strlen(name));
+    const char *entry = NULL, *file = shader_file(memory, self->test->path, &entry);
     tree golden = {{self->test->path},
-                   .text = arena_format(memory, "%.*s%s%s.png", length, name, entry ? "." : "",
-                                        entry ? entry : "")};
+                   .text = arena_format(memory, "%s%s%s.png", path_stem(memory, file),
+                                        entry ? "." : "", entry ? entry : "")};
     return arena_copy(memory, &golden, sizeof golden);
 }
 
@@ -316,7 +302,7 @@ static const tree *find_expectations(checker *self) {
     const tree *own = tree_find(variant, "expect"),
                *all = own ? own : tree_find(document, "expect");
     self->golden_suffix = variant && !own ? arena_format(memory, ".%s", test->variant) : "";
-    if (scene_is_implied(&(scene_request){{test->path}}))
+    if (!path_is_scene(test->path))
         all = implied_expectation(self);
     all = tree_one_or_list(memory, all);
     if (all->count == 0)

@@ -1,4 +1,5 @@
 #include "base/map.h"
+#include "harness/path.h"
 #include "harness/test/test.h"
 
 #include <dirent.h>
@@ -39,7 +40,7 @@ static void add_test(finder *self, const char *variant, const tree *expected_fai
 static void add_scene_tests(void *context) {
     finder *self = context;
     arena *memory = self->memory;
-    file_contents file = input_read(memory, (place){0}, self->path);
+    file_contents file = input_read_text(memory, (place){0}, self->path);
     self->text = file.bytes;
     const tree *document = tree_parse(memory, (place){self->path}, file.bytes, file.size, 0);
     bool expects = tree_find(document, "expect");
@@ -70,7 +71,7 @@ static void add_scene(finder *self) {
 
 static void add_file(finder *self, const char *path) {
     self->path = path;
-    if (!scene_is_implied(&(scene_request){{path}}))
+    if (path_is_scene(path))
         add_scene(self);
     else if (self->named || path_has_extension(path, ".amber"))
         add_test(self, NULL, NULL);

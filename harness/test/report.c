@@ -3,6 +3,9 @@
 // The page is report.html with the results as JSON. It gets each picture's samples, deflated,
 // rather than a PNG, so that it can show floats and translucent pixels exactly.
 #include "harness/base64.h"
+#include "harness/output.h"
+#include "harness/path.h"
+#include "harness/process.h"
 #include "harness/test/test.h"
 
 #include <libdeflate.h>
@@ -16,7 +19,7 @@ static const char page[] = {
 static const char RESULTS_MARK[] = "/*RESULTS*/";
 
 static void append_samples(arena *memory, text_buffer *json, const picture *image) {
-    size_t size = picture_pixel_count(image) * picture_pixel_size(image);
+    size_t size = picture_size(image);
     size_t capacity = libdeflate_zlib_compress_bound(NULL, size);
     char *packed = NEW_ARRAY(memory, char, capacity);
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
@@ -77,7 +80,11 @@ void report_write(arena *memory, const char *folder, test_list tests) {
                 "set -e\n"
                 "accept() {\n"
                 "    mkdir -p -- \"$(dirname -- \"$2\")\"\n"
-                "    cp -v -- \"$(dirname -- \"$0\")/$1\" \"$2\"\n"
+                "    trap 'rm -f -- \"$draft\"' EXIT\n"
+                "    draft=$2.part\n"
+                "    cp -- \"$(dirname -- \"$0\")/$1\" \"$draft\"\n"
+                "    mv -- \"$draft\" \"$2\"\n"
+                "    printf 'accepted %%s\\n' \"$2\"\n"
                 "}\n");
     FOR_EACH (test, tests) {
         const test_outcome *outcome = &test->outcome;

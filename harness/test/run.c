@@ -1,6 +1,5 @@
 // Runs each test in a child process. That is what makes the time limit certain, and keeps a crash
-// or a shortage of memory in one test from the rest. A child leaves its outcome in a file in
-// memory.
+// or a shortage of memory in one test from the rest. A child's outcome goes to a file in memory.
 #include "harness/clock.h"
 #include "harness/test/test.h"
 

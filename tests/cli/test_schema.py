@@ -38,10 +38,11 @@ class Schema(Workspace):
             self.assertFalse(self.validator.is_valid(yaml.safe_load(sound.replace(f"{key}:", f"{key}x:", 1))), key)
 
     def test_the_reader_the_schema_and_the_manual_have_the_same_words(self) -> None:
-        files = ["scene/read.c", "scene/read_pass.c", "scene/plan.c", "scene/bind.c", "scene/camera.c", "test/expect.c", "numbers.h"]
+        files = ["scene/read.c", "scene/read_pass.c", "scene/vertices.c", "scene/bind.c", "scene/camera.c", "test/expect.c",
+                 "numbers.h"]
         source = "".join((ROOT / "harness" / file).read_text() for file in files)
         allowed = set(words_of(SCHEMA))
-        self.assertLessEqual(allowed, set(re.findall(r'"(\w+)"', source)))
-        self.assertLessEqual(allowed, set(re.findall(r"\w+", MANUAL)))
+        self.assertEqual(allowed - set(re.findall(r'"(\w+)"', source)), set())
+        self.assertEqual(allowed - set(re.findall(r"\w+", MANUAL)), set())
         keys = set(re.findall(r'"(\w+)"', "".join(re.findall(r"(?s)tree_check_keys\(.*?\);", source))))
-        self.assertLessEqual(keys, allowed)
+        self.assertEqual(keys - allowed, set())

@@ -2,6 +2,7 @@
 #include "fixture.h"
 #include "harness/base64.h"
 #include "harness/numbers.h"
+#include "harness/path.h"
 #include "harness/process.h"
 #include "harness/scalar.h"
 

@@ -1,0 +1,24 @@
+// The limits on what users' files may hold. docs/limits.md states them.
+#pragma once
+
+enum {
+    INPUT_SIZE_LIMIT = 1 << 30,  // bytes in any file
+    BUFFER_SIZE_LIMIT = 1 << 30, // bytes in a buffer whose values a text gives
+    TREE_DEPTH_LIMIT = 64,       // levels of YAML or JSON
+
+    PICTURE_SIDE_LIMIT = 16384,
+    PICTURE_BYTES_LIMIT = 0x7FFFFFFF,
+    IMAGE_LAYER_LIMIT = 2048, // also slices
+    IMAGE_LEVEL_LIMIT = 15,
+
+    MESH_TRIANGLE_LIMIT = 1 << 24,
+    MESH_CORNER_LIMIT = 3 * MESH_TRIANGLE_LIMIT,
+    NODE_DEPTH_LIMIT = 256, // in glTF
+
+    PASS_REPEAT_LIMIT = 1000000,
+
+    // In Amber scripts:
+    STRUCT_SLOT_LIMIT = 4096,
+    STRUCT_SIZE_LIMIT = 1 << 24,
+    GRID_SIDE_LIMIT = 1024,
+};

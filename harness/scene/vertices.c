@@ -1,0 +1,148 @@
+// Feeds a vertex shader's inputs from a mesh or from buffers, and counts the vertices to draw.
+#include "harness/scene/model.h"
+
+#include <strings.h>
+
+enum { COVER_VERTICES = 3 };
+
+static void add_attribute(scene *self, const scene_pass *pass, scene_call *call,
+                          shale_input_state *input, shale_vertex_attribute attribute,
+                          shale_buffer *buffer) {
+    if (input->attribute_count == SHALE_MAX_VERTEX_ATTRIBUTES)
+        fail_at(self->memory, pass->node->where, "a pass may have %d vertex attributes at most",
+                SHALE_MAX_VERTEX_ATTRIBUTES);
+    attribute.buffer = (uint32_t)call->vertex_buffers.count;
+    input->attributes[input->attribute_count++] = attribute;
+    PUSH(self->memory, call->vertex_buffers, {buffer});
+}
+
+static const char *semantic_of(const shale_stage_variable *input) {
+    return strcasecmp(input->semantic, "SV_Position") == 0 ? "POSITION" : input->semantic;
+}
+
+static bool feed_from_mesh(scene *self, const scene_pass *pass, scene_call *call, mesh_part *part,
+                           shale_input_state *state, const shale_stage_variable *input) {
+    for (mesh_stream stream = 0; stream < STREAM_COUNT; stream++) {
+        uint32_t offset, components = mesh_streams[stream].components;
+        bool matches =
+            input->semantic[0]
+                ? semantic_offset(semantic_of(input), mesh_streams[stream].semantic, &offset) &&
+                      offset == 0
+                : input->location == stream;
+        if (!matches)
+            continue;
+        if (input->type.kind != SHALE_SCALAR_FLOAT)
+            fail_at(self->memory, pass->node->where, "a mesh gives %s as floats",
+                    mesh_streams[stream].semantic);
+        float *values = mesh_require_stream(self->memory, part, stream);
+        size_t size = (size_t)part->vertex_count * components * sizeof(float);
+        shale_vertex_attribute attribute = {
+            .location = input->location,
+            .format = shale_format_from_channels(SHALE_CHANNEL_FLOAT, 32, components)};
+        add_attribute(self, pass, call, state, attribute,
+                      buffer_wrap(self, pass->mesh->path, values, size));
+        return true;
+    }
+    return false;
+}
+
+// `attributes` is keyed by semantic, name or location.
+static const tree *find_attribute(scene *self, const tree *attributes,
+                                  const shale_stage_variable *input) {
+    const char *location = arena_format(self->memory, "%u", input->location);
+    for (uint32_t i = 0; i < attributes->count; i++) {
+        const char *key = attributes->pairs[i].key.text;
+        uint32_t offset;
+        if (strcmp(key, location) == 0 || strcmp(key, input->name) == 0 ||
+            (input->semantic[0] && semantic_offset(semantic_of(input), key, &offset) && !offset))
+            return scene_take(self, attributes, key);
+    }
+    return NULL;
+}
+
+static scene_buffer *read_vertex_buffer(scene *self, const tree *node, name_list keys) {
+    if (node->kind == TREE_MAP) {
+        tree_check_keys(self->memory, node, keys);
+        node = tree_require(self->memory, node, "buffer");
+    }
+    scene_buffer *buffer = resource_require(self, &self->buffers, node);
+    note_read(&buffer->head);
+    return buffer;
+}
+
+static bool feed_from_buffer(scene *self, const scene_pass *pass, scene_call *call,
+                             shale_input_state *state, const shale_stage_variable *input) {
+    arena *memory = self->memory;
+    const tree *attributes = tree_map(memory, tree_find(pass->node, "attributes"));
+    const tree *node = find_attribute(self, attributes, input);
+    if (!node)
+        return false;
+    scene_buffer *buffer = read_vertex_buffer(
+        self, node, NAMES("buffer", "format", "offset", "stride", "per_instance"));
+    shale_format format = buffer->format ? buffer->format : format_of_type(input->type);
+    if (tree_find(node, "format"))
+        format = read_format(self, tree_find(node, "format"));
+    if (!format)
+        tree_require(memory, node, "format");
+
+    // A matrix or an array takes one location after another.
+    uint32_t bytes = shale_format_describe(format)->bytes, whole = bytes * input->location_count;
+    shale_vertex_attribute attribute = {
+        .location = input->location,
+        .format = format,
+        .offset = tree_count_or(memory, node, "offset", 0, INT32_MAX, 0),
+        .stride = tree_count_or(memory, node, "stride", 1, INT32_MAX, whole),
+        .per_instance = tree_bool_or(memory, node, "per_instance", false),
+    };
+    size_t end = (size_t)attribute.offset + whole;
+    size_t count = buffer->size < end ? 0 : (buffer->size - end) / attribute.stride + 1;
+    if (!attribute.per_instance)
+        call->count = (uint32_t)MIN(call->count, count);
+    for (uint32_t i = 0; i < input->location_count; i++) {
+        add_attribute(self, pass, call, state, attribute, buffer->live);
+        attribute.location++;
+        attribute.offset += bytes;
+    }
+    return true;
+}
+
+static void count_vertices(scene *self, const scene_pass *pass, scene_call *call) {
+    arena *memory = self->memory;
+    const tree *node = pass->node, *indices = tree_find(node, "indices");
+    if (indices) {
+        scene_buffer *buffer = read_vertex_buffer(self, indices, NAMES("buffer", "type"));
+        bool is_short =
+            tree_choice_or(memory, indices, "type", NAMES("uint", "ushort"), buffer->holds_shorts);
+        call->index_buffer.buffer = buffer->live;
+        call->index_type = is_short ? SHALE_INDEX_UINT16 : SHALE_INDEX_UINT32;
+        call->count = (uint32_t)(buffer->size / (is_short ? sizeof(uint16_t) : sizeof(uint32_t)));
+    }
+    if (!tree_find(node, "vertex"))
+        call->count = COVER_VERTICES;
+    else if (pass->indirect)
+        call->count = 0;
+    else if (call->count == UINT32_MAX || tree_find(node, "vertices"))
+        call->count = tree_integer(memory, tree_require(memory, node, "vertices"), 0, UINT32_MAX);
+}
+
+void plan_vertex_input(scene *self, const scene_pass *pass, scene_call *call, mesh_part *part,
+                       shale_input_state *state) {
+    const shale_entry_point *vertex = pass->shaders[SHALE_STAGE_VERTEX]->reflection;
+    call->count = UINT32_MAX;
+    for (uint32_t i = 0; i < vertex->input_count; i++) {
+        const shale_stage_variable *input = &vertex->inputs[i];
+        if (input->is_built_in || (part ? feed_from_mesh(self, pass, call, part, state, input)
+                                        : feed_from_buffer(self, pass, call, state, input)))
+            continue;
+        if (input->used)
+            scene_warn(self, pass->node->where, "nothing feeds the vertex shader's input %s",
+                       input->semantic[0] ? input->semantic : input->name);
+    }
+    if (!part) {
+        count_vertices(self, pass, call);
+        return;
+    }
+    call->count = part->index_count;
+    call->index_buffer.buffer =
+        buffer_wrap(self, pass->mesh->path, part->indices, part->index_count * sizeof(uint32_t));
+}

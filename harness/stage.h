@@ -1,0 +1,15 @@
+// The stages, as scenes, messages and JSON spell them.
+#pragma once
+
+#include <shale/reflect.h>
+
+static inline const char *stage_key(shale_stage stage) {
+    static const char *const keys[SHALE_STAGE_COUNT] = {"vertex",   "hull",  "domain",
+                                                        "geometry", "pixel", "compute"};
+    return keys[stage];
+}
+
+// What a profile such as ps_6_0 begins with.
+static inline char stage_letter(shale_stage stage) {
+    return stage_key(stage)[0];
+}
