@@ -83,7 +83,7 @@ typedef struct shale_debug_desc {
     uint32_t ignored_checks; // bit c: shale_check c is not made
     shale_focus_kind focus;  // only these invocations print, and are traced
     uint32_t focus_id[3];
-    bool trace;         // needs a focus
+    bool trace;         // needs a focus; printf then adds a step, and does not call `print`
     bool trace_results; // also the result of every SPIR-V instruction, as without source lines
     // Gets each printf's text, less any final newline, before the submission returns: in order of
     // command, stage, invocation and time. After SHALE_MAX_PRINTS, a last call has NULL for both.

@@ -16,9 +16,10 @@ static shale_status dispatch(shale_device *device, const shale_compilation *spir
     shale_module_desc module = {.code = spirv->words, .size = spirv->word_count * sizeof(uint32_t)};
     shale_pipeline_desc pipeline = {0};
     shale_binding bindings[] = {{.binding = 0}, {.binding = 1}};
-    shale_dispatch_desc work = {.arguments = {bindings, 2}, .groups = {groups, 1, 1}};
-    shale_buffer_desc from = {"input", input.bytes, .memory = input.items};
-    shale_buffer_desc to = {"output", output.bytes, .memory = output.items};
+    shale_dispatch_desc work = {.arguments = {.bindings = bindings, .binding_count = 2},
+                                .groups = {groups, 1, 1}};
+    shale_buffer_desc from = {.label = "input", .size = input.bytes, .memory = input.items};
+    shale_buffer_desc to = {.label = "output", .size = output.bytes, .memory = output.items};
     shale_commands *commands;
 
     shale_status status =
@@ -43,8 +44,8 @@ static void run_hlsl(const char *hlsl, array input, array output, uint32_t group
     shale_error error;
     shale_compilation *spirv;
     shale_device *device = NULL;
-    shale_status status =
-        shale_compile(&(shale_compile_desc){"job.hlsl", hlsl, 0, flags, 2}, &spirv, &error);
+    shale_compile_desc source = {.source = hlsl, .arguments = flags, .argument_count = 2};
+    shale_status status = shale_compile(&source, &spirv, &error);
     if (status == SHALE_OK)
         status = shale_device_create(NULL, &device, &error);
     if (status == SHALE_OK)

@@ -26,7 +26,8 @@ static void check(shale_status status) {
 static shale_shader compile(shale_device *device, const char *profile, const char *entry) {
     const char *flags[] = {"-T", profile, "-E", entry};
     shale_compilation *spirv;
-    check(shale_compile(&(shale_compile_desc){"triangle.hlsl", hlsl, 0, flags, 4}, &spirv, &error));
+    shale_compile_desc source = {.source = hlsl, .arguments = flags, .argument_count = 4};
+    check(shale_compile(&source, &spirv, &error));
     shale_module_desc desc = {.code = spirv->words, .size = spirv->word_count * sizeof(uint32_t)};
     shale_shader shader = {0};
     check(shale_module_create(device, &desc, &shader.module, &error));
@@ -53,7 +54,8 @@ int main(void) {
 
     shale_commands *commands;
     check(shale_commands_create(device, &commands, &error));
-    shale_begin_pass(commands, &(shale_pass_desc){.colors[0] = {.view = {target}, .clear = true}});
+    shale_pass_desc pass = {.colors[0] = {.view.image = target, .clear = true}};
+    shale_begin_pass(commands, &pass);
     shale_draw(commands, &(shale_draw_desc){.pipeline = pipeline, .count = 3});
     shale_end_pass(commands);
     check(shale_commands_submit(commands, &error));

@@ -1,5 +1,8 @@
 # libshale as its users see it. scripts/check-packaging tries the installed forms.
 
+# Users' warnings are stricter than the project's about initialisers.
+add_compile_options(-Wpedantic -Wmissing-field-initializers)
+
 function(shale_user_test name source library expected_output)
   add_executable(user_${name} ${source})
   target_link_libraries(user_${name} PRIVATE ${library})
