@@ -105,8 +105,9 @@ typedef struct shader_facts {
     // memory outside its workgroup.
     bool sees_order, sees_global_order;
     bool early_fragment_tests, per_sample;
+    bool post_depth_coverage; // SampleMask leaves out the samples that failed the early tests
     bool has_probes;
-    bool is_watched;   // it prints, is traced or may never end, so every invocation must run
+    bool must_run;     // every invocation, even with no effect: it prints, is traced or never ends
     bool traces_pixel; // the rasterizer tells the trace of each fragment there
     primitive_modes modes;
     record_layout input_record, output_record, patch_record;

@@ -132,7 +132,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     plan->drops_samples = stage_uses(shader, OUT_DISCARDED) ||
                           stage_uses(shader, OUT_SAMPLE_MASK) ||
                           (shader->code && state->multisample.alpha_to_coverage);
-    bool sees_neighbours = facts.writes_memory || facts.is_watched || facts.uses_subgroups ||
+    bool sees_neighbours = facts.writes_memory || facts.must_run || facts.uses_subgroups ||
                            (plan->needs_quads &&
                             (stage_uses(shader, IN_HELPER) || stage_uses(shader, IN_SAMPLE_MASK)));
     bool may_filter = !sees_neighbours && !stage_uses(shader, OUT_FRAG_DEPTH);
@@ -146,7 +146,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     plan->plain_test = plan->plain && plan->tests_depth && (plan->tests_early || filters);
     plan->plain_write = plan->plain && plan->writes_depth && plan->tests_early;
 
-    if (!plan->color_count && !facts.writes_memory && !facts.is_watched && !plan->tests_late)
+    if (!plan->color_count && !facts.writes_memory && !facts.must_run && !plan->tests_late)
         plan->method = SHADE_NOTHING;
     else if (facts.uses_subgroups || plan->serial)
         plan->method = SHADE_IN_WAVES;

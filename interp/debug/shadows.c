@@ -227,6 +227,7 @@ ir_code *shadows_propagate(const ir_code *code) {
     copier state = {code, ir_builder_create(memory),
                     NEW_ARRAY(memory, shaded, code->instructions.count),
                     NEW_ARRAY(memory, shaded_variable, code->variables.count)};
+    state.to->label = code->label;
     state.to->inputs = code->inputs;
     state.to->outputs = code->outputs;
     state.to->bindings = code->bindings;

@@ -2,7 +2,7 @@
 // otherwise a register, which is used again as soon as it is free so that few cache lines are hot.
 #include "interp/exec/assembler.h"
 
-enum { FOR_EVER = UINT32_MAX };
+enum { FOR_EVER = UINT32_MAX, MAX_WORDS_IN_USE = 1 << 18 };
 
 typedef struct loop_span {
     uint32_t start, end; // the positions of its label and of its repeat
@@ -39,7 +39,7 @@ static void find_positions(allocator *state) {
     uint32_t loop = 0;
     for (uint32_t at = 0; at < state->owner->steps.count; at++) {
         ir_head head = node_at(state, at)->head;
-        for (uint32_t i = 0; i <= further_results(head); i++)
+        for (uint32_t i = 0; i <= ir_result_count(head); i++)
             state->defined_at[state->owner->steps.items[at].node + i] = at;
         const ir_region *region = head.kind == IR_LABEL ? graph_region_of(graph, head.id) : NULL;
         if (region && region->repeat_block && region->first_block == head.id) {
@@ -176,7 +176,7 @@ static void assign_registers(allocator *state) {
                          owner->offsets[dead]);
                 continue;
             }
-            for (ir_value made = value; made <= value + further_results(head); made++) {
+            for (ir_value made = value; made <= value + ir_result_count(head); made++) {
                 if (!owner->stored[made] || register_owner(graph, made) != made)
                     continue;
                 take_register(state, made);
@@ -190,22 +190,22 @@ static void assign_registers(allocator *state) {
     }
 }
 
+static uint32_t around_staging(uint64_t offset) {
+    return (uint32_t)(offset < STAGING_AT ? offset : offset + STAGING_BYTES);
+}
+
 static void lay_out_registers(allocator *state) {
     const ir_graph *graph = state->graph;
     assembler *owner = state->owner;
     uint64_t vectors_at = round_up((uint64_t)state->pools[0].count * SLOT_BYTES, sizeof(lanes));
-    uint64_t size = vectors_at + state->pools[1].count * sizeof(lanes);
-    if (size > MAX_REGISTER_BYTES)
-        fail(graph->memory->on_failure, SHALE_UNSUPPORTED,
-             "shale does not support shaders with over about %zu words in use at one time, as when "
-             "a large struct or array is copied whole",
-             MAX_REGISTER_BYTES / sizeof(lanes));
-    owner->register_bytes = (uint32_t)size;
+    if (state->pools[1].count > MAX_WORDS_IN_USE)
+        ir_refuse(graph->code, 0, MAX_WORDS_IN_USE, "32-bit words in use at one time");
+    owner->register_bytes = around_staging(vectors_at + state->pools[1].count * sizeof(lanes));
     for (ir_value value = 1; value < graph->nodes.count; value++)
         if (owner->stored[value])
-            owner->offsets[value] = takes_vector(graph, value)
-                                        ? vectors_at + owner->offsets[value] * sizeof(lanes)
-                                        : owner->offsets[value] * SLOT_BYTES;
+            owner->offsets[value] = around_staging(
+                takes_vector(graph, value) ? vectors_at + owner->offsets[value] * sizeof(lanes)
+                                           : (uint64_t)owner->offsets[value] * SLOT_BYTES);
     for (ir_value value = 1; value < graph->nodes.count; value++)
         owner->offsets[value] = owner->offsets[register_owner(graph, value)];
 }

@@ -41,12 +41,6 @@ static inline ir_value register_owner(const ir_graph *graph, ir_value value) {
     return head.kind == IR_OP && head.id ? head.id : value;
 }
 
-// How many of the nodes after this one it also computes. A load's `variant` counts the following
-// words that it reads as well.
-static inline uint32_t further_results(ir_head head) {
-    return head.kind == IR_LOAD ? head.variant : ir_result_count(head.kind);
-}
-
 static inline bool is_vector(const ir_graph *graph, ir_value value) {
     return graph_node(graph, value)->level == LEVEL_LANE;
 }

@@ -7,12 +7,21 @@
 // A register is a `lanes`, or one word for a value that all lanes share. The result of the latest
 // vector operation also stays in the accumulator, which is the processor's own registers, and is
 // stored only if something other than the next operation needs it.
+//
+// A slot reaches only the first NEAR_BYTES of the registers. In the rare shader that has more,
+// moves around an instruction take its far operands and results through the staging registers.
 #pragma once
 
 #include "base/isa.h"
+#include "base/lanes.h"
 #include "interp/ir/op.h"
 
-enum { SLOT_BYTES = 8, MAX_REGISTER_BYTES = SLOT_BYTES << 16, MAX_OP_OPERANDS = 4 };
+enum { SLOT_BYTES = 8, MAX_OP_OPERANDS = 4 };
+enum {
+    NEAR_BYTES = SLOT_BYTES << 16,
+    STAGING_BYTES = MAX_OP_OPERANDS * sizeof(lanes), // also enough for MAX_LOAD_WORDS
+    STAGING_AT = NEAR_BYTES - STAGING_BYTES,
+};
 
 // The true type depends on the instruction set: see kernels/handler.h.
 typedef void (*handler_address)(void);
@@ -20,6 +29,9 @@ typedef void (*handler_address)(void);
 typedef union cell {
     handler_address handler;
     uint16_t slots[4];
+    struct {
+        uint32_t from, to;
+    } move; // in bytes
     const void *pointer;
     uint64_t number;
 } cell;
@@ -29,8 +41,10 @@ enum {
     SKIP_CELLS = 4,        // slots: what is tested; the target; its handler
     REPEAT_CELLS = 5,      // slots: the mask; the target; its handler; a loop_site
     SCALAR_LOAD_CELLS = 4, // slots: the dynamic offset, the binding, the results; the fixed offset
+    MOVE_CELLS = 2,        // a move
     CALL_CELLS = 2,        // a call
     BARRIER_CELLS = 1,
+    FINISH_CELLS = 1,
 };
 enum { JUMP_TARGET = 2, JUMP_HANDLER, REPEAT_SITE };
 enum { LOAD_BINDING_SLOT = 1, LOAD_RESULT_SLOT, LOAD_OFFSET = 3, MAX_LOAD_WORDS = 4 };
@@ -64,6 +78,7 @@ typedef struct control_kernels {
     handler_address skip_by_mask[2];       // in a register, or in the accumulator
     handler_address skip_by_scalars[2][2]; // unsigned or signed; as it is or reversed
     handler_address scalar_load[MAX_LOAD_WORDS];
+    handler_address move[2]; // of a scalar or of a vector
     handler_address repeat, call, barrier, finish;
 } control_kernels;
 

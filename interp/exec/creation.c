@@ -29,11 +29,11 @@ static bool input_is_scalar(void *context, port input) {
 }
 
 static uint32_t input_ceiling(void *context, port input) {
-    const uint32_t *size = ((const creation *)context)->shader->info.facts.workgroup_size;
+    const shader_facts *facts = &((const creation *)context)->shader->info.facts;
     if (input.kind == PORT_BUILTIN && input.id == SpvBuiltInLocalInvocationId)
-        return size[input.component] - 1;
+        return facts->workgroup_size[input.component] - 1;
     if (input.kind == PORT_BUILTIN && input.id == SpvBuiltInLocalInvocationIndex)
-        return size[0] * size[1] * size[2] - 1;
+        return group_size(facts) - 1;
     return input.kind == PORT_SYSTEM && input.id == SYSTEM_LANE ? BATCH_LANES - 1 : UINT32_MAX;
 }
 

@@ -34,7 +34,7 @@ typedef struct dispatch {
     _Alignas(CACHE_LINE) atomic_uint_fast64_t ended_groups;
 } dispatch;
 
-static uint32_t group_size(const shader_facts *facts) {
+uint32_t group_size(const shader_facts *facts) {
     return facts->workgroup_size[0] * facts->workgroup_size[1] * facts->workgroup_size[2];
 }
 
@@ -145,8 +145,10 @@ static shale_status run_groups(const dispatch *job, crew *team, uint64_t first, 
         waiting = false;
         for (uint32_t batch = 0; batch < job->batch_count; batch++) {
             machine *runner = team->machines[batch];
-            if (runner->resume.cells && machine_continue(runner, &team->error) != SHALE_OK)
-                return SHALE_INVALID;
+            shale_status status =
+                runner->resume.cells ? machine_continue(runner, &team->error) : SHALE_OK;
+            if (status != SHALE_OK)
+                return status;
             waiting |= runner->resume.cells != NULL;
         }
     }

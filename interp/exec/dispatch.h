@@ -3,5 +3,7 @@
 
 #include "interp/interface.h"
 
+uint32_t group_size(const shader_facts *facts);
+
 // More than one where workgroups are small, and cannot tell that they share a batch.
 uint32_t groups_in_batch(const shader_facts *facts);

@@ -1,10 +1,12 @@
 // Writes the scheduled steps as bytecode, and tells the program where its ports are.
 #include "interp/exec/assembler.h"
 #include "interp/exec/calls.h"
+#include "interp/exec/dispatch.h"
 
 typedef struct instruction {
     handler_address handler;
-    uint32_t size; // in cells; 0 for a step that needs no code
+    uint32_t size, start; // in cells
+    uint32_t target;      // of a jump, the block; nothing jumps to block 0
     cell cells[REPEAT_CELLS];
 } instruction;
 
@@ -13,17 +15,53 @@ typedef struct encoder {
     const ir_graph *graph;
     program *shader;
     arena *lasting;
+    const uint32_t *turn_costs;
+    uint32_t *labels; // for each block that begins a run, the index of its first instruction
+    ARRAY(instruction) code;
+    uint32_t cell_count;
 } encoder;
+
+static void add(encoder *state, instruction made) {
+    made.start = state->cell_count;
+    state->cell_count += made.size;
+    PUSH(state->graph->memory, state->code, made);
+}
 
 static void set_slot(instruction *made, uint32_t index, uint32_t value) {
     made->cells[1 + index / 4].slots[index % 4] = (uint16_t)value;
 }
 
-// The operands' registers, and then the result's.
-static void set_registers(const encoder *state, instruction *made, const ir_value *operands,
-                          uint32_t count, ir_value result) {
-    for (uint32_t i = 0; i <= count; i++)
-        set_slot(made, i, state->owner->offsets[i < count ? operands[i] : result] / SLOT_BYTES);
+// The value's own register or, if that is far, the staging register with that number.
+static uint32_t near_offset(const encoder *state, ir_value value, uint32_t staging) {
+    uint32_t offset = state->owner->offsets[value];
+    return offset < NEAR_BYTES ? offset : STAGING_AT + staging * sizeof(lanes);
+}
+
+static void add_move(encoder *state, ir_value value, uint32_t from, uint32_t to) {
+    if (from != to)
+        add(state, (instruction){state->shader->kernels->move[is_vector(state->graph, value)],
+                                 MOVE_CELLS, .cells[1].move = {from, to}});
+}
+
+static void set_operands(encoder *state, instruction *made, const ir_value *operands,
+                         uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t near = near_offset(state, operands[i], i);
+        add_move(state, operands[i], state->owner->offsets[operands[i]], near);
+        set_slot(made, i, near / SLOT_BYTES);
+    }
+}
+
+// The results are the `count` nodes from `first` on. They may take their operands' staging
+// registers.
+static void add_with_results(encoder *state, instruction made, uint32_t first_slot, ir_value first,
+                             uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        set_slot(&made, first_slot + i, near_offset(state, first + i, i) / SLOT_BYTES);
+    add(state, made);
+    for (uint32_t i = 0; i < count; i++)
+        add_move(state, first + i, near_offset(state, first + i, i),
+                 state->owner->offsets[first + i]);
 }
 
 static const uint32_t *table_of(const encoder *state, const ir_node *pick) {
@@ -46,8 +84,8 @@ static const call *make_call(const encoder *state, ir_value value) {
     *site = (call){(*tables[state->owner->set])[node->head.kind], node->head,
                    .lane_count = node->level == LEVEL_LANE ? BATCH_LANES : 1,
                    .operand_count = node->operand_count};
-    ir_value first = value + (ir_result_count(node->head.kind) > 0);
-    for (ir_value result = first; result <= value + further_results(node->head); result++)
+    ir_value first = ir_first_result(value, node->head);
+    for (ir_value result = first; result <= value + ir_result_count(node->head); result++)
         site->results[result - first] = offsets[result];
     for (uint32_t i = 0; i < node->operand_count; i++)
         site->operands[i] =
@@ -65,105 +103,91 @@ static const call *make_call(const encoder *state, ir_value value) {
     return site;
 }
 
-static const loop_site *make_loop_site(const encoder *state, const ir_region *loop) {
+static const loop_site *make_loop_site(const encoder *state, uint32_t region) {
+    const ir_region *loop = &state->graph->regions.items[region];
     loop_site site = {state->graph->code->locations.items[loop->location], loop->depth,
-                      loop->never_ends};
+                      state->turn_costs[region], loop->never_ends};
     // What follows such a loop is gone, so the shader may seem to have no effect.
-    state->shader->info.facts.is_watched |= loop->never_ends;
+    state->shader->info.facts.must_run |= loop->never_ends;
     if (site.location.file)
         site.location.file = arena_format(state->lasting, "%s", site.location.file);
     return arena_copy(state->lasting, &site, sizeof site);
 }
 
-static instruction encode_jump(const encoder *state, step from, const ir_node *node) {
+static void encode_jump(encoder *state, step from, const ir_node *node) {
     const control_kernels *kernels = state->shader->kernels;
     instruction made = {kernels->repeat, REPEAT_CELLS};
     if (node->head.kind == IR_REPEAT) {
         state->shader->has_loops = true;
-        made.cells[REPEAT_SITE].pointer =
-            make_loop_site(state, &state->graph->regions.items[node->head.offset]);
+        made.cells[REPEAT_SITE].pointer = make_loop_site(state, node->head.offset);
     } else {
         made = (instruction){kernels->skip_by_scalars[node->head.op == OP_slt][node->head.variant],
                              SKIP_CELLS};
         if (node->level == LEVEL_LANE)
             made.handler = kernels->skip_by_mask[from.from_accumulator];
     }
-    set_registers(state, &made, node->operands, node->operand_count, 0);
-    return made;
+    set_operands(state, &made, node->operands, node->operand_count);
+    made.target = node->head.id;
+    add(state, made);
 }
 
-static instruction encode_scalar_load(const encoder *state, ir_value value) {
-    const ir_node *node = graph_node(state->graph, value);
-    instruction made = {state->shader->kernels->scalar_load[node->head.variant],
-                        SCALAR_LOAD_CELLS,
-                        {[LOAD_OFFSET] = {.number = node->head.offset}}};
-    set_registers(state, &made, &node->operands[ADDRESS_DYNAMIC], 1, 0);
+static void encode_operation(encoder *state, step from, const ir_node *node) {
+    instruction made = {from.form ? from.form->handlers[state->owner->stored[from.node]]
+                                  : op_kernels_for(state->owner->set, node->head.op)->scalar,
+                        op_cells(node->operand_count)};
+    set_operands(state, &made, node->operands, node->operand_count);
+    add_with_results(state, made, node->operand_count, from.node, 1);
+}
+
+static void encode_scalar_load(encoder *state, ir_value value, const ir_node *node) {
+    instruction made = {state->shader->kernels->scalar_load[node->head.variant], SCALAR_LOAD_CELLS};
+    made.cells[LOAD_OFFSET].number = node->head.offset;
+    set_operands(state, &made, &node->operands[ADDRESS_DYNAMIC], 1);
     set_slot(&made, LOAD_BINDING_SLOT, node->head.id);
-    for (uint32_t i = 0; i <= node->head.variant; i++)
-        set_slot(&made, LOAD_RESULT_SLOT + i, state->owner->offsets[value + i] / SLOT_BYTES);
-    return made;
+    add_with_results(state, made, LOAD_RESULT_SLOT, value, 1 + ir_result_count(node->head));
 }
 
-static instruction encode_step(const encoder *state, step from) {
+static void encode_step(encoder *state, step from) {
     const control_kernels *kernels = state->shader->kernels;
     const ir_node *node = graph_node(state->graph, from.node);
-    instruction made = {0};
     switch (node->head.kind) {
     case IR_NONE:
-    case IR_LABEL:
     case IR_CARRIED:
-    case IR_OUTPUT: return made;
-    case IR_RETURN: return (instruction){kernels->finish, 1};
-    case IR_BARRIER: return (instruction){kernels->barrier, BARRIER_CELLS};
+    case IR_OUTPUT: break;
+    case IR_LABEL: state->labels[node->head.id] = state->code.count; break;
+    case IR_RETURN: add(state, (instruction){kernels->finish, FINISH_CELLS}); break;
+    case IR_BARRIER: add(state, (instruction){kernels->barrier, BARRIER_CELLS}); break;
     case IR_SKIP:
-    case IR_REPEAT: return encode_jump(state, from, node);
-    case IR_OP:
-        made.handler = from.form ? from.form->handlers[state->owner->stored[from.node]]
-                                 : op_kernels_for(state->owner->set, node->head.op)->scalar;
-        made.size = op_cells(node->operand_count);
-        set_registers(state, &made, node->operands, node->operand_count, from.node);
-        return made;
+    case IR_REPEAT: encode_jump(state, from, node); break;
+    case IR_OP: encode_operation(state, from, node); break;
     default:
         if (is_scalar_load(node))
-            return encode_scalar_load(state, from.node);
-        return (instruction){
-            kernels->call, CALL_CELLS, {[1] = {.pointer = make_call(state, from.node)}}};
+            encode_scalar_load(state, from.node, node);
+        else
+            add(state, (instruction){kernels->call, CALL_CELLS,
+                                     .cells[1].pointer = make_call(state, from.node)});
     }
 }
 
-static void encode_code(const encoder *state) {
-    const ir_graph *graph = state->graph;
-    const step *steps = state->owner->steps.items;
-    size_t count = state->owner->steps.count, total = 0;
-    instruction *made = NEW_ARRAY(graph->memory, instruction, count);
-    for (size_t i = 0; i < count; i++) {
-        made[i] = encode_step(state, steps[i]);
-        total += made[i].size;
-    }
+static code_position position_of(const encoder *state, const cell *cells, uint32_t block) {
+    const instruction *first = &state->code.items[state->labels[block]];
+    return (code_position){cells + first->start, first->handler};
+}
 
-    // Backwards, since each instruction and label needs the handler that follows it.
-    cell *end = NEW_ARRAY(state->lasting, cell, total) + total;
-    code_position *labels = NEW_ARRAY(graph->memory, code_position, graph->blocks.count);
-    cell **starts = NEW_ARRAY(graph->memory, cell *, count);
-    handler_address following = NULL;
-    for (size_t i = count; i-- > 0;) {
-        made[i].cells[0].handler = following;
-        starts[i] = end -= made[i].size;
-        memcpy(end, made[i].cells, made[i].size * sizeof(cell));
-        following = made[i].size ? made[i].handler : following;
-        ir_head head = graph_node(graph, steps[i].node)->head;
-        if (head.kind == IR_LABEL)
-            labels[head.id] = (code_position){end, following};
-    }
-    for (size_t i = 0; i < count; i++) {
-        ir_head head = graph_node(graph, steps[i].node)->head;
-        if (head.kind == IR_SKIP || head.kind == IR_REPEAT) {
-            starts[i][JUMP_TARGET].pointer = labels[head.id].cells;
-            starts[i][JUMP_HANDLER].handler = labels[head.id].handler;
+// Puts the instructions end to end, and gives each its successor's handler and its jump's target.
+static void link_code(const encoder *state) {
+    cell *cells = NEW_ARRAY(state->lasting, cell, state->cell_count);
+    FOR_EACH (each, state->code) {
+        each->cells[0].handler = each == &LAST(state->code) ? NULL : each[1].handler;
+        if (each->target) {
+            code_position target = position_of(state, cells, each->target);
+            each->cells[JUMP_TARGET].pointer = target.cells;
+            each->cells[JUMP_HANDLER].handler = target.handler;
         }
+        memcpy(cells + each->start, each->cells, each->size * sizeof(cell));
     }
-    state->shader->prologue = labels[PROLOGUE_BLOCK];
-    state->shader->entry = labels[ENTRY_BLOCK];
+    state->shader->prologue = position_of(state, cells, PROLOGUE_BLOCK);
+    state->shader->entry = position_of(state, cells, ENTRY_BLOCK);
 }
 
 static void encode_registers(const encoder *state) {
@@ -207,8 +231,18 @@ static void encode_registers(const encoder *state) {
 }
 
 void assembler_encode(assembler *owner, program *shader) {
-    encoder state = {owner, owner->graph, shader, &shader->memory};
+    const ir_graph *graph = owner->graph;
+    encoder state = {
+        owner,
+        graph,
+        shader,
+        &shader->memory,
+        graph_turn_costs(graph, divide_up(group_size(&shader->info.facts), BATCH_LANES)),
+        NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count)};
     shader->kernels = control_kernels_for(owner->set);
-    encode_code(&state);
+    RESERVE(graph->memory, state.code, owner->steps.count);
+    FOR_EACH (each, owner->steps)
+        encode_step(&state, *each);
+    link_code(&state);
     encode_registers(&state);
 }

@@ -9,6 +9,10 @@
 // thus pass the limit by as much, and is never stopped short of it.
 enum { UNCOUNTED_SHARE = 1024 };
 
+// Costly turns would take minutes to reach the limit, so there is also one on what they cost: as
+// much as the limit's number of light turns. Setting a low limit does not lower that.
+enum { LIGHT_TURN_COST = 32, FEWEST_LIGHT_TURNS = 100000000 };
+
 machine *machine_create(const program *shader) {
     size_t locals_at = sizeof(machine) + round_up(shader->register_bytes, CACHE_LINE);
     size_t buffers_at = locals_at + (size_t)shader->local_words * sizeof(lanes);
@@ -62,15 +66,34 @@ void machine_start(machine *runner) {
     runner->resume = runner->shader->entry;
 }
 
+static tally loop_limit(const program *shader) {
+    uint64_t light_turns = MAX(shader->max_loops, FEWEST_LIGHT_TURNS);
+    return (tally){shader->max_loops,
+                   MIN(light_turns, UINT64_MAX / LIGHT_TURN_COST) * LIGHT_TURN_COST};
+}
+
+static tally sum_of(tally a, tally b) {
+    return (tally){a.turns + b.turns, a.cost + b.cost};
+}
+
+static bool exceeds(tally taken, tally limit) {
+    return taken.turns > limit.turns || taken.cost > limit.cost;
+}
+
 static shale_status report_endless_loop(const machine *runner, shale_error *error) {
     source_location at = runner->counter.suspect->location;
     if (runner->counter.suspect->never_ends)
         report(error, SHALE_INVALID,
                "a loop never ends, whatever --max-loops is: nothing in it changes its condition");
-    else
+    else if (runner->counter.most.turns > runner->shader->max_loops)
         report(error, SHALE_INVALID,
                "a loop has not ended after %" PRIu64 " turns, the limit (--max-loops)",
                runner->shader->max_loops);
+    else
+        report(error, SHALE_INVALID,
+               "a loop has not ended after %" PRIu64 " turns that cost as much as %" PRIu64
+               " light ones, the limit (--max-loops)",
+               runner->counter.most.turns, loop_limit(runner->shader).cost / LIGHT_TURN_COST);
     if (error && at.file)
         report(error, SHALE_INVALID, "%s:%u:%u: error: %s", at.file, at.line, MAX(at.column, 1),
                error->message);
@@ -97,27 +120,29 @@ shale_status machine_run(machine *runner, shale_error *error) {
 
 static void settle_streak(turn_counter *counter) {
     for (uint64_t left = counter->mask; left; left &= left - 1) {
-        uint64_t *turns = &counter->turns[__builtin_ctzll(left)];
-        *turns += counter->streak;
-        counter->most = MAX(counter->most, *turns);
+        tally *own = &counter->tallies[__builtin_ctzll(left)];
+        *own = sum_of(*own, counter->streak);
+        counter->most =
+            (tally){MAX(counter->most.turns, own->turns), MAX(counter->most.cost, own->cost)};
     }
-    counter->streak = 0;
+    counter->streak = (tally){0};
 }
 
 bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop) {
     turn_counter *counter = &runner->counter;
-    uint64_t limit = runner->shader->max_loops;
+    tally limit = loop_limit(runner->shader);
     if (mask != counter->mask) {
         settle_streak(counter);
         counter->mask = mask;
     }
-    uint64_t bound = counter->most + ++counter->streak;
+    counter->streak = sum_of(counter->streak, (tally){1, loop->cost});
+    tally bound = sum_of(counter->most, counter->streak);
     // Of nested loops, the one to blame is the outermost that is still turning late in the count.
-    if (loop->never_ends || bound <= limit / 2 || !counter->suspect ||
-        loop->depth <= counter->suspect->depth)
+    bool is_late = exceeds(sum_of(bound, bound), limit);
+    if (loop->never_ends || !is_late || !counter->suspect || loop->depth <= counter->suspect->depth)
         counter->suspect = loop;
-    if (bound > limit)
+    if (exceeds(bound, limit))
         settle_streak(counter);
-    runner->endless = loop->never_ends || counter->most > limit;
+    runner->endless = loop->never_ends || exceeds(counter->most, limit);
     return !runner->endless && !must_stop(runner);
 }

@@ -35,14 +35,20 @@ shale_status program_create_with(front_end *lower, const program_desc *desc, pro
 typedef struct loop_site {
     source_location location;
     uint32_t depth;
+    uint32_t cost; // of a turn, at least
     bool never_ends;
 } loop_site;
 
+typedef struct tally {
+    uint64_t turns, cost;
+} tally;
+
 // Counts each lane's loop turns. While the mask stays the same, only `streak` grows.
 typedef struct turn_counter {
-    uint64_t mask, streak;
-    uint64_t most; // of `turns`
-    uint64_t turns[BATCH_LANES];
+    uint64_t mask;
+    tally streak;
+    tally most; // of `tallies`
+    tally tallies[BATCH_LANES];
     const loop_site *suspect;
 } turn_counter;
 

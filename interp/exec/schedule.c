@@ -119,7 +119,7 @@ static void add_expression(scheduler *state, ir_value root) {
         if (state->done[top])
             continue;
         add_step(state, top);
-        for (uint32_t i = 0; i <= further_results(node->head); i++)
+        for (uint32_t i = 0; i <= ir_result_count(node->head); i++)
             state->done[top + i] = true;
         if (keeps_divider_busy(node))
             push_other_work(state, top);

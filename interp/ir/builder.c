@@ -5,6 +5,7 @@ enum { MAX_TOTAL_WORDS = 4 * IR_MAX_VARIABLE_WORDS };
 ir_builder *ir_builder_create(arena *memory) {
     ir_builder *builder = NEW(memory, ir_builder);
     builder->memory = memory;
+    builder->label = "shader";
     PUSH(memory, builder->instructions, (ir_instruction){0});
     PUSH(memory, builder->variables, (variable_info){0});
     PUSH(memory, builder->locations, (source_location){0});
@@ -17,19 +18,27 @@ void ir_locate(ir_builder *builder, const char *file, uint32_t line, uint32_t co
         PUSH(builder->memory, builder->locations, (source_location){file, line, column});
 }
 
-static _Noreturn void refuse(ir_builder *builder, const char *what, int limit) {
-    source_location at = LAST(builder->locations);
+void ir_name(ir_builder *builder, const char *label) {
+    builder->label = label;
+}
+
+void ir_refuse(const ir_code *code, uint32_t location, int limit, const char *what) {
+    source_location at = code->locations.items[location];
     const char *place =
-        at.file ? arena_format(builder->memory, "%s:%u:%u: error: ", at.file, at.line, at.column)
-                : "";
-    fail(builder->memory->on_failure, SHALE_INVALID,
-         "%swith its calls inlined, the shader is over the limit of %d %s", place, limit, what);
+        at.file ? arena_format(code->memory, "%s:%u:%u: error", at.file, at.line, MAX(at.column, 1))
+                : code->label;
+    fail(code->memory->on_failure, SHALE_INVALID,
+         "%s: with its calls inlined, the shader is over the limit of %d %s", place, limit, what);
+}
+
+static _Noreturn void refuse(const ir_builder *builder, int limit, const char *what) {
+    ir_refuse(builder, builder->locations.count - 1, limit, what);
 }
 
 static ir_value append(ir_builder *builder, ir_head head, const ir_value *operands,
                        uint32_t count) {
     if (builder->instructions.count >= IR_MAX_INSTRUCTIONS)
-        refuse(builder, "operations", IR_MAX_INSTRUCTIONS);
+        refuse(builder, IR_MAX_INSTRUCTIONS, "operations");
     PUSH(builder->memory, builder->instructions,
          (ir_instruction){head, builder->operands.count, count, builder->locations.count - 1,
                           builder->open_loop});
@@ -40,9 +49,9 @@ static ir_value append(ir_builder *builder, ir_head head, const ir_value *operan
 
 static ir_variable add_variable(ir_builder *builder, uint32_t declared_at, uint32_t words) {
     if (words > IR_MAX_VARIABLE_WORDS)
-        refuse(builder, "words in a variable", IR_MAX_VARIABLE_WORDS);
+        refuse(builder, IR_MAX_VARIABLE_WORDS, "words in a variable");
     if (builder->variable_words + words > MAX_TOTAL_WORDS)
-        refuse(builder, "words of variables", MAX_TOTAL_WORDS);
+        refuse(builder, MAX_TOTAL_WORDS, "words of variables");
     PUSH(builder->memory, builder->variables,
          (variable_info){declared_at, builder->variable_words, words});
     builder->variable_words += words;
@@ -64,7 +73,7 @@ ir_value ir_emit(ir_builder *builder, ir_head head, ir_value *operands, uint32_t
     for (uint32_t i = 0; i < count; i++)
         operands[i] = visible(builder, operands[i]);
     ir_value emitted = append(builder, head, operands, count);
-    for (uint32_t i = 0; i < ir_result_count(head.kind); i++)
+    for (uint32_t i = 0; i < ir_result_count(head); i++)
         append(builder, (ir_head){IR_RESULT, .offset = i}, &emitted, 1);
     return emitted;
 }
@@ -86,6 +95,10 @@ static uint32_t number_of(ir_builder *builder, const uint32_t *key, size_t size,
 
 ir_value ir_constant(ir_builder *builder, uint32_t bits) {
     return append(builder, (ir_head){IR_CONSTANT, .id = bits}, NULL, 0);
+}
+
+void ir_change_constant(ir_builder *builder, ir_value constant, uint32_t bits) {
+    builder->instructions.items[constant].head.id = bits;
 }
 
 ir_value ir_unary(ir_builder *builder, ir_op op, ir_value a) {
@@ -128,7 +141,7 @@ void ir_set(ir_builder *builder, ir_variable variable, uint32_t word, ir_value i
 
 static ir_label open_construct(ir_builder *builder, ir_label construct) {
     if (builder->open.count >= IR_MAX_DEPTH)
-        refuse(builder, "levels of nesting", IR_MAX_DEPTH);
+        refuse(builder, IR_MAX_DEPTH, "levels of nesting");
     PUSH(builder->memory, builder->open, construct);
     return construct;
 }

@@ -25,11 +25,15 @@ enum { IR_MAX_INSTRUCTIONS = 1 << 22, IR_MAX_DEPTH = 1000, IR_MAX_VARIABLE_WORDS
 // Passing a limit, like running out of memory, is a fail() on the arena's failure.
 ir_builder *ir_builder_create(arena *memory);
 
+// What a message calls the shader if it has no line. `label` is not copied.
+void ir_name(ir_builder *builder, const char *label);
 // The source position of what follows. `file` is not copied, and may be NULL.
 void ir_locate(ir_builder *builder, const char *file, uint32_t line, uint32_t column);
 
 // Arithmetic. A constant dominates everything.
 ir_value ir_constant(ir_builder *builder, uint32_t bits);
+// For what is known only once later code has been built.
+void ir_change_constant(ir_builder *builder, ir_value constant, uint32_t bits);
 ir_value ir_unary(ir_builder *builder, ir_op op, ir_value a);
 ir_value ir_binary(ir_builder *builder, ir_op op, ir_value a, ir_value b);
 ir_value ir_select(ir_builder *builder, ir_value condition, ir_value yes, ir_value no);
@@ -50,7 +54,7 @@ void ir_set(ir_builder *builder, ir_variable variable, uint32_t word, ir_value i
 // ir_exit goes to the end of an open block, from any depth. Reaching the end of a loop repeats it,
 // so a SPIR-V loop is block { loop { block { body } continuing } }. To end an invocation, exit from
 // a block that surrounds everything but the ir_output calls.
-typedef enum ir_unroll { UNROLL_IF_SMALL, UNROLL_WANTED, UNROLL_NEVER } ir_unroll;
+typedef enum ir_unroll { UNROLL_IF_SMALL, UNROLL_NEVER } ir_unroll;
 ir_label ir_block(ir_builder *builder);
 void ir_loop(ir_builder *builder, ir_unroll unroll);
 void ir_if(ir_builder *builder, ir_value condition);

@@ -17,8 +17,8 @@ typedef enum ir_kind {
     IR_WIDE,          // (a.low, a.high, ...) op
     IR_MATH,          // (lanes needed, x, y) op: a math_function
     IR_RESULT,        // (instruction) offset: which result. They follow their instruction.
-    IR_LOAD,          // (element, dynamic) id: the binding; offset; size
-    IR_STORE,         // (element, dynamic, mask, value) likewise
+    IR_LOAD,          // (element, dynamic) id: the binding; offset; size; variant: further words
+    IR_STORE,         // (element, dynamic, mask, value) id; offset; size
     IR_BUFFER_SIZE,   // (element) id
     IR_BUFFER_ATOMIC, // (atomic_operand...) as a load, and op; variant: an ir_atomic_kind
     IR_IMAGE_ATOMIC,  // likewise
@@ -89,9 +89,10 @@ typedef struct ir_head {
     uint32_t id, offset;
 } ir_head;
 
-// How many IR_RESULTs follow. With none, the instruction is its own value.
-static inline uint32_t ir_result_count(ir_kind kind) {
-    switch (kind) {
+// How many IR_RESULTs follow.
+static inline uint32_t ir_result_count(ir_head head) {
+    switch (head.kind) {
+    case IR_LOAD: return head.variant;
     case IR_IMAGE: return MAX_RESULTS;
     case IR_WIDE:
     case IR_BUFFER_ATOMIC:
@@ -100,6 +101,11 @@ static inline uint32_t ir_result_count(ir_kind kind) {
     case IR_REDUCE: return 2;
     default: return 0;
     }
+}
+
+// A load is its own first word, and an instruction with no IR_RESULT is its own value.
+static inline ir_value ir_first_result(ir_value instruction, ir_head head) {
+    return instruction + (head.kind != IR_LOAD && ir_result_count(head) > 0);
 }
 
 typedef struct source_location {
@@ -136,6 +142,7 @@ struct ir_builder {
     ARRAY(ir_value) operands;
     ARRAY(variable_info) variables;
     uint32_t variable_words;
+    const char *label; // names the shader in a message that has no line
     ARRAY(source_location) locations;
     ARRAY(port) inputs, outputs;
     ARRAY(binding_point) bindings;
@@ -147,6 +154,9 @@ struct ir_builder {
     ir_label open_loop;
 };
 typedef struct ir_builder ir_code;
+
+// Fails because the shader has more than `limit` of `what`. `location` is 0 if no line is to blame.
+_Noreturn void ir_refuse(const ir_code *code, uint32_t location, int limit, const char *what);
 
 // Adds an instruction of any kind that has operands, and its results. It may change `operands`.
 ir_value ir_emit(ir_builder *builder, ir_head head, ir_value *operands, uint32_t count);

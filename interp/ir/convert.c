@@ -1,13 +1,13 @@
 #include "interp/ir/convert.h"
 
-enum { MAX_EFFORT = 1 << 27, MAX_NODES = 1 << 22 };
+enum { MAX_EFFORT = 1 << 27 };
 
 void convert_spend(converter *state, uint64_t effort) {
     state->effort += effort;
-    if (state->effort > MAX_EFFORT || state->graph->nodes.count > MAX_NODES)
-        fail(state->graph->memory->on_failure, SHALE_INVALID,
-             "the shader is over the limit of %d values, or of %d steps to optimise", MAX_NODES,
-             MAX_EFFORT);
+    if (state->effort > MAX_EFFORT)
+        ir_refuse(state->code, state->graph->location, MAX_EFFORT, "steps to optimise");
+    if (state->graph->nodes.count > IR_MAX_INSTRUCTIONS)
+        ir_refuse(state->code, state->graph->location, IR_MAX_INSTRUCTIONS, "operations");
 }
 
 static ir_value input_node(converter *state, ir_head head) {
@@ -43,7 +43,7 @@ static void convert_operation(converter *state, uint32_t at) {
         operands = NEW_ARRAY(state->graph->memory, ir_value, instruction->operand_count);
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         operands[i] = convert_operand(state, instruction, i);
-    ir_value *results = &state->mapped[at + (ir_result_count(instruction->head.kind) > 0)];
+    ir_value *results = &state->mapped[ir_first_result(at, instruction->head)];
     simplify_instruction(state->graph, instruction->head, operands, instruction->operand_count,
                          results);
 }

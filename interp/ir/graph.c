@@ -89,7 +89,7 @@ ir_value graph_append(ir_graph *graph, uint32_t block, ir_level level, ir_head h
                    block, graph->location, .ceiling = range_ceiling(graph, head, operands),
                    .level = level, .truth = is_truth(graph, head, operands, count)});
     graph->batch_work += block != PROLOGUE_BLOCK;
-    for (uint32_t i = 0; i < ir_result_count(head.kind); i++)
+    for (uint32_t i = 0; i < ir_result_count(head); i++)
         graph_append(graph, block, level, (ir_head){IR_RESULT, .offset = i}, &added, 1);
     return added;
 }

@@ -36,10 +36,13 @@ static uint8_t state_of(const repairer *state, const ir_node *node) {
 }
 
 static void find_states(repairer *state) {
-    for (bool changed = true; changed;) {
+    bool changed = true;
+    for (int round = 0; changed; round++) {
         changed = false;
         FOR_EACH (value, state->graph->order) {
-            uint8_t found = state_of(state, graph_node(state->graph, *value));
+            const ir_node *node = graph_node(state->graph, *value);
+            bool gives_up = round >= MOST_EXACT_ROUNDS && node->head.kind == IR_CARRIED;
+            uint8_t found = gives_up ? MAY_BE_RAW | MAY_BE_MOVED : state_of(state, node);
             changed |= found != state->states[*value];
             state->states[*value] = found;
         }

@@ -22,5 +22,13 @@ void graph_relax_extremes(ir_graph *graph);
 void graph_sink(ir_graph *graph);
 void graph_drop_cheap_guards(ir_graph *graph);
 
-// Roughly, in simple operations on a batch.
+// A round of an analysis gets one step along a chain of values that a loop hands from one to the
+// next. After so many, it assumes the worst of them all, so that its time stays linear.
+enum { MOST_EXACT_ROUNDS = 16 };
+
+// Roughly, in scalar operations: one on a whole batch is 2.
 uint32_t graph_node_cost(const ir_node *node);
+
+// For each loop's region, the cost of what every turn does: all but its branches and inner loops.
+// A turn that has a barrier is taken by all of a workgroup's batches.
+const uint32_t *graph_turn_costs(const ir_graph *graph, uint32_t batches_in_group);

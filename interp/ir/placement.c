@@ -2,32 +2,8 @@
 // guards that would cost more than they could save are dropped.
 #include "interp/ir/optimise.h"
 
-enum {
-    // Scalar operations cost 1. A skip that is hard to predict costs several vector operations.
-    VECTOR_COST = 2,
-    SLOW_COST = 8,
-    CALL_COST = 40,
-    IMAGE_COST = 100,
-    GUARD_COST = 14,
-};
-
-uint32_t graph_node_cost(const ir_node *node) {
-    switch (node->head.kind) {
-    case IR_CONSTANT:
-    case IR_INPUT:
-    case IR_OUTPUT:
-    case IR_RESULT:
-    case IR_CARRIED: return 0;
-    case IR_MATH: return CALL_COST;
-    case IR_IMAGE: return IMAGE_COST;
-    default: break;
-    }
-    if (node->level < LEVEL_LANE)
-        return 1;
-    if (node->head.kind != IR_OP)
-        return CALL_COST;
-    return op_infos[node->head.op].properties & OP_SLOW ? SLOW_COST : VECTOR_COST;
-}
+// A skip that is hard to predict costs several vector operations.
+enum { GUARD_COST = 14 };
 
 typedef struct use_span {
     uint32_t region;      // the innermost that holds every use
@@ -100,7 +76,7 @@ void graph_sink(ir_graph *graph) {
         }
         if (can_sink(node))
             node->block = latest_block(graph, node->block, spans[value]);
-        for (uint32_t i = 1; i <= ir_result_count(node->head.kind); i++)
+        for (uint32_t i = 1; i <= ir_result_count(node->head); i++)
             node[i].block = node->block;
         if (node->head.kind == IR_CARRIED || node->block == PROLOGUE_BLOCK)
             continue;

@@ -96,7 +96,6 @@ static ir_value integer_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k)
         {OP_umax, 0},
         {OP_sdiv, 1},
         {OP_umin, UINT32_MAX},
-        {OP_umax, 0},
     };
     for (size_t i = 0; i < COUNT_OF(identities); i++)
         if (identities[i].op == op && identities[i].constant == k)
@@ -127,10 +126,7 @@ static ir_value integer_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k)
     case OP_ine: return k == 0 && graph_node(graph, a)->truth ? a : 0;
     case OP_shl:
     case OP_ushr:
-    case OP_sshr: {
-        // Compilers mask the count, and so do these.
-        return k > 31 ? with_constant(graph, op, a, k & 31) : 0;
-    }
+    case OP_sshr: return k > 31 ? with_constant(graph, op, a, k & 31) : 0;
     default: return 0;
     }
 }
@@ -178,6 +174,9 @@ static ir_value operand_rules(ir_graph *graph, ir_op op, ir_value a, ir_value b)
     for (size_t i = 0; i < COUNT_OF(absorbed); i++)
         if (absorbed[i].outer == op && graph_is_op(graph, b, absorbed[i].inner))
             return simplify_binary(graph, absorbed[i].combined, a, operand_of(graph, b, 0));
+    // So a loop that counts an unsigned integer down while it is at least 0 is known not to end.
+    if (op == OP_ule && graph_equals(graph, a, 0))
+        return graph_constant(graph, ONES);
     bool shift = op == OP_shl || op == OP_ushr || op == OP_sshr;
     if (shift && graph_is_op(graph, b, OP_and) && graph_equals(graph, operand_of(graph, b, 1), 31))
         return simplify_binary(graph, op, a, operand_of(graph, b, 0));
@@ -322,6 +321,6 @@ void simplify_instruction(ir_graph *graph, ir_head head, ir_value *operands, uin
                         head.kind == IR_REDUCE || head.kind == IR_PROBE;
     ir_level least = across_lanes ? LEVEL_LANE : head.ordered ? LEVEL_BATCH : LEVEL_DRAW;
     results[0] = graph_intern(graph, least, head, operands, count);
-    for (uint32_t i = ir_result_count(head.kind); i > 0; i--)
+    for (uint32_t i = ir_result_count(head); i > 0; i--)
         results[i - 1] = results[0] + i;
 }

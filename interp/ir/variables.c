@@ -96,9 +96,8 @@ static void move_to_memory(converter *state, ir_variable variable) {
     state->local_words += state->code->variables.items[variable].words;
     state->start_again = true;
     if (state->local_words > MAX_LOCAL_WORDS)
-        fail(state->graph->memory->on_failure, SHALE_INVALID,
-             "the shader's indexed variables are over the limit of %d bytes for an invocation",
-             4 * MAX_LOCAL_WORDS);
+        ir_refuse(state->code, state->graph->location, 4 * MAX_LOCAL_WORDS,
+                  "bytes of indexed variables for one invocation");
 }
 
 static ir_value access_memory(converter *state, ir_kind kind, reach place, ir_value value) {

@@ -41,11 +41,13 @@ static zero_use use_by(const ir_graph *graph, const ir_node *user, uint32_t inde
 
 static bool *find_seen_signs(const ir_graph *graph) {
     bool *seen = NEW_ARRAY(graph->memory, bool, graph->nodes.count);
-    for (bool changed = true; changed;) {
+    bool changed = true;
+    for (int round = 0; changed; round++) {
         changed = false;
         for (size_t at = graph->order.count; at > 0; at--) {
             ir_value value = graph->order.items[at - 1];
             const ir_node *user = graph_node(graph, value);
+            seen[value] |= round >= MOST_EXACT_ROUNDS && user->head.kind == IR_CARRIED;
             for (uint32_t i = 0; i < user->operand_count; i++) {
                 zero_use use = use_by(graph, user, i);
                 if (use == SIGN_LOST || (use == SIGN_PASSED_ON && !seen[value]))

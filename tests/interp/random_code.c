@@ -13,6 +13,7 @@ static const uint32_t variable_words[VARIABLES] = {1, 1, 1, 4, 24};
 
 typedef struct trial {
     uint64_t random;
+    bool has_ballast;
     uint32_t inputs[INPUTS][BATCH_LANES], uniforms[BUFFER_WORDS];
     uint32_t expected[BATCH_LANES][32], expected_trace[BATCH_LANES];
     // While the code is generated:
@@ -227,13 +228,12 @@ static uint32_t walk_control(const ir_code *code, uint32_t at, uint32_t test) {
         return test ? at + 1 : head.offset + 1;
     if (head.kind == IR_EXIT)
         return code->instructions.items[head.id].head.id + 1;
-    for (uint32_t opener = at - 1; (head.kind == IR_ELSE || head.kind == IR_END) && opener > 0;
-         opener--) {
+    for (uint32_t opener = at - 1; head.kind == IR_ELSE || head.kind == IR_END; opener--) {
         ir_head open = code->instructions.items[opener].head;
         if (head.kind == IR_ELSE && open.kind == IR_IF && open.offset == at)
             return open.id + 1;
-        if (open.kind == IR_LOOP && open.id == at)
-            return opener + 1;
+        if (open.kind >= IR_BLOCK && open.kind <= IR_IF && open.id == at)
+            return open.kind == IR_LOOP ? opener + 1 : at + 1;
     }
     return at + 1;
 }
@@ -282,15 +282,37 @@ static void walk_lane(trial *t, const ir_code *code, uint32_t lane) {
     }
 }
 
+// Values that fill the near registers from the start of the code to its end.
+enum { BALLAST_WORDS = NEAR_BYTES / sizeof(lanes) };
+
+static const ir_value *load_ballast(trial *t, arena *memory) {
+    ir_value *ballast = NEW_ARRAY(memory, ir_value, BALLAST_WORDS);
+    ir_value lane = ir_input(t->builder, (port){PORT_SYSTEM, .id = SYSTEM_LANE});
+    ir_address address = {.dynamic = ir_binary(t->builder, OP_and, lane, constant(t, 12))};
+    for (uint32_t i = 0; i < BALLAST_WORDS; i++) {
+        address.offset = 4 * (i % BUFFER_WORDS);
+        ballast[i] = ir_load(t->builder, address, 4, false);
+    }
+    return ballast;
+}
+
+static void output_ballast(trial *t, const ir_value *ballast) {
+    ir_value sum = constant(t, 0);
+    for (uint32_t i = 0; i < BALLAST_WORDS; i++)
+        sum = ir_binary(t->builder, OP_isub, ballast[i], sum);
+    ir_output(t->builder, (port){.id = t->builder->outputs.count}, sum);
+}
+
 static void generate(const program_desc *desc, arena *memory, ir_builder *builder,
                      shader_facts *facts) {
-    (void)memory, (void)facts;
+    (void)facts;
     trial *t = desc->context;
     t->builder = builder;
     for (uint32_t binding = 0; binding < 2; binding++)
         ir_binding(builder, (binding_point){.binding = binding});
     for (uint32_t i = 0; i < VARIABLES; i++)
         t->variables[i] = ir_declare(builder, variable_words[i]);
+    const ir_value *ballast = t->has_ballast ? load_ballast(t, memory) : NULL;
     t->blocks[t->block_count++] = ir_block(builder);
     for (int i = 0; i < 3; i++)
         statements(t, 0);
@@ -299,6 +321,8 @@ static void generate(const program_desc *desc, arena *memory, ir_builder *builde
         for (uint32_t word = 0; word < variable_words[i]; word++)
             ir_output(builder, (port){.id = builder->outputs.count},
                       ir_get(builder, t->variables[i], word, 0));
+    if (ballast)
+        output_ballast(t, ballast);
     for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
         walk_lane(t, builder, lane);
 }
@@ -344,7 +368,7 @@ Test(random_code, batches_agree_with_single_lanes) {
     uint32_t count = asked ? strtoul(asked, NULL, 10) : 600;
     float_mode_swap(FLOAT_MODE_FLUSH);
     for (uint32_t seed = 0; seed < count; seed++) {
-        trial t = {.random = seed};
+        trial t = {.random = seed, .has_ballast = seed % 25 == 0};
         for (uint32_t i = 0; i < INPUTS; i++)
             for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
                 t.inputs[i][lane] = lane && i < SCALAR_INPUTS ? t.inputs[i][0] : random_word(&t);
@@ -359,6 +383,7 @@ Test(random_code, batches_agree_with_single_lanes) {
         shale_error error;
         cr_assert_eq(program_create_with(generate, &desc, &shader, &error), SHALE_OK, "seed %u: %s",
                      seed, error.message);
+        cr_assert_eq(shader->register_bytes > NEAR_BYTES, t.has_ballast, "seed %u", seed);
         run_and_compare(&t, shader, seed);
         program_destroy(shader);
     }

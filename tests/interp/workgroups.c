@@ -133,7 +133,7 @@ Test(loop_limit, blames_the_loop_that_does_not_end) {
 
 Test(loop_limit, a_pixel_shader_that_can_never_end_is_an_error_at_once, .timeout = 60) {
     static const char *const loops[] = {"while (true)", "for (int i = 0; i < 8;)",
-                                        "while (p.x > 1)"};
+                                        "while (p.x > 1)", "for (uint i = p.x; i >= 0; i--)"};
     for (size_t i = 0; i < COUNT_OF(loops); i++) {
         char source[MAX_SOURCE];
         snprintf(source, sizeof source,

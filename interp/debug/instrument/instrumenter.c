@@ -225,7 +225,7 @@ void instrument_begin(lowering *state, const program_desc *desc) {
                        .traces_results = settings->trace_results || !has_lines,
                        .names = NEW_ARRAY(memory, pointer_name, module->definition_count)};
     state->facts->has_probes = true;
-    state->facts->is_watched = traces;
+    state->facts->must_run = traces;
     state->reader.at = state->entry->instruction;
     add_entry_probe(state);
     if (settings->check)
@@ -266,7 +266,7 @@ static void lower_printf(lowering *state) {
         draft_show(state, &print, argument->type, argument->words);
     }
     draft_finish(state, &print, asserts ? 0 : state->debug->is_in_focus);
-    state->facts->is_watched = true;
+    state->facts->must_run = true;
     // Invocations of these stages have nothing to be sorted by, so they must run in order.
     shale_stage stage = state->entry->stage;
     if (stage > SHALE_STAGE_VERTEX && stage < SHALE_STAGE_FRAGMENT)

@@ -44,9 +44,8 @@ static void image_by_descriptor(const call *site, machine *runner, lanes *const 
                 -((left >> lane & 1) && call_pair(site, runner, IMAGE_ELEMENT, lane) == elements);
         run_image(site, runner, leader, &part, wanted);
         for (int i = 0; i < MAX_RESULTS; i++)
-            for (int v = 0; results[i] && v < BATCH_VECTORS; v++)
-                VI32(results[i])
-        [v] = vi32_select(VI32(&part)[v], VI32(&scratch[i])[v], VI32(results[i])[v]);
+            if (results[i])
+                copy_lanes(results[i], &scratch[i], &part);
     }
 }
 

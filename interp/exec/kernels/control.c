@@ -1,4 +1,4 @@
-// The handlers that are not arithmetic. All but the scalar load forget the accumulator.
+// The handlers that are not arithmetic. All but scalar loads and moves forget the accumulator.
 #include "interp/exec/calls.h"
 #include "interp/exec/kernels/handler.h"
 
@@ -69,6 +69,15 @@ SCALAR_LOAD(2)
 SCALAR_LOAD(3)
 SCALAR_LOAD(4)
 
+#define MOVE(name, type)                                                \
+    HANDLER(name) {                                                     \
+        const type *from = (const type *)(registers + pc[1].move.from); \
+        *(type *)(registers + pc[1].move.to) = *from;                   \
+        GO_ON(MOVE_CELLS, HELD_AS_IT_CAME);                             \
+    }
+MOVE(move_scalar, uint32_t)
+MOVE(move_vector, lanes)
+
 HANDLER(call_out) {
     const call *site = pc[1].pointer;
     site->run(site, machine_of(registers));
@@ -96,6 +105,7 @@ const control_kernels KERNEL_NAME(control_kernels) = {
     .repeat = (handler_address)repeat,
     .scalar_load = {(handler_address)scalar_load_1, (handler_address)scalar_load_2,
                     (handler_address)scalar_load_3, (handler_address)scalar_load_4},
+    .move = {(handler_address)move_scalar, (handler_address)move_vector},
     .call = (handler_address)call_out,
     .barrier = (handler_address)barrier,
     .finish = (handler_address)finish,

@@ -187,9 +187,8 @@ void KERNEL_NAME(call_local_store)(const call *site, machine *runner) {
     const lanes *values = call_vector(site, runner, LOCAL_VALUE);
     if (!site->operands[LOCAL_INDEX].step) {
         uint32_t index = call_word(site, runner, LOCAL_INDEX, 0);
-        for (int i = 0; index < site->head.id && i < BATCH_VECTORS; i++)
-            VI32(&words[index])
-        [i] = vi32_select(VI32(mask)[i], VI32(values)[i], VI32(&words[index])[i]);
+        if (index < site->head.id)
+            copy_lanes(&words[index], values, mask);
         return;
     }
     for (uint64_t active = batch_mask_bits(mask); active; active &= active - 1) {

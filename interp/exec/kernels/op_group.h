@@ -17,7 +17,7 @@
         vi32 *target = (vi32 *)REGISTER(count);                                              \
         UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) {                                   \
             vi32 result = compute_##name(READ_##pa(a, i), READ_##pb(b, i), READ_##pc_(c, i), \
-                                         READ_##pd(d, i));                                   \
+                                         READ_##pd(d, i), PLACE_##pb == PLACE_S);            \
             ACCUMULATOR(i) = result;                                                         \
             if (stores)                                                                      \
                 target[i] = result;                                                          \
@@ -32,22 +32,24 @@
 
 #define SCALAR_OPERAND(index, count) vi32_splat(index < count ? *(int32_t *)REGISTER(index) : 0)
 
-#define OP(name, count, type, forms, properties, ...)                                         \
-    ALWAYS_INLINE vi32 compute_##name(vi32 a_bits, vi32 b_bits, vi32 c_bits, vi32 d_bits) {   \
-        UNUSED v##type a = (v##type)a_bits, b = (v##type)b_bits, c = (v##type)c_bits,         \
-                       d = (v##type)d_bits;                                                   \
-        return (vi32)(__VA_ARGS__);                                                           \
-    }                                                                                         \
-    static uint32_t evaluate_##name(uint32_t a, uint32_t b, uint32_t c) {                     \
-        return compute_##name(vi32_splat(a), vi32_splat(b), vi32_splat(c), vi32_splat(0))[0]; \
-    }                                                                                         \
-    HANDLER(name##_scalar) {                                                                  \
-        *(int32_t *)REGISTER(count) =                                                         \
-            compute_##name(SCALAR_OPERAND(0, count), SCALAR_OPERAND(1, count),                \
-                           SCALAR_OPERAND(2, count), SCALAR_OPERAND(3, count))[0];            \
-        GO_ON(op_cells(count), HELD_AS_IT_CAME);                                              \
-    }                                                                                         \
-    FORMS_##forms(FORM_HANDLERS, name,                                                        \
+#define OP(name, count, type, forms, properties, ...)                                     \
+    ALWAYS_INLINE vi32 compute_##name(vi32 a_bits, vi32 b_bits, vi32 c_bits, vi32 d_bits, \
+                                      UNUSED bool b_is_scalar) {                          \
+        UNUSED v##type a = (v##type)a_bits, b = (v##type)b_bits, c = (v##type)c_bits,     \
+                       d = (v##type)d_bits;                                               \
+        return (vi32)(__VA_ARGS__);                                                       \
+    }                                                                                     \
+    static uint32_t evaluate_##name(uint32_t a, uint32_t b, uint32_t c) {                 \
+        return compute_##name(vi32_splat(a), vi32_splat(b), vi32_splat(c), vi32_splat(0), \
+                              true)[0];                                                   \
+    }                                                                                     \
+    HANDLER(name##_scalar) {                                                              \
+        *(int32_t *)REGISTER(count) =                                                     \
+            compute_##name(SCALAR_OPERAND(0, count), SCALAR_OPERAND(1, count),            \
+                           SCALAR_OPERAND(2, count), SCALAR_OPERAND(3, count), true)[0];  \
+        GO_ON(op_cells(count), HELD_AS_IT_CAME);                                          \
+    }                                                                                     \
+    FORMS_##forms(FORM_HANDLERS, name,                                                    \
                   count) static const op_form name##_forms[] = {FORMS_##forms(FORM_ENTRY, name)};
 #include "interp/ir/ops.def"
 #undef OP

@@ -36,14 +36,8 @@ ALWAYS_INLINE vi32 float_to_uint(vf32 x) {
 }
 
 // SSE2 shifts only by one count for all lanes, and compilers miss that a scalar operand is one.
-#if VECTOR_LANES == 4
-#define IS_SCALAR(v)                                                                   \
-    (__builtin_constant_p((v)[0] == (v)[1]) && (v)[0] == (v)[1] && (v)[0] == (v)[2] && \
-     (v)[0] == (v)[3])
-#define SHIFT(a, direction, b) (IS_SCALAR(b) ? (a)direction((b)[0] & 31) : (a)direction((b)&31))
-#else
-#define SHIFT(a, direction, b) ((a)direction((b)&31))
-#endif
+#define SHIFT_BY_B(x, direction) \
+    (VECTOR_LANES == 4 && b_is_scalar ? (x)direction(b[0] & 31) : (x)direction(b & 31))
 
 #define UNLESS_NAN(extreme, a, b) extreme(a, vf32_if_nan(b, a))
 

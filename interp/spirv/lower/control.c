@@ -152,18 +152,13 @@ static const spirv_block *lower_block(lowering *state, const spirv_block *block)
     return NULL;
 }
 
-static ir_unroll unrolling(uint32_t loop_control) {
-    if (loop_control & SpvLoopControlDontUnrollMask)
-        return UNROLL_NEVER;
-    return loop_control & SpvLoopControlUnrollMask ? UNROLL_WANTED : UNROLL_IF_SMALL;
-}
-
 // block merge { loop { block continue { header, body } block header { continue construct } } }
 static const spirv_block *loop(lowering *state, const spirv_block *header) {
     state->reader.at = header->merge;
     const spirv_block *merge_block = lower_block_operand(state, 1);
     const spirv_block *continue_block = lower_block_operand(state, 2);
-    ir_unroll unroll = unrolling(operand(&state->reader, 3));
+    ir_unroll unroll =
+        operand(&state->reader, 3) & SpvLoopControlDontUnrollMask ? UNROLL_NEVER : UNROLL_IF_SMALL;
     if (merge_block == header || is_exit(state, continue_block) || merge_block == continue_block)
         spirv_invalid(&state->reader,
                       "its merge block or continue target belongs to another construct");
@@ -174,6 +169,8 @@ static const spirv_block *loop(lowering *state, const spirv_block *header) {
         state->reader.at = at;
         lower_source_line(state);
     }
+    if (state->loop_depth++ == 0)
+        state->crossings_before_loops = state->crossings;
     ir_loop(state->ir, unroll);
 
     open_target continuing = lower_open(state, continue_block);
@@ -185,6 +182,7 @@ static const spirv_block *loop(lowering *state, const spirv_block *header) {
     }
     lower_end_turn(state);
     ir_end(state->ir);
+    state->loop_depth--;
     state->depth--;
     return lower_close(state, merge);
 }

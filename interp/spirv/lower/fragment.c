@@ -4,6 +4,12 @@
 
 enum { SUBPIXELS = 256, SAMPLE_GRID = 16 };
 
+// Helper lanes may end here, if it turns out that no lane is read after so many `crossings`.
+typedef struct helper_exit {
+    ir_value is_open; // a constant
+    uint32_t crossings;
+} helper_exit;
+
 static void require_fragment_stage(const lowering *state) {
     if (state->entry->stage != SHALE_STAGE_FRAGMENT)
         spirv_invalid(&state->reader, "only a fragment shader may use it");
@@ -23,6 +29,9 @@ void lower_begin_fragment(lowering *state) {
 }
 
 void lower_end_fragment(lowering *state) {
+    FOR_EACH (way_out, state->helper_exits)
+        if (way_out->crossings == state->crossings)
+            ir_change_constant(state->ir, way_out->is_open, UINT32_MAX);
     if (state->discards)
         ir_output(state->ir, (port){PORT_SYSTEM, .id = SYSTEM_DISCARDED},
                   ir_get(state->ir, state->discarded, 0, 0));
@@ -73,13 +82,20 @@ static void demote(lowering *state) {
                          : constant(state, UINT32_MAX));
 }
 
-// Lanes that demoted at different places are still running. A loop that waits for a store or an
-// atomic of theirs would never end, so only a loop after or around one pays for this test.
+// A helper lane that waits in a loop for a store or an atomic of its own would never end. It can
+// end once no lane will read it again, or once the covered lanes of its quad have all demoted. Only
+// a loop after or around such an effect pays for these tests.
 void lower_end_turn(lowering *state) {
-    if (!state->demotes || !state->covered_in_quad || !state->facts->writes_memory)
+    if (!state->covered_in_quad || !state->facts->writes_memory)
         return;
-    ir_value helpers =
-        ir_binary(state->ir, OP_and, ir_active(state->ir), ir_get(state->ir, state->helper, 0, 0));
+    ir_value is_helper = ir_get(state->ir, state->helper, 0, 0);
+    helper_exit way_out = {constant(state, 0), state->crossings_before_loops};
+    PUSH(state->reader.memory, state->helper_exits, way_out);
+    if (state->crossings == way_out.crossings)
+        end_lanes(state, ir_binary(state->ir, OP_and, is_helper, way_out.is_open));
+    if (!state->demotes)
+        return;
+    ir_value helpers = ir_binary(state->ir, OP_and, ir_active(state->ir), is_helper);
     end_lanes(state, holds_lanes(state, helpers, state->covered_in_quad));
 }
 
@@ -87,6 +103,7 @@ void lower_use_quads(lowering *state) {
     if (state->entry->stage != SHALE_STAGE_FRAGMENT && state->entry->stage != SHALE_STAGE_COMPUTE)
         spirv_invalid(&state->reader, "only fragment and compute shaders have derivatives");
     state->facts->uses_quads = true;
+    state->crossings++;
 }
 
 static scalar derivative(lowering *state, const arguments *in) {

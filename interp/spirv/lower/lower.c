@@ -105,6 +105,7 @@ void spirv_lower(const program_desc *desc, arena *memory, ir_builder *builder,
                       facts,
                       NEW_ARRAY(memory, id_state, module->definition_count),
                       .visit = lower_new_visit(memory, NULL)};
+    ir_name(builder, module->label);
     *facts = (shader_facts){.wave_size = desc->wave_size};
     memcpy(facts->workgroup_size, module->reflection.entry_points[desc->entry].workgroup_size,
            sizeof facts->workgroup_size);

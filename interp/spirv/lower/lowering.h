@@ -52,12 +52,12 @@ typedef struct lowering {
     const spirv_block *block;
     const visit *visit;
     source_place place;
-    uint32_t depth, call_count, search_count;
+    uint32_t depth, loop_depth, call_count, search_count;
     ir_label invocation; // exit it to end the invocation
 
     bool preserves_floats, flushes_halves, flushes_doubles, helpers_join_subgroups;
     ARRAY(const struct pointer *) variable_targets; // the buffers that a variable pointer may name
-    ARRAY(struct binding_use) binding_uses;         // by their numbers
+    ARRAY(bool) accessed_bindings;                  // other than by atomics
     ARRAY(struct atomic_use) atomic_uses;
     struct stage_interface *interface;
     struct instrumenter *debug; // NULL unless probes are added
@@ -67,6 +67,9 @@ typedef struct lowering {
     ir_value started_in_quad; // a bit for each lane that began
     ir_value covered_in_quad; // and for each that began as no helper
     bool discards, demotes;   // in the code lowered so far
+    // Operations that read other lanes: so far, and ahead of the outermost loop that is open.
+    uint32_t crossings, crossings_before_loops;
+    ARRAY(struct helper_exit) helper_exits;
 } lowering;
 
 static inline uint32_t current_opcode(const lowering *state) {
@@ -146,7 +149,7 @@ bool lower_glsl_interpolation(lowering *state, uint32_t instruction);
 void lower_begin_fragment(lowering *state);
 void lower_end_fragment(lowering *state);
 void lower_kill(lowering *state);
-void lower_end_turn(lowering *state); // of a loop: ends the quads that have only helper lanes
+void lower_end_turn(lowering *state); // of a loop: ends helper lanes that nothing needs
 void lower_use_quads(lowering *state);
 // What lies between these two writes memory that others see, so helper lanes skip it.
 void lower_begin_effect(lowering *state);

@@ -3,10 +3,6 @@
 // resources. Only then may invocations run freely.
 #include "interp/spirv/lower/pointers.h"
 
-typedef struct binding_use {
-    bool is_accessed;
-} binding_use;
-
 typedef struct atomic_use {
     const definition *result; // may be NULL
     uint32_t binding;
@@ -14,14 +10,14 @@ typedef struct atomic_use {
     bool is_wide, is_shared, commutes;
 } atomic_use;
 
-static binding_use *use_of(lowering *state, uint32_t binding) {
-    while (state->binding_uses.count <= binding)
-        PUSH(state->reader.memory, state->binding_uses, (binding_use){0});
-    return &state->binding_uses.items[binding];
+static bool *is_accessed(lowering *state, uint32_t binding) {
+    while (state->accessed_bindings.count <= binding)
+        PUSH(state->reader.memory, state->accessed_bindings, false);
+    return &state->accessed_bindings.items[binding];
 }
 
 void lower_note_access(lowering *state, ir_resource resource) {
-    use_of(state, resource.binding)->is_accessed = true;
+    *is_accessed(state, resource.binding) = true;
 }
 
 void lower_note_atomic(lowering *state, const pointer *target, ir_resource resource,
@@ -50,10 +46,9 @@ static bool mixes_operations(const lowering *state, bool in_shared) {
 void lower_decide_order(lowering *state) {
     const bool is_mixed[] = {mixes_operations(state, false), mixes_operations(state, true)};
     FOR_EACH (atomic, state->atomic_uses) {
-        const binding_use *use = use_of(state, atomic->binding);
         bool sees_order = !atomic->commutes || is_mixed[atomic->is_shared] ||
                           state->ids[atomic->result->index].is_read ||
-                          (use->is_accessed && !atomic->is_shared);
+                          (*is_accessed(state, atomic->binding) && !atomic->is_shared);
         state->facts->sees_order |= sees_order;
         state->facts->sees_global_order |= sees_order && !atomic->is_shared;
     }

@@ -31,6 +31,7 @@ static scalar all(lowering *state, group lanes, ir_value condition) {
 }
 
 static group quad(lowering *state) {
+    state->crossings++;
     state->facts->uses_quads = true;
     state->facts->uses_subgroups |= state->entry->stage != SHALE_STAGE_FRAGMENT;
     return (group){ir_active(state->ir), QUAD_LANES};
@@ -38,6 +39,7 @@ static group quad(lowering *state) {
 
 // Helper lanes take part only where no other lane does, so that their loops still end.
 static group subgroup(lowering *state) {
+    state->crossings++;
     state->facts->uses_subgroups = true;
     group lanes = {ir_active(state->ir), state->facts->wave_size};
     if (state->helper && !state->helpers_join_subgroups) {

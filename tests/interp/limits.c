@@ -1,0 +1,162 @@
+// Shaders that are large or long-running: below the limits they run, and past them they are
+// refused.
+#include "support/support.h"
+
+// Three invocations reverse three structs. If all copy the same one, its words are scalars.
+static void expect_reversal(uint32_t words, bool is_scalar, shale_device_desc device) {
+    enum { INVOCATIONS = 3 };
+    rig *texts = rig_open(NULL);
+    const char *source =
+        arena_format(&texts->memory,
+                     "struct Big { uint words[%u]; };\n"
+                     "RWStructuredBuffer<Big> items : register(u0);\n"
+                     "Big stamped(Big item) { item.words[0] += item.words[%u]; return item; }\n"
+                     "[numthreads(%u, 1, 1)] void main(uint id : SV_GroupIndex) {\n"
+                     "    uint own = %s;\n"
+                     "    items[own] = stamped(items[2 - own]);\n"
+                     "}\n",
+                     words, words - 1, INVOCATIONS, is_scalar ? "0" : "id");
+    size_t count = (size_t)INVOCATIONS * words, wrong = 0;
+    uint32_t *items = NEW_ARRAY(&texts->memory, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        items[i] = i;
+    run_compute(&(compute_job){{source}, {{items, count * sizeof *items}}, .device = device});
+    for (uint32_t i = 0; i < (is_scalar ? words : count); i++) {
+        uint32_t from = (2 - i / words) * words + i % words;
+        wrong += items[i] != (i % words ? from : 2 * from + words - 1);
+    }
+    cr_expect_eq(wrong, 0, "%zu words of %u are wrong", wrong, words);
+    rig_close(texts);
+}
+
+Test(limits, a_large_struct_is_copied_whole) {
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++)
+        expect_reversal(3000, false, device);
+    expect_reversal(65532, true, (shale_device_desc){.threads = 1});
+}
+
+// A NaN must come through 40 turns of being handed on with its bits, and one that was made without.
+Test(limits, a_long_chain_of_carried_values_keeps_its_bits) {
+    uint32_t words[] = {40, 0xFFC01234, 0x80000000, 0, 0};
+    run_compute(&(compute_job){
+        {"RWStructuredBuffer<uint> words;\n"
+         "[numthreads(1, 1, 1)] void main(uint id : SV_GroupIndex) {\n"
+         "    float3 chain[40] = (float3[40])0;\n"
+         "    float zero = asfloat(words[3 + id]), minus_zero = asfloat(words[2 + id]);\n"
+         "    for (uint turn = 0; turn < words[0]; turn++) {\n"
+         "        [unroll] for (uint i = 0; i < 39; i++) chain[i] = chain[i + 1];\n"
+         "        chain[39] = float3(asfloat(words[1]), zero / zero, min(minus_zero, zero));\n"
+         "    }\n"
+         "    words[0] = asuint(chain[0].x), words[1] = asuint(chain[0].y);\n"
+         "    words[4] = asuint(1 / chain[0].z);\n"
+         "}\n"},
+        {BUFFER_OF(words)}});
+    cr_expect_eq(words[0], 0xFFC01234);
+    cr_expect_eq(words[1], 0x7FC00000);
+    cr_expect_eq(words[4], 0xFF800000);
+}
+
+Test(limits, a_shader_past_one_is_refused_by_its_name) {
+    static const struct {
+        const char *body, *limit;
+    } cases[] = {
+        {"Big a = items[id], b = items[id + 1], c = items[id + 2], d = items[id + 3], e = items[id "
+         "+ 4];"
+         "items[5] = a, items[6] = b, items[7] = c, items[8] = d, items[9] = e;",
+         "262144 32-bit words in use"},
+        {"Big a, b, c, d, e; a.words[id] = b.words[id] = c.words[id] = d.words[id] = e.words[id] = "
+         "1;"
+         "items[0].words[0] = a.words[0];",
+         "1048576 bytes of indexed variables"},
+    };
+    rig *texts = rig_open(NULL);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint32_t unused = 0;
+        compute_job job = {
+            {arena_format(&texts->memory,
+                          "struct Big { uint words[53000]; }; RWStructuredBuffer<Big> items;\n"
+                          "[numthreads(1024, 1, 1)] void main(uint3 at : SV_DispatchThreadID) {\n"
+                          "uint id = at.x; %s }",
+                          cases[i].body)},
+            {BUFFER_OF(unused)}};
+        shale_error error;
+        cr_assert_eq(try_compute(&job, &error), SHALE_INVALID, "%s", cases[i].limit);
+        cr_expect(strstr(error.message, cases[i].limit) && strstr(error.message, "test."), "%s",
+                  error.message);
+    }
+    rig_close(texts);
+}
+
+// A workgroup of 1,024 takes each turn sixteen times over, though only one batch has lanes left. A
+// write outside an image is quick, and counts as much as any other.
+static shale_status try_costly_turns(uint32_t turns, shale_error *error) {
+    uint32_t texel = 0;
+    return try_compute(
+        &(compute_job){
+            {"RWBuffer<uint> texels; [[vk::push_constant]] struct { uint turns; } given;\n"
+             "#define FIVE(x) x x x x x\n"
+             "[numthreads(1024, 1, 1)] void main(uint id : SV_GroupIndex) {\n"
+             "    for (uint turn = 0; id == 0 && turn < given.turns; turn++) {\n"
+             "        FIVE(FIVE(texels[1] = turn;)) GroupMemoryBarrierWithGroupSync();\n"
+             "    }\n"
+             "}\n",
+             .flags = "-Zi"},
+            {{&texel, sizeof texel, SHALE_FORMAT_R32U}},
+            BUFFER_OF(turns),
+            .device = {.max_loops = 1000000}},
+        error);
+}
+
+Test(limits, costly_turns_are_stopped_sooner) {
+    shale_error error;
+    cr_expect_eq(try_costly_turns(2000, &error), SHALE_OK, "%s", error.message);
+    cr_assert_eq(try_costly_turns(100000, &error), SHALE_INVALID);
+    cr_expect(strstr(error.message, ":4:") && strstr(error.message, "100000000 light ones"), "%s",
+              error.message);
+}
+
+// Of 2 x 2 pixels, the right column is helper lanes, whose atomics give 0.
+Test(limits, helper_lanes_take_the_turns_that_matter_and_do_not_spin) {
+    static const float left_column[][4] = {{0, -3, 0, 1}, {0, 3, 0, 1}, {-9, 0, 0, 1}};
+    static const struct {
+        const char *body;
+        uint32_t count;
+        float color;
+    } cases[] = {
+        {"float slope = ddx(3 * p.x);"
+         "for (uint before = 0; before == 0;) InterlockedAdd(count[0], 1, before);"
+         "return slope;",
+         3, 3},
+        {"float turns = 0;"
+         "for (; turns < 10 * p.x; turns++) InterlockedAdd(count[0], 1);"
+         "return ddx(turns);",
+         11, 10},
+        {"float sum = 0;"
+         "for (uint outer = 0; outer < 2 + p.z; outer++) {"
+         "    sum += ddx(p.x);"
+         "    for (uint inner = 0; inner < 2 + p.z; inner++) InterlockedAdd(count[0], 1); }"
+         "return sum;",
+         9, 2},
+    };
+    rig *texts = rig_open(NULL);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint32_t count = 1;
+        float pixels[2][2];
+        run_draw(&(draw_job){
+            .vertex.hlsl = "float4 main(float4 p : P) : SV_Position { return p; }",
+            .fragment.hlsl = arena_format(&texts->memory,
+                                          "RWStructuredBuffer<uint> count;"
+                                          "float main(float4 p : SV_Position) : SV_Target { %s }",
+                                          cases[i].body),
+            .buffers = {BUFFER_OF(count)},
+            .vertices = BUFFER_OF(left_column),
+            .size = {2, 2},
+            .format = SHALE_FORMAT_R32F,
+            .pixels = BUFFER_OF(pixels),
+            .device = {.max_loops = 1000}});
+        cr_expect(count == cases[i].count && pixels[1][0] == cases[i].color && pixels[1][1] == 0,
+                  "%s: got %u and %g", cases[i].body, count, pixels[1][0]);
+    }
+    rig_close(texts);
+}
