@@ -157,7 +157,7 @@ void probe_fault(probing *run) {
 }
 
 void probe_element(probing *run) {
-    FOR_EACH_LANE(lane, run->mask) {
+    FOR_EACH_LANE (lane, run->mask) {
         const descriptor *chosen =
             descriptor_at(run->runner, run->self->binding, probed_word(run, 0, lane));
         if (chosen->bytes || chosen->view || chosen->sampler)
@@ -187,8 +187,8 @@ static void leave_witness(const probing *run, witness *witnesses, uint32_t lane,
 
 void probe_undefined(probing *run) {
     witness *witnesses = witnesses_of(run);
-    FOR_EACH_LANE(lane, run->mask)
-    leave_witness(run, witnesses, lane, 0);
+    FOR_EACH_LANE (lane, run->mask)
+        leave_witness(run, witnesses, lane, 0);
 }
 
 // The components of one result share an origin, so it counts only for those that are NaN.
@@ -210,7 +210,7 @@ static uint32_t inherited_origin(const probing *run, uint32_t lane) {
 
 void probe_nan(probing *run) {
     witness *witnesses = NULL;
-    FOR_EACH_LANE(lane, run->mask) {
+    FOR_EACH_LANE (lane, run->mask) {
         uint32_t origin = inherited_origin(run, lane);
         if (origin)
             probed_return(run, lane, origin);
@@ -244,7 +244,7 @@ static uint64_t *taint_on_route(const probing *run, uint32_t lane) {
 void probe_nan_read(probing *run) {
     witness *witnesses = witnesses_of(run);
     uint32_t shared_origin = run->batch->command->shared_origin;
-    FOR_EACH_LANE(lane, run->mask) {
+    FOR_EACH_LANE (lane, run->mask) {
         if (run->self->route != ROUTE_SHARED)
             leave_witness(run, witnesses, lane, (uint32_t)*taint_on_route(run, lane));
         else if (shared_origin)
@@ -306,7 +306,7 @@ static uint32_t used_components(const probing *run, uint32_t lane) {
 }
 
 void probe_use(probing *run) {
-    FOR_EACH_LANE(lane, run->mask) {
+    FOR_EACH_LANE (lane, run->mask) {
         uint32_t count = used_components(run, lane), reported = 0, finding = 0;
         for (uint32_t i = 0, first = 1; i < count; i++, first += USE_OPERANDS) {
             bool is_nan = probed_word(run, first + USE_IS_NAN, lane);

@@ -155,7 +155,7 @@ static void fail_assertion(const probing *run, uint32_t lane) {
 
 void probe_print(probing *run) {
     run->batch->prints++;
-    FOR_EACH_LANE(lane, run->mask) {
+    FOR_EACH_LANE (lane, run->mask) {
         if (run->self->check == SHALE_CHECK_ASSERT)
             fail_assertion(run, lane);
         else if (run->self->owner->traces)

@@ -56,10 +56,10 @@ static bool is_in_focus(const probing *run, uint32_t lane) {
 static void open_traces(void *context) {
     const probing *run = context;
     debug_session *session = run->session;
-    FOR_EACH_LANE(lane, run->mask)
-    run->batch->traces[lane] = session->fragment_is_open
-                                   ? (uint32_t)session->traces.count - 1
-                                   : debug_open_trace(session, probed_invocation(run, lane));
+    FOR_EACH_LANE (lane, run->mask)
+        run->batch->traces[lane] = session->fragment_is_open
+                                       ? (uint32_t)session->traces.count - 1
+                                       : debug_open_trace(session, probed_invocation(run, lane));
 }
 
 static void copy_operand(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]) {
@@ -82,7 +82,7 @@ static void probe_entry(probing *run) {
         debug_enter_races(run);
     if (!run->result)
         return;
-    FOR_EACH_LANE(lane, run->mask) {
+    FOR_EACH_LANE (lane, run->mask) {
         bool is_wanted = is_in_focus(run, lane);
         run->result[lane] = -(uint32_t)is_wanted;
         run->mask ^= (uint64_t)!is_wanted << lane;

@@ -32,10 +32,15 @@ enum { ID_LOCAL_INDEX = ID_PRIMITIVE }; // in a compute shader
 enum use_operand { USE_UNDEFINED, USE_IS_NAN, USE_ORIGIN, USE_OPERANDS };
 enum access_operand {
     ACCESS_ELEMENT,
-    ACCESS_DYNAMIC,
+    ACCESS_DYNAMIC, // or a texel's x
     ACCESS_VALUE,
+    // In workgroup memory:
     ACCESS_UNDEFINED,
-    ACCESS_ORIGIN
+    ACCESS_ORIGIN,
+    // In an image:
+    ACCESS_Y = ACCESS_VALUE + 1,
+    ACCESS_SLICE,
+    ACCESS_SAMPLE,
 };
 
 // Where a value comes from or goes to.
@@ -80,8 +85,9 @@ typedef struct probe {
     uint32_t offset; // of an access, in bytes; of a use, the channel of its first component
     uint32_t bytes;
     access_kind access;
-    bool overwrites;    // whatever was there
-    uint32_t unwritten; // of a read of workgroup memory: its tag if nothing has written there
+    bool overwrites;     // whatever was there
+    uint32_t unwritten;  // of a read of workgroup memory: its tag if nothing has written there
+    bool orders_buffers; // a barrier, which covers more than workgroup memory
 } probe;
 
 typedef struct probed_program {
@@ -90,7 +96,7 @@ typedef struct probed_program {
     uint32_t debug_binding;
     uint32_t group_size;
     bool traces;
-    bool orders_buffers; // some barrier covers more than workgroup memory
+    bool fences_buffers; // a fence that is no barrier covers more than workgroup memory
     // Its own fences may order accesses where a workgroup's barriers do not.
     bool has_subgroup_barrier, has_fence, has_atomic;
 } probed_program;

@@ -1,8 +1,9 @@
-// Races on workgroup memory and buffers, unwritten workgroup memory, and barriers that lanes miss.
+// Races, unwritten workgroup memory, and barriers that lanes miss.
 //
 // A checked device runs workgroups one after another, and a clock ticks whenever one starts or
-// passes a barrier. Each word remembers its last write and a read, with their times. An earlier
-// access by another invocation is safe only if it is from an earlier phase of the same workgroup.
+// passes a barrier. Each word or texel remembers its last write and a read, with their times. An
+// earlier access by another invocation is safe only if it is from an earlier phase of the same
+// workgroup.
 #include "interp/debug/running.h"
 
 typedef struct past_access {
@@ -52,7 +53,7 @@ void debug_enter_races(const probing *run) {
     if (command->started && !(is_compute && run->batch->ids[ID_LOCAL_INDEX][0] == 0))
         return;
     now->clock++;
-    now->group = (group_progress){now->clock, now->clock};
+    now->group = (group_progress){now->clock, now->clock, now->clock};
     if (!command->started)
         command->started = now->clock;
 }
@@ -83,7 +84,11 @@ void probe_leave(probing *run) {
         return;
     if (group->waiting_at && group->waiting != run->self->owner->group_size)
         debug_guarded(run->session, report_barrier, run->session);
-    *group = (group_progress){group->started, ++now->clock, run->batch->barriers};
+    bool orders_buffers = run->self->orders_buffers || run->self->owner->fences_buffers;
+    now->clock++;
+    *group = (group_progress){group->started, now->clock,
+                              orders_buffers ? now->clock : group->buffer_phase_started,
+                              run->batch->barriers};
 }
 
 // Accesses
@@ -91,6 +96,7 @@ void probe_leave(probing *run) {
 typedef struct accessing {
     const probing *run;
     const descriptor *buffer;
+    descriptor texels; // what stands for an image as `buffer`, with a byte for each texel
     word_history *history;
     // Accesses from before `oldest` are forgotten; those from `ordered_from` to `ordered_until` are
     // safe.
@@ -133,6 +139,16 @@ static bool use_buffer(accessing *access, const descriptor *buffer) {
     return access->history != NULL;
 }
 
+static const char *position_of(const accessing *access, arena *memory) {
+    const probing *run = access->run;
+    if (run->self->route != ROUTE_IMAGE)
+        return arena_format(memory, "byte %u", access->offset);
+    uint32_t x = probed_word(run, ACCESS_DYNAMIC, access->lane);
+    return run->site->operands[1 + ACCESS_Y].offset
+               ? arena_format(memory, "texel %u,%u", x, probed_word(run, ACCESS_Y, access->lane))
+               : arena_format(memory, "texel %u", x);
+}
+
 static void report_race(void *context) {
     static const char *const verbs[] = {[READS] = "reads",
                                         [WRITES] = "writes",
@@ -148,10 +164,11 @@ static void report_race(void *context) {
     const char *who = access->other.who == who_is(run, access->lane)
                           ? "another invocation"
                           : name_of(scratch, run->self->owner->stage, access->other.who);
-    const char *text = arena_format(
-        scratch, "a race: this %s %s %u, which %s %s with no %s between", verbs[run->self->access],
-        run->self->text, access->offset, who, verbs[other->access],
-        run->self->route == ROUTE_SHARED ? "barrier" : "device memory barrier");
+    const char *text =
+        arena_format(scratch, "a race: this %s %s at %s, which %s %s with no %s between",
+                     verbs[run->self->access], run->self->text, position_of(access, scratch), who,
+                     verbs[other->access],
+                     run->self->route == ROUTE_SHARED ? "barrier" : "device memory barrier");
     uint32_t finding = debug_report(
         session, (incident){run->self, probed_invocation(run, access->lane), .text = text}, 1);
     debug_add_note(session, finding, other->place, "the other access is here");
@@ -231,9 +248,8 @@ static accessing begin_access(const probing *run) {
     const group_progress *group = &run->session->now.group;
     bool is_shared = run->self->route == ROUTE_SHARED;
     accessing access = {run, .oldest = is_shared ? group->started : run->batch->command->started,
-                        group->started, group->phase_started};
-    if (!is_shared && !owner->orders_buffers)
-        access.ordered_until = access.ordered_from;
+                        group->started,
+                        is_shared ? group->phase_started : group->buffer_phase_started};
     // Fences and atomics can hand data from one invocation to another in ways that this cannot
     // follow, and so can a subgroup's barriers within a workgroup.
     bool signals = owner->has_fence && owner->has_atomic;
@@ -244,31 +260,60 @@ static accessing begin_access(const probing *run) {
     return access;
 }
 
+// Both give the lane's offset and its history. They return false if it is out of range.
+static bool find_word(accessing *access, const descriptor *buffer) {
+    const probe *self = access->run->self;
+    uint64_t offset =
+        (uint64_t)self->offset + probed_word(access->run, ACCESS_DYNAMIC, access->lane);
+    access->offset = (uint32_t)offset;
+    return offset + self->bytes <= buffer->size &&
+           (buffer == access->buffer ? access->history != NULL : use_buffer(access, buffer));
+}
+
+static bool find_texel(accessing *access, const image_view *view) {
+    static const enum access_operand axes[] = {ACCESS_SAMPLE, ACCESS_SLICE, ACCESS_Y,
+                                               ACCESS_DYNAMIC};
+    if (!view)
+        return false;
+    const view_levels *levels = &view->levels;
+    const uint32_t extents[] = {view->samples, levels->extent[2][0] * view->layers,
+                                levels->extent[1][0], levels->extent[0][0]};
+    access->texels = (descriptor){view->memory + levels->offset[0], 1};
+    access->offset = 0;
+    for (size_t i = 0; i < COUNT_OF(axes); i++) {
+        uint32_t at = probed_word(access->run, axes[i], access->lane);
+        if (at >= extents[i])
+            return false;
+        access->offset = access->offset * extents[i] + at;
+        access->texels.size *= extents[i];
+    }
+    return use_buffer(access, &access->texels);
+}
+
 void probe_access(probing *run) {
     const probe *self = run->self;
     const call_operand *operands = run->site->operands + 1;
     accessing access = begin_access(run);
     // One read stands for all the lanes that make the same.
-    bool is_broadcast =
-        self->access == READS && !operands[ACCESS_ELEMENT].step && !operands[ACCESS_DYNAMIC].step;
+    bool is_broadcast = self->access == READS && self->route != ROUTE_IMAGE &&
+                        !operands[ACCESS_ELEMENT].step && !operands[ACCESS_DYNAMIC].step;
     past_access present = {.time = run->session->now.clock,
                            .probe_number = self->number,
                            .by_several = is_broadcast && (run->mask & (run->mask - 1))};
     uint32_t undefined = 0;
-    FOR_EACH_LANE(lane, is_broadcast ? run->mask & -run->mask : run->mask) {
+    FOR_EACH_LANE (lane, is_broadcast ? run->mask & -run->mask : run->mask) {
         const descriptor *buffer =
             descriptor_at(run->runner, self->binding, probed_word(run, ACCESS_ELEMENT, lane));
-        uint64_t offset = (uint64_t)self->offset + probed_word(run, ACCESS_DYNAMIC, lane);
-        if (offset + self->bytes > buffer->size ||
-            (buffer != access.buffer && !use_buffer(&access, buffer)) || !access.history)
-            continue;
         access.lane = (uint32_t)lane;
-        access.offset = (uint32_t)offset;
+        if (self->route == ROUTE_IMAGE ? !find_texel(&access, buffer->view)
+                                       : !find_word(&access, buffer))
+            continue;
         present.who = who_is(run, lane);
-        check_access(&access, &access.history[offset >> __builtin_ctz(self->bytes)], present);
+        check_access(&access, &access.history[access.offset >> __builtin_ctz(self->bytes)],
+                     present);
         undefined = self->route == ROUTE_SHARED ? shadow_shared_word(&access) : 0;
         probed_return(run, lane, undefined);
     }
-    FOR_EACH_LANE(lane, is_broadcast && undefined ? run->mask : 0)
-    probed_return(run, lane, undefined);
+    FOR_EACH_LANE (lane, is_broadcast && undefined ? run->mask : 0)
+        probed_return(run, lane, undefined);
 }

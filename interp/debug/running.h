@@ -19,6 +19,7 @@ typedef ARRAY(shale_note) note_list;
 // One workgroup's progress through its barriers. Times are by the session's clock.
 typedef struct group_progress {
     uint32_t started, phase_started;
+    uint32_t buffer_phase_started; // at the last barrier that ordered buffers and images
     uint32_t barriers;
     const probe *waiting_at; // the first barrier at which lanes have arrived
     shale_invocation first_waiting;

@@ -70,7 +70,7 @@ void debug_add_step(const probing *run, uint32_t lane, shale_step step) {
 void probe_step(probing *run) {
     const probe *self = run->self;
     arena *scratch = &run->session->now.scratch;
-    FOR_EACH_LANE(lane, run->mask) {
+    FOR_EACH_LANE (lane, run->mask) {
         const uint32_t *first =
             probed_words(run, lane, NEW_ARRAY(scratch, uint32_t, self->shown_words));
         const uint32_t *words = first;

@@ -15,6 +15,10 @@ typedef struct planted {
 } planted;
 
 #define SHARED "shared float s[128];"
+#define SCOPES "#extension GL_KHR_memory_scope_semantics : require\n"
+#define DEVICE_BARRIER                                                               \
+    "controlBarrier(gl_ScopeWorkgroup, gl_ScopeDevice, gl_StorageSemanticsBuffer | " \
+    "gl_StorageSemanticsImage, gl_SemanticsAcquireRelease)"
 
 // clang-format off
 static const planted faults[] = {
@@ -73,6 +77,9 @@ static const planted faults[] = {
     {SHALE_CHECK_RACE, "invocation 0,0,0 writes", {1}, {0}, "r[0] = i * k; // here"},
     {SHALE_CHECK_RACE, "'typed' at texel 0", {.n = 0}, {.n = 1}, "imageStore(typed, int(i) * n, vec4(i)); // here", "layout(binding = 3, r32f) uniform imageBuffer typed;"},
     {SHALE_CHECK_RACE, "no device memory barrier", {.n = 1}, {.n = 0}, "r[i] = i;\n barrier();\n r[128 + i] = r[i ^ n]; // here"},
+    {SHALE_CHECK_RACE, "no device memory barrier", {.n = 1}, {.n = 0}, "r[i] = i;\n " DEVICE_BARRIER ";\n r[128 + i] = r[i ^ 1];\n barrier();\n float x = r[128 + (i ^ n)]; // here", SCOPES},
+    {SHALE_CHECK_RACE, "'texels' at texel 1,0", {.n = 1}, {.n = 0}, "ivec2 at = ivec2(i % 16, i / 16);\n imageStore(texels, at, vec4(i));\n r[i] = imageLoad(texels, at ^ ivec2(n, 0)).x; // here"},
+    {SHALE_CHECK_RACE, "atomically changes", {.n = 1}, {.n = 0}, "imageAtomicAdd(counts, int(i), 1u);\n r[i] = imageLoad(counts, int(i) ^ n).x * 0; // here", "layout(binding = 3, r32ui) uniform uimageBuffer counts;"},
     {SHALE_CHECK_RACE, "pixel 0,0", {.n = 0}, {.n = 16}, "r[int(p.y) * n + int(p.x)] = p.y; // here\n color = vec4(0);", .is_pixel = true},
     {SHALE_CHECK_ASSERT, "assertion failed: 100", {.n = 100}, {.n = 128}, "if (i >= n)\n debugPrintfEXT(\"assertion failed: %u\", i); // here"},
 };
@@ -94,6 +101,8 @@ static const planted innocents[] = {
     {.body = "if (i == 0) count = 0;\n barrier();\n atomicAdd(count, 1);\n barrier();\n r[i] = count;", "shared uint count;"},
     {.body = "r[i] = i;\n memoryBarrierBuffer();\n barrier();\n r[128 + i] = r[127 - i];"},
     {.body = "imageStore(texels, ivec2(i % 16, i / 16), vec4(1, vec3(k / k)));"},
+    {.body = "ivec2 at = ivec2(i % 16, i / 16);\n imageStore(texels, at, vec4(i));\n " DEVICE_BARRIER ";\n r[i] = imageLoad(texels, at ^ 1).x;", SCOPES},
+    {.body = "imageStore(texels, ivec2(0), vec4(1));"},
     {.body = "color = vec4(k / k);\n if (k == 0) discard;", .is_pixel = true},
     {.body = "float d = dFdx(p.x);\n color = vec4(0);\n if (p.x < 3) color = vec4(d) + textureLod(picture, p, 0);", .is_pixel = true},
 };

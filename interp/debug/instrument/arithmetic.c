@@ -29,14 +29,6 @@ ir_value shadow_is_nan(lowering *state, const spirv_type *component, const ir_va
     return lower_binary(state, OP_fne, x, x).low;
 }
 
-ir_value *made_result_to_change(lowering *state) {
-    value *result = made_result(state);
-    ir_value *words =
-        arena_copy(state->reader.memory, result->words, result->type->words * sizeof *words);
-    result->words = words;
-    return words;
-}
-
 // `instead` may be 0; otherwise its origin, if it has one, is the tag.
 static ir_value tag_where(lowering *state, draft *next, ir_value condition, ir_value instead) {
     ir_variable tag = ir_declare(state->ir, 1);

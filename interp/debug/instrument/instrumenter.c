@@ -98,6 +98,14 @@ value *made_result(lowering *state) {
     return result->words && result->type->words && !result->type->is_opaque ? result : NULL;
 }
 
+ir_value *made_result_to_change(lowering *state) {
+    value *result = made_result(state);
+    ir_value *words =
+        arena_copy(state->reader.memory, result->words, result->type->words * sizeof *words);
+    result->words = words;
+    return words;
+}
+
 const ir_instruction *made_instruction(const lowering *state, ir_value made) {
     return &state->ir->instructions.items[made];
 }

@@ -63,6 +63,7 @@ void draft_finish_fault(lowering *state, draft *next, shale_check check, ir_valu
 shale_place draft_place(const lowering *state);
 bool instrument_checks(const lowering *state, shale_check check);
 value *made_result(lowering *state); // by the current instruction; NULL if that has no words
+ir_value *made_result_to_change(lowering *state); // gives that result words of its own
 const ir_instruction *made_instruction(const lowering *state, ir_value made);
 ir_value made_operand(const lowering *state, ir_value made, uint32_t index);
 ir_value made_first(const lowering *state, made_range made, ir_kind kind); // or 0
@@ -92,12 +93,10 @@ const char *name_of_component(const spirv_type *vector, uint32_t component);
 
 // arithmetic.c
 ir_value shadow_of(lowering *state, shadow_kind kind, ir_value word);
-ir_value shadow_with_undefined(lowering *state, ir_value word,
-                               ir_value tag); // in addition to its own
+// The word keeps any tag that it has, if that is from an earlier probe.
+ir_value shadow_with_undefined(lowering *state, ir_value word, ir_value tag);
 ir_value shadow_with_origin(lowering *state, ir_value word, ir_value origin, ir_value is_nan);
 ir_value shadow_is_nan(lowering *state, const spirv_type *component, const ir_value *words);
-ir_value *
-made_result_to_change(lowering *state); // the words of the current instruction's, to be changed
 void instrument_arithmetic(lowering *state);
 void instrument_lanes(lowering *state, made_range made);
 

@@ -177,7 +177,7 @@ static void check_buffer_range(lowering *state, ir_value access) {
 }
 
 static access_kind kind_of_access(ir_head head) {
-    if (head.kind == IR_BUFFER_ATOMIC)
+    if (head.kind == IR_BUFFER_ATOMIC || head.kind == IR_IMAGE_ATOMIC)
         return head.variant == ATOMIC_LOAD ? READS_ATOMICALLY : WRITES_ATOMICALLY;
     return head.kind == IR_LOAD ? READS : WRITES;
 }
@@ -196,7 +196,7 @@ static uint32_t unwritten_shared_tag(lowering *state, uint32_t at) {
 static ir_value add_access_probe(lowering *state, ir_value access, bool is_shared) {
     ir_head head = made_instruction(state, access)->head;
     uint32_t at = subject_of(state, head.kind);
-    draft next = draft_start(state, PROBE_ACCESS, "%s at byte", quoted_operand(state, at));
+    draft next = draft_start(state, PROBE_ACCESS, "%s", quoted_operand(state, at));
     probe *made = next.made;
     made->check = SHALE_CHECK_RACE;
     made->route = is_shared ? ROUTE_SHARED : ROUTE_BUFFER;
@@ -283,47 +283,56 @@ static void check_texel_range(lowering *state, ir_resource picture, image_op op,
                        ir_unary(state->ir, OP_not, inside[0]));
 }
 
-// A typed buffer's races are found as if each texel were one byte.
-static void check_texel_race(lowering *state, ir_value access, image_use use) {
-    uint32_t at = subject_of(state, IR_IMAGE);
-    if (lower_value(state, at)->type->dimension != SpvDimBuffer ||
-        !made_instruction(state, access)->head.ordered ||
-        !instrument_checks(state, SHALE_CHECK_RACE))
-        return;
+// One word for all that is written, since writes of one value do not race.
+static ir_value digest_of_texel(lowering *state, const ir_value *given) {
+    enum { MIXER = 0x01000193 };
     ir_value digest = constant(state, 0);
-    for (uint32_t c = 0; c < TEXEL_CHANNELS; c++) {
-        enum { MIXER = 0x01000193 };
-        ir_value written = made_operand(state, access, IMAGE_ARGUMENTS + IMAGE_ARG_TEXEL_R + c);
-        if (written)
-            digest =
-                ir_binary(state->ir, OP_xor, with_constant(state, OP_imul, digest, MIXER), written);
-    }
-    draft next = draft_start(state, PROBE_ACCESS, "%s at texel", quoted_operand(state, at));
+    for (uint32_t i = IMAGE_ARG_TEXEL_R; i <= IMAGE_ARG_TEXEL_A && given[i]; i++)
+        digest =
+            ir_binary(state->ir, OP_xor, with_constant(state, OP_imul, digest, MIXER), given[i]);
+    return digest;
+}
+
+static void check_texel_race(lowering *state, ir_resource picture, access_kind kind,
+                             const ir_value *given) {
+    if (!instrument_checks(state, SHALE_CHECK_RACE))
+        return;
+    draft next =
+        draft_start(state, PROBE_ACCESS, "%s", quoted_operand(state, subject_of(state, IR_IMAGE)));
     next.made->check = SHALE_CHECK_RACE;
-    next.made->route = ROUTE_BUFFER;
-    next.made->binding = use.binding;
+    next.made->route = ROUTE_IMAGE;
+    next.made->binding = picture.binding;
     next.made->bytes = 1;
-    next.made->access = use.op.kind == IMAGE_WRITE ? WRITES : READS;
-    draft_add(state, &next, made_operand(state, access, IMAGE_ELEMENT));
-    draft_add(state, &next, made_operand(state, access, IMAGE_ARGUMENTS + IMAGE_ARG_X));
-    draft_add(state, &next, digest);
+    next.made->access = kind;
+    const ir_value operands[] = {
+        [ACCESS_ELEMENT] = picture.element,
+        [ACCESS_DYNAMIC] = given[IMAGE_ARG_X],
+        [ACCESS_VALUE] = digest_of_texel(state, given),
+        [ACCESS_Y] = given[IMAGE_ARG_Y],
+        [ACCESS_SLICE] = given[given[IMAGE_ARG_Z] ? IMAGE_ARG_Z : IMAGE_ARG_LAYER],
+        [ACCESS_SAMPLE] = given[IMAGE_ARG_SAMPLE],
+    };
+    for (size_t i = 0; i < COUNT_OF(operands); i++)
+        draft_add(state, &next, operands[i]);
     draft_finish(state, &next, 0);
 }
 
 static void check_image(lowering *state, ir_value access) {
     image_use use = made_image_use(state, access);
-    ir_value given[IMAGE_ARG_COUNT] = {0};
-    for (uint32_t i = 0; i < IMAGE_ARG_TEXEL_R; i++)
-        given[i] = made_operand(state, access, IMAGE_ARGUMENTS + i);
     if (use.op.kind != IMAGE_FETCH && use.op.kind != IMAGE_WRITE)
         return;
-    check_texel_race(state, access, use);
-    check_texel_range(state, (ir_resource){use.binding, made_operand(state, access, IMAGE_ELEMENT)},
-                      use.op, given);
+    ir_resource picture = {use.binding, made_operand(state, access, IMAGE_ELEMENT)};
+    ir_value given[IMAGE_ARG_COUNT];
+    for (uint32_t i = 0; i < IMAGE_ARG_COUNT; i++)
+        given[i] = made_operand(state, access, IMAGE_ARGUMENTS + i);
+    if (made_instruction(state, access)->head.ordered && current_opcode(state) != SpvOpImageFetch)
+        check_texel_race(state, picture, use.op.kind == IMAGE_WRITE ? WRITES : READS, given);
+    memset(&given[IMAGE_ARG_TEXEL_R], 0, TEXEL_CHANNELS * sizeof *given);
+    check_texel_range(state, picture, use.op, given);
 }
 
 // An atomic's third coordinate is a slice, whether of depth or of layers.
-static void check_image_atomic(lowering *state) {
+static void check_image_atomic(lowering *state, ir_value atomic) {
     const pointer *target = lower_pointer(state, subject_of(state, IR_IMAGE_ATOMIC));
     const definition *root =
         name_of_pointer(state, spirv_definition(&state->reader, subject_of(state, IR_IMAGE_ATOMIC)))
@@ -334,6 +343,8 @@ static void check_image_atomic(lowering *state) {
     ir_value given[IMAGE_ARG_COUNT] = {target->texel[0],
                                        target->texel[1], [IMAGE_ARG_SAMPLE] = target->texel[3]};
     given[is_deep ? IMAGE_ARG_Z : IMAGE_ARG_LAYER] = target->texel[2];
+    check_texel_race(state, target->resource, kind_of_access(made_instruction(state, atomic)->head),
+                     given);
     check_texel_range(state, target->resource,
                       (image_op){IMAGE_WRITE, is_deep ? IMAGE_3D : IMAGE_2D}, given);
 }
@@ -373,6 +384,13 @@ static void check_load(lowering *state) {
                          source->resource);
 }
 
+// Operand `at` is a barrier's semantics.
+static bool covers_buffers(lowering *state, uint32_t at) {
+    enum { BUFFERS = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask };
+    return spirv_definition(&state->reader, at)->kind != DEFINED_CONSTANT ||
+           spirv_integer_operand(&state->reader, at) & BUFFERS;
+}
+
 void instrument_barrier(lowering *state, probe_kind kind) {
     if (state->entry->stage != SHALE_STAGE_COMPUTE)
         return;
@@ -387,6 +405,7 @@ void instrument_barrier(lowering *state, probe_kind kind) {
         state, kind, "only " SHOWN " of the workgroup's %u invocations reach this barrier together",
         probed->group_size);
     next.made->check = SHALE_CHECK_BARRIER;
+    next.made->orders_buffers = covers_buffers(state, 3);
     draft_show_word(state, &next, SHALE_SCALAR_UINT, 0);
     draft_finish(state, &next, 0);
 }
@@ -402,24 +421,16 @@ static bool orders_memory(lowering *state) {
            spirv_integer_operand(&state->reader, at) & ORDERING;
 }
 
-// Operand `at` is a barrier's semantics.
-static bool covers_buffers(lowering *state, uint32_t at) {
-    enum { BUFFERS = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask };
-    return spirv_definition(&state->reader, at)->kind != DEFINED_CONSTANT ||
-           spirv_integer_operand(&state->reader, at) & BUFFERS;
-}
-
 void instrument_memory(lowering *state, made_range made) {
     probed_program *probed = state->debug->program;
     switch (current_opcode(state)) {
     case SpvOpVariable: mark_unwritten(state); return;
     case SpvOpUndef: place_unwritten(state, 2); return;
     case SpvOpMemoryBarrier:
-        probed->orders_buffers |= covers_buffers(state, 2);
+        probed->fences_buffers |= covers_buffers(state, 2);
         probed->has_fence |= spirv_integer_operand(&state->reader, 1) != SpvScopeWorkgroup;
         return;
     case SpvOpControlBarrier:
-        probed->orders_buffers |= covers_buffers(state, 3);
         probed->has_fence |= spirv_integer_operand(&state->reader, 2) == SpvScopeDevice;
         instrument_barrier(state, PROBE_LEAVE);
         return;
@@ -437,12 +448,13 @@ void instrument_memory(lowering *state, made_range made) {
     check_accesses(state, made);
     if (current_opcode(state) == SpvOpLoad)
         check_load(state);
-    if (made_first(state, made, IR_BUFFER_ATOMIC) || made_first(state, made, IR_IMAGE_ATOMIC)) {
+    ir_value image_atomic = made_first(state, made, IR_IMAGE_ATOMIC);
+    if (made_first(state, made, IR_BUFFER_ATOMIC) || image_atomic) {
         probed->has_atomic = true;
         probed->has_fence |= orders_memory(state);
     }
-    if (made_first(state, made, IR_IMAGE_ATOMIC))
-        check_image_atomic(state);
+    if (image_atomic)
+        check_image_atomic(state, image_atomic);
     ir_value access = made_first(state, made, IR_IMAGE);
     if (access)
         check_image(state, access);
