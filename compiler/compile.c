@@ -54,6 +54,11 @@ static void run_pipeline(void *context) {
     shale_compilation *result = &whole->result;
     unit *job = &whole->job;
     options_read(job->memory, job->desc->arguments, job->desc->argument_count, &job->options);
+    if (job->options.version_only) {
+        result->text = arena_format(job->memory, "shale %s, standing in for DXC %d.%d.%d\n",
+                                    SHALE_VERSION_TEXT, DXC_MAJOR, DXC_MINOR, DXC_RELEASE);
+        return;
+    }
     const char *path = job->desc->path ? job->desc->path : job->options.input;
     if (!path && !job->desc->source)
         fail(&whole->on_failure, SHALE_INVALID, "no source file to compile");

@@ -209,9 +209,13 @@ void diagnose_limit(unit *job, location at, const char *what, unsigned limit) {
     diagnose_fatal(job, at, "over the limit of %u %s", limit, what);
 }
 
+void diagnose_stop(unit *job) {
+    stop(job, SHALE_INVALID);
+}
+
 void diagnose_stop_on_errors(unit *job) {
     if (job->error_count)
-        stop(job, SHALE_INVALID);
+        diagnose_stop(job);
 }
 
 // Counts insertions, deletions, changes and swaps of neighbours, whatever the letters' case.

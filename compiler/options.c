@@ -204,7 +204,7 @@ static const flag_row flags[] = {
     {"-U NAME", undefine_macro, 0, "undefine a macro"},
     {"-I FOLDER", add_text, AT(include_folders), "search FOLDER for included files"},
     {"-HV YEAR", set_language, 0, "language: 2016, 2017, 2018, 2021 (default) or 202x"},
-    {"-P", turn_on, AT(preprocess_only), "only preprocess"},
+    {"-P", turn_on, AT(preprocess_only), "only preprocess; -P FILE is the same as -P -Fi FILE"},
     {"-Fi FILE", set_text, AT(output), "write the preprocessed text to FILE"},
     {"-M", turn_on, AT(dependencies_only), "only list the included files, as a make rule"},
     {"-MD", turn_on, AT(writes_dependencies), "also write that rule, beside the output"},
@@ -223,6 +223,7 @@ static const flag_row flags[] = {
     {"-denorm MODE", set_denorm, 0, "32-bit denormals: any, preserve or ftz"},
     {"-ffinite-math-only", turn_on, AT(finite_math), "min, max and clamp may assume no NaN"},
     {"-fno-finite-math-only", turn_off, AT(finite_math)},
+    {"-version", turn_on, AT(version_only), "print the version, and DXC's that it stands in for"},
     {"-auto-binding-space SET", set_number, AT(default_set), "the default descriptor set"},
     {"-fspv-target-env=ENV", set_environment, 0, "vulkan1.0 (default) to vulkan1.3"},
     {"-fspv-entrypoint-name=NAME", set_text, AT(entry_name), "the entry point's name in SPIR-V"},
@@ -271,7 +272,18 @@ static const flag_row flags[] = {
     ACCEPTED("-fspv-preserve-interface"), ACCEPTED("-fspv-reduce-load-size"),
     ACCEPTED("-fspv-fix-func-call-arguments"), ACCEPTED("-fspv-max-id N"),
     ACCEPTED("-fspv-print-all"), ACCEPTED("-fno-color-diagnostics"),
-    ACCEPTED("-fdiagnostics-format=STYLE"),
+    ACCEPTED("-fdiagnostics-format=STYLE"), ACCEPTED("-fcolor-diagnostics"), ACCEPTED("-O4"),
+    ACCEPTED("-opt-enable NAME"), ACCEPTED("-opt-disable NAME"), ACCEPTED("-opt-select NAME VALUE"),
+    ACCEPTED("-enable-payload-qualifiers"), ACCEPTED("-disable-lifetime-markers"),
+    ACCEPTED("-force_rootsig_ver PROFILE"), ACCEPTED("-pack_prefix_stable"),
+    ACCEPTED("-pack_optimized"), ACCEPTED("-select-validator NAME"), ACCEPTED("-verbose"),
+    ACCEPTED("-fnew-inlining-behavior"), ACCEPTED("-fdisable-loc-tracking"), ACCEPTED("-Cc"),
+    ACCEPTED("-Ni"), ACCEPTED("-No"), ACCEPTED("-Lx"), ACCEPTED("-Qstrip_reflect_from_dxil"),
+    ACCEPTED("-Qkeep_reflect_in_dxil"), ACCEPTED("-default-linkage NAME"),
+    ACCEPTED("-export-shaders-only"), ACCEPTED("-ffinite-loops"), ACCEPTED("-fno-finite-loops"),
+    REFUSED("-Odump"), REFUSED("-ftime-report"), REFUSED("-ftime-trace"), REFUSED("-recompile"),
+    REFUSED("-extractrootsignature"), REFUSED("-setrootsignature FILE"), REFUSED("-setprivate FILE"),
+    REFUSED("-binding-table-define NAME"), REFUSED("-import-binding-table FILE"),
     REFUSED("-Fc FILE"), REFUSED("-Fh FILE"), REFUSED("-Fd FILE"), REFUSED("-Fe FILE"),
     REFUSED("-Fre FILE"), REFUSED("-Frs FILE"), REFUSED("-Fsh FILE"), REFUSED("-Vn NAME"),
     REFUSED("-Gec"), REFUSED("-H"), REFUSED("-Vi"), REFUSED("-ast-dump"), REFUSED("-dumpbin"),
@@ -320,11 +332,13 @@ static const flag_row *find_flag(const char *word, const char **joined) {
     return best;
 }
 
-// DXC also takes /T for -T. A slash starts a path here, unless it starts a lone flag or /DA=B.
+// DXC also takes /T for -T, but here a slash may start a path. With a value joined to it, a word is
+// a flag only if it is /DA=B, or has no other slash and no dot.
 static const flag_row *flag_of(arena *memory, const char *word, const char **joined) {
     if (word[0] == '/') {
         const flag_row *flag = find_flag(word + 1, joined);
-        return !*joined || (word[1] == 'D' && strchr(word, '=')) ? flag : NULL;
+        return !*joined || !strpbrk(word + 1, "/.") || (word[1] == 'D' && strchr(word, '=')) ? flag
+                                                                                             : NULL;
     }
     if (word[0] != '-')
         return NULL;
@@ -334,22 +348,34 @@ static const flag_row *flag_of(arena *memory, const char *word, const char **joi
     return flag;
 }
 
-static void add_input(arena *memory, compile_options *options, const char *path) {
-    if (options->input)
+// Of two paths, one that directly follows -P is the output, as older versions of DXC had it.
+static void settle_input(arena *memory, compile_options *options, const string_list *paths,
+                         const char *after_preprocess) {
+    if (paths->count == 2 && after_preprocess && !options->output) {
+        options->output = after_preprocess;
+        options->input = paths->items[paths->items[0] == after_preprocess];
+        return;
+    }
+    if (paths->count > 1)
         fail(memory->on_failure, SHALE_INVALID, "one source file at a time, not '%s' and '%s'",
-             options->input, path);
-    options->input = path;
+             paths->items[0], paths->items[1]);
+    options->input = paths->count ? paths->items[0] : NULL;
 }
 
 void options_read(arena *memory, const char *const *arguments, size_t count,
                   compile_options *options) {
     *options = (compile_options){
         .entry = "main", .language = HLSL_2021, .spirv_version = SPIRV_1_0, .model_major = 6};
+    string_list paths = {0};
+    const char *after_preprocess = NULL;
     for (size_t i = 0; i < count; i++) {
         flag_use use = {memory, options};
         use.flag = flag_of(memory, arguments[i], &use.values[0]);
         if (!use.flag) {
-            add_input(memory, options, arguments[i]);
+            PUSH(memory, paths, arguments[i]);
+            if (i && options->preprocess_only &&
+                (strcmp(arguments[i - 1], "-P") == 0 || strcmp(arguments[i - 1], "/P") == 0))
+                after_preprocess = arguments[i];
             continue;
         }
         size_t wanted = use.values[0] ? 0 : separate_value_count(use.flag);
@@ -360,7 +386,9 @@ void options_read(arena *memory, const char *const *arguments, size_t count,
             use.values[value] = arguments[++i];
         use.flag->apply(&use);
     }
-    if (!options->profile && !options->preprocess_only && !options->dependencies_only)
+    settle_input(memory, options, &paths, after_preprocess);
+    if (!options->profile && !options->preprocess_only && !options->dependencies_only &&
+        !options->version_only)
         fail(memory->on_failure, SHALE_INVALID, "no profile: name one, as in -T ps_6_0");
     if (options->native_16bit && options->profile && options->model_minor < 2)
         fail(memory->on_failure, SHALE_INVALID,

@@ -17,6 +17,7 @@ typedef enum layout_flavor { LAYOUT_DEFAULT, LAYOUT_DX, LAYOUT_GL, LAYOUT_SCALAR
 typedef enum denorm_mode { DENORM_ANY, DENORM_PRESERVE, DENORM_FLUSH } denorm_mode;
 
 enum { HLSL_2021 = 2021, HLSL_202X = 2029, ALL_SPACES = -1 };
+enum { DXC_MAJOR = 1, DXC_MINOR = 8, DXC_RELEASE = 2505 }; // the version that shale stands in for
 enum { SPIRV_1_0 = 0x10000, SPIRV_1_3 = 0x10300, SPIRV_1_4 = 0x10400 };
 enum { SPIRV_1_5 = 0x10500, SPIRV_1_6 = 0x10600 };
 
@@ -50,7 +51,7 @@ typedef struct compile_options {
     uint32_t default_set, globals_binding, globals_set;
     bool binds_globals, shifts_automatic_bindings;
 
-    bool preprocess_only, dependencies_only, writes_dependencies;
+    bool version_only, preprocess_only, dependencies_only, writes_dependencies;
     bool debug_lines, reflect, native_16bit, row_major, ieee_strict, finite_math;
     bool warnings_are_errors, no_warnings;
     bool invert_y, dx_position_w, subtract_base_vertex, subtract_base_instance;

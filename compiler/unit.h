@@ -110,6 +110,7 @@ void diagnose_note(unit *job, location at, const char *format, ...) PRINTF_LIKE(
 _Noreturn void diagnose_fatal(unit *job, location at, const char *format, ...) PRINTF_LIKE(3, 4);
 _Noreturn void diagnose_unsupported(unit *job, location at, const char *feature);
 _Noreturn void diagnose_limit(unit *job, location at, const char *what, unsigned limit);
+_Noreturn void diagnose_stop(unit *job); // after an error
 void diagnose_stop_on_errors(unit *job);
 
 // Finds the name nearest to a misspelt one: offer each candidate, then ask for the hint.

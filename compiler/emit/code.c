@@ -179,6 +179,7 @@ const char *emit_stage_names(emitter *out, unsigned stages) {
 bool emit_require_stage(emitter *out, unsigned stages, const char *what) {
     if (stages & 1u << out->options->stage)
         return true;
+    emit_ask_to_specialize(out);
     diagnose_error(out->job, out->at, "'%s' is allowed only in a %s shader, not in a %s shader",
                    what, emit_stage_names(out, stages), options_stage_name(out->options->stage));
     return false;

@@ -6,6 +6,11 @@
 // emitted. A function is emitted once for each combination of its arguments' origins, so most
 // accesses have one origin and are direct; the others become a switch on the handle. If a variable
 // gains an origin after it was read, as in a loop, the whole module is emitted again.
+//
+// DXC judges a shader only after inlining and folding, so engines leave code that the stage cannot
+// run behind arguments that are always false. On meeting such code, the module is emitted again,
+// specialized: a function is emitted once for each combination of its arguments' known values, and
+// the branches that those rule out are left out.
 #pragma once
 
 #include "compiler/emit/module.h"
@@ -30,7 +35,7 @@ typedef struct origin_cell {
 typedef struct origin_state {
     map sets, cells, identities;
     unsigned pass;
-    bool is_stale;
+    bool is_stale, wants_specializing;
 } origin_state;
 
 typedef struct rvalue {
@@ -119,7 +124,8 @@ typedef struct function_state {
     const void *identity; // the function and its arguments' origins, the same in every pass
     spv_words head, variables, code;
     lvalue *locals;
-    bool is_open; // code can be reached here
+    const ast_expr **known; // the parameters' values, or NULL for each that is not known
+    bool is_open;           // code can be reached here
     uint32_t line_position;
     jump_target *on_break, *on_continue;
 } function_state;
@@ -139,8 +145,9 @@ typedef struct emitter {
     origin_state *origins;
     spv_module module;
     function_state *now;
-    location at;                         // of the code being emitted
-    location declared_at, unassigned_at; // of the next global; of a resource without origins
+    location at;                              // of the code being emitted
+    location declared_at;                     // of the next global
+    location unassigned_read, unassigned_use; // the first of each, of a resource without origins
     const char *line_path;
     uint32_t line_path_id;
     unsigned depth;
@@ -157,8 +164,16 @@ typedef struct emitter {
     ARRAY(builtin_variable) builtins;
     struct stage_interface *stage;
     uint32_t entry_id;
-    bool uses_interlock;
+    bool uses_interlock, specializes;
 } emitter;
+
+// emit.c
+// Asks for a specialized pass, unless this is one. The rest of this pass then reports nothing.
+void emit_ask_to_specialize(emitter *out);
+// Returns NULL unless the node is a constant, or this pass specializes and knows its value.
+const ast_expr *emit_known(emitter *out, const ast_expr *node);
+// The same, but where the value is known this also emits whatever else the node does.
+const ast_expr *emit_if_known(emitter *out, const ast_expr *node);
 
 // code.c
 uint32_t emit_raw(emitter *out, SpvOp opcode, uint32_t type, spv_span operands);

@@ -1,5 +1,6 @@
 // Expressions, as values and as places.
 #include "compiler/emit/emit.h"
+#include "compiler/tree/constant.h"
 
 // By scalar_family.
 static const SpvOp binary_opcodes[TOKEN_KIND_COUNT][4] = {
@@ -128,8 +129,22 @@ static bool is_trivial(const ast_expr *node, int budget) {
     return is_pure;
 }
 
+static rvalue emit_known_choice(emitter *out, const ast_expr *node, bool holds) {
+    rvalue both[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        const ast_expr *branch = node->operands[1 + i];
+        if (i == !holds || (node->kind == EXPR_SELECT && evaluate_has_effects(branch)))
+            both[i] = emit_expression(out, branch);
+    }
+    return both[!holds];
+}
+
 static rvalue emit_choice(emitter *out, const ast_expr *node) {
     enum { TRIVIAL_DEPTH = 2 };
+    const ast_expr *known =
+        node->operands[0]->type->leaf_count == 1 ? emit_if_known(out, node->operands[0]) : NULL;
+    if (known)
+        return emit_known_choice(out, node, ast_scalar_at(known, 0).bits);
     rvalue test = emit_expression(out, node->operands[0]);
     bool is_number = type_is_numeric(node->type);
     if (node->kind == EXPR_CONDITION &&

@@ -15,6 +15,7 @@ typedef struct passed_argument {
     enum { PASS_VALUE, PASS_POINTER, PASS_ADDRESS } manner;
     rvalue contents;
     lvalue place;
+    const ast_expr *known; // its value, if the callee is specialized for that
 } passed_argument;
 
 void function_begin(emitter *out, function_state *state, uint32_t id, const hlsl_type *result,
@@ -95,6 +96,7 @@ static void receive_argument(emitter *out, const passed_argument *argument) {
             spv_name(&out->module, local->root, parameter->name->text);
     } else {
         rvalue received = argument->contents;
+        out->now->known[parameter->index] = argument->known;
         received.id = receive(out, emit_type(out, parameter->type));
         *local = emit_local(out, parameter->type, parameter);
         emit_line(out, parameter->at);
@@ -119,7 +121,8 @@ static void define_instance(emitter *out, const ast_function *function, const vo
     for (size_t i = 0; i < ids.count; i++)
         PUSH(out->memory, types, out->module.results.items[ids.items[i]].type);
     function_state state = {function, .identity = identity,
-                            .locals = NEW_ARRAY(out->memory, lvalue, function->local_count)};
+                            .locals = NEW_ARRAY(out->memory, lvalue, function->local_count),
+                            .known = NEW_ARRAY(out->memory, const ast_expr *, count)};
     bool stays = attribute_find(function->result.attributes, ATTRIBUTE_NOINLINE);
     spv_name(&out->module, id, function->name->text);
     emit_apply_attributes(out, function->result.attributes, 0);
@@ -165,6 +168,9 @@ static void describe(emitter *out, passed_argument *argument, instance_key *orig
                      instance_key *details, spv_words *ids) {
     lvalue *place = &argument->place;
     PUSH(out->memory, *origins, argument->manner);
+    PUSH(out->memory, *origins, argument->known != NULL);
+    for (uint32_t leaf = 0; argument->known && leaf < argument->known->type->leaf_count; leaf++)
+        PUSH(out->memory, *origins, ast_scalar_at(argument->known, leaf).bits);
     if (argument->manner != PASS_ADDRESS) {
         for (uint32_t slot = 0; slot < argument->parameter->type->slot_count; slot++)
             PUSH(out->memory, *origins, (uintptr_t)argument->contents.origins[slot]);
@@ -296,18 +302,18 @@ rvalue function_call_node(emitter *out, const ast_expr *node) {
     }
     call_argument *given = NEW_ARRAY(out->memory, call_argument, node->count);
     passed_argument *arguments = NEW_ARRAY(out->memory, passed_argument, node->count);
-    bool copies_self = false;
     for (size_t i = 0; i < node->count; i++) {
         const ast_variable *parameter = parameter_at(function, i);
         if (parameter->modifiers & MODIFIER_OUT)
             given[i].place = emit_place(out, node->operands[i]);
         else
             given[i].contents = emit_expression(out, node->operands[i]);
-        copies_self |= parameter == function->self;
         if (parameter != function->self)
             arguments[i] = prepare(out, function, parameter, &given[i]);
+        if (out->specializes && !(parameter->modifiers & MODIFIER_OUT) && !parameter->is_assigned)
+            arguments[i].known = emit_known(out, node->operands[i]);
     }
-    if (copies_self) // last, since the arguments may have changed the object
+    if (function->self) // last, since the arguments may have changed the object
         arguments[0] = prepare(out, function, function->self, &given[0]);
     emit_line(out, node->at);
     return call_passed(out, function, given, arguments, node->count);

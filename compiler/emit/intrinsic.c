@@ -77,6 +77,18 @@ static rvalue lower_method(intrinsic_call *call, bool has_sampler) {
     return objects.result;
 }
 
+// A texel offset should be a constant, which it may become once its function is specialized.
+static rvalue emit_argument(const intrinsic_call *call, size_t index, const ast_expr *operand) {
+    emitter *out = call->out;
+    const intrinsic_signature *signature = call->use->signature;
+    if (operand->kind == EXPR_CONSTANT || index >= signature->count ||
+        strncmp(signature->parameters[index].name, "offset", strlen("offset")) != 0)
+        return emit_expression(out, operand);
+    emit_ask_to_specialize(out);
+    const ast_expr *known = emit_if_known(out, operand);
+    return emit_expression(out, known ? known : operand);
+}
+
 rvalue emit_intrinsic(emitter *out, const ast_expr *node) {
     const intrinsic_use *use = node->intrinsic;
     bool is_method = use->row->needs, has_sampler = false;
@@ -93,7 +105,7 @@ rvalue emit_intrinsic(emitter *out, const ast_expr *node) {
             call.places = call.places ? call.places : NEW_ARRAY(out->memory, lvalue, call.count);
             call.places[i] = emit_place(out, operand);
         } else {
-            call.arguments[i] = emit_expression(out, operand);
+            call.arguments[i] = emit_argument(&call, i, operand);
         }
     }
     emit_line(out, node->at);

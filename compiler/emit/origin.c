@@ -91,7 +91,8 @@ static void open_switch(emitter *out, origin_cases *cases) {
 bool origin_next(emitter *out, origin_cases *cases) {
     const origin_set *origins = cases->resource.origins;
     if (!origins) {
-        out->unassigned_at = out->unassigned_at.position ? out->unassigned_at : out->at;
+        location *first = has_result(cases) ? &out->unassigned_read : &out->unassigned_use;
+        *first = first->position ? *first : out->at;
         if (has_result(cases))
             cases->result = emit_zero(out, cases->result.type);
         return false;

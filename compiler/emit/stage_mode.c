@@ -206,6 +206,7 @@ void stage_require_derivatives(emitter *out, const char *what) {
     if (!emit_require_stage(out, 1 << STAGE_PIXEL | 1 << STAGE_COMPUTE, what) ||
         out->options->stage == STAGE_PIXEL)
         return;
+    emit_ask_to_specialize(out);
     const uint32_t *size = entry_attribute(out, ATTRIBUTE_NUMTHREADS)->numbers;
     bool is_linear = size[0] % 4 == 0 && size[1] == 1 && size[2] == 1;
     if (!is_linear && (size[0] % 2 || size[1] % 2))

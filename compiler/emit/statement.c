@@ -13,9 +13,10 @@ static uint32_t selection_control(const ast_stmt *statement) {
 }
 
 static void emit_if_statement(emitter *out, const ast_stmt *statement) {
-    if (statement->value->kind == EXPR_CONSTANT) {
+    const ast_expr *known = emit_if_known(out, statement->value);
+    if (known) {
         const ast_stmt *taken =
-            ast_scalar_at(statement->value, 0).bits ? statement->body : statement->otherwise;
+            ast_scalar_at(known, 0).bits ? statement->body : statement->otherwise;
         if (taken)
             emit_statement(out, taken);
         return;
@@ -86,8 +87,42 @@ static void emit_loop(emitter *out, const ast_stmt *statement) {
     emit_arrive(out, &loop.merge);
 }
 
+// The position of the label that a known value selects, or the number of children if none does.
+static size_t selected_label(const stmt_list *children, const ast_expr *known) {
+    size_t fallback = children->count;
+    for (size_t i = 0; i < children->count; i++) {
+        const ast_stmt *child = children->items[i];
+        if (child->kind == STMT_LABEL && !child->value)
+            fallback = i;
+        else if (child->kind == STMT_LABEL &&
+                 ast_scalar_at(child->value, 0).bits == ast_scalar_at(known, 0).bits)
+            return i;
+    }
+    return fallback;
+}
+
+// The switch stays, with only a default, as something for "break" to leave.
+static void emit_known_switch(emitter *out, const stmt_list *children, const ast_expr *known) {
+    jump_target merge = new_target(out), only = new_target(out);
+    jump_target *outer_break = out->now->on_break;
+    emit_effect(out, SpvOpSelectionMerge, WORDS(merge.label, SpvSelectionControlMaskNone));
+    emit_terminator(out, SpvOpSwitch, WORDS(emit_uint(out, 0), only.label));
+    emit_label(out, only.label);
+    out->now->on_break = &merge;
+    for (size_t i = selected_label(children, known); i < children->count; i++)
+        emit_statement(out, children->items[i]);
+    out->now->on_break = outer_break;
+    emit_jump(out, &merge);
+    emit_arrive(out, &merge);
+}
+
 static void emit_switch(emitter *out, const ast_stmt *statement) {
     const stmt_list *children = &statement->children;
+    const ast_expr *known = emit_if_known(out, statement->value);
+    if (known) {
+        emit_known_switch(out, children, known);
+        return;
+    }
     rvalue selector = emit_expression(out, statement->value);
     jump_target merge = new_target(out), *outer_break = out->now->on_break;
     uint32_t *labels = NEW_ARRAY(out->memory, uint32_t, children->count);

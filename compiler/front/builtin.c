@@ -33,7 +33,7 @@ static const struct {
     {"extern", MODIFIER_WITHOUT_EFFECT},
     {"inline", MODIFIER_WITHOUT_EFFECT},
     {"shared", MODIFIER_WITHOUT_EFFECT},
-    {"uniform", MODIFIER_WITHOUT_EFFECT},
+    {"uniform", MODIFIER_UNIFORM},
     {"volatile", MODIFIER_WITHOUT_EFFECT},
 };
 

@@ -123,13 +123,14 @@ static ast_expr *object_for(parser *front, const ast_function *function, const c
     ast_expr *object = call->object ? call->object : check_self(front, call->at);
     ast_expr *part =
         check_has_failed(object) ? object : check_as_base(front, object, function->self->type);
+    check_mark_assigned(object);
     return part ? part
                 : parser_error(front, call->at, "'%s' needs an object of type '%s'",
                                call->name->text, parser_spell(front, function->self->type));
 }
 
 // An "out" argument keeps its own type, and emit/ converts it each way.
-static ast_expr *build_call(parser *front, ast_function *function, const call_site *call) {
+ast_expr *check_chosen_call(parser *front, ast_function *function, const call_site *call) {
     expr_list operands = {0};
     if (function->self)
         PUSH(front->job->memory, operands, object_for(front, function, call));
@@ -187,7 +188,7 @@ ast_expr *check_call(parser *front, const name_symbol *callee, const call_site *
         return check_intrinsic(front, call);
     if (best.cost == COST_IMPOSSIBLE || is_ambiguous)
         return report_overloads(front, callee, call, &best);
-    return build_call(front, best.function, call);
+    return check_chosen_call(front, best.function, call);
 }
 
 // Looks in the namespaces of the arguments' structs.
@@ -218,8 +219,8 @@ ast_expr *check_method(parser *front, call_site *call) {
                                call->arguments, call->at);
 }
 
-ast_expr *check_operator_call(parser *front, const char *spelling, ast_expr *object,
-                              expr_list arguments, location at) {
+ast_expr *check_overloaded_operator(parser *front, const char *spelling, ast_expr *object,
+                                    expr_list arguments, location at) {
     unit *job = front->job;
     if (check_has_failed(object))
         return object;
@@ -238,6 +239,15 @@ ast_expr *check_operator_call(parser *front, const char *spelling, ast_expr *obj
         PUSH(job->memory, call.arguments, *argument);
     if ((symbol = check_find_by_arguments(&call)) || (symbol = scope_find(front, call.name)))
         return check_call(front, symbol, &call);
+    return NULL;
+}
+
+ast_expr *check_operator_call(parser *front, const char *spelling, ast_expr *object,
+                              expr_list arguments, location at) {
+    unit *job = front->job;
+    ast_expr *node = check_overloaded_operator(front, spelling, object, arguments, at);
+    if (node)
+        return node;
     return parser_error(
         front, at, "'%s' has no operator '%s'%s", parser_spell(front, object->type), spelling,
         arguments.count == 1

@@ -5,6 +5,7 @@
 #define COST_PROMOTION ((uint64_t)1 << 20)
 #define COST_CONVERSION ((uint64_t)1 << 32)
 #define COST_TRUNCATION ((uint64_t)1 << 44)
+#define COST_OPERATOR ((uint64_t)1 << 54)
 
 ast_expr *check_node(parser *front, expr_kind kind, const hlsl_type *type, location at,
                      size_t count, ast_expr *const *operands) {
@@ -72,7 +73,7 @@ static bool have_same_leaves(const hlsl_type *first, const hlsl_type *second) {
     return same;
 }
 
-uint64_t check_cost(const parser *front, const hlsl_type *from, const hlsl_type *to) {
+static uint64_t standard_cost(const parser *front, const hlsl_type *from, const hlsl_type *to) {
     if (from == to || from->kind == TYPE_ERROR || to->kind == TYPE_ERROR)
         return 0;
     if (type_is_numeric(from) && type_is_numeric(to)) {
@@ -87,7 +88,7 @@ uint64_t check_cost(const parser *front, const hlsl_type *from, const hlsl_type 
     if (derives_from(from, to))
         return COST_CONVERSION + from->depth - to->depth;
     if (from->kind == TYPE_ARRAY && to->kind == TYPE_ARRAY && from->length == to->length) {
-        uint64_t cost = check_cost(front, from->element, to->element);
+        uint64_t cost = standard_cost(front, from->element, to->element);
         if (from->element->leaf_count == to->element->leaf_count && cost != COST_IMPOSSIBLE)
             return cost + 1;
     }
@@ -100,6 +101,50 @@ uint64_t check_cost(const parser *front, const hlsl_type *from, const hlsl_type 
                    : COST_IMPOSSIBLE;
     bool is_lax = front->job->options.language < HLSL_2021;
     return is_lax && have_same_leaves(from, to) ? 2 * COST_CONVERSION : COST_IMPOSSIBLE;
+}
+
+// The conversion operator, of a struct or its bases, whose result is nearest to `to`; else NULL.
+static ast_function *find_conversion(const parser *front, const hlsl_type *from,
+                                     const hlsl_type *to, uint64_t *cost) {
+    ast_function *best = NULL;
+    *cost = COST_IMPOSSIBLE;
+    if (from->kind != TYPE_STRUCT)
+        return NULL;
+    FOR_EACH (conversion, from->record->conversions) {
+        uint64_t own = standard_cost(front, (*conversion)->result.type, to);
+        if (own < *cost) {
+            best = *conversion;
+            *cost = own;
+        }
+    }
+    FOR_EACH (field, from->record->fields)
+        if (!best && (*field)->is_base)
+            best = find_conversion(front, (*field)->type, to, cost);
+    return best;
+}
+
+// Returns the node itself if no conversion operator applies.
+static ast_expr *call_conversion(parser *front, ast_expr *node, const hlsl_type *to) {
+    uint64_t cost;
+    ast_function *conversion =
+        derives_from(node->type, to) ? NULL : find_conversion(front, node->type, to, &cost);
+    return conversion ? check_chosen_call(front, conversion,
+                                          &(call_site){conversion->name, node->at, node})
+                      : node;
+}
+
+ast_expr *check_as_number(parser *front, ast_expr *node) {
+    const ast_record *record = node->type->kind == TYPE_STRUCT ? node->type->record : NULL;
+    if (!record || record->conversions.count != 1)
+        return node;
+    const hlsl_type *result = record->conversions.items[0]->result.type;
+    return type_is_numeric(result) ? call_conversion(front, node, result) : node;
+}
+
+uint64_t check_cost(const parser *front, const hlsl_type *from, const hlsl_type *to) {
+    uint64_t cost = standard_cost(front, from, to);
+    return cost == COST_IMPOSSIBLE && find_conversion(front, from, to, &cost) ? cost + COST_OPERATOR
+                                                                              : cost;
 }
 
 ast_expr *check_as_base(parser *front, ast_expr *object, const hlsl_type *base) {
@@ -182,12 +227,13 @@ static ast_expr *apply_conversion(parser *front, ast_expr *node, const hlsl_type
 }
 
 ast_expr *check_convert(parser *front, ast_expr *node, const hlsl_type *to) {
+    node = call_conversion(front, node, to);
     const hlsl_type *from = node->type;
     if (from == to || from->kind == TYPE_ERROR)
         return node;
     if (to->kind == TYPE_ERROR)
         return check_failed(front);
-    uint64_t cost = check_cost(front, from, to);
+    uint64_t cost = standard_cost(front, from, to);
     if (cost == COST_IMPOSSIBLE)
         return parser_error(front, node->at, "cannot convert from '%s' to '%s'",
                             parser_spell(front, check_concrete(front, node)->type),
@@ -206,6 +252,7 @@ static bool is_data(const hlsl_type *type) {
 }
 
 ast_expr *check_cast(parser *front, ast_expr *node, const hlsl_type *to, location at) {
+    node = call_conversion(front, node, to);
     if (node->type == to || check_has_failed(node))
         return node;
     if (to->kind == TYPE_ERROR)

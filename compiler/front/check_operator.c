@@ -36,11 +36,16 @@ static bool is_bitwise(token_kind operation) {
 }
 
 ast_expr *check_unary(parser *front, token_kind operation, ast_expr *operand, location at) {
+    if (operand->type->kind == TYPE_STRUCT) {
+        ast_expr *call = check_overloaded_operator(front, token_spelling(operation), operand,
+                                                   (expr_list){0}, at);
+        if (call)
+            return call;
+        operand = check_as_number(front, operand);
+    }
     const hlsl_type *type = operand->type;
     if (check_has_failed(operand))
         return operand;
-    if (type->kind == TYPE_STRUCT)
-        return check_operator_call(front, token_spelling(operation), operand, (expr_list){0}, at);
     if (!type_is_numeric(type) || (is_bitwise(operation) && type_family(type) == FAMILY_FLOAT))
         return parser_error(front, at, "invalid operand to '%s': '%s'", token_spelling(operation),
                             parser_spell(front, check_concrete(front, operand)->type));
@@ -98,9 +103,14 @@ ast_expr *check_binary(parser *front, token_kind operation, ast_expr *left, ast_
                        location at) {
     if (check_has_failed(left) || check_has_failed(right))
         return check_failed(front);
-    if (left->type->kind == TYPE_STRUCT || right->type->kind == TYPE_STRUCT)
-        return check_operator_call(front, token_spelling(operation), left, (expr_list){&right, 1},
-                                   at);
+    if (left->type->kind == TYPE_STRUCT || right->type->kind == TYPE_STRUCT) {
+        ast_expr *call = check_overloaded_operator(front, token_spelling(operation), left,
+                                                   (expr_list){&right, 1}, at);
+        if (call)
+            return call;
+        left = check_as_number(front, left);
+        right = check_as_number(front, right);
+    }
     const hlsl_type *type = operation_type(front, operation, left, right, at);
     if (!type)
         return check_failed(front);
@@ -167,7 +177,15 @@ ast_expr *check_choice(parser *front, bool evaluates_both, ast_expr *const opera
     return CHECK_NODE(front, EXPR_CONDITION, type, at, test, yes, no);
 }
 
+void check_mark_assigned(const ast_expr *place) {
+    while (place->kind >= EXPR_FIELD && place->kind <= EXPR_SWIZZLE)
+        place = place->operands[0];
+    if (place->kind == EXPR_VARIABLE)
+        place->variable->is_assigned = true;
+}
+
 bool check_writable(parser *front, const ast_expr *target) {
+    check_mark_assigned(target);
     if (target->is_writable || check_has_failed(target))
         return target->is_writable;
     const ast_expr *root = target;
@@ -200,6 +218,7 @@ ast_expr *check_assignment(parser *front, token_kind operation, ast_expr *target
     if (operation == TOKEN_ASSIGN) {
         source = check_convert(front, source, target->type);
     } else {
+        source = check_as_number(front, source);
         const hlsl_type *type = operation_type(front, operation, target, source, at);
         if (!type)
             return check_failed(front);

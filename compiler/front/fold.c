@@ -1,20 +1,11 @@
-// Constant folding: integers, bools, conversions, and the float arithmetic whose bits are the same
-// in every mode. Anything that meets a NaN or a denormal is left for run time.
+// Folds each node as it is built, and finds the constants that the language demands.
 #include "compiler/front/front.h"
-
-#include <float.h>
-#include <math.h>
-
-static ast_expr *make_constant(parser *front, const ast_expr *like, const scalar_value *scalars) {
-    ast_expr *node = check_node(front, EXPR_CONSTANT, like->type, like->at, 0, NULL);
-    node->scalars = scalars;
-    return node;
-}
+#include "compiler/tree/constant.h"
 
 ast_expr *fold_scalar(parser *front, scalar_kind kind, scalar_value value, location at) {
     value = scalar_narrow(value, kind);
-    return make_constant(front, &(ast_expr){.type = type_scalar(front->job, kind), .at = at},
-                         arena_copy(front->job->memory, &value, sizeof value));
+    return constant_create(front->job, type_scalar(front->job, kind), at,
+                           arena_copy(front->job->memory, &value, sizeof value));
 }
 
 const ast_expr *fold_constant_of(const ast_expr *node) {
@@ -32,187 +23,41 @@ const ast_expr *fold_constant_of(const ast_expr *node) {
     return node->kind == EXPR_CONSTANT ? node : NULL;
 }
 
-static bool is_plain_float(double value, scalar_kind kind) {
-    return !isnan(value) && (hlsl_scalars[kind].bits != 32 || value == 0 || fabs(value) > FLT_MIN);
-}
-
-static bool compare(token_kind operation, bool less, bool equal, scalar_value *result) {
-    switch (operation) {
-    case TOKEN_EQUAL: result->bits = equal; return true;
-    case TOKEN_NOT_EQUAL: result->bits = !equal; return true;
-    case TOKEN_LESS: result->bits = less; return true;
-    case TOKEN_LESS_EQUAL: result->bits = less || equal; return true;
-    case TOKEN_GREATER: result->bits = !less && !equal; return true;
-    case TOKEN_GREATER_EQUAL: result->bits = !less; return true;
-    default: return false;
-    }
-}
-
-// A double holds enough bits that rounding it again to float or half is still correct.
-static bool fold_real(token_kind operation, scalar_kind kind, double left, double right,
-                      scalar_value *result) {
-    if (!is_plain_float(left, kind) || !is_plain_float(right, kind))
-        return false;
-    switch (operation) {
-    case TOKEN_PLUS: result->real = left + right; break;
-    case TOKEN_MINUS: result->real = left - right; break;
-    case TOKEN_STAR: result->real = left * right; break;
-    case TOKEN_SLASH: result->real = left / right; break;
-    default: return compare(operation, left < right, left == right, result);
-    }
-    return is_plain_float(result->real, kind);
-}
-
-static bool fold_integer(token_kind operation, scalar_kind kind, scalar_value left,
-                         scalar_value right, scalar_value *result) {
-    bool is_signed = hlsl_scalars[kind].family == FAMILY_SIGNED;
-    uint64_t count = right.bits & (hlsl_scalars[kind].bits - 1u);
-    switch (operation) {
-    case TOKEN_PLUS: result->bits = left.bits + right.bits; return true;
-    case TOKEN_MINUS: result->bits = left.bits - right.bits; return true;
-    case TOKEN_STAR: result->bits = left.bits * right.bits; return true;
-    case TOKEN_LOGICAL_AND:
-    case TOKEN_AND: result->bits = left.bits & right.bits; return true;
-    case TOKEN_LOGICAL_OR:
-    case TOKEN_OR: result->bits = left.bits | right.bits; return true;
-    case TOKEN_XOR: result->bits = left.bits ^ right.bits; return true;
-    case TOKEN_SHIFT_LEFT: result->bits = left.bits << count; return true;
-    case TOKEN_SHIFT_RIGHT:
-        result->bits = is_signed ? (uint64_t)(left.integer >> count) : left.bits >> count;
-        return true;
-    case TOKEN_SLASH:
-    case TOKEN_PERCENT:
-        if (right.bits == 0)
-            return false;
-        result->bits = !is_signed            ? left.bits / right.bits
-                       : right.integer == -1 ? -left.bits
-                                             : (uint64_t)(left.integer / right.integer);
-        if (operation == TOKEN_PERCENT)
-            result->bits = left.bits - result->bits * right.bits;
-        return true;
-    default:
-        return compare(operation, is_signed ? left.integer < right.integer : left.bits < right.bits,
-                       left.bits == right.bits, result);
-    }
-}
-
-static bool fold_binary(token_kind operation, scalar_kind kind, scalar_value left,
-                        scalar_value right, scalar_value *result) {
-    return hlsl_scalars[kind].family == FAMILY_FLOAT
-               ? fold_real(operation, kind, left.real, right.real, result)
-               : fold_integer(operation, kind, left, right, result);
-}
-
-static scalar_value negated(scalar_value value, scalar_kind kind) {
-    return hlsl_scalars[kind].family == FAMILY_FLOAT ? (scalar_value){.real = -value.real}
-                                                     : (scalar_value){-value.bits};
-}
-
-// Only the intrinsics that sizes and cases are commonly made of, on integers.
-static bool fold_intrinsic(const char *name, scalar_kind kind, const scalar_value *given,
-                           scalar_value *result) {
-    scalar_value less;
-    if (hlsl_scalars[kind].family == FAMILY_FLOAT)
-        return false;
-    fold_integer(TOKEN_LESS, kind, given[0], given[1], &less);
-    if (strcmp(name, "abs") == 0)
-        *result = less.bits ? negated(given[0], kind) : given[0];
-    else if (strcmp(name, "min") == 0 || strcmp(name, "max") == 0)
-        *result = given[less.bits == (name[1] == 'a')];
-    else
-        return false;
-    return true;
-}
-
-static bool fold_leaf(const ast_expr *node, const ast_expr *const *operands, uint32_t leaf,
-                      scalar_value *result) {
-    const hlsl_type *first = operands[0]->type;
-    scalar_value given[3] = {0};
-    switch (node->kind) {
-    case EXPR_FIELD:
-        *result = ast_scalar_at(operands[0], node->variable->first_leaf + leaf);
-        return true;
-    case EXPR_INDEX: {
-        uint64_t index = ast_scalar_at(operands[1], 0).bits;
-        if (index >= first->leaf_count / node->type->leaf_count)
-            return false;
-        *result = ast_scalar_at(operands[0], index * node->type->leaf_count + leaf);
-        return true;
-    }
-    case EXPR_SWIZZLE:
-        *result =
-            ast_scalar_at(operands[0], node->components[leaf] / MAX_COMPONENTS * first->columns +
-                                           node->components[leaf] % MAX_COMPONENTS);
-        return true;
-    case EXPR_CONVERT:
-        *result =
-            scalar_convert(ast_scalar_at(operands[0], type_source_leaf(first, node->type, leaf)),
-                           first->scalar, node->type->scalar);
-        return true;
-    default: break;
-    }
-    for (size_t i = 0; i < node->count; i++)
-        given[i] = ast_scalar_at(operands[i], operands[i]->type->leaf_count == 1 ? 0 : leaf);
-    switch (node->kind) {
-    case EXPR_UNARY:
-        *result = node->operation == TOKEN_MINUS   ? negated(given[0], first->scalar)
-                  : node->operation == TOKEN_TILDE ? (scalar_value){~given[0].bits}
-                                                   : (scalar_value){!given[0].bits};
-        return true;
-    case EXPR_BINARY:
-        return fold_binary(node->operation, first->scalar, given[0], given[1], result);
-    case EXPR_SELECT: *result = given[0].bits ? given[1] : given[2]; return true;
-    default: return fold_intrinsic(node->intrinsic->name, first->scalar, given, result);
-    }
-}
-
-static scalar_value flattened(scalar_value value, scalar_kind from, const hlsl_type *whole,
-                              uint32_t leaf) {
-    const ast_variable *field;
-    const hlsl_type *type = type_leaf(whole, leaf, &field);
-    value = scalar_convert(value, from, type->scalar);
-    unsigned spare = field && field->bit_width ? 64 - field->bit_width : 0;
-    value.bits <<= spare;
-    return type_family(type) == FAMILY_SIGNED ? (scalar_value){.integer = value.integer >> spare}
-                                              : (scalar_value){value.bits >> spare};
-}
-
-static ast_expr *fold_flatten(parser *front, ast_expr *node) {
+// Intrinsics on floats are left for run time, unless a constant is demanded.
+ast_expr *fold_node(parser *front, ast_expr *node) {
+    if (node->kind == EXPR_INTRINSIC && type_family(node->intrinsic->generic) == FAMILY_FLOAT)
+        return node;
     for (size_t i = 0; i < node->count; i++)
         if (!fold_constant_of(node->operands[i]))
             return node;
-    bool fills = node->count == 1 && node->operands[0]->type->leaf_count == 1;
-    if (node->type->leaf_count == 0 ||
-        (fills && ast_scalar_at(fold_constant_of(node->operands[0]), 0).bits == 0))
-        return make_constant(front, node, NULL);
-    scalar_value *scalars = NEW_ARRAY(front->job->memory, scalar_value, node->type->leaf_count);
-    for (uint32_t leaf = 0, part = 0; leaf < node->type->leaf_count; part += !fills) {
-        const ast_expr *source = fold_constant_of(node->operands[part]);
-        for (uint32_t i = 0; i < source->type->leaf_count && leaf < node->type->leaf_count;
-             i++, leaf++)
-            scalars[leaf] = flattened(ast_scalar_at(source, i),
-                                      type_leaf(source->type, i, NULL)->scalar, node->type, leaf);
-    }
-    return make_constant(front, node, scalars);
+    const ast_expr **operands = NEW_ARRAY(front->job->memory, const ast_expr *, node->count);
+    for (size_t i = 0; i < node->count; i++)
+        operands[i] = fold_constant_of(node->operands[i]);
+    ast_expr *constant = constant_apply(front->job, node, operands);
+    return constant ? constant : node;
 }
 
-ast_expr *fold_node(parser *front, ast_expr *node) {
-    const ast_expr *operands[3];
-    if (node->type->resource_count)
-        return node;
-    if (node->kind == EXPR_FLATTEN)
-        return fold_flatten(front, node);
-    if (node->count == 0 || node->count > COUNT_OF(operands) || node->type->leaf_count == 0)
-        return node;
-    for (size_t i = 0; i < node->count; i++)
-        if (!(operands[i] = fold_constant_of(node->operands[i])))
-            return node;
-    scalar_value *scalars = NEW_ARRAY(front->job->memory, scalar_value, node->type->leaf_count);
-    for (uint32_t leaf = 0; leaf < node->type->leaf_count; leaf++) {
-        if (!fold_leaf(node, operands, leaf, &scalars[leaf]))
-            return node;
-        if (type_is_numeric(node->type))
-            scalars[leaf] = scalar_narrow(scalars[leaf], node->type->scalar);
-    }
-    return make_constant(front, node, scalars);
+bool fold_integer(parser *front, const ast_expr *node, int64_t *value) {
+    const hlsl_type *type = node->type;
+    bool is_whole =
+        type_is_numeric(type) && type->leaf_count == 1 && type_family(type) != FAMILY_FLOAT;
+    const ast_expr *constant = is_whole ? evaluate_constant(front->job, node) : NULL;
+    if (constant)
+        *value = ast_scalar_at(constant, 0).integer;
+    return constant;
+}
+
+const char *fold_hint(const ast_expr *node) {
+    enum { MAX_DEPTH = 8 };
+    if (type_is_numeric(node->type) && type_family(node->type) == FAMILY_FLOAT)
+        return "; cast it to 'int'";
+    for (int depth = 0; node->count && depth < MAX_DEPTH; depth++)
+        node = node->operands[node->count > 1 && node->operands[0]->kind == EXPR_CONSTANT];
+    if (node->kind != EXPR_VARIABLE)
+        return "";
+    return node->variable->kind == VARIABLE_SPECIALIZED
+               ? "; as in DXC, a specialization constant is not one"
+           : node->variable->kind == VARIABLE_RESOURCE
+               ? "; a global is one only if it is 'static const'"
+               : "";
 }

@@ -57,11 +57,17 @@ struct name_scope {
 };
 
 typedef struct template_parameter {
+    symbol_kind kind; // a type, a constant or a template
     identifier *name;
-    size_t type_start, default_start; // in tokens; 0 for a type, and for no default
+    size_t type_start, default_start; // in tokens; 0 if there is none
 } template_parameter;
 
-typedef enum template_kind { TEMPLATE_STRUCT, TEMPLATE_ALIAS, TEMPLATE_FUNCTION } template_kind;
+typedef enum template_kind {
+    TEMPLATE_STRUCT,
+    TEMPLATE_ALIAS,
+    TEMPLATE_VARIABLE,
+    TEMPLATE_FUNCTION
+} template_kind;
 
 struct template_info {
     template_kind kind;
@@ -72,7 +78,8 @@ struct template_info {
     size_t start;      // of the declaration after "template<...>"; 0 if it is only declared
     type_list pattern; // a function's parameter types, or a specialisation's arguments
     size_t pattern_start;
-    bool has_body; // of a function
+    bool has_body;                // of a function
+    const hlsl_type *placeholder; // if this only stands for a parameter that is a template
     map instances;
     ARRAY(template_info *) specializations, outside_members;
 };
@@ -154,6 +161,9 @@ static inline const char *parser_spell(parser *front, const hlsl_type *type) {
     return type_name(front->job, type);
 }
 
+// braces.c. Ends the compilation unless the braces balance.
+void braces_check(unit *job, const token_list *tokens);
+
 // scope.c
 name_scope *scope_create(parser *front, scope_kind kind, name_scope *parent);
 name_symbol *scope_find_own(const name_scope *scope, const identifier *name);
@@ -165,6 +175,7 @@ name_symbol *scope_declare(parser *front, name_scope *scope, symbol_kind kind, i
 name_scope *scope_current(const parser *front); // passing over a template's parameters
 const char *scope_hint(parser *front, const name_scope *only, const identifier *name);
 resolved_name scope_peek_name(parser *front);
+const resolved_name *scope_peeked(const parser *front); // NULL unless it was peeked at from here
 resolved_name scope_read_name(parser *front);
 void scope_report_undeclared(parser *front, const resolved_name *name, const char *what);
 
@@ -189,6 +200,8 @@ void parse_annotations(parser *front, ast_variable *variable);
 // parse_type.c
 bool parse_at_modifier(const parser *front);
 bool parse_at_type(parser *front);
+// Once parse_at_type() has found one: whether "(" follows the type's name.
+bool parse_at_constructor(const parser *front);
 specifiers parse_specifiers(parser *front, const ast_attribute *attributes);
 const hlsl_type *parse_dimensions(parser *front, const hlsl_type *element);
 const hlsl_type *parse_type_name(parser *front, uint32_t *modifiers);
@@ -206,11 +219,17 @@ void struct_add_field(parser *front, const hlsl_type *owner, ast_variable *field
 void parse_declaration(parser *front, stmt_list *block, const ast_attribute *attributes);
 void parse_declarations(parser *front, token_kind until);
 name_symbol *parse_condition_variable(parser *front, stmt_list *block);
+// Returns NULL if it only defines a static member.
+name_symbol *parse_variable(parser *front, const specifiers *leading, const resolved_name *name,
+                            stmt_list *block);
 resolved_name parse_declared_name(parser *front);
 
 // parse_function.c
 ast_function *parse_signature(parser *front, const specifiers *leading, const resolved_name *name);
-void parse_function(parser *front, const specifiers *leading, const resolved_name *name);
+// Returns NULL after a syntax error.
+ast_function *parse_function(parser *front, const specifiers *leading, const resolved_name *name);
+// Returns false unless a conversion operator is next.
+bool parse_conversion(parser *front, const ast_attribute *attributes);
 void parse_late_body(parser *front, ast_function *function);
 const char *function_signature(parser *front, const ast_function *function);
 
@@ -227,9 +246,15 @@ ast_expr *parse_conditional(parser *front);
 ast_expr *parse_initializer(parser *front);
 bool parse_integer(parser *front, const char *what, int64_t *value);
 
-// template.c
+// parse_template.c
 void template_declare(parser *front);
-const hlsl_type *template_type(parser *front, template_info *generic, type_list given, location at);
+
+// template.c
+const hlsl_type *template_type(parser *front, template_info *generic, type_list arguments,
+                               location at);
+name_symbol *template_variable(parser *front, template_info *generic, type_list arguments,
+                               location at);
+const hlsl_type *template_as_argument(parser *front, const template_info *generic);
 const hlsl_type *template_pattern(parser *front, const void *origin, const type_list *arguments);
 // Returns NULL if the template does not fit the call.
 ast_function *template_function(parser *front, template_info *generic, const type_list *given,
@@ -249,7 +274,8 @@ ast_expr *check_node(parser *front, expr_kind kind, const hlsl_type *type, locat
 ast_expr *check_failed(parser *front);
 uint64_t check_cost(const parser *front, const hlsl_type *from, const hlsl_type *to);
 ast_expr *check_convert(parser *front, ast_expr *node, const hlsl_type *to);
-ast_expr *check_concrete(parser *front, ast_expr *node); // gives a literal a type with a width
+ast_expr *check_as_number(parser *front, ast_expr *node); // by a struct's only conversion, if any
+ast_expr *check_concrete(parser *front, ast_expr *node);  // gives a literal a type with a width
 ast_expr *check_cast(parser *front, ast_expr *node, const hlsl_type *to, location at);
 ast_expr *check_construct(parser *front, const hlsl_type *type, const expr_list *parts,
                           location at);
@@ -273,6 +299,8 @@ ast_expr *check_choice(parser *front, bool evaluates_both, ast_expr *const opera
 // `operation` is TOKEN_ASSIGN, or the binary operator of a compound assignment.
 ast_expr *check_assignment(parser *front, token_kind operation, ast_expr *target, ast_expr *source,
                            location at);
+void check_mark_assigned(const ast_expr *place);
+// For a place that is about to be assigned, which it marks so.
 bool check_writable(parser *front, const ast_expr *target);
 
 // check_access.c
@@ -295,8 +323,12 @@ typedef struct call_site {
 } call_site;
 
 ast_expr *check_call(parser *front, const name_symbol *callee, const call_site *call);
+ast_expr *check_chosen_call(parser *front, ast_function *function, const call_site *call);
 const name_symbol *check_find_by_arguments(const call_site *call);
 ast_expr *check_method(parser *front, call_site *call);
+// Where no such operator is declared, the first returns NULL and the second reports an error.
+ast_expr *check_overloaded_operator(parser *front, const char *spelling, ast_expr *object,
+                                    expr_list arguments, location at);
 ast_expr *check_operator_call(parser *front, const char *spelling, ast_expr *object,
                               expr_list arguments, location at);
 ast_expr *check_intrinsic(parser *front, const call_site *call);
@@ -307,3 +339,6 @@ ast_expr *fold_scalar(parser *front, scalar_kind kind, scalar_value value, locat
 ast_expr *fold_node(parser *front, ast_expr *node);
 // Sees through const variables. Returns NULL if the value is not known.
 const ast_expr *fold_constant_of(const ast_expr *node);
+// For where a constant integer or bool is demanded. Returns false if the node is not one.
+bool fold_integer(parser *front, const ast_expr *node, int64_t *value);
+const char *fold_hint(const ast_expr *node); // why it is not, to end a message; or ""

@@ -1,5 +1,6 @@
 // Attributes in brackets, and what follows a declared name: semantics, registers and offsets.
 #include "compiler/front/front.h"
+#include "compiler/tree/constant.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ static bool read_argument(parser *front, ast_attribute *attribute, char wanted) 
     ast_expr *node = parse_assignment(front);
     if (wanted == 'f' && type_is_numeric(node->type))
         node = check_convert(front, node, type_scalar(front->job, SCALAR_FLOAT));
-    const ast_expr *constant = fold_constant_of(node);
+    const ast_expr *constant = evaluate_constant(front->job, node);
     if (wanted == 's' && node->kind == EXPR_STRING) {
         attribute->text = node->text;
         attribute->count++;
@@ -36,11 +37,12 @@ static bool read_argument(parser *front, ast_attribute *attribute, char wanted) 
         return true;
     }
     if (!check_has_failed(node))
-        parser_error(front, node->at, "attribute '%s' needs %s here",
+        parser_error(front, node->at, "attribute '%s' needs %s here%s",
                      known_attributes[attribute->kind].spelling,
                      wanted == 's'   ? "a string"
                      : wanted == 'f' ? "a constant number"
-                                     : "a constant integer from 0 up");
+                                     : "a constant integer from 0 up",
+                     wanted == 'i' ? fold_hint(node) : "");
     return false;
 }
 

@@ -1,5 +1,6 @@
 // Declarations of every kind but functions and templates, wherever they stand.
 #include "compiler/front/front.h"
+#include "compiler/tree/constant.h"
 
 static ast_variable *add_global(parser *front, ast_variable *variable, variable_kind kind) {
     variable->kind = kind;
@@ -103,8 +104,11 @@ static void place_global(parser *front, name_symbol *symbol) {
     if (input || output) {
         add_builtin(front, variable, input, output);
     } else if (attribute_find(variable->attributes, ATTRIBUTE_CONSTANT_ID)) {
+        if (variable->initializer)
+            variable->initializer =
+                (ast_expr *)evaluate_constant(front->job, variable->initializer);
         if (!type_is_numeric(variable->type) || variable->type->leaf_count != 1 ||
-            !variable->initializer || !fold_constant_of(variable->initializer))
+            !variable->initializer)
             parser_error(front, variable->at,
                          "a specialization constant must be a scalar with a constant initializer");
         add_global(front, variable, VARIABLE_SPECIALIZED);
@@ -213,14 +217,14 @@ static void define_static_member(parser *front, const resolved_name *name, const
 }
 
 // variable = name dimensions (":" width)? annotations ("=" initializer)?
-static void parse_variable(parser *front, const specifiers *leading, const resolved_name *name,
-                           stmt_list *block) {
+name_symbol *parse_variable(parser *front, const specifiers *leading, const resolved_name *name,
+                            stmt_list *block) {
     name_scope *scope = scope_current(front);
     const hlsl_type *type = leading->type ? parse_dimensions(front, leading->type)
                                           : type_basic(front->job, TYPE_PARAMETER);
     if (name->qualifier) {
         define_static_member(front, name, type);
-        return;
+        return NULL;
     }
     ast_variable *variable = NEW(front->job->memory, ast_variable);
     *variable = (ast_variable){VARIABLE_LOCAL, name->name,         name->at,
@@ -250,6 +254,7 @@ static void parse_variable(parser *front, const specifiers *leading, const resol
     } else if (variable->type->kind != TYPE_ERROR) {
         place_global(front, symbol);
     }
+    return symbol;
 }
 
 static void declare_alias(parser *front, identifier *name, location at, const hlsl_type *type,
@@ -262,14 +267,12 @@ static void declare_alias(parser *front, identifier *name, location at, const hl
     symbol->modifiers = modifiers;
 }
 
-// operator-name = "operator" ("(" ")" | "[" "]" | punctuator | type)
+// operator-name = "operator" ("(" ")" | "[" "]" | punctuator)
 static identifier *parse_operator_name(parser *front) {
     unit *job = front->job;
     location at = parser_here(front);
     if (job->options.language < HLSL_2021)
         parser_error(front, at, "overloaded operators need HLSL 2021");
-    if (token_is_word(parser_peek(front, 0)))
-        diagnose_unsupported(job, at, "conversion operators");
     const token *first = parser_advance(front);
     const char *second = "";
     if (first->kind == TOKEN_OPEN_PAREN || first->kind == TOKEN_OPEN_BRACKET ||
@@ -310,16 +313,15 @@ name_symbol *parse_condition_variable(parser *front, stmt_list *block) {
     specifiers leading = parse_specifiers(front, NULL);
     resolved_name name = {.at = parser_here(front)};
     name.name = parser_expect_name(front);
-    parse_variable(front, &leading, &name, block);
-    name_symbol *symbol = scope_find_own(front->now.scope, name.name);
-    return symbol && symbol->kind == SYMBOL_VARIABLE ? symbol : NULL;
+    name_symbol *symbol = parse_variable(front, &leading, &name, block);
+    return symbol->kind == SYMBOL_VARIABLE ? symbol : NULL;
 }
 
 // simple-declaration = specifiers (function | variable,... ";" | ";")
 static void parse_simple_declaration(parser *front, stmt_list *block,
                                      const ast_attribute *attributes) {
-    if (parser_at(front, TOKEN_OPERATOR))
-        diagnose_unsupported(front->job, parser_here(front), "conversion operators");
+    if (parse_conversion(front, attributes))
+        return;
     specifiers leading = parse_specifiers(front, attributes);
     if (parser_accept(front, TOKEN_SEMICOLON))
         return;

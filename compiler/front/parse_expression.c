@@ -216,8 +216,7 @@ static bool accept_cast_opening(parser *front) {
     if (!parser_accept(front, TOKEN_OPEN_PAREN))
         return false;
     size_t start = front->now.next;
-    if (parse_at_type(front) && !(front->peeked_start == start &&
-                                  front->tokens[front->peeked.end].kind == TOKEN_OPEN_PAREN))
+    if (parse_at_type(front) && !parse_at_constructor(front))
         return true;
     front->now.next = start - 1;
     return false;
@@ -358,13 +357,9 @@ ast_expr *parse_initializer(parser *front) {
 
 bool parse_integer(parser *front, const char *what, int64_t *value) {
     ast_expr *node = parse_conditional(front);
-    const ast_expr *constant = fold_constant_of(node);
-    if (constant && type_is_numeric(node->type) && node->type->leaf_count == 1 &&
-        type_family(node->type) != FAMILY_FLOAT) {
-        *value = ast_scalar_at(constant, 0).integer;
+    if (fold_integer(front, node, value))
         return true;
-    }
     if (!check_has_failed(node))
-        parser_error(front, node->at, "%s must be a constant integer", what);
+        parser_error(front, node->at, "%s must be a constant integer%s", what, fold_hint(node));
     return false;
 }

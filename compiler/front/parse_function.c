@@ -196,10 +196,10 @@ void parse_late_body(parser *front, ast_function *function) {
 }
 
 // function = signature (";" | body)
-void parse_function(parser *front, const specifiers *leading, const resolved_name *name) {
+ast_function *parse_function(parser *front, const specifiers *leading, const resolved_name *name) {
     ast_function *function = parse_signature(front, leading, name);
     if (front->now.is_panicking)
-        return;
+        return NULL;
     bool has_body = parser_at(front, TOKEN_OPEN_BRACE);
     function = declare_function(front, function, name->qualifier, has_body);
     if (!has_body || scope_current(front)->kind == SCOPE_BLOCK) {
@@ -219,4 +219,25 @@ void parse_function(parser *front, const specifiers *leading, const resolved_nam
         outside.is_panicking = front->now.is_panicking;
         front->now = outside;
     }
+    return function;
+}
+
+// conversion = "inline"? "operator" type-name function
+bool parse_conversion(parser *front, const ast_attribute *attributes) {
+    bool is_inline = token_spells(parser_peek(front, 0), "inline");
+    if (parser_peek(front, is_inline)->kind != TOKEN_OPERATOR)
+        return false;
+    front->now.next += is_inline;
+    resolved_name name = {.at = parser_advance(front)->at};
+    specifiers leading = {parse_type_name(front, NULL), .attributes = attributes};
+    name.name = unit_name(front->job, arena_format(front->job->memory, "operator %s",
+                                                   parser_spell(front, leading.type)));
+    ast_function *function = parse_function(front, &leading, &name);
+    if (front->job->options.language < HLSL_2021)
+        parser_error(front, name.at, "overloaded operators need HLSL 2021");
+    else if (function && (!function->self || function->parameters.count))
+        parser_error(front, name.at, "a conversion operator must be a method without parameters");
+    else if (function && function->result.type->kind > TYPE_VOID)
+        PUSH(front->job->memory, function->self->type->record->conversions, function);
+    return true;
 }

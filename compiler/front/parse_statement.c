@@ -50,13 +50,11 @@ static ast_stmt *parse_branch(parser *front) {
 static bool at_declaration(parser *front) {
     if (parser_at(front, TOKEN_USING) || parser_at(front, TOKEN_STATIC_ASSERT))
         return true;
-    bool is_type = parse_at_type(front);
-    if (front->peeked_start != front->now.next || front->peeked_scope != front->now.scope)
-        return is_type;
-    token_kind after = front->tokens[front->peeked.end].kind;
-    const name_symbol *symbol = front->peeked.symbol;
-    return is_type ? after != TOKEN_OPEN_PAREN
-                   : after == TOKEN_NAME && (!symbol || symbol->kind == SYMBOL_UNKNOWN);
+    if (parse_at_type(front))
+        return !parse_at_constructor(front);
+    const resolved_name *name = scope_peeked(front);
+    return name && front->tokens[name->end].kind == TOKEN_NAME &&
+           (!name->symbol || name->symbol->kind == SYMBOL_UNKNOWN);
 }
 
 // test = "(" (expression | specifiers word "=" initializer) ")"

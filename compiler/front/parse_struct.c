@@ -1,4 +1,5 @@
-// Structs, classes and enums. Their members are declarations, which parse_declaration.c reads.
+// Structs, classes, interfaces and enums. Their members are declarations, which parse_declaration.c
+// reads.
 #include "compiler/front/front.h"
 
 hlsl_type *struct_create(parser *front, type_kind kind, const char *name, location at) {
@@ -21,6 +22,8 @@ static bool shares_member(const ast_variable *previous, const ast_variable *fiel
 void struct_add_field(parser *front, const hlsl_type *owner, ast_variable *field) {
     hlsl_type *type = (hlsl_type *)owner; // it is still being defined
     ast_record *record = type->record;
+    if (record->is_interface)
+        parser_error(front, field->at, "an interface can hold only methods");
     if (record->fields.count == LIMIT_MEMBERS)
         diagnose_limit(front->job, field->at, "members in one struct", LIMIT_MEMBERS);
     const ast_variable *previous = record->fields.count ? LAST(record->fields) : NULL;
@@ -53,6 +56,12 @@ void struct_add_field(parser *front, const hlsl_type *owner, ast_variable *field
 static void parse_base(parser *front, hlsl_type *type) {
     if (token_spells(parser_peek(front, 0), "public"))
         parser_advance(front);
+    const name_symbol *named =
+        parse_at_type(front) && scope_peeked(front) ? scope_peeked(front)->symbol : NULL;
+    if (named && named->kind == SYMBOL_TYPE && type_is_interface(named->type)) {
+        scope_read_name(front); // nothing is called through an interface, so it adds nothing
+        return;
+    }
     ast_variable *base = NEW(front->job->memory, ast_variable);
     base->at = parser_here(front);
     base->type = parse_type_name(front, NULL);
@@ -106,9 +115,9 @@ static hlsl_type *declare_record(parser *front, type_kind kind, identifier *name
     return type;
 }
 
-// struct = ("struct" | "class") attributes (word | word? struct-body)
+// struct = ("struct" | "class" | "interface") attributes (word | word? struct-body)
 const hlsl_type *parse_struct(parser *front) {
-    parser_advance(front);
+    bool is_interface = parser_advance(front)->kind == TOKEN_INTERFACE;
     parse_attributes(front, NULL);
     location at = parser_here(front);
     identifier *name = parser_at(front, TOKEN_NAME) ? parser_advance(front)->name : NULL;
@@ -120,6 +129,7 @@ const hlsl_type *parse_struct(parser *front) {
                                                    : declare_record(front, TYPE_STRUCT, name, at);
     }
     hlsl_type *type = declare_record(front, TYPE_STRUCT, name, at);
+    type->record->is_interface = is_interface;
     parse_struct_body(front, type);
     return type;
 }

@@ -31,6 +31,11 @@ bool parse_at_type(parser *front) {
     return symbol && (symbol->kind == SYMBOL_TYPE || symbol->kind == SYMBOL_TEMPLATE);
 }
 
+bool parse_at_constructor(const parser *front) {
+    const resolved_name *name = scope_peeked(front);
+    return name && front->tokens[name->end].kind == TOKEN_OPEN_PAREN;
+}
+
 static void parse_modifiers(parser *front, specifiers *result) {
     for (;;) {
         if (parse_at_modifier(front))
@@ -49,6 +54,10 @@ static const hlsl_type *parse_named_type(parser *front, uint32_t *modifiers) {
     }
     resolved_name name = scope_read_name(front);
     if (name.symbol && name.symbol->kind == SYMBOL_TYPE) {
+        if (type_is_interface(name.symbol->type))
+            return parser_error(front, name.at, "the interface '%s' can only be a base, as in DXC",
+                                name.name->text)
+                ->type;
         *modifiers |=
             name.symbol->modifiers & ~(*modifiers & MODIFIER_MAJORNESS ? MODIFIER_MAJORNESS : 0);
         return name.symbol->type;
@@ -78,10 +87,9 @@ static const hlsl_type *parse_unsigned(parser *front) {
 }
 
 static const hlsl_type *parse_base_type(parser *front, uint32_t *modifiers) {
-    if (parser_at(front, TOKEN_STRUCT) || parser_at(front, TOKEN_CLASS))
+    if (parser_at(front, TOKEN_STRUCT) || parser_at(front, TOKEN_CLASS) ||
+        parser_at(front, TOKEN_INTERFACE))
         return parse_struct(front);
-    if (parser_at(front, TOKEN_INTERFACE))
-        diagnose_unsupported(front->job, parser_here(front), "interfaces");
     if (parser_accept(front, TOKEN_ENUM))
         return parse_enum(front);
     if (parser_accept(front, TOKEN_AUTO))
@@ -162,19 +170,23 @@ const hlsl_type *parse_type_name(parser *front, uint32_t *modifiers) {
     return parse_dimensions(front, leading.type);
 }
 
-// argument = type-name | constant
+// argument = template's name | type-name | constant
 const hlsl_type *parse_template_argument(parser *front, uint32_t *modifiers) {
-    if (parse_at_type(front) && !(front->peeked_start == front->now.next &&
-                                  front->tokens[front->peeked.end].kind == TOKEN_OPEN_PAREN))
+    bool is_type = parse_at_type(front);
+    const resolved_name *name = scope_peeked(front);
+    if (name && name->symbol && name->symbol->kind == SYMBOL_TEMPLATE &&
+        name->symbol->generic->kind != TEMPLATE_VARIABLE)
+        return template_as_argument(front, scope_read_name(front).symbol->generic);
+    if (is_type && !parse_at_constructor(front))
         return parse_type_name(front, modifiers);
     ast_expr *node = parse_conditional(front);
-    const ast_expr *constant = fold_constant_of(node);
+    int64_t value;
     if (node->type->kind == TYPE_PARAMETER || check_has_failed(node))
         return node->type;
-    if (!constant || !type_is_numeric(node->type) || node->type->leaf_count != 1 ||
-        type_family(node->type) == FAMILY_FLOAT)
-        return parser_error(front, node->at, "expected a constant integer")->type;
-    return type_value(front->job, ast_scalar_at(constant, 0).integer);
+    if (!fold_integer(front, node, &value))
+        return parser_error(front, node->at, "expected a constant integer%s", fold_hint(node))
+            ->type;
+    return type_value(front->job, value);
 }
 
 // template-arguments = "<" (argument,...)? ">"

@@ -40,15 +40,12 @@ void parser_complain(parser *front, const char *wanted) {
     if (front->now.is_panicking)
         return;
     const token *next = parser_peek(front, 0);
-    arena *memory = front->job->memory;
-    const char *found = next->kind == TOKEN_END
-                            ? "the end of the file"
-                            : arena_format(memory, "'%.*s'", (int)next->length, token_text(next));
     if (next->kind == TOKEN_STRAY && strchr("\"'", next->text[0]))
         report_syntax(front, next->at, "missing closing quote");
     else
         report_syntax(front, next->at,
-                      arena_format(memory, "expected %s before %s", wanted, found));
+                      arena_format(front->job->memory, "expected %s before %s", wanted,
+                                   token_describe(front->job, next)));
     front->now.is_panicking = true;
 }
 
@@ -179,10 +176,21 @@ static const ast_function *find_defined(parser *front, const char *name, locatio
     return found;
 }
 
+// FXC gathered these in a constant buffer. To DXC they are inputs like any other.
+static void check_uniform_parameters(unit *job, const ast_function *entry) {
+    FOR_EACH (parameter, entry->parameters)
+        if ((*parameter)->modifiers & MODIFIER_UNIFORM && !(*parameter)->semantic &&
+            type_innermost((*parameter)->type)->kind != TYPE_STRUCT)
+            diagnose_error(job, (*parameter)->at,
+                           "as in DXC, an entry point cannot have a uniform parameter: make it a "
+                           "global, or give it a semantic");
+}
+
 const ast_program *front_parse(unit *job, const token_list *tokens) {
     parser *front = NEW(job->memory, parser);
     *front = (parser){job, NEW(job->memory, ast_program), tokens->items, LAST(*tokens)};
     front->global = front->now.scope = scope_create(front, SCOPE_NAMESPACE, NULL);
+    braces_check(job, tokens);
     builtin_prepare(front);
     parse_declarations(front, TOKEN_END);
     diagnose_stop_on_errors(job);
@@ -191,6 +199,7 @@ const ast_program *front_parse(unit *job, const token_list *tokens) {
     program->loose_data = front->loose_data;
     program->entry = find_defined(front, job->options.entry, (location){0}, "entry point");
     diagnose_stop_on_errors(job);
+    check_uniform_parameters(job, program->entry);
     const ast_attribute *patch =
         attribute_find(program->entry->result.attributes, ATTRIBUTE_PATCH_FUNCTION);
     if (patch && job->options.stage == STAGE_HULL)

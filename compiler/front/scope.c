@@ -120,12 +120,14 @@ void scope_report_undeclared(parser *front, const resolved_name *name, const cha
         scope_declare(front, front->now.scope, SYMBOL_UNKNOWN, name->name, name->at);
 }
 
-// Turns a template, with the arguments that follow, into a type.
+// Turns a template, with the arguments that follow, into a type or a variable.
 static name_symbol *apply_template(parser *front, name_symbol *symbol, location at) {
     bool has_arguments = parser_at(front, TOKEN_LESS);
     if (!symbol || !(symbol->kind == SYMBOL_BUILTIN_TEMPLATE ||
                      (has_arguments && symbol->kind != SYMBOL_FUNCTION && symbol->generic)))
         return symbol;
+    if (symbol->generic && symbol->generic->kind == TEMPLATE_VARIABLE)
+        return template_variable(front, symbol->generic, parse_template_arguments(front, NULL), at);
     name_symbol *result = NEW(front->job->memory, name_symbol);
     *result = (name_symbol){SYMBOL_TYPE, symbol->name, symbol->at};
     type_list arguments = {0};
@@ -174,9 +176,15 @@ static resolved_name resolve(parser *front) {
     return result;
 }
 
+const resolved_name *scope_peeked(const parser *front) {
+    bool is_current =
+        front->peeked_start == front->now.next && front->peeked_scope == front->now.scope;
+    return is_current ? &front->peeked : NULL;
+}
+
 resolved_name scope_peek_name(parser *front) {
     size_t start = front->now.next;
-    if (front->peeked_start != start || front->peeked_scope != front->now.scope) {
+    if (!scope_peeked(front)) {
         front->peeked = resolve(front);
         front->peeked_start = start;
         front->peeked_scope = front->now.scope;

@@ -1,16 +1,9 @@
-// Templates of structs, aliases and functions.
+// Instances of templates: of structs, aliases, variables and functions.
 //
 // An instance is made by parsing the template's tokens again with its parameters bound. Deduction
 // needs patterns, which come from one more parse, with errors muted and each parameter bound to a
 // placeholder: whatever that parse cannot express becomes TYPE_ERROR, and deduces nothing.
-#include "compiler/front/front.h"
-
-typedef struct template_instance {
-    type_list arguments;
-    const hlsl_type *type;
-    ast_function *function;
-    bool is_started; // a struct's definition
-} template_instance;
+#include "compiler/front/template.h"
 
 // While `is_trial`, errors only make the template not fit.
 typedef struct instantiation {
@@ -74,27 +67,24 @@ const hlsl_type *template_pattern(parser *front, const void *origin, const type_
     return failed;
 }
 
-static const hlsl_type *placeholder(parser *front, size_t position) {
+const hlsl_type *template_placeholder(parser *front, size_t position) {
     hlsl_type *type = intern_pattern(front, TYPE_PARAMETER,
                                      type_value(front->job, (int64_t)position), &(type_list){0});
     type->value = (int64_t)position;
     return type;
 }
 
-// Binds a parameter in the current scope. Returns the argument as the parameter's type holds it.
-static const hlsl_type *bind_parameter(parser *front, const template_parameter *parameter,
-                                       const hlsl_type *argument, location at) {
-    name_symbol *symbol =
-        scope_declare(front, front->now.scope,
-                      parameter->type_start ? SYMBOL_CONSTANT : SYMBOL_TYPE, parameter->name, at);
-    bool is_real = argument->kind != TYPE_ERROR && argument->kind < TYPE_PARAMETER;
-    if (is_real && (argument->kind == TYPE_VALUE) != !!parameter->type_start)
-        argument = parser_error(front, at, "template parameter '%s' needs a %s, not '%s'",
-                                parameter->name->text, parameter->type_start ? "value" : "type",
-                                parser_spell(front, argument))
-                       ->type;
-    if (!parameter->type_start)
-        return symbol->type = argument;
+const hlsl_type *template_as_argument(parser *front, const template_info *generic) {
+    if (generic->placeholder)
+        return generic->placeholder;
+    hlsl_type *type = intern_pattern(front, TYPE_TEMPLATE, generic, &(type_list){0});
+    type->name = generic->name->text;
+    return type;
+}
+
+static const hlsl_type *bind_value(parser *front, const template_parameter *parameter,
+                                   name_symbol *symbol, const hlsl_type *argument) {
+    location at = symbol->at;
     symbol->constant = check_node(front, EXPR_ERROR, argument, at, 0, NULL);
     if (argument->kind != TYPE_VALUE)
         return argument;
@@ -110,6 +100,35 @@ static const hlsl_type *bind_parameter(parser *front, const template_parameter *
     return symbol->constant->kind == EXPR_CONSTANT
                ? type_value(front->job, ast_scalar_at(symbol->constant, 0).integer)
                : symbol->constant->type;
+}
+
+static template_info *template_named_by(parser *front, const hlsl_type *argument) {
+    if (argument->kind == TYPE_TEMPLATE)
+        return (template_info *)argument->origin;
+    template_info *unknown = NEW(front->job->memory, template_info);
+    unknown->placeholder = argument;
+    return unknown;
+}
+
+const hlsl_type *template_bind(parser *front, const template_parameter *parameter,
+                               const hlsl_type *argument, location at) {
+    static const char *const nouns[] = {
+        [SYMBOL_CONSTANT] = "value", [SYMBOL_TYPE] = "type", [SYMBOL_TEMPLATE] = "template"};
+    symbol_kind kind = parameter->kind, given = argument->kind == TYPE_VALUE      ? SYMBOL_CONSTANT
+                                                : argument->kind == TYPE_TEMPLATE ? SYMBOL_TEMPLATE
+                                                                                  : SYMBOL_TYPE;
+    name_symbol *symbol = scope_declare(front, front->now.scope, kind, parameter->name, at);
+    if (argument->kind != TYPE_ERROR && argument->kind < TYPE_PARAMETER && given != kind)
+        argument = parser_error(front, at, "template parameter '%s' needs a %s, not '%s'",
+                                parameter->name->text, nouns[kind], parser_spell(front, argument))
+                       ->type;
+    if (kind == SYMBOL_CONSTANT)
+        return bind_value(front, parameter, symbol, argument);
+    if (kind == SYMBOL_TEMPLATE)
+        symbol->generic = template_named_by(front, argument);
+    else
+        symbol->type = argument;
+    return argument;
 }
 
 // Opens a scope with the parameters bound, and moves to the declaration. Missing arguments, which
@@ -133,7 +152,7 @@ static type_list enter_template(parser *front, const template_info *generic, con
                 parser_error(front, at, "too few arguments for template '%s'", generic->name->text)
                     ->type;
         }
-        PUSH(front->job->memory, arguments, bind_parameter(front, parameter, argument, at));
+        PUSH(front->job->memory, arguments, template_bind(front, parameter, argument, at));
     }
     front->now.next = generic->start;
     return arguments;
@@ -172,6 +191,23 @@ static hlsl_type decompose(parser *front, const hlsl_type *type, const hlsl_type
     return whole.origin ? whole : *type;
 }
 
+// A pattern such as C<T>, in which C is a parameter too, has no origin, and C as its first
+// argument.
+static type_list prepend(parser *front, const hlsl_type *first, const hlsl_type *const *rest,
+                         size_t count) {
+    type_list all = {0};
+    PUSH(front->job->memory, all, first);
+    for (size_t i = 0; i < count; i++)
+        PUSH(front->job->memory, all, rest[i]);
+    return all;
+}
+
+static hlsl_type with_template_first(parser *front, const hlsl_type *instance) {
+    type_list all = prepend(front, template_as_argument(front, instance->origin),
+                            instance->arguments, instance->argument_count);
+    return (hlsl_type){.arguments = all.items, .argument_count = all.count};
+}
+
 static bool deduce(parser *front, const hlsl_type *pattern, const hlsl_type *actual,
                    type_list *deduced) {
     if (pattern->kind == TYPE_PARAMETER && (size_t)pattern->value < deduced->count) {
@@ -183,6 +219,8 @@ static bool deduce(parser *front, const hlsl_type *pattern, const hlsl_type *act
         return pattern == actual || pattern->kind == TYPE_ERROR;
     const hlsl_type *parts[3];
     hlsl_type whole = decompose(front, actual, parts);
+    if (!pattern->origin && actual->kind == TYPE_STRUCT && actual->origin)
+        whole = with_template_first(front, actual);
     if (whole.origin != pattern->origin || whole.argument_count < pattern->argument_count)
         return actual->kind == TYPE_STRUCT && actual->record->fields.count &&
                actual->record->fields.items[0]->is_base &&
@@ -213,6 +251,13 @@ bool template_is_narrower(parser *front, const template_info *one, const templat
            !matches(front, one, &other->pattern, &unused);
 }
 
+bool template_is_same(parser *front, const template_info *one, const template_info *other) {
+    type_list unused;
+    return one->pattern.count == other->pattern.count &&
+           matches(front, one, &other->pattern, &unused) &&
+           matches(front, other, &one->pattern, &unused);
+}
+
 // Parts of a pattern that deduce nothing, as in enable_if, must still come out as the arguments.
 static bool specialization_fits(parser *front, const template_info *special,
                                 const type_list *arguments, type_list *deduced, location at) {
@@ -238,16 +283,27 @@ static void add_outside_member(parser *front, const template_info *member,
     finish(front, &work);
 }
 
-static void define_struct(parser *front, template_info *generic, template_instance *instance,
-                          location at) {
+// Returns the narrowest specialization that fits, or else the template. Sets its arguments.
+static const template_info *choose_definition(parser *front, const template_info *generic,
+                                              const type_list *arguments, type_list *bound,
+                                              location at) {
     const template_info *chosen = generic;
-    type_list bound = instance->arguments, deduced;
+    type_list deduced;
+    *bound = *arguments;
     FOR_EACH (special, generic->specializations)
-        if (specialization_fits(front, *special, &instance->arguments, &deduced, at) &&
+        if (specialization_fits(front, *special, arguments, &deduced, at) &&
             (chosen == generic || !template_is_narrower(front, chosen, *special))) {
             chosen = *special;
-            bound = deduced;
+            *bound = deduced;
         }
+    return chosen;
+}
+
+static void define_struct(parser *front, template_info *generic, template_instance *instance,
+                          location at) {
+    type_list bound;
+    const template_info *chosen =
+        choose_definition(front, generic, &instance->arguments, &bound, at);
     if (!chosen->start)
         return;
     hlsl_type *type = (hlsl_type *)instance->type;
@@ -266,27 +322,69 @@ static void define_struct(parser *front, template_info *generic, template_instan
             add_outside_member(front, *member, instance);
 }
 
-const hlsl_type *template_type(parser *front, template_info *generic, type_list given,
-                               location at) {
-    const hlsl_type *type = template_pattern(front, generic, &given);
-    if (type && (generic->kind == TEMPLATE_STRUCT || type->kind == TYPE_ERROR))
+static const char *instance_name(parser *front, const template_info *generic, type_list arguments) {
+    return arena_format(front->job->memory, "%s<%s>", generic->name->text,
+                        type_list_name(front->job, arguments.items, arguments.count));
+}
+
+// Checks the arguments and adds the defaults. Returns what an alias stands for, or a pattern if the
+// arguments are not all real, or else NULL.
+static const hlsl_type *complete_arguments(parser *front, template_info *generic,
+                                           type_list *arguments, location at) {
+    const hlsl_type *type = template_pattern(front, generic, arguments);
+    if (type && (generic->kind != TEMPLATE_ALIAS || type->kind == TYPE_ERROR))
         return type;
     instantiation work;
-    bool was_muted = front->job->muted;
-    begin(front, &work, generic->name->text, at, was_muted);
+    begin(front, &work, generic->name->text, at, front->job->muted);
     front->job->trail = work.trail.outer; // mistakes in the arguments need no note
-    type_list arguments = enter_template(front, generic, &given, at);
+    *arguments = enter_template(front, generic, arguments, at);
     if (generic->kind == TEMPLATE_ALIAS)
         type = parse_type_name(front, NULL);
     front->job->muted_errors += !finish(front, &work);
-    if (type || (type = template_pattern(front, generic, &arguments)))
+    return type ? type : template_pattern(front, generic, arguments);
+}
+
+// Each instance is a static global, in a namespace of its own.
+name_symbol *template_variable(parser *front, template_info *generic, type_list arguments,
+                               location at) {
+    if (complete_arguments(front, generic, &arguments, at))
+        return front->unknown;
+    template_instance *instance = instance_for(front, generic, arguments, at);
+    if (instance->variable)
+        return instance->variable;
+    type_list bound;
+    const template_info *chosen = choose_definition(front, generic, &arguments, &bound, at);
+    const char *name = instance_name(front, generic, arguments);
+    instantiation work;
+    begin(front, &work, name, at, false);
+    enter_template(front, chosen, &bound, at);
+    specifiers leading = parse_specifiers(front, NULL);
+    leading.modifiers |= MODIFIER_STATIC;
+    parser_advance(front);
+    if (chosen != generic)
+        parse_template_arguments(front, NULL);
+    front->now.scope = scope_create(front, SCOPE_NAMESPACE, front->now.scope);
+    instance->variable = parse_variable(
+        front, &leading, &(resolved_name){.name = unit_name(front->job, name), .at = chosen->at},
+        NULL);
+    parser_expect(front, TOKEN_SEMICOLON);
+    finish(front, &work);
+    return instance->variable;
+}
+
+const hlsl_type *template_type(parser *front, template_info *generic, type_list arguments,
+                               location at) {
+    if (generic->placeholder) {
+        arguments = prepend(front, generic->placeholder, arguments.items, arguments.count);
+        return template_pattern(front, NULL, &arguments);
+    }
+    const hlsl_type *type = complete_arguments(front, generic, &arguments, at);
+    if (type)
         return type;
     template_instance *instance = instance_for(front, generic, arguments, at);
     if (!instance->type) {
-        const char *name =
-            arena_format(front->job->memory, "%s<%s>", generic->name->text,
-                         type_list_name(front->job, arguments.items, arguments.count));
-        hlsl_type *created = struct_create(front, TYPE_STRUCT, name, generic->at);
+        hlsl_type *created = struct_create(front, TYPE_STRUCT,
+                                           instance_name(front, generic, arguments), generic->at);
         created->origin = generic;
         created->arguments = arguments.items;
         created->argument_count = arguments.count;
@@ -297,14 +395,11 @@ const hlsl_type *template_type(parser *front, template_info *generic, type_list 
     return instance->type;
 }
 
-// Parses up to the body, and leaves that for the first call.
-static ast_function *parse_function_head(parser *front, resolved_name *name, type_list *given) {
+ast_function *template_function_head(parser *front, resolved_name *name, type_list *given) {
     specifiers leading = parse_specifiers(front, parse_attributes(front, NULL));
     *name = parse_declared_name(front);
     if (given && parser_at(front, TOKEN_LESS))
         *given = parse_template_arguments(front, NULL);
-    if (!parser_at(front, TOKEN_OPEN_PAREN) && !front->now.is_panicking)
-        diagnose_unsupported(front->job, name->at, "variable templates");
     ast_function *function = parse_signature(front, &leading, name);
     function->is_instance = true;
     if (parser_at(front, TOKEN_OPEN_BRACE))
@@ -348,7 +443,7 @@ ast_function *template_function(parser *front, template_info *generic, const typ
     template_instance *instance =
         instance_for(front, generic, enter_template(front, generic, &deduced, at), at);
     ast_function *function =
-        instance->function ? instance->function : parse_function_head(front, &name, NULL);
+        instance->function ? instance->function : template_function_head(front, &name, NULL);
     return finish(front, &work) ? instance->function = function : NULL;
 }
 
@@ -367,116 +462,7 @@ void template_require_body(parser *front, ast_function *function, location at) {
     finish(front, &work);
 }
 
-// Skips a default argument, up to the "," or ">" after it.
-static void skip_default(parser *front) {
-    front->now.in_template_arguments = true;
-    parse_template_argument(front, NULL);
-    front->now.in_template_arguments = false;
-}
-
-// parameters = "<" (("typename" | "class" | specifiers) word? ("=" argument)?),... ">"
-static void parse_parameters(parser *front, template_info *generic) {
-    parser_expect(front, TOKEN_LESS);
-    while (!parser_at(front, TOKEN_GREATER) && !parser_at(front, TOKEN_END)) {
-        template_parameter parameter = {0};
-        location at = parser_here(front);
-        token_kind after = parser_peek(front, 2)->kind;
-        bool is_type =
-            parser_at(front, TOKEN_CLASS) ||
-            (parser_at(front, TOKEN_TYPENAME) && after != TOKEN_LESS && after != TOKEN_SCOPE);
-        if (parser_at(front, TOKEN_TEMPLATE))
-            diagnose_unsupported(front->job, at, "templates as template parameters");
-        parameter.type_start = is_type ? 0 : front->now.next;
-        if (is_type)
-            parser_advance(front);
-        else
-            parse_specifiers(front, NULL);
-        size_t position = generic->parameters.count;
-        parameter.name =
-            parser_at(front, TOKEN_NAME)
-                ? parser_advance(front)->name
-                : unit_name(front->job, arena_format(front->job->memory, "#%zu", position));
-        if (parser_accept(front, TOKEN_ASSIGN)) {
-            parameter.default_start = front->now.next;
-            skip_default(front);
-        }
-        bind_parameter(front, &parameter, placeholder(front, position), at);
-        PUSH(front->job->memory, generic->parameters, parameter);
-        if (position == LIMIT_PARAMETERS)
-            diagnose_limit(front->job, at, "parameters", LIMIT_PARAMETERS);
-        if (!parser_accept(front, TOKEN_COMMA))
-            break;
-    }
-    parser_expect(front, TOKEN_GREATER);
-}
-
-// A definition takes over from the declaration before it, but keeps its defaults.
-static void redeclare(template_info *old, const template_info *definition) {
-    for (size_t i = 0; i < MIN(old->parameters.count, definition->parameters.count); i++) {
-        template_parameter *parameter = &old->parameters.items[i];
-        size_t default_start = parameter->default_start;
-        *parameter = definition->parameters.items[i];
-        parameter->default_start = default_start ? default_start : parameter->default_start;
-    }
-    old->start = definition->start;
-    old->has_body = definition->has_body;
-}
-
-static void declare_struct(parser *front, template_info *generic) {
-    generic->at = parser_here(front);
-    generic->name = parser_expect_name(front);
-    bool is_special = parser_at(front, TOKEN_LESS);
-    generic->pattern_start = front->now.next;
-    if (is_special)
-        generic->pattern = parse_template_arguments(front, NULL);
-    generic->start = parser_at(front, TOKEN_SEMICOLON) ? 0 : front->now.next;
-    front->job->muted--;
-    const name_symbol *old = is_special ? scope_find(front, generic->name)
-                                        : scope_find_own(scope_current(front), generic->name);
-    template_info *primary = old && old->kind == SYMBOL_TEMPLATE ? old->generic : NULL;
-    if (is_special && !primary)
-        parser_error(front, generic->at, "'%s' is not a template", generic->name->text);
-    else if (is_special)
-        PUSH(front->job->memory, primary->specializations, generic);
-    else if (primary && !primary->start)
-        redeclare(primary, generic);
-    else if (!primary || generic->start)
-        scope_declare(front, scope_current(front), SYMBOL_TEMPLATE, generic->name, generic->at)
-            ->generic = generic;
-    front->job->muted++;
-}
-
-static void declare_alias(parser *front, template_info *generic) {
-    generic->kind = TEMPLATE_ALIAS;
-    generic->at = parser_here(front);
-    generic->name = parser_expect_name(front);
-    parser_expect(front, TOKEN_ASSIGN);
-    generic->start = front->now.next;
-    scope_declare(front, scope_current(front), SYMBOL_TEMPLATE, generic->name, generic->at)
-        ->generic = generic;
-}
-
-// For "... S<T>::member", returns the template S.
-static template_info *outside_owner(parser *front) {
-    const name_symbol *candidate = NULL;
-    int depth = 0;
-    for (const token *next = parser_peek(front, 0); next->kind != TOKEN_END; next++) {
-        if (depth == 0 && next->kind == TOKEN_NAME && next[1].kind == TOKEN_LESS)
-            candidate = scope_find(front, next->name);
-        depth += (next->kind == TOKEN_LESS) - (next->kind == TOKEN_GREATER);
-        if (depth == 0 && next->kind == TOKEN_GREATER && next[1].kind == TOKEN_SCOPE &&
-            token_is_word(&next[2]) &&
-            (next[2].kind == TOKEN_OPERATOR || !token_is_word(&next[3])) && candidate &&
-            candidate->kind == SYMBOL_TEMPLATE)
-            return candidate->generic;
-        if (next->kind == TOKEN_SEMICOLON || next->kind == TOKEN_OPEN_BRACE ||
-            (depth == 0 && (next->kind == TOKEN_OPEN_PAREN || next->kind == TOKEN_ASSIGN)))
-            break;
-    }
-    return NULL;
-}
-
-static void declare_outside_member(parser *front, template_info *owner, template_info *member) {
+void template_add_outside_member(parser *front, template_info *owner, template_info *member) {
     member->name = owner->name;
     PUSH(front->job->memory, owner->outside_members, member);
     map existing = owner->instances;
@@ -486,36 +472,15 @@ static void declare_outside_member(parser *front, template_info *owner, template
 }
 
 // Calls already point at `instance`.
-static void replace_instance(parser *front, ast_function *instance,
-                             const ast_function *definition) {
+void template_replace_instance(parser *front, ast_function *instance,
+                               const ast_function *definition) {
     bool is_called = instance->is_called;
     *instance = *definition;
     if (is_called)
         template_require_body(front, instance, instance->result.at);
 }
 
-static void specialize_function(parser *front, ast_function *function, const name_symbol *symbol,
-                                const type_list *given) {
-    location at = function->result.at;
-    expr_list arguments = {0};
-    FOR_EACH (parameter, function->parameters)
-        PUSH(front->job->memory, arguments,
-             check_node(front, EXPR_ERROR, (*parameter)->type, at, 0, NULL));
-    for (; symbol; symbol = symbol->next_overload) {
-        ast_function *instance =
-            symbol->kind == SYMBOL_FUNCTION && symbol->generic
-                ? template_function(front, symbol->generic, given, &arguments, at)
-                : NULL;
-        if (instance && instance->parameters.count == arguments.count) {
-            replace_instance(front, instance, function);
-            return;
-        }
-    }
-    parser_error(front, at, "this specialization matches no template called '%s'",
-                 function->name->text);
-}
-
-static void define_function_instances(parser *front, template_info *generic) {
+void template_define_instances(parser *front, template_info *generic) {
     map existing = generic->instances;
     for (size_t i = 0; i < existing.capacity; i++) {
         const template_instance *instance = existing.entries[i].pointer;
@@ -526,71 +491,8 @@ static void define_function_instances(parser *front, template_info *generic) {
         resolved_name name;
         begin(front, &work, generic->name->text, generic->at, false);
         enter_template(front, generic, &instance->arguments, generic->at);
-        replace_instance(front, instance->function, parse_function_head(front, &name, NULL));
+        template_replace_instance(front, instance->function,
+                                  template_function_head(front, &name, NULL));
         finish(front, &work);
     }
-}
-
-static void declare_function(parser *front, template_info *generic) {
-    resolved_name name;
-    type_list given = {0}, unused;
-    bool is_special = generic->parameters.count == 0;
-    front->job->muted -= is_special;
-    ast_function *function = parse_function_head(front, &name, &given);
-    name_scope *scope = name.qualifier ? name.qualifier : scope_current(front);
-    const name_symbol *old = scope_find_own(scope, name.name);
-    if (is_special)
-        specialize_function(front, function, old, &given);
-    front->job->muted += is_special;
-    if (is_special || front->now.is_panicking)
-        return;
-    generic->kind = TEMPLATE_FUNCTION;
-    generic->name = name.name;
-    generic->at = name.at;
-    generic->has_body = function->body_start;
-    FOR_EACH (parameter, function->parameters)
-        PUSH(front->job->memory, generic->pattern, (*parameter)->type);
-    for (; old; old = old->next_overload) {
-        template_info *first = old->kind == SYMBOL_FUNCTION ? old->generic : NULL;
-        if (first && !first->has_body && first->pattern.count == generic->pattern.count &&
-            matches(front, first, &generic->pattern, &unused) &&
-            matches(front, generic, &first->pattern, &unused)) {
-            redeclare(first, generic);
-            first->home = generic->home;
-            define_function_instances(front, first);
-            return;
-        }
-    }
-    scope_declare(front, scope, SYMBOL_FUNCTION, name.name, name.at)->generic = generic;
-}
-
-// template = "template" parameters (struct | alias | function | member of a struct template)
-void template_declare(parser *front) {
-    unit *job = front->job;
-    template_info *generic = NEW(job->memory, template_info), *owner;
-    generic->at = parser_advance(front)->at;
-    generic->home = front->now.scope;
-    if (job->options.language < HLSL_2021)
-        parser_error(front, generic->at, "templates need HLSL 2021");
-    if (!parser_at(front, TOKEN_LESS)) { // an explicit instantiation, which changes nothing
-        parser_skip_declaration(front);
-        return;
-    }
-    unsigned muted_errors = job->muted_errors;
-    front->now.scope = scope_create(front, SCOPE_TEMPLATE, generic->home);
-    job->muted++;
-    parse_parameters(front, generic);
-    generic->start = front->now.next;
-    if (parser_accept(front, TOKEN_STRUCT) || parser_accept(front, TOKEN_CLASS))
-        declare_struct(front, generic);
-    else if (parser_accept(front, TOKEN_USING))
-        declare_alias(front, generic);
-    else if ((owner = outside_owner(front)))
-        declare_outside_member(front, owner, generic);
-    else
-        declare_function(front, generic);
-    job->muted--;
-    job->muted_errors = muted_errors;
-    front->now.scope = generic->home;
-    parser_skip_declaration(front);
 }

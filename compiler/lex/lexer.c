@@ -12,6 +12,12 @@ const char *token_spelling(token_kind kind) {
     return spellings[kind];
 }
 
+const char *token_describe(unit *job, const token *word) {
+    return word->kind == TOKEN_END
+               ? "the end of the file"
+               : arena_format(job->memory, "'%.*s'", (int)word->length, token_text(word));
+}
+
 int token_precedence(token_kind kind) {
     static const uint8_t precedences[TOKEN_KIND_COUNT] = {
         [TOKEN_LOGICAL_OR] = 1,    [TOKEN_LOGICAL_AND] = 2, [TOKEN_OR] = 3,

@@ -363,15 +363,15 @@ static source_file *predefinitions(unit *job) {
                 "#define __SPIRV_MAJOR_VERSION__ 1\n#define __SPIRV_MINOR_VERSION__ %u\n"
                 "#define __HLSL_VERSION %u\n#define __SHADER_TARGET_STAGE %u\n"
                 "#define __SHADER_TARGET_MAJOR %u\n#define __SHADER_TARGET_MINOR %u\n"
-                "#define __DXC_VERSION_MAJOR 1\n#define __DXC_VERSION_MINOR 8\n"
-                "#define __DXC_VERSION_RELEASE 2505\n#define __DXC_VERSION_COMMITS 0\n"
+                "#define __DXC_VERSION_MAJOR %d\n#define __DXC_VERSION_MINOR %d\n"
+                "#define __DXC_VERSION_RELEASE %d\n#define __DXC_VERSION_COMMITS 0\n"
                 "#define __SHADER_STAGE_PIXEL 0\n#define __SHADER_STAGE_VERTEX 1\n"
                 "#define __SHADER_STAGE_GEOMETRY 2\n#define __SHADER_STAGE_HULL 3\n"
                 "#define __SHADER_STAGE_DOMAIN 4\n#define __SHADER_STAGE_COMPUTE 5\n"
                 "#define __SHADER_STAGE_LIBRARY 6\n#define __SHADER_STAGE_MESH 13\n"
                 "#define __SHADER_STAGE_AMPLIFICATION 14\n%s%s",
                 options->spirv_version >> 8 & 0xFF, options->language, options->stage,
-                options->model_major, options->model_minor,
+                options->model_major, options->model_minor, DXC_MAJOR, DXC_MINOR, DXC_RELEASE,
                 options->native_16bit ? "#define __HLSL_ENABLE_16_BIT 1\n" : "",
                 options->definitions.count ? options->definitions.items : "");
     return source_add(job, "<command line>", text.items, text.count, (location){0});

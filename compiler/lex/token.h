@@ -86,6 +86,8 @@ token lexer_next(lexer *input);
 // Reads one token from text that ends in a zero byte, and leaves its location empty.
 token lexer_scan(unit *job, const char *text);
 const char *token_spelling(token_kind kind);
+// For a message: the token in quotes, or "the end of the file".
+const char *token_describe(unit *job, const token *word);
 // How tightly a binary operator binds, from 1 for "||"; 0 for any other token.
 int token_precedence(token_kind kind);
 

@@ -32,7 +32,8 @@ enum {
     MODIFIER_TRIANGLE = 1 << 18,
     MODIFIER_LINEADJ = 1 << 19,
     MODIFIER_TRIANGLEADJ = 1 << 20,
-    MODIFIER_WITHOUT_EFFECT = 1 << 21, // inline, uniform and the like
+    MODIFIER_UNIFORM = 1 << 21,
+    MODIFIER_WITHOUT_EFFECT = 1 << 22, // inline, extern and the like
 
     MODIFIER_MAJORNESS = MODIFIER_ROW_MAJOR | MODIFIER_COLUMN_MAJOR,
     MODIFIER_INTERPOLATED =
@@ -119,6 +120,7 @@ typedef struct ast_variable {
     register_slot slot;
     ast_expr *initializer; // or a parameter's default
     bool is_parameter;
+    bool is_assigned;       // anywhere, after its initializer
     bool initializer_calls; // a function, so it runs even if the variable is never used
     uint32_t index;         // among the function's locals, the globals, or the struct's fields
 
@@ -136,9 +138,14 @@ typedef struct ast_record {
     variable_list fields; // base classes first
     uint32_t member_count;
     uint64_t weight; // its leaves and empty structs, for the limit on size
-    bool is_complete, is_scoped_enum;
+    bool is_complete, is_scoped_enum, is_interface;
+    ARRAY(struct ast_function *) conversions; // such as "operator float"
     struct name_scope *members;
 } ast_record;
+
+static inline bool type_is_interface(const hlsl_type *type) {
+    return type->record && type->record->is_interface;
+}
 
 typedef struct ast_function {
     identifier *name;

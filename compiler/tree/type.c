@@ -240,6 +240,7 @@ const char *type_name(unit *job, const hlsl_type *type) {
     case TYPE_STRUCT: return type->record->name;
     case TYPE_ARRAY: return array_name(job, type);
     case TYPE_VALUE: return arena_format(job->memory, "%" PRId64, type->value);
+    case TYPE_TEMPLATE: return type->name;
     case TYPE_RESOURCE:
         return type->element ? arena_format(job->memory, "%s<%s>", type->shape->name,
                                             type_name(job, type->element))

@@ -91,6 +91,7 @@ typedef enum type_kind {
     TYPE_RESOURCE,
     TYPE_STRING,
     TYPE_VALUE,     // an integer as a template's argument
+    TYPE_TEMPLATE,  // a template as another's argument
     TYPE_PARAMETER, // a template's parameter, in a pattern
     TYPE_PATTERN,   // a template applied to arguments that hold parameters
 } type_kind;
@@ -119,6 +120,7 @@ typedef struct hlsl_type {
     const void *origin;
     const struct hlsl_type *const *arguments;
     size_t argument_count;
+    const char *name; // of a TYPE_TEMPLATE
 } hlsl_type;
 
 // A constant's scalar: integers are extended to 64 bits, and floats are exact in a double.

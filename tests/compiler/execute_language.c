@@ -1,6 +1,8 @@
 // The language, by the values that it computes.
 #include "execute.h"
 
+#include "base/array.h"
+
 // clang-format off
 static const snippet expressions[] = {
     {"integer operators", "",
@@ -74,6 +76,23 @@ static const snippet statements[] = {
      "put(f(1)); put(f(1.0f)); put(f(int3(1, 1, 1))); put(g(2)); put(g(2, 3));", "1 2 3 14 6"},
     {"groupshared goes by address", "groupshared uint total; void add(inout uint to) { InterlockedAdd(to, lane); }",
      "add(total); GroupMemoryBarrierWithGroupSync(); put(total);", "6", .threads = 4},
+    {"code that the stage lacks, behind known values",
+     "static const bool in_pixel = false; static bool never_set = false; static int calls; Texture2D t; SamplerState s;"
+     "struct Options { bool clips; int mode; }; bool has_quads() { calls++; if (in_pixel) return true; return never_set; }"
+     "float slope(float x, bool exact = false) { return exact && x > 0 ? ddx(x) : x + 1; }"
+     "float shade(float x, Options o) { const bool clips = o.clips; if (x > 0 && clips) discard; if (has_quads()) clip(x);"
+     "switch (o.mode) { case 0: x += 10; case 1: x += 100; break; default: return t.Sample(s, x).x; } return slope(x, o.mode > 1); }",
+     "Options first = {false, 0}, second = {0, 1}; put(shade(numbers[1], first)); put(shade(numbers[2], second)); put(calls);",
+     "112 103 2"},
+    {"and in 2018, which evaluates both sides", "static int calls; float count() { return ++calls; }"
+     "float slope(float x, bool exact) { if (x > 0 && exact) discard; return (exact ? ddx(x) : x) + (exact ? count() : 1); }",
+     "put(slope(numbers[2], false)); put(calls);", "3 1", "-HV 2018"},
+    {"a value that changes is not known",
+     "float pick(bool flip, bool clips) { if (clips) discard; flip = !flip; return flip ? 1 : 2; }"
+     "struct S { bool on; void set() { on = true; } }; void raise(out bool b) { b = true; } static bool late = false;",
+     "put(pick(false, false)); S s = {false}; s.set(); put(s.on ? 1 : 2); bool b = false; raise(b); put(b ? 1 : 2);"
+     "for (int i = 0; i < 2; i++) { put(late ? 1 : 2); late = true; }",
+     "1 1 1 2 1"},
     {"the preprocessor", "#define SUM(first, ...) (first + sum(__VA_ARGS__))\n#define JOIN(a, b) a##b\n"
      "int sum(int a, int b) { return a + b; }\n#if defined(LEVEL) && LEVEL > 2\n#define PICKED 5\n#endif\n",
      "int JOIN(x, 1) = SUM(1, 2, 3); put(x1); put(PICKED); put(__HLSL_VERSION);", "6 5 2021", "-DLEVEL=3"},
@@ -108,6 +127,46 @@ static const snippet declarations[] = {
      "B b = (B)0; b.low = 19; b.middle = 255; b.middle++; b.high = 5; b.small = 7; put(b.low); put(b.middle); put(b.small); put(sizeof(B));"
      "stored[0] = b; stored[0].middle = 2; put(stored[0].high); put(stored[0].middle);",
      "3 0 -1 8 5 2"},
+    {"interfaces",
+     "interface Light { float power(); }; interface Named { int id(); }; struct Base { float k; };"
+     "class Lamp : Base, Light, Named { float w; float power() { return k * w; } int id(); }; int Lamp::id() { return 4; }"
+     "[[vk::binding(2)]] cbuffer C { Lamp lamp; };",
+     "Lamp own = {2, 3}; put(own.power()); put(own.id()); put(sizeof(Lamp)); put(lamp.w);", "6 4 8 4"},
+    {"conversion operators",
+     "struct Fixed { int raw; operator float() { return raw / 4.0; } }; struct Tagged : Fixed { int tag; };"
+     "struct Two { int a, b; operator bool() const { return a == b; } operator int2() { return int2(b, a); }"
+     "inline operator Fixed() { Fixed f = {a + b}; return f; } }; float twice(float x) { return 2 * x; }",
+     "Fixed f = {6}; put((float)f); float g = f; g += f; put(g); put(twice(f)); put(1 + f); put(-f); put((int)f);"
+     "Two t = {1, 2}; put(t ? 7 : 8); put((int2)t); put((float)(Fixed)t); Tagged d = {2, 9}; put(float(d));",
+     "1.5 3 3 2.5 -1.5 1 8 2 1 0.75 0.5"},
+    {"variable templates",
+     "template <typename T> static const T half_of_five = T(5) / 2; template <class T> const static bool is_vector = false;"
+     "template <class T, int N> const static bool is_vector<vector<T, N> > = true;"
+     "template <int N> static const int factorial = N * factorial<N - 1>; template <> static const int factorial<0> = 1;"
+     "template <class T> static T counter = 1; template <int N> static const int pair[2] = {N, -N};"
+     "template <class T, bool = is_vector<T> > struct Kind { static const int id = 1; };"
+     "template <class T> struct Kind<T, true> { static const int id = 2; };",
+     "put(half_of_five<int>); put(half_of_five<float>); put(is_vector<int>); put(is_vector<uint3>); int a[factorial<3>]; put(sizeof(a));"
+     "counter<int> += 4; put(counter<int>); put(counter<uint>); put(pair<3>[numbers[1]]); put(Kind<int>::id); put(Kind<int2>::id);",
+     "2 2.5 0 1 24 5 1 -3 1 2"},
+    {"templates as template parameters",
+     "template <class T> struct Sum { static T of(T a, T b) { return a + b; } };"
+     "template <class T> struct Most { T seen; static T of(T a, T b) { return max(a, b); } }; template <class T> using Alias = Most<T>;"
+     "template <template <class> class Op, class T> T fold(T a, T b, T c) { return Op<T>::of(Op<T>::of(a, b), c); }"
+     "template <class T, template <typename U> typename Op = Sum> struct Folder { T run(T x) { return fold<Op>(x, x, x); } };"
+     "template <template <class> class C, class T> C<float> widen(C<T> c) { C<float> r = {c.seen + 0.5}; return r; }",
+     "put(fold<Sum>(1, 2, 3)); put(fold<Alias>(1.5, 4.0, 3.0)); Folder<int> f; put(f.run(5)); Folder<int, Most> m; put(m.run(5));"
+     "Most<int> i = {2}; put(widen(i).seen);",
+     "6 4 15 5 2.5"},
+    {"intrinsics in constant expressions",
+     "static const float side = sqrt(49); static const uint levels = log2(1024) + 1; static const uint2 tiles = ceil(float2(100, 30) / 8);"
+     "template <int N> int same() { return N; } enum { BITS = countbits(0xF0F0u), TOP = firstbithigh(levels) };"
+     "[[vk::constant_id(1)]] const float root = sqrt(2.25); [[vk::binding(firstbitlow(4))]] StructuredBuffer<float> two;",
+     "float a[(int)pow(side, 3)], b[levels], c[tiles.x * tiles.y]; put(sizeof(a) / 4); put(sizeof(b) / 4); put(sizeof(c) / 4);"
+     "put(same<clamp(BITS, TOP, 6)>()); put(same<(int)floor(exp2(-1) * 9)>()); put(root); put(two[5]);"
+     "switch (asuint(numbers[1])) { case asuint(1.0f): put(levels); }",
+     "343 11 52 6 4 1.5 5 11"},
+    {"a resource that nothing assigns", "", "StructuredBuffer<float> none; put(none[3]);", "0"},
     {"empty structs", "struct E {}; struct F : E { float x; }; [[vk::binding(2)]] StructuredBuffer<F> f;", "E e; put(f[3].x);", "3"},
     {"minimum precision is 32 bits", "", "min16float f = numbers[1] + 1.0 / 4096; min16uint u = 70000 * numbers[1]; put(f); put(u);",
      "1.000244140625 70000"},
@@ -170,6 +229,64 @@ static const snippet layouts[] = {
 
 Test(execute, expressions) {
     run_snippets(expressions, COUNT_OF(expressions));
+}
+
+// Each formula is compiled twice: as a template's argument, and on numbers from a buffer.
+Test(execute, constant_expressions_have_the_bits_of_run_time) {
+    static const char *const formulas[] = {"pow(X, Y)",
+                                           "pow(X, -Y)",
+                                           "exp(Y)",
+                                           "exp2(-Y)",
+                                           "log(X)",
+                                           "log2(X)",
+                                           "log10(X)",
+                                           "sqrt(X)",
+                                           "rsqrt(X)",
+                                           "rcp(X)",
+                                           "frac(-X)",
+                                           "round(X)",
+                                           "trunc(-X)",
+                                           "ceil(-Y)",
+                                           "floor(X)",
+                                           "fmod(X, Y)",
+                                           "lerp(X, Y, 0.3f)",
+                                           "mad(X, Y, X)",
+                                           "ldexp(X, Y)",
+                                           "step(X, Y)",
+                                           "saturate(Y - 2)",
+                                           "clamp(X, Y, 50.0f)",
+                                           "abs(Y - X)",
+                                           "sign(Y - X)",
+                                           "f32tof16(X)",
+                                           "dot(float3(X, Y, X), Y)",
+                                           "all(float2(X, Y) > 3)",
+                                           "any(float2(X, Y) > 30)",
+                                           "reversebits(asuint(X))",
+                                           "countbits(asint(-X))",
+                                           "firstbithigh(-(int)X)",
+                                           "firstbitlow((uint)X)",
+                                           "asfloat(asuint(X) + 1)"};
+    enum { ROUNDS = 12 };
+    rig *bench = rig_open(&(shale_device_desc){.threads = 1});
+    arena *memory = &bench->memory;
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        const char *globals =
+            arena_format(memory,
+                         "template <uint N> uint folded() { return N; }\n"
+                         "namespace known { static const float X = %u / 7.0f, Y = %u / 3.0f; }",
+                         7 + round * round * 49 + round % 3, 1 + round * 2);
+        text_buffer body = {0}, want = {0};
+        text_format(memory, &body, "float X = known::X * numbers[1], Y = known::Y * numbers[1];");
+        for (size_t i = 0; i < COUNT_OF(formulas); i++) {
+            text_format(memory, &body,
+                        "{ uint bits = asuint(%s); { using known::X; using known::Y;"
+                        "put(folded<asuint(%s)>() == bits); } }\n",
+                        formulas[i], formulas[i]);
+            text_format(memory, &want, "1 ");
+        }
+        run_snippet(bench, (snippet){"formulas", globals, body.items, want.items}, NULL, 0);
+    }
+    rig_close(bench);
 }
 
 Test(execute, statements) {

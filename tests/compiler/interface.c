@@ -69,6 +69,13 @@ Test(interface, flags_and_attributes_reach_the_module) {
          "SignedZeroInfNanPreserve 32;DenormFlushToZero 32"},
         {"-T cs_6_6", "[numthreads(8, 2, 1)] void main() { ddx(1.0); }",
          "LocalSize 8 2 1;DerivativeGroupQuads"},
+        {"-T cs_6_6",
+         "void f(bool b) { if (b) ddx(1.0); } [numthreads(8, 2, 1)] void main() { f(false); }",
+         "!Derivative"},
+        {"-T ps_6_0",
+         "Texture2D t; SamplerState s; void f(int i) { t.Sample(s, 0, int2(i, log2(8))); }"
+         "void main() { f(1); }",
+         "ConstOffset;!OpImageQuery"},
         {"-T ps_6_0", RETURNING("float2 uv : UV", "EvaluateAttributeSnapped(uv.x, 4)"),
          "InterpolateAtOffset %in_var_UV"},
         {"-T vs_6_0",

@@ -98,6 +98,26 @@ Test(preprocessor, its_output_compiles_to_the_same_module) {
     shale_compilation_destroy(second.result);
 }
 
+Test(preprocessor, takes_each_spelling_of_its_output) {
+    static const char *const spellings[] = {"-P -Fi out.i a.hlsl", "-P out.i a.hlsl",
+                                            "a.hlsl /P out.i /DX /Emain"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        compiled outcome = compile_text("x", spellings[i], NULL);
+        cr_assert_eq(outcome.status, SHALE_OK, "%s", outcome.result->diagnostics);
+        cr_expect_str_eq(outcome.result->output_path, "out.i");
+        shale_compilation_destroy(outcome.result);
+    }
+}
+
+Test(preprocessor, agrees_with_the_version_flag) {
+    compiled version = compile_text("", "--version", NULL);
+    compiled macros = compile_text("__DXC_VERSION_RELEASE", "-P", NULL);
+    cr_expect(strstr(version.result->text, shale_version()));
+    cr_expect(strstr(version.result->text, "DXC 1.8.2505") && strstr(macros.result->text, "2505"));
+    shale_compilation_destroy(version.result);
+    shale_compilation_destroy(macros.result);
+}
+
 Test(preprocessor, lists_dependencies) {
     const char *source = "#include \"sub/a.h\"\n#include \"my dir/\xC3\xA9.h\"";
     compiled outcome = compile_text(source, "-M -Fo out.spv", files);

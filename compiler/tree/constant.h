@@ -1,0 +1,34 @@
+// The values of expressions, where the compiler can know them.
+#pragma once
+
+#include "compiler/tree/ast.h"
+
+enum { MAX_CONSTANT_OPERANDS = 3 };
+
+// constant.c
+// `scalars` may be NULL, as in a node.
+ast_expr *constant_create(unit *job, const hlsl_type *type, location at,
+                          const scalar_value *scalars);
+// The value of an operator, part or conversion, or of an intrinsic, given constants for the node's
+// operands. Returns NULL if it has to wait for run time.
+ast_expr *constant_apply(unit *job, const ast_expr *node, const ast_expr *const *operands);
+// The result is not yet narrowed to `kind`.
+bool constant_binary(token_kind operation, scalar_kind kind, scalar_value left, scalar_value right,
+                     scalar_value *result);
+// Not NaN, nor a denormal float, whose arithmetic depends on the mode.
+bool constant_is_plain(scalar_value value, scalar_kind kind);
+
+// constant_intrinsic.c
+bool constant_intrinsic(const ast_expr *node, const ast_expr *const *operands, uint32_t leaf,
+                        scalar_value *result);
+
+// evaluate.c. Both return NULL if the value is not known.
+// For where the language demands a constant: it may hold intrinsics and const variables.
+const ast_expr *evaluate_constant(unit *job, const ast_expr *node);
+// Once the whole program is parsed: this also sees through variables that nothing assigns, and
+// through simple calls. The node may still have effects. `parameters` holds what is known of the
+// enclosing function's, by their indices, or is NULL.
+const ast_expr *evaluate_in_program(unit *job, const ast_expr *node,
+                                    const ast_expr *const *parameters);
+// Whether the node may do more than give a value.
+bool evaluate_has_effects(const ast_expr *node);
