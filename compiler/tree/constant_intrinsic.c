@@ -182,8 +182,11 @@ static scalar_value leaf_asfloat(const leaf_arguments *given) {
     return real(float_from_bits((uint32_t)scalar_encode(given->x, given->kind)));
 }
 
+// It rounds toward zero.
 static scalar_value leaf_f32tof16(const leaf_arguments *given) {
-    return (scalar_value){scalar_encode(scalar_narrow(given->x, SCALAR_FLOAT16), SCALAR_FLOAT16)};
+    scalar_value nearest = scalar_narrow(given->x, SCALAR_FLOAT16);
+    bool is_beyond = fabs(nearest.real) > fabs(given->x.real);
+    return (scalar_value){scalar_encode(nearest, SCALAR_FLOAT16) - is_beyond};
 }
 
 // Each has one of the two functions.
