@@ -101,18 +101,33 @@ static bool is_wholly_outside(const clipper *tool) {
 
 // New vertices
 
-// The copy has what the primitive takes from its provoking vertex.
+// The copy has the primitive's flat values. Most of those come from its provoking vertex.
 static uint32_t copy_vertex(const clipper *tool, uint32_t vertex) {
     const vertex_layout *layout = tool->layout;
     char *copy = mesh_add_vertices(tool->self, tool->made, 1);
     const char *provoking = mesh_vertex(tool->made, tool->corners[0]);
     memcpy(copy, mesh_vertex(tool->made, vertex), layout->bytes);
-    for (uint32_t row = 0; row < layout->varying_count; row++)
-        if (layout->varyings[row].mode == FLAT)
-            memcpy(copy + varying_place(row), provoking + varying_place(row), ROW_BYTES);
+    for (uint32_t row = 0; row < layout->varying_count; row++) {
+        const varying_row *varying = &layout->varyings[row];
+        if (varying->mode == FLAT)
+            memcpy(copy + varying_place(row),
+                   floats_at(tool, tool->corners[varying->point - AT_CORNER], varying_place(row)),
+                   ROW_BYTES);
+    }
     if (tool->pipeline->chooses_viewport)
         vertex_traits_of(layout, copy)->viewport = vertex_traits_of(layout, provoking)->viewport;
     return tool->made->vertex_count - 1;
+}
+
+// Barycentric weights are varyings, which are 0 until here.
+static uint32_t copy_corner(const clipper *tool, uint32_t corner) {
+    const vertex_layout *layout = tool->layout;
+    uint32_t copy = copy_vertex(tool, tool->corners[corner]);
+    for (uint32_t row = 0; layout->has_weights && row < layout->varying_count; row++)
+        for (uint32_t word = 0; word < ROW_WORDS; word++)
+            if (layout->varyings[row].ones_at[word] >> corner & 1)
+                floats_at(tool, copy, varying_place(row))[word] = 1;
+    return copy;
 }
 
 // `vertex` starts as a copy of the inside one.
@@ -161,7 +176,8 @@ static polygon cut_polygon(const clipper *tool, int plane, const polygon *whole)
 }
 
 static bool needs_copies(const clipper *tool) {
-    bool needed = tool->pipeline->chooses_viewport || tool->pipeline->drawn != tool->made->corners;
+    bool needed = tool->pipeline->chooses_viewport || tool->layout->has_weights ||
+                  tool->pipeline->drawn != tool->made->corners;
     for (uint32_t c = 0; c < tool->made->corners; c++)
         needed |= vertex_on_screen(mesh_vertex(tool->made, tool->corners[c]))->x == NEEDS_CLIPPING;
     return needed;
@@ -177,7 +193,7 @@ static polygon clip_primitive(const clipper *tool) {
         return (polygon){0};
     uint32_t first_copy = tool->made->vertex_count;
     for (uint32_t c = 0; c < left.count; c++)
-        left.corners[c] = copy_vertex(tool, left.corners[c]);
+        left.corners[c] = copy_corner(tool, c);
     for (int plane = first_plane(tool); plane < CLIP_PLANES; plane++)
         left = cut_polygon(tool, plane, &left);
     for (uint32_t c = 0; c < left.count; c++) {
@@ -242,14 +258,15 @@ static void keep_point_or_line(const clipper *tool, uint32_t from, uint32_t to) 
     tool->self->kept_count++;
 }
 
-static void take_point(const clipper *tool, uint32_t vertex, float depth_bias) {
+static void take_point(const clipper *tool, uint32_t corner, float depth_bias) {
+    uint32_t vertex = tool->corners[corner];
     const float *position = position_of(tool, vertex);
     float w = position[W];
     if (w <= 0 || fabsf(position[X]) > w || fabsf(position[Y]) > w ||
         (first_plane(tool) == NEAR_PLANE && (position[Z] < 0 || position[Z] > w)))
         return;
     if (needs_copies(tool)) {
-        vertex = copy_vertex(tool, vertex);
+        vertex = copy_corner(tool, corner);
         char *copy = mesh_vertex(tool->made, vertex);
         vertex_traits_of(tool->layout, copy)->depth_bias = depth_bias;
         tool->self->raster->kernels->project(tool->pipeline, tool->view, copy, 1, true);
@@ -293,8 +310,8 @@ static void take_unfilled(clipper *tool, const polygon *left) {
         return;
     tool->id |= faces_front ? 0 : FACES_BACK;
     if (tool->pipeline->drawn == SHAPE_POINT) {
-        for (int c = 0; c < SHAPE_TRIANGLE; c++)
-            take_point(tool, tool->corners[c], depth_bias);
+        for (uint32_t c = 0; c < SHAPE_TRIANGLE; c++)
+            take_point(tool, c, depth_bias);
         return;
     }
     for (uint32_t i = 0; i < left->count; i++) {
@@ -325,7 +342,7 @@ static void take_primitive(clipper *tool) {
     if (is_dropped(tool) || !choose_destination(tool))
         return;
     if (tool->made->corners == SHAPE_POINT) {
-        take_point(tool, tool->corners[0], 0);
+        take_point(tool, 0, 0);
         return;
     }
     polygon left = clip_primitive(tool);

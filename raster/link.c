@@ -171,16 +171,24 @@ static uint32_t pad_to_row(arena *memory, port_list *words) {
     return (uint32_t)(4 * words->count);
 }
 
+static bool is_barycentric(port input) {
+    return is_builtin(input, SpvBuiltInBaryCoordKHR) ||
+           is_builtin(input, SpvBuiltInBaryCoordNoPerspKHR);
+}
+
 static bool is_varying(const raster_pipeline *pipeline, port input) {
-    return input.kind == PORT_LOCATION || is_traced_by_rasterizer(input) ||
+    return input.kind == PORT_LOCATION || is_traced_by_rasterizer(input) || is_barycentric(input) ||
            (is_builtin(input, SpvBuiltInPrimitiveId) &&
             pipeline_has(pipeline, SHALE_STAGE_GEOMETRY));
 }
 
 static varying_row row_for(const raster_pipeline *pipeline, port input) {
-    bool flat = input.interpolation == FLAT || pipeline->assembled == SHAPE_POINT ||
+    if (input.interpolation == FLAT) // a corner that the primitive lacks is its last one
+        return (varying_row){
+            FLAT, MIN(MAX(input.sample_point, AT_CORNER), AT_CORNER + pipeline->assembled - 1)};
+    bool flat = pipeline->assembled == SHAPE_POINT ||
                 (input.kind == PORT_BUILTIN && input.id != SpvBuiltInClipDistance &&
-                 input.id != SpvBuiltInCullDistance);
+                 input.id != SpvBuiltInCullDistance && !is_barycentric(input));
     return flat ? (varying_row){FLAT, AT_CORNER}
                 : (varying_row){input.interpolation, input.sample_point};
 }
@@ -208,6 +216,10 @@ static void lay_out_varyings(raster_pipeline *pipeline, port_list *words) {
             pad_to_row(memory, words);
         }
         words->items[varying_place((uint32_t)(row - layout->varyings)) / 4 + row->count] = input;
+        if (is_barycentric(input) && input.component < SHAPE_TRIANGLE) {
+            row->ones_at[row->count] = 1 << input.component;
+            layout->has_weights = true;
+        }
         row->registers[row->count++] = (int32_t)reader->inputs[i].offset;
     }
 }
@@ -254,7 +266,8 @@ static record_layout lay_out_vertex(raster_pipeline *pipeline, const program_inf
     layout->cull_distances = pad_to_row(memory, &words);
     layout->cull_count = lay_out_distances(memory, writer, SpvBuiltInCullDistance, &words);
     layout->bytes = pad_to_row(memory, &words);
-    pipeline->checks_each_primitive = has_traits || layout->clip_count || layout->cull_count;
+    pipeline->checks_each_primitive =
+        has_traits || layout->clip_count || layout->cull_count || layout->has_weights;
     return (record_layout){words.items, (uint32_t)words.count};
 }
 

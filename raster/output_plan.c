@@ -135,7 +135,10 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     bool sees_neighbours = facts.writes_memory || facts.must_run || facts.uses_subgroups ||
                            (plan->needs_quads &&
                             (stage_uses(shader, IN_HELPER) || stage_uses(shader, IN_SAMPLE_MASK)));
-    bool may_filter = !sees_neighbours && !stage_uses(shader, OUT_FRAG_DEPTH);
+    plan->exports_stencil = plan->tests_stencil && stage_uses(shader, OUT_STENCIL_REFERENCE) &&
+                            !facts.early_fragment_tests;
+    bool may_filter =
+        !sees_neighbours && !stage_uses(shader, OUT_FRAG_DEPTH) && !plan->exports_stencil;
     bool may_test_first =
         may_filter && !(plan->drops_samples && (plan->writes_depth || plan->tests_stencil));
     plan->tests_early = has_tests && (facts.early_fragment_tests || may_test_first);

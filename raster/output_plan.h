@@ -52,6 +52,7 @@ typedef struct output_plan {
 
     bool tests_depth, writes_depth, tests_bounds, tests_stencil;
     bool tests_early, tests_late;
+    bool exports_stencil; // the pixel shader gives the reference
     // One sample, and no test but that of a float depth, so a stamp can be tested as it is covered.
     bool plain;
     bool plain_test, plain_write; // the test may be only a filter before the late one

@@ -32,13 +32,15 @@ typedef struct varying_row {
     sample_point point;
     uint32_t count;
     int32_t registers[ROW_WORDS]; // of the pixel shader
+    uint8_t ones_at[ROW_WORDS];   // for a barycentric weight, the bit of the corner where it is 1
 } varying_row;
 
 // Places are in bytes from the start of the record.
 typedef struct vertex_layout {
     varying_row *varyings;
     uint32_t varying_count;
-    bool has_linear; // whether any varying is NO_PERSPECTIVE
+    bool has_linear;  // whether any varying is NO_PERSPECTIVE
+    bool has_weights; // whether any is barycentric, so that primitives cannot share vertices
     uint32_t clip_distances, clip_count;
     uint32_t traits;
     uint32_t position; // in clip space

@@ -34,6 +34,7 @@ typedef struct origin_cell {
 // What is kept from one pass to the next.
 typedef struct origin_state {
     map sets, cells, identities;
+    map vertex_inputs; // the indices of the pixel inputs that are read at each vertex
     unsigned pass;
     bool is_stale, wants_specializing;
 } origin_state;
@@ -112,6 +113,12 @@ typedef struct lvalue {
     } picks[MAX_COMPONENTS];
     const ast_variable *bit_field;
 } lvalue;
+
+// Which scalar of which stage variable a scalar is a copy of. stage_input.c explains.
+typedef struct input_leaf {
+    enum { INPUT_UNSET, INPUT_COMPUTED, INPUT_COPIED } state;
+    uint32_t variable, leaf;
+} input_leaf;
 
 typedef struct jump_target {
     uint32_t label;
@@ -312,6 +319,7 @@ void binding_assign_counter(emitter *out, bound_resource *bound);
 // expression.c
 rvalue emit_expression(emitter *out, const ast_expr *node);
 lvalue emit_place(emitter *out, const ast_expr *node);
+lvalue emit_part_of_place(emitter *out, lvalue whole, const ast_expr *part);
 rvalue emit_binary(emitter *out, token_kind operation, rvalue left, rvalue right);
 rvalue emit_with_number(emitter *out, token_kind operation, rvalue left, uint64_t right);
 rvalue emit_negation(emitter *out, token_kind operation, rvalue operand);
@@ -332,6 +340,7 @@ loop_labels emit_loop_header(emitter *out, uint32_t control);
 typedef struct call_argument {
     rvalue contents; // of an "in" parameter
     lvalue place;    // of any other, and of "this"
+    const input_leaf *inputs;
 } call_argument;
 
 void function_begin(emitter *out, function_state *state, uint32_t id, const hlsl_type *result,
@@ -354,8 +363,10 @@ void stage_begin_ordering(emitter *out);
 builtin_variable stage_builtin(emitter *out, SpvBuiltIn builtin, SpvStorageClass storage,
                                const hlsl_type *type, const char *name);
 rvalue stage_read_builtin(emitter *out, SpvBuiltIn builtin, scalar_kind scalar);
-// The input variable that a part of the entry point's parameter came from; else LVALUE_NONE.
-lvalue stage_input_of(emitter *out, const ast_expr *node);
+// One for each of the node's leaves, or NULL if it holds no input. Equal lists have one address.
+const input_leaf *stage_inputs_in(emitter *out, const ast_expr *node);
+void stage_note_initial(emitter *out, const ast_variable *variable, const input_leaf *inputs);
+void stage_note_assigned(emitter *out, const ast_expr *target, const input_leaf *inputs);
 void stage_require_derivatives(emitter *out, const char *what);
 
 // intrinsic*.c
@@ -375,6 +386,7 @@ typedef struct intrinsic_call {
 rvalue emit_intrinsic(emitter *out, const ast_expr *node);
 // Returns NULL if the call has no argument for a parameter of that name.
 rvalue *intrinsic_argument(const intrinsic_call *call, const char *name);
+rvalue intrinsic_wrap_offset(emitter *out, rvalue offset);
 rvalue intrinsic_sum_of(emitter *out, rvalue terms);
 rvalue intrinsic_reduce_bools(emitter *out, SpvOp opcode, rvalue bools);
 rvalue texel_read(emitter *out, bound_resource *bound, const lvalue *place);

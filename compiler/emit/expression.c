@@ -70,6 +70,9 @@ rvalue emit_negation(emitter *out, token_kind operation, rvalue operand) {
 static rvalue emit_assignment(emitter *out, const ast_expr *node, lvalue *target) {
     rvalue source = emit_expression(out, node->operands[1]), before = source;
     *target = emit_place(out, node->operands[0]);
+    stage_note_assigned(out, node->operands[0],
+                        node->operation == TOKEN_ASSIGN ? stage_inputs_in(out, node->operands[1])
+                                                        : NULL);
     emit_line(out, node->at);
     if (node->operation != TOKEN_ASSIGN) {
         before = lvalue_load(out, target);
@@ -225,6 +228,14 @@ static lvalue emit_element(emitter *out, const ast_expr *node) {
     return lvalue_in_resource(out, resource, type, (spv_span){path, depth});
 }
 
+lvalue emit_part_of_place(emitter *out, lvalue whole, const ast_expr *part) {
+    if (part->kind == EXPR_FIELD)
+        return lvalue_field(out, whole, part->variable);
+    if (part->kind == EXPR_SWIZZLE)
+        return lvalue_swizzle(out, whole, part->components, part->type);
+    return lvalue_index(out, whole, emit_expression(out, part->operands[1]).id);
+}
+
 // A value that is no place is put in a temporary.
 lvalue emit_place(emitter *out, const ast_expr *node) {
     if (!node->is_place && node->kind != EXPR_INDEX)
@@ -238,11 +249,7 @@ lvalue emit_place(emitter *out, const ast_expr *node) {
     } else if (node->kind == EXPR_CONTENTS || node->kind == EXPR_ELEMENT) {
         place = emit_element(out, node);
     } else {
-        place = emit_place(out, node->operands[0]);
-        place = node->kind == EXPR_FIELD ? lvalue_field(out, place, node->variable)
-                : node->kind == EXPR_SWIZZLE
-                    ? lvalue_swizzle(out, place, node->components, node->type)
-                    : lvalue_index(out, place, emit_expression(out, node->operands[1]).id);
+        place = emit_part_of_place(out, emit_place(out, node->operands[0]), node);
     }
     out->depth--;
     return place;

@@ -16,6 +16,7 @@ typedef struct passed_argument {
     rvalue contents;
     lvalue place;
     const ast_expr *known; // its value, if the callee is specialized for that
+    const input_leaf *inputs;
 } passed_argument;
 
 void function_begin(emitter *out, function_state *state, uint32_t id, const hlsl_type *result,
@@ -80,6 +81,8 @@ static uint32_t receive(emitter *out, uint32_t type) {
 static void receive_argument(emitter *out, const passed_argument *argument) {
     const ast_variable *parameter = argument->parameter;
     lvalue *local = &out->now->locals[parameter->index];
+    if (parameter->modifiers & MODIFIER_IN)
+        stage_note_initial(out, parameter, argument->inputs);
     if (argument->manner == PASS_ADDRESS) {
         *local = argument->place;
         id_slots slots = slots_of(out, local);
@@ -137,7 +140,8 @@ static void define_instance(emitter *out, const ast_function *function, const vo
 
 static passed_argument prepare(emitter *out, const ast_function *function,
                                const ast_variable *parameter, const call_argument *given) {
-    passed_argument argument = {parameter, PASS_VALUE, given->contents, given->place};
+    passed_argument argument = {parameter, PASS_VALUE, given->contents, given->place,
+                                .inputs = given->inputs};
     const lvalue *place = &given->place;
     bool is_self = parameter == function->self;
     if (!(parameter->modifiers & MODIFIER_OUT))
@@ -171,6 +175,7 @@ static void describe(emitter *out, passed_argument *argument, instance_key *orig
     PUSH(out->memory, *origins, argument->known != NULL);
     for (uint32_t leaf = 0; argument->known && leaf < argument->known->type->leaf_count; leaf++)
         PUSH(out->memory, *origins, ast_scalar_at(argument->known, leaf).bits);
+    PUSH(out->memory, *details, (uintptr_t)argument->inputs);
     if (argument->manner != PASS_ADDRESS) {
         for (uint32_t slot = 0; slot < argument->parameter->type->slot_count; slot++)
             PUSH(out->memory, *origins, (uintptr_t)argument->contents.origins[slot]);
@@ -308,6 +313,10 @@ rvalue function_call_node(emitter *out, const ast_expr *node) {
             given[i].place = emit_place(out, node->operands[i]);
         else
             given[i].contents = emit_expression(out, node->operands[i]);
+        if (parameter->modifiers & MODIFIER_IN)
+            given[i].inputs = stage_inputs_in(out, node->operands[i]);
+        else
+            stage_note_assigned(out, node->operands[i], NULL);
         if (parameter != function->self)
             arguments[i] = prepare(out, function, parameter, &given[i]);
         if (out->specializes && !(parameter->modifiers & MODIFIER_OUT) && !parameter->is_assigned)

@@ -14,8 +14,13 @@ rvalue *intrinsic_argument(const intrinsic_call *call, const char *name) {
     return NULL;
 }
 
+static intrinsic_passing passing_of(const intrinsic_call *call, size_t index) {
+    const intrinsic_signature *signature = call->use->signature;
+    return index < signature->count ? signature->parameters[index].passing : PASSED_IN;
+}
+
 static bool is_output(const intrinsic_call *call, size_t index) {
-    return index < call->use->signature->count && call->use->signature->parameters[index].is_output;
+    return passing_of(call, index) == PASSED_OUT;
 }
 
 static rvalue lower_by_rows(intrinsic_call *call) {
@@ -52,9 +57,11 @@ static rvalue lower(intrinsic_call *call) {
     if (status)
         *status = emit_number(out, emit_scalar_type(out, SCALAR_UINT), 1);
     for (size_t i = 0; i < call->count; i++)
-        if (is_output(call, i))
+        if (is_output(call, i)) {
             lvalue_store(out, &call->places[i],
                          rvalue_convert(out, call->arguments[i], call->places[i].type));
+            stage_note_assigned(out, call->node->operands[i + !!call->object], NULL);
+        }
     return (rvalue){result.id, call->type, result.origins};
 }
 
@@ -101,10 +108,10 @@ rvalue emit_intrinsic(emitter *out, const ast_expr *node) {
         if (is_method && operand->type->kind == TYPE_RESOURCE) {
             call.sampler_ref = resource_of(out, operand);
             has_sampler = true;
-        } else if (is_output(&call, i) || (i == 0 && use->signature->parameters[0].is_reference)) {
+        } else if (is_output(&call, i) || passing_of(&call, i) == PASSED_BY_ADDRESS) {
             call.places = call.places ? call.places : NEW_ARRAY(out->memory, lvalue, call.count);
             call.places[i] = emit_place(out, operand);
-        } else {
+        } else if (passing_of(&call, i) == PASSED_IN) {
             call.arguments[i] = emit_argument(&call, i, operand);
         }
     }

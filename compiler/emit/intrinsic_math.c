@@ -29,10 +29,6 @@ rvalue intrinsic_core(intrinsic_call *call) {
     return emit_op(call->out, call->codes[0], call->type, argument_ids(call, ids));
 }
 
-rvalue intrinsic_identity(intrinsic_call *call) {
-    return call->arguments[0];
-}
-
 // NClamp, because saturate(NaN) must be 0 on any driver.
 rvalue intrinsic_saturate(intrinsic_call *call) {
     emitter *out = call->out;

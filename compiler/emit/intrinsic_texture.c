@@ -59,6 +59,9 @@ static uint32_t sampled_image(const intrinsic_call *call) {
 }
 
 static image_operands start_sampling(const intrinsic_call *call) {
+    if (type_bits(resource_texel_type(call->out, call->object)) == 64)
+        diagnose_unsupported(call->out->job, call->node->at,
+                             "sampling 64-bit texels, which Vulkan cannot");
     image_operands operands = {{sampled_image(call), intrinsic_argument(call, "location")->id}, 2};
     const rvalue *reference = intrinsic_argument(call, "compare");
     if (reference)
@@ -101,6 +104,13 @@ static rvalue sampled_lod(const intrinsic_call *call, const hlsl_type *plane) {
     return bias ? emit_binary(out, TOKEN_PLUS, found, *bias) : found;
 }
 
+// Direct3D reads only the low four bits of an offset, as a number from -8 to 7.
+rvalue intrinsic_wrap_offset(emitter *out, rvalue offset) {
+    enum { OFFSET_BITS = 4 };
+    return OP(out, SpvOpBitFieldSExtract, offset.type, offset.id, emit_uint(out, 0),
+              emit_uint(out, OFFSET_BITS));
+}
+
 // Vulkan takes only constant offsets in a sample, so any other moves the coordinate instead, by
 // texels of the nearest level.
 static rvalue moved_by_texels(const intrinsic_call *call, rvalue offset) {
@@ -134,7 +144,7 @@ rvalue intrinsic_sample(intrinsic_call *call) {
     const rvalue *across = intrinsic_argument(call, "ddx"), *lod = intrinsic_argument(call, "lod");
     const rvalue *offset = intrinsic_argument(call, "offset");
     bool moves = offset && !emit_is_constant(out, offset->id);
-    uint32_t moved = moves ? moved_by_texels(call, *offset).id : 0;
+    uint32_t moved = moves ? moved_by_texels(call, intrinsic_wrap_offset(out, *offset)).id : 0;
     image_operands operands = start_sampling(call);
     if (moves) {
         operands.words[1] = moved;
@@ -255,7 +265,8 @@ rvalue intrinsic_load_texel(intrinsic_call *call) {
         coordinate = rvalue_convert(out, coordinate, type_vector(out->job, SCALAR_INT, count));
     }
     if (offset) {
-        rvalue shift = *offset;
+        rvalue shift =
+            emit_is_constant(out, offset->id) ? *offset : intrinsic_wrap_offset(out, *offset);
         if (shift.type->leaf_count < coordinate.type->leaf_count)
             shift = OP(out, SpvOpCompositeConstruct, coordinate.type, shift.id,
                        emit_zero(out, emit_scalar_type(out, SCALAR_INT)).id);

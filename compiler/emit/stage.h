@@ -49,7 +49,8 @@ typedef struct stage_interface {
     ARRAY(stage_variable) variables;
     ARRAY(stage_port) ports;
     uint32_t stream_count;
-    map reflected; // the ids that have their semantic
+    map reflected;                // the ids that have their semantic
+    map held_inputs, input_lists; // for stage_input.c
     bool is_ordered;
 } stage_interface;
 
@@ -65,10 +66,25 @@ void stage_add_port(emitter *out, const ast_variable *declared, const hlsl_type 
                     stage_variable model);
 void stage_declare_variables(emitter *out);
 const stage_port *stage_find_port(emitter *out, const ast_variable *declared, bool is_output);
+// Makes a pixel input an array over the primitive's vertices, from the next pass if it is none yet.
+void stage_keep_vertices(emitter *out, const stage_variable *input);
+// `vertex` is the id of an index, or 0 for the first.
+rvalue stage_read_variable(emitter *out, const stage_variable *variable, uint32_t vertex);
 rvalue stage_read(emitter *out, const stage_port *port, const hlsl_type *type, bool is_per_vertex);
 // `vertex` is the id of a control point's index, or 0.
 void stage_write(emitter *out, const stage_port *port, rvalue contents, uint32_t vertex);
 
+// stage_input.c
+const input_leaf *stage_inputs_of_port(emitter *out, const stage_port *port);
+
 // stage_mode.c
+typedef enum partitioning {
+    PARTITION_INTEGER,
+    PARTITION_POWER_OF_2,
+    PARTITION_EVEN,
+    PARTITION_ODD
+} partitioning;
+
+partitioning stage_partitioning(const emitter *out);
 void stage_declare_modes(emitter *out);
 uint32_t stage_control_points(emitter *out);

@@ -36,6 +36,8 @@ static const stage_port *input_port(emitter *out, const ast_variable *parameter)
 static void add_stream(emitter *out, const ast_variable *parameter) {
     out->at = parameter->at;
     emit_require_stage(out, 1 << STAGE_GEOMETRY, parameter->type->shape->name);
+    if (out->stage->stream_count)
+        spv_capability(&out->module, SpvCapabilityGeometryStreams);
     stage_add_port(out, parameter, parameter->type->element,
                    (stage_variable){.is_output = true, .stream = out->stage->stream_count});
     PUSH(out->memory, out->resources,
@@ -75,9 +77,11 @@ static call_argument argument_for(emitter *out, const ast_variable *parameter) {
     for (uint32_t i = 0; type_has_trait(parameter->type, RESOURCE_STREAM); i++)
         if (out->resources.items[i].variable == parameter)
             return (call_argument){resource_handles(out, parameter->type, i, 0)};
-    if (parameter->modifiers & MODIFIER_IN)
-        argument.contents = stage_read(out, input_port(out, parameter), parameter->type,
-                                       is_per_vertex(out, parameter));
+    if (parameter->modifiers & MODIFIER_IN) {
+        const stage_port *port = input_port(out, parameter);
+        argument.contents = stage_read(out, port, parameter->type, is_per_vertex(out, parameter));
+        argument.inputs = stage_inputs_of_port(out, port);
+    }
     if (parameter->modifiers & MODIFIER_OUT)
         argument.place = argument.contents.id ? lvalue_holding(out, argument.contents)
                                               : emit_local(out, parameter->type, NULL);
@@ -129,7 +133,6 @@ static void end_primitive_or_vertex(emitter *out, const bound_resource *stream, 
         emit_effect(out, single, NO_WORDS);
         return;
     }
-    spv_capability(&out->module, SpvCapabilityGeometryStreams);
     emit_effect(out, numbered, WORDS(emit_uint(out, stream->stream)));
 }
 

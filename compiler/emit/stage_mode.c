@@ -9,13 +9,17 @@ static const struct {
     attribute_kind kind;
     const char *word;
     SpvExecutionMode mode; // 0 if it needs none
+    partitioning rounding;
 } tessellation_words[] = {
     {ATTRIBUTE_DOMAIN, "tri", SpvExecutionModeTriangles},
     {ATTRIBUTE_DOMAIN, "quad", SpvExecutionModeQuads},
     {ATTRIBUTE_DOMAIN, "isoline", SpvExecutionModeIsolines},
-    {ATTRIBUTE_PARTITIONING, "integer", SpvExecutionModeSpacingEqual},
-    {ATTRIBUTE_PARTITIONING, "fractional_even", SpvExecutionModeSpacingFractionalEven},
-    {ATTRIBUTE_PARTITIONING, "fractional_odd", SpvExecutionModeSpacingFractionalOdd},
+    {ATTRIBUTE_PARTITIONING, "integer", SpvExecutionModeSpacingEqual, PARTITION_INTEGER},
+    // As in Direct3D, only Process*TessFactors* round to a power of 2.
+    {ATTRIBUTE_PARTITIONING, "pow2", SpvExecutionModeSpacingEqual, PARTITION_POWER_OF_2},
+    {ATTRIBUTE_PARTITIONING, "fractional_even", SpvExecutionModeSpacingFractionalEven,
+     PARTITION_EVEN},
+    {ATTRIBUTE_PARTITIONING, "fractional_odd", SpvExecutionModeSpacingFractionalOdd, PARTITION_ODD},
     {ATTRIBUTE_OUTPUT_TOPOLOGY, "point", SpvExecutionModePointMode},
     {ATTRIBUTE_OUTPUT_TOPOLOGY, "line", 0},
     {ATTRIBUTE_OUTPUT_TOPOLOGY, "triangle_cw", SpvExecutionModeVertexOrderCw},
@@ -103,10 +107,16 @@ static void add_tessellation_mode(emitter *out, attribute_kind kind) {
         text_format(out->memory, &choices, "%s%s", choices.count ? ", " : "",
                     tessellation_words[i].word);
     }
-    if (strcasecmp(attribute->text, "pow2") == 0)
-        diagnose_unsupported(out->job, attribute->at, "pow2 partitioning, which Vulkan lacks");
     diagnose_error(out->job, attribute->at, "'%s' is not one of %s", attribute->text,
                    choices.items);
+}
+
+partitioning stage_partitioning(const emitter *out) {
+    const ast_attribute *attribute = entry_attribute(out, ATTRIBUTE_PARTITIONING);
+    for (size_t i = 0; attribute && i < COUNT_OF(tessellation_words); i++)
+        if (strcasecmp(attribute->text, tessellation_words[i].word) == 0)
+            return tessellation_words[i].rounding;
+    return PARTITION_INTEGER;
 }
 
 uint32_t stage_control_points(emitter *out) {

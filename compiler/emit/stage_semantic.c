@@ -44,8 +44,9 @@ static const system_value system_values[] = {
      .capability = SpvCapabilityFragmentBarycentricKHR, "SPV_KHR_fragment_shader_barycentric"},
     {"SV_ShadingRate", PS, 0, SpvBuiltInShadingRateKHR, SCALAR_UINT, 1,
      .capability = SpvCapabilityFragmentShadingRateKHR, "SPV_KHR_fragment_shading_rate"},
-    {"SV_ShadingRate", 0, VS | GS, SpvBuiltInPrimitiveShadingRateKHR, SCALAR_UINT, 1,
-     .capability = SpvCapabilityFragmentShadingRateKHR, "SPV_KHR_fragment_shading_rate"},
+    {"SV_ShadingRate", 0, VS | GS, SpvBuiltInPrimitiveShadingRateKHR, SCALAR_UINT, 1, 0,
+     BEFORE_PIXEL, HS | DS, .capability = SpvCapabilityFragmentShadingRateKHR,
+     "SPV_KHR_fragment_shading_rate"},
     {"SV_Target", 0, PS, .role = ROLE_TARGET},
     {"SV_Depth", 0, PS, SpvBuiltInFragDepth, SCALAR_FLOAT, 1},
     {"SV_DepthGreaterEqual", 0, PS, SpvBuiltInFragDepth, SCALAR_FLOAT, 1,
@@ -162,12 +163,16 @@ void stage_classify(emitter *out, stage_variable *variable) {
         check_ordinary(out, variable);
         return;
     }
+    if (strcasecmp(name, "SV_CullPrimitive") == 0)
+        diagnose_unsupported(out->job, variable->at, "mesh shaders");
     unsigned here = 1u << out->options->stage, inputs = 0, outputs = 0;
     spelling_hint hint = {name};
     for (const system_value *row = system_values; row != system_values + COUNT_OF(system_values);
          row++) {
         if (strcasecmp(name, row->name) != 0)
             continue;
+        if (variable->is_patch && (row->role == ROLE_POSITION || row->role == ROLE_DISTANCE))
+            return; // only a vertex has these, so among a patch's constants they are ordinary
         if ((variable->is_output ? row->outputs : row->inputs) & here) {
             variable->system = row;
             check_type(out, variable);

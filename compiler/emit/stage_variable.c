@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MAX_STAGE_VARIABLES = 1024, MAX_DISTANCES = 8 };
+enum { MAX_STAGE_VARIABLES = 1024, MAX_DISTANCES = 8, TRIANGLE_VERTICES = 3 };
 
 static bool is_aggregate(const hlsl_type *type) {
     return type_innermost(type)->kind == TYPE_STRUCT;
@@ -166,36 +166,42 @@ static bool has_location(const stage_variable *variable) {
     return !variable->system || variable->system->role == ROLE_TARGET;
 }
 
-static void declare_variable(emitter *out, stage_variable *variable) {
+void stage_keep_vertices(emitter *out, const stage_variable *input) {
+    size_t index = (size_t)(input - out->stage->variables.items);
+    map_insert(out->memory, &out->origins->vertex_inputs, &index, sizeof index);
+    out->origins->is_stale |= !input->vertices;
+}
+
+static bool keeps_vertices(const emitter *out, const stage_variable *variable) {
+    size_t index = (size_t)(variable - out->stage->variables.items);
+    return map_find(&out->origins->vertex_inputs, &index, sizeof index);
+}
+
+static const hlsl_type *stored_type(emitter *out, stage_variable *variable) {
     const system_value *system = variable->system;
-    SpvStorageClass storage = variable->is_output ? SpvStorageClassOutput : SpvStorageClassInput;
-    const char *name = arena_format(out->memory, "%s.var.%s", variable->is_output ? "out" : "in",
-                                    variable->semantic);
-    out->at = out->declared_at = variable->at;
-    variable->stored = has_location(variable)
-                           ? without_bools(out, variable->type)
-                           : type_vector(out->job, system->scalar, system->components);
-    if (system && system->length)
-        variable->stored = type_array(out->job, variable->stored,
-                                      system->role == ROLE_DISTANCE ? place_distance(out, variable)
-                                                                    : system->length,
-                                      PATCH_NONE, out->at);
-    bool is_per_vertex =
-        !system || system->role != ROLE_PLAIN || system->builtin == SpvBuiltInPointSize;
-    variable->vertices = is_per_vertex ? variable->vertices : 0;
-    const hlsl_type *whole =
-        variable->vertices
-            ? type_array(out->job, variable->stored, variable->vertices, PATCH_NONE, out->at)
-            : variable->stored;
-    SpvBuiltIn builtin = system ? system->builtin : 0;
-    if (builtin == SpvBuiltInBaryCoordKHR && variable->modifiers & MODIFIER_NOPERSPECTIVE)
-        builtin = SpvBuiltInBaryCoordNoPerspKHR;
-    variable->id = has_location(variable) ? declare(out, storage, whole, name)
-                                          : stage_builtin(out, builtin, storage, whole, name).id;
-    if (system)
-        stage_require_system_value(out, system);
+    if (has_location(variable))
+        return without_bools(out, variable->type);
+    const hlsl_type *type = type_vector(out->job, system->scalar, system->components);
+    uint32_t length =
+        system->role == ROLE_DISTANCE ? place_distance(out, variable) : system->length;
+    return system->length ? type_array(out->job, type, length, PATCH_NONE, out->at) : type;
+}
+
+static const hlsl_type *with_vertices(emitter *out, const stage_variable *variable) {
+    return variable->vertices
+               ? type_array(out->job, variable->stored, variable->vertices, PATCH_NONE, out->at)
+               : variable->stored;
+}
+
+static void decorate_variable(emitter *out, const stage_variable *variable) {
+    const system_value *system = variable->system;
     decorate_interpolation(out, variable);
     emit_apply_attributes(out, variable->declared->attributes, variable->id);
+    if (keeps_vertices(out, variable)) {
+        emit_extension(out, "SPV_KHR_fragment_shader_barycentric", 0);
+        spv_capability(&out->module, SpvCapabilityFragmentBarycentricKHR);
+        spv_decorate(&out->module, WORDS(variable->id, SpvDecorationPerVertexKHR));
+    }
     if (variable->is_patch && (!system || system->length))
         spv_decorate(&out->module, WORDS(variable->id, SpvDecorationPatch));
     if (out->stage->stream_count > 1 && variable->is_output && !system)
@@ -208,6 +214,30 @@ static void declare_variable(emitter *out, stage_variable *variable) {
                        SpvOpDecorateString, WORDS(variable->id, SpvDecorationUserSemantic),
                        variable->semantic, NO_WORDS);
     }
+}
+
+static void declare_variable(emitter *out, stage_variable *variable) {
+    const system_value *system = variable->system;
+    SpvStorageClass storage = variable->is_output ? SpvStorageClassOutput : SpvStorageClassInput;
+    const char *name = arena_format(out->memory, "%s.var.%s", variable->is_output ? "out" : "in",
+                                    variable->semantic);
+    out->at = out->declared_at = variable->at;
+    variable->stored = stored_type(out, variable);
+    bool is_per_vertex =
+        !system || system->role != ROLE_PLAIN || system->builtin == SpvBuiltInPointSize;
+    if (keeps_vertices(out, variable))
+        variable->vertices = TRIANGLE_VERTICES;
+    else if (!is_per_vertex)
+        variable->vertices = 0;
+    const hlsl_type *whole = with_vertices(out, variable);
+    SpvBuiltIn builtin = system ? system->builtin : 0;
+    if (builtin == SpvBuiltInBaryCoordKHR && variable->modifiers & MODIFIER_NOPERSPECTIVE)
+        builtin = SpvBuiltInBaryCoordNoPerspKHR;
+    variable->id = has_location(variable) ? declare(out, storage, whole, name)
+                                          : stage_builtin(out, builtin, storage, whole, name).id;
+    if (system)
+        stage_require_system_value(out, system);
+    decorate_variable(out, variable);
 }
 
 static int by_semantic(const void *first, const void *second) {
@@ -286,11 +316,9 @@ void stage_declare_variables(emitter *out) {
 
 static lvalue place_of(emitter *out, const stage_variable *variable, uint32_t vertex) {
     SpvStorageClass storage = variable->is_output ? SpvStorageClassOutput : SpvStorageClassInput;
-    if (!variable->vertices)
-        return lvalue_variable(variable->stored, variable->id, storage);
-    const hlsl_type *whole =
-        type_array(out->job, variable->stored, variable->vertices, PATCH_NONE, out->at);
-    return lvalue_index(out, lvalue_variable(whole, variable->id, storage), vertex);
+    lvalue whole = lvalue_variable(with_vertices(out, variable), variable->id, storage);
+    return variable->vertices ? lvalue_index(out, whole, vertex ? vertex : emit_uint(out, 0))
+                              : whole;
 }
 
 static rvalue with_component(emitter *out, rvalue vector, rvalue component, uint32_t index) {
@@ -317,7 +345,7 @@ static rvalue adjust_input(emitter *out, SpvBuiltIn builtin, rvalue read) {
     return read;
 }
 
-static rvalue read_variable(emitter *out, const stage_variable *variable, uint32_t vertex) {
+rvalue stage_read_variable(emitter *out, const stage_variable *variable, uint32_t vertex) {
     lvalue place = place_of(out, variable, vertex);
     emit_line(out, variable->at);
     if (has_location(variable))
@@ -358,7 +386,7 @@ static void write_variable(emitter *out, const stage_variable *variable, rvalue 
 static void read_leaves(emitter *out, const hlsl_type *type, size_t *next, uint32_t vertex,
                         rvalue *result) {
     if (!is_aggregate(type)) {
-        *result = read_variable(out, &out->stage->variables.items[(*next)++], vertex);
+        *result = stage_read_variable(out, &out->stage->variables.items[(*next)++], vertex);
         return;
     }
     if (type->kind == TYPE_STRUCT && type->record->member_count != type->record->fields.count)
@@ -394,18 +422,4 @@ static void write_leaves(emitter *out, rvalue contents, size_t *next, uint32_t v
 
 void stage_write(emitter *out, const stage_port *port, rvalue contents, uint32_t vertex) {
     write_leaves(out, contents, &(size_t){port->first}, vertex);
-}
-
-lvalue stage_input_of(emitter *out, const ast_expr *node) {
-    uint32_t leaf = 0;
-    for (; node->kind == EXPR_FIELD; node = node->operands[0])
-        leaf += node->variable->first_leaf;
-    const stage_port *port =
-        node->kind == EXPR_VARIABLE ? stage_find_port(out, node->variable, false) : NULL;
-    if (!port)
-        return (lvalue){0};
-    const stage_variable *variable = &out->stage->variables.items[port->first];
-    for (; leaf; variable++)
-        leaf -= variable->type->leaf_count;
-    return place_of(out, variable, 0);
 }

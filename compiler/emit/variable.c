@@ -86,6 +86,7 @@ lvalue variable_place(emitter *out, const ast_variable *variable) {
 static void initialize(emitter *out, const ast_variable *variable) {
     rvalue contents = emit_expression(out, variable->initializer);
     lvalue place = variable_place(out, variable);
+    stage_note_initial(out, variable, stage_inputs_in(out, variable->initializer));
     emit_line(out, variable->at);
     lvalue_store(out, &place, contents);
 }

@@ -72,9 +72,10 @@ static const struct {
     const char *name;
     uint32_t value;
 } constants[] = {
-    {"UAV_MEMORY", 1},      {"GROUP_SHARED_MEMORY", 2}, {"ALL_MEMORY", 15},
-    {"GROUP_SYNC", 1},      {"GROUP_SCOPE", 2},         {"DEVICE_SCOPE", 4},
-    {"vk::DeviceScope", 1}, {"vk::WorkgroupScope", 2},  {"vk::SubgroupScope", 3},
+    {"UAV_MEMORY", 1},         {"GROUP_SHARED_MEMORY", 2}, {"NODE_INPUT_MEMORY", 4},
+    {"NODE_OUTPUT_MEMORY", 8}, {"ALL_MEMORY", 15},         {"GROUP_SYNC", 1},
+    {"GROUP_SCOPE", 2},        {"DEVICE_SCOPE", 4},        {"vk::DeviceScope", 1},
+    {"vk::WorkgroupScope", 2}, {"vk::SubgroupScope", 3},
 };
 
 void builtin_prepare(parser *front) {

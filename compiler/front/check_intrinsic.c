@@ -20,6 +20,14 @@ static const intrinsic_signature *signature_of(const intrinsic_check *check,
     return entry->pointer;
 }
 
+static bool is_output(const intrinsic_parameter *parameter) {
+    return parameter->passing == PASSED_OUT;
+}
+
+static bool is_taken_as_it_is(const intrinsic_parameter *parameter) {
+    return parameter->passing == PASSED_BY_ADDRESS || parameter->passing == PASSED_UNEVALUATED;
+}
+
 static char last_letter(const char *word) {
     return word[strlen(word) - 1];
 }
@@ -62,7 +70,7 @@ static void note_signature(const intrinsic_check *check, const intrinsic_row *ro
         const intrinsic_parameter *parameter = &signature->parameters[i];
         bool varies = strchr("CDL", last_letter(parameter->type));
         text_format(job->memory, &text, "%s%s%s%s %s", i ? ", " : "",
-                    i == signature->required ? "[" : "", parameter->is_output ? "out " : "",
+                    i == signature->required ? "[" : "", is_output(parameter) ? "out " : "",
                     varies ? type_name(job, type_of_word(check, parameter->type)) : parameter->type,
                     parameter->name);
     }
@@ -138,7 +146,7 @@ static ast_expr *deduce_generic(intrinsic_check *check) {
         ast_expr *argument = check->call->arguments.items[i];
         bool gives_shape = last_letter(parameter->type) == 'T';
         bool gives_scalar = parameter->type[0] == 'T' || strcmp(parameter->type, "S") == 0;
-        if (parameter->is_output || !(gives_shape || gives_scalar))
+        if (is_output(parameter) || !(gives_shape || gives_scalar))
             continue;
         if (!type_is_numeric(argument->type))
             return reject_argument(check, i, "a number");
@@ -150,7 +158,7 @@ static ast_expr *deduce_generic(intrinsic_check *check) {
             kind = MAX(kind, argument->type->scalar);
             widest_literal = MAX(widest_literal, check_concrete(front, argument)->type->scalar);
         }
-        if (parameter->is_reference)
+        if (is_taken_as_it_is(parameter))
             break;
     }
     kind = allowed_scalar(takes,
@@ -225,7 +233,9 @@ static ast_expr *check_special(intrinsic_check *check, ast_expr *node) {
                                       generic->rows);
         return node;
     case LOWER_f16tof32: check_packed_halves(check); return node;
-    case LOWER_identity: front->program->has_nonuniform_index = true; return node;
+    case LOWER_nonuniform: front->program->has_nonuniform_index = true; return node;
+    case LOWER_interpolate:
+    case LOWER_attribute_at_vertex: front->program->evaluates_attributes = true; return node;
     case LOWER_add_uint64:
         return generic->leaf_count % 2 ? reject_argument(check, 0, "a uint2 or a uint4") : node;
     case LOWER_atomic:
@@ -284,14 +294,14 @@ static ast_expr *convert_argument(const intrinsic_check *check, size_t index) {
                    : reject_argument(check, index, "a scalar or a vector");
     const intrinsic_parameter *parameter = &check->use.signature->parameters[index];
     const hlsl_type *wanted = type_of_word(check, parameter->type);
-    if (parameter->is_reference || (strcmp(parameter->type, "Sampler") == 0 &&
-                                    type_has_trait(argument->type, RESOURCE_SAMPLER)))
+    if (is_taken_as_it_is(parameter) || (strcmp(parameter->type, "Sampler") == 0 &&
+                                         type_has_trait(argument->type, RESOURCE_SAMPLER)))
         return argument;
-    if ((parameter->is_output ? check_cost(front, wanted, argument->type)
+    if ((is_output(parameter) ? check_cost(front, wanted, argument->type)
                               : check_cost(front, argument->type, wanted)) == COST_IMPOSSIBLE)
         return reject_argument(
             check, index, arena_format(front->job->memory, "'%s'", parser_spell(front, wanted)));
-    if (!parameter->is_output)
+    if (!is_output(parameter))
         return check_convert(front, argument, wanted);
     return check_writable(front, argument) ? argument : check_failed(front);
 }

@@ -20,12 +20,11 @@ static const struct {
     {"inline SPIR-V types and modes", " vk::SpirvType vk::SpirvOpaqueType vk::ext_type "
                                       "vk::ext_result_id vk::ext_execution_mode "
                                       "vk::ext_execution_mode_id "},
-    {"an intrinsic that DXC cannot translate to SPIR-V, or Vulkan cannot run without an extension",
-     " vk::ReadClock GetAttributeAtVertex GetRenderTargetSampleCount GetRenderTargetSamplePosition "
-     "abort Process2DQuadTessFactorsAvg Process2DQuadTessFactorsMax Process2DQuadTessFactorsMin "
-     "ProcessIsolineTessFactors ProcessQuadTessFactorsAvg ProcessQuadTessFactorsMax "
-     "ProcessQuadTessFactorsMin ProcessTriTessFactorsAvg ProcessTriTessFactorsMax "
-     "ProcessTriTessFactorsMin "},
+    {"the shader clock", " vk::ReadClock "},
+    {"a query of the render target, which SPIR-V lacks",
+     " GetRenderTargetSampleCount GetRenderTargetSamplePosition "},
+    {"an atomic comparison of floats outside a byte address buffer, which SPIR-V lacks",
+     " InterlockedCompareStoreFloatBitwise InterlockedCompareExchangeFloatBitwise "},
 };
 
 void lacking_prepare(unit *job) {

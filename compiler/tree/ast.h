@@ -232,8 +232,13 @@ typedef struct ast_program {
     variable_list globals;          // in order of declaration; static locals too
     const ast_variable *loose_data; // $Globals
     const ast_function *entry, *patch_function;
-    bool has_precise, has_nonuniform_index;
+    bool has_precise, has_nonuniform_index, evaluates_attributes;
 } ast_program;
+
+// Whether the node is some of the value of its operand 0.
+static inline bool ast_is_part(const ast_expr *node) {
+    return node->kind == EXPR_FIELD || node->kind == EXPR_INDEX || node->kind == EXPR_SWIZZLE;
+}
 
 static inline scalar_value ast_scalar_at(const ast_expr *constant, size_t index) {
     return constant->scalars ? constant->scalars[index] : (scalar_value){0};

@@ -150,7 +150,7 @@ static bool intrinsic_has_effects(const ast_expr *node) {
     bool found = node->type->kind == TYPE_VOID || use->row->lower == LOWER_counter ||
                  use->row->lower == LOWER_consume;
     for (size_t i = 0; i < MIN(use->signature->count, node->count - !!use->row->needs); i++)
-        found |= use->signature->parameters[i].is_output;
+        found |= use->signature->parameters[i].passing == PASSED_OUT;
     return found;
 }
 

@@ -47,6 +47,16 @@ enum {
 #define INTEGER_ATOMIC(name, parameters, real, with_sign, without) \
     ATOMIC(name, parameters, real, with_sign, without),            \
     RAW_ATOMIC(name "64", parameters, INTEGERS, real, with_sign, without)
+#define EVALUATE(rest, point)                                              \
+    {"T EvaluateAttribute" rest, LOWER_interpolate, NUMBERS | WHOLE_MATRIX, \
+     {GLSLstd450InterpolateAt##point}}
+#define FACTORS(name, edges, scale, inside, code)                                             \
+    {"void Process" name "(" edges " raw, " scale " scale, out " edges " edges, out " inside  \
+     " inside, out " inside " unrounded)", LOWER_patch_factors, 0, {GLSLstd450##code}}
+#define PATCH_FACTORS(domain, ...)                       \
+    FACTORS(domain "TessFactorsAvg", __VA_ARGS__, Bad),  \
+    FACTORS(domain "TessFactorsMax", __VA_ARGS__, NMax), \
+    FACTORS(domain "TessFactorsMin", __VA_ARGS__, NMin)
 #define UPDATE "T value, [out T original]"
 #define COMPARE "T compare, T value"
 #define EXCHANGE "T compare, T value, out T original"
@@ -128,7 +138,7 @@ const intrinsic_row intrinsic_rows[] = {
     {"bool all(boolT x)", LOWER_reduce, WHOLE_MATRIX, {SpvOpAll}},
     {"boolT and(boolT x, boolT y)", LOWER_core, 0, {SpvOpLogicalAnd}},
     {"boolT or(boolT x, boolT y)", LOWER_core, 0, {SpvOpLogicalOr}},
-    {"U select(U condition, U yes, U no)", LOWER_identity},
+    {"U select(U condition, U yes, U no)"}, // checked into an operator
 
     {"floatT asfloat(T x)", LOWER_bitcast, TAKES_32_BITS},
     {"intT asint(T x)", LOWER_bitcast, TAKES_32_BITS},
@@ -165,18 +175,25 @@ const intrinsic_row intrinsic_rows[] = {
     {"T ddy_fine(T x)", LOWER_derivative, FLOATS, {SpvOpDPdyFine}},
     {"T ddx_coarse(T x)", LOWER_derivative, FLOATS, {SpvOpDPdxCoarse}},
     {"T ddy_coarse(T x)", LOWER_derivative, FLOATS, {SpvOpDPdyCoarse}},
-    {"T EvaluateAttributeCentroid(ref T input)", LOWER_interpolate, VECTORS,
-     {GLSLstd450InterpolateAtCentroid}},
-    {"T EvaluateAttributeAtSample(ref T input, uint index)", LOWER_interpolate, VECTORS,
-     {GLSLstd450InterpolateAtSample}},
-    {"T EvaluateAttributeSnapped(ref T input, int2 offset)", LOWER_interpolate, VECTORS,
-     {GLSLstd450InterpolateAtOffset}},
+    EVALUATE("Centroid(attribute T input)", Centroid),
+    EVALUATE("AtSample(attribute T input, uint index)", Sample),
+    EVALUATE("Snapped(attribute T input, int2 offset)", Offset),
+    {"T GetAttributeAtVertex(attribute T input, uint vertex)", LOWER_attribute_at_vertex,
+     ANY | WHOLE_MATRIX},
     {"void clip(T x)", LOWER_clip, FLOATS},
     {"bool IsHelperLane()", LOWER_helper_lane},
-    {"T NonUniformResourceIndex(T index)", LOWER_identity, ANY},
+    {"T NonUniformResourceIndex(T index)", LOWER_nonuniform, ANY},
     {"bool CheckAccessFullyMapped(uint status)", LOWER_access_mapped},
     {"void printf(string format, ...)", LOWER_printf, WHOLE_MATRIX},
+    {"void errorf(string format, ...)", LOWER_error, WHOLE_MATRIX},
+    {"void abort()", LOWER_error},
     {"void assert(bool condition)", LOWER_assert},
+
+    PATCH_FACTORS("Tri", "float3", "float", "float"),
+    PATCH_FACTORS("Quad", "float4", "float", "float2"),
+    PATCH_FACTORS("2DQuad", "float4", "float2", "float2"),
+    {"void ProcessIsolineTessFactors(float raw_detail, float raw_density, out float detail, "
+     "out float density)", LOWER_isoline_factors},
 
     {"void GroupMemoryBarrier()", LOWER_barrier, 0, {SHARED}},
     {"void DeviceMemoryBarrier()", LOWER_barrier, 0, {DEVICE}},
@@ -261,6 +278,8 @@ const intrinsic_row intrinsic_rows[] = {
     GATHER("GatherCmpGreen", COMPARED, 1),
     GATHER("GatherCmpBlue", COMPARED, 2),
     GATHER("GatherCmpAlpha", COMPARED, 3),
+    {"E4 GatherRaw(" PLAIN ", [intD offset, out uint status])", LOWER_gather, 0, {0},
+     RESOURCE_GATHERS, RESOURCE_CUBE},
     {"float CalculateLevelOfDetail(Sampler sampler, floatD location)", LOWER_query_lod, 0, {0},
      MIPS},
     {"float CalculateLevelOfDetailUnclamped(Sampler sampler, floatD location)", LOWER_query_lod, 0,
@@ -330,6 +349,13 @@ static const char *read_word(const char *text, char word[MAX_SIGNATURE_WORD]) {
     return text + length + (text[length] == ' ');
 }
 
+static intrinsic_passing passing_named(const char *word) {
+    return strcmp(word, "out") == 0         ? PASSED_OUT
+           : strcmp(word, "ref") == 0       ? PASSED_BY_ADDRESS
+           : strcmp(word, "attribute") == 0 ? PASSED_UNEVALUATED
+                                            : PASSED_IN;
+}
+
 static bool shape_has_parameter(const resource_shape *shape, const char *name) {
     uint32_t traits = shape->traits;
     unsigned sides = traits & RESOURCE_CUBE ? 2 : shape->dimensions;
@@ -362,9 +388,8 @@ void intrinsic_read_signature(const intrinsic_row *row, const resource_shape *sh
         is_optional |= *next == '[';
         intrinsic_parameter parameter = {0};
         next = read_word(next + (*next == '['), parameter.type);
-        parameter.is_output = strcmp(parameter.type, "out") == 0;
-        parameter.is_reference = strcmp(parameter.type, "ref") == 0;
-        if (parameter.is_output || parameter.is_reference)
+        parameter.passing = passing_named(parameter.type);
+        if (parameter.passing != PASSED_IN)
             next = read_word(next, parameter.type);
         next = read_word(next, parameter.name);
         if (shape && !shape_has_parameter(shape, parameter.name))

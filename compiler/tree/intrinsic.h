@@ -7,16 +7,17 @@
 // emit/ has a function intrinsic_NAME for each.
 // clang-format off
 #define LOWERINGS(X)                                                                               \
-    X(glsl) X(core) X(identity) X(saturate) X(sign) X(rcp) X(log10) X(ldexp) X(split) X(sincos)    \
+    X(glsl) X(core) X(saturate) X(sign) X(rcp) X(log10) X(ldexp) X(split) X(sincos)                \
     X(mad) X(dot) X(mul) X(transpose) X(determinant) X(reduce) X(isfinite) X(isnormal) X(lit)      \
     X(dst) X(color) X(dot2add) X(bitcast) X(join_double) X(split_double) X(f16tof32) X(f32tof16)   \
     X(countbits) X(reversebits) X(firstbithigh) X(firstbitlow) X(msad4) X(dot4add) X(pack)         \
-    X(unpack) X(add_uint64) X(derivative) X(interpolate) X(clip) X(helper_lane)          \
-    X(barrier) X(scoped_barrier) X(printf) X(assert) X(access_mapped) X(atomic) X(wave_builtin)    \
-    X(wave_vote) X(wave_equal) X(wave_count) X(wave_arithmetic) X(wave_read) X(wave_match)         \
-    X(wave_multi_prefix) X(quad_swap) X(quad_vote) X(sample) X(gather) X(query_lod) X(load_texel)  \
-    X(image_size) X(sample_position) X(load_element) X(buffer_size) X(counter) X(append)           \
-    X(consume) X(load_raw) X(store_raw) X(atomic_raw) X(stream_append) X(stream_restart)
+    X(unpack) X(add_uint64) X(derivative) X(interpolate) X(attribute_at_vertex) X(clip)            \
+    X(helper_lane) X(nonuniform) X(access_mapped) X(printf) X(error) X(assert) X(patch_factors)    \
+    X(isoline_factors) X(barrier) X(scoped_barrier) X(atomic) X(wave_builtin) X(wave_vote)         \
+    X(wave_equal) X(wave_count) X(wave_arithmetic) X(wave_read) X(wave_match) X(wave_multi_prefix) \
+    X(quad_swap) X(quad_vote) X(sample) X(gather) X(query_lod) X(load_texel) X(image_size)         \
+    X(sample_position) X(load_element) X(buffer_size) X(counter) X(append) X(consume) X(load_raw)  \
+    X(store_raw) X(atomic_raw) X(stream_append) X(stream_restart)
 
 #define LOWERING_ENUMERATOR(name) LOWER_##name,
 typedef enum lowering { LOWERINGS(LOWERING_ENUMERATOR) LOWERING_COUNT } lowering;
@@ -48,9 +49,16 @@ extern const intrinsic_row intrinsic_rows[];
 
 enum { MAX_INTRINSIC_PARAMETERS = 10, MAX_SIGNATURE_WORD = 16 };
 
+typedef enum intrinsic_passing {
+    PASSED_IN,
+    PASSED_OUT,
+    PASSED_BY_ADDRESS,  // "ref"
+    PASSED_UNEVALUATED, // "attribute": the lowering finds which input it is
+} intrinsic_passing;
+
 typedef struct intrinsic_parameter {
     char type[MAX_SIGNATURE_WORD], name[MAX_SIGNATURE_WORD];
-    bool is_output, is_reference;
+    intrinsic_passing passing;
 } intrinsic_parameter;
 
 // A signature, as it applies to one kind of resource.

@@ -48,7 +48,8 @@ static bool is_per_vertex(const annotations *notes, const spirv_type *type, shal
                           bool is_input) {
     bool stage_has_arrays =
         stage == SHALE_STAGE_TESS_CONTROL ||
-        (is_input && (stage == SHALE_STAGE_TESS_EVALUATION || stage == SHALE_STAGE_GEOMETRY));
+        (is_input && (stage == SHALE_STAGE_TESS_EVALUATION || stage == SHALE_STAGE_GEOMETRY)) ||
+        (is_input && stage == SHALE_STAGE_FRAGMENT && has_decoration(notes, DECORATION_PER_VERTEX));
     if (!stage_has_arrays || type->kind != TYPE_ARRAY || has_decoration(notes, DECORATION_PATCH))
         return false;
     const spirv_type *block = without_arrays(type);

@@ -362,21 +362,28 @@ static void fill_primitive_id(const tile *work, const batch *fragments, lanes *t
     }
 }
 
+static void fill_sample_mask(const tile *work, const batch *fragments, uint32_t sample,
+                             vu32 *target) {
+    const stage *shader = &work->shaded->pipeline->stages[SHALE_STAGE_FRAGMENT];
+    uint32_t shift = shader->info->facts.post_depth_coverage ? 0 : COVERED_SHIFT;
+    uint32_t wanted = sample == ALL_SAMPLES ? (1u << COVERED_SHIFT) - 1 : 1u << sample;
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        target[v] = fragments->samples ? VU32(fragments->samples)[v] >> shift & wanted
+                                       : (vu32)vector_mask(fragments->alive, v) & 1;
+}
+
 static void fill_sample_inputs(const tile *work, const batch *fragments, uint32_t sample) {
     lanes *const *ports = work->shader->ports;
     const pass *current = work->current;
-    uint32_t shaded = sample % ALL_SAMPLES,
-             wanted = sample == ALL_SAMPLES ? UINT32_MAX : 1u << sample;
+    uint32_t shaded = sample % ALL_SAMPLES;
     if (ports[IN_SAMPLE_ID])
         batch_fill(ports[IN_SAMPLE_ID], shaded);
     for (int axis = 0; axis < 2; axis++)
         if (ports[IN_SAMPLE_POSITION + axis])
             batch_fill(ports[IN_SAMPLE_POSITION + axis],
                        float_bits((float)current->sample_offsets[shaded][axis] / SUBPIXELS));
-    for (int v = 0; ports[IN_SAMPLE_MASK] && v < BATCH_VECTORS; v++)
-        VU32(ports[IN_SAMPLE_MASK])
-    [v] = fragments->samples ? VU32(fragments->samples)[v] >> COVERED_SHIFT & wanted
-                             : (vu32)vector_mask(fragments->alive, v) & 1;
+    if (ports[IN_SAMPLE_MASK])
+        fill_sample_mask(work, fragments, sample, VU32(ports[IN_SAMPLE_MASK]));
     for (uint32_t word = 0; word < SHALE_MAX_SAMPLES / 4; word++) {
         if (!ports[IN_SAMPLE_POSITIONS + word])
             continue;

@@ -2,10 +2,10 @@
 #include "interp/image/kernels/channel.h"
 #include "raster/kernels/texels.h"
 
-static vu32 stencil_after(shale_stencil_op op, vu32 stored, uint32_t reference) {
+static vu32 stencil_after(shale_stencil_op op, vu32 stored, vu32 reference) {
     switch (op) {
     case SHALE_STENCIL_ZERO: return (vu32){0};
-    case SHALE_STENCIL_REPLACE: return (vu32){0} + reference;
+    case SHALE_STENCIL_REPLACE: return reference;
     case SHALE_STENCIL_INCREMENT_AND_CLAMP: return stored - (vu32)(stored != UINT8_MAX);
     case SHALE_STENCIL_DECREMENT_AND_CLAMP: return stored + (vu32)(stored != 0);
     case SHALE_STENCIL_INVERT: return ~stored;
@@ -15,17 +15,17 @@ static vu32 stencil_after(shale_stencil_op op, vu32 stored, uint32_t reference) 
     }
 }
 
-// Gives the new value, and returns the lanes that pass.
-static vi32 test_stencil(const shale_stencil_face *face, vu32 stored, vi32 depth_passes,
-                         vu32 *result) {
+// Gives the new value, and returns the lanes that pass. `exported` may be NULL.
+static vi32 test_stencil(const shale_stencil_face *face, const vu32 *exported, vu32 stored,
+                         vi32 depth_passes, vu32 *result) {
+    vu32 reference = exported ? *exported : (vu32){0} + face->reference;
     uint32_t seen = (uint8_t)~face->ignored_bits, written = (uint8_t)~face->protected_bits;
-    vi32 passes = compared(face->compare, vf32_splat((float)(face->reference & seen)),
+    vi32 passes = compared(face->compare, vf32_from_i32((vi32)(reference & seen)),
                            vf32_from_i32((vi32)(stored & seen)));
-    vi32 on_pass =
-        vi32_select(depth_passes, (vi32)stencil_after(face->on_pass, stored, face->reference),
-                    (vi32)stencil_after(face->on_depth_fail, stored, face->reference));
+    vi32 on_pass = vi32_select(depth_passes, (vi32)stencil_after(face->on_pass, stored, reference),
+                               (vi32)stencil_after(face->on_depth_fail, stored, reference));
     vi32 after =
-        vi32_select(passes, on_pass, (vi32)stencil_after(face->on_fail, stored, face->reference));
+        vi32_select(passes, on_pass, (vi32)stencil_after(face->on_fail, stored, reference));
     *result = ((vu32)after & written) | (stored & ~written);
     return passes;
 }
@@ -67,7 +67,7 @@ static void test_depth(tested *state, const tile *work, const lanes *depth, lane
 }
 
 static void update_stencil(tested *state, const shale_stencil_state *stencil,
-                           const batch *fragments) {
+                           const batch *fragments, const lanes *references) {
     shale_channel channel = state->format->channels[SHALE_STENCIL_CHANNEL];
     uint32_t word = channel.offset / 32, shift = channel.offset % 32;
     uint64_t passed = 0;
@@ -77,9 +77,10 @@ static void update_stencil(tested *state, const shale_stencil_state *stencil,
         load_row(fragments->sharing, fragments->rows, v, PLANES, Q_ROW, row);
         vi32 faces_front = (vi32)row[3], depth_passes = vector_mask(state->depth_passes, v);
         vu32 stored = channel_code(channel, VU32(&state->stored[word])[v]), front, back;
-        vi32 passes =
-            vi32_select(faces_front, test_stencil(&stencil->front, stored, depth_passes, &front),
-                        test_stencil(&stencil->back, stored, depth_passes, &back));
+        const vu32 *exported = references ? &VU32(references)[v] : NULL;
+        vi32 passes = vi32_select(
+            faces_front, test_stencil(&stencil->front, exported, stored, depth_passes, &front),
+            test_stencil(&stencil->back, exported, stored, depth_passes, &back));
         VU32(&updated)[v] = (vu32)vi32_select(faces_front, (vi32)front, (vi32)back) << shift;
         passed |= in_batch(mask_bits(passes), v);
     }
@@ -107,7 +108,8 @@ uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t s
     }
     uint64_t in_bounds = state.alive;
     if (plan->tests_stencil)
-        update_stencil(&state, &wanted->stencil, fragments);
+        update_stencil(&state, &wanted->stencil, fragments,
+                       plan->exports_stencil ? work->shader->ports[OUT_STENCIL_REFERENCE] : NULL);
     if (UNLIKELY(work->traced))
         KERNEL_NAME(raster_trace_tests)
     (work, fragments, sample, depth,

@@ -4,7 +4,8 @@
 const char *const cpu_features[] = {
     // The pipeline
     "alphaToOne", "depthBiasClamp", "depthBounds", "depthClamp", "depthClampZeroOne",
-    "drawIndirectFirstInstance", "dualSrcBlend", "fillModeNonSolid", "fullDrawIndexUint32",
+    "drawIndirectFirstInstance", "dualSrcBlend", "fillModeNonSolid", "fragmentShaderBarycentric",
+    "fragmentShaderPixelInterlock", "fragmentShaderSampleInterlock", "fullDrawIndexUint32",
     "geometryShader", "independentBlend", "indexTypeUint8", "largePoints", "multiDrawIndirect",
     "multiViewport", "primitiveTopologyListRestart", "sampleRateShading", "tessellationShader",
     "wideLines",
@@ -38,11 +39,12 @@ const char *const cpu_features[] = {
 
     // Extensions
     "VK_EXT_depth_clamp_zero_one", "VK_EXT_depth_range_unrestricted", "VK_EXT_descriptor_indexing",
-    "VK_EXT_index_type_uint8", "VK_EXT_primitive_topology_list_restart",
-    "VK_EXT_scalar_block_layout", "VK_EXT_shader_demote_to_helper_invocation",
-    "VK_EXT_shader_image_atomic_int64", "VK_EXT_subgroup_size_control", "VK_KHR_16bit_storage",
-    "VK_KHR_8bit_storage", "VK_KHR_shader_atomic_int64", "VK_KHR_shader_draw_parameters",
-    "VK_KHR_shader_float16_int8", "VK_KHR_shader_float_controls",
+    "VK_EXT_fragment_shader_interlock", "VK_EXT_index_type_uint8", "VK_EXT_post_depth_coverage",
+    "VK_EXT_primitive_topology_list_restart", "VK_EXT_scalar_block_layout",
+    "VK_EXT_shader_demote_to_helper_invocation", "VK_EXT_shader_image_atomic_int64",
+    "VK_EXT_shader_stencil_export", "VK_EXT_subgroup_size_control", "VK_KHR_16bit_storage",
+    "VK_KHR_8bit_storage", "VK_KHR_fragment_shader_barycentric", "VK_KHR_shader_atomic_int64",
+    "VK_KHR_shader_draw_parameters", "VK_KHR_shader_float16_int8", "VK_KHR_shader_float_controls",
     "VK_KHR_shader_integer_dot_product", "VK_KHR_shader_maximal_reconvergence",
     "VK_KHR_shader_non_semantic_info", "VK_KHR_shader_subgroup_uniform_control_flow",
     "VK_KHR_shader_terminate_invocation", "VK_KHR_spirv_1_4", "VK_KHR_storage_buffer_storage_class",

@@ -108,7 +108,12 @@ enum { MAXIMAL_RECONVERGENCE_FEATURES = 1000434000, QUAD_CONTROL_FEATURES = 1000
 static const extension extensions[] = {
     {"VK_EXT_depth_clamp_zero_one", FEATURES_OF(DEPTH_CLAMP_ZERO_ONE_FEATURES_EXT),
      {"depthClampZeroOne"}},
+    {"VK_EXT_conservative_rasterization", .spirv = "SPV_EXT_fragment_fully_covered"},
+    {"VK_EXT_fragment_shader_interlock", FEATURES_OF(FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT),
+     {"fragmentShaderSampleInterlock", "fragmentShaderPixelInterlock"},
+     "SPV_EXT_fragment_shader_interlock"},
     {"VK_EXT_index_type_uint8", FEATURES_OF(INDEX_TYPE_UINT8_FEATURES_EXT), {"indexTypeUint8"}},
+    {"VK_EXT_post_depth_coverage", .spirv = "SPV_KHR_post_depth_coverage"},
     {"VK_EXT_primitive_topology_list_restart",
      FEATURES_OF(PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT),
      {"primitiveTopologyListRestart", "primitiveTopologyPatchListRestart"}},
@@ -120,9 +125,15 @@ static const extension extensions[] = {
      {"shaderImageInt64Atomics"}, "SPV_EXT_shader_image_int64"},
     {"VK_EXT_shader_stencil_export", .spirv = "SPV_EXT_shader_stencil_export"},
     {"VK_EXT_shader_viewport_index_layer", .spirv = "SPV_EXT_shader_viewport_index_layer"},
+    {"VK_EXT_transform_feedback", FEATURES_OF(TRANSFORM_FEEDBACK_FEATURES_EXT),
+     {NULL, "geometryStreams"}},
     {"VK_NV_compute_shader_derivatives", FEATURES_OF(COMPUTE_SHADER_DERIVATIVES_FEATURES_NV),
      {"computeDerivativeGroupQuads"}, "SPV_NV_compute_shader_derivatives"},
     {"VK_KHR_compute_shader_derivatives", .spirv = "SPV_KHR_compute_shader_derivatives"},
+    {"VK_KHR_fragment_shader_barycentric", FEATURES_OF(FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR),
+     {"fragmentShaderBarycentric"}, "SPV_KHR_fragment_shader_barycentric"},
+    {"VK_KHR_fragment_shading_rate", FEATURES_OF(FRAGMENT_SHADING_RATE_FEATURES_KHR),
+     .spirv = "SPV_KHR_fragment_shading_rate"},
     {"VK_KHR_shader_maximal_reconvergence", (VkStructureType)MAXIMAL_RECONVERGENCE_FEATURES,
      {"shaderMaximalReconvergence"}, "SPV_KHR_maximal_reconvergence"},
     {"VK_KHR_shader_quad_control", (VkStructureType)QUAD_CONTROL_FEATURES, {"shaderQuadControl"},
@@ -213,6 +224,7 @@ void driver_create_device(errand *task) {
 static void check_capability(errand *task, SpvCapability capability) {
     for (size_t i = 0; capability && i < COUNT_OF(core); i++)
         errand_need_feature(task, core[i].capability == capability, core[i].name);
+    errand_need_feature(task, capability == SpvCapabilityGeometryStreams, "geometryStreams");
     // The classes of subgroup operations are in the same order as their capabilities.
     uint32_t class = capability - SpvCapabilityGroupNonUniform;
     if (class <= SpvCapabilityGroupNonUniformQuad - SpvCapabilityGroupNonUniform &&

@@ -141,6 +141,9 @@ Test(diagnostics, explain_types_and_calls) {
         {BODY("bool2 b; if (b) {}"), "use 'any' or 'all'"},
         {BODY("switch (1) { case 1: case 1: break; }"), "duplicate case value"},
         {BODY("break;"), "'break' must be inside a loop or a switch"},
+        {"float main(float a : A) : SV_Target { return GetAttributeAtVertex(a, 1); }",
+         "needs an input that is 'nointerpolation'"},
+        {BODY("float a; ProcessIsolineTessFactors(1, 1, a, a);"), "only in a hull shader"},
         {BODY("int x; InterlockedAdd(x, 1);"), "in groupshared memory or in a writable resource"},
         {BODY("RWBuffer<int> b; b[0] = 1;"), "no global is ever assigned to it"},
         {BODY("float16_t h;"), "needs the flag -enable-16bit-types"},
@@ -253,6 +256,17 @@ Test(diagnostics, name_what_is_not_supported) {
         {BODY("Texture2D t = ResourceDescriptorHeap[0];"), "descriptor heaps"},
         {"[[vk::ext_storage_class(1)]] static int x;" BODY(""),
          "attribute 'vk::ext_storage_class'"},
+        {"Texture2D t; SamplerComparisonState s;" BODY("t.GatherCmpBlue(s, 0, 0);"),
+         "comparing a channel other than red"},
+        {"Texture2D<uint64_t> t; SamplerState s;" BODY("t.GatherRaw(s, 0);"),
+         "sampling 64-bit texels"},
+        {BODY("GetRenderTargetSampleCount();"), "a query of the render target"},
+        {"float main(float a : A, float b : B) : SV_Target { if (a > 0) a = b; return "
+         "EvaluateAttributeCentroid(a); }",
+         "'EvaluateAttributeCentroid' of anything but a plain copy of an input"},
+        {"float main(float a[2] : A, int i : I) : SV_Target { a[i]++; return "
+         "EvaluateAttributeCentroid(a[0]); }",
+         "anything but a plain copy"},
     };
     CASES(cases, SHALE_UNSUPPORTED);
 }

@@ -1,3 +1,4 @@
+// Runs snippets, and compares the numbers that they put out.
 #include "execute.h"
 
 #include <math.h>
@@ -33,8 +34,14 @@ void expect_numbers(const char *name, const double *got, size_t count, const cha
     cr_expect_eq(checked, count, "%s: %zu numbers, not %zu", name, count, checked);
 }
 
-void run_snippet(rig *bench, snippet test, const shale_binding *extra, size_t extra_count) {
+shader_text snippet_shader(arena *memory, snippet test) {
     unsigned threads = MAX(test.threads, 1);
+    return (shader_text){.hlsl = arena_format(memory, "// %s\n" SHADER, test.name, threads - 1,
+                                              test.globals, threads, test.body),
+                         .flags = test.flags};
+}
+
+void run_snippet(rig *bench, snippet test, const shale_binding *extra, size_t extra_count) {
     float numbers[NUMBERS];
     for (int i = 0; i < NUMBERS; i++)
         numbers[i] = (float)i;
@@ -48,10 +55,7 @@ void run_snippet(rig *bench, snippet test, const shale_binding *extra, size_t ex
     for (size_t i = 0; i < extra_count; i++)
         bindings[OWN_BINDINGS + i] = extra[i];
 
-    const char *source = arena_format(&bench->memory, "// %s\n" SHADER, test.name, threads - 1,
-                                      test.globals, threads, test.body);
-    shale_pipeline *pipeline =
-        rig_compute_pipeline(bench, (shader_text){.hlsl = source, .flags = test.flags});
+    shale_pipeline *pipeline = rig_compute_pipeline(bench, snippet_shader(&bench->memory, test));
     shale_arguments arguments = {bindings, OWN_BINDINGS + extra_count, numbers, sizeof numbers / 2};
     shale_dispatch(bench->commands, &(shale_dispatch_desc){pipeline, arguments, {1, 1, 1}});
     rig_submit(bench);

@@ -14,9 +14,19 @@ typedef struct snippet {
     unsigned threads; // default 1; only the last one's put() counts
 } snippet;
 
+shader_text snippet_shader(arena *memory, snippet test);
+
 // `extra` is for bindings from 4 on.
 void run_snippet(rig *bench, snippet test, const shale_binding *extra, size_t extra_count);
 void run_snippets(const snippet *tests, size_t count);
 
 // Checks `got` against `want`, which is as in a snippet.
 void expect_numbers(const char *name, const double *got, size_t count, const char *want);
+
+// Which intrinsics the tests execute: each file tells execute_coverage.c of its shaders.
+typedef struct coverage coverage;
+void cover_shader(coverage *seen, const char *profile, shader_text shader);
+void cover_snippets(coverage *seen, const snippet *tests, size_t count);
+void cover_intrinsics(coverage *seen);
+void cover_resources(coverage *seen);
+void cover_stages(coverage *seen);

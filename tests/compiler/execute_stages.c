@@ -4,6 +4,7 @@
 enum { SIDE = 4, PROBE = 1 * SIDE + 3 }; // the pixel at x = 3, y = 1
 
 // A triangle over the whole target, with w = 4 and a depth of 0.5.
+// clang-format off
 #define CORNER \
     "float4 corner(uint i) { return 4 * float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0.5, 1); }\n"
 #define COVERING CORNER "float4 main(uint i : SV_VertexID) : SV_Position { return corner(i); }"
@@ -13,12 +14,32 @@ enum { SIDE = 4, PROBE = 1 * SIDE + 3 }; // the pixel at x = 3, y = 1
     CORNER VARYINGS   \
         "V main(uint i : SV_VertexID) { V v = {corner(i), corner(i).xy / 8 + 0.5}; return v; }"
 #define SHOW_VARYINGS VARYINGS "float4 main(V v) : SV_Target { return float4(v.at, v.p.xy); }"
+// `id` tells the vertices apart.
+#define TAGGED "struct T { float4 p : SV_Position; nointerpolation float2 tag : TAG; uint id : ID; };\n"
+#define WITH_TAGS CORNER TAGGED "T main(uint i : SV_VertexID) { T t = {corner(i), i + 1, 10 * i, i + 5}; return t; }"
+
+// Tessellation that keeps the vertices of a triangle, and shows the `extra` of the patch function.
+#define FACTORS "struct F { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; float4 extra : EXTRA; };"
+#define HULL(partitioning, code)                                                                     \
+    VARYINGS FACTORS "F factors() { F f = {1, 1, 1, 1, 0, 0, 0, 0}; float4 edges; float2 inside, raw;" code "return f; }" \
+    "[domain(\"tri\")] [partitioning(\"" partitioning "\")] [outputtopology(\"triangle_cw\")] [outputcontrolpoints(3)]" \
+    "[patchconstantfunc(\"factors\")] V main(InputPatch<V, 3> v, uint i : SV_OutputControlPointID) { return v[i]; }"
+#define DOMAIN(shown) \
+    VARYINGS FACTORS "[domain(\"tri\")] float4 main(F f, float3 b : SV_DomainLocation, const OutputPatch<V, 3> v, out float4 o : O) : SV_Position {" \
+    "float4 p = b.x * v[0].p + b.y * v[1].p + b.z * v[2].p; o = " shown "; return p; }"
+#define SHOW_FLAT "float4 main(nointerpolation float4 o : O) : SV_Target { return o; }"
+#define PROCESSING(name, partitioning, code, want) \
+    {name, WITH_VARYINGS, SHOW_FLAT, want " 0.5", .hull = HULL(partitioning, code), .domain = DOMAIN("f.extra")}
+#define TRI(kind) "ProcessTriTessFactors" kind "(float3(0, 4.5, 6.5), 0.5, edges.xyz, inside.x, raw.x); f.extra = float4(edges.xy, inside.x, raw.x);"
+#define QUAD(name, scale) "Process" name "(float4(3, 5, 9, 99), " scale ", edges, inside, raw); f.extra = float4(inside, raw);"
+// clang-format on
 
 typedef struct drawing {
     const char *name, *vertex, *pixel;
     const char *want; // the colour, and then the depth
     const char *vertex_flags, *pixel_flags, *geometry, *hull, *domain;
-    uint32_t first_vertex, first_instance, samples;
+    const char *domain_flags;
+    uint32_t first_vertex, first_instance, samples, vertex_count;
     shale_topology topology;
     bool times_second_source;
 } drawing;
@@ -57,7 +78,7 @@ static const drawing drawings[] = {
     {"a stream of points", WITH_VARYINGS, SHOW_VARYINGS, "2 0 3.5 1.5 0.5",
      .geometry = VARYINGS "[maxvertexcount(1)] void main(triangle V v[3], uint n : SV_PrimitiveID, inout PointStream<V> to) {"
      "V dot = {0.75, -0.25, 0.5, 1, v[1].at.x, n}; to.Append(dot); }"},
-    {"a triangle with its neighbours", WITH_VARYINGS, SHOW_VARYINGS, "0.875 0.375 3.5 1.5 0.5", .topology = SHALE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY,
+    {"a triangle with its neighbours", WITH_VARYINGS, SHOW_VARYINGS, "0.875 0.375 3.5 1.5 0.5", .topology = SHALE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY, .vertex_count = 6,
      .geometry = VARYINGS "[maxvertexcount(3)] void main(triangleadj V v[6], inout TriangleStream<V> to) {"
      "to.Append(v[5]); to.Append(v[1]); to.Append(v[2]); }"},
     {"two sources", COVERING,
@@ -79,6 +100,71 @@ static const drawing drawings[] = {
     {"interpolation elsewhere", WITH_VARYINGS,
      VARYINGS "float4 main(V v) : SV_Target { return float4(EvaluateAttributeSnapped(v.at, int2(-8, 4)), EvaluateAttributeCentroid(v.at)); }",
      "0.75 0.4375 0.875 0.375 0.5"},
+    {"interpolation in other functions", WITH_VARYINGS,
+     VARYINGS "static V kept; float2 left(float2 at) { return EvaluateAttributeSnapped(at, int2(8, 0)); }"
+     "float below() { float2 copy = kept.at; return EvaluateAttributeSnapped(copy.y, int2(0, 4)); } struct Box { V v; float get() { return left(v.at.yx).x; } };"
+     "float4 main(V v) : SV_Target { kept = v; Box box; box.v = v; v.p = 0; return float4(left(v.at), below(), box.get()); }",
+     "0.75 0.375 0.4375 0.375 0.5"},
+    {"interpolation of arrays and matrices",
+     CORNER "float4 main(uint i : SV_VertexID, out float a[2] : A, out float2x2 m : M, out int n : N) : SV_Position {"
+     "float2 at = corner(i).xy / 8 + 0.5; a[0] = at.x; a[1] = at.y; m = float2x2(at, 2 * at); n = 1; return corner(i); }",
+     "float4 main(float a[2] : A, float2x2 m : M, int n : N) : SV_Target {"
+     "return float4(EvaluateAttributeSnapped(a[n], 4), EvaluateAttributeSnapped(m, -8)[1], EvaluateAttributeCentroid(n)); }",
+     "0.4375 1.5 0.5 1 0.5"},
+    {"interpolation at samples", WITH_VARYINGS,
+     VARYINGS "float4 main(V v) : SV_Target { return 64 * float4(EvaluateAttributeAtSample(v.at, 1), EvaluateAttributeAtSample(v.at, 2)); }",
+     "62 22 50 26 0.5", .samples = 4},
+    {"barycentrics", COVERING, "float4 main(float3 b : SV_Barycentrics) : SV_Target { return float4(b, EvaluateAttributeSnapped(b, int2(-8, 0)).y); }",
+     "0.375 0.4375 0.1875 0.375 0.5"},
+    {"barycentrics with and without perspective",
+     CORNER "float4 main(uint i : SV_VertexID) : SV_Position { return corner(i) * (i == 1 ? 2 : 1); }",
+     "float4 main(float3 b : SV_Barycentrics, noperspective float3 flat : SV_Barycentrics1) : SV_Target { return float4(b.yz, flat.yz); }",
+     "~0.28 ~0.24 0.4375 0.1875 0.5"},
+    {"attributes at each vertex", WITH_TAGS,
+     TAGGED "float2 last(T t) { return GetAttributeAtVertex(t.tag, 2); }"
+     "float4 main(T t) : SV_Target { return float4(last(t), t.tag.x, GetAttributeAtVertex(t.id, t.id - 4)); }", "3 20 1 6 0.5"},
+    {"a line has two vertices", WITH_TAGS,
+     TAGGED "float4 main(T t, float3 b : SV_Barycentrics) : SV_Target { return float4(b, GetAttributeAtVertex(t.id, 2)); }", "0.5625 0.4375 0 6 0.5",
+     .geometry = TAGGED "[maxvertexcount(2)] void main(triangle T t[3], inout LineStream<T> to) {"
+     "for (int i = 0; i < 2; i++) { t[i].p.y = -1; to.Append(t[i]); } }"},
+    {"a point has one", WITH_TAGS,
+     TAGGED "float4 main(T t, float3 b : SV_Barycentrics) : SV_Target { return float4(b, GetAttributeAtVertex(t.id, 1)); }", "1 0 0 7 0.5",
+     .geometry = TAGGED "[maxvertexcount(1)] void main(triangle T t[3], inout PointStream<T> to) { t[2].p.xy = float2(3, -1); to.Append(t[2]); }"},
+    {"rates and inner coverage", CORNER "float4 main(uint i : SV_VertexID, out uint rate : SV_ShadingRate) : SV_Position { rate = 5; return corner(i); }",
+     "float4 main(uint rate : SV_ShadingRate, uint inner : SV_InnerCoverage, uint view : SV_ViewID, uint covered : SV_Coverage) : SV_Target {"
+     "return float4(rate, inner, view, covered); }", "0 0 0 1 0.5"},
+    {"subpass inputs", COVERING,
+     "[[vk::binding(0), vk::input_attachment_index(0)]] SubpassInput<float> one; [[vk::binding(1), vk::input_attachment_index(1)]] SubpassInputMS<float> many;"
+     "float4 main() : SV_Target { return float4(one.SubpassLoad(), many.SubpassLoad(2), 0, 0); }", "7 39 0 0 0.5"},
+    {"only the first stream is drawn", WITH_VARYINGS, SHOW_VARYINGS, "2 0 3.5 1.5 0.5",
+     .geometry = VARYINGS "struct W { float4 p : SV_Position; float other : OTHER; };"
+     "[maxvertexcount(2)] void main(triangle V v[3], inout PointStream<V> first, inout PointStream<W> second) {"
+     "W nearer = {0.75, -0.25, 0.25, 1, 9}; second.Append(nearer); second.RestartStrip(); V dot = {0.75, -0.25, 0.5, 1, v[1].at}; first.Append(dot); }"},
+    PROCESSING("a triangle's mean", "integer", TRI("Avg"), "1 5 2 2"),
+    PROCESSING("a triangle's greatest", "pow2", TRI("Max"), "1 8 4 3.25"),
+    PROCESSING("a triangle's least", "fractional_even", TRI("Min"), "2 4.5 2 1"),
+    PROCESSING("a quad's mean", "fractional_odd", QUAD("QuadTessFactorsAvg", "0.125"), "2.5 2.5 2.5 2.5"),
+    PROCESSING("a quad's greatest", "fractional_odd", QUAD("QuadTessFactorsMax", "1"), "63 63 63 63"),
+    PROCESSING("a quad's least", "integer", QUAD("QuadTessFactorsMin", "0.5"), "2 2 1.5 1.5"),
+    PROCESSING("the mean along each axis", "integer", QUAD("2DQuadTessFactorsAvg", "float2(1, 0.25)"), "35 2 34.5 1.5"),
+    PROCESSING("the greatest along each axis", "pow2", QUAD("2DQuadTessFactorsMax", "1"), "64 16 64 9"),
+    PROCESSING("the least along each axis", "integer", QUAD("2DQuadTessFactorsMin", "1"), "5 3 5 3"),
+    PROCESSING("isolines", "fractional_even", "ProcessIsolineTessFactors(2.5, 2.5, f.extra.x, f.extra.y); ProcessIsolineTessFactors(0, 0, f.extra.z, f.extra.w);", "2.5 3 2 1"),
+    {"a domain shader inverts y, and leaves w", WITH_VARYINGS, "float4 main(float4 o : O) : SV_Target { return o; }", "3 1 2 4 0.5",
+     .hull = HULL("integer", ""), .domain = DOMAIN("p"), .domain_flags = "-fvk-invert-y -fvk-use-dx-position-w"},
+    {"bools through tessellation",
+     CORNER "float4 main(uint i : SV_VertexID, out bool2 b : B) : SV_Position { b = bool2(i == 1, i == 2); return corner(i); }", SHOW_FLAT, "0 1 1 0 0.5",
+     .hull = FACTORS "struct B { float4 p : SV_Position; bool2 b : B; };"
+     "F factors(InputPatch<B, 3> v, uint n : SV_PrimitiveID) { F f = {1, 1, 1, 1, v[2].b, n, n}; return f; }"
+     "[domain(\"tri\")] [partitioning(\"integer\")] [outputtopology(\"triangle_ccw\")] [outputcontrolpoints(3)] [patchconstantfunc(\"factors\")]"
+     "void main(InputPatch<B, 3> v, uint i : SV_OutputControlPointID, out B made) { made = v[i]; }",
+     .domain = FACTORS "struct B { float4 p : SV_Position; bool2 b : B; };"
+     "[domain(\"tri\")] float4 main(F f, float3 at : SV_DomainLocation, const OutputPatch<B, 3> v, out float4 o : O) : SV_Position {"
+     "o = float4(f.extra.xy, v[1].b) * f.edges[2] * f.inside; return at.x * v[0].p + at.y * v[1].p + at.z * v[2].p; }"},
+    {"coverage after the depth test, which a second triangle passes in samples 0 and 2",
+     CORNER "float4 main(uint i : SV_VertexID) : SV_Position { float4 p = corner(i % 3); if (i > 2) p.z += (p.x - 3) / 8; return p; }",
+     "[[vk::post_depth_coverage]] float4 main(uint covered : SV_Coverage) : SV_Target { return covered; }", "10 10 10 10 ~0.4921875",
+     .samples = 4, .vertex_count = 6},
     {"samples", COVERING,
      "float4 main(uint s : SV_SampleIndex, out uint kept : SV_Coverage) : SV_Target { kept = 0xD; return s; }", "1.25 1.25 1.25 1.25 0.5", .samples = 4},
     {"a geometry shader", WITH_VARYINGS, SHOW_VARYINGS, "2.875 2.375 3.5 1.5 0.5",
@@ -98,14 +184,20 @@ static const drawing drawings[] = {
 
 static void check_drawing(drawing test, job_buffer vertices) {
     float pixels[SIDE * SIDE][4], depths[4 * SIDE * SIDE];
+    float numbers[4 * SIDE * SIDE];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        numbers[i] = (float)i;
+    shale_image_desc plain = {.format = SHALE_FORMAT_R32F, .size = {SIDE, SIDE}}, sampled = plain;
+    sampled.samples = 4;
     draw_job job = {
+        .buffers = {{numbers, .image = &plain}, {numbers, .image = &sampled}},
         .vertex = {.hlsl = test.vertex, .flags = test.vertex_flags},
         .tess_control = {test.hull},
-        .tess_evaluation = {test.domain},
+        .tess_evaluation = {.hlsl = test.domain, .flags = test.domain_flags},
         .geometry = {test.geometry},
         .fragment = {.hlsl = test.pixel, .flags = test.pixel_flags},
         .vertices = vertices,
-        .draw = {.count = test.topology ? 6 : 3,
+        .draw = {.count = test.vertex_count,
                  .first = test.first_vertex,
                  .first_instance = test.first_instance},
         .size = {SIDE, SIDE},
@@ -138,4 +230,12 @@ Test(execute, an_empty_vertex_shader_passes_inout_parameters_through) {
     check_drawing((drawing){"inout", "void main(inout float4 p : SV_Position) {}",
                             "float4 main() : SV_Target { return 2; }", "2 2 2 2 0.25"},
                   (job_buffer)BUFFER_OF(corners));
+}
+
+void cover_stages(coverage *seen) {
+    for (size_t i = 0; i < COUNT_OF(drawings); i++) {
+        cover_shader(seen, "ps_6_8", (shader_text){drawings[i].pixel});
+        cover_shader(seen, "gs_6_8", (shader_text){drawings[i].geometry});
+        cover_shader(seen, "hs_6_8", (shader_text){drawings[i].hull});
+    }
 }

@@ -16,7 +16,10 @@ static shale_arguments upload_arguments(rig *bench, const job_buffer *buffers, j
     shale_binding *bindings = NEW_ARRAY(&bench->memory, shale_binding, JOB_BUFFERS);
     uint32_t count = 0;
     for (uint32_t i = 0; i < JOB_BUFFERS; i++)
-        if (buffers[i].data)
+        if (buffers[i].image)
+            bindings[count++] = (shale_binding){
+                .binding = i, .view = {rig_image(bench, buffers[i].image, buffers[i].data)}};
+        else if (buffers[i].data)
             bindings[count++] = (shale_binding){.binding = i,
                                                 .buffer = upload(bench, buffers[i]),
                                                 .texel_format = buffers[i].texel_format};
@@ -26,6 +29,8 @@ static shale_arguments upload_arguments(rig *bench, const job_buffer *buffers, j
 static void download_arguments(rig *bench, const job_buffer *buffers, shale_arguments arguments) {
     for (uint32_t i = 0; i < arguments.binding_count; i++) {
         const job_buffer *to = &buffers[arguments.bindings[i].binding];
+        if (to->image)
+            continue;
         const void *now = rig_read_buffer(bench, arguments.bindings[i].buffer.buffer);
         if (memcmp(to->data, now, to->size) != 0)
             memcpy((void *)to->data, now, to->size);

@@ -28,7 +28,8 @@ enum { JOB_BUFFERS = 8 };
 typedef struct job_buffer {
     const void *data; // receives what the shaders write, so it may be const only if they do not
     size_t size;
-    shale_format texel_format; // for a texel buffer
+    shale_format texel_format;     // for a texel buffer
+    const shale_image_desc *image; // makes it an image, which is not read back
 } job_buffer;
 
 // For an array or a struct: .buffers = {BUFFER_OF(inputs), BUFFER_OF(results)}.

@@ -192,6 +192,10 @@ static uint32_t unwritten_shared_tag(lowering *state, uint32_t at) {
                   0);
 }
 
+static bool checks_races(lowering *state) {
+    return instrument_checks(state, SHALE_CHECK_RACE) && !state->is_interlocked;
+}
+
 // Returns the tag of what is read from workgroup memory.
 static ir_value add_access_probe(lowering *state, ir_value access, bool is_shared) {
     ir_head head = made_instruction(state, access)->head;
@@ -221,7 +225,7 @@ static ir_value add_access_probe(lowering *state, ir_value access, bool is_share
 static void check_access(lowering *state, ir_value access, ir_value *result) {
     bool is_shared = kind_of_binding(state, access) == BINDING_SHARED;
     ir_head head = made_instruction(state, access)->head;
-    if (!is_shared && (!head.ordered || !instrument_checks(state, SHALE_CHECK_RACE)))
+    if (!is_shared && (!head.ordered || !checks_races(state)))
         return;
     ir_value tag = add_access_probe(state, access, is_shared);
     for (uint32_t i = 0; is_shared && result && i < result_type(state)->words; i++)
@@ -295,7 +299,7 @@ static ir_value digest_of_texel(lowering *state, const ir_value *given) {
 
 static void check_texel_race(lowering *state, ir_resource picture, access_kind kind,
                              const ir_value *given) {
-    if (!instrument_checks(state, SHALE_CHECK_RACE))
+    if (!checks_races(state))
         return;
     draft next =
         draft_start(state, PROBE_ACCESS, "%s", quoted_operand(state, subject_of(state, IR_IMAGE)));

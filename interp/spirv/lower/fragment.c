@@ -134,6 +134,11 @@ bool lower_fragment(lowering *state) {
     };
     switch (current_opcode(state)) {
     case SpvOpDemoteToHelperInvocation: demote(state); return true;
+    case SpvOpBeginInvocationInterlockEXT: // the execution mode has done the work
+    case SpvOpEndInvocationInterlockEXT:
+        require_fragment_stage(state);
+        state->is_interlocked = current_opcode(state) == SpvOpBeginInvocationInterlockEXT;
+        return true;
     case SpvOpIsHelperInvocationEXT: {
         require_fragment_stage(state);
         scalar is_helper = narrow(ir_get(state->ir, state->helper, 0, 0));
@@ -198,7 +203,7 @@ static void sample_offset(lowering *state, ir_value sample, scalar offset[2]) {
 
 // With no weights, at the centroid.
 static ir_value interpolated(lowering *state, port input, const corner_weights *weights) {
-    if (input.kind != PORT_LOCATION || input.interpolation == FLAT)
+    if (!lower_is_varying(input) || input.interpolation == FLAT)
         return ir_input(state->ir, input);
     input.sample_point = weights ? AT_CORNER : AT_CENTROID;
     scalar first = narrow(ir_input(state->ir, input)), sum = first;

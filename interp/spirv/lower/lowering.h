@@ -66,6 +66,7 @@ typedef struct lowering {
     ir_variable helper, discarded;
     ir_value started_in_quad; // a bit for each lane that began
     ir_value covered_in_quad; // and for each that began as no helper
+    bool is_interlocked;      // inside the critical section, where accesses do not race
     bool discards, demotes;   // in the code lowered so far
     // Operations that read other lanes: so far, and ahead of the outermost loop that is open.
     uint32_t crossings, crossings_before_loops;

@@ -36,6 +36,12 @@ static void read_mode(lowering *state) {
     case SpvExecutionModeOutputLineStrip:
     case SpvExecutionModeOutputTriangleStrip: primitives->output = mode; break;
     case SpvExecutionModeEarlyFragmentTests: facts->early_fragment_tests = true; break;
+    case SpvExecutionModePostDepthCoverage: facts->post_depth_coverage = true; break;
+    // With its fragments in series, the whole shader is a critical section.
+    case SpvExecutionModePixelInterlockOrderedEXT:
+    case SpvExecutionModePixelInterlockUnorderedEXT:
+    case SpvExecutionModeSampleInterlockOrderedEXT:
+    case SpvExecutionModeSampleInterlockUnorderedEXT: facts->sees_global_order = true; break;
     case SpvExecutionModeDerivativeGroupQuadsNV: facts->derivative_quads = true; break;
     case SPIRV_MODE_MAXIMALLY_RECONVERGES: state->helpers_join_subgroups = true; break;
     case SPIRV_MODE_REQUIRE_FULL_QUADS: facts->uses_quads = true; break;

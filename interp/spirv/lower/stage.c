@@ -17,6 +17,11 @@ static bool is_built_in(port word, uint32_t built_in) {
     return word.kind == PORT_BUILTIN && word.id == built_in;
 }
 
+bool lower_is_varying(port input) {
+    return input.kind == PORT_LOCATION || is_built_in(input, SpvBuiltInBaryCoordKHR) ||
+           is_built_in(input, SpvBuiltInBaryCoordNoPerspKHR);
+}
+
 ir_value lower_to_port(lowering *state, const spirv_type *type, ir_value word) {
     if (type->bits >= 32)
         return word;
@@ -40,15 +45,16 @@ static void set_interpolation(lowering *state, const interface_part *part, port 
     state->facts->per_sample |= has_decoration(notes, DECORATION_SAMPLE) ||
                                 is_built_in(*first, SpvBuiltInSampleId) ||
                                 is_built_in(*first, SpvBuiltInSamplePosition);
-    if (first->kind == PORT_BUILTIN)
+    if (!lower_is_varying(*first))
         return;
     if (has_decoration(notes, DECORATION_FLAT) || scalar->kind != TYPE_FLOAT ||
         scalar->bits == 64) {
         first->interpolation = FLAT;
         return;
     }
-    first->interpolation =
-        has_decoration(notes, DECORATION_NO_PERSPECTIVE) ? NO_PERSPECTIVE : PERSPECTIVE;
+    bool is_linear = has_decoration(notes, DECORATION_NO_PERSPECTIVE) ||
+                     is_built_in(*first, SpvBuiltInBaryCoordNoPerspKHR);
+    first->interpolation = is_linear ? NO_PERSPECTIVE : PERSPECTIVE;
     first->sample_point = has_decoration(notes, DECORATION_SAMPLE)     ? AT_SAMPLE
                           : has_decoration(notes, DECORATION_CENTROID) ? AT_CENTROID
                                                                        : AT_CENTER;
@@ -99,6 +105,23 @@ static port_list *record_of(lowering *state, const stage_variable *variable) {
     return may_use_patch && variable->per_patch ? &interface->patch_record : NULL;
 }
 
+// A pixel shader's PerVertexKHR input is in no record: each corner's words are flat ports.
+static void repeat_for_corners(lowering *state, stage_variable *variable) {
+    enum { MOST_CORNERS = 3 };
+    uint32_t corners = variable->declared->type->element->count;
+    if (corners > MOST_CORNERS)
+        spirv_invalid(&state->reader, "a PerVertexKHR input has at most 3 elements");
+    stage_variable repeated = {variable->declared};
+    for (uint32_t corner = 0; corner < corners; corner++) {
+        FOR_EACH (word, variable->words) {
+            word->port.interpolation = FLAT;
+            word->port.sample_point = (uint8_t)(AT_CORNER + corner);
+            PUSH(state->reader.memory, repeated.words, *word);
+        }
+    }
+    *variable = repeated;
+}
+
 static void add_variable(lowering *state, const definition *declared) {
     spirv_reader *reader = &state->reader;
     reader->at = declared->instruction;
@@ -107,6 +130,8 @@ static void add_variable(lowering *state, const definition *declared) {
     *variable = (stage_variable){declared, split.per_vertex};
     FOR_EACH (part, split.parts)
         add_words(state, variable, part);
+    if (split.per_vertex && state->entry->stage == SHALE_STAGE_FRAGMENT)
+        repeat_for_corners(state, variable);
     port_list *record = record_of(state, variable);
     if (record) {
         variable->record_word = (uint32_t)record->count;
@@ -127,6 +152,11 @@ static ir_value built_in_word(lowering *state, port word) {
                          built_in_input(state, SpvBuiltInLocalInvocationId, axis));
     }
     case SpvBuiltInWorkgroupSize: return constant(state, size[axis]);
+    case SpvBuiltInBaryCoordKHR:
+    case SpvBuiltInBaryCoordNoPerspKHR: return ir_input(state->ir, word);
+    // No pipeline asks for conservative coverage, coarse shading, several devices or several views.
+    case SpvBuiltInFullyCoveredEXT:
+    case SpvBuiltInShadingRateKHR:
     case SpvBuiltInDeviceIndex:
     case SpvBuiltInViewIndex: return constant(state, 0);
     default: break;
@@ -336,13 +366,17 @@ static void emit_vertex(lowering *state) {
     ir_end(state->ir);
 }
 
+// Only stream 0 reaches the rasterizer, and without transform feedback nothing sees the others.
 bool lower_geometry(lowering *state) {
     uint32_t opcode = current_opcode(state);
-    if (opcode != SpvOpEmitVertex && opcode != SpvOpEndPrimitive)
+    bool names_stream = opcode == SpvOpEmitStreamVertex || opcode == SpvOpEndStreamPrimitive;
+    if (!names_stream && opcode != SpvOpEmitVertex && opcode != SpvOpEndPrimitive)
         return false;
     if (state->entry->stage != SHALE_STAGE_GEOMETRY)
         spirv_invalid(&state->reader, "only a geometry shader may use it");
-    if (opcode == SpvOpEmitVertex)
+    if (names_stream && spirv_integer_operand(&state->reader, 1) != 0)
+        return true;
+    if (opcode == SpvOpEmitVertex || opcode == SpvOpEmitStreamVertex)
         emit_vertex(state);
     else
         ir_set(state->ir, state->interface->starts_strip, 0, 0, constant(state, 1));

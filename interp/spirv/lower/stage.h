@@ -22,6 +22,7 @@ typedef struct stage_variable {
 void lower_begin_stage(lowering *state);
 void lower_end_stage(lowering *state);
 void lower_note_written(lowering *state, const pointer *target);
+bool lower_is_varying(port input); // a pixel shader's input that decorations say how to interpolate
 
 // A 16-bit number travels between stages as a 32-bit one.
 ir_value lower_to_port(lowering *state, const spirv_type *type, ir_value word);
