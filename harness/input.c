@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+
 const char *place_text(arena *memory, place where) {
     if (!where.path)
         return "shale";
@@ -37,7 +39,8 @@ void require_ok(arena *memory, place where, shale_status status, const shale_err
         return;
     if (strstr(error->message, ": error: "))
         fail(memory->on_failure, status, "%s", error->message);
-    fail_with(memory, where, status, error->message);
+    bool has_label = strncmp(error->message, "error: ", strlen("error: ")) == 0;
+    fail_with(memory, where, status, error->message + (has_label ? strlen("error: ") : 0));
 }
 
 shale_status attempt_in(arena *memory, shale_error *error, void (*work)(void *), void *context) {
@@ -67,13 +70,16 @@ file_contents input_read(arena *memory, place named_at, const char *path) {
     return contents;
 }
 
+bool input_has_byte_order_mark(const char *text) {
+    return strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
+}
+
 file_contents input_as_text(arena *memory, const char *path, file_contents file) {
-    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
     if (memchr(file.bytes, 0, file.size))
         fail_at(memory, (place){path},
                 "it holds zero bytes, so it is UTF-16 or not text: save it as UTF-8");
     const char *from = file.bytes;
-    if (strncmp(from, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    if (input_has_byte_order_mark(from))
         from += strlen(BYTE_ORDER_MARK);
     char *to = file.bytes;
     for (;;) {

@@ -41,3 +41,4 @@ file_contents input_read_text(arena *memory, place named_at, const char *path);
 
 // Does that, in place, to a file that has been read.
 file_contents input_as_text(arena *memory, const char *path, file_contents file);
+bool input_has_byte_order_mark(const char *text);

@@ -150,9 +150,17 @@ static gltf_array locate(gltf_reader *reader, const tree *node, gltf_array array
     return array;
 }
 
+static void check_corner_count(const gltf_reader *reader, place where, size_t corners) {
+    if (corners > MESH_CORNER_LIMIT)
+        fail_at(reader->scratch, where, "the model is over the limit, %d triangles",
+                MESH_TRIANGLE_LIMIT);
+}
+
 static uint32_t read_count(const gltf_reader *reader, const tree *node) {
     const tree *count = tree_require(reader->scratch, node, "count");
-    return (uint32_t)tree_integer(reader->scratch, count, 1, MESH_CORNER_LIMIT);
+    uint32_t elements = (uint32_t)tree_integer(reader->scratch, count, 1, UINT32_MAX);
+    check_corner_count(reader, count->where, elements);
+    return elements;
 }
 
 static gltf_array open_accessor(gltf_reader *reader, const tree *accessor) {
@@ -344,9 +352,7 @@ static void read_triangles(gltf_reader *reader, const tree *primitive, uint32_t 
         accessor ? open_accessor(reader, accessor) : (gltf_array){.count = part->vertex_count};
     uint32_t triangles = mode == GL_TRIANGLES ? indices.count / 3 : MAX(indices.count, 2) - 2;
     reader->corner_count += MAX(3 * (size_t)triangles, part->vertex_count);
-    if (reader->corner_count > MESH_CORNER_LIMIT)
-        fail_at(reader->scratch, primitive->where, "the model is over the limit, %d triangles",
-                MESH_TRIANGLE_LIMIT);
+    check_corner_count(reader, primitive->where, reader->corner_count);
     part->indices = NEW_ARRAY(reader->memory, uint32_t, 3 * (size_t)triangles);
     for (uint32_t i = 0; i < triangles; i++) {
         bool reversed = mirrored != (mode == GL_TRIANGLE_STRIP && i % 2);

@@ -4,6 +4,7 @@
 #include "harness/scene/tokens.h"
 
 #include <ctype.h>
+#include <unistd.h>
 
 static const char *const extensions[] = {".vert", ".tesc", ".tese", ".geom", ".frag", ".comp"};
 
@@ -110,6 +111,39 @@ static const char *glslang_version(arena *memory, arena *scratch, const scene_sh
     return arena_format(memory, "glslang %.*s", (int)strcspn(version, "\r\n"), version);
 }
 
+// The included file that the first message is about, or NULL.
+static const char *blamed_include(arena *memory, const scene_shader *shader, const char *messages) {
+    const char *colon = strstr(messages, ": ");
+    while (colon && colon > messages && isdigit((uint8_t)colon[-1]))
+        colon--;
+    if (!colon || colon == messages || colon[-1] != ':')
+        return NULL;
+    const char *path = arena_text(memory, messages, (size_t)(colon - 1 - messages));
+    return access(path, R_OK) == 0 && !paths_are_one_file(memory, path, shader->path) ? path : NULL;
+}
+
+// glslang reads included files itself, and reports their encoding as a stray token.
+static void check_encoding(arena *scratch, const char *path) {
+    file_contents file = input_read(scratch, (place){path}, path);
+    if (input_has_byte_order_mark(file.bytes))
+        fail_at(scratch, (place){path, 1},
+                "glslang takes no byte order mark in an included file: save it without one");
+    input_as_text(scratch, path, file);
+}
+
+static _Noreturn void fail_to_compile(arena *memory, arena *scratch, scene_shader *shader,
+                                      const process_result *result) {
+    if (!strstr(shader->warnings, ": error: "))
+        fail_at(memory, (place){shader->path}, "glslangValidator failed: %s%s",
+                result->output.bytes, result->errors.bytes);
+    const char *included = blamed_include(memory, shader, shader->warnings);
+    if (included) {
+        PUSH(memory, shader->files, included);
+        check_encoding(scratch, included);
+    }
+    fail_with_diagnostics(memory, SHALE_INVALID, shader->warnings);
+}
+
 file_contents glsl_compile(arena *memory, arena *scratch, scene_shader *shader) {
     if (shader->entry && strcmp(shader->entry, "main") != 0)
         fail_at(memory, shader->where, "the entry point of GLSL is always 'main'");
@@ -127,11 +161,8 @@ file_contents glsl_compile(arena *memory, arena *scratch, scene_shader *shader) 
     process_result result =
         run_glslang(scratch, shader, words.items, complete_source(scratch, shader));
     shader->warnings = respell_messages(memory, shader, result.output.bytes);
-    if (!result.succeeded && !strstr(shader->warnings, ": error: "))
-        fail_at(memory, (place){shader->path}, "glslangValidator failed: %s%s", result.output.bytes,
-                result.errors.bytes);
     if (!result.succeeded)
-        fail_with_diagnostics(memory, SHALE_INVALID, shader->warnings);
+        fail_to_compile(memory, scratch, shader, &result);
     shader->tool = glslang_version(memory, scratch, shader);
     return result.errors;
 }

@@ -6,7 +6,7 @@ endif()
 find_program(SHALE_PYTHON python3 HINTS /usr/bin)
 find_program(SHALE_CHROMIUM chromium)
 
-set(suites commands scenes inputs testing debugging viewer schema)
+set(suites commands scenes inputs testing debugging viewer schema saved_files writing limits)
 if(SHALE_CHROMIUM)
   list(APPEND suites report)
 else()
@@ -15,5 +15,6 @@ endif()
 foreach(suite ${suites})
   add_test(NAME cli_${suite} COMMAND ${SHALE_PYTHON} -B -m unittest test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(cli_${suite} PROPERTIES ENVIRONMENT "SHALE=$<TARGET_FILE:shale>;ASAN_OPTIONS=abort_on_error=1")
+  set_tests_properties(cli_${suite} PROPERTIES ENVIRONMENT
+    "SHALE=$<TARGET_FILE:shale>;SHALE_SANITIZED=$<$<BOOL:${SHALE_SANITIZE}>:1>;ASAN_OPTIONS=abort_on_error=1")
 endforeach()

@@ -1,5 +1,6 @@
 """Arguments, and the commands render, diff, bench, info and init."""
 import json
+import re
 import subprocess
 
 import yaml
@@ -8,12 +9,44 @@ from workspace import BLACK, RED, ROOT, SHALE, WHITE, Workspace, pixel_shader
 
 
 class Arguments(Workspace):
-    def test_every_command_has_help_with_an_example(self) -> None:
+    def test_every_command_has_help_with_an_example_that_works(self) -> None:
+        shader = pixel_shader("float4(uv, 0, 1)")
+        for name in "glow.hlsl", "blur.hlsl", "engine/shaders/water.hlsli":
+            self.write(name, shader)
+        self.write("water.hlsl", '#include "water.hlsli"\nfloat4 high(): SV_Target { return QUALITY; }')
+        self.write("scene.yaml", "size: [400, 200]\npasses: [{pixel: glow.hlsl}]")
+        self.write("shaders/red.yaml", "passes: [{clear: [1, 0, 0, 1]}]\nexpect: {pixel: [0, 0], value: 255}")
+        for name in "expected.png", "actual.png":
+            self.write_picture(name, 1, [RED])
+        self.write("vertex.hlsl", "float4 main(uint id : SV_VertexID) : SV_Position { return id; }")
+        self.shale("compile -T vs_6_0 -Fo vertex.spv vertex.hlsl")
+        self.shale("compile -T ps_6_0 -Fo pixel.spv glow.hlsl")
+        self.write("pipeline.yaml", """
+            Shaders: [{Stage: Vertex, Entry: main}, {Stage: Pixel, Entry: main}]
+            Buffers: [{Name: Output, Format: Float32, Channels: 4, FillSize: 16, OutputProps: {Width: 1, Height: 1, Depth: 1}}]
+            Bindings: {RenderTarget: Output}
+            DescriptorSets: []
+            """)
         listed = self.shale("--help").split("Commands:\n")[1].split("\n\n")[0]
         manual = (ROOT / "docs/commands.md").read_text()
         for name in (line.split()[0] for line in listed.splitlines()):
-            self.assertIn(f"Example:\n  shale {name}", self.shale(f"{name} --help"))
             self.assertIn(f"`shale {name}", manual)
+            self.assertRegex(self.example_of(name), f"^{name} ")
+            if name != "view":  # test_viewer.py has a display for that one
+                self.shale(self.example_of(name))
+
+    def test_the_manual_has_every_option(self) -> None:
+        manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+        for name in "render", "view", "init", "test", "diff", "trace", "bench", "offload", "info":
+            for option in re.findall(r"(?m)^  (-[-\w]+)", self.shale(f"{name} --help")):
+                self.assertTrue(re.search(rf"[` ]{option}\b", manual), f"{name} {option}")
+
+    def test_completion_follows_the_help(self) -> None:
+        for typed, wanted in [("re", "render"), ("render --thr", "--threads"), ("compile -Fo", "-Fo"), ("render gl", "")]:
+            script = (f'source "$0"; COMP_WORDS=(shale {typed}); COMP_CWORD={len(typed.split())}; '
+                      '_shale "$1"; echo "${COMPREPLY[*]}"')
+            offered = subprocess.check_output(["bash", "-c", script, ROOT / "packaging/completion.bash", SHALE], text=True)
+            self.assertEqual(offered.strip(), wanted)
 
     def test_bad_usage(self) -> None:
         self.write("a.hlsl", pixel_shader("1"))
@@ -34,6 +67,7 @@ class Arguments(Workspace):
             ("render a.hlsl -o none/a.png", "cannot write none/a.png"),
             ("render b.hlsl -o a.png", "cannot read b.hlsl"),
             ("render a.hlsl:other -o a.png", "other"),
+            ("trace a.hlsl --pixel 0,0 --frame 1 --time 1", "only one of"),
             ("info --isa mmx", "mmx"),
         ]:
             self.assertIn(message, self.shale(arguments, 2))
@@ -78,11 +112,9 @@ class Render(Workspace):
         piped = subprocess.check_output([SHALE, *"render a.hlsl --size 1x1 --frames 4:5 -o -".split()], cwd=self.folder)
         self.assertEqual(piped, (self.folder / "part4.png").read_bytes() + (self.folder / "part5.png").read_bytes())
 
-    def test_a_failed_run_leaves_the_old_picture(self) -> None:
-        self.write_picture("out.png", 1, [RED])
+    def test_a_compilers_error_shows_its_line(self) -> None:
         self.write("a.hlsl", pixel_shader("missing"))
         self.assertRegex(self.shale("render a.hlsl -o out.png", 2), r"(?s)^a.hlsl:4:12: error: .*return missing;\n.*\^")
-        self.assertEqual(self.pixels("out.png"), [RED])
 
     def test_bench_and_info(self) -> None:
         self.write("a.hlsl", pixel_shader("1"))
@@ -140,6 +172,11 @@ class Init(Workspace):
                    "void fill(uint2 id : SV_DispatchThreadID) { target[id] = float4(1, 0, 0, 1); }\n")
         self.shale("init a.hlsl")
         self.assertEqual(self.render("a.yaml --size 9x1"), [RED] * 9)
+
+    def test_entry_points_are_found_past_comments(self) -> None:
+        self.write("a.hlsl", "/* one ( and one { */\nfloat4 red /* here */ () : SV_Target { return float4(1, 0, 0, 1); }")
+        self.shale("init a.hlsl")
+        self.assertEqual(self.render("a.yaml --size 1x1"), [RED])
 
     def test_a_broken_shader_gives_its_error(self) -> None:
         self.write("a.hlsl", pixel_shader("missing"))

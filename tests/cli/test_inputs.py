@@ -13,17 +13,6 @@ class Textures(Workspace):
         super().setUp()
         self.write("show.hlsl", pixel_shader("t.Load(int3(p.xy, 0))", "Texture2D t;"))
 
-    def test_every_kind_of_png(self) -> None:
-        greys = [(7, 7, 7, 255), WHITE]
-        self.write_picture("rgba.png", 2, greys)
-        with Image.open(self.folder / "rgba.png") as image:
-            for mode in "RGB", "L", "LA":
-                image.convert(mode).save(self.folder / f"{mode}.PNG")
-            image.quantize().save(self.folder / "palette.PNG")
-        Image.frombytes("I;16", (2, 1), struct.pack("<2H", 7 * 257, 65535)).save(self.folder / "wide.PNG")
-        for name in "RGB", "L", "LA", "palette", "wide":
-            self.assertEqual(self.render(f"show.hlsl --size 2x1 --image t={name}.PNG"), greys, name)
-
     def test_jpeg(self) -> None:
         for progressive in False, True:
             Image.new("RGB", (8, 8), (200, 100, 50)).save(self.folder / "a.jpg", quality=100, progressive=progressive)

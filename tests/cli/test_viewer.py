@@ -1,5 +1,4 @@
 """shale view: a real window under Xvfb, driven with xdotool and seen in screenshots."""
-import os
 import subprocess
 import time
 from collections.abc import Callable
@@ -19,8 +18,8 @@ class Viewer(Workspace):
         self.addCleanup(server.terminate)
         assert server.stdout
         # X11 keeps some of its memory to the end, in libraries that SDL has by then unloaded.
-        self.environment = {**os.environ, "DISPLAY": f":{server.stdout.readline().strip()}", "SDL_VIDEODRIVER": "x11",
-                            "LSAN_OPTIONS": "detect_leaks=0"}
+        self.environment |= {"DISPLAY": f":{server.stdout.readline().strip()}", "SDL_VIDEODRIVER": "x11",
+                             "LSAN_OPTIONS": "detect_leaks=0"}
 
     def xdotool(self, arguments: str) -> str:
         return subprocess.run(["xdotool", *arguments.split()], env=self.environment, capture_output=True, text=True,
@@ -112,6 +111,57 @@ class Viewer(Workspace):
         wanted = self.render("a.hlsl --size 520x210 --frame 2")
         self.wait_for("the new size", lambda: self.shown(520, 210) == wanted)
 
+    def test_the_example_in_the_help(self) -> None:
+        self.write("glow.hlsl", pixel_shader("float4(1, 0, 0, 1)"))
+        self.open(self.example_of("view").removeprefix("view "))
+        self.wait_for_color(RED)
+
+    def test_zooming_and_panning_while_paused(self) -> None:
+        self.write("a.hlsl", pixel_shader("float4(floor(p.xy / 2), 0, 255) / 255"))
+        self.open("a.hlsl --paused")
+        self.wait_for_color((20, 30, 0, 255), 40, 60)
+        self.xdotool("key Tab mousemove 120 100 key equal key equal")  # pixel 120,100 stays under the pointer
+        self.wait_for_color((50, 45, 0, 255), 42, 62)
+        self.wait_for_color((60, 50, 0, 255), 120, 100)
+        self.xdotool("mousedown 2 mousemove 200 140 mouseup 2")
+        self.wait_for_color((60, 50, 0, 255), 200, 140)
+        self.xdotool("click 1")
+        self.wait_for("a trace", lambda: "--pixel 120,100\n" in self.printed())
+        self.xdotool("key r")
+        wanted = self.render("a.hlsl --size 400x300")
+        self.wait_for("the whole picture", lambda: self.shown() == wanted)
+
+    def test_scrubbing_pauses_at_that_frame(self) -> None:
+        self.write("a.hlsl", pixel_shader("float4(frame % 256, frame / 256, 0, 255) / 255", "uint frame;"))
+        self.write("a.yaml", "fps: 1\npasses: [{pixel: a.hlsl}]")
+        self.open("a.yaml --paused")
+        self.wait_for_color((0, 0, 0, 255))
+        # The timeline holds ten seconds, between x = 8 and 392.
+        self.xdotool("key space mousemove 200 274 mousedown 1")
+        self.wait_for_color((5, 0, 0, 255))
+        self.wait_for_title("a.yaml (paused) - shale")
+        self.xdotool("mousemove 90 100 mouseup 1")
+        self.wait_for_color((2, 0, 0, 255))
+
+    def test_a_slow_scene_is_a_draft_only_while_it_moves(self) -> None:
+        self.write("a.hlsl", """
+            float time; float2 resolution; uint turns;
+            float4 main(float4 p : SV_Position) : SV_Target
+            {
+                float x = p.x + p.y + time;
+                for (uint i = 0; i < turns; i++)
+                    x = sin(x);
+                return float4(resolution.x < 400, resolution.x == 400, x > 1, 1);
+            }
+            """)
+        self.open("a.hlsl --set turns=2000 --threads 1")
+        self.wait_for_color(RED)
+        for _ in range(10):
+            time.sleep(0.05)
+            self.assertEqual(self.shown(201, 221)[-1], RED)
+        self.xdotool("key space")
+        self.wait_for_color(GREEN)
+
     def test_stepping_back_through_history(self) -> None:
         self.write("a.hlsl", pixel_shader("float4(output.Load(0).r + 0.2, 0, 0, 1)", "Texture2D output;"))
         self.open("a.hlsl --paused --frame 2")
@@ -154,6 +204,8 @@ class Viewer(Workspace):
         self.wait_for_color(GREEN)
         self.xdotool("mousemove 50 150 mousedown 1 mousemove 200 150 mouseup 1 key n")
         self.wait_for_color((255, 0, 255, 255))
+        self.xdotool("key g")
+        self.wait_for("a golden", lambda: "a-1.png: created" in self.printed())
 
     def test_an_endless_frame_gives_way_to_the_next_save(self) -> None:
         self.write("a.hlsl", "float4 main(float4 p : SV_Position) : SV_Target { while (p.y != 7) p.y = sin(p.y); return p; }")

@@ -28,6 +28,7 @@ class Workspace(unittest.TestCase):
         folder = tempfile.TemporaryDirectory(prefix="shale test é ")
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
+        self.environment = dict(os.environ)
 
     def write(self, name: str, contents: str | bytes) -> None:
         path = self.folder / name
@@ -43,12 +44,20 @@ class Workspace(unittest.TestCase):
         with Image.open(self.folder / name) as image:
             return list(image.convert("RGBA").getdata())
 
-    def shale(self, arguments: str, status: int = 0) -> str:
+    def run_shale(self, arguments: str, under: str = "") -> subprocess.CompletedProcess[str]:
+        """`under` is a command that runs the one that follows it. Both outputs are in `stdout`."""
+        return subprocess.run([*shlex.split(under), SHALE, *shlex.split(arguments)], cwd=self.folder, env=self.environment,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace", timeout=120)
+
+    def shale(self, arguments: str, status: int = 0, under: str = "") -> str:
         """Checks the exit status, and returns both outputs."""
-        done = subprocess.run([SHALE, *shlex.split(arguments)], cwd=self.folder, stdout=subprocess.PIPE,
-                              stderr=subprocess.STDOUT, text=True, errors="replace", timeout=120)
+        done = self.run_shale(arguments, under)
         self.assertEqual(done.returncode, status, f"shale {arguments}\n{done.stdout}")
         return done.stdout
+
+    def example_of(self, command: str) -> str:
+        """The arguments of the example in its --help."""
+        return self.shale(f"{command} --help").split("Example:\n  shale ")[1].strip()
 
     def render(self, arguments: str) -> list[Color]:
         self.shale(f"render {arguments} -o out.png")

@@ -26,6 +26,15 @@ HARNESS_TEST(tree, empty_entries_are_skipped_on_request) {
     cr_expect_str_eq(list->items[1].text, "b,,c");
 }
 
+HARNESS_TEST(tree, only_comments_are_made_ascii) {
+    static const char *const cases[][2] = {
+        {"- é # caf\xE9's", "é"},         {"- a#é", "a#é"},      {"- 'it''s #é' #\xE9", "it's #é"},
+        {"- \"\\\" #é\" #\xE9", "\" #é"}, {"- &a ' #é'", " #é"}, {"- it's # \xE9", "it's"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        cr_expect_str_eq(parse(cases[i][0], 0)->items[0].text, cases[i][1]);
+}
+
 static void read_size(void *text) {
     const tree *root = parse(text, 0);
     tree_check_keys(memory, root, NAMES("size", "passes"));
