@@ -34,6 +34,7 @@ typedef struct origin_cell {
 // What is kept from one pass to the next.
 typedef struct origin_state {
     map sets, cells, identities;
+    map unrolled_loops;
     map vertex_inputs; // the indices of the pixel inputs that are read at each vertex
     unsigned pass;
     bool is_stale, wants_specializing;
@@ -131,7 +132,7 @@ typedef struct function_state {
     const void *identity; // the function and its arguments' origins, the same in every pass
     spv_words head, variables, code;
     lvalue *locals;
-    const ast_expr **known; // the parameters' values, or NULL for each that is not known
+    const ast_expr **known; // by local: a parameter's or a loop counter's value, or NULL
     bool is_open;           // code can be reached here
     uint32_t line_position;
     jump_target *on_break, *on_continue;
@@ -170,6 +171,8 @@ typedef struct emitter {
     map used_bindings;
     ARRAY(builtin_variable) builtins;
     struct stage_interface *stage;
+    struct counted_loop *counted_loop; // the innermost that is open
+    size_t unrolled_copies;
     uint32_t entry_id;
     bool uses_interlock, specializes;
 } emitter;
@@ -335,6 +338,11 @@ typedef struct loop_labels {
 
 // Leaves the loop's first block open.
 loop_labels emit_loop_header(emitter *out, uint32_t control);
+
+// unroll.c
+void unroll_emit_body(emitter *out, const ast_stmt *loop);
+// Asks for another pass in which one more loop's counter is known here, if there is such a loop.
+void unroll_enclosing_loop(emitter *out);
 
 // function.c
 typedef struct call_argument {

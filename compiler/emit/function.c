@@ -125,7 +125,8 @@ static void define_instance(emitter *out, const ast_function *function, const vo
         PUSH(out->memory, types, out->module.results.items[ids.items[i]].type);
     function_state state = {function, .identity = identity,
                             .locals = NEW_ARRAY(out->memory, lvalue, function->local_count),
-                            .known = NEW_ARRAY(out->memory, const ast_expr *, count)};
+                            .known =
+                                NEW_ARRAY(out->memory, const ast_expr *, function->local_count)};
     bool stays = attribute_find(function->result.attributes, ATTRIBUTE_NOINLINE);
     spv_name(&out->module, id, function->name->text);
     emit_apply_attributes(out, function->result.attributes, 0);

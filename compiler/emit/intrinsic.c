@@ -93,6 +93,8 @@ static rvalue emit_argument(const intrinsic_call *call, size_t index, const ast_
         return emit_expression(out, operand);
     emit_ask_to_specialize(out);
     const ast_expr *known = emit_if_known(out, operand);
+    if (!known && call->use->row->lower == LOWER_sample)
+        unroll_enclosing_loop(out);
     return emit_expression(out, known ? known : operand);
 }
 

@@ -71,7 +71,7 @@ static void emit_loop(emitter *out, const ast_stmt *statement) {
     }
     now->on_break = &loop.merge;
     now->on_continue = &loop.next;
-    emit_statement(out, statement->body);
+    unroll_emit_body(out, statement);
     now->on_break = outer_break;
     now->on_continue = outer_continue;
     emit_jump(out, &loop.next);

@@ -1,5 +1,6 @@
 // Statements, and the warning for a function that can end without returning a value.
 #include "compiler/front/front.h"
+#include "compiler/tree/constant.h"
 
 static void parse_statement(parser *front, stmt_list *block);
 
@@ -116,19 +117,40 @@ static void leak_loop_variables(parser *front, const name_scope *inner) {
     }
 }
 
+// Whether the loop's step changes this 32-bit integer, and nothing else in its head has an effect.
+static bool is_counter(const ast_variable *declared, const ast_stmt *loop) {
+    const ast_expr *step = loop->step;
+    return declared->kind == VARIABLE_LOCAL && declared->initializer &&
+           declared->type->kind == TYPE_SCALAR && type_is_integer(declared->type) &&
+           type_bits(declared->type) == 32 && loop->value && !evaluate_has_effects(loop->value) &&
+           step && step->kind == EXPR_ASSIGN && step->operands[0]->kind == EXPR_VARIABLE &&
+           step->operands[0]->variable == declared && !evaluate_has_effects(step->operands[1]);
+}
+
 // for = "for" "(" statement expression? ";" expression? ")" statement
 static void parse_for(parser *front, ast_stmt *statement, stmt_list *block) {
     open_scope(front);
     const name_scope *inner = front->now.scope;
     parser_expect(front, TOKEN_OPEN_PAREN);
+    size_t first = block->count;
     parse_statement(front, block);
+    ast_variable *declared = block->count == first + 1 && LAST(*block)->kind == STMT_DECLARE
+                                 ? LAST(*block)->variable
+                                 : NULL;
     if (!parser_at(front, TOKEN_SEMICOLON))
         statement->value = check_condition(front, parse_expression(front));
     parser_expect(front, TOKEN_SEMICOLON);
     if (!parser_at(front, TOKEN_CLOSE_PAREN))
         statement->step = check_concrete(front, parse_expression(front));
     parser_expect(front, TOKEN_CLOSE_PAREN);
-    statement->body = parse_loop_body(front);
+    if (declared && is_counter(declared, statement)) {
+        declared->is_assigned = false;
+        statement->body = parse_loop_body(front);
+        statement->variable = declared->is_assigned ? NULL : declared;
+        declared->is_assigned = true;
+    } else {
+        statement->body = parse_loop_body(front);
+    }
     close_scope(front);
     if (front->job->options.language < HLSL_2021)
         leak_loop_variables(front, inner);

@@ -225,7 +225,7 @@ struct ast_stmt {
     ast_stmt *body, *otherwise;
     bool tests_last;
     stmt_list children;
-    ast_variable *variable;
+    ast_variable *variable; // that is declared; or a loop's counter, which only its step changes
 };
 
 typedef struct ast_program {

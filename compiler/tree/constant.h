@@ -27,7 +27,7 @@ bool constant_intrinsic(const ast_expr *node, const ast_expr *const *operands, u
 const ast_expr *evaluate_constant(unit *job, const ast_expr *node);
 // Once the whole program is parsed: this also sees through variables that nothing assigns, and
 // through simple calls. The node may still have effects. `parameters` holds what is known of the
-// enclosing function's, by their indices, or is NULL.
+// enclosing function's and of its loop counters, by their indices, or is NULL.
 const ast_expr *evaluate_in_program(unit *job, const ast_expr *node,
                                     const ast_expr *const *parameters);
 // Whether the node may do more than give a value.

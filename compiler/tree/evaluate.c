@@ -15,6 +15,9 @@ typedef struct evaluation {
 static const ast_expr *evaluate(evaluation *work, const ast_expr *node);
 
 static const ast_expr *evaluate_variable(evaluation *work, const ast_variable *variable) {
+    if (variable->kind == VARIABLE_LOCAL && work->parameters && work->parameters[variable->index] &&
+        !variable->is_parameter)
+        return work->parameters[variable->index]; // a loop's counter
     bool is_fixed =
         variable->modifiers & MODIFIER_CONST || (work->has_whole_program && !variable->is_assigned);
     if (!is_fixed)
@@ -104,7 +107,7 @@ static const ast_expr *evaluate_call(evaluation *work, const ast_expr *node) {
     const ast_function *function = node->function;
     if (!work->has_whole_program || !function->body)
         return NULL;
-    const ast_expr **given = NEW_ARRAY(work->job->memory, const ast_expr *, node->count);
+    const ast_expr **given = NEW_ARRAY(work->job->memory, const ast_expr *, function->local_count);
     for (size_t i = 0; i < function->parameters.count; i++)
         given[i] = evaluate(work, node->operands[i + !!function->self]);
     const ast_expr *const *outside = work->parameters, *result = NULL;

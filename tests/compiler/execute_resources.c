@@ -42,6 +42,12 @@ static const snippet resources[] = {
      "int2 by = int2(numbers[15], numbers[17]); put(flat.SampleLevel(nearest, 0.6, 0, by)); put(layers.SampleLevel(nearest, float3(0.6, 0.1, 2), 1, by));"
      "put(flat.Load(int3(2, 2, 0), by)); put(layers.Load(int4(2, 2, 1, 0), by));",
      "31 1210 31 131"},
+    {"offsets from counters and arguments move each level by its own texels",
+     TEXTURES "static const int2 steps[] = {0, 0, 1, 0, 0, 1};"
+     "float tap(int2 by) { return flat.SampleLevel(nearest, float2(0.3, 0.3), numbers[1] / 2, by); }",
+     "[unroll] for (int y = 0; y <= 1; y++) for (uint x = 4; x > 0; x -= 2) { int2 by = int2(x / 2 - 1, y); if (y < numbers[1] || x == 2) put(tap(by)); }"
+     "for (int i = 2; i >= 0; i = i - 1) { if (i == numbers[1]) continue; put(tap(steps[i])); if (numbers[i] == 0) break; }",
+     "506.5 505.5 515.5 515.5 505.5", "-WX"},
     {"loading each shape", TEXTURES,
      "put(strip.Load(int2(1, 1))); put(strips[uint2(2, 3)]); put(layers.mips[1][uint3(1, 0, 2)]); put(volume.Load(int4(1, 1, 1, 0), int3(1, 0, 2)));"
      "put(sampled.Load(int2(1, 2), 3)); put(sampled.sample[2][uint2(3, 0)]); put(read_pairs[2]); put(sampled.GetSamplePosition(1));",
