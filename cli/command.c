@@ -230,7 +230,8 @@ bool command_parse(const command *self, char **arguments, invocation *call) {
 }
 
 void print_help_row(const char *spelling, const char *meaning) {
-    if (strlen(spelling) < HELP_COLUMN)
+    // The man page finds the second column by the two blanks before it.
+    if (strlen(spelling) + 2 <= HELP_COLUMN)
         printf("  %-*s%s\n", HELP_COLUMN, spelling, meaning);
     else
         printf("  %s\n  %*s%s\n", spelling, HELP_COLUMN, "", meaning);
@@ -240,8 +241,8 @@ static void print_options(const char *title, const option *options) {
     printf("\n%s:\n", title);
     for (; options->name; options++) {
         char spelling[2 * HELP_COLUMN];
-        snprintf(spelling, sizeof spelling, "%s %s", options->name,
-                 options->value ? options->value : "");
+        snprintf(spelling, sizeof spelling, options->value ? "%s %s" : "%s", options->name,
+                 options->value);
         if (options->help)
             print_help_row(spelling, options->help);
     }

@@ -22,9 +22,10 @@ static void print_trace(invocation *call, shale_value result) {
 static shale_value pixel_in_focus(scene *loaded, const invocation *call) {
     const trace_settings *settings = call->settings;
     const uint32_t *at = call->debugging->desc.focus_id;
-    picture image = scene_read_image(
-        loaded, call->memory,
-        (scene_image_part){.name = settings->target ? settings->target : "output"});
+    const char *name = settings->target ? settings->target : "output";
+    if (names_find(NAMES_IN(scene_describe(loaded)->images), name) < 0)
+        return (shale_value){0}; // it has several samples
+    picture image = scene_read_image(loaded, call->memory, (scene_image_part){.name = name});
     if (at[0] >= image.width || at[1] >= image.height) {
         size_t count;
         shale_debug_traces(call->opened, &count);

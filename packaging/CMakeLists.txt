@@ -27,7 +27,7 @@ if(SHALE_PROGRAM)
     install(CODE "set(program \"$<TARGET_FILE:shale>\")
                   set(manual \"${CMAKE_CURRENT_BINARY_DIR}/shale.1\")
                   include(\"${CMAKE_CURRENT_SOURCE_DIR}/manual.cmake\")")
-    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shale.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shale.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   endif()
 endif()
 
@@ -38,7 +38,13 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-# These are loaded or run only by the commands that need them.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libsdl2-2.0-0, glslang-tools, spirv-tools")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libvulkan1, mesa-vulkan-drivers, libturbojpeg0, libtinyexr1d")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "GPU in software, with the same bits everywhere")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+"shale compiles HLSL and runs SPIR-V through the whole graphics pipeline on the
+CPU, for reference rendering, golden-image tests and a live preview.
+This package has the program, the libraries and their headers.")
+# These are loaded or run only by the work that needs them: the viewer, EXR, GLSL and assembly.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+  "libsdl2-2.0-0, fonts-dejavu-core, libtinyexr1d, glslang-tools, spirv-tools")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libvulkan1, mesa-vulkan-drivers, bash-completion")
 include(CPack)

@@ -393,5 +393,7 @@ void read_document(scene *self) {
 
     if (self->own_depth && !resource_find(&self->images, self->own_depth->head.name))
         enter(self, &self->images, &self->own_depth->head);
-    self->facts.images = self->images.names;
+    FOR_EACH (image, self->images.items)
+        if (((const scene_image *)*image)->desc.samples <= 1)
+            PUSH(memory, self->facts.images, (*image)->name);
 }

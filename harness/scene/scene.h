@@ -76,7 +76,7 @@ typedef struct scene_facts {
     bool animated;       // one frame can differ from the next
     bool has_history;    // a frame can read what an earlier one left
     word_list passes;    // their labels
-    word_list images;    // their names, "output" first
+    word_list images;    // the names of those with one sample, "output" first
     word_list files;     // all that it was read from; as far as loading went, if that failed
     ARRAY(scene_knob) knobs;
     const char *tool;     // the version of an outside compiler that it needed, or NULL

@@ -9,6 +9,7 @@ import yaml
 from workspace import ROOT, Workspace
 
 SCHEMA = json.loads((ROOT / "docs/scene.schema.json").read_text())
+FROZEN = "tests/compatibility/scenes"
 MANUAL = (ROOT / "docs/scenes.md").read_text() + (ROOT / "docs/testing.md").read_text()
 
 
@@ -26,11 +27,15 @@ class Schema(Workspace):
     validator = jsonschema.Draft202012Validator(SCHEMA)
 
     def test_it_accepts_the_projects_scenes_and_the_manuals_examples(self) -> None:
-        texts = [path.read_text() for folder in ("samples", "bench") for path in (ROOT / folder).glob("*.yaml")]
+        texts = [path.read_text() for folder in ("samples", "bench", FROZEN) for path in (ROOT / folder).glob("*.yaml")]
         texts += [text for text in re.findall(r"(?s)```yaml\n(.*?)```", MANUAL) if "passes:" in text]
         self.assertGreater(len(texts), 17)
         for text in texts:
             self.validator.validate(yaml.safe_load(text))
+
+    def test_the_frozen_scenes_use_every_word(self) -> None:
+        text = "".join(path.read_text() for path in (ROOT / FROZEN).glob("*.yaml"))
+        self.assertEqual(set(words_of(SCHEMA)) - set(re.findall(r"\w+", re.sub("#.*", "", text))), set())
 
     def test_it_refuses_misspelt_keys(self) -> None:
         sound = (ROOT / "samples/shadows.yaml").read_text()

@@ -186,7 +186,10 @@ class Viewer(Workspace):
     def test_a_click_and_a_saved_test_follow_the_shown_image(self) -> None:
         self.write("green.hlsl", pixel_shader("float4(0, 1, 0, 1)"))
         self.write("red.hlsl", pixel_shader("float4(1, 0, 0, 1)"))
-        self.write("a.yaml", "images: {side: {format: rgba16f}}\npasses: [{pixel: green.hlsl, color: side}, {pixel: red.hlsl}]")
+        self.write("a.yaml", """
+            images: {passed_over: {samples: 4}, side: {format: rgba16f}}
+            passes: [{pixel: red.hlsl, color: passed_over}, {pixel: green.hlsl, color: side}, {pixel: red.hlsl}]
+            """)
         self.open("a.yaml")
         self.wait_for_color(RED)
         self.xdotool("key i")

@@ -13,3 +13,13 @@ endif()
 add_executable(consumer consumer.cpp)
 target_compile_options(consumer PRIVATE -Wall -Wextra -Wpedantic -Werror)
 target_link_libraries(consumer PRIVATE shale::shale)
+
+# This one checks bits, which the project's own flags must not change.
+add_executable(compatible ../../compatibility/program.c)
+target_link_libraries(compatible PRIVATE shale::shale)
+
+if(NOT SHALE_URL)
+  enable_testing()
+  include(${shale_DIR}/ShaleTests.cmake)
+  shale_add_tests(PATHS ../../compatibility/scenes/primitives.yaml)
+endif()

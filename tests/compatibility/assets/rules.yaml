@@ -1,0 +1,1 @@
+- {Type: PixelPercent, Val: 0.2}
