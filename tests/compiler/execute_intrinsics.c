@@ -115,8 +115,8 @@ static const snippet waves[] = {
     {"partitions", "",
      "uint4 same = WaveMatch(lane % 3); put(same.x); put(WaveMultiPrefixSum(lane, same)); put(WaveMultiPrefixProduct(lane + 1, same));"
      "put(WaveMultiPrefixBitOr(1u << lane, same)); put(WaveMultiPrefixCountBits(lane > 2, same));"
-     "put(WaveMultiPrefixBitAnd(lane | 2, same)); put(WaveMultiPrefixBitXor(lane | 2, same));",
-     "146 5 10 18 1 2 5", .threads = 8},
+     "put(WaveMultiPrefixBitAnd(lane | 2, same)); put(WaveMultiPrefixBitXor(lane | 2, same)); put(WaveMatch(bool2(lane > 3, lane % 2)).x);",
+     "146 5 10 18 1 2 5 160", .threads = 8},
 };
 
 // Takes `cell` from 0 through each operation, and puts what each found there.

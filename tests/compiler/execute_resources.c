@@ -48,6 +48,10 @@ static const snippet resources[] = {
      "[unroll] for (int y = 0; y <= 1; y++) for (uint x = 4; x > 0; x -= 2) { int2 by = int2(x / 2 - 1, y); if (y < numbers[1] || x == 2) put(tap(by)); }"
      "for (int i = 2; i >= 0; i = i - 1) { if (i == numbers[1]) continue; put(tap(steps[i])); if (numbers[i] == 0) break; }",
      "506.5 505.5 515.5 515.5 505.5", "-WX"},
+    {"offsets that vary move by the texels of the level that is read", TEXTURES,
+     "int2 by = int2(numbers[1], 0); float2 at = float2(lane % 2, lane / 2) * 0.5; put(flat.Sample(nearest, at, by)); put(flat.SampleBias(nearest, at, -1, by));"
+     "put(flat.SampleGrad(nearest, 0.1, float2(0.5, 0), 0, by)); put(flat.SampleCmpLevelZero(less, 0.1, 0.5, by));",
+     "1010 23 1001 1", .threads = 4},
     {"loading each shape", TEXTURES,
      "put(strip.Load(int2(1, 1))); put(strips[uint2(2, 3)]); put(layers.mips[1][uint3(1, 0, 2)]); put(volume.Load(int4(1, 1, 1, 0), int3(1, 0, 2)));"
      "put(sampled.Load(int2(1, 2), 3)); put(sampled.sample[2][uint2(3, 0)]); put(read_pairs[2]); put(sampled.GetSamplePosition(1));",
@@ -80,6 +84,15 @@ static const snippet resources[] = {
      "raw.Store(64, float2x3(1, 2, 3, 4, 5, 6)); put(raw.Load<float3>(64));",
      "1 2 3 4 5 6 7 8 9 256 16 16 4 5 6 1 4 2"},
     {"an array of resources", "[[vk::binding(14)]] StructuredBuffer<float> several[];", "put(several[NonUniformResourceIndex(lane)][1]);", "5", .threads = 2},
+    {"arrays of resources as arguments",
+     "[[vk::binding(14)]] StructuredBuffer<float> two[2]; [[vk::binding(14)]] StructuredBuffer<float> several[];"
+     "float of_two(StructuredBuffer<float> all[2], int i) { return all[i][1]; } float of_any(StructuredBuffer<float> all[], int i) { return all[i][2]; }",
+     "put(of_two(two, 0)); put(of_two(two, numbers[1])); put(of_any(several, numbers[1]));", "1 5 6"},
+    {"texels of no stated format", "[[vk::binding(9), vk::image_format(\"unknown\")]] RWBuffer<float2> pairs; [[vk::binding(5)]] RWTexture3D<float3> cells;",
+     "pairs[0] += 0.5; put(pairs[0]); cells[uint3(0, 1, 1)] *= 2; put(cells[uint3(0, 1, 1)]); uint w, h, d; cells.GetDimensions(w, h, d); put(d);", "0.5 1.5 220 0 0 4"},
+    {"a combined sampler takes the texture's shift",
+     "[[vk::combinedImageSampler]] Texture2D<float> both : register(t1); [[vk::combinedImageSampler]] SamplerState own : register(s1);",
+     "put(both.SampleLevel(own, 0.375, 0));", "11", "-fvk-t-shift 3 0"},
     {"a texture with its sampler", "[[vk::binding(4)]] vk::SampledTexture2D<float> both;",
      "put(both.SampleLevel(float2(0.5, 0.375), 0)); put(both.Load(int3(1, 1, 1)));", "11.5 1011"},
     {"combined and typed by attribute",

@@ -165,6 +165,43 @@ static const drawing drawings[] = {
      CORNER "float4 main(uint i : SV_VertexID) : SV_Position { float4 p = corner(i % 3); if (i > 2) p.z += (p.x - 3) / 8; return p; }",
      "[[vk::post_depth_coverage]] float4 main(uint covered : SV_Coverage) : SV_Target { return covered; }", "10 10 10 10 ~0.4921875",
      .samples = 4, .vertex_count = 6},
+    {"interpolation of a constructed and widened value",
+     CORNER "float4 main(uint i : SV_VertexID, out half x : X, out float y : Y) : SV_Position { x = corner(i).x; y = corner(i).y; return corner(i); }",
+     "float2 left(float2 at) { return EvaluateAttributeSnapped(at, int2(-8, -8)); } float4 main(half x : X, float y : Y) : SV_Target { return left(float2(y, x)).xyxy; }",
+     "-2 2 -2 2 0.5"},
+    {"inputs at each sample", WITH_VARYINGS,
+     "float4 main(float4 p : SV_Position, sample float2 at : AT, uint s : SV_SampleIndex) : SV_Target { return s == 1 ? 256 * at.xyxy : 0; }", "62 22 62 22 0.5", .samples = 4},
+    {"inputs of 16 bits",
+     CORNER "float4 main(uint i : SV_VertexID, out half2 h : H, out int16_t n : N) : SV_Position { h = corner(i).xy; n = -3; return corner(i); }",
+     "half4 main(half2 h : H, int16_t n : N) : SV_Target { return half4(h, n, 1); }", "3 -1 -3 1 0.5", "-enable-16bit-types", "-enable-16bit-types"},
+    {"discard before Vulkan 1.3", COVERING, "float4 main(float4 p : SV_Position) : SV_Target { if (p.x > 3) discard; return 1; }", "0 0 0 0 1",
+     .pixel_flags = "-fspv-target-env=vulkan1.0"},
+    {"and with the extension that demotes", COVERING,
+     "float4 main(float4 p : SV_Position) : SV_Target { if (p.x < 3) discard; return float4(ddx(p.x), ddx(IsHelperLane()), 0, 0); }", "1 -1 0 0 0.5",
+     .pixel_flags = "-fspv-target-env=vulkan1.1 -fspv-extension=SPV_EXT_demote_to_helper_invocation"},
+    {"a semantic on a struct counts through its members",
+     CORNER "struct P { float a : IGNORED; float b; }; float4 main(uint i : SV_VertexID, out P p[2] : T) : SV_Position { p[0].a = 1; p[0].b = 2; p[1].a = 3; p[1].b = 4; return corner(i); }",
+     "float4 main(float d : T3, float c : T2, float b : T1, float a : T0) : SV_Target { return float4(a, b, c, d); }", "1 2 3 4 0.5",
+     "-fvk-stage-io-order=alpha", "-fvk-stage-io-order=alpha"},
+    {"distances are packed by index, also from a base class",
+     CORNER "struct B { float late : SV_ClipDistance1; }; struct D : B { float2 early : SV_ClipDistance0; float cull : SV_CullDistance; };"
+     "float4 main(uint i : SV_VertexID, out D d) : SV_Position { d.early = float2(1, 2); d.late = 3; d.cull = 4; return corner(i); }",
+     "float4 main(float3 clip : SV_ClipDistance, float cull : SV_CullDistance) : SV_Target { return float4(clip, cull); }", "1 2 3 4 0.5"},
+    {"the instance and the primitive through a geometry shader",
+     CORNER "float4 main(uint i : SV_VertexID, inout uint n : SV_InstanceID) : SV_Position { return corner(i); }",
+     "float4 main(uint n : SV_InstanceID, uint id : SV_PrimitiveID, bool front : SV_IsFrontFace) : SV_Target { return float4(n, id, front, 0); }", "6 8 0 0 0.5", .first_instance = 5,
+     .geometry = "struct B { float4 p : SV_Position; }; struct V : B { uint n : SV_InstanceID; }; struct W : V { uint id : SV_PrimitiveID; };"
+     "[maxvertexcount(3)] void main(triangle V v[3], inout TriangleStream<W> to) { for (int i = 0; i < 3; i++) { W w = {v[i].p, v[i].n + 1, 8}; to.Append(w); } }"},
+    {"a point becomes a triangle", WITH_VARYINGS, SHOW_VARYINGS, "2 0 3.5 1.5 0.5", .topology = SHALE_TOPOLOGY_POINT_LIST, .vertex_count = 2,
+     .geometry = CORNER VARYINGS "[maxvertexcount(3)] void main(point V v[1], uint n : SV_PrimitiveID, inout TriangleStream<V> to) {"
+     "for (uint i = 0; i < 3 * n; i++) { v[0].p = corner(i); to.Append(v[0]); } }"},
+    {"a quad from a patch of other size", WITH_VARYINGS, "float4 main(float4 o : O) : SV_Target { return o; }", "0.875 0.375 24 9 0.5",
+     .hull = VARYINGS "void factors(InputPatch<V, 3> v, out float edges[4] : SV_TessFactor, out float inside[2] : SV_InsideTessFactor, out float4 p : SV_Position) {"
+     "for (int i = 0; i < 4; i++) edges[i] = 1 << i; inside[0] = 2; inside[1] = 4; p = v[1].at.x; }"
+     "[domain(\"quad\")] [partitioning(\"integer\")] [outputtopology(\"triangle_cw\")] [outputcontrolpoints(8)] [patchconstantfunc(\"factors\")] [maxtessfactor(9.0)]"
+     "uint main(uint i : SV_OutputControlPointID) : N { return i; }",
+     .domain = "[domain(\"quad\")] float4 main(float2 at : SV_DomainLocation, float edges[4] : SV_TessFactor, float inside[2] : SV_InsideTessFactor, float4 p : SV_Position,"
+     "const OutputPatch<uint, 8> n : N, out float4 o : O) : SV_Position { o = float4(at, 10 * edges[1] + inside[1], n[7] + p.x); return float4(2 * at - 1, 0.5, 1); }"},
     {"samples", COVERING,
      "float4 main(uint s : SV_SampleIndex, out uint kept : SV_Coverage) : SV_Target { kept = 0xD; return s; }", "1.25 1.25 1.25 1.25 0.5", .samples = 4},
     {"a geometry shader", WITH_VARYINGS, SHOW_VARYINGS, "2.875 2.375 3.5 1.5 0.5",
