@@ -14,7 +14,10 @@ enum {
     LIMIT_SCALARS = 1 << 24,        // in one type
     LIMIT_MEMBERS = 16383,          // of one struct, as in SPIR-V
     LIMIT_PARAMETERS = 255,
+    LIMIT_OVERLOADS = 4096, // of one name, in one scope
     LIMIT_CASES = 16383,
+    LIMIT_ELSE_IFS = 1024,         // in a row
+    LIMIT_LISTED_ELEMENTS = 65532, // what one SPIR-V instruction holds
     LIMIT_RESOURCES = 1 << 16,
     LIMIT_TREE_DEPTH = 4096, // operators, statements and calls inside one another
     LIMIT_IDS = 4194303,     // SPIR-V's bound

@@ -18,6 +18,14 @@ identifier *unit_name(unit *job, const char *text) {
     return unit_intern(job, text, strlen(text));
 }
 
+bool words_hold(const char *list, const char *word) {
+    size_t length = strlen(word);
+    for (const char *found = list; length && (found = strstr(found + 1, word));)
+        if (found[-1] == ' ' && found[length] == ' ')
+            return true;
+    return false;
+}
+
 source_file *source_add(unit *job, const char *path, const char *text, size_t size, location from) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0) {

@@ -92,6 +92,8 @@ typedef struct unit {
 // source.c
 identifier *unit_intern(unit *job, const char *text, size_t length);
 identifier *unit_name(unit *job, const char *text);
+// Whether a list such as " one two ", with a space at each end, holds the word.
+bool words_hold(const char *list, const char *word);
 source_file *source_add(unit *job, const char *path, const char *text, size_t size, location from);
 source_file *source_open_main(unit *job, const char *path);
 // Returns NULL if there is no such file.

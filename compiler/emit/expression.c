@@ -28,8 +28,7 @@ static const SpvOp binary_opcodes[TOKEN_KIND_COUNT][4] = {
 // The operands have one type.
 rvalue emit_binary(emitter *out, token_kind operation, rvalue left, rvalue right) {
     const hlsl_type *type = left.type;
-    int precedence = token_precedence(operation);
-    if (precedence == token_precedence(TOKEN_EQUAL) || precedence == token_precedence(TOKEN_LESS))
+    if (token_compares(operation))
         type = emit_retyped(out, type, SCALAR_BOOL);
     if (type_has_rows(type)) {
         rvalue rows[MAX_COMPONENTS];
@@ -42,7 +41,7 @@ rvalue emit_binary(emitter *out, token_kind operation, rvalue left, rvalue right
     bool is_small_count = type->leaf_count == 1 && emit_is_constant(out, right.id) &&
                           emit_constant_word(out, right.id) < type_bits(type) &&
                           type_bits(type) < 64;
-    if (precedence == token_precedence(TOKEN_SHIFT_LEFT) && !is_small_count)
+    if (token_shifts(operation) && !is_small_count)
         right =
             OP(out, SpvOpBitwiseAnd, type, right.id, emit_bits(out, type, type_bits(type) - 1).id);
     return OP(out, binary_opcodes[operation][type_family(left.type)], type, left.id, right.id);

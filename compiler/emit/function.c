@@ -300,6 +300,11 @@ rvalue function_call_node(emitter *out, const ast_expr *node) {
         attribute_find(function->result.attributes, ATTRIBUTE_INSTRUCTION);
     if (instruction)
         return call_instruction(out, node, instruction);
+    if (function->lacking) {
+        if (out->specializes)
+            diagnose_unsupported(out->job, function->lacking_at, function->lacking);
+        emit_ask_to_specialize(out);
+    }
     if (!function->body) {
         diagnose_error(out->job, node->at, "'%s' is declared but never defined",
                        function->name->text);

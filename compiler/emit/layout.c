@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { REGISTER_BYTES = 16, MAX_BUFFER_BYTES = INT32_MAX };
+enum { MAX_BUFFER_BYTES = INT32_MAX };
 
 // Its bytes are a key, so it has no padding.
 typedef struct layout_request {

@@ -183,6 +183,8 @@ rvalue rvalue_construct(emitter *out, const hlsl_type *type, const rvalue *parts
     uint32_t count = rvalue_part_count(type), few[MAX_COMPONENTS];
     if (count == 0)
         return type->kind == TYPE_STRUCT ? emit_zero(out, type) : (rvalue){parts[0].id, type};
+    if (count > LIMIT_LISTED_ELEMENTS)
+        diagnose_limit(out->job, out->at, "elements in one array's value", LIMIT_LISTED_ELEMENTS);
     uint32_t *ids = count <= COUNT_OF(few) ? few : NEW_ARRAY(out->memory, uint32_t, count);
     bool is_constant = true;
     for (uint32_t i = 0; i < count; i++)

@@ -150,17 +150,11 @@ static bool describe(parser *front, name_symbol *symbol) {
     return symbol->constant;
 }
 
-name_symbol *builtin_find_quietly(parser *front, identifier *name) {
+name_symbol *builtin_find(parser *front, identifier *name) {
     name_symbol symbol = {.name = name};
     if (!name->builtin && !name->is_not_builtin && describe(front, &symbol))
         name->builtin = arena_copy(front->job->memory, &symbol, sizeof symbol);
     name->is_not_builtin = !name->builtin;
-    return name->builtin;
-}
-
-name_symbol *builtin_find(parser *front, identifier *name) {
-    if (!builtin_find_quietly(front, name) && name->lacking)
-        diagnose_unsupported(front->job, front->tokens[front->now.next - 1].at, name->lacking);
     return name->builtin;
 }
 

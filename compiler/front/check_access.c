@@ -137,6 +137,9 @@ ast_expr *check_member(parser *front, ast_expr *object, identifier *name, locati
         return fold_scalar(front, SCALAR_UINT, (scalar_value){type->length}, at);
     name_scope *members = type->kind == TYPE_STRUCT ? type->record->members : NULL;
     const name_symbol *symbol = members ? scope_find_member(front, members, name) : NULL;
+    if (!symbol && members &&
+        (type->record->has_errors || (members->lacks_some && lacking_meet(front, name, at))))
+        return check_failed(front);
     if (!symbol)
         return parser_error(front, at, "no member named '%s' in '%s'%s", name->text,
                             parser_spell(front, type),

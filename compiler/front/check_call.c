@@ -138,6 +138,10 @@ ast_expr *check_chosen_call(parser *front, ast_function *function, const call_si
         const ast_variable *parameter = function->parameters.items[i];
         ast_expr *argument =
             i < call->arguments.count ? call->arguments.items[i] : parameter->initializer;
+        if (argument && parameter->modifiers & MODIFIER_OUT && argument->kind == EXPR_CONVERT &&
+            argument->type == parameter->type &&
+            argument->operands[0]->type->leaf_count == argument->type->leaf_count)
+            argument = argument->operands[0]; // as in "f((uint)x)"
         if (!argument || (parameter->modifiers & MODIFIER_OUT && !check_writable(front, argument)))
             return check_failed(front);
         ast_expr *base = check_as_base(front, argument, parameter->type);
@@ -155,7 +159,7 @@ ast_expr *check_chosen_call(parser *front, ast_function *function, const call_si
 }
 
 static bool intrinsic_accepts(parser *front, const call_site *call) {
-    const name_symbol *builtin = call->object ? NULL : builtin_find_quietly(front, call->name);
+    const name_symbol *builtin = call->object ? NULL : builtin_find(front, call->name);
     if (!builtin || builtin->kind != SYMBOL_INTRINSIC || call->template_arguments.count)
         return false;
     unsigned errors = front->job->muted_errors;
@@ -191,20 +195,6 @@ ast_expr *check_call(parser *front, const name_symbol *callee, const call_site *
     return check_chosen_call(front, best.function, call);
 }
 
-// Looks in the namespaces of the arguments' structs.
-const name_symbol *check_find_by_arguments(const call_site *call) {
-    FOR_EACH (argument, call->arguments) {
-        const ast_record *record = (*argument)->type->record;
-        const name_scope *scope = record ? record->members : NULL;
-        while (scope && scope->kind != SCOPE_NAMESPACE)
-            scope = scope->parent;
-        const name_symbol *found = scope ? scope_find_own(scope, call->name) : NULL;
-        if (found && found->kind == SYMBOL_FUNCTION)
-            return found;
-    }
-    return NULL;
-}
-
 ast_expr *check_method(parser *front, call_site *call) {
     call->object = check_contents(front, call->object);
     const hlsl_type *type = call->object->type;
@@ -237,7 +227,7 @@ ast_expr *check_overloaded_operator(parser *front, const char *spelling, ast_exp
     PUSH(job->memory, call.arguments, object);
     FOR_EACH (argument, arguments)
         PUSH(job->memory, call.arguments, *argument);
-    if ((symbol = check_find_by_arguments(&call)) || (symbol = scope_find(front, call.name)))
+    if ((symbol = scope_gather_overloads(front, scope_find(front, call.name), &call)))
         return check_call(front, symbol, &call);
     return NULL;
 }

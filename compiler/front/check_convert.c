@@ -296,7 +296,8 @@ static ast_expr *fill(parser *front, const hlsl_type *type, size_t count, ast_ex
     if (type->kind == TYPE_ARRAY && !type->length && type->leaf_count)
         type = type_array(front->job, type->element, MAX(divide_up(given, type->leaf_count), 1),
                           PATCH_NONE, at);
-    if (type->kind == TYPE_ERROR)
+    const ast_record *record = type_innermost(type)->record;
+    if (type->kind == TYPE_ERROR || (record && record->has_errors))
         return check_failed(front);
     if (!is_data(type))
         return parser_error(front, at, "cannot make a value of type '%s'",

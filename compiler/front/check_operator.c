@@ -31,8 +31,7 @@ static ast_expr *as_operand(parser *front, ast_expr *node, const hlsl_type *shap
 
 static bool is_bitwise(token_kind operation) {
     return operation == TOKEN_AND || operation == TOKEN_OR || operation == TOKEN_XOR ||
-           operation == TOKEN_TILDE || operation == TOKEN_SHIFT_LEFT ||
-           operation == TOKEN_SHIFT_RIGHT;
+           operation == TOKEN_TILDE || token_shifts(operation);
 }
 
 ast_expr *check_unary(parser *front, token_kind operation, ast_expr *operand, location at) {
@@ -78,7 +77,7 @@ static const hlsl_type *operation_type(parser *front, token_kind operation, ast_
     bool are_constant = left->kind == EXPR_CONSTANT && right->kind == EXPR_CONSTANT;
     if (operation == TOKEN_LOGICAL_AND || operation == TOKEN_LOGICAL_OR)
         kind = SCALAR_BOOL;
-    else if (operation == TOKEN_SHIFT_LEFT || operation == TOKEN_SHIFT_RIGHT)
+    else if (token_shifts(operation))
         kind = left->type->scalar == SCALAR_BOOL ? SCALAR_INT : left->type->scalar;
     else if (kind == SCALAR_BOOL)
         kind = SCALAR_INT;
@@ -116,9 +115,7 @@ ast_expr *check_binary(parser *front, token_kind operation, ast_expr *left, ast_
         return check_failed(front);
     if (type->scalar == SCALAR_BOOL && front->job->options.language >= HLSL_2021)
         return short_circuit(front, operation, left, right, at);
-    int precedence = token_precedence(operation);
-    bool compares =
-        precedence == token_precedence(TOKEN_EQUAL) || precedence == token_precedence(TOKEN_LESS);
+    bool compares = token_compares(operation);
     ast_expr *first = as_operand(front, left, type, type->scalar);
     ast_expr *node = CHECK_NODE(front, EXPR_BINARY,
                                 compares ? type_with_scalar(front->job, type, SCALAR_BOOL) : type,
@@ -178,7 +175,7 @@ ast_expr *check_choice(parser *front, bool evaluates_both, ast_expr *const opera
 }
 
 void check_mark_assigned(const ast_expr *place) {
-    while (place->kind >= EXPR_FIELD && place->kind <= EXPR_SWIZZLE)
+    while (ast_is_part(place))
         place = place->operands[0];
     if (place->kind == EXPR_VARIABLE)
         place->variable->is_assigned = true;
@@ -190,7 +187,7 @@ bool check_writable(parser *front, const ast_expr *target) {
         return target->is_writable;
     const ast_expr *root = target;
     bool repeats = false;
-    for (; root->kind >= EXPR_FIELD && root->kind <= EXPR_SWIZZLE; root = root->operands[0])
+    for (; ast_is_part(root); root = root->operands[0])
         repeats |= root->kind == EXPR_SWIZZLE && root->operands[0]->is_writable;
     if (repeats)
         parser_error(front, target->at, "cannot assign to a swizzle that repeats a component");

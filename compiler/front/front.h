@@ -53,6 +53,7 @@ struct name_scope {
     map index;
     ARRAY(name_scope *) imports; // base classes, and namespaces named by "using"
     const hlsl_type *owner;      // of a SCOPE_RECORD
+    bool lacks_some;             // a declaration was passed over, as lacking.c explains
     uint64_t search;             // the last search that came here
 };
 
@@ -101,13 +102,22 @@ typedef struct specifiers {
     bool is_typedef;
 } specifiers;
 
+typedef struct call_site {
+    identifier *name;
+    location at;
+    ast_expr *object;
+    type_list template_arguments;
+    expr_list arguments;
+} call_site;
+
 // What a detour through other tokens saves and restores.
 typedef struct parser_place {
     size_t next;
     bool is_panicking, in_template_arguments;
     name_scope *scope;
     ast_function *function;
-    ast_variable *buffer; // the open cbuffer
+    ast_variable *buffer;           // the open cbuffer
+    const name_symbol *initialized; // the local whose initializer this is, which may name it
     unsigned loops, switches;
 } parser_place;
 
@@ -167,11 +177,16 @@ void braces_check(unit *job, const token_list *tokens);
 // scope.c
 name_scope *scope_create(parser *front, scope_kind kind, name_scope *parent);
 name_symbol *scope_find_own(const name_scope *scope, const identifier *name);
+identifier *scope_builtin_name(parser *front, const name_scope *scope, identifier *name); // "vk::x"
 name_symbol *scope_find_member(parser *front, name_scope *scope, identifier *name);
 name_symbol *scope_find(parser *front, identifier *name);
 // Reports a redefinition. Functions of one name are chained.
 name_symbol *scope_declare(parser *front, name_scope *scope, symbol_kind kind, identifier *name,
                            location at);
+// Adds to what a call's name found the functions of that name in namespaces that are in use, and in
+// those of the arguments' types.
+const name_symbol *scope_gather_overloads(parser *front, const name_symbol *found,
+                                          const call_site *call);
 name_scope *scope_current(const parser *front); // passing over a template's parameters
 const char *scope_hint(parser *front, const name_scope *only, const identifier *name);
 resolved_name scope_peek_name(parser *front);
@@ -182,16 +197,22 @@ void scope_report_undeclared(parser *front, const resolved_name *name, const cha
 // builtin.c
 void builtin_prepare(parser *front);
 name_symbol *builtin_find(parser *front, identifier *name);
-name_symbol *builtin_find_quietly(parser *front, identifier *name); // even if shale lacks it
 const hlsl_type *builtin_numeric_type(unit *job, const char *text);
 void builtin_offer_names(unit *job, spelling_hint *hint);
 const hlsl_type *builtin_instantiate(parser *front, const name_symbol *symbol,
                                      const type_list *arguments, location at);
 
+// effects.c
+// Returns true if the next declaration belongs to an effect, and has been passed over.
+bool effects_skip_declaration(parser *front);
+void effects_skip_extras(parser *front, const ast_variable *variable); // after its declarator
+
 // lacking.c
 void lacking_prepare(unit *job);
 // Returns true if the next declaration needs a feature that shale lacks, and has been passed over.
 bool lacking_skip_declaration(parser *front);
+// For a name that nothing declares. Returns true if it is lacking, and the function is abandoned.
+bool lacking_meet(parser *front, const identifier *name, location at);
 
 // parse_attribute.c
 const ast_attribute *parse_attributes(parser *front, const ast_attribute *earlier);
@@ -218,11 +239,16 @@ void struct_add_field(parser *front, const hlsl_type *owner, ast_variable *field
 // parse_declaration.c. Declarations of locals are added to `block`.
 void parse_declaration(parser *front, stmt_list *block, const ast_attribute *attributes);
 void parse_declarations(parser *front, token_kind until);
-name_symbol *parse_condition_variable(parser *front, stmt_list *block);
+resolved_name parse_declared_name(parser *front);
+
+// parse_variable.c
 // Returns NULL if it only defines a static member.
 name_symbol *parse_variable(parser *front, const specifiers *leading, const resolved_name *name,
                             stmt_list *block);
-resolved_name parse_declared_name(parser *front);
+name_symbol *parse_condition_variable(parser *front, stmt_list *block);
+ast_variable *variable_add_global(parser *front, ast_variable *variable, variable_kind kind);
+ast_variable *variable_create_buffer(parser *front, identifier *name, location at,
+                                     const char *shape);
 
 // parse_function.c
 ast_function *parse_signature(parser *front, const specifiers *leading, const resolved_name *name);
@@ -314,17 +340,8 @@ ast_expr *check_element(parser *front, ast_expr *resource, ast_expr *index, ast_
                         location at);
 
 // check_call.c and check_intrinsic.c
-typedef struct call_site {
-    identifier *name;
-    location at;
-    ast_expr *object;
-    type_list template_arguments;
-    expr_list arguments;
-} call_site;
-
 ast_expr *check_call(parser *front, const name_symbol *callee, const call_site *call);
 ast_expr *check_chosen_call(parser *front, ast_function *function, const call_site *call);
-const name_symbol *check_find_by_arguments(const call_site *call);
 ast_expr *check_method(parser *front, call_site *call);
 // Where no such operator is declared, the first returns NULL and the second reports an error.
 ast_expr *check_overloaded_operator(parser *front, const char *spelling, ast_expr *object,

@@ -1,7 +1,8 @@
 // Names of the features that shale lacks.
 //
-// Headers are shared between stages, so a declaration that needs such a feature is passed over,
-// and its own name then counts as lacking too. Only the entry point is refused.
+// Headers are shared between stages, so only what the entry point reaches is refused. A function's
+// body is abandoned at the first such name, and emit/ refuses a call to it. Any other declaration
+// that holds one is passed over, and its own name then counts as lacking too.
 #include "compiler/front/front.h"
 
 // Spaces part the names.
@@ -9,11 +10,27 @@ static const struct {
     const char *feature, *names;
 } lacking[] = {
     {"ray tracing",
-     " RaytracingAccelerationStructure RayQuery RayDesc TraceRay CallShader "
-     "BuiltInTriangleIntersectionAttributes DispatchRaysIndex ReportHit RayTCurrent RayTMin "
-     "WorldRayOrigin WorldRayDirection DispatchRaysDimensions IgnoreHit AcceptHitAndEndSearch "},
+     " RaytracingAccelerationStructure RayQuery RayDesc TraceRay CallShader ReportHit IgnoreHit "
+     "AcceptHitAndEndSearch BuiltInTriangleIntersectionAttributes DispatchRaysIndex "
+     "DispatchRaysDimensions RayTCurrent RayTMin RayFlags WorldRayOrigin WorldRayDirection "
+     "ObjectRayOrigin ObjectRayDirection ObjectToWorld ObjectToWorld3x4 ObjectToWorld4x3 "
+     "WorldToObject WorldToObject3x4 WorldToObject4x3 HitKind PrimitiveIndex InstanceID "
+     "InstanceIndex GeometryIndex HIT_KIND_TRIANGLE_FRONT_FACE HIT_KIND_TRIANGLE_BACK_FACE "
+     "RAY_FLAG RAY_FLAG_NONE RAY_FLAG_FORCE_OPAQUE RAY_FLAG_FORCE_NON_OPAQUE RAY_FLAG_CULL_OPAQUE "
+     "RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH RAY_FLAG_SKIP_CLOSEST_HIT_SHADER "
+     "RAY_FLAG_CULL_BACK_FACING_TRIANGLES RAY_FLAG_CULL_FRONT_FACING_TRIANGLES "
+     "RAY_FLAG_CULL_NON_OPAQUE RAY_FLAG_SKIP_TRIANGLES RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES "
+     "COMMITTED_STATUS COMMITTED_NOTHING COMMITTED_TRIANGLE_HIT COMMITTED_PROCEDURAL_PRIMITIVE_HIT "
+     "CANDIDATE_TYPE CANDIDATE_NON_OPAQUE_TRIANGLE CANDIDATE_PROCEDURAL_PRIMITIVE "
+     "GlobalRootSignature LocalRootSignature TriangleHitGroup ProceduralPrimitiveHitGroup "
+     "RaytracingShaderConfig RaytracingPipelineConfig RaytracingPipelineConfig1 StateObjectConfig "
+     "SubobjectToExportsAssociation "},
     {"mesh shaders", " SetMeshOutputCounts DispatchMesh "},
-    {"work graphs", " DispatchNodeInputRecord ThreadNodeInputRecord NodeOutput EmptyNodeOutput "},
+    {"work graphs", " DispatchNodeInputRecord ThreadNodeInputRecord NodeOutput EmptyNodeOutput "
+                    "RWDispatchNodeInputRecord RWThreadNodeInputRecord GroupNodeInputRecords "
+                    "RWGroupNodeInputRecords "
+                    "EmptyNodeInput NodeOutputArray EmptyNodeOutputArray ThreadNodeOutputRecords "
+                    "GroupNodeOutputRecords "},
     {"descriptor heaps", " ResourceDescriptorHeap SamplerDescriptorHeap "},
     {"sampler feedback", " FeedbackTexture2D FeedbackTexture2DArray "},
     {"buffer device addresses", " vk::RawBufferLoad vk::RawBufferStore vk::BufferPointer "},
@@ -44,22 +61,30 @@ static bool is_mesh_parameter(const token *word) {
             token_spells(&word[1], "primitives") || token_spells(&word[1], "payload"));
 }
 
-// A name that follows a type is being declared, and one that follows a dot is a member.
+// As the name is spelt in the table.
+static const identifier *full_name(parser *front, const token *word) {
+    bool is_vulkans =
+        word - front->tokens >= 2 && word[-1].kind == TOKEN_SCOPE && token_spells(word - 2, "vk");
+    return is_vulkans ? scope_builtin_name(front, front->vk, word->name) : word->name;
+}
+
+// Whether the tokens around a name show that it is being declared, or is a member or a semantic.
+static bool is_users_own(const token *before, token_kind after) {
+    if (before->kind == TOKEN_COMMA || before->kind == TOKEN_OPEN_BRACE)
+        return after != TOKEN_NAME && after != TOKEN_LESS && after != TOKEN_GREATER;
+    return before->kind == TOKEN_DOT || before->kind == TOKEN_COLON ||
+           before->kind == TOKEN_GREATER || before->kind == TOKEN_STRUCT ||
+           before->kind == TOKEN_TYPENAME || before->kind == TOKEN_CLASS ||
+           (before->kind == TOKEN_NAME && !before->name->modifier);
+}
+
 static const char *feature_of(parser *front, const token *word, bool is_first) {
-    if (word->kind != TOKEN_NAME)
-        return NULL;
     if (is_mesh_parameter(word))
         return "mesh shaders";
-    if (!word->name->lacking)
+    const char *feature = full_name(front, word)->lacking;
+    if (!feature || (!is_first && is_users_own(word - 1, word[1].kind)))
         return NULL;
-    const token *before = is_first ? &front->end : word - 1;
-    if (before->kind == TOKEN_DOT || before->kind == TOKEN_STRUCT ||
-        (before->kind == TOKEN_NAME && !before->name->modifier))
-        return NULL;
-    for (const name_scope *scope = front->now.scope; scope; scope = scope->parent)
-        if (scope_find_own(scope, word->name))
-            return NULL;
-    return word->name->lacking;
+    return scope_find(front, word->name) ? NULL : feature;
 }
 
 static bool ends_declared_name(token_kind kind) {
@@ -67,29 +92,68 @@ static bool ends_declared_name(token_kind kind) {
            kind == TOKEN_COLON || kind == TOKEN_ASSIGN || kind == TOKEN_SEMICOLON;
 }
 
-bool lacking_skip_declaration(parser *front) {
-    const token *first = parser_peek(front, 0), *culprit = NULL, *next = first;
-    if (first->kind == TOKEN_NAMESPACE || first->kind == TOKEN_CBUFFER ||
-        first->kind == TOKEN_TBUFFER)
-        return false;
-    const char *feature = NULL;
-    identifier *declared = NULL;
-    for (int depth = 0; next->kind != TOKEN_END; next++) {
-        if (!declared && next->kind == TOKEN_NAME && ends_declared_name(next[1].kind))
-            declared = next->name;
-        if (!feature && next->kind == TOKEN_NAME && next->name != declared)
-            feature = feature_of(front, culprit = next, next == first);
-        depth += (next->kind == TOKEN_OPEN_BRACE) - (next->kind == TOKEN_CLOSE_BRACE);
-        if (depth <= 0 && (next->kind == TOKEN_SEMICOLON || next->kind == TOKEN_CLOSE_BRACE))
+typedef struct declaration_scan {
+    identifier *declared;
+    const token *culprit;
+    const char *feature;
+} declaration_scan;
+
+// Reads a function up to its body, a variable whole, and of a struct what is not in a method.
+static declaration_scan scan_declaration(parser *front) {
+    declaration_scan scan = {0};
+    const token *first = parser_peek(front, 0);
+    int depth = 0, brackets = 0;
+    bool has_parameters = false, has_initializer = false; // the member or declaration so far
+    for (const token *next = first; next->kind != TOKEN_END && !(scan.feature && scan.declared);
+         next++) {
+        token_kind kind = next->kind;
+        brackets += (kind == TOKEN_OPEN_BRACKET) - (kind == TOKEN_CLOSE_BRACKET);
+        has_initializer |= kind == TOKEN_ASSIGN && !has_parameters;
+        has_parameters |= kind == TOKEN_OPEN_PAREN && !has_initializer && !brackets;
+        if (kind == TOKEN_NAME && !scan.declared && !brackets && ends_declared_name(next[1].kind))
+            scan.declared = next->name;
+        else if (kind == TOKEN_NAME && !scan.feature && depth <= !has_parameters)
+            scan.feature = feature_of(front, scan.culprit = next, next == first);
+        if (kind == TOKEN_OPEN_BRACE && has_parameters && depth == 0)
             break;
+        depth += (kind == TOKEN_OPEN_BRACE) - (kind == TOKEN_CLOSE_BRACE);
+        if (kind != TOKEN_SEMICOLON && kind != TOKEN_CLOSE_BRACE)
+            continue;
+        if (depth <= 0)
+            break;
+        if (depth == 1)
+            has_parameters = has_initializer = false;
     }
-    if (!feature || !declared)
+    return scan;
+}
+
+static const char *describe(parser *front, const char *feature, const identifier *name) {
+    return arena_format(front->job->memory, "%s, which '%s' needs", feature, name->text);
+}
+
+bool lacking_skip_declaration(parser *front) {
+    if (parser_at(front, TOKEN_NAMESPACE) || parser_at(front, TOKEN_CBUFFER) ||
+        parser_at(front, TOKEN_TBUFFER))
         return false;
-    if (strcmp(declared->text, front->job->options.entry) == 0)
-        diagnose_unsupported(
-            front->job, culprit->at,
-            arena_format(front->job->memory, "%s, which '%s' needs", feature, culprit->name->text));
-    declared->lacking = feature;
+    declaration_scan scan = scan_declaration(front);
+    if (!scan.feature || !scan.declared)
+        return false;
+    if (strcmp(scan.declared->text, front->job->options.entry) == 0)
+        diagnose_unsupported(front->job, scan.culprit->at,
+                             describe(front, scan.feature, scan.culprit->name));
+    scan.declared->lacking = scan.feature;
+    front->now.scope->lacks_some = true;
     parser_skip_declaration(front);
     return true;
+}
+
+bool lacking_meet(parser *front, const identifier *name, location at) {
+    ast_function *function = front->now.function;
+    if (!name->lacking || front->now.is_panicking)
+        return name->lacking;
+    if (!function)
+        diagnose_unsupported(front->job, at, describe(front, name->lacking, name));
+    function->lacking = describe(front, name->lacking, name);
+    function->lacking_at = at;
+    return front->now.is_panicking = true;
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { REGISTER_BYTES = 16, MAX_REGISTER = 1 << 24 };
+enum { MAX_REGISTER = 1 << 24 };
 
 #define ATTRIBUTE_ROW(name, spelling, arguments) {spelling, arguments},
 static const struct {
@@ -80,7 +80,7 @@ static const ast_attribute *parse_attribute(parser *front, const ast_attribute *
             return read_arguments(front, &attribute)
                        ? arena_copy(job->memory, &attribute, sizeof attribute)
                        : earlier;
-    if (strstr(lacking_attributes, arena_format(job->memory, " %s ", name)))
+    if (words_hold(lacking_attributes, name))
         diagnose_unsupported(job, attribute.at, arena_format(job->memory, "attribute '%s'", name));
     spelling_hint hint = {name};
     for (size_t i = 0; i < COUNT_OF(known_attributes); i++)
@@ -169,6 +169,10 @@ void parse_annotations(parser *front, ast_variable *variable) {
         location at = parser_here(front);
         const char *word = parser_expect_name(front)->text;
         bool is_register = strcmp(word, "register") == 0;
+        if (words_hold(" read write ", word) && parser_at(front, TOKEN_OPEN_PAREN)) {
+            parser_skip_brackets(front); // which stages of ray tracing may use a payload's field
+            continue;
+        }
         if (!is_register && strcmp(word, "packoffset") != 0) {
             variable->semantic = word;
             variable->semantic_at = at;

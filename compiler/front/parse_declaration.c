@@ -1,261 +1,5 @@
-// Declarations of every kind but functions and templates, wherever they stand.
+// Declarations of every kind but variables, functions and templates, wherever they stand.
 #include "compiler/front/front.h"
-#include "compiler/tree/constant.h"
-
-static ast_variable *add_global(parser *front, ast_variable *variable, variable_kind kind) {
-    variable->kind = kind;
-    variable->index = (uint32_t)front->program->globals.count;
-    PUSH(front->job->memory, front->program->globals, variable);
-    return variable;
-}
-
-// A cbuffer is a ConstantBuffer of an unnamed struct, whose members are visible outside it.
-static ast_variable *create_buffer(parser *front, identifier *name, location at,
-                                   const char *shape) {
-    hlsl_type *contents = struct_create(front, TYPE_STRUCT, name->text, at);
-    contents->record->is_complete = true;
-    ast_variable *buffer = NEW(front->job->memory, ast_variable);
-    *buffer = (ast_variable){VARIABLE_RESOURCE, name, at,
-                             type_resource(front->job, type_find_shape(shape), contents)};
-    return buffer;
-}
-
-static void add_uniform(parser *front, name_symbol *symbol) {
-    enum { REGISTER_BYTES = 16 };
-    ast_variable *variable = symbol->variable;
-    if (!front->now.buffer && !front->loose_data)
-        front->loose_data = add_global(
-            front,
-            create_buffer(front, unit_name(front->job, "$Globals"), variable->at, "ConstantBuffer"),
-            VARIABLE_RESOURCE);
-    symbol->buffer = front->now.buffer ? front->now.buffer : front->loose_data;
-    if (variable->slot.letter == 'c' && !front->now.buffer) {
-        variable->has_offset = true;
-        variable->offset = REGISTER_BYTES * variable->slot.number;
-    }
-    if (variable->initializer)
-        diagnose_warning(front->job, variable->at, "ignored-initializer",
-                         "the initializer of '%s' is ignored, since the application sets it; "
-                         "declare it 'static const' for a constant",
-                         variable->name->text);
-    variable->initializer = NULL;
-    struct_add_field(front, symbol->buffer->type->element, variable);
-}
-
-static void add_push_constant(parser *front, name_symbol *symbol) {
-    ast_variable *variable = symbol->variable;
-    FOR_EACH (other, front->program->globals)
-        if (attribute_find((*other)->attributes, ATTRIBUTE_PUSH_CONSTANT))
-            parser_error(front, variable->at, "only one variable can be a push constant");
-    if (variable->type->kind == TYPE_STRUCT && !variable->type->resource_count) {
-        variable->type =
-            type_resource(front->job, type_find_shape("ConstantBuffer"), variable->type);
-        symbol->buffer = variable;
-    } else if (!type_has_trait(variable->type, RESOURCE_UNIFORM)) {
-        parser_error(front, variable->at, "a push constant must be a struct without resources");
-    }
-    add_global(front, variable, VARIABLE_RESOURCE);
-}
-
-static void add_builtin(parser *front, ast_variable *variable, const ast_attribute *input,
-                        const ast_attribute *output) {
-    if (input && output)
-        parser_error(front, variable->at,
-                     "a variable cannot be both a built-in input and an output");
-    else if (!(variable->modifiers & MODIFIER_STATIC))
-        parser_error(front, variable->at, "a built-in variable must be static");
-    else if (input && !(variable->modifiers & MODIFIER_CONST))
-        parser_error(front, variable->at, "a built-in input must be const");
-    else if (variable->initializer)
-        parser_error(front, variable->at, "a built-in variable cannot have an initializer");
-    else if (!type_is_numeric(type_innermost(variable->type)))
-        parser_error(front, variable->at, "a built-in variable must hold numbers");
-    FOR_EACH (other, front->program->globals) {
-        const ast_attribute *opposite = attribute_find(
-            (*other)->attributes, input ? ATTRIBUTE_BUILTIN_OUTPUT : ATTRIBUTE_BUILTIN_INPUT);
-        if (opposite && opposite->numbers[0] == (input ? input : output)->numbers[0])
-            parser_error(front, variable->at, "built-in %u cannot be both an input and an output",
-                         opposite->numbers[0]);
-    }
-    add_global(front, variable, VARIABLE_BUILTIN);
-}
-
-static void add_external(parser *front, name_symbol *symbol) {
-    ast_variable *variable = symbol->variable;
-    const hlsl_type *type = variable->type;
-    if (attribute_find(variable->attributes, ATTRIBUTE_PUSH_CONSTANT)) {
-        add_push_constant(front, symbol);
-    } else if (type->resource_count == 0) {
-        add_uniform(front, symbol);
-    } else {
-        if (type->resource_count != type->leaf_count)
-            parser_error(front, variable->at,
-                         "a global struct cannot hold both resources and data");
-        if (type_has_trait(type_innermost(type), RESOURCE_STREAM))
-            parser_error(front, variable->at, "a stream can only be a parameter");
-        add_global(front, variable, VARIABLE_RESOURCE);
-    }
-}
-
-static void place_global(parser *front, name_symbol *symbol) {
-    ast_variable *variable = symbol->variable;
-    const ast_attribute *input = attribute_find(variable->attributes, ATTRIBUTE_BUILTIN_INPUT);
-    const ast_attribute *output = attribute_find(variable->attributes, ATTRIBUTE_BUILTIN_OUTPUT);
-    if (input || output) {
-        add_builtin(front, variable, input, output);
-    } else if (attribute_find(variable->attributes, ATTRIBUTE_CONSTANT_ID)) {
-        if (variable->initializer)
-            variable->initializer =
-                (ast_expr *)evaluate_constant(front->job, variable->initializer);
-        if (!type_is_numeric(variable->type) || variable->type->leaf_count != 1 ||
-            !variable->initializer)
-            parser_error(front, variable->at,
-                         "a specialization constant must be a scalar with a constant initializer");
-        add_global(front, variable, VARIABLE_SPECIALIZED);
-    } else if (variable->modifiers & MODIFIER_GROUPSHARED) {
-        if (variable->initializer)
-            diagnose_warning(front->job, variable->at, "ignored-initializer",
-                             "the initializer of a groupshared variable is ignored");
-        if (variable->type->resource_count)
-            parser_error(front, variable->at, "a resource cannot be groupshared");
-        add_global(front, variable, VARIABLE_GROUPSHARED);
-    } else if (variable->modifiers & MODIFIER_STATIC) {
-        add_global(front, variable, VARIABLE_STATIC);
-    } else {
-        add_external(front, symbol);
-    }
-}
-
-static void place_local(parser *front, ast_variable *variable, stmt_list *block) {
-    if (variable->modifiers & MODIFIER_GROUPSHARED)
-        parser_error(front, variable->at, "a groupshared variable must be global");
-    if (variable->modifiers & MODIFIER_STATIC)
-        add_global(front, variable, VARIABLE_STATIC_LOCAL);
-    else
-        variable->index = front->now.function->local_count++;
-    ast_stmt *statement = statement_create(front, STMT_DECLARE, variable->at);
-    statement->variable = variable;
-    PUSH(front->job->memory, *block, statement);
-}
-
-static void parse_bit_width(parser *front, ast_variable *field) {
-    int64_t width;
-    if (!parse_integer(front, "a bit-field's width", &width) || field->type->kind == TYPE_ERROR)
-        return;
-    if (front->job->options.language < HLSL_2021)
-        parser_error(front, field->at, "bit-fields need HLSL 2021");
-    else if (!type_is_integer(field->type) || field->type->leaf_count != 1)
-        parser_error(front, field->at, "a bit-field must be an integer, not '%s'",
-                     parser_spell(front, field->type));
-    else if (width < 1 || width > type_bits(field->type))
-        parser_error(front, field->at, "a bit-field of '%s' takes from 1 to %u bits",
-                     parser_spell(front, field->type), type_bits(field->type));
-    else
-        field->bit_width = (uint8_t)width;
-}
-
-static bool at_bit_width(parser *front) {
-    const token *next = parser_peek(front, 1);
-    if (!parser_at(front, TOKEN_COLON) || next->kind != TOKEN_NAME)
-        return parser_at(front, TOKEN_COLON);
-    const name_symbol *symbol = scope_find(front, next->name);
-    return symbol && (symbol->kind == SYMBOL_CONSTANT || symbol->kind == SYMBOL_NAMESPACE ||
-                      (symbol->variable && symbol->variable->kind == VARIABLE_STATIC));
-}
-
-// Effects files put annotations in angle brackets, and sampler state in braces. DXC ignores both.
-static void skip_effect_syntax(parser *front, const ast_variable *variable) {
-    bool has_state = type_has_trait(type_innermost(variable->type), RESOURCE_SAMPLER) &&
-                     parser_at(front, TOKEN_OPEN_BRACE);
-    if (!has_state && !parser_at(front, TOKEN_LESS))
-        return;
-    diagnose_warning(front->job, parser_here(front), "effects-syntax", "effects syntax is ignored");
-    if (has_state)
-        parser_skip_brackets(front);
-    while (!has_state && !parser_at(front, TOKEN_END) && !parser_accept(front, TOKEN_GREATER))
-        parser_advance(front);
-}
-
-static void initialize(parser *front, ast_variable *variable) {
-    size_t calls_before = front->calls_made;
-    ast_expr *node = parse_initializer(front);
-    variable->initializer_calls = front->calls_made != calls_before;
-    if (node->kind != EXPR_LIST && variable->type->kind == TYPE_PARAMETER)
-        variable->type = (node = check_concrete(front, node))->type;
-    variable->initializer = check_initializer(front, node, variable->type);
-    if (variable->type->kind == TYPE_ARRAY && !variable->type->length)
-        variable->type = variable->initializer->type;
-}
-
-static void require_complete(parser *front, ast_variable *variable, bool may_be_unbounded) {
-    const hlsl_type *type = variable->type;
-    if (type->kind == TYPE_PARAMETER)
-        parser_error(front, variable->at, "'auto' needs an initializer that is not a list");
-    else if (type->kind == TYPE_VOID || (type->kind == TYPE_STRUCT && !type->record->is_complete) ||
-             (type->kind == TYPE_ARRAY && type_innermost(type)->kind == TYPE_STRING) ||
-             (type->kind == TYPE_ARRAY && !type->length &&
-              !(may_be_unbounded && type_innermost(type)->kind == TYPE_RESOURCE)))
-        parser_error(front, variable->at, "'%s' has the incomplete type '%s'", variable->name->text,
-                     parser_spell(front, type));
-    else
-        return;
-    variable->type = check_failed(front)->type;
-}
-
-// Such as "const int S::count = 4".
-static void define_static_member(parser *front, const resolved_name *name, const hlsl_type *type) {
-    const name_symbol *symbol = scope_find_own(name->qualifier, name->name);
-    ast_variable *variable = symbol ? symbol->variable : NULL;
-    ast_variable ignored = {.type = check_failed(front)->type};
-    if (!variable || variable->kind != VARIABLE_STATIC || variable->type != type) {
-        parser_error(front, name->at, "this matches no static member called '%s'",
-                     name->name->text);
-        variable = &ignored;
-    }
-    if (parser_accept(front, TOKEN_ASSIGN))
-        initialize(front, variable);
-}
-
-// variable = name dimensions (":" width)? annotations ("=" initializer)?
-name_symbol *parse_variable(parser *front, const specifiers *leading, const resolved_name *name,
-                            stmt_list *block) {
-    name_scope *scope = scope_current(front);
-    const hlsl_type *type = leading->type ? parse_dimensions(front, leading->type)
-                                          : type_basic(front->job, TYPE_PARAMETER);
-    if (name->qualifier) {
-        define_static_member(front, name, type);
-        return NULL;
-    }
-    ast_variable *variable = NEW(front->job->memory, ast_variable);
-    *variable = (ast_variable){VARIABLE_LOCAL, name->name,         name->at,
-                               type,           leading->modifiers, leading->attributes};
-    bool is_field = scope->kind == SCOPE_RECORD && !(leading->modifiers & MODIFIER_STATIC);
-    if (is_field && at_bit_width(front) && parser_advance(front))
-        parse_bit_width(front, variable);
-    parse_annotations(front, variable);
-    skip_effect_syntax(front, variable);
-    if (parser_accept(front, TOKEN_ASSIGN))
-        initialize(front, variable);
-    require_complete(front, variable, !is_field && !block);
-
-    name_symbol *symbol = scope_declare(front, scope, SYMBOL_VARIABLE, name->name, name->at);
-    symbol->variable = variable;
-    if (variable->type->kind == TYPE_STRING) {
-        symbol->kind = SYMBOL_CONSTANT;
-        symbol->constant = check_node(front, EXPR_STRING, variable->type, name->at, 0, NULL);
-        bool has_text = variable->initializer && variable->initializer->kind == EXPR_STRING;
-        symbol->constant->text = has_text ? variable->initializer->text : "";
-    } else if (is_field) {
-        if (variable->initializer)
-            parser_error(front, name->at, "a struct's field cannot have an initializer");
-        struct_add_field(front, scope->owner, variable);
-    } else if (block) {
-        place_local(front, variable, block);
-    } else if (variable->type->kind != TYPE_ERROR) {
-        place_global(front, symbol);
-    }
-    return symbol;
-}
 
 static void declare_alias(parser *front, identifier *name, location at, const hlsl_type *type,
                           uint32_t modifiers) {
@@ -277,7 +21,8 @@ static identifier *parse_operator_name(parser *front) {
     const char *second = "";
     if (first->kind == TOKEN_OPEN_PAREN || first->kind == TOKEN_OPEN_BRACKET ||
         first->flags & TOKEN_JOINED) {
-        token_kind closing = first->kind + (first->kind != TOKEN_GREATER);
+        token_kind closing =
+            first->kind == TOKEN_GREATER ? TOKEN_GREATER : token_partner(first->kind);
         parser_expect(front, closing);
         second = token_spelling(closing);
     } else if (!token_precedence(first->kind) && first->kind != TOKEN_NOT &&
@@ -306,15 +51,6 @@ resolved_name parse_declared_name(parser *front) {
     result.name = parser_accept(front, TOKEN_OPERATOR) ? parse_operator_name(front)
                                                        : parser_expect_name(front);
     return result;
-}
-
-// As in "if (int count = f())". Returns NULL after an error.
-name_symbol *parse_condition_variable(parser *front, stmt_list *block) {
-    specifiers leading = parse_specifiers(front, NULL);
-    resolved_name name = {.at = parser_here(front)};
-    name.name = parser_expect_name(front);
-    name_symbol *symbol = parse_variable(front, &leading, &name, block);
-    return symbol->kind == SYMBOL_VARIABLE ? symbol : NULL;
 }
 
 // simple-declaration = specifiers (function | variable,... ";" | ";")
@@ -354,19 +90,21 @@ static void parse_braced_declarations(parser *front) {
     parser_expect(front, TOKEN_CLOSE_BRACE);
 }
 
-// buffer = ("cbuffer" | "tbuffer") word annotations "{" declaration* "}"
+// buffer = ("cbuffer" | "tbuffer") word? annotations "{" declaration* "}"
 static void parse_buffer(parser *front, const ast_attribute *attributes) {
     bool is_constant = parser_advance(front)->kind == TOKEN_CBUFFER;
     location at = parser_here(front);
     ast_variable *outer = front->now.buffer;
-    ast_variable *buffer = create_buffer(front, parser_expect_name(front), at,
-                                         is_constant ? "ConstantBuffer" : "TextureBuffer");
+    identifier *name =
+        parser_at(front, TOKEN_NAME) ? parser_advance(front)->name : unit_name(front->job, "");
+    ast_variable *buffer =
+        variable_create_buffer(front, name, at, is_constant ? "ConstantBuffer" : "TextureBuffer");
     buffer->attributes = attributes;
     parse_annotations(front, buffer);
     front->now.buffer = buffer;
     parse_braced_declarations(front);
     front->now.buffer = outer;
-    add_global(front, buffer, VARIABLE_RESOURCE); // after the resources declared inside it
+    variable_add_global(front, buffer, VARIABLE_RESOURCE); // after the resources declared inside it
 }
 
 // namespace-alias = "namespace" word "=" name ";"
@@ -450,17 +188,6 @@ static void parse_static_assert(parser *front) {
     parser_expect(front, TOKEN_SEMICOLON);
 }
 
-static bool skip_technique(parser *front) {
-    const token *word = parser_peek(front, 0);
-    if (!(token_spells(word, "technique") || token_spells(word, "technique10") ||
-          token_spells(word, "technique11")) ||
-        scope_find(front, word->name))
-        return false;
-    diagnose_warning(front->job, word->at, "effects-syntax", "effects syntax is ignored");
-    parser_skip_declaration(front);
-    return true;
-}
-
 void parse_declaration(parser *front, stmt_list *block, const ast_attribute *attributes) {
     bool in_namespace = scope_current(front)->kind == SCOPE_NAMESPACE;
     parser_enter(front);
@@ -474,7 +201,8 @@ void parse_declaration(parser *front, stmt_list *block, const ast_attribute *att
         parse_static_assert(front);
     else if (!block && parser_at(front, TOKEN_TEMPLATE))
         template_declare(front);
-    else if (!parser_accept(front, TOKEN_SEMICOLON) && !skip_technique(front))
+    else if (!parser_accept(front, TOKEN_SEMICOLON) &&
+             !(in_namespace && effects_skip_declaration(front)))
         parse_simple_declaration(front, block, attributes);
     parser_leave(front);
 }
@@ -483,7 +211,7 @@ void parse_declarations(parser *front, token_kind until) {
     while (!parser_at(front, until) && !parser_at(front, TOKEN_END)) {
         size_t start = front->now.next;
         const ast_attribute *attributes = parse_attributes(front, NULL);
-        if (front->now.scope->kind != SCOPE_NAMESPACE || !lacking_skip_declaration(front))
+        if (!lacking_skip_declaration(front))
             parse_declaration(front, NULL, attributes);
         parser_recover(front, start);
     }

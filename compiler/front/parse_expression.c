@@ -74,13 +74,16 @@ static ast_expr *parse_named(parser *front) {
     resolved_name name = scope_read_name(front);
     const name_symbol *symbol = name.symbol;
     call_site call = {name.name, name.at};
+    if (!symbol && !name.qualifier && front->now.initialized &&
+        front->now.initialized->name == name.name)
+        symbol = front->now.initialized;
     if (parser_at(front, TOKEN_LESS) && has_template(symbol))
         call.template_arguments = parse_template_arguments(front, NULL);
     bool is_call = parser_at(front, TOKEN_OPEN_PAREN);
     if (is_call && !(symbol && symbol->variable && symbol->variable->type->kind == TYPE_STRUCT)) {
         call.arguments = parse_arguments(front);
-        if (!symbol && !name.qualifier)
-            symbol = check_find_by_arguments(&call);
+        if (!name.qualifier)
+            symbol = scope_gather_overloads(front, symbol, &call);
         if (symbol)
             return check_call(front, symbol, &call);
     }

@@ -26,6 +26,9 @@ static void parse_parameter(parser *front, ast_function *function) {
     specifiers leading = parse_specifiers(front, parse_attributes(front, NULL));
     if (!leading.type)
         leading.type = parser_error(front, parameter->at, "'auto' is not allowed here")->type;
+    if (parser_at(front, TOKEN_AND) || parser_at(front, TOKEN_STAR))
+        parser_error(front, parser_advance(front)->at,
+                     "HLSL has no references or pointers; use 'inout'");
     if (parser_at(front, TOKEN_NAME)) {
         parameter->at = parser_here(front);
         parameter->name = parser_advance(front)->name;
@@ -94,16 +97,20 @@ ast_function *parse_signature(parser *front, const specifiers *leading, const re
     return function;
 }
 
+static const char *direction_of(const ast_variable *parameter) {
+    if (!(parameter->modifiers & MODIFIER_OUT))
+        return "";
+    return parameter->modifiers & MODIFIER_IN ? "inout " : "out ";
+}
+
 const char *function_signature(parser *front, const ast_function *function) {
-    static const char *const directions[] = {"", "", "out ", "inout "};
     arena *memory = front->job->memory;
     text_buffer text = {0};
     text_format(memory, &text, "%s %s(", parser_spell(front, function->result.type),
                 function->name->text);
     for (size_t i = 0; i < function->parameters.count; i++) {
         const ast_variable *parameter = function->parameters.items[i];
-        text_format(memory, &text, "%s%s%s", i ? ", " : "",
-                    directions[parameter->modifiers / MODIFIER_IN % COUNT_OF(directions)],
+        text_format(memory, &text, "%s%s%s", i ? ", " : "", direction_of(parameter),
                     parser_spell(front, parameter->type));
     }
     text_append(memory, &text, ")", 1);
@@ -151,6 +158,11 @@ static ast_function *declare_function(parser *front, ast_function *function, nam
         if (!first || !same_parameters(first, function))
             continue;
         bool is_redefined = has_body && (first->body || first->body_start);
+        if (is_redefined && qualifier && first->is_instance != !!front->template_depth) {
+            if (!first->is_instance) // an explicit specialization outranks the template's method
+                return function;
+            is_redefined = false;
+        }
         if (is_redefined || first->result.type != function->result.type) {
             parser_error(front, at,
                          is_redefined ? "redefinition of '%s'"
@@ -202,8 +214,11 @@ ast_function *parse_function(parser *front, const specifiers *leading, const res
         return NULL;
     bool has_body = parser_at(front, TOKEN_OPEN_BRACE);
     function = declare_function(front, function, name->qualifier, has_body);
-    if (!has_body || scope_current(front)->kind == SCOPE_BLOCK) {
+    if (!has_body) {
         parser_expect(front, TOKEN_SEMICOLON);
+    } else if (scope_current(front)->kind == SCOPE_BLOCK) {
+        parser_error(front, name->at, "a function cannot be defined inside another");
+        parser_skip_brackets(front);
     } else if (front->open_structs || front->now.scope->kind == SCOPE_TEMPLATE) {
         function->body_start = front->now.next;
         function->is_instance = front->template_depth;

@@ -58,16 +58,18 @@ static bool at_declaration(parser *front) {
            (!name->symbol || name->symbol->kind == SYMBOL_UNKNOWN);
 }
 
-// test = "(" (expression | specifiers word "=" initializer) ")"
+// condition = expression | specifiers word "=" initializer
+static ast_expr *parse_condition(parser *front, stmt_list *block) {
+    if (!block || !at_declaration(front))
+        return parse_expression(front);
+    name_symbol *symbol = parse_condition_variable(front, block);
+    return symbol ? check_variable(front, symbol, symbol->at) : check_failed(front);
+}
+
+// test = "(" condition ")"
 static ast_expr *parse_test(parser *front, stmt_list *block) {
     parser_expect(front, TOKEN_OPEN_PAREN);
-    ast_expr *node;
-    if (block && at_declaration(front)) {
-        name_symbol *symbol = parse_condition_variable(front, block);
-        node = symbol ? check_variable(front, symbol, symbol->at) : check_failed(front);
-    } else {
-        node = parse_expression(front);
-    }
+    ast_expr *node = parse_condition(front, block);
     parser_expect(front, TOKEN_CLOSE_PAREN);
     return node;
 }
@@ -84,9 +86,8 @@ static void parse_if(parser *front, ast_stmt *statement, stmt_list *block) {
             last->otherwise = parse_branch(front);
             break;
         }
-        if (++length > LIMIT_TREE_DEPTH / 4)
-            diagnose_limit(front->job, parser_here(front), "'else if' in a row",
-                           LIMIT_TREE_DEPTH / 4);
+        if (++length > LIMIT_ELSE_IFS)
+            diagnose_limit(front->job, parser_here(front), "'else if' in a row", LIMIT_ELSE_IFS);
         ast_stmt *wrapper = last->otherwise = statement_create(front, STMT_BLOCK, last->at);
         last = statement_create(front, STMT_IF, parser_advance(front)->at);
         last->value = check_condition(front, parse_test(front, &wrapper->children));
@@ -101,6 +102,20 @@ static ast_stmt *parse_loop_body(parser *front) {
     ast_stmt *body = parse_branch(front);
     front->now.loops--;
     return body;
+}
+
+// A condition that declares a variable does so in each turn, so it moves into the body.
+static void move_test_inside(parser *front, ast_stmt *loop, stmt_list declaration) {
+    if (!declaration.count)
+        return;
+    ast_stmt *test = statement_create(front, STMT_IF, loop->at);
+    test->value = loop->value;
+    test->body = loop->body;
+    test->otherwise = statement_create(front, STMT_BREAK, loop->at);
+    loop->value = NULL;
+    loop->body = statement_create(front, STMT_BLOCK, loop->at);
+    loop->body->children = declaration;
+    PUSH(front->job->memory, loop->body->children, test);
 }
 
 // Before HLSL 2021, a loop's variable lives on after it, until another takes its name.
@@ -127,7 +142,7 @@ static bool is_counter(const ast_variable *declared, const ast_stmt *loop) {
            step->operands[0]->variable == declared && !evaluate_has_effects(step->operands[1]);
 }
 
-// for = "for" "(" statement expression? ";" expression? ")" statement
+// for = "for" "(" statement condition? ";" expression? ")" statement
 static void parse_for(parser *front, ast_stmt *statement, stmt_list *block) {
     open_scope(front);
     const name_scope *inner = front->now.scope;
@@ -137,13 +152,14 @@ static void parse_for(parser *front, ast_stmt *statement, stmt_list *block) {
     ast_variable *declared = block->count == first + 1 && LAST(*block)->kind == STMT_DECLARE
                                  ? LAST(*block)->variable
                                  : NULL;
+    stmt_list declaration = {0};
     if (!parser_at(front, TOKEN_SEMICOLON))
-        statement->value = check_condition(front, parse_expression(front));
+        statement->value = check_condition(front, parse_condition(front, &declaration));
     parser_expect(front, TOKEN_SEMICOLON);
     if (!parser_at(front, TOKEN_CLOSE_PAREN))
         statement->step = check_concrete(front, parse_expression(front));
     parser_expect(front, TOKEN_CLOSE_PAREN);
-    if (declared && is_counter(declared, statement)) {
+    if (declared && !declaration.count && is_counter(declared, statement)) {
         declared->is_assigned = false;
         statement->body = parse_loop_body(front);
         statement->variable = declared->is_assigned ? NULL : declared;
@@ -151,6 +167,7 @@ static void parse_for(parser *front, ast_stmt *statement, stmt_list *block) {
     } else {
         statement->body = parse_loop_body(front);
     }
+    move_test_inside(front, statement, declaration);
     close_scope(front);
     if (front->job->options.language < HLSL_2021)
         leak_loop_variables(front, inner);
@@ -159,8 +176,12 @@ static void parse_for(parser *front, ast_stmt *statement, stmt_list *block) {
 // while = "while" test statement
 static void parse_while(parser *front, ast_stmt *statement, stmt_list *block) {
     (void)block;
-    statement->value = check_condition(front, parse_test(front, NULL));
+    stmt_list declaration = {0};
+    open_scope(front);
+    statement->value = check_condition(front, parse_test(front, &declaration));
     statement->body = parse_loop_body(front);
+    move_test_inside(front, statement, declaration);
+    close_scope(front);
 }
 
 // do = "do" statement "while" test ";"
@@ -184,7 +205,8 @@ static void check_labels(parser *front, ast_stmt *statement) {
         if (label->value && label->value->kind != EXPR_CONSTANT)
             continue;
         uint64_t bits = label->value ? ast_scalar_at(label->value, 0).bits : 0;
-        map_entry *entry = map_insert(front->job->memory, &seen, &bits, label->value ? 8 : 0);
+        map_entry *entry =
+            map_insert(front->job->memory, &seen, &bits, label->value ? sizeof bits : 0);
         if (entry->pointer) {
             parser_error(front, label->at, "duplicate %s", label->value ? "case value" : "default");
             diagnose_note(front->job, ((ast_stmt *)entry->pointer)->at, "previous one is here");
@@ -325,7 +347,8 @@ static unsigned flow_of(const ast_stmt *statement) {
         const ast_expr *test = statement->value;
         bool is_endless = !test || (test->kind == EXPR_CONSTANT && ast_scalar_at(test, 0).bits);
         exits = flow_of(statement->body);
-        return exits & FLOW_BREAK || (!is_endless && (exits || !statement->tests_last));
+        bool reaches_test = exits || !statement->tests_last;
+        return exits & FLOW_BREAK || (reaches_test && !is_endless) ? FLOW_ONWARD : 0;
     }
     default: return exits;
     }
@@ -335,10 +358,16 @@ ast_stmt *parse_body(parser *front) {
     const ast_function *function = front->now.function;
     ast_stmt *body = statement_create(front, STMT_BLOCK, parser_here(front));
     unsigned errors_before = front->job->error_count;
+    parser_place start = front->now;
     parse_block(front, &body->children);
-    if (function->result.type->kind > TYPE_VOID && front->job->error_count == errors_before &&
-        flow_of(body) & FLOW_ONWARD)
+    if (function->lacking) {
+        front->now = start;
+        parser_skip_brackets(front);
+        body->children.count = 0;
+    } else if (function->result.type->kind > TYPE_VOID &&
+               front->job->error_count == errors_before && flow_of(body) & FLOW_ONWARD) {
         diagnose_warning(front->job, front->tokens[front->now.next - 1].at, "return-type",
                          "'%s' can reach its end without returning a value", function->name->text);
+    }
     return body;
 }

@@ -87,8 +87,10 @@ void parse_struct_body(parser *front, hlsl_type *type) {
         return;
     size_t first_body = front->late_bodies.count;
     parser_place outside = parser_detour(front, front->now.next, type->record->members);
+    unsigned errors_before = front->job->error_count;
     front->open_structs++;
     parse_declarations(front, TOKEN_CLOSE_BRACE);
+    type->record->has_errors = front->job->error_count != errors_before;
     front->open_structs--;
     type->record->is_complete = true;
     outside.next = front->now.next;

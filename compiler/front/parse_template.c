@@ -71,8 +71,24 @@ static void redeclare(template_info *old, const template_info *definition) {
     old->has_body = definition->has_body;
 }
 
+// namespaces = (word "::")*. Returns the last, or NULL.
+static name_scope *parse_namespaces(parser *front) {
+    name_scope *scope = NULL;
+    while (parser_at(front, TOKEN_NAME) && parser_peek(front, 1)->kind == TOKEN_SCOPE) {
+        identifier *name = parser_peek(front, 0)->name;
+        const name_symbol *symbol = scope ? scope_find_own(scope, name) : scope_find(front, name);
+        if (!symbol || symbol->kind != SYMBOL_NAMESPACE)
+            break;
+        scope = symbol->inner;
+        front->now.next += 2;
+    }
+    return scope;
+}
+
 // For a struct or a variable.
 static void declare_specializable(parser *front, template_info *generic) {
+    name_scope *qualifier = parse_namespaces(front);
+    generic->home = qualifier ? qualifier : generic->home;
     generic->at = parser_here(front);
     generic->name = parser_expect_name(front);
     bool is_special = parser_at(front, TOKEN_LESS);
@@ -82,8 +98,9 @@ static void declare_specializable(parser *front, template_info *generic) {
     if (generic->kind == TEMPLATE_STRUCT)
         generic->start = parser_at(front, TOKEN_SEMICOLON) ? 0 : front->now.next;
     front->job->muted--;
-    const name_symbol *old = is_special ? scope_find(front, generic->name)
-                                        : scope_find_own(scope_current(front), generic->name);
+    const name_symbol *old = qualifier    ? scope_find_own(qualifier, generic->name)
+                             : is_special ? scope_find(front, generic->name)
+                                          : scope_find_own(scope_current(front), generic->name);
     bool is_alike = old && old->kind == SYMBOL_TEMPLATE && old->generic->kind == generic->kind &&
                     !old->generic->placeholder;
     template_info *primary = is_alike ? old->generic : NULL;
@@ -112,6 +129,9 @@ static void declare_alias(parser *front, template_info *generic) {
 // For "... S<T>::member", returns the template S.
 static template_info *outside_owner(parser *front) {
     const name_symbol *candidate = NULL;
+    if (parser_at(front, TOKEN_STRUCT) || parser_at(front, TOKEN_CLASS) ||
+        parser_at(front, TOKEN_USING))
+        return NULL;
     int depth = 0;
     for (const token *next = parser_peek(front, 0); next->kind != TOKEN_END; next++) {
         if (depth == 0 && next->kind == TOKEN_NAME && next[1].kind == TOKEN_LESS)
@@ -192,7 +212,8 @@ static bool accept_variable_type(parser *front, template_info *generic) {
     token_kind after = parser_peek(front, 1)->kind;
     if (word->kind == TOKEN_NAME && after != TOKEN_OPEN_PAREN && after != TOKEN_SCOPE) {
         const name_symbol *old = after == TOKEN_LESS ? scope_find(front, word->name) : NULL;
-        if (after != TOKEN_LESS || (old && old->kind == SYMBOL_TEMPLATE)) {
+        if (after != TOKEN_LESS ||
+            (old && old->kind == SYMBOL_TEMPLATE && old->generic->kind == TEMPLATE_VARIABLE)) {
             generic->kind = TEMPLATE_VARIABLE;
             return true;
         }
@@ -202,10 +223,23 @@ static bool accept_variable_type(parser *front, template_info *generic) {
     return false;
 }
 
+static void declare(parser *front, template_info *generic, template_info *owner) {
+    if (parser_accept(front, TOKEN_STRUCT) || parser_accept(front, TOKEN_CLASS))
+        declare_specializable(front, generic);
+    else if (parser_accept(front, TOKEN_USING))
+        declare_alias(front, generic);
+    else if (owner)
+        template_add_outside_member(front, owner, generic);
+    else if (accept_variable_type(front, generic))
+        declare_specializable(front, generic);
+    else
+        declare_function(front, generic);
+}
+
 // template = "template" parameters (struct | alias | variable | function | a struct's member)
 void template_declare(parser *front) {
     unit *job = front->job;
-    template_info *generic = NEW(job->memory, template_info), *owner;
+    template_info *generic = NEW(job->memory, template_info);
     generic->at = parser_advance(front)->at;
     generic->home = front->now.scope;
     if (job->options.language < HLSL_2021)
@@ -214,23 +248,22 @@ void template_declare(parser *front) {
         parser_skip_declaration(front);
         return;
     }
+    name_scope *outside = front->now.scope;
     unsigned muted_errors = job->muted_errors;
-    front->now.scope = scope_create(front, SCOPE_TEMPLATE, generic->home);
+    front->now.scope = scope_create(front, SCOPE_TEMPLATE, outside);
     job->muted++;
     parse_parameters(front, generic);
     generic->start = front->now.next;
-    if (parser_accept(front, TOKEN_STRUCT) || parser_accept(front, TOKEN_CLASS))
-        declare_specializable(front, generic);
-    else if (parser_accept(front, TOKEN_USING))
-        declare_alias(front, generic);
-    else if ((owner = outside_owner(front)))
-        template_add_outside_member(front, owner, generic);
-    else if (accept_variable_type(front, generic))
-        declare_specializable(front, generic);
-    else
-        declare_function(front, generic);
+    // A second "template<...>" is the member's own, and its struct is then already an instance.
+    template_info *owner = outside->kind == SCOPE_TEMPLATE ? NULL : outside_owner(front);
+    bool specializes_member = owner && generic->parameters.count == 0;
+    if (!specializes_member)
+        declare(front, generic, owner);
     job->muted--;
     job->muted_errors = muted_errors;
-    front->now.scope = generic->home;
-    parser_skip_declaration(front);
+    front->now.scope = outside;
+    if (specializes_member)
+        parse_declaration(front, NULL, parse_attributes(front, NULL));
+    else
+        parser_skip_declaration(front);
 }

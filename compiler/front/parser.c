@@ -90,7 +90,7 @@ static int bracket_step(token_kind kind) {
 // Skips from an opening bracket to just after its partner.
 void parser_skip_brackets(parser *front) {
     const token *open = parser_advance(front);
-    token_kind close = open->kind + 1;
+    token_kind close = token_partner(open->kind);
     for (size_t depth = 1; depth;) {
         if (parser_at(front, TOKEN_END)) {
             parser_expect(front, close);
@@ -119,7 +119,7 @@ void parser_skip_declaration(parser *front) {
 }
 
 void parser_recover(parser *front, size_t start) {
-    if (!front->now.is_panicking)
+    if (!front->now.is_panicking || (front->now.function && front->now.function->lacking))
         return;
     if (front->tokens[front->now.next].kind == TOKEN_END)
         diagnose_stop_on_errors(front->job);
@@ -134,8 +134,10 @@ void parser_recover(parser *front, size_t start) {
     } while (front->now.next < failed_at && !parser_at(front, TOKEN_END));
 }
 
+// Instances are parsed inside one another, and so get more room.
 void parser_enter(parser *front) {
-    if (++front->depth > LIMIT_NESTING * (1 + !!front->template_depth * 3u))
+    enum { TEMPLATE_NESTING = 4 * LIMIT_NESTING };
+    if (++front->depth > (front->template_depth ? TEMPLATE_NESTING : LIMIT_NESTING))
         diagnose_limit(front->job, parser_here(front), "levels of nesting", LIMIT_NESTING);
 }
 
@@ -170,6 +172,8 @@ static const ast_function *find_defined(parser *front, const char *name, locatio
         }
         found = symbol->function;
     }
+    if (found && found->lacking)
+        diagnose_unsupported(job, found->lacking_at, found->lacking);
     if (!found)
         diagnose_error(job, at, "%s '%s' is not defined%s", role, name,
                        scope_hint(front, scope, unit_name(job, last)));

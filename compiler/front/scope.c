@@ -33,13 +33,17 @@ static name_symbol *find_through_imports(name_scope *scope, const identifier *na
     return found;
 }
 
+identifier *scope_builtin_name(parser *front, const name_scope *scope, identifier *name) {
+    return scope == front->vk
+               ? unit_name(front->job, arena_format(front->job->memory, "vk::%s", name->text))
+               : name;
+}
+
 name_symbol *scope_find_member(parser *front, name_scope *scope, identifier *name) {
     name_symbol *found = find_through_imports(scope, name, ++front->searches, 0);
     if (found || (scope != front->vk && scope != front->global))
         return found;
-    if (scope == front->vk)
-        name = unit_name(front->job, arena_format(front->job->memory, "vk::%s", name->text));
-    return builtin_find(front, name);
+    return builtin_find(front, scope_builtin_name(front, scope, name));
 }
 
 name_symbol *scope_find(parser *front, identifier *name) {
@@ -47,6 +51,64 @@ name_symbol *scope_find(parser *front, identifier *name) {
     for (name_scope *scope = front->now.scope; scope && !found; scope = scope->parent)
         found = scope_find_member(front, scope, name);
     return found;
+}
+
+typedef struct overload_search {
+    const identifier *name;
+    ARRAY(const name_symbol *) chains;
+} overload_search;
+
+static void gather_in(parser *front, overload_search *search, name_scope *scope, unsigned depth) {
+    if (scope->search == front->searches || depth > LIMIT_NESTING)
+        return;
+    scope->search = front->searches;
+    const name_symbol *own = scope_find_own(scope, search->name);
+    if (own && own->kind == SYMBOL_FUNCTION)
+        PUSH(front->job->memory, search->chains, own);
+    FOR_EACH (import, scope->imports)
+        gather_in(front, search, *import, depth + 1);
+}
+
+// A function is in several chains where "using" has named it.
+static const name_symbol *join_chains(parser *front, const overload_search *search) {
+    name_symbol *joined = NULL;
+    FOR_EACH (chain, search->chains)
+        for (const name_symbol *next = *chain; next; next = next->next_overload) {
+            name_symbol **link = &joined;
+            while (*link &&
+                   ((*link)->function != next->function || (*link)->generic != next->generic))
+                link = &(*link)->next_overload;
+            if (!*link) {
+                *link = arena_copy(front->job->memory, next, sizeof *next);
+                (*link)->next_overload = NULL;
+            }
+        }
+    return joined;
+}
+
+const name_symbol *scope_gather_overloads(parser *front, const name_symbol *found,
+                                          const call_site *call) {
+    bool is_function = found && found->kind == SYMBOL_FUNCTION;
+    if (is_function ? found->home->kind == SCOPE_RECORD : found && found->kind != SYMBOL_INTRINSIC)
+        return found;
+    overload_search search = {call->name};
+    front->searches++;
+    for (name_scope *scope = front->now.scope; is_function && scope; scope = scope->parent) {
+        gather_in(front, &search, scope, 0);
+        if (scope_find_own(scope, call->name))
+            break;
+    }
+    FOR_EACH (argument, call->arguments) {
+        const ast_record *record = (*argument)->type->record;
+        name_scope *scope = record ? record->members : NULL;
+        while (scope && scope->kind != SCOPE_NAMESPACE)
+            scope = scope->parent;
+        if (scope)
+            gather_in(front, &search, scope, 0);
+    }
+    if (search.chains.count <= 1)
+        return search.chains.count ? search.chains.items[0] : found;
+    return join_chains(front, &search);
 }
 
 name_scope *scope_current(const parser *front) {
@@ -63,12 +125,15 @@ name_symbol *scope_declare(parser *front, name_scope *scope, symbol_kind kind, i
     *symbol = (name_symbol){kind, name, at, scope};
     if (old && old->kind != SYMBOL_UNKNOWN) {
         if (kind == SYMBOL_FUNCTION && old->kind == SYMBOL_FUNCTION) {
-            while (old->next_overload)
-                old = old->next_overload;
+            for (size_t count = 1; old->next_overload; old = old->next_overload)
+                if (++count == LIMIT_OVERLOADS)
+                    diagnose_limit(front->job, at, "overloads of one name", LIMIT_OVERLOADS);
             return old->next_overload = symbol;
         }
-        // As in C, a variable may hide a struct. Before HLSL 2021, it may hide a loop's variable.
-        bool hides = kind == SYMBOL_VARIABLE && (old->kind == SYMBOL_TYPE || old->is_leaked);
+        // As in C, a variable or a function may hide a struct. Before HLSL 2021, a variable may
+        // hide a loop's.
+        bool hides = (kind == SYMBOL_VARIABLE || kind == SYMBOL_FUNCTION) &&
+                     (old->kind == SYMBOL_TYPE || old->is_leaked);
         if (!hides) {
             if (name->length)
                 parser_error(front, at, "redefinition of '%s'", name->text);
@@ -97,10 +162,27 @@ static void offer_scope(const name_scope *scope, spelling_hint *hint) {
             offer_scope(*base, hint);
 }
 
+// Names from GLSL, C++ and Direct3D 9, and what HLSL has in their place.
+// clang-format off
+static const struct {
+    const char *name, *replacement;
+} foreign_names[] = {
+    {"vec2", "float2"}, {"vec3", "float3"}, {"vec4", "float4"}, {"ivec2", "int2"},
+    {"mat2", "float2x2"}, {"mat3", "float3x3"}, {"mat4", "float4x4"}, {"mix", "lerp"},
+    {"fract", "frac"}, {"inversesqrt", "rsqrt"}, {"dFdx", "ddx"}, {"dFdy", "ddy"},
+    {"constexpr", "static const"}, {"signed", "int"}, {"sampler2D", "Texture2D"},
+    {"tex2D", "Texture2D::Sample"}, {"tex2Dlod", "Texture2D::SampleLevel"},
+    {"tex3D", "Texture3D::Sample"}, {"texCUBE", "TextureCube::Sample"},
+};
+// clang-format on
+
 const char *scope_hint(parser *front, const name_scope *only, const identifier *name) {
     spelling_hint hint = {name->text};
     if (front->job->muted)
         return "";
+    for (size_t i = 0; !only && i < COUNT_OF(foreign_names); i++)
+        if (strcmp(name->text, foreign_names[i].name) == 0)
+            hint.best = foreign_names[i].replacement;
     for (const name_scope *scope = only ? only : front->now.scope; scope;
          scope = only ? NULL : scope->parent)
         offer_scope(scope, &hint);
@@ -110,6 +192,8 @@ const char *scope_hint(parser *front, const name_scope *only, const identifier *
 }
 
 void scope_report_undeclared(parser *front, const resolved_name *name, const char *what) {
+    if (lacking_meet(front, scope_builtin_name(front, name->qualifier, name->name), name->at))
+        return;
     const char *hint = scope_hint(front, name->qualifier, name->name);
     if (name->qualifier && name->qualifier->owner)
         parser_error(front, name->at, "no member named '%s' in '%s'%s", name->name->text,

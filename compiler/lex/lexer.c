@@ -51,6 +51,16 @@ static size_t splice_length(const char *text) {
     return length + 1 + (text[length] == '\r' && text[length + 1] == '\n');
 }
 
+// The length of a no-break space, as pasted from a web page, or of a byte order mark or DOS's end
+// of file, as left by joining files; else 0.
+static size_t invisible_length(const char *text) {
+    static const char *const invisible[] = {"\xC2\xA0", "\xEF\xBB\xBF", "\x1A"};
+    for (size_t i = 0; i < COUNT_OF(invisible); i++)
+        if (*text == *invisible[i] && strncmp(text, invisible[i], strlen(invisible[i])) == 0)
+            return strlen(invisible[i]);
+    return 0;
+}
+
 // As in C, but a dot ends the number where a swizzle follows, as in 1.xxx and 0.5.rr.
 static size_t number_length(const char *text) {
     bool is_hex = text[0] == '0' && (text[1] | ' ') == 'x', has_dot = false;
@@ -127,6 +137,9 @@ static uint8_t skip_space(lexer *input) {
         if (*next == ' ' || (*next >= '\t' && *next <= '\r')) {
             flags |= TOKEN_AFTER_SPACE | (is_line_end(*next) ? TOKEN_STARTS_LINE : 0);
             next++;
+        } else if (invisible_length(next)) {
+            flags |= TOKEN_AFTER_SPACE;
+            next += invisible_length(next);
         } else if (splice_length(next)) {
             next += splice_length(next);
         } else if (next[0] == '/' && next[1] == '/') {

@@ -90,7 +90,7 @@ const char *macro_spell(unit *job, const token *first, const token *end) {
     return text.count ? text.items : "";
 }
 
-static const char *spell_list(unit *job, const token_list *list) {
+const char *macro_spell_list(unit *job, const token_list *list) {
     return list->count ? macro_spell(job, list->items, list->items + list->count) : "";
 }
 
@@ -113,8 +113,9 @@ void macro_define(preprocessor *state, const token_list *line, location directiv
     if (!body_is_valid(job, definition))
         return;
     const macro *old = name->name->macro;
-    if (old && (old->kind != definition->kind ||
-                strcmp(spell_list(job, &old->body), spell_list(job, &definition->body)) != 0)) {
+    if (old &&
+        (old->kind != definition->kind || strcmp(macro_spell_list(job, &old->body),
+                                                 macro_spell_list(job, &definition->body)) != 0)) {
         diagnose_warning(job, name->at, "macro-redefined", "'%s' macro redefined",
                          name->name->text);
         diagnose_note(job, old->at, "previous definition is here");
@@ -275,7 +276,7 @@ static void substitute(substitution *work) {
             work->pastes_next = true;
         } else if (word->kind == TOKEN_HASH && definition->kind == MACRO_FUNCTION) {
             const token_list *raw = &work->arguments[parameter_index(definition, ++word)].raw;
-            token quoted = quote(job, spell_list(job, raw), own.at);
+            token quoted = quote(job, macro_spell_list(job, raw), own.at);
             preprocess_count(work->state, quoted.length / sizeof(token), own.at);
             append(work, &own, &quoted, 1);
         } else if (index >= 0) {

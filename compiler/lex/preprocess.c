@@ -229,16 +229,13 @@ static void close_conditional(preprocessor *state, const token_list *line, locat
     state->conditionals.count -= conditional_is_open(state, "endif", at);
 }
 
-static const char *spell_line(preprocessor *state, const token_list *line) {
-    return line->count ? macro_spell(state->job, line->items, line->items + line->count) : "";
-}
-
 static void raise_error(preprocessor *state, const token_list *line, location at) {
-    diagnose_error(state->job, at, "%s", line->count ? spell_line(state, line) : "#error");
+    diagnose_error(state->job, at, "%s",
+                   line->count ? macro_spell_list(state->job, line) : "#error");
 }
 
 static void raise_warning(preprocessor *state, const token_list *line, location at) {
-    diagnose_warning(state->job, at, "#warnings", "%s", spell_line(state, line));
+    diagnose_warning(state->job, at, "#warnings", "%s", macro_spell_list(state->job, line));
 }
 
 static void set_line(preprocessor *state, const token_list *written, location at) {
@@ -369,7 +366,9 @@ static source_file *predefinitions(unit *job) {
                 "#define __SHADER_STAGE_GEOMETRY 2\n#define __SHADER_STAGE_HULL 3\n"
                 "#define __SHADER_STAGE_DOMAIN 4\n#define __SHADER_STAGE_COMPUTE 5\n"
                 "#define __SHADER_STAGE_LIBRARY 6\n#define __SHADER_STAGE_MESH 13\n"
-                "#define __SHADER_STAGE_AMPLIFICATION 14\n%s%s",
+                "#define __SHADER_STAGE_AMPLIFICATION 14\n"
+                "#define __has_feature(name) 0\n#define __has_extension(name) 0\n"
+                "#define __has_attribute(name) 0\n#define __has_builtin(name) 0\n%s%s",
                 options->spirv_version >> 8 & 0xFF, options->language, options->stage,
                 options->model_major, options->model_minor, DXC_MAJOR, DXC_MINOR, DXC_RELEASE,
                 options->native_16bit ? "#define __HLSL_ENABLE_16_BIT 1\n" : "",

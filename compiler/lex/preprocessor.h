@@ -65,6 +65,7 @@ void macro_define(preprocessor *state, const token_list *line, location directiv
 token macro_next_expanded(preprocessor *state);
 token_list macro_expand_list(preprocessor *state, const token_list *tokens, location at);
 const char *macro_spell(unit *job, const token *first, const token *end);
+const char *macro_spell_list(unit *job, const token_list *list);
 
 // condition.c
 bool condition_holds(preprocessor *state, const token_list *line, location directive);

@@ -67,6 +67,11 @@ static inline bool token_is_word(const token *word) {
     return word->kind == TOKEN_NAME || word->kind >= TOKEN_AUTO;
 }
 
+// Each closing bracket follows its opening one in the list above.
+static inline token_kind token_partner(token_kind opening) {
+    return opening + 1;
+}
+
 static inline const char *token_text(const token *word) {
     return token_is_word(word) ? word->name->text : word->text;
 }
@@ -90,6 +95,16 @@ const char *token_spelling(token_kind kind);
 const char *token_describe(unit *job, const token *word);
 // How tightly a binary operator binds, from 1 for "||"; 0 for any other token.
 int token_precedence(token_kind kind);
+
+static inline bool token_compares(token_kind kind) {
+    int precedence = token_precedence(kind);
+    return precedence == token_precedence(TOKEN_EQUAL) ||
+           precedence == token_precedence(TOKEN_LESS);
+}
+
+static inline bool token_shifts(token_kind kind) {
+    return kind == TOKEN_SHIFT_LEFT || kind == TOKEN_SHIFT_RIGHT;
+}
 
 // literal.c
 typedef struct number_literal {

@@ -49,6 +49,7 @@ enum {
     X(FLATTEN, "flatten", "") X(FORCECASE, "forcecase", "") X(CALL, "call", "")                    \
     X(NOINLINE, "noinline", "") X(ROOT_SIGNATURE, "RootSignature", "s") X(SHADER, "shader", "s")   \
     X(MAYBE_UNUSED, "maybe_unused", "") X(FALLTHROUGH, "fallthrough", "")                          \
+    X(NODISCARD, "nodiscard", "") X(RAY_PAYLOAD, "raypayload", "")                                 \
     X(NUMTHREADS, "numthreads", "iii") X(WAVE_SIZE, "WaveSize", "i|ii")                            \
     X(EARLY_TESTS, "earlydepthstencil", "") X(HELPER_LANES, "WaveOpsIncludeHelperLanes", "")       \
     X(MAX_VERTEX_COUNT, "maxvertexcount", "i") X(INSTANCE, "instance", "i")                        \
@@ -139,6 +140,7 @@ typedef struct ast_record {
     uint32_t member_count;
     uint64_t weight; // its leaves and empty structs, for the limit on size
     bool is_complete, is_scoped_enum, is_interface;
+    bool has_errors;                          // so its members may not be all that the user meant
     ARRAY(struct ast_function *) conversions; // such as "operator float"
     struct name_scope *members;
 } ast_record;
@@ -155,6 +157,8 @@ typedef struct ast_function {
     bool is_const_method;
     ast_stmt *body;
     uint32_t local_count;
+    const char *lacking; // what the body needs and shale lacks, in which case it is left empty
+    location lacking_at;
 
     // For the front end. Methods' bodies, and templates', are parsed late.
     struct name_scope *scope;

@@ -58,6 +58,18 @@ static const snippet statements[] = {
      "int n = 0; do { if (++n == 1) continue; sum++; } while (n < 3); put(sum);"
      "while (n < 9 && sum != 12) { n++; sum++; } put(n);",
      "8 10 5"},
+    {"conditions that declare", "",
+     "int i = numbers[3]; while (int left = i--) { if (left == 2) continue; put(left); }"
+     "for (int k = 0; int rest = 2 - k; k++) put(rest);", "3 1 2 1"},
+    {"an initializer names its variable, and a cast stays assignable",
+     "float give(out float x) { x = 1; return 2; } void raise(inout uint u) { u >>= 28; }",
+     "float r = give(r); put(r); int i = -numbers[1]; raise((uint)i); put(i);", "2 15"},
+    {"overloads from several namespaces",
+     "namespace a { int f(float) { return 1; } struct S { int v; }; int dot(S x, S y) { return 4; } int g(S s) { return 5; } }"
+     "namespace b { int f(float2) { return 2; } } int f(float3) { return 3; } int g(int) { return 6; } using namespace b;"
+     "namespace c { using namespace a; using b::f; int one() { return f(1.0) + 10 * f(1.0.xx); } }",
+     "a::S s; put(c::one()); put(f(1.0.xx)); put(f(1.0.xxx)); put(dot(s, s)); put(g(s)); put(g(1)); put(dot(2, 4));",
+     "21 2 3 4 5 6 8"},
     {"switch", "int pick(int x) { int r = 0; switch (x) { case 1: r += 1; case 2: case 3: r += 10; break;"
      "default: r = 100; case -4: return r + 7; } return r; }",
      "for (int i = 0; i < 4; i++) put(pick(numbers[i])); put(pick(-4));"
@@ -127,6 +139,18 @@ static const snippet declarations[] = {
      "B b = (B)0; b.low = 19; b.middle = 255; b.middle++; b.high = 5; b.small = 7; put(b.low); put(b.middle); put(b.small); put(sizeof(B));"
      "stored[0] = b; stored[0].middle = 2; put(stored[0].high); put(stored[0].middle);",
      "3 0 -1 8 5 2"},
+    {"members of templates, defined outside",
+     "namespace n { template <class T> struct W { static const T one; int id(); int own() { return 1; } template <class U> U as(U u); }; }"
+     "template <> struct n::W<bool> { int id() { return 7; } }; using n::W;"
+     "template <class T> const T W<T>::one = 1.5; template <class T> int W<T>::id() { return 2; }"
+     "template <> int W<float>::id() { return 3; } template <> int W<float>::own() { return 4; }"
+     "template <class T> template <class U> U W<T>::as(U u) { return u + one; }",
+     "W<int> i; W<float> f; W<bool> b; put(i.id()); put(f.id()); put(b.id()); put(i.own()); put(f.own()); put(i.as(0.25)); put(f.as(0.25));",
+     "2 3 7 1 4 1.25 1.75"},
+    {"a struct over a cbuffer and resources",
+     "[[vk::binding(2)]] cbuffer View { float2 View_size; } static const struct { float2 size; StructuredBuffer<float> table; }"
+     "View = { View_size, numbers };",
+     "put(View.size); put(View.table[9]);", "0 1 9"},
     {"interfaces",
      "interface Light { float power(); }; interface Named { int id(); }; struct Base { float k; };"
      "class Lamp : Base, Light, Named { float w; float power() { return k * w; } int id(); }; int Lamp::id() { return 4; }"

@@ -152,13 +152,42 @@ Test(language, engines_idioms_compile) {
     check_cases(cases, COUNT_OF(cases));
 }
 
+Test(language, effects_are_passed_over) {
+    static const language_case cases[] = {
+        {"texture diffuse < string name = \"a.dds\"; bool on = 1 > 0; >; uniform sampler2D old : "
+         "register(s0);"
+         "sampler s : register(s1) = sampler_state { Texture = <diffuse>; }; Texture2D t <>;"
+         "SamplerState two[2] { { Filter = A; }, { Filter = B; } }; BlendState b { Enable[0] = "
+         "TRUE; };"
+         "float4 tint : DIFFUSE < float2 range = {0, 1}; > = 1; VertexShader v = "
+         "CompileShader(vs_4_0, f());"
+         "technique11 T < int a = 1; > { pass P { SetBlendState(b, 0, 0); } } cbuffer : "
+         "register(b0) { float k; }",
+         "t.Sample(s, k * tint.xy); float texture = 1; texture = 2;"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
 Test(language, what_the_entry_point_never_reaches_may_be_unsupported) {
     static const language_case cases[] = {
         {"RaytracingAccelerationStructure world; float hit() { return RayTCurrent(); }"
          "float twice() { return 2 * hit(); } void mesh(out vertices float4 v[3]) {}"
          "float TraceRay(float x) { return x; } namespace a { int f() { return 1; } } namespace b "
          "= a;",
-         "TraceRay(b::f());"},
+         "TraceRay(b::f()); float hit = 1; hit += 1;"},
+        {"struct Surface { float k; float shadow() { RayQuery<RAY_FLAG_NONE> q; return "
+         "q.Proceed(); }"
+         "void bounce(RayDesc ray) {} float lit(bool traces) { return traces ? shadow() : k; } };"
+         "template<class T> T heap(uint i) { return ResourceDescriptorHeap[i]; }"
+         "namespace rt { float t() { return RayTMin(); } } float far() { heap<Texture2D>(1); "
+         "return rt::t(); }"
+         "struct [raypayload] P { float4 c : read(caller) : write(miss); }; GlobalRootSignature g "
+         "= {\"\"};",
+         "Surface s = {1}; s.lit(false);"},
+        {"enum { InstanceID, RayFlags = 2 }; struct S { uint a, HitKind : HitKind; Buffer<uint> "
+         "InstanceIndex; };"
+         "uint f(vector<uint, 2> GeometryIndex) { return GeometryIndex.x; }",
+         "S s; f(s.HitKind + RayFlags);"},
     };
     check_cases(cases, COUNT_OF(cases));
 }

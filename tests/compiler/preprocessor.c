@@ -68,6 +68,8 @@ Test(preprocessor, expands_as_c_does) {
         {"looks beside the includer", "#include \"sub\\a.h\"", "beside"},
         {"-I", "#define H <c.h>\n#include H", "library", "-I lib"},
         {"BOM, CRLF and accents", "#include \"my dir/\xC3\xA9.h\"", "accent"},
+        {"invisible characters", "a\xC2\xA0=\xEF\xBB\xBF+\x1A", "a = +"},
+        {"clang's feature tests", "#if !__has_feature(x) && !__has_builtin(y)\nyes\n#endif", "yes"},
         {"__has_include", "#if __has_include(\"once.h\") && !__has_include(<no.h>)\nyes\n#endif",
          "yes"},
     };
