@@ -57,6 +57,7 @@ typedef struct buffer_layout {
     bool by_columns; // and of columns
     bool is_row_major, has_16_bits;
     const struct buffer_layout *element, **members;
+    uint32_t *offsets; // of the members
 } buffer_layout;
 
 enum { UNBOUNDED = UINT32_MAX };
@@ -75,7 +76,7 @@ typedef struct bound_resource {
     uint32_t type_id;
     const buffer_layout *layout; // of a block, or of a structured buffer's element
     uint32_t counter_type, stream;
-    struct bound_resource *wide_view;
+    struct bound_resource *other_view;
 } bound_resource;
 
 // A handle taken apart. `selector` and `index` are 0 where the origins make them needless.
@@ -295,7 +296,8 @@ bool origin_next(emitter *out, origin_cases *cases);
 // resource.c
 void resource_collect(emitter *out);
 void resource_declare(emitter *out, bound_resource *bound);
-bound_resource *resource_wide_view(emitter *out, bound_resource *raw); // as 64-bit words
+// The same binding as an array of `word`. Each buffer needs at most one such view.
+bound_resource *resource_view_as(emitter *out, bound_resource *buffer, const hlsl_type *word);
 uint32_t resource_entry_count(const emitter *out, const hlsl_type *type);
 bool resource_array_is_split(const emitter *out, const hlsl_type *type);
 rvalue resource_handles(emitter *out, const hlsl_type *type, uint32_t first, uint32_t index);

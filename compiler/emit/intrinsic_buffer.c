@@ -1,4 +1,4 @@
-// Lowerings of atomics, and of the methods of structured and byte address buffers.
+// Lowerings of the methods of structured and byte address buffers.
 #include "compiler/emit/emit.h"
 
 enum { WORD_BYTES = 4, HALF_BITS = 16 };
@@ -8,85 +8,6 @@ static lvalue element_at(const intrinsic_call *call, uint32_t index) {
     resource_ref only = {origin_single(out, (uint32_t)(call->object - out->resources.items)), 0,
                          call->object_ref.index};
     return lvalue_in_resource(out, only, call->object->type, WORDS(emit_uint(out, 0), index));
-}
-
-// Runs the call's atomic on an integer or float of `type`.
-static rvalue apply_atomic(const intrinsic_call *call, SpvOp opcode, const hlsl_type *type,
-                           uint32_t pointer, SpvScope scope) {
-    emitter *out = call->out;
-    const rvalue *compare = intrinsic_argument(call, "compare");
-    uint32_t value = rvalue_bitcast(out, *intrinsic_argument(call, "value"), type->scalar).id;
-    uint32_t scope_id = emit_uint(out, scope), relaxed = emit_uint(out, SpvMemorySemanticsMaskNone);
-    if (type_bits(type) == 64 && type_is_integer(type))
-        spv_capability(&out->module, SpvCapabilityInt64Atomics);
-    if (opcode == SpvOpAtomicFAddEXT) {
-        emit_extension(out, "SPV_EXT_shader_atomic_float_add", 0);
-        spv_capability(&out->module, type_bits(type) == 64 ? SpvCapabilityAtomicFloat64AddEXT
-                                                           : SpvCapabilityAtomicFloat32AddEXT);
-    }
-    return compare ? OP(out, opcode, type, pointer, scope_id, relaxed, relaxed, value,
-                        rvalue_bitcast(out, *compare, type->scalar).id)
-                   : OP(out, opcode, type, pointer, scope_id, relaxed, value);
-}
-
-static uint32_t texel_pointer(emitter *out, const lvalue *place, bound_resource *bound) {
-    if (place->object->leaf_count > 1 || resource_format(out, bound) == SpvImageFormatUnknown)
-        diagnose_error(out->job, out->at,
-                       "an atomic needs a texture of one component, with a known format");
-    uint32_t image = resource_pointer(out, bound, place->resource.index, bound->type_id, NO_WORDS);
-    uint32_t pointer = emit_raw(
-        out, SpvOpImageTexelPointer,
-        emit_pointer_type(out, SpvStorageClassImage, emit_type(out, place->type)),
-        WORDS(image, place->path[0], place->depth > 1 ? place->path[1] : emit_uint(out, 0)));
-    resource_mark_nonuniform(out, bound, place->resource.index, pointer);
-    return pointer;
-}
-
-static rvalue give_original(intrinsic_call *call, rvalue original) {
-    rvalue *wanted = intrinsic_argument(call, "original");
-    if (wanted)
-        *wanted = rvalue_bitcast(call->out, original, call->use->generic->scalar);
-    return (rvalue){0};
-}
-
-rvalue intrinsic_atomic(intrinsic_call *call) {
-    emitter *out = call->out;
-    const lvalue *place = &call->places[0];
-    const hlsl_type *type = call->use->generic;
-    SpvOp opcode = call->codes[type_family(type)];
-    if (place->bit_field ||
-        (place->kind == LVALUE_VARIABLE && place->storage != SpvStorageClassWorkgroup))
-        diagnose_fatal(out->job, call->node->operands[0]->at,
-                       "'%s' needs a whole integer in groupshared memory or in a writable resource",
-                       call->use->name);
-    if (place->kind == LVALUE_VARIABLE)
-        return give_original(
-            call,
-            apply_atomic(call, opcode, type, lvalue_pointer(out, place, NULL), SpvScopeWorkgroup));
-    origin_cases each =
-        origin_cases_of(place->resource, intrinsic_argument(call, "original") ? type : NULL);
-    while (origin_next(out, &each)) {
-        uint32_t pointer = place->kind == LVALUE_TEXEL ? texel_pointer(out, place, each.bound)
-                                                       : lvalue_pointer(out, place, each.bound);
-        each.result.id = apply_atomic(call, opcode, type, pointer, SpvScopeDevice).id;
-    }
-    return give_original(call, each.result);
-}
-
-// A byte address buffer is an array of words, so 64-bit atomics use a second view of its binding.
-rvalue intrinsic_atomic_raw(intrinsic_call *call) {
-    emitter *out = call->out;
-    const hlsl_type *generic = call->use->generic;
-    bool is_wide = type_bits(generic) == 64;
-    const hlsl_type *word = emit_scalar_type(out, is_wide ? SCALAR_UINT64 : SCALAR_UINT);
-    uint32_t index =
-        emit_with_number(out, TOKEN_SHIFT_RIGHT, call->arguments[0], is_wide ? 3 : 2).id;
-    uint32_t pointer = resource_pointer(
-        out, is_wide ? resource_wide_view(out, call->object) : call->object, call->object_ref.index,
-        emit_type(out, word), WORDS(emit_uint(out, 0), index));
-    SpvOp opcode =
-        call->codes[type_family(generic) == FAMILY_SIGNED ? FAMILY_SIGNED : FAMILY_UNSIGNED];
-    return give_original(call, apply_atomic(call, opcode, word, pointer, SpvScopeDevice));
 }
 
 rvalue intrinsic_load_element(intrinsic_call *call) {

@@ -184,10 +184,12 @@ static void lay_out_struct(emitter *out, layout_request request, buffer_layout *
     place_members(out, request.rule, members, count);
     uint32_t *ids = NEW_ARRAY(out->memory, uint32_t, count);
     layout->members = NEW_ARRAY(out->memory, const buffer_layout *, count);
+    layout->offsets = NEW_ARRAY(out->memory, uint32_t, count);
     layout->alignment =
         is_register_packed(out, request.rule) ? 1 : aggregate_alignment(out, request.rule, 1);
     for (const placed_member *member = members; member != members + count; member++) {
         layout->members[member->field->member] = member->layout;
+        layout->offsets[member->field->member] = member->offset;
         ids[member->field->member] = member->layout->id;
         layout->alignment = aggregate_alignment(out, request.rule,
                                                 MAX(layout->alignment, member->layout->alignment));

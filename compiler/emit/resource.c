@@ -266,15 +266,18 @@ void resource_declare(emitter *out, bound_resource *bound) {
         declare_counter(out, bound);
 }
 
-bound_resource *resource_wide_view(emitter *out, bound_resource *raw) {
-    if (raw->wide_view)
-        return raw->wide_view;
-    bound_resource *view = raw->wide_view = arena_copy(out->memory, raw, sizeof *raw);
+bound_resource *resource_view_as(emitter *out, bound_resource *buffer, const hlsl_type *word) {
+    if (buffer->other_view)
+        return buffer->other_view;
+    bound_resource *view = buffer->other_view = arena_copy(out->memory, buffer, sizeof *buffer);
+    const char *shape = type_has_trait(buffer->type, RESOURCE_ORDERED)
+                            ? "RasterizerOrderedStructuredBuffer"
+                            : "RWStructuredBuffer";
     view->id = 0;
-    view->type = type_resource(out->job, type_find_shape("RWStructuredBuffer"),
-                               emit_scalar_type(out, SCALAR_UINT64));
+    view->has_counter_binding = false;
+    view->type = type_resource(out->job, type_find_shape(shape), word);
     resource_declare(out, view);
-    spv_decorate(&out->module, WORDS(raw->id, SpvDecorationAliased));
+    spv_decorate(&out->module, WORDS(buffer->id, SpvDecorationAliased));
     spv_decorate(&out->module, WORDS(view->id, SpvDecorationAliased));
     return view;
 }

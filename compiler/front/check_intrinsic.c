@@ -238,6 +238,10 @@ static ast_expr *check_special(intrinsic_check *check, ast_expr *node) {
     case LOWER_attribute_at_vertex: front->program->evaluates_attributes = true; return node;
     case LOWER_add_uint64:
         return generic->leaf_count % 2 ? reject_argument(check, 0, "a uint2 or a uint4") : node;
+    case LOWER_atomic_bitwise:
+        if (generic->leaf_count > 1 || generic->scalar != SCALAR_FLOAT)
+            return reject_argument(check, 0, "a float");
+        return check_writable(front, node->operands[0]) ? node : check_failed(front);
     case LOWER_atomic:
         if (generic->leaf_count > 1 || type_bits(generic) == 16 ||
             !row->codes[type_family(generic)])

@@ -40,8 +40,6 @@ static const struct {
     {"the shader clock", " vk::ReadClock "},
     {"a query of the render target, which SPIR-V lacks",
      " GetRenderTargetSampleCount GetRenderTargetSamplePosition "},
-    {"an atomic comparison of floats outside a byte address buffer, which SPIR-V lacks",
-     " InterlockedCompareStoreFloatBitwise InterlockedCompareExchangeFloatBitwise "},
 };
 
 void lacking_prepare(unit *job) {

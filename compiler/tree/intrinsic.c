@@ -212,7 +212,9 @@ const intrinsic_row intrinsic_rows[] = {
     INTEGER_ATOMIC("CompareStore", COMPARE, 0, CompareExchange, CompareExchange),
     INTEGER_ATOMIC("CompareExchange", EXCHANGE, 0, CompareExchange, CompareExchange),
     RAW_ATOMIC("ExchangeFloat", UPDATE, FLOATS, SpvOpAtomicExchange, Exchange, Exchange),
+    {"void InterlockedCompareStoreFloatBitwise(ref T dest, " COMPARE ")", LOWER_atomic_bitwise},
     RAW_ATOMIC("CompareStoreFloatBitwise", COMPARE, FLOATS, 0, CompareExchange, CompareExchange),
+    {"void InterlockedCompareExchangeFloatBitwise(ref T dest, " EXCHANGE ")", LOWER_atomic_bitwise},
     RAW_ATOMIC("CompareExchangeFloatBitwise", EXCHANGE, FLOATS, 0, CompareExchange,
                CompareExchange),
 

@@ -17,7 +17,7 @@
     X(wave_equal) X(wave_count) X(wave_arithmetic) X(wave_read) X(wave_match) X(wave_multi_prefix) \
     X(quad_swap) X(quad_vote) X(sample) X(gather) X(query_lod) X(load_texel) X(image_size)         \
     X(sample_position) X(load_element) X(buffer_size) X(counter) X(append) X(consume) X(load_raw)  \
-    X(store_raw) X(atomic_raw) X(stream_append) X(stream_restart)
+    X(store_raw) X(atomic_raw) X(atomic_bitwise) X(stream_append) X(stream_restart)
 
 #define LOWERING_ENUMERATOR(name) LOWER_##name,
 typedef enum lowering { LOWERINGS(LOWERING_ENUMERATOR) LOWERING_COUNT } lowering;

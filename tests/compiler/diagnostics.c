@@ -266,6 +266,9 @@ Test(diagnostics, name_what_is_not_supported) {
          "comparing a channel other than red"},
         {"Texture2D<uint64_t> t; SamplerState s;" BODY("t.GatherRaw(s, 0);"),
          "sampling 64-bit texels"},
+        {"groupshared float x; [numthreads(1, 1, 1)] void main() { "
+         "InterlockedCompareStoreFloatBitwise(x, 0, 1); }",
+         "an atomic comparison of a float", "-T cs_6_6"},
         {BODY("GetRenderTargetSampleCount();"), "a query of the render target"},
         {"float main(float a : A, float b : B) : SV_Target { if (a > 0) a = b; return "
          "EvaluateAttributeCentroid(a); }",

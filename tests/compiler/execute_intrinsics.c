@@ -140,6 +140,10 @@ static const snippet atomics[] = {
      "float old; raw.InterlockedCompareStoreFloatBitwise(0, 0, 1.5); raw.InterlockedCompareExchangeFloatBitwise(0, 1.5, 2.5, old); put(old); put(raw.Load<float>(0));"
      "InterlockedAdd(cells[3], 0.5); InterlockedExchange(cells[3], 9, old); put(old); put(cells[3]);",
      "1.5 2.5 3.5 9"},
+    {"floats compared by their bits", "struct S { float a; float3 v[2]; }; [[vk::binding(2)]] RWStructuredBuffer<S> s;",
+     "int i = numbers[1]; float old; InterlockedCompareExchangeFloatBitwise(s[i].v[i].z, 22, 0.5, old); put(old); put(s[1].v[1]);"
+     "InterlockedCompareStoreFloatBitwise(s[0].a, -0.0, 7); put(s[0].a); InterlockedCompareStoreFloatBitwise(s[0].a, 0, 8); put(s[0].a);",
+     "22 20 21 0.5 0 8"},
     {"from several lanes", RAW,
      "uint old; float was; raw.InterlockedExchange(0, lane + 5, old); put(old); raw.InterlockedMin(4, -(int)lane); put(asint(raw.Load(4)));"
      "raw.InterlockedExchangeFloat(8, lane * 0.5, was); put(was); uint64_t big; raw.InterlockedAdd64(16, 1ull << 32, big); put(big >> 32);"
