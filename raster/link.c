@@ -46,14 +46,6 @@ static int32_t find_output(const program_info *writer, port wanted) {
                                  : find_register(writer->outputs, writer->output_count, wanted);
 }
 
-// Gives SHALE_STAGE_FRAGMENT if the rasterizer is next.
-static shale_stage stage_after(const raster_pipeline *pipeline, shale_stage writer) {
-    shale_stage next = writer + 1;
-    while (next < SHALE_STAGE_FRAGMENT && !pipeline_has(pipeline, next))
-        next++;
-    return next;
-}
-
 static shale_stage last_before_rasterizer(const raster_pipeline *pipeline) {
     shale_stage last = SHALE_STAGE_GEOMETRY;
     while (!pipeline_has(pipeline, last))
@@ -61,13 +53,13 @@ static shale_stage last_before_rasterizer(const raster_pipeline *pipeline) {
     return last;
 }
 
-static bool is_traced_by_rasterizer(port which) {
+static bool is_read_by_rasterizer(port which) {
     return is_builtin(which, SpvBuiltInLayer) || is_builtin(which, SpvBuiltInViewportIndex) ||
            is_builtin(which, SpvBuiltInClipDistance) || is_builtin(which, SpvBuiltInCullDistance);
 }
 
 bool link_wants_output(const raster_pipeline *pipeline, shale_stage writer, port output) {
-    shale_stage next = stage_after(pipeline, writer);
+    shale_stage next = pipeline_stage_after(pipeline, writer);
     const program_info *reader = pipeline->stages[next].info;
     if (output.kind == PORT_SYSTEM)
         return true;
@@ -177,7 +169,7 @@ static bool is_barycentric(port input) {
 }
 
 static bool is_varying(const raster_pipeline *pipeline, port input) {
-    return input.kind == PORT_LOCATION || is_traced_by_rasterizer(input) || is_barycentric(input) ||
+    return input.kind == PORT_LOCATION || is_read_by_rasterizer(input) || is_barycentric(input) ||
            (is_builtin(input, SpvBuiltInPrimitiveId) &&
             pipeline_has(pipeline, SHALE_STAGE_GEOMETRY));
 }
@@ -392,7 +384,7 @@ void link_pipeline(raster_pipeline *pipeline) {
             link_attributes(pipeline, linked);
         if (kind == SHALE_STAGE_FRAGMENT)
             continue;
-        shale_stage next = stage_after(pipeline, kind);
+        shale_stage next = pipeline_stage_after(pipeline, kind);
         linked->outputs = map_outputs(memory, linked->info,
                                       next == SHALE_STAGE_FRAGMENT
                                           ? vertex

@@ -82,6 +82,15 @@ static inline bool pipeline_has(const raster_pipeline *pipeline, unsigned which)
     return pipeline->stages[which].code != NULL;
 }
 
+// Gives SHALE_STAGE_FRAGMENT if the rasterizer is next.
+static inline shale_stage pipeline_stage_after(const raster_pipeline *pipeline,
+                                               shale_stage writer) {
+    shale_stage next = writer + 1;
+    while (next < SHALE_STAGE_FRAGMENT && !pipeline_has(pipeline, next))
+        next++;
+    return next;
+}
+
 static inline bool stage_uses(const stage *linked, fixed_port which) {
     return linked->ports[which] != NO_REGISTER;
 }

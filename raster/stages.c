@@ -8,10 +8,7 @@
 enum { LARGE_INSTANCE = 3 * BATCH_LANES };
 
 static bool is_last(const raster_pipeline *pipeline, shale_stage which) {
-    for (unsigned later = which + 1; later < SHALE_STAGE_FRAGMENT; later++)
-        if (pipeline_has(pipeline, later))
-            return false;
-    return true;
+    return pipeline_stage_after(pipeline, which) == SHALE_STAGE_FRAGMENT;
 }
 
 uint32_t stages_skipped_words(const raster_pipeline *pipeline, shale_stage which) {
@@ -26,12 +23,11 @@ void stages_pass_on(worker *self, shale_stage which, mesh *made) {
     const raster_pipeline *pipeline = self->draw->pipeline;
     if (!made->primitive_count)
         return;
-    if (is_last(pipeline, which))
-        clip_and_bin(self, made);
-    else if (which == SHALE_STAGE_VERTEX && pipeline_has(pipeline, SHALE_STAGE_TESS_CONTROL))
-        stages_tessellate(self, made);
-    else
-        stages_run_geometry(self, made);
+    switch (pipeline_stage_after(pipeline, which)) {
+    case SHALE_STAGE_TESS_CONTROL: stages_tessellate(self, made); break;
+    case SHALE_STAGE_GEOMETRY: stages_run_geometry(self, made); break;
+    default: clip_and_bin(self, made);
+    }
 }
 
 uint32_t stages_gather_inputs(worker *self, shale_stage reader, const mesh *input, uint32_t first,

@@ -99,8 +99,8 @@ static void fill_band(const tessellator *tool, const side *outer, const side *in
     }
 }
 
-// Sides run clockwise. A triangle's start at w = 1, u = 1 and v = 1, and a quad's at (0, 0), (1,
-// 0), (1, 1) and (0, 1). `inset` is the ring's distance in, as a place on an edge.
+// Sides run clockwise. A triangle's start at w = 1, u = 1 and v = 1. A quad's start at
+// (0, 0), (1, 0), (1, 1) and (0, 1). `inset` is the ring's distance in, as a place on an edge.
 static uint32_t add_ring_point(const tessellator *tool, uint32_t which, int32_t along,
                                int32_t inset) {
     if (tool->modes->input == SpvExecutionModeQuads) {
@@ -208,14 +208,15 @@ static void tessellate_isolines(const tessellator *tool, const float *levels) {
 
 void tessellate_patch(worker *self, const primitive_modes *modes,
                       const float levels[TESSELLATION_LEVELS], uint32_t patch, mesh *domain) {
-    static const struct {
+    static const struct domain_kind {
         uint32_t outer_levels;
         void (*run)(const tessellator *tool, const float *levels);
-    } triangle = {3, tessellate_triangle}, quad = {4, tessellate_quad},
-      isolines = {2, tessellate_isolines};
-    __typeof__(triangle) *kind = modes->input == SpvExecutionModeTriangles ? &triangle
-                                 : modes->input == SpvExecutionModeQuads   ? &quad
-                                                                           : &isolines;
+    } kinds[] = {
+        [SpvExecutionModeTriangles] = {3, tessellate_triangle},
+        [SpvExecutionModeQuads] = {4, tessellate_quad},
+        [SpvExecutionModeIsolines] = {2, tessellate_isolines},
+    };
+    const struct domain_kind *kind = &kinds[modes->input];
     for (uint32_t i = 0; i < kind->outer_levels; i++)
         if (!(levels[i] > 0))
             return;

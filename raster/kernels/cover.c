@@ -44,7 +44,7 @@ ALWAYS_INLINE void hand_on(tile *work, shading method, uint32_t slot, uint32_t b
         work->waiting[work->deferred_count] = (deferred){pixels, slot, block};
         work->deferred_count += pixels != 0;
     } else if (method != SHADE_NOTHING && pixels) {
-        KERNEL_NAME(raster_queue)(work, slot, block, pixels, NULL);
+        raster_queue(work, slot, block, pixels, NULL);
     }
 }
 
@@ -220,7 +220,7 @@ ALWAYS_INLINE void cover_plain_blocks(tile *work, depth_test test, depth_buffer 
 
 ALWAYS_INLINE void make_room(tile *work, uint32_t entries) {
     if (UNLIKELY(work->deferred_count + entries >= DEFERRED_CAPACITY))
-        KERNEL_NAME(raster_shade_deferred)(work);
+        raster_shade_deferred(work);
 }
 
 // A stamp to be covered has a byte each for its primitive's lane, and for its x and y.
@@ -276,26 +276,25 @@ ALWAYS_INLINE void cover_plain(tile *work, depth_test test, shading method, uint
 static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered) {
     const output_plan *plan = work->draw->plan;
     batch fragments;
-    KERNEL_NAME(raster_begin_block)(work, slot, block, &fragments);
+    raster_begin_block(work, slot, block, &fragments);
     lanes samples = {0};
     uint64_t pixels = 0;
     for (uint32_t s = 0; s < work->current->samples; s++) {
         uint64_t inside = covered[s];
         if (inside && work->draw->pipeline->layout.clip_count)
-            inside &= KERNEL_NAME(raster_unclipped)(work, &fragments, s);
-        uint64_t alive = inside && plan->tests_early
-                             ? KERNEL_NAME(raster_test)(work, &fragments, s, NULL, inside)
-                             : inside;
-        ACROSS_BATCH (v)
-            VU32(&samples)
-        [v] |= ((vu32)vector_mask(alive, v) & 1u << s) |
-               ((vu32)vector_mask(inside, v) & 1u << (COVERED_SHIFT + s));
+            inside &= raster_unclipped(work, &fragments, s);
+        uint64_t alive =
+            inside && plan->tests_early ? raster_test(work, &fragments, s, NULL, inside) : inside;
+        ACROSS_BATCH (v) {
+            VU32(&samples)[v] |= (vu32)vector_mask(alive, v) & 1u << s;
+            VU32(&samples)[v] |= (vu32)vector_mask(inside, v) & 1u << (COVERED_SHIFT + s);
+        }
         pixels |= alive;
     }
     if (work->current->samples == 1)
         hand_on(work, plan->method, slot, block, pixels);
     else if (pixels && plan->method != SHADE_NOTHING)
-        KERNEL_NAME(raster_queue)(work, slot, block, pixels, &samples);
+        raster_queue(work, slot, block, pixels, &samples);
 }
 
 static void cover_samples(tile *work, uint32_t lane) {
@@ -316,13 +315,13 @@ static void cover_samples(tile *work, uint32_t lane) {
         for (uint32_t s = 0; s < samples; s++)
             covered[s] = found[s].touched >> block & 1 ? found[s].pixels[block] : 0;
         if (UNLIKELY(work->draw->plan->is_traced))
-            KERNEL_NAME(raster_trace_block)
-        (work, work->drawn_slots + lane, block, covered, test_block);
-        else test_block(work, work->drawn_slots + lane, block, covered);
+            raster_trace_block(work, work->drawn_slots + lane, block, covered, test_block);
+        else
+            test_block(work, work->drawn_slots + lane, block, covered);
     }
 }
 
-void KERNEL_NAME(raster_cover)(tile *work, uint64_t primitives, uint64_t small) {
+void raster_cover(tile *work, uint64_t primitives, uint64_t small) {
     const output_plan *plan = work->draw->plan;
     depth_test test = {plan->plain_test, plan->plain_write,
                        work->draw->pipeline->state.depth.compare};

@@ -60,9 +60,9 @@ ALWAYS_INLINE void load_corners(const char *vertices, uint32_t stride, const pri
     }
 }
 
-uint32_t KERNEL_NAME(raster_cull)(const raster_pipeline *pipeline, const pass *current,
-                                  rectangle scissor, const char *vertices, primitive *triangles,
-                                  uint32_t count, kept_primitive *kept) {
+uint32_t raster_cull(const raster_pipeline *pipeline, const pass *current, rectangle scissor,
+                     const char *vertices, primitive *triangles, uint32_t count,
+                     kept_primitive *kept) {
     const shale_raster_state *state = &pipeline->state.raster;
     bool clockwise_front = state->front == SHALE_FRONT_CLOCKWISE;
     int32_t keeps_clockwise =

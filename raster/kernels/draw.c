@@ -4,15 +4,15 @@
 static void draw_slots(tile *work) {
     if (work->drawn_slots == work->slot_count)
         return;
-    uint64_t small, inside = KERNEL_NAME(raster_prepare)(work, &small);
-    KERNEL_NAME(raster_cover)(work, inside, small);
+    uint64_t small, inside = raster_prepare(work, &small);
+    raster_cover(work, inside, small);
     work->drawn_slots = work->slot_count;
 }
 
 // Afterwards nothing refers to any slot.
 static void finish_shading(tile *work) {
-    KERNEL_NAME(raster_shade_deferred)(work);
-    KERNEL_NAME(raster_empty_queues)(work);
+    raster_shade_deferred(work);
+    raster_empty_queues(work);
     work->slot_count = work->drawn_slots = 0;
     work->last_recipe.rows = NULL;
 }
@@ -106,9 +106,9 @@ static void draw_tile(worker *self, uint32_t index, const segment *segments, rec
 }
 
 const raster_kernels KERNEL_NAME(raster_kernels) = {
-    .shade_vertices = KERNEL_NAME(raster_shade_vertices),
-    .write_records = KERNEL_NAME(raster_write_records),
-    .project = KERNEL_NAME(raster_project),
-    .cull = KERNEL_NAME(raster_cull),
+    .shade_vertices = raster_shade_vertices,
+    .write_records = raster_write_records,
+    .project = raster_project,
+    .cull = raster_cull,
     .draw_tile = draw_tile,
 };

@@ -8,7 +8,6 @@
 // The weights of corners 1 and 2, by interpolation mode.
 typedef struct weights {
     lanes of[NO_PERSPECTIVE + 1][2];
-
 } weights;
 
 static const raster_pipeline *pipeline_of(const tile *work, const batch *fragments) {
@@ -32,11 +31,11 @@ static const lanes *at_sample(const tile *work, const batch *fragments, uint32_t
                               lanes moved[2]) {
     if (sample == ALL_SAMPLES || work->current->samples == 1)
         return fragments->at;
-    for (int axis = 0; axis < 2; axis++)
+    for (int axis = 0; axis < 2; axis++) {
+        int32_t offset = work->current->sample_offsets[sample][axis] - PIXEL_CENTER;
         for (int v = 0; v < BATCH_VECTORS; v++)
-            VI32(&moved[axis])
-    [v] = VI32(&fragments->at[axis])[v] +
-          (work->current->sample_offsets[sample][axis] - PIXEL_CENTER);
+            VI32(&moved[axis])[v] = VI32(&fragments->at[axis])[v] + offset;
+    }
     return moved;
 }
 
@@ -126,7 +125,6 @@ static void weigh(const raster_pipeline *pipeline, const batch *fragments, const
     bool linear = pipeline->layout.has_linear;
     if (pipeline->drawn == SHAPE_LINE)
         weigh_lines(fragments, at, found, q);
-
     else
         WITH_CONSTANT_SPREAD(sharing, fragments->sharing,
                              weigh_triangles(sharing, fragments->rows, at, linear, found, q))
@@ -142,8 +140,7 @@ ALWAYS_INLINE void depth_of_planes(spread sharing, const row_sources *rows, cons
     }
 }
 
-void KERNEL_NAME(raster_depth_at)(const tile *work, const batch *fragments, uint32_t sample,
-                                  lanes *depth) {
+void raster_depth_at(const tile *work, const batch *fragments, uint32_t sample, lanes *depth) {
     lanes moved[2];
     const lanes *at = at_sample(work, fragments, sample, moved);
     if (pipeline_of(work, fragments)->drawn != SHAPE_LINE) {
@@ -211,7 +208,7 @@ static void copy_row(const batch *fragments, int source, uint32_t place,
         })
 }
 
-uint64_t KERNEL_NAME(raster_unclipped)(const tile *work, const batch *fragments, uint32_t sample) {
+uint64_t raster_unclipped(const tile *work, const batch *fragments, uint32_t sample) {
     const raster_pipeline *pipeline = pipeline_of(work, fragments);
     lanes moved[2], distances[ROW_WORDS];
     weights found;
@@ -410,7 +407,7 @@ static void fill_rare_inputs(const tile *work, const batch *fragments, uint32_t 
     fill_sample_inputs(work, fragments, sample);
 }
 
-void KERNEL_NAME(raster_fill_inputs)(tile *work, const batch *fragments, uint32_t sample) {
+void raster_fill_inputs(tile *work, const batch *fragments, uint32_t sample) {
     lanes *const *ports = work->shader->ports;
     for (int axis = 0; axis < 2; axis++) {
         vf32 *to = VF32(ports[IN_FRAG_COORD + axis]);
@@ -423,7 +420,7 @@ void KERNEL_NAME(raster_fill_inputs)(tile *work, const batch *fragments, uint32_
             to[v] = vf32_from_i32(VI32(&fragments->at[axis])[v] + first) * (1.0f / SUBPIXELS);
     }
     if (ports[IN_FRAG_COORD + 2])
-        KERNEL_NAME(raster_depth_at)(work, fragments, sample, ports[IN_FRAG_COORD + 2]);
+        raster_depth_at(work, fragments, sample, ports[IN_FRAG_COORD + 2]);
     if (work->shaded->plan->suits_recipes && fragments->sharing == SPREAD_BATCH) {
         fill_by_recipe(work, fragments);
     } else {

@@ -77,15 +77,15 @@ ALWAYS_INLINE void apply_factor(shale_blend_factor factor, const blend_operands 
 }
 
 static void blend_channel(shale_blend_equation equation, const blend_operands *values, int channel,
-                          lanes *result) {
+                          vf32 *result) {
     vf32 source[BATCH_VECTORS], destination[BATCH_VECTORS];
     load_operand(values, SOURCE, channel, source);
     load_operand(values, DESTINATION, channel, destination);
     if (equation.op == SHALE_BLEND_MIN || equation.op == SHALE_BLEND_MAX) {
         ACROSS_BATCH (v)
-            VF32(result)
-        [v] = vf32_canonical(equation.op == SHALE_BLEND_MIN ? vf32_min(source[v], destination[v])
-                                                            : vf32_max(source[v], destination[v]));
+            result[v] = vf32_canonical(equation.op == SHALE_BLEND_MIN
+                                           ? vf32_min(source[v], destination[v])
+                                           : vf32_max(source[v], destination[v]));
         return;
     }
     apply_factor(equation.source, values, channel, source);
@@ -93,9 +93,8 @@ static void blend_channel(shale_blend_equation equation, const blend_operands *v
     int32_t negates_source = equation.op == SHALE_BLEND_REVERSE_SUBTRACT ? INT32_MIN : 0;
     int32_t negates_destination = equation.op == SHALE_BLEND_SUBTRACT ? INT32_MIN : 0;
     ACROSS_BATCH (v)
-        VF32(result)
-    [v] = vf32_canonical((vf32)((vi32)source[v] ^ negates_source) +
-                         (vf32)((vi32)destination[v] ^ negates_destination));
+        result[v] = vf32_canonical((vf32)((vi32)source[v] ^ negates_source) +
+                                   (vf32)((vi32)destination[v] ^ negates_destination));
 }
 
 // `one` is room for an alpha that replaces the shader's.
@@ -128,7 +127,8 @@ static void blend(const tile *work, const color_plan *plan,
     find_colors(work, plan, SECOND_SOURCE, &one, values.of[SECOND]);
     codec->decode(format, stored, channels);
     for (int c = 0; c < (int)format->channel_count; c++)
-        blend_channel(c == ALPHA_CHANNEL ? wanted->alpha : wanted->color, &values, c, &colors[c]);
+        blend_channel(c == ALPHA_CHANNEL ? wanted->alpha : wanted->color, &values, c,
+                      VF32(&colors[c]));
     codec->encode(format, values.of[DESTINATION], words);
 }
 
@@ -221,8 +221,7 @@ static void merge_target(const tile *work, const color_plan *plan, const batch *
                      alive);
 }
 
-void KERNEL_NAME(raster_merge)(tile *work, const batch *fragments, uint32_t sample,
-                               uint64_t alive) {
+void raster_merge(tile *work, const batch *fragments, uint32_t sample, uint64_t alive) {
     const output_plan *plan = work->shaded->plan;
     for (uint32_t i = 0; i < plan->color_count; i++)
         merge_target(work, &plan->colors[i], fragments, sample, alive);

@@ -5,17 +5,37 @@
 #include "raster/kernels.h"
 #include "raster/tile.h"
 
+// Each instruction set has its own copy of these.
+#define raster_shade_vertices KERNEL_NAME(raster_shade_vertices)
+#define raster_write_records KERNEL_NAME(raster_write_records)
+#define raster_project KERNEL_NAME(raster_project)
+#define raster_cull KERNEL_NAME(raster_cull)
+#define raster_prepare KERNEL_NAME(raster_prepare)
+#define raster_cover KERNEL_NAME(raster_cover)
+#define raster_queue KERNEL_NAME(raster_queue)
+#define raster_shade_deferred KERNEL_NAME(raster_shade_deferred)
+#define raster_empty_queues KERNEL_NAME(raster_empty_queues)
+#define raster_begin_block KERNEL_NAME(raster_begin_block)
+#define raster_shade KERNEL_NAME(raster_shade)
+#define raster_fill_inputs KERNEL_NAME(raster_fill_inputs)
+#define raster_depth_at KERNEL_NAME(raster_depth_at)
+#define raster_unclipped KERNEL_NAME(raster_unclipped)
+#define raster_test KERNEL_NAME(raster_test)
+#define raster_merge KERNEL_NAME(raster_merge)
+#define raster_trace_block KERNEL_NAME(raster_trace_block)
+#define raster_trace_fate KERNEL_NAME(raster_trace_fate)
+#define raster_trace_tests KERNEL_NAME(raster_trace_tests)
+#define raster_trace_merge KERNEL_NAME(raster_trace_merge)
+
 // vertices.c, cull.c and draw.c: the entries of raster_kernels.
-void KERNEL_NAME(raster_shade_vertices)(worker *self, const uint32_t *indices,
-                                        const uint32_t *instances, uint32_t instance,
-                                        uint32_t count, char *records);
-void KERNEL_NAME(raster_write_records)(const runner *shader, uint32_t first_word, uint32_t count,
-                                       char *records);
-bool KERNEL_NAME(raster_project)(const raster_pipeline *pipeline, const viewport *view,
-                                 char *vertices, uint32_t count, bool clipped);
-uint32_t KERNEL_NAME(raster_cull)(const raster_pipeline *pipeline, const pass *current,
-                                  rectangle scissor, const char *vertices, primitive *triangles,
-                                  uint32_t count, kept_primitive *kept);
+void raster_shade_vertices(worker *self, const uint32_t *indices, const uint32_t *instances,
+                           uint32_t instance, uint32_t count, char *records);
+void raster_write_records(const runner *shader, uint32_t first_word, uint32_t count, char *records);
+bool raster_project(const raster_pipeline *pipeline, const viewport *view, char *vertices,
+                    uint32_t count, bool clipped);
+uint32_t raster_cull(const raster_pipeline *pipeline, const pass *current, rectangle scissor,
+                     const char *vertices, primitive *triangles, uint32_t count,
+                     kept_primitive *kept);
 
 // A triangle whose box is at most this many stamps each way goes stamp by stamp.
 enum { SMALL_STAMPS = 4, MOST_STAMPS = SMALL_STAMPS * SMALL_STAMPS };
@@ -23,16 +43,15 @@ enum { SMALL_STAMPS = 4, MOST_STAMPS = SMALL_STAMPS * SMALL_STAMPS };
 // prepare.c: makes the planes and edges of the slots that are not yet drawn, which are at most 64.
 // Returns a bit for each that is in the scissor, and in `small` for each that has only a few
 // stamps.
-uint64_t KERNEL_NAME(raster_prepare)(tile *work, uint64_t *small);
+uint64_t raster_prepare(tile *work, uint64_t *small);
 
 // cover.c: finds the samples that those primitives cover, tests them early, and hands them on.
-void KERNEL_NAME(raster_cover)(tile *work, uint64_t primitives, uint64_t small);
+void raster_cover(tile *work, uint64_t primitives, uint64_t small);
 
 // queue.c. `samples` is as in a batch, or NULL without multisampling.
-void KERNEL_NAME(raster_queue)(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
-                               const lanes *samples);
-void KERNEL_NAME(raster_shade_deferred)(tile *work);
-void KERNEL_NAME(raster_empty_queues)(tile *work);
+void raster_queue(tile *work, uint32_t slot, uint32_t block, uint64_t pixels, const lanes *samples);
+void raster_shade_deferred(tile *work);
+void raster_empty_queues(tile *work);
 
 // How the lanes of a batch lie in the tile.
 typedef enum batch_form { FORM_BLOCK, FORM_QUADS, FORM_PIXELS } batch_form;
@@ -57,32 +76,31 @@ typedef struct batch {
 } batch;
 
 // shade.c. The first starts a batch, in which every lane is alive.
-void KERNEL_NAME(raster_begin_block)(const tile *work, uint32_t slot, uint32_t block, batch *made);
-void KERNEL_NAME(raster_shade)(tile *work, const batch *fragments);
+void raster_begin_block(const tile *work, uint32_t slot, uint32_t block, batch *made);
+void raster_shade(tile *work, const batch *fragments);
 
 // inputs.c. `sample` is the one that is shaded, or ALL_SAMPLES.
 enum { ALL_SAMPLES = SHALE_MAX_SAMPLES };
-void KERNEL_NAME(raster_fill_inputs)(tile *work, const batch *fragments, uint32_t sample);
-void KERNEL_NAME(raster_depth_at)(const tile *work, const batch *fragments, uint32_t sample,
-                                  lanes *depth);
-uint64_t KERNEL_NAME(raster_unclipped)(const tile *work, const batch *fragments, uint32_t sample);
+void raster_fill_inputs(tile *work, const batch *fragments, uint32_t sample);
+void raster_depth_at(const tile *work, const batch *fragments, uint32_t sample, lanes *depth);
+uint64_t raster_unclipped(const tile *work, const batch *fragments, uint32_t sample);
 
 // tests.c: the depth bounds, stencil and depth tests of one sample. Returns the lanes that pass.
 // `depth` may be NULL, for the interpolated one.
-uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t sample,
-                                  const lanes *depth, uint64_t alive);
+uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const lanes *depth,
+                     uint64_t alive);
 
 // merge.c: blends and writes the pixel shader's colours, in lanes that do not overlap if it blends.
-void KERNEL_NAME(raster_merge)(tile *work, const batch *fragments, uint32_t sample, uint64_t alive);
+void raster_merge(tile *work, const batch *fragments, uint32_t sample, uint64_t alive);
 
 // trace.c. The first draws a block, of which `covered` has the pixels for each sample. The others
 // are called while work->traced is set. `survivors` are the lanes that were tested, and then those
 // that are left after each of depth bounds, stencil and depth.
 typedef void block_drawer(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered);
-void KERNEL_NAME(raster_trace_block)(tile *work, uint32_t slot, uint32_t block,
-                                     const uint64_t *covered, block_drawer *draw_block);
-void KERNEL_NAME(raster_trace_fate)(const tile *work, const batch *fragments, uint64_t fated,
-                                    shale_fate fate, const lanes *depth);
-void KERNEL_NAME(raster_trace_tests)(const tile *work, const batch *fragments, uint32_t sample,
-                                     const lanes *depth, const uint64_t survivors[4]);
-void KERNEL_NAME(raster_trace_merge)(const tile *work, const batch *fragments, uint64_t alive);
+void raster_trace_block(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered,
+                        block_drawer *draw_block);
+void raster_trace_fate(const tile *work, const batch *fragments, uint64_t fated, shale_fate fate,
+                       const lanes *depth);
+void raster_trace_tests(const tile *work, const batch *fragments, uint32_t sample,
+                        const lanes *depth, const uint64_t survivors[4]);
+void raster_trace_merge(const tile *work, const batch *fragments, uint64_t alive);

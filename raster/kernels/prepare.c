@@ -121,8 +121,8 @@ ALWAYS_INLINE void store_edges(tile *work, const triangles *shapes, int v) {
             vi32 minus_dy = shapes->at[1][from] - (work->origin[1] * SUBPIXELS + offset[1]);
             wide value = cross(widened_whole(by_x), widened_whole(dx), widened_whole(by_y),
                                widened_whole(minus_dy));
-            VI32(&work->edges.samples[s].at_origin[from])
-            [v] = edge_in_pixels(difference(value, widened_whole(is_top_left + 1)));
+            value = difference(value, widened_whole(is_top_left + 1));
+            VI32(&work->edges.samples[s].at_origin[from])[v] = edge_in_pixels(value);
         }
     }
 }
@@ -226,7 +226,7 @@ static bool prepare_point_or_line(tile *work, uint32_t lane) {
     return is_inside;
 }
 
-uint64_t KERNEL_NAME(raster_prepare)(tile *work, uint64_t *small) {
+uint64_t raster_prepare(tile *work, uint64_t *small) {
     const raster_pipeline *pipeline = work->draw->pipeline;
     uint32_t count = work->slot_count - work->drawn_slots;
     uint64_t inside = 0;

@@ -80,7 +80,7 @@ ALWAYS_INLINE void shade_queue(tile *work, spot_queue *queue, batch_form form) {
     }
     place_lanes(&made, form);
     made.samples = has_samples ? work->quad_samples : NULL;
-    KERNEL_NAME(raster_shade)(work, &made);
+    raster_shade(work, &made);
     if (has_samples)
         work->quad_samples[0] = work->quad_samples[1];
     memcpy(spots, spots + size, size * sizeof *spots);
@@ -95,7 +95,7 @@ static void shade_pixels(tile *work) {
     shade_queue(work, &work->pixels, FORM_PIXELS);
 }
 
-void KERNEL_NAME(raster_empty_queues)(tile *work) {
+void raster_empty_queues(tile *work) {
     if (work->quads.count)
         shade_quads(work);
     if (work->pixels.count)
@@ -104,8 +104,8 @@ void KERNEL_NAME(raster_empty_queues)(tile *work) {
 
 static void shade_block(tile *work, uint32_t slot, uint32_t block) {
     batch made;
-    KERNEL_NAME(raster_begin_block)(work, slot, block, &made);
-    KERNEL_NAME(raster_shade)(work, &made);
+    raster_begin_block(work, slot, block, &made);
+    raster_shade(work, &made);
 }
 
 ALWAYS_INLINE void add_quads(tile *work, uint32_t slot, uint32_t block, uint64_t pixels) {
@@ -172,14 +172,14 @@ static void shade_in_waves(tile *work, uint32_t slot, uint32_t block, uint64_t p
 }
 
 static void begin_shading(tile *work, const draw *next) {
-    KERNEL_NAME(raster_empty_queues)(work);
+    raster_empty_queues(work);
     work->shaded = next;
     work->last_recipe.rows = NULL;
     work->shader = runner_for_draw(work->self, next, SHALE_STAGE_FRAGMENT);
 }
 
-void KERNEL_NAME(raster_queue)(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
-                               const lanes *samples) {
+void raster_queue(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
+                  const lanes *samples) {
     const output_plan *plan = work->draw->plan;
     spot_queue *queue = &work->quads;
     if (work->shaded != work->slot_draws[slot])
@@ -223,7 +223,7 @@ static deferred *remove_hidden(tile *work) {
     return kept;
 }
 
-void KERNEL_NAME(raster_shade_deferred)(tile *work) {
+void raster_shade_deferred(tile *work) {
     if (!work->deferred_count)
         return;
     const deferred *end = work->waiting + work->deferred_count;
@@ -243,6 +243,6 @@ void KERNEL_NAME(raster_shade_deferred)(tile *work) {
                 shade_quads(work);
         }
     }
-    KERNEL_NAME(raster_empty_queues)(work);
+    raster_empty_queues(work);
     work->deferred_count = 0;
 }

@@ -1,7 +1,7 @@
 // Takes a batch through the pixel shader, the late tests and the merge.
 #include "raster/kernels/rows.h"
 
-void KERNEL_NAME(raster_begin_block)(const tile *work, uint32_t slot, uint32_t block, batch *made) {
+void raster_begin_block(const tile *work, uint32_t slot, uint32_t block, batch *made) {
     made->form = FORM_BLOCK;
     made->sharing = SPREAD_BATCH;
     made->alive = UINT64_MAX;
@@ -66,12 +66,11 @@ static void finish_sample(tile *work, const batch *fragments, uint32_t sample, u
         uint64_t now = may_overlap ? before_overlap(fragments, alive) : alive;
         alive &= ~now;
         if (plan->tests_late)
-            now = KERNEL_NAME(raster_test)(work, fragments, sample,
-                                           work->shader->ports[OUT_FRAG_DEPTH], now);
+            now = raster_test(work, fragments, sample, work->shader->ports[OUT_FRAG_DEPTH], now);
         if (UNLIKELY(work->traced))
-            KERNEL_NAME(raster_trace_merge)(work, fragments, now);
+            raster_trace_merge(work, fragments, now);
         if (now)
-            KERNEL_NAME(raster_merge)(work, fragments, sample, now);
+            raster_merge(work, fragments, sample, now);
     }
 }
 
@@ -89,12 +88,11 @@ static void run_shader(tile *work, const batch *fragments, uint32_t shaded) {
         batch_from_bits(shader->ports[IN_HELPER], ~alive);
     if (UNLIKELY(shader->ports[IN_UNCOVERED]))
         batch_from_bits(shader->ports[IN_UNCOVERED], ~alive);
-    KERNEL_NAME(raster_fill_inputs)(work, fragments, shaded);
+    raster_fill_inputs(work, fragments, shaded);
     runner_run(work->self, shader);
     if (UNLIKELY(work->traced) && shader->ports[OUT_DISCARDED])
-        KERNEL_NAME(raster_trace_fate)
-    (work, fragments, alive & batch_mask_bits(shader->ports[OUT_DISCARDED]), SHALE_FATE_DISCARDED,
-     NULL);
+        raster_trace_fate(work, fragments, alive & batch_mask_bits(shader->ports[OUT_DISCARDED]),
+                          SHALE_FATE_DISCARDED, NULL);
     for (uint64_t left = samples; left;) {
         uint32_t sample = take_lowest(&left);
         if (samples != 1u << sample)
@@ -104,7 +102,7 @@ static void run_shader(tile *work, const batch *fragments, uint32_t shaded) {
     }
 }
 
-void KERNEL_NAME(raster_shade)(tile *work, const batch *fragments) {
+void raster_shade(tile *work, const batch *fragments) {
     if (!work->shaded->plan->per_sample)
         run_shader(work, fragments, ALL_SAMPLES);
     else

@@ -54,8 +54,8 @@ static void test_depth(tested *state, const tile *work, const lanes *depth, lane
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vf32 incoming = VF32(depth)[v], stored = VF32(state->stored)[v];
         incoming = (vf32)((vi32)incoming & ~vf32_is_nan(incoming));
-        VF32(codes)
-        [v] = incoming = clamped(incoming, work->view->depth_low, work->view->depth_high);
+        incoming = clamped(incoming, work->view->depth_low, work->view->depth_high);
+        VF32(codes)[v] = incoming;
         if (channel.type == SHALE_CHANNEL_UNORM) {
             VU32(codes)[v] = unorm_from_depth(incoming, channel.bits);
             incoming = vf32_from_i32(VI32(codes)[v]);
@@ -88,8 +88,8 @@ static void update_stencil(tested *state, const shale_stencil_state *stencil,
     state->alive &= passed;
 }
 
-uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t sample,
-                                  const lanes *depth, uint64_t alive) {
+uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const lanes *depth,
+                     uint64_t alive) {
     const output_plan *plan = work->draw->plan;
     const shale_graphics_state *wanted = &work->draw->pipeline->state;
     tested state;
@@ -103,7 +103,7 @@ uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t s
         test_bounds(&state, &wanted->depth);
     if (plan->tests_depth) {
         if (!depth)
-            KERNEL_NAME(raster_depth_at)(work, fragments, sample, &codes);
+            raster_depth_at(work, fragments, sample, &codes);
         test_depth(&state, work, depth ? depth : &codes, &codes);
     }
     uint64_t in_bounds = state.alive;
@@ -111,9 +111,9 @@ uint64_t KERNEL_NAME(raster_test)(tile *work, const batch *fragments, uint32_t s
         update_stencil(&state, &wanted->stencil, fragments,
                        plan->exports_stencil ? work->shader->ports[OUT_STENCIL_REFERENCE] : NULL);
     if (UNLIKELY(work->traced))
-        KERNEL_NAME(raster_trace_tests)
-    (work, fragments, sample, depth,
-     (uint64_t[]){alive, in_bounds, state.alive, state.alive & state.depth_passes});
+        raster_trace_tests(
+            work, fragments, sample, depth,
+            (uint64_t[]){alive, in_bounds, state.alive, state.alive & state.depth_passes});
     state.alive &= state.depth_passes;
     if (plan->writes_depth)
         texels_write(&state.texels, 0, &codes,

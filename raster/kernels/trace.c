@@ -57,13 +57,13 @@ static int lane_in_block(const tile *work, uint32_t block) {
 static bool is_unclipped(const tile *work, uint32_t slot, uint32_t block, uint32_t sample,
                          int lane) {
     batch fragments;
-    KERNEL_NAME(raster_begin_block)(work, slot, block, &fragments);
+    raster_begin_block(work, slot, block, &fragments);
     return !work->draw->pipeline->layout.clip_count ||
-           KERNEL_NAME(raster_unclipped)(work, &fragments, sample) >> lane & 1;
+           raster_unclipped(work, &fragments, sample) >> lane & 1;
 }
 
-void KERNEL_NAME(raster_trace_block)(tile *work, uint32_t slot, uint32_t block,
-                                     const uint64_t *covered, block_drawer *draw_block) {
+void raster_trace_block(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered,
+                        block_drawer *draw_block) {
     bool is_near = (focus_at(work, 0) & -BLOCK_SIDE) == block_corner(block, 0) &&
                    (focus_at(work, 1) & -BLOCK_SIDE) == block_corner(block, 1);
     int lane = is_near ? lane_in_block(work, block) : -1;
@@ -75,7 +75,7 @@ void KERNEL_NAME(raster_trace_block)(tile *work, uint32_t slot, uint32_t block,
         draw_block(work, slot, block, covered);
         return;
     }
-    KERNEL_NAME(raster_empty_queues)(work);
+    raster_empty_queues(work);
     shale_trace *traced =
         debug_open_fragment(work->draw->desc.debug, work->slot_ids[slot] & ~FACES_BACK);
     if (!traced)
@@ -84,7 +84,7 @@ void KERNEL_NAME(raster_trace_block)(tile *work, uint32_t slot, uint32_t block,
     traced->fate = SHALE_FATE_MASKED;
     read_texels(work, block, lane, sample, &traced->before);
     draw_block(work, slot, block, covered);
-    KERNEL_NAME(raster_empty_queues)(work);
+    raster_empty_queues(work);
     read_texels(work, block, lane, sample, &traced->after);
     // Without a pixel shader or tests, nothing has had a say.
     if (work->draw->plan->method == SHADE_NOTHING && traced->fate == SHALE_FATE_MASKED)
@@ -93,8 +93,8 @@ void KERNEL_NAME(raster_trace_block)(tile *work, uint32_t slot, uint32_t block,
     debug_close_fragment(work->draw->desc.debug);
 }
 
-void KERNEL_NAME(raster_trace_fate)(const tile *work, const batch *fragments, uint64_t fated,
-                                    shale_fate fate, const lanes *depth) {
+void raster_trace_fate(const tile *work, const batch *fragments, uint64_t fated, shale_fate fate,
+                       const lanes *depth) {
     while (fated) {
         uint32_t lane = take_lowest(&fated);
         if (fragments->at[0].i32[lane] != focus_at(work, 0) * SUBPIXELS ||
@@ -109,25 +109,24 @@ void KERNEL_NAME(raster_trace_fate)(const tile *work, const batch *fragments, ui
     }
 }
 
-void KERNEL_NAME(raster_trace_tests)(const tile *work, const batch *fragments, uint32_t sample,
-                                     const lanes *depth, const uint64_t survivors[4]) {
+void raster_trace_tests(const tile *work, const batch *fragments, uint32_t sample,
+                        const lanes *depth, const uint64_t survivors[4]) {
     lanes interpolated;
     if (!depth && work->draw->plan->tests_depth) {
-        KERNEL_NAME(raster_depth_at)(work, fragments, sample, &interpolated);
+        raster_depth_at(work, fragments, sample, &interpolated);
         depth = &interpolated;
     }
-    KERNEL_NAME(raster_trace_fate)(work, fragments, survivors[0], SHALE_FATE_MASKED, depth);
+    raster_trace_fate(work, fragments, survivors[0], SHALE_FATE_MASKED, depth);
     for (int test = 0; test < 3; test++)
-        KERNEL_NAME(raster_trace_fate)
-    (work, fragments, survivors[test] & ~survivors[test + 1], SHALE_FATE_FAILED_DEPTH_BOUNDS + test,
-     depth);
+        raster_trace_fate(work, fragments, survivors[test] & ~survivors[test + 1],
+                          SHALE_FATE_FAILED_DEPTH_BOUNDS + test, depth);
 }
 
-void KERNEL_NAME(raster_trace_merge)(const tile *work, const batch *fragments, uint64_t alive) {
+void raster_trace_merge(const tile *work, const batch *fragments, uint64_t alive) {
     const output_plan *plan = work->shaded->plan;
     shale_fate fate = plan->color_count ? SHALE_FATE_WRITTEN : SHALE_FATE_PASSED;
     for (uint32_t i = 0; i < plan->color_count; i++)
         if (work->shaded->pipeline->state.blend.targets[plan->colors[i].target].enable)
             fate = SHALE_FATE_BLENDED;
-    KERNEL_NAME(raster_trace_fate)(work, fragments, alive, fate, NULL);
+    raster_trace_fate(work, fragments, alive, fate, NULL);
 }

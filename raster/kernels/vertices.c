@@ -118,8 +118,8 @@ static void set_draw_inputs(const runner *shader, const raster_draw_desc *desc) 
             batch_fill(shader->ports[inputs[i].port], inputs[i].value);
 }
 
-void KERNEL_NAME(raster_write_records)(const runner *shader, uint32_t first_word, uint32_t count,
-                                       char *records) {
+void raster_write_records(const runner *shader, uint32_t first_word, uint32_t count,
+                          char *records) {
     word_map outputs = shader->linked->outputs;
     size_t stride = 4 * (size_t)outputs.count;
     for (uint32_t word = first_word; word < outputs.count; word += ROW_WORDS) {
@@ -142,9 +142,8 @@ void KERNEL_NAME(raster_write_records)(const runner *shader, uint32_t first_word
     }
 }
 
-void KERNEL_NAME(raster_shade_vertices)(worker *self, const uint32_t *indices,
-                                        const uint32_t *instances, uint32_t instance,
-                                        uint32_t count, char *records) {
+void raster_shade_vertices(worker *self, const uint32_t *indices, const uint32_t *instances,
+                           uint32_t instance, uint32_t count, char *records) {
     const raster_pipeline *pipeline = self->draw->pipeline;
     const raster_draw_desc *desc = &self->draw->desc;
     bool is_scalar = !instances && pipeline_has(pipeline, STAGE_ONE_INSTANCE);
@@ -169,8 +168,8 @@ void KERNEL_NAME(raster_shade_vertices)(worker *self, const uint32_t *indices,
             memcpy(shader->ports[IN_INSTANCE_INDEX], vertices.instances, sizeof(lanes));
         fetch_attributes(shader, desc, vertices);
         runner_run(self, shader);
-        KERNEL_NAME(raster_write_records)
-        (shader, skipped, taken, records + (size_t)first * 4 * shader->linked->outputs.count);
+        raster_write_records(shader, skipped, taken,
+                             records + (size_t)first * 4 * shader->linked->outputs.count);
     }
 }
 
@@ -194,8 +193,8 @@ ALWAYS_INLINE vi32 is_inside(const viewport *view, bool clips_depth,
     return inside;
 }
 
-bool KERNEL_NAME(raster_project)(const raster_pipeline *pipeline, const viewport *view,
-                                 char *vertices, uint32_t count, bool clipped) {
+bool raster_project(const raster_pipeline *pipeline, const viewport *view, char *vertices,
+                    uint32_t count, bool clipped) {
     const viewport local = *view;
     uint32_t stride = pipeline->layout.bytes, outside = 0;
     bool clips_depth = !pipeline->state.raster.depth_clamp;
