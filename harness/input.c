@@ -98,3 +98,7 @@ file_contents input_as_text(arena *memory, const char *path, file_contents file)
 file_contents input_read_text(arena *memory, place named_at, const char *path) {
     return input_as_text(memory, path, input_read(memory, named_at, path));
 }
+
+const char *input_no_break_space_hint(const char *text) {
+    return strstr(text, "\xC2\xA0") ? "; the text has a no-break space, which is not a space" : "";
+}

@@ -7,11 +7,12 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <yaml.h>
 
-static const char NO_BREAK_SPACE[] = "\xC2\xA0";
+static const double LARGEST_EXACT_WHOLE = 0x1p53;
 
 typedef struct builder {
     arena *memory;
@@ -48,14 +49,14 @@ static _Noreturn void fail_to_parse(builder *reader) {
     if (parser->error == YAML_READER_ERROR)
         fail_at(reader->memory, place_of(reader, mark_at(reader, parser->problem_offset)),
                 "%s; save the file as UTF-8 text", parser->problem);
-    const char *hint = "";
-    if (memmem(reader->source.bytes, reader->source.size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
-        hint = "; the file has a no-break space, which YAML does not take for a space";
+    const char *hint = input_no_break_space_hint(reader->source.bytes);
     if (parser->buffer.pointer && *parser->buffer.pointer == '\t')
         hint = "; indent with spaces, not tabs";
-    fail_at(reader->memory, place_of(reader, parser->problem_mark), "not valid YAML: %s%s%s%s",
-            parser->problem, parser->context ? " " : "", parser->context ? parser->context : "",
-            hint);
+    if (parser->buffer.pointer && *parser->buffer.pointer == '`')
+        hint = "; take out Markdown's ``` lines";
+    fail_at(reader->memory, place_of(reader, parser->problem_mark), "not valid %s: %s%s%s%s",
+            reader->flags & TREE_JSON ? "JSON" : "YAML", parser->problem,
+            parser->context ? " " : "", parser->context ? parser->context : "", hint);
 }
 
 static yaml_event_type_t advance(builder *reader) {
@@ -321,8 +322,14 @@ int64_t tree_integer(arena *memory, const tree *node, int64_t least, int64_t mos
     char *end;
     errno = 0;
     int64_t value = strtoll(text, &end, strpbrk(text, "xX") ? 16 : 10);
-    if (*end)
-        fail_expecting(memory, node, "a whole number");
+    // JSON's writers may spell a whole number as 2.0 or 1e3.
+    if (*end) {
+        double number = strtod(text, &end);
+        if (*end || number != trunc(number) || fabs(number) > LARGEST_EXACT_WHOLE)
+            fail_expecting(memory, node, "a whole number");
+        value = (int64_t)number;
+        errno = 0;
+    }
     if (errno || value < least || value > most)
         fail_at(memory, node->where, "%s is outside the limits, %" PRId64 " to %" PRId64, text,
                 least, most);

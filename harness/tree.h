@@ -27,6 +27,7 @@ typedef struct tree_pair {
 enum {
     TREE_SKIP_EMPTY_ENTRIES = 1, // read [1,, 2] as [1, 2]
     TREE_NO_LINES = 2,           // the user never saw the text, so every place is `origin`
+    TREE_JSON = 4,               // messages call the text that
 };
 
 const tree *tree_load(arena *memory, const char *path, unsigned flags);
@@ -57,7 +58,8 @@ const tree *tree_one_or_list(arena *memory, const tree *node);
 const char *tree_text(arena *memory, const tree *node);
 bool tree_bool(arena *memory, const tree *node);
 double tree_number(arena *memory, const tree *node);
-int64_t tree_integer(arena *memory, const tree *node, int64_t least, int64_t most); // or 0x hex
+int64_t tree_integer(arena *memory, const tree *node, int64_t least,
+                     int64_t most); // or 0xFF, or 2.0
 
 // These read the value of an optional key of a map.
 bool tree_bool_or(arena *memory, const tree *node, const char *key, bool otherwise);

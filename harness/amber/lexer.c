@@ -106,7 +106,7 @@ const char *lexer_word(amber_lexer *lexer, const char *wanted) {
 static _Noreturn void fail_on_word(amber_lexer *lexer, const char *word, const char *hint) {
     if (names_find(NAMES_OF(unsupported_words), word) >= 0)
         unsupported_at(lexer->memory, lexer->where, "Amber's %s is not supported", word);
-    SYNTAX_ERROR(lexer, "unexpected '%.60s'%s", word, hint);
+    SYNTAX_ERROR(lexer, "unexpected '%.60s'%s%s", word, input_no_break_space_hint(word), hint);
 }
 
 void lexer_end_statement(amber_lexer *lexer) {

@@ -503,7 +503,7 @@ mesh gltf_load(arena *memory, arena *scratch, place named_at, const char *path) 
         json = input_as_text(scratch, path, json);
     }
     blank_surrogates(json);
-    reader.root = tree_parse(scratch, (place){path}, json.bytes, json.size, 0);
+    reader.root = tree_parse(scratch, (place){path}, json.bytes, json.size, TREE_JSON);
     check_requirements(&reader);
 
     const tree *chosen = tree_find(reader.root, "scene");

@@ -61,9 +61,10 @@ static bool next_word(obj_reader *reader) {
 }
 
 static _Noreturn void fail_at_word(const obj_reader *reader, const char *wanted) {
-    int length = (int)MIN(strcspn(reader->at, " \t\n"), 40);
-    fail_at(reader->scratch, reader->where, "expected %s, but found '%.*s'", wanted, length,
-            reader->at);
+    const char *word =
+        arena_text(reader->scratch, reader->at, MIN(strcspn(reader->at, " \t\n"), 40));
+    fail_at(reader->scratch, reader->where, "expected %s, but found '%s'%s", wanted, word,
+            input_no_break_space_hint(word));
 }
 
 // A short plain decimal is one exact division: what strtod gives, in a tenth of the time.
@@ -182,9 +183,16 @@ static void read_statement(obj_reader *reader) {
         read_face(reader);
         return;
     }
-    for (int list = 0; list < LIST_COUNT; list++)
-        if (take_keyword(reader, lists[list].keyword))
+    for (int list = 0; list < LIST_COUNT; list++) {
+        if (take_keyword(reader, lists[list].keyword)) {
             read_entry(reader, list);
+            return;
+        }
+    }
+    // Other statements are passed over, but a garbled `v` would shift every later index.
+    for (const char *at = reader->at; !ends_word(*at); at++)
+        if (!isascii((uint8_t)*at))
+            fail_at_word(reader, "a keyword");
 }
 
 // Returns NULL if no vertex has an index into the list.

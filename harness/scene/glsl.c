@@ -132,7 +132,7 @@ static void check_encoding(arena *scratch, const char *path) {
 }
 
 static _Noreturn void fail_to_compile(arena *memory, arena *scratch, scene_shader *shader,
-                                      const process_result *result) {
+                                      const char *source, const process_result *result) {
     if (!strstr(shader->warnings, ": error: "))
         fail_at(memory, (place){shader->path}, "glslangValidator failed: %s%s",
                 result->output.bytes, result->errors.bytes);
@@ -141,6 +141,11 @@ static _Noreturn void fail_to_compile(arena *memory, arena *scratch, scene_shade
         PUSH(memory, shader->files, included);
         check_encoding(scratch, included);
     }
+    const char *hint =
+        strstr(shader->warnings, "unexpected token") ? input_no_break_space_hint(source) : "";
+    if (hint[0])
+        fail(memory->on_failure, SHALE_INVALID, "%.*s%s", (int)strcspn(shader->warnings, "\n"),
+             shader->warnings, hint);
     fail_with_diagnostics(memory, SHALE_INVALID, shader->warnings);
 }
 
@@ -158,11 +163,11 @@ file_contents glsl_compile(arena *memory, arena *scratch, scene_shader *shader) 
             PUSH(scratch, words, *word);
     PUSH(scratch, words, NULL);
 
-    process_result result =
-        run_glslang(scratch, shader, words.items, complete_source(scratch, shader));
+    text_buffer source = complete_source(scratch, shader);
+    process_result result = run_glslang(scratch, shader, words.items, source);
     shader->warnings = respell_messages(memory, shader, result.output.bytes);
     if (!result.succeeded)
-        fail_to_compile(memory, scratch, shader, &result);
+        fail_to_compile(memory, scratch, shader, source.items, &result);
     shader->tool = glslang_version(memory, scratch, shader);
     return result.errors;
 }

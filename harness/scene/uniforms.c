@@ -252,6 +252,14 @@ static void complain_unsupplied(const filler *self, const shale_member *member, 
             stage_key(self->shader->stage), name, advice);
 }
 
+static void refuse_misspelt_built_in(arena *memory, const tree *value) {
+    const char *near =
+        value->kind == TREE_TEXT ? names_nearest(NAMES_OF(built_ins), value->text) : NULL;
+    if (near)
+        fail_at(memory, value->where, "there is no built-in uniform '%s'; did you mean '%s'?",
+                value->text, near);
+}
+
 static void fill_member(const filler *self, const shale_member *member, char *bytes) {
     scene *owner = self->owner;
     uniform_slot slot = {bytes, member, .by_columns = self->shader->language == LANGUAGE_GLSL};
@@ -262,6 +270,7 @@ static void fill_member(const filler *self, const shale_member *member, char *by
     if (value) {
         if (value->kind == TREE_TEXT && fill_from_built_in(self, slot, value->text, value->where))
             return;
+        refuse_misspelt_built_in(owner->memory, value);
         write_value(owner->memory, bytes, member, value, member->name);
         if (is_shared && member->used)
             add_knob(owner, slot, false);

@@ -6,8 +6,10 @@ import zlib
 
 from workspace import ROOT, Workspace, pixel_shader
 
-# A sanitizer reserves far more address space than this.
-CAP = "" if os.environ.get("SHALE_SANITIZED") else "prlimit --as=4000000000"
+# A sanitizer reserves far more address space than the cap, and would take minutes over the usual loop limit.
+IS_SANITIZED = bool(os.environ.get("SHALE_SANITIZED"))
+CAP = "" if IS_SANITIZED else "prlimit --as=4000000000"
+LOOP_FLAG, LOOP_LIMIT = ("--max-loops 1000", 1000) if IS_SANITIZED else ("", 100000000)
 RENDER = "render a.hlsl --size 8x8 -o out.png"
 RENDER_SCENE = "render a.yaml -o out.png"
 DRAW = "float4 main(uint id : SV_VertexID) : SV_Position { return id; }"
@@ -78,12 +80,20 @@ CASES: dict[str, tuple[Files, str, str, str]] = {
     "memory of an invocation": ({"a.hlsl": in_main(
         "float sum = 0;" + "{ float a[60000]; a[p.x] = 1; sum += a[p.y]; }" * 5 + "return sum;")},
         RENDER, "limit of 1048576 bytes", "1 MiB"),
+    "words in use": ({"a.yaml": "buffers: {all: {bytes: 4}}\npasses: [{compute: a.hlsl, groups: 1}]", "a.hlsl": """
+        struct Large { float4 values[15000]; };
+        RWStructuredBuffer<Large> all;
+        [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex)
+        {
+            Large a = all[i], b = all[i + 1], c = all[i + 2], d = all[i + 3], e = all[i + 4];
+            all[0] = e; all[1] = d; all[2] = c; all[3] = b; all[4] = a;
+        }"""}, RENDER_SCENE, "limit of 262144 32-bit words in use", "262,144"),
     "workgroup memory": ({"a.hlsl": "groupshared float a[60000], b[60000]; RWTexture2D<float4> output;\n"
                                     "[numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex) { output[0] = a[i] + b[i]; }",
                           "a.yaml": "passes: [{compute: a.hlsl, groups: 1}]"},
                          RENDER_SCENE, "limit of 262144 bytes", "256 KiB"),
     "loop count": ({"a.hlsl": in_main("while (p.x > 0) p.x += p.y; return p;")},
-                   "render a.hlsl --size 1x1 -o out.png", "100000000", "100 million"),
+                   f"render a.hlsl --size 1x1 -o out.png {LOOP_FLAG}", f"after {LOOP_LIMIT} turns, the limit", "100 million"),
     "image side": ({"a.yaml": "size: [16385, 1]\npasses: [{clear: [0, 0, 0, 1]}]"}, RENDER_SCENE, "16384", "16,384"),
     "output bytes": ({"a.yaml": "size: [16384, 16384]\nimages: {output: {format: rgba32f}}\npasses: [{clear: [0, 0, 0, 1]}]"},
                      RENDER_SCENE, "limit, 2 GiB", "2 GiB"),

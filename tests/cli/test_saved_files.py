@@ -206,6 +206,17 @@ class Texts(Workspace):
                     message = self.shale(readers.get(name, f"render {name} -o out.png"), 2)
                     self.assertRegex(message, f"{PurePath(name).name}.*UTF-16 or not text: save it as UTF-8")
 
+    def test_a_no_break_space_is_named(self) -> None:
+        for name, spaced, command in [
+            ("scene.yaml", "size: ", "render scene.yaml -o out.png"),
+            ("lib/square.obj", "\nv ", "render lib/square.obj -o out.png"),
+            ("toy.glsl", "void ", "render toy.glsl -o out.png"),
+            ("script.amber", "BUFFER ", "test script.amber"),
+        ]:
+            self.save_all()
+            self.change(name, lambda text: text.decode().replace(spaced, f"{spaced[:-1]}\xa0", 1).encode())
+            self.assertRegex(self.shale(command, 2), rf"{name}:\d+.*no-break space")
+
     def test_latin_1_in_a_value_is_named(self) -> None:
         self.write("a.yaml", 'passes:\n  - name: "# caf\xe9 noir"\n'.encode("latin-1"))
         self.assertRegex(self.shale("render a.yaml -o out.png", 2), r"^a.yaml:2:\d+: error: .*save the file as UTF-8")

@@ -251,6 +251,7 @@ class Errors(Workspace):
             (f"{tint}\nuniforms: {{tnt: 1}}", "is 'tnt' on line 2 meant?"),
             (f"{tint}\nuniforms: {{tint: [1, 0, 0]}}", "2:18: error: the shader's 'tint' takes 4 values here, not 3"),
             (f"{tint}\nuniforms: {{tint: [1, 0, 0, red]}}", "2:28: error: expected a number, but found 'red'"),
+            (f"{tint}\nuniforms: {{tint: Mouse}}", "2:18: error: there is no built-in uniform 'Mouse'; did you mean 'mouse'?"),
             ("passes: []", "1:9: error: a scene needs at least one pass"),
             ("passes: [{pixel: none.hlsl}]", "1:18: error: cannot read none.hlsl"),
             ("passes: [{pixel: one.hlsl:nope}]", "scene.yaml:1:18: error: one.hlsl: entry point 'nope'"),

@@ -48,6 +48,9 @@ HARNESS_TEST(tree, faults_name_their_place) {
         {"colour: 1", "expected size or passes"},
         {"passes: 1", "the key 'size' is missing"},
         {"size: 1.5", "a.yaml:1:7: error: expected a whole number, but found '1.5'"},
+        {"size: inf", "expected a whole number"},
+        {"size: nan", "expected a whole number"},
+        {"```yaml\nsize: 1", "take out Markdown's"},
         {"size: [1]", "but found a list"},
         {"size:", "but found nothing"},
         {"size: 101", "outside the limits, 1 to 100"},
@@ -89,6 +92,8 @@ HARNESS_TEST(numbers, take_the_bits_of_their_type) {
         {"-2", {SHALE_SCALAR_INT, 16}, 0xFFFE},
         {"010", {SHALE_SCALAR_UINT, 32}, 10},
         {"0xFFFFFFFF", {SHALE_SCALAR_UINT, 32}, UINT32_MAX},
+        {"2.0", {SHALE_SCALAR_UINT, 32}, 2},
+        {"-1e3", {SHALE_SCALAR_INT, 16}, 0xFC18},
         {"True", {SHALE_SCALAR_UINT, 32}, 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
