@@ -40,7 +40,7 @@ static void report_unassigned(emitter *out) {
 
 static spv_words emit_once(unit *job, const ast_program *program, origin_state *origins) {
     arena *memory = job->memory;
-    emitter out = {job, memory, &job->options, program, origins, {memory}};
+    emitter out = {job, memory, &job->options, program, origins, {memory, job->paths.items[0]}};
     out.specializes = origins->wants_specializing;
     out.globals = NEW_ARRAY(memory, lvalue, program->globals.count);
     out.initializers = NEW_ARRAY(memory, uint32_t, program->globals.count);

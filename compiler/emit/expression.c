@@ -65,21 +65,34 @@ rvalue emit_negation(emitter *out, token_kind operation, rvalue operand) {
     return OP(out, opcode, operand.type, operand.id);
 }
 
+// The upper left of a matrix.
+static void store_corner(emitter *out, const lvalue *whole, rvalue corner) {
+    for (uint32_t row = 0; row < corner.type->rows; row++) {
+        rvalue line = rvalue_part(out, corner, row);
+        uint8_t components[MAX_COMPONENTS];
+        for (uint32_t column = 0; column < MAX_COMPONENTS; column++)
+            components[column] = (uint8_t)(row * MAX_COMPONENTS + column);
+        lvalue part = lvalue_swizzle(out, *whole, components, line.type);
+        lvalue_store(out, &part, line);
+    }
+}
+
 // As in DXC, the right side is evaluated first.
 static rvalue emit_assignment(emitter *out, const ast_expr *node, lvalue *target) {
     rvalue source = emit_expression(out, node->operands[1]), before = source;
-    *target = emit_place(out, node->operands[0]);
-    stage_note_assigned(out, node->operands[0],
-                        node->operation == TOKEN_ASSIGN ? stage_inputs_in(out, node->operands[1])
-                                                        : NULL);
+    bool is_corner = node->operands[0]->kind == EXPR_CONVERT;
+    const ast_expr *written = is_corner ? node->operands[0]->operands[0] : node->operands[0];
+    bool is_copy = node->operation == TOKEN_ASSIGN && !is_corner;
+    *target = emit_place(out, written);
+    stage_note_assigned(out, written, is_copy ? stage_inputs_in(out, node->operands[1]) : NULL);
     emit_line(out, node->at);
     if (node->operation != TOKEN_ASSIGN) {
-        before = lvalue_load(out, target);
+        before = rvalue_convert(out, lvalue_load(out, target), node->type);
         source =
             emit_binary(out, node->operation, rvalue_convert(out, before, source.type), source);
         source = rvalue_convert(out, source, node->type);
     }
-    lvalue_store(out, target, source);
+    (is_corner ? store_corner : lvalue_store)(out, target, source);
     return node->is_postfix ? before : target->bit_field ? lvalue_load(out, target) : source;
 }
 

@@ -19,8 +19,8 @@ void spv_append(spv_module *module, spv_words *to, spv_span words) {
 static void start(spv_module *module, spv_words *to, SpvOp opcode, size_t operand_count) {
     if (operand_count >= MAX_INSTRUCTION_WORDS)
         fail(module->memory->on_failure, SHALE_INVALID,
-             "an array or a string is over SPIR-V's limit of %d words in one instruction",
-             MAX_INSTRUCTION_WORDS);
+             "%s: a name, string or list is over SPIR-V's limit of %d words in one instruction",
+             module->path, MAX_INSTRUCTION_WORDS);
     PUSH(module->memory, *to, (uint32_t)(operand_count + 1) << WORD_COUNT_SHIFT | opcode);
 }
 

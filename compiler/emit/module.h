@@ -43,6 +43,7 @@ typedef struct spv_result {
 
 typedef struct spv_module {
     arena *memory;
+    const char *path; // of the source, for a message
     spv_words sections[SECTION_COUNT], scratch;
     ARRAY(spv_result) results; // by id
     map unique;

@@ -207,10 +207,19 @@ bool check_writable(parser *front, const ast_expr *target) {
     return false;
 }
 
+// As in "(float3x3)m = rotation".
+static bool is_matrix_corner(const ast_expr *node) {
+    const ast_expr *whole = node->kind == EXPR_CONVERT ? node->operands[0] : NULL;
+    return whole && type_has_rows(whole->type) && type_has_rows(node->type) &&
+           whole->type->scalar == node->type->scalar;
+}
+
 // In a compound assignment the source has the operation's type, and emit/ converts the target.
 ast_expr *check_assignment(parser *front, token_kind operation, ast_expr *target, ast_expr *source,
                            location at) {
-    if (check_has_failed(source) || !check_writable(front, target))
+    bool is_corner = is_matrix_corner(target);
+    if (check_has_failed(source) ||
+        !check_writable(front, is_corner ? target->operands[0] : target))
         return check_failed(front);
     if (operation == TOKEN_ASSIGN) {
         source = check_convert(front, source, target->type);
@@ -227,6 +236,6 @@ ast_expr *check_assignment(parser *front, token_kind operation, ast_expr *target
         return source;
     ast_expr *node = CHECK_NODE(front, EXPR_ASSIGN, target->type, at, target, source);
     node->operation = operation;
-    node->is_place = node->is_writable = true;
+    node->is_place = node->is_writable = !is_corner;
     return node;
 }

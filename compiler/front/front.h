@@ -35,9 +35,9 @@ typedef struct name_symbol {
     struct name_symbol *next_overload;
     ast_variable *variable, *buffer; // `buffer` is the cbuffer that holds the variable
     ast_expr *constant;
-    const hlsl_type *type;
-    uint32_t modifiers; // of a typedef
-    bool is_leaked;     // from a for loop
+    const hlsl_type *type, *hidden; // the second is for "struct S", where S now means this symbol
+    uint32_t modifiers;             // of a typedef
+    bool is_leaked;                 // from a for loop
     ast_function *function;
     template_info *generic;
     const resource_shape *shape;

@@ -127,6 +127,8 @@ const hlsl_type *parse_struct(parser *front) {
         const name_symbol *known = parser_at(front, TOKEN_SEMICOLON)
                                        ? scope_find_own(scope_current(front), name)
                                        : scope_find(front, name);
+        if (known && known->hidden)
+            return known->hidden;
         return known && known->kind == SYMBOL_TYPE ? known->type
                                                    : declare_record(front, TYPE_STRUCT, name, at);
     }

@@ -142,6 +142,7 @@ name_symbol *scope_declare(parser *front, name_scope *scope, symbol_kind kind, i
         }
     }
     if (old) {
+        symbol->hidden = old->kind == SYMBOL_TYPE ? old->type : NULL;
         *old = *symbol;
         return old;
     }

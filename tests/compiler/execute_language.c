@@ -29,6 +29,9 @@ static const snippet expressions[] = {
      "int2x3 m = {1, 2, 3, 4, 5, 6}; put(m._m12_m00); m._12_21 = int2(7, 8); put(m[0]); put(m[numbers[1]][0]);"
      "float1x3 r = {1, 2, 3}; float3x1 c = {4, 5, 6}; put(r[0][2]); put(c[1][0]); put(mul(r, c)._11);",
      "6 1 1 7 3 8 3 5 32"},
+    {"assigning to a matrix's corner", "[[vk::binding(2)]] RWStructuredBuffer<float3x3> stored;",
+     "int3x3 m = 1; (int2x2)m = int2x2(2, 3, 4, 5); (int2x3)m *= 10; put(m[0]); put(m[1]); put(m[2]);"
+     "(float2x2)stored[0] = -1; put(stored[0][1]);", "20 30 10 40 50 10 1 1 1 -1 -1 9"},
     {"casts", "struct P { int a; float2 b; }; struct Q { float x, y, z; };",
      "P p = (P)2.5; put(p.a); put(p.b); Q q = (Q)p; put(q.z); float3x3 m = {1, 2, 3, 4, 5, 6, 7, 8, 9};"
      "put((float4)(float2x2)m); put(((float2x2)float4(1, 2, 3, 4))[1]); int a[3] = (int[3])q; put(a[1]);"

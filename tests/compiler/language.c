@@ -128,6 +128,15 @@ Test(language, engines_idioms_compile) {
          "int operator[](int i) { return v; } int operator>>(int n) { return v >> n; } S "
          "operator-() { S r = {-v}; return r; } };",
          "S a = {1}; IS(S, a + a) IS(bool, a < a) IS(int, a[0]) IS(int, a >> 1) -a + a;"},
+        {"struct Light { float c; }; cbuffer C { Light Light; }; float of(struct Light l) { return "
+         "l.c; }"
+         "\n#define GETTER(name) float name##_value; float get##name() { return name##_value; "
+         "}\nGETTER(x)\n"
+         "static const uint text[] = {'h', '\\n'}; void fill(out uint indices[3], in float3 "
+         "center) {}",
+         "of(Light); uint i[3]; fill(i, getx()); bool b = text[1]; float k = (b ? 1 : 2) * (b ? "
+         "0.5 : 1);"
+         "float4x4 matrix = 1; k = mul(matrix, k.xxxx).x; HOLDS(text.Length == 2)"},
         {"Texture2D a, b, many[4][2], all[]; SamplerState s; struct M { Texture2D t; float k; };"
          "float4 pick(Texture2D list[], uint i) { return "
          "list[NonUniformResourceIndex(i)].Sample(s, 0); }"

@@ -28,6 +28,7 @@ Test(robustness, limits_are_named) {
         {"", "template<", "", 10000, "levels of nesting"},
         {"", "template<class T> void f(T) {}", "", 5000, "overloads of one name"},
         {"void main() { float a[70000] = (float[70000])1; }", "", "", 0, "elements in one array"},
+        {"void main() { printf(\"", "0123456789", "\"); }", 30000, "words in one instruction"},
         {"#define D(x) x x x x x x x x\n", "D(", "1))))))))))))", 12,
          "tokens, with macros expanded"},
     };
@@ -54,6 +55,9 @@ static const char sample[] =
     "template < typename T , int N = 2 > struct Box { T items [ N ] ; uint bits : 3 ; "
     "T get ( int i = 0 ) { return items [ i ] ; } Box operator + ( Box o ) { return o ; } } ; "
     "template < typename T > T square ( T x ) { return x * x ; } "
+    "template < class T > static const T one = 1 ; interface I { int id ( ) ; } ; "
+    "template < template < class , int > class C > struct Holder : I { C < int , one < int > > c ; "
+    "operator float ( ) { return c . get ( ) ; } void trace ( ) { RayDesc ray ; } } ; "
     "struct Base { Texture2D t ; } ; struct In { float4 p : SV_Position ; nointerpolation int k : "
     "K ; } ; "
     "struct Derived : Base { SamplerState s ; float4 at ( float2 uv ) { return t . Sample ( s , uv "
@@ -63,7 +67,8 @@ static const char sample[] =
     "[ ] = { 1 , 2 } ; "
     "void bump ( inout float x , out int y ) { static int calls = y ; y = calls ++ ; x += 1 ; } "
     "[ earlydepthstencil ] float4 main ( In input ) : SV_Target { "
-    "float3 v = { 1 , input . p . xy } ; int y ; bump ( boxes [ 0 ] . items [ 1 ] , y ) ; "
+    "Holder < Box > held [ ( int ) log2 ( 4 ) ] ; float k = held [ 0 ] ; "
+    "float3 v = { k , input . p . xy } ; int y ; bump ( boxes [ 0 ] . items [ 1 ] , y ) ; "
     "[ unroll ] for ( int i = 0 ; i < n :: B ; ++ i ) { if ( flag && y > 1 ) continue ; v . zx *= "
     "mul ( m , v ) ; } "
     "switch ( input . k ) { case 1 : discard ; default : raw . Store ( 0 , ( Box < int , 1 > ) y ) "
