@@ -54,6 +54,22 @@ static void emit_loop_test(emitter *out, const ast_stmt *statement, loop_labels 
     loop->merge.is_reached = true;
 }
 
+// Whether the test is known to fail before the first turn, in which case it has been emitted.
+static bool emit_if_skipped(emitter *out, const ast_stmt *loop) {
+    const ast_variable *counter = loop->variable;
+    if (!loop->value || loop->tests_last)
+        return false;
+    if (counter)
+        out->now->known[counter->index] = emit_known(out, counter->initializer);
+    const ast_expr *first = emit_known(out, loop->value);
+    bool is_skipped = first && !ast_scalar_at(first, 0).bits;
+    if (is_skipped)
+        emit_if_known(out, loop->value);
+    if (counter)
+        out->now->known[counter->index] = NULL;
+    return is_skipped;
+}
+
 static void emit_loop(emitter *out, const ast_stmt *statement) {
     const ast_attribute *attributes = statement->attributes;
     function_state *now = out->now;
@@ -204,7 +220,10 @@ void emit_statement(emitter *out, const ast_stmt *statement) {
     case STMT_EXPRESSION: emit_expression(out, statement->value); break;
     case STMT_DECLARE: variable_declare(out, statement->variable); break;
     case STMT_IF: emit_if_statement(out, statement); break;
-    case STMT_LOOP: emit_loop(out, statement); break;
+    case STMT_LOOP:
+        if (!emit_if_skipped(out, statement))
+            emit_loop(out, statement);
+        break;
     case STMT_SWITCH: emit_switch(out, statement); break;
     case STMT_BREAK: emit_jump(out, out->now->on_break); break;
     case STMT_CONTINUE: emit_jump(out, out->now->on_continue); break;

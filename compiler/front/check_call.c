@@ -129,7 +129,23 @@ static ast_expr *object_for(parser *front, const ast_function *function, const c
                                call->name->text, parser_spell(front, function->self->type));
 }
 
-// An "out" argument keeps its own type, and emit/ converts it each way.
+// An "out" argument keeps its own type, and emit/ converts it each way. Returns NULL if it cannot
+// be assigned.
+static ast_expr *pass_argument(parser *front, ast_expr *argument, const ast_variable *parameter) {
+    bool is_output = parameter->modifiers & MODIFIER_OUT;
+    if (is_output && argument->kind == EXPR_CONVERT && argument->type == parameter->type &&
+        argument->operands[0]->type->leaf_count == argument->type->leaf_count)
+        argument = argument->operands[0]; // as in "f((uint)x)"
+    if (is_output && !check_writable(front, argument))
+        return NULL;
+    if (attribute_find(parameter->attributes, ATTRIBUTE_REFERENCE))
+        check_mark_assigned(argument);
+    ast_expr *base = check_as_base(front, argument, parameter->type);
+    if (base)
+        return base;
+    return is_output ? argument : check_convert(front, argument, parameter->type);
+}
+
 ast_expr *check_chosen_call(parser *front, ast_function *function, const call_site *call) {
     expr_list operands = {0};
     if (function->self)
@@ -138,15 +154,8 @@ ast_expr *check_chosen_call(parser *front, ast_function *function, const call_si
         const ast_variable *parameter = function->parameters.items[i];
         ast_expr *argument =
             i < call->arguments.count ? call->arguments.items[i] : parameter->initializer;
-        if (argument && parameter->modifiers & MODIFIER_OUT && argument->kind == EXPR_CONVERT &&
-            argument->type == parameter->type &&
-            argument->operands[0]->type->leaf_count == argument->type->leaf_count)
-            argument = argument->operands[0]; // as in "f((uint)x)"
-        if (!argument || (parameter->modifiers & MODIFIER_OUT && !check_writable(front, argument)))
+        if (!argument || !(argument = pass_argument(front, argument, parameter)))
             return check_failed(front);
-        ast_expr *base = check_as_base(front, argument, parameter->type);
-        if (base || !(parameter->modifiers & MODIFIER_OUT))
-            argument = base ? base : check_convert(front, argument, parameter->type);
         PUSH(front->job->memory, operands, argument);
     }
     front->calls_made++;

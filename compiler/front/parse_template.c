@@ -126,24 +126,31 @@ static void declare_alias(parser *front, template_info *generic) {
         ->generic = generic;
 }
 
+// Whether the ">" is followed by "::" and a member's name, rather than by a nested type's.
+static bool precedes_member(const token *closing) {
+    return closing[1].kind == TOKEN_SCOPE && token_is_word(&closing[2]) &&
+           (closing[2].kind == TOKEN_OPERATOR || !token_is_word(&closing[3]));
+}
+
+static bool is_struct_template(const name_symbol *symbol) {
+    return symbol && symbol->kind == SYMBOL_TEMPLATE && symbol->generic->kind == TEMPLATE_STRUCT &&
+           !symbol->generic->placeholder;
+}
+
 // For "... S<T>::member", returns the template S.
 static template_info *outside_owner(parser *front) {
-    const name_symbol *candidate = NULL;
     if (parser_at(front, TOKEN_STRUCT) || parser_at(front, TOKEN_CLASS) ||
         parser_at(front, TOKEN_USING))
         return NULL;
+    const name_symbol *candidate = NULL;
     int depth = 0;
     for (const token *next = parser_peek(front, 0); next->kind != TOKEN_END; next++) {
         if (depth == 0 && next->kind == TOKEN_NAME && next[1].kind == TOKEN_LESS)
             candidate = scope_find(front, next->name);
         depth += (next->kind == TOKEN_LESS) - (next->kind == TOKEN_GREATER);
-        if (depth == 0 && next->kind == TOKEN_GREATER && next[1].kind == TOKEN_SCOPE &&
-            token_is_word(&next[2]) &&
-            (next[2].kind == TOKEN_OPERATOR || !token_is_word(&next[3])) && candidate &&
-            candidate->kind == SYMBOL_TEMPLATE)
-            return candidate->generic->kind == TEMPLATE_STRUCT && !candidate->generic->placeholder
-                       ? candidate->generic
-                       : NULL;
+        if (depth == 0 && next->kind == TOKEN_GREATER && precedes_member(next) &&
+            is_struct_template(candidate))
+            return candidate->generic;
         if (next->kind == TOKEN_SEMICOLON || next->kind == TOKEN_OPEN_BRACE ||
             (depth == 0 && (next->kind == TOKEN_OPEN_PAREN || next->kind == TOKEN_ASSIGN)))
             break;
@@ -224,13 +231,12 @@ static bool accept_variable_type(parser *front, template_info *generic) {
 }
 
 static void declare(parser *front, template_info *generic, template_info *owner) {
-    if (parser_accept(front, TOKEN_STRUCT) || parser_accept(front, TOKEN_CLASS))
-        declare_specializable(front, generic);
+    if (owner)
+        template_add_outside_member(front, owner, generic);
     else if (parser_accept(front, TOKEN_USING))
         declare_alias(front, generic);
-    else if (owner)
-        template_add_outside_member(front, owner, generic);
-    else if (accept_variable_type(front, generic))
+    else if (parser_accept(front, TOKEN_STRUCT) || parser_accept(front, TOKEN_CLASS) ||
+             accept_variable_type(front, generic))
         declare_specializable(front, generic);
     else
         declare_function(front, generic);

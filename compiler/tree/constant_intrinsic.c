@@ -231,6 +231,8 @@ static bool reduce(const ast_expr *node, const ast_expr *const *operands, scalar
 
 bool constant_intrinsic(const ast_expr *node, const ast_expr *const *operands, uint32_t leaf,
                         scalar_value *result) {
+    if (operands[0]->type->scalar == SCALAR_FLOAT16) // its formulas round in their own way
+        return false;
     size_t row = 0;
     while (row < COUNT_OF(foldable) && strcmp(foldable[row].name, node->intrinsic->name) != 0)
         row++;

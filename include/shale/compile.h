@@ -30,7 +30,7 @@ typedef struct shale_compile_desc {
 typedef struct shale_compilation {
     const uint32_t *words; // the module; NULL on failure, and under -P or -M
     size_t word_count;
-    const char *text;        // the preprocessed source under -P, the rule under -M; else NULL
+    const char *text;        // what -P, -M or --version prints; else NULL
     const char *diagnostics; // every error, warning and note, with source lines; "" if none
 
     const char *const *files; // the main file and each that it included, also on failure

@@ -99,6 +99,10 @@ static const snippet statements[] = {
      "switch (o.mode) { case 0: x += 10; case 1: x += 100; break; default: return t.Sample(s, x).x; } return slope(x, o.mode > 1); }",
      "Options first = {false, 0}, second = {0, 1}; put(shade(numbers[1], first)); put(shade(numbers[2], second)); put(calls);",
      "112 103 2"},
+    {"and in loops that never turn", "static int calls; bool ask(bool b) { calls++; return b; }"
+     "int turns(int bad, int good) { for (int i = 0; i < bad; i++) discard; while (ask(bad)) discard;"
+     "int sum = 0; for (int k = 0; k < good; k++) sum += k ? 10 : 1; do sum += 100; while (bad); return sum; }",
+     "put(turns(0, 3)); put(calls);", "121 1"},
     {"and in 2018, which evaluates both sides", "static int calls; float count() { return ++calls; }"
      "float slope(float x, bool exact) { if (x > 0 && exact) discard; return (exact ? ddx(x) : x) + (exact ? count() : 1); }",
      "put(slope(numbers[2], false)); put(calls);", "3 1", "-HV 2018"},
