@@ -174,6 +174,7 @@ typedef struct emitter {
     struct stage_interface *stage;
     struct counted_loop *counted_loop; // the innermost that is open
     size_t unrolled_copies;
+    size_t static_input_changes; // after one, a function that reads the static is emitted again
     uint32_t entry_id;
     bool uses_interlock, specializes;
 } emitter;
@@ -396,7 +397,9 @@ typedef struct intrinsic_call {
 rvalue emit_intrinsic(emitter *out, const ast_expr *node);
 // Returns NULL if the call has no argument for a parameter of that name.
 rvalue *intrinsic_argument(const intrinsic_call *call, const char *name);
-rvalue intrinsic_wrap_offset(emitter *out, rvalue offset);
+// Direct3D reads only the low bits of an offset, as a signed number.
+enum { OFFSET_BITS = 4, GATHER_OFFSET_BITS = 6 };
+rvalue intrinsic_wrap_offset(emitter *out, rvalue offset, uint32_t bits);
 rvalue intrinsic_sum_of(emitter *out, rvalue terms);
 rvalue intrinsic_reduce_bools(emitter *out, SpvOp opcode, rvalue bools);
 rvalue texel_read(emitter *out, bound_resource *bound, const lvalue *place);

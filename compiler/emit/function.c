@@ -227,6 +227,7 @@ static rvalue call_passed(emitter *out, const ast_function *function, const call
                                       origins.count * sizeof(uintptr_t))
                                ->key;
     PUSH(out->memory, details, (uintptr_t)identity);
+    PUSH(out->memory, details, out->static_input_changes);
     map_entry *entry =
         map_insert(out->memory, &out->instances, details.items, details.count * sizeof(uintptr_t));
     bool is_new = !entry->number;
@@ -321,7 +322,7 @@ rvalue function_call_node(emitter *out, const ast_expr *node) {
             given[i].contents = emit_expression(out, node->operands[i]);
         if (parameter->modifiers & MODIFIER_IN)
             given[i].inputs = stage_inputs_in(out, node->operands[i]);
-        else
+        if (parameter->modifiers & MODIFIER_OUT && parameter->is_assigned)
             stage_note_assigned(out, node->operands[i], NULL);
         if (parameter != function->self)
             arguments[i] = prepare(out, function, parameter, &given[i]);

@@ -69,14 +69,18 @@ static rvalue interpolate(const intrinsic_call *call, const stage_variable *inpu
     if (input->modifiers & MODIFIER_FLAT || type_family(number) != FAMILY_FLOAT ||
         type_bits(number) == 64)
         return stage_read_variable(out, input, 0);
-    if (input->system && input->system->builtin != SpvBuiltInBaryCoordKHR)
+    if (input->system && input->system->role == ROLE_POSITION)
         diagnose_fatal(out->job, call->node->operands[0]->at, "'%s' cannot take '%s'",
                        call->use->name, input->system->name);
     if (type_bits(number) == 16)
         diagnose_unsupported(out->job, call->node->at,
                              "evaluating a 16-bit input, which GLSL.std.450 cannot");
     spv_capability(&out->module, SpvCapabilityInterpolationFunction);
-    return interpolate_place(call, lvalue_variable(input->stored, input->id, SpvStorageClassInput));
+    lvalue whole = lvalue_variable(input->stored, input->id, SpvStorageClassInput);
+    rvalue_list leaves = {0};
+    rvalue_flatten(out, interpolate_place(call, whole), &leaves);
+    return rvalue_assemble(out, input->type, &(const rvalue *){leaves.items + input->first_element},
+                           1);
 }
 
 // An offset is in sixteenths of a pixel.
@@ -85,7 +89,7 @@ rvalue intrinsic_interpolate(intrinsic_call *call) {
     emitter *out = call->out;
     rvalue *offset = intrinsic_argument(call, "offset");
     if (offset) {
-        rvalue steps = rvalue_convert(out, intrinsic_wrap_offset(out, *offset),
+        rvalue steps = rvalue_convert(out, intrinsic_wrap_offset(out, *offset, OFFSET_BITS),
                                       emit_retyped(out, offset->type, SCALAR_FLOAT));
         *offset = emit_binary(out, TOKEN_SLASH, steps, emit_number(out, steps.type, SUBPIXELS));
     }

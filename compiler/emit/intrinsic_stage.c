@@ -63,17 +63,21 @@ rvalue intrinsic_barrier(intrinsic_call *call) {
                         call->codes[0] != SpvMemorySemanticsWorkgroupMemoryMask, call->codes[1]);
 }
 
+static uint64_t barrier_flags(const intrinsic_call *call, size_t index) {
+    const ast_expr *given = call->node->operands[index], *known = emit_known(call->out, given);
+    if (known && type_is_integer(known->type))
+        return ast_scalar_at(known, 0).bits;
+    emit_ask_to_specialize(call->out);
+    diagnose_error(call->out->job, given->at, "the flags of 'Barrier' must be constant integers");
+    return 0;
+}
+
 // Shader model 6.8's Barrier takes flags, or a resource in place of the first.
 rvalue intrinsic_scoped_barrier(intrinsic_call *call) {
     enum { UAV_MEMORY = 1, GROUP_SHARED_MEMORY = 2, GROUP_SYNC = 1, DEVICE_SCOPE = 4 };
-    const ast_expr *what = call->node->operands[0], *how = call->node->operands[1];
-    bool is_resource = what->type->kind == TYPE_RESOURCE;
-    if (how->kind != EXPR_CONSTANT ||
-        !(is_resource || (what->kind == EXPR_CONSTANT && type_is_integer(what->type))))
-        diagnose_fatal(call->out->job, call->node->at,
-                       "the flags of 'Barrier' must be constant integers");
-    uint64_t kinds = is_resource ? UAV_MEMORY : ast_scalar_at(what, 0).bits,
-             flags = ast_scalar_at(how, 0).bits;
+    bool is_resource = call->node->operands[0]->type->kind == TYPE_RESOURCE;
+    uint64_t kinds = is_resource ? UAV_MEMORY : barrier_flags(call, 0),
+             flags = barrier_flags(call, 1);
     uint32_t memory = (kinds & UAV_MEMORY
                            ? SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask
                            : 0) |

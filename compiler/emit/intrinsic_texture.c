@@ -28,15 +28,15 @@ static void add_named(const intrinsic_call *call, image_operands *operands,
         add_operand(operands, bit, argument->id);
 }
 
+// Only a gather's offset may vary.
 static void add_offset(emitter *out, image_operands *operands, const rvalue *offset) {
-    if (!offset)
-        return;
-    bool is_constant = emit_is_constant(out, offset->id);
-    if (!is_constant)
+    if (offset && emit_is_constant(out, offset->id)) {
+        add_operand(operands, SpvImageOperandsConstOffsetMask, offset->id);
+    } else if (offset) {
         spv_capability(&out->module, SpvCapabilityImageGatherExtended);
-    add_operand(operands,
-                is_constant ? SpvImageOperandsConstOffsetMask : SpvImageOperandsOffsetMask,
-                offset->id);
+        add_operand(operands, SpvImageOperandsOffsetMask,
+                    intrinsic_wrap_offset(out, *offset, GATHER_OFFSET_BITS).id);
+    }
 }
 
 static rvalue run(emitter *out, SpvOp opcode, const hlsl_type *type,
@@ -104,11 +104,9 @@ static rvalue sampled_lod(const intrinsic_call *call, const hlsl_type *plane) {
     return bias ? emit_binary(out, TOKEN_PLUS, found, *bias) : found;
 }
 
-// Direct3D reads only the low four bits of an offset, as a number from -8 to 7.
-rvalue intrinsic_wrap_offset(emitter *out, rvalue offset) {
-    enum { OFFSET_BITS = 4 };
+rvalue intrinsic_wrap_offset(emitter *out, rvalue offset, uint32_t bits) {
     return OP(out, SpvOpBitFieldSExtract, offset.type, offset.id, emit_uint(out, 0),
-              emit_uint(out, OFFSET_BITS));
+              emit_uint(out, bits));
 }
 
 // Vulkan takes only constant offsets in a sample, so any other moves the coordinate instead, by
@@ -144,7 +142,8 @@ rvalue intrinsic_sample(intrinsic_call *call) {
     const rvalue *across = intrinsic_argument(call, "ddx"), *lod = intrinsic_argument(call, "lod");
     const rvalue *offset = intrinsic_argument(call, "offset");
     bool moves = offset && !emit_is_constant(out, offset->id);
-    uint32_t moved = moves ? moved_by_texels(call, intrinsic_wrap_offset(out, *offset)).id : 0;
+    uint32_t moved =
+        moves ? moved_by_texels(call, intrinsic_wrap_offset(out, *offset, OFFSET_BITS)).id : 0;
     image_operands operands = start_sampling(call);
     if (moves) {
         operands.words[1] = moved;
@@ -265,8 +264,9 @@ rvalue intrinsic_load_texel(intrinsic_call *call) {
         coordinate = rvalue_convert(out, coordinate, type_vector(out->job, SCALAR_INT, count));
     }
     if (offset) {
-        rvalue shift =
-            emit_is_constant(out, offset->id) ? *offset : intrinsic_wrap_offset(out, *offset);
+        rvalue shift = emit_is_constant(out, offset->id)
+                           ? *offset
+                           : intrinsic_wrap_offset(out, *offset, OFFSET_BITS);
         if (shift.type->leaf_count < coordinate.type->leaf_count)
             shift = OP(out, SpvOpCompositeConstruct, coordinate.type, shift.id,
                        emit_zero(out, emit_scalar_type(out, SCALAR_INT)).id);

@@ -117,6 +117,9 @@ uint32_t resource_image_type(emitter *out, const bound_resource *bound) {
                  : shape->traits & RESOURCE_SUBPASS    ? SpvDimSubpassData
                  : shape->traits & RESOURCE_CUBE       ? SpvDimCube
                                                        : (SpvDim)(SpvDim1D + shape->dimensions - 1);
+    if (bound->type->element->scalar == SCALAR_DOUBLE)
+        diagnose_unsupported(out->job, bound->variable->at,
+                             "texels of 'double', which Vulkan lacks");
     const hlsl_type *scalar = emit_scalar_type(out, resource_texel_type(out, bound)->scalar);
     SpvImageFormat format = resource_format(out, bound);
     const struct {

@@ -3,6 +3,8 @@
 
 #include "compiler/emit/emit.h"
 
+enum { MAX_DISTANCES = 8 };
+
 typedef enum system_role {
     ROLE_PLAIN,
     ROLE_POSITION,
@@ -54,6 +56,15 @@ typedef struct stage_interface {
     bool is_ordered;
 } stage_interface;
 
+// Whether the type becomes several variables.
+static inline bool stage_is_flattened(const hlsl_type *type) {
+    return type_innermost(type)->kind == TYPE_STRUCT;
+}
+
+static inline bool stage_has_location(const stage_variable *variable) {
+    return !variable->system || variable->system->role == ROLE_TARGET;
+}
+
 // stage_semantic.c
 // Finds the variable's system value, if it has one here, and checks its type.
 void stage_classify(emitter *out, stage_variable *variable);
@@ -68,6 +79,10 @@ void stage_declare_variables(emitter *out);
 const stage_port *stage_find_port(emitter *out, const ast_variable *declared, bool is_output);
 // Makes a pixel input an array over the primitive's vertices, from the next pass if it is none yet.
 void stage_keep_vertices(emitter *out, const stage_variable *input);
+const hlsl_type *stage_declared_type(emitter *out,
+                                     const stage_variable *variable); // with its vertices
+
+// stage_transfer.c
 // `vertex` is the id of an index, or 0 for the first.
 rvalue stage_read_variable(emitter *out, const stage_variable *variable, uint32_t vertex);
 rvalue stage_read(emitter *out, const stage_port *port, const hlsl_type *type, bool is_per_vertex);

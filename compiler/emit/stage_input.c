@@ -110,14 +110,18 @@ const input_leaf *stage_inputs_of_port(emitter *out, const stage_port *port) {
     return intern(out, leaves.items, leaves.count);
 }
 
-// An assignment may not run, so a scalar that is given two different things holds neither.
-static void assign(input_leaf **leaves, uint32_t count, const input_leaf *inputs) {
+// An assignment may not run, so a scalar that is given two different things holds neither. Returns
+// whether one has so lost its input.
+static bool assign(input_leaf **leaves, uint32_t count, const input_leaf *inputs) {
+    bool loses_input = false;
     for (uint32_t i = 0; i < count; i++) {
         const input_leaf *given = inputs ? &inputs[i] : &COMPUTED;
         bool agrees =
             leaves[i]->state == INPUT_UNSET || memcmp(leaves[i], given, sizeof *given) == 0;
+        loses_input |= !agrees && leaves[i]->state == INPUT_COPIED;
         *leaves[i] = agrees ? *given : COMPUTED;
     }
+    return loses_input;
 }
 
 void stage_note_initial(emitter *out, const ast_variable *variable, const input_leaf *inputs) {
@@ -131,6 +135,10 @@ void stage_note_assigned(emitter *out, const ast_expr *target, const input_leaf 
     input_leaf **leaves;
     for (; !(leaves = leaves_of(out, target)) && ast_is_part(target); inputs = NULL)
         target = target->operands[0];
-    if (leaves)
-        assign(leaves, target->type->leaf_count, inputs);
+    if (!leaves || !assign(leaves, target->type->leaf_count, inputs))
+        return;
+    while (ast_is_part(target))
+        target = target->operands[0];
+    out->static_input_changes +=
+        target->kind == EXPR_VARIABLE && target->variable->kind != VARIABLE_LOCAL;
 }

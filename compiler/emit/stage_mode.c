@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-enum { MAX_GROUP_THREADS = 1024, MAX_GROUP_DEPTH = 64, MAX_CONTROL_POINTS = 32 };
+enum { MAX_GROUP_THREADS = 1024, MAX_GROUP_DEPTH = 64 };
 
 static const struct {
     attribute_kind kind;
@@ -190,12 +190,12 @@ static void add_float_mode(emitter *out, SpvCapability capability, SpvExecutionM
 }
 
 void stage_declare_modes(emitter *out) {
-    static void (*const by_stage[STAGE_COUNT])(emitter *
-                                               out) = {[STAGE_PIXEL] = declare_pixel,
-                                                       [STAGE_GEOMETRY] = declare_geometry,
-                                                       [STAGE_HULL] = declare_tessellation,
-                                                       [STAGE_DOMAIN] = declare_tessellation,
-                                                       [STAGE_COMPUTE] = declare_compute};
+    typedef void declarer(emitter *);
+    static declarer *const by_stage[STAGE_COUNT] = {
+        [STAGE_PIXEL] = declare_pixel,       [STAGE_GEOMETRY] = declare_geometry,
+        [STAGE_HULL] = declare_tessellation, [STAGE_DOMAIN] = declare_tessellation,
+        [STAGE_COMPUTE] = declare_compute,
+    };
     const compile_options *options = out->options;
     if (by_stage[options->stage])
         by_stage[options->stage](out);

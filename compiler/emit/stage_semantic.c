@@ -146,21 +146,15 @@ static void report_misplaced(emitter *out, const stage_variable *variable, const
                    options_stage_name(out->options->stage), allowed.items);
 }
 
-static void check_ordinary(emitter *out, const stage_variable *variable) {
-    shader_stage stage = out->options->stage;
-    if (stage == STAGE_COMPUTE)
-        diagnose_error(
-            out->job, variable->at,
-            "'%s' is not allowed in a compute shader, which takes only SV_DispatchThreadID, "
-            "SV_GroupID, SV_GroupThreadID and SV_GroupIndex",
-            variable->semantic);
-}
-
 void stage_classify(emitter *out, stage_variable *variable) {
     const ast_attribute *named = attribute_find(variable->declared->attributes, ATTRIBUTE_BUILTIN);
     const char *name = named ? named->text : variable->name;
     if (!named && strncasecmp(name, "SV_", strlen("SV_")) != 0) {
-        check_ordinary(out, variable);
+        if (out->options->stage == STAGE_COMPUTE)
+            diagnose_error(out->job, variable->at,
+                           "'%s' is not allowed in a compute shader, which takes only "
+                           "SV_DispatchThreadID, SV_GroupID, SV_GroupThreadID and SV_GroupIndex",
+                           variable->semantic);
         return;
     }
     if (strcasecmp(name, "SV_CullPrimitive") == 0)

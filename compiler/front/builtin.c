@@ -120,6 +120,8 @@ static const hlsl_type *find_type(parser *front, const char *text) {
                        "'%s' needs the flag -enable-16bit-types", text);
     if (strcmp(text, "void") == 0 || strcmp(text, "string") == 0)
         return type_basic(job, text[0] == 'v' ? TYPE_VOID : TYPE_STRING);
+    if (strcmp(text, "MEMORY_TYPE_FLAG") == 0 || strcmp(text, "BARRIER_SEMANTIC_FLAG") == 0)
+        return type_scalar(job, SCALAR_UINT);
     const resource_shape *shape =
         type ? NULL : type_find_shape(strcmp(text, "sampler") == 0 ? "SamplerState" : text);
     if (shape && shape->traits & (RESOURCE_SAMPLER | RESOURCE_RAW))
@@ -223,20 +225,17 @@ static const hlsl_type *resource_instance(parser *front, const resource_shape *s
 
 const hlsl_type *builtin_instantiate(parser *front, const name_symbol *symbol,
                                      const type_list *arguments, location at) {
-    enum { MAX_CONTROL_POINTS = 32 };
     const hlsl_type *pattern = template_pattern(front, symbol->name, arguments);
-    char initial = symbol->name->text[0];
+    const char *name = symbol->name->text;
     if (pattern)
         return pattern;
     if (symbol->shape)
         return resource_instance(front, symbol->shape, arguments, at);
-    if (initial == 'v' || initial == 'm')
-        return numeric_instance(front, initial == 'm', arguments, at);
+    if (strcmp(name, "vector") == 0 || strcmp(name, "matrix") == 0)
+        return numeric_instance(front, strcmp(name, "matrix") == 0, arguments, at);
     if (arguments->count != 2 || !is_count(arguments->items[1], MAX_CONTROL_POINTS) ||
         arguments->items[0]->kind < TYPE_SCALAR || arguments->items[0]->kind > TYPE_STRUCT)
-        return parser_error(front, at, "'%s' takes a type and a count from 1 to 32",
-                            symbol->name->text)
-            ->type;
+        return parser_error(front, at, "'%s' takes a type and a count from 1 to 32", name)->type;
     return type_array(front->job, arguments->items[0], arguments->items[1]->value,
-                      initial == 'I' ? PATCH_INPUT : PATCH_OUTPUT, at);
+                      strcmp(name, "InputPatch") == 0 ? PATCH_INPUT : PATCH_OUTPUT, at);
 }

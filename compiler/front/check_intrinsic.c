@@ -32,33 +32,42 @@ static char last_letter(const char *word) {
     return word[strlen(word) - 1];
 }
 
+static bool is_word(const char *word, const char *wanted) {
+    return strcmp(word, wanted) == 0;
+}
+
+// Such as "intT" and "floatC": a scalar's name, and a letter that gives the shape.
+static const hlsl_type *shaped_type(const intrinsic_check *check, const char *word) {
+    unit *job = check->front->job;
+    char letter = last_letter(word), stem[MAX_SIGNATURE_WORD] = "";
+    memcpy(stem, word, strlen(word) - 1);
+    scalar_kind scalar = builtin_numeric_type(job, stem)->scalar;
+    if (letter == 'T')
+        return type_with_scalar(job, check->use.generic, scalar);
+    unsigned layers = letter != 'D' && check->shape->traits & RESOURCE_ARRAYED;
+    return type_vector(job, scalar, check->shape->dimensions + layers + (letter == 'L'));
+}
+
+// The head of tree/intrinsic.c explains the words.
 static const hlsl_type *type_of_word(const intrinsic_check *check, const char *word) {
     unit *job = check->front->job;
-    const hlsl_type *generic = check->use.generic;
-    const hlsl_type *element = check->shape ? check->call->object->type->element : NULL;
-    char last = last_letter(word);
-    if (!word[1])
-        return last == 'T'   ? generic
-               : last == 'S' ? type_scalar(job, generic->scalar)
-               : last == 'U' ? check->kept
-                             : element;
-    if (!word[2])
-        return type_vector(job, word[0] == 'E' ? element->scalar : generic->scalar, last - '0');
-    if (word[0] == 'S')
-        return type_resource(
-            job, type_find_shape(last == 'p' ? "SamplerComparisonState" : "SamplerState"), NULL);
-    if (word[0] == 'v' || word[0] == 's')
-        return type_basic(job, word[0] == 'v' ? TYPE_VOID : TYPE_STRING);
-    if (last < 'A' || last > 'Z')
-        return builtin_numeric_type(job, word);
-    char stem[MAX_SIGNATURE_WORD] = "";
-    for (size_t i = 0; word[i + 1]; i++)
-        stem[i] = word[i];
-    scalar_kind scalar = builtin_numeric_type(job, stem)->scalar;
-    if (last == 'T')
-        return type_with_scalar(job, generic, scalar);
-    unsigned layers = last != 'D' && check->shape->traits & RESOURCE_ARRAYED;
-    return type_vector(job, scalar, check->shape->dimensions + layers + (last == 'L'));
+    if (word[0] == 'T' || word[0] == 'E') {
+        const hlsl_type *whole =
+            word[0] == 'T' ? check->use.generic : check->call->object->type->element;
+        return word[1] ? type_vector(job, whole->scalar, word[1] - '0') : whole;
+    }
+    if (is_word(word, "S"))
+        return type_scalar(job, check->use.generic->scalar);
+    if (is_word(word, "U"))
+        return check->kept;
+    if (is_word(word, "SamplerCmp"))
+        return type_resource(job, type_find_shape("SamplerComparisonState"), NULL);
+    if (is_word(word, "SamplerState") || is_word(word, "Sampler"))
+        return type_resource(job, type_find_shape("SamplerState"), NULL);
+    if (is_word(word, "void") || is_word(word, "string"))
+        return type_basic(job, is_word(word, "void") ? TYPE_VOID : TYPE_STRING);
+    return strchr("TDCL", last_letter(word)) ? shaped_type(check, word)
+                                             : builtin_numeric_type(job, word);
 }
 
 static void note_signature(const intrinsic_check *check, const intrinsic_row *row) {
@@ -145,7 +154,7 @@ static ast_expr *deduce_generic(intrinsic_check *check) {
         const intrinsic_parameter *parameter = &signature->parameters[i];
         ast_expr *argument = check->call->arguments.items[i];
         bool gives_shape = last_letter(parameter->type) == 'T';
-        bool gives_scalar = parameter->type[0] == 'T' || strcmp(parameter->type, "S") == 0;
+        bool gives_scalar = parameter->type[0] == 'T' || is_word(parameter->type, "S");
         if (is_output(parameter) || !(gives_shape || gives_scalar))
             continue;
         if (!type_is_numeric(argument->type))
@@ -265,20 +274,25 @@ static void settle_raw_atomic(intrinsic_check *check) {
                                          : scalar_integer(strstr(name, "64") ? 64 : 32, is_signed));
 }
 
+// A raw buffer holds uints, unless a template's argument or a stored value says otherwise.
+static const hlsl_type *deduce_kept(const intrinsic_check *check) {
+    parser *front = check->front;
+    const call_site *call = check->call;
+    lowering lower = check->use.row->lower;
+    if (call->template_arguments.count)
+        return call->template_arguments.items[0];
+    ast_expr *given = call->arguments.items[lower == LOWER_store_raw ? 1 : 0];
+    if (lower == LOWER_load_raw ||
+        (lower == LOWER_store_raw && type_is_literal(given->type) && type_is_integer(given->type)))
+        return type_scalar(front->job, SCALAR_UINT);
+    return check_concrete(front, check_contents(front, given))->type;
+}
+
 static bool settle_kept(intrinsic_check *check) {
     parser *front = check->front;
     const call_site *call = check->call;
     lowering lower = check->use.row->lower;
-    size_t index = lower == LOWER_store_raw;
-    if (call->template_arguments.count)
-        check->kept = call->template_arguments.items[0];
-    else if (lower == LOWER_load_raw || (index && type_is_literal(call->arguments.items[1]->type) &&
-                                         type_is_integer(call->arguments.items[1]->type)))
-        check->kept = type_scalar(front->job, SCALAR_UINT);
-    else
-        check->kept =
-            check_concrete(front, check_contents(front, call->arguments.items[index]))->type;
-    const hlsl_type *kept = check->kept;
+    const hlsl_type *kept = check->kept = deduce_kept(check);
     if (lower == LOWER_scoped_barrier ||
         (kept->kind >= TYPE_SCALAR && kept->kind <= TYPE_STRUCT && !kept->resource_count &&
          (kept->kind != TYPE_ARRAY || kept->length)))
@@ -298,8 +312,8 @@ static ast_expr *convert_argument(const intrinsic_check *check, size_t index) {
                    : reject_argument(check, index, "a scalar or a vector");
     const intrinsic_parameter *parameter = &check->use.signature->parameters[index];
     const hlsl_type *wanted = type_of_word(check, parameter->type);
-    if (is_taken_as_it_is(parameter) || (strcmp(parameter->type, "Sampler") == 0 &&
-                                         type_has_trait(argument->type, RESOURCE_SAMPLER)))
+    if (is_taken_as_it_is(parameter) ||
+        (is_word(parameter->type, "Sampler") && type_has_trait(argument->type, RESOURCE_SAMPLER)))
         return argument;
     if ((is_output(parameter) ? check_cost(front, wanted, argument->type)
                               : check_cost(front, argument->type, wanted)) == COST_IMPOSSIBLE)

@@ -5,6 +5,7 @@
 //   boolT   bools in the shape of T         U       any type, kept as it is
 //   E       the resource's element          E4      4 of its components
 //   floatD  a coordinate, without a layer   floatC  with its layer     intL  and its mip level
+//   Sampler either kind of sampler          SamplerCmp  one that compares
 // A cube has no "offset", and a combined texture no "sampler". Lowerings find the parameters of a
 // method by name.
 #include "compiler/tree/intrinsic.h"

@@ -99,6 +99,7 @@ typedef enum type_kind {
 typedef enum patch_role { PATCH_NONE, PATCH_INPUT, PATCH_OUTPUT } patch_role;
 
 enum { MAX_COMPONENTS = 4, REGISTER_BYTES = 16 }; // of a vector; of a constant buffer's register
+enum { MAX_CONTROL_POINTS = 32 };
 
 typedef struct hlsl_type {
     type_kind kind;

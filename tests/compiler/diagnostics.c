@@ -269,6 +269,14 @@ Test(diagnostics, name_what_is_not_supported) {
         {"groupshared float x; [numthreads(1, 1, 1)] void main() { "
          "InterlockedCompareStoreFloatBitwise(x, 0, 1); }",
          "an atomic comparison of a float", "-T cs_6_6"},
+        {"static float kept; float f() { return EvaluateAttributeCentroid(kept); } float "
+         "main(float a : A, float b : B) : SV_Target { kept = a; float x = f(); kept = b; return x "
+         "+ f(); }",
+         "anything but a plain copy"},
+        {"void grow(inout float x) { x++; } float main(float a : A) : SV_Target { grow(a); return "
+         "EvaluateAttributeCentroid(a); }",
+         "anything but a plain copy"},
+        {"Buffer<double> b;" BODY("double x = b[0];"), "texels of 'double'"},
         {BODY("GetRenderTargetSampleCount();"), "a query of the render target"},
         {"float main(float a : A, float b : B) : SV_Target { if (a > 0) a = b; return "
          "EvaluateAttributeCentroid(a); }",

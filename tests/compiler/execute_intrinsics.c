@@ -104,9 +104,10 @@ static const snippet waves[] = {
      "float x = lane % 2, y = lane / 2, v = x * y * 4 + x - 2 * y; put(ddx(v)); put(ddy(v)); put(fwidth(v)); put(ddx_coarse(v)); put(ddy_coarse(v));"
      "put(ddx_fine(v)); put(ddy_fine(v)); put(ddx((double)v)); put(ddy((float16_t)v)); put(ddx(float2x2(0, 0, v, 3 * v))[1]);",
      "1 -2 3 1 -2 5 2 1 -2 1 3", "-enable-16bit-types", 4},
-    {"barriers that wait", "groupshared uint words[3]; [[vk::binding(3)]] globallycoherent RWStructuredBuffer<uint> cells;",
+    {"barriers that wait", "groupshared uint words[3]; [[vk::binding(3)]] globallycoherent RWStructuredBuffer<uint> cells;"
+     "void wait(MEMORY_TYPE_FLAG memory) { Barrier(memory, GROUP_SYNC | GROUP_SCOPE); }",
      "if (lane == 0) words[0] = 1; GroupMemoryBarrierWithGroupSync(); put(words[0]); if (lane == 0) cells[0] = 2; DeviceMemoryBarrierWithGroupSync(); put(cells[0]);"
-     "if (lane == 0) words[1] = 3; Barrier(GROUP_SHARED_MEMORY, GROUP_SYNC | GROUP_SCOPE); put(words[1]);"
+     "if (lane == 0) words[1] = 3; wait(GROUP_SHARED_MEMORY); put(words[1]);"
      "if (lane == 0) cells[1] = 4; Barrier(cells, GROUP_SYNC | DEVICE_SCOPE); put(cells[1]);",
      "1 2 3 4", .threads = 128},
     {"WaveSize only warns, as in DXC", "[WaveSize(8)]", "put(WaveGetLaneCount()); put(WaveActiveSum(lane));", "32 120", .threads = 16},

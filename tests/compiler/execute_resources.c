@@ -28,7 +28,7 @@ static const snippet resources[] = {
      "BOTH(Gather) BOTH(GatherRed) BOTH(GatherGreen) BOTH(GatherBlue) BOTH(GatherAlpha) put(colors.GatherRaw(nearest, 0.5));",
      "8 12 4 0 12 0 4 8  8 12 4 0 12 0 4 8  9 13 5 1 13 1 5 9  10 14 6 2 14 2 6 10  11 15 7 3 15 3 7 11  8 12 4 0"},
     {"gathering by offsets that vary", TEXTURES,
-     "int2 a = numbers[1], b = 0; put(flat.Gather(nearest, 0.5, a)); put(flat.GatherCmpRed(less, 0.5, 30, a)); put(flat.GatherCmp(less, 0.5, 15, a, b, b, a));"
+     "int2 a = numbers[33] + 32, b = 0; put(flat.Gather(nearest, 0.5, a)); put(flat.GatherCmpRed(less, 0.5, 30, a)); put(flat.GatherCmp(less, 0.5, 15, a, b, b, a));"
      "put(flat.GatherCmpRed(less, 0.5, 15, b, a, b, a)); put(cube.Gather(nearest, float3(0, 0, 1)));",
      "32 33 23 22 1 1 0 0 1 0 0 1 0 1 0 1 421 422 412 411"},
     {"comparing at each kind of level", TEXTURES,

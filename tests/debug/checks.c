@@ -86,6 +86,8 @@ static const planted faults[] = {
 
 // Bad values that are thrown away, and sharing that is safe.
 static const planted innocents[] = {
+    {.body = "beginInvocationInterlockARB();\n r[0] += p.y;\n endInvocationInterlockARB();\n color = vec4(0);", .is_pixel = true,
+     .declarations = "#extension GL_ARB_fragment_shader_interlock : require\nlayout(pixel_interlock_ordered) in;"},
     {.body = "float x = sqrt(k - 1);\n r[i] = k >= 1 ? x : 0;"},
     {.body = "float x = k / k;\n r[i] = isnan(x) ? 0 : x;"},
     {.body = "float x = pow(k - 1, 0.5);\n if (!isnan(x)) r[i] = x;"},

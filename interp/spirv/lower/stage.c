@@ -19,7 +19,8 @@ static bool is_built_in(port word, uint32_t built_in) {
 
 bool lower_is_varying(port input) {
     return input.kind == PORT_LOCATION || is_built_in(input, SpvBuiltInBaryCoordKHR) ||
-           is_built_in(input, SpvBuiltInBaryCoordNoPerspKHR);
+           is_built_in(input, SpvBuiltInBaryCoordNoPerspKHR) ||
+           is_built_in(input, SpvBuiltInClipDistance) || is_built_in(input, SpvBuiltInCullDistance);
 }
 
 ir_value lower_to_port(lowering *state, const spirv_type *type, ir_value word) {
