@@ -16,6 +16,7 @@ enum {
     NODE_DEPTH_LIMIT = 256, // in glTF
 
     PASS_REPEAT_LIMIT = 1000000,
+    PROGRAM_SECONDS_LIMIT = 10, // of processor time, for glslangValidator and spirv-as
 
     // In Amber scripts:
     STRUCT_SLOT_LIMIT = 4096,

@@ -3,8 +3,10 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,10 +61,18 @@ static void run_to_end(void *context) {
         fail_to_run(run, EIO);
 
     pid_t id = start(run);
+    // glslang never ends if a file includes itself. This fails only where the limit is lower
+    // already.
+    prlimit(id, RLIMIT_CPU, &(struct rlimit){PROGRAM_SECONDS_LIMIT, PROGRAM_SECONDS_LIMIT}, NULL);
     int status;
     while (waitpid(id, &status, 0) < 0)
         if (errno != EINTR)
             fail_to_run(run, errno);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        fail_at(
+            run->memory, run->needed_at,
+            "%s ran out of memory, or past the limit of %d seconds; does a file include itself?",
+            run->request->arguments[0], PROGRAM_SECONDS_LIMIT);
     run->result.succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
     run->result.output = read_stream(run, run->streams[STDOUT_FILENO]);
     run->result.errors = read_stream(run, run->streams[STDERR_FILENO]);

@@ -16,7 +16,7 @@ typedef struct process_result {
 } process_result;
 
 // The program may name /dev/stdin and /dev/stdout where it insists on files; both can seek.
-// Fails, blaming `needed_at`, only if the program cannot be started.
+// Fails, blaming `needed_at`, only if the program cannot be started or has to be stopped.
 process_result process_run(arena *memory, place needed_at, const process_request *request);
 
 // `word` as a POSIX shell needs it, for commands that are shown to the user.

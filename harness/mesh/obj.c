@@ -158,14 +158,14 @@ static void read_face(obj_reader *reader) {
             PUSH(reader->scratch, reader->corners, last);
             PUSH(reader->scratch, reader->corners, corner);
         }
+        if (reader->corners.count > MESH_CORNER_LIMIT)
+            fail_at(reader->scratch, reader->where, "the mesh is over the limit, %d triangles",
+                    MESH_TRIANGLE_LIMIT);
         first = count == 0 ? corner : first;
         last = corner;
     }
     if (count < 3)
         fail_at(reader->scratch, reader->where, "a face needs 3 corners, but this has %u", count);
-    if (reader->corners.count > MESH_CORNER_LIMIT)
-        fail_at(reader->scratch, reader->where, "the mesh is over the limit, %d triangles",
-                MESH_TRIANGLE_LIMIT);
 }
 
 static bool take_keyword(obj_reader *reader, const char *keyword) {

@@ -102,7 +102,7 @@ static const char *respell_messages(arena *memory, const scene_shader *shader, c
 static process_result run_glslang(arena *scratch, const scene_shader *shader,
                                   const char *const *words, text_buffer input) {
     process_request request = {words, "glslang-tools", input.items, input.count};
-    return process_run(scratch, shader->where, &request);
+    return process_run(scratch, place_or_shader(shader->where, shader), &request);
 }
 
 static const char *glslang_version(arena *memory, arena *scratch, const scene_shader *shader) {
