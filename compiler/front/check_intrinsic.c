@@ -39,8 +39,8 @@ static bool is_word(const char *word, const char *wanted) {
 // Such as "intT" and "floatC": a scalar's name, and a letter that gives the shape.
 static const hlsl_type *shaped_type(const intrinsic_check *check, const char *word) {
     unit *job = check->front->job;
-    char letter = last_letter(word), stem[MAX_SIGNATURE_WORD] = "";
-    memcpy(stem, word, strlen(word) - 1);
+    char letter = last_letter(word);
+    const char *stem = arena_text(job->memory, word, strlen(word) - 1);
     scalar_kind scalar = builtin_numeric_type(job, stem)->scalar;
     if (letter == 'T')
         return type_with_scalar(job, check->use.generic, scalar);

@@ -55,6 +55,11 @@ static const snippet control[] = {
      "template <typename T> struct Limits { static const T most; static T used; T twice(T x); }; template <typename T> const T Limits<T>::most = 7.5;"
      "template <typename T> T Limits<T>::used = 1; template <typename T> T Limits<T>::twice(T x) { return x + x + used++; }",
      "put(Limits<int>::most); put(Limits<float>::most); Limits<int> l; put(l.twice(2)); put(l.twice(2)); put(Limits<float>::used);", "7 7.5 5 6 1"},
+    {"a static member of one instance, and methods that call methods",
+     "template <typename T> struct Box { static T x; T one() { return 1; } T two() { return one() + one(); } }; template <> int Box<int>::x = 4;",
+     "put(Box<int>::x); Box<int> b; put(b.two());", "4 2"},
+    {"initializers that are ignored", "float given = 5; groupshared float word = 7;", "put(given); put(word); put(f16tof32((int)numbers[15] << 10));",
+     "0 0 1", "-fvk-bind-globals 2 0"},
     {"parts of shared memory go by address",
      "struct S { int2 v[2]; void bump() { InterlockedAdd(v[1].y, 1); } }; groupshared S all[2]; void add(inout int to) { InterlockedAdd(to, 10); }"
      "void give(out int to) { to = 7; }",
@@ -90,6 +95,8 @@ static const snippet resources[] = {
      "put(filled[4]); put(empty[4]);", "4 0", "-fvk-u-shift 2 all -fvk-t-shift 2 0"},
     {"a register that is only a space", "RWStructuredBuffer<float> filled : register(space0); RWStructuredBuffer<float> empty;",
      "put(filled[4]); put(empty[4]);", "4 0"},
+    {"a counter in the default space", "[[vk::counter_binding(3)]] RWStructuredBuffer<float> counted;",
+     "put(counted[2]); put(counted.IncrementCounter()); put(counted.IncrementCounter());", "2 0 1", "-auto-binding-space 0"},
     {"writing parts of an element", "struct S { float4 v; float2x2 m; bool2 b; }; " FILLED "RWStructuredBuffer<S> s; void swap(inout float2 v) { v = v.yx; }",
      "s[0].v.wx = 9; s[0].m._21 += 1; swap(s[0].m[0]); s[0].b.x = false; s[0].v.yz[numbers[1]]--; S copy = s[0];"
      "put(copy.v); put(copy.m[0]); put(copy.m[1]); put(copy.b);", "9 1 1 9 6 4 6 7 0 1"},
