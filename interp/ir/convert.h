@@ -16,6 +16,19 @@ typedef struct departure {
     ir_value *values;   // of the target's assigned words
 } departure;
 
+typedef struct descent_step {
+    uint32_t region;
+    ir_value lanes;
+} descent_step;
+
+// The way down from the region `outer` to the one that was last asked about, with the lanes that
+// get to each region on it. Departures from one chain of regions so share their work. It is good
+// only while the current block stays the same.
+typedef struct descent {
+    uint32_t outer;
+    ARRAY(descent_step) steps;
+} descent;
+
 // What is known of a block, loop or if. It outlasts a roll-back, which is how guesses improve.
 typedef struct construct {
     ARRAY(uint32_t) assigned; // the words that it sets, of variables declared outside it
@@ -37,7 +50,7 @@ typedef struct converter {
     construct **constructs; // for each instruction that opens one, once it has been asked for
     ARRAY(departure) departures;
     uint32_t decided_branches;
-    uint64_t effort;
+    uint64_t effort, picked_choices;
     bool start_again; // a variable had to move to memory
 } converter;
 
@@ -45,6 +58,9 @@ typedef struct converter {
 void convert(ir_graph *graph, const ir_code *code, const optimise_options *options);
 bool convert_range(converter *state, uint32_t first, uint32_t end);
 ir_value convert_operand(converter *state, const ir_instruction *instruction, uint32_t index);
+// Counts work against a limit. Copying a word is 1; finding or making a node takes several times
+// that.
+enum { NODE_EFFORT = 4 };
 void convert_spend(converter *state, uint64_t effort);
 
 // variables.c
@@ -61,6 +77,8 @@ bool joins_convert_if(converter *state, ir_label branch);
 void joins_depart(converter *state, ir_label target);
 // Which lanes of the region `outer` are in `inner`.
 ir_value joins_lanes_in(converter *state, uint32_t inner, uint32_t outer);
+// Which lanes of `way->outer` are in the departure.
+ir_value joins_lanes_departed(converter *state, descent *way, const departure *gone);
 // Moves the departures for `target`, from index `first` on, to the end. Returns how many.
 size_t joins_collect(converter *state, size_t first, ir_label target);
 // Which lanes of `outer` are in any of the departures; and the values of them all as one.

@@ -156,9 +156,13 @@ ir_value graph_constant(ir_graph *graph, uint32_t bits) {
 static ir_region *open_region(ir_graph *graph) {
     uint32_t parent = graph_current_region(graph);
     ir_region outer = graph->regions.items[parent];
+    ir_region above = graph->regions.items[outer.jump];
+    bool equal_steps =
+        outer.depth - above.depth == above.depth - graph->regions.items[above.jump].depth;
     PUSH(graph->memory, graph->regions,
-         (ir_region){parent, outer.depth + 1, outer.loop, graph->blocks.count, .mask = outer.mask,
-                     .location = graph->location, .open = true});
+         (ir_region){parent, outer.depth + 1, equal_steps ? above.jump : parent, outer.loop,
+                     graph->blocks.count, .mask = outer.mask, .location = graph->location,
+                     .open = true});
     PUSH(graph->memory, graph->blocks, graph->regions.count - 1);
     return &LAST(graph->regions);
 }
@@ -185,12 +189,13 @@ void graph_close_down_to(ir_graph *graph, uint32_t region) {
 }
 
 uint32_t graph_common_region(const ir_graph *graph, uint32_t a, uint32_t b) {
-    // A parent is always older than its children.
-    while (a != b) {
-        uint32_t *younger = a > b ? &a : &b;
-        *younger = graph->regions.items[*younger].parent;
+    // Regions are numbered as they open, so one holds all from itself to any of its descendants.
+    uint32_t older = MIN(a, b), common = MAX(a, b);
+    while (common > older) {
+        const ir_region *region = &graph->regions.items[common];
+        common = region->jump > older ? region->jump : region->parent;
     }
-    return a;
+    return common;
 }
 
 graph_mark graph_checkpoint(const ir_graph *graph) {

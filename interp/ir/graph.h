@@ -28,6 +28,7 @@ typedef struct ir_node {
 
 typedef struct ir_region {
     uint32_t parent, depth;
+    uint32_t jump; // an ancestor, as in a skew binary list: each early exit nests what follows it
     uint32_t loop; // the innermost loop that is or contains it; 0 for none
     uint32_t first_block, last_block;
     ir_value condition; // of a guard: which of the parent's lanes enter

@@ -11,29 +11,48 @@ static ir_value both(converter *state, ir_value a, ir_value b) {
     return a && b ? simplify_binary(state->graph, OP_and, a, b) : a | b;
 }
 
+// Makes the steps lead to `inner`, and returns how many of the old ones are still on the way.
+static size_t redirect(const ir_graph *graph, descent *way, uint32_t inner) {
+    size_t depth = graph->regions.items[inner].depth - graph->regions.items[way->outer].depth;
+    size_t kept = depth, known = MIN(way->steps.count, depth);
+    RESERVE(graph->memory, way->steps, depth - known);
+    way->steps.count = depth;
+    for (; kept > known || (kept > 0 && way->steps.items[kept - 1].region != inner); kept--) {
+        way->steps.items[kept - 1].region = inner;
+        inner = graph->regions.items[inner].parent;
+    }
+    return kept;
+}
+
 // A condition inside a region that was skipped is garbage, but then an outer one is false.
-ir_value joins_lanes_in(converter *state, uint32_t inner, uint32_t outer) {
+static ir_value lanes_down_to(converter *state, descent *way, uint32_t inner) {
     ir_graph *graph = state->graph;
-    uint32_t depth = graph->regions.items[inner].depth - graph->regions.items[outer].depth;
-    convert_spend(state, depth);
-    ir_value *conditions = NEW_ARRAY(graph->memory, ir_value, depth);
-    for (uint32_t i = depth; i > 0; i--, inner = graph->regions.items[inner].parent)
-        conditions[i - 1] = graph->regions.items[inner].condition;
-    // Outermost first, so that departures from one chain of regions share their work.
-    ir_value all = graph_constant(graph, UINT32_MAX);
-    for (uint32_t i = 0; i < depth; i++) {
-        bool scalar = conditions[i] && graph_node(graph, conditions[i])->level < LEVEL_LANE;
-        all = both(state, all, scalar ? simplify_condition(graph, conditions[i]) : conditions[i]);
+    size_t kept = redirect(graph, way, inner);
+    convert_spend(state, NODE_EFFORT * (way->steps.count - kept));
+    ir_value all = kept ? way->steps.items[kept - 1].lanes : graph_constant(graph, UINT32_MAX);
+    for (size_t i = kept; i < way->steps.count; i++) {
+        ir_value condition = graph->regions.items[way->steps.items[i].region].condition;
+        if (condition && graph_node(graph, condition)->level < LEVEL_LANE)
+            condition = simplify_condition(graph, condition);
+        all = way->steps.items[i].lanes = both(state, all, condition);
     }
     return all;
 }
 
+ir_value joins_lanes_departed(converter *state, descent *way, const departure *gone) {
+    return both(state, lanes_down_to(state, way, gone->region), gone->condition);
+}
+
+ir_value joins_lanes_in(converter *state, uint32_t inner, uint32_t outer) {
+    return lanes_down_to(state, &(descent){outer}, inner);
+}
+
 ir_value joins_lanes_of(converter *state, const departure *group, size_t count, uint32_t outer) {
+    descent way = {outer};
     ir_value any = graph_constant(state->graph, 0);
-    for (size_t i = 0; i < count; i++) {
-        ir_value these = joins_lanes_in(state, group[i].region, outer);
-        any = simplify_binary(state->graph, OP_or, any, both(state, these, group[i].condition));
-    }
+    for (size_t i = 0; i < count; i++)
+        any =
+            simplify_binary(state->graph, OP_or, any, joins_lanes_departed(state, &way, &group[i]));
     return any;
 }
 
@@ -74,6 +93,7 @@ ir_value *joins_merge(converter *state, const departure *group, size_t count) {
     for (size_t i = 1; i < count; i++)
         common = graph_common_region(graph, common, group[i].region);
 
+    descent way = {common};
     ir_value *which = NEW_ARRAY(graph->memory, ir_value, count);
     ir_value *merged = NEW_ARRAY(graph->memory, ir_value, words);
     for (size_t word = 0; word < words; word++) {
@@ -82,7 +102,7 @@ ir_value *joins_merge(converter *state, const departure *group, size_t count) {
             if (group[i].values[word] == usual)
                 continue;
             if (!which[i])
-                which[i] = joins_lanes_of(state, &group[i], 1, common);
+                which[i] = joins_lanes_departed(state, &way, &group[i]);
             merged[word] = simplify_select(graph, which[i], group[i].values[word], merged[word]);
         }
     }

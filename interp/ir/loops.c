@@ -94,17 +94,28 @@ typedef struct diverging_loop {
     const ir_value *entering;
     size_t entering_count;
     ir_value *preserved; // for each of those, what it keeps for lanes that have left; 0 for nothing
+    map keepers; // from a value to 1 + the first of those that has it, before or after a turn
     ARRAY(exit_group) groups;
 } diverging_loop;
 
+static void find_keepers(const ir_graph *graph, diverging_loop *loop) {
+    for (size_t i = loop->entering_count; graph->optimising && i > 0; i--) {
+        const ir_node *word = graph_node(graph, loop->entering[i - 1]);
+        const ir_value held[] = {loop->entering[i - 1], word->operands[1]};
+        for (size_t k = 0; word->level == LEVEL_LANE && k < COUNT_OF(held); k++)
+            map_insert(graph->memory, &loop->keepers, &held[k], sizeof held[k])->number = i;
+    }
+}
+
 // A carried word can keep its own old or next value for the lanes that leave, and so save a copy.
-static ir_value preserve_in_place(ir_graph *graph, diverging_loop *loop, size_t which,
-                                  ir_value value) {
+static ir_value preserve_in_place(ir_graph *graph, diverging_loop *loop, ir_value value) {
+    const map_entry *keeper = map_find(&loop->keepers, &value, sizeof value);
+    if (!keeper)
+        return 0;
+    size_t which = keeper->number - 1;
     ir_value word = loop->entering[which], next = graph_node(graph, word)->operands[1];
     if (loop->preserved[which])
         return loop->preserved[which] == value ? word : 0;
-    if (graph_node(graph, word)->level < LEVEL_LANE || (value != word && value != next))
-        return 0;
     uint32_t updated = value == word ? graph_current_region(graph) : loop->region;
     next = simplify_select(graph, graph->regions.items[updated].mask, next, word);
     graph_node(graph, word)->operands[1] = next;
@@ -119,12 +130,9 @@ static ir_value put_aside(converter *state, diverging_loop *loop, ir_value value
     ir_region region = graph->regions.items[loop->region];
     if (graph_node(graph, value)->block < region.first_block)
         return value;
-    convert_spend(state, loop->entering_count / 8);
-    for (size_t i = 0; graph->optimising && i < loop->entering_count; i++) {
-        ir_value word = preserve_in_place(graph, loop, i, value);
-        if (word)
-            return word;
-    }
+    ir_value word = preserve_in_place(graph, loop, value);
+    if (word)
+        return word;
     ir_value aside = carried(state, loop->region, LEVEL_LANE, 0);
     ir_value next = simplify_select(graph, region.mask, value, aside);
     graph_node(graph, aside)->operands[1] = next;
@@ -143,9 +151,9 @@ static ir_value group_condition(converter *state, const diverging_loop *loop,
 static void put_group_aside(converter *state, diverging_loop *loop, exit_group *group) {
     arena *memory = state->graph->memory;
     ARRAY(departure) taken = {0};
+    descent way = {loop->region};
     for (size_t i = 0; i < group->count; i++)
-        if (!graph_equals(state->graph, joins_lanes_of(state, &group->members[i], 1, loop->region),
-                          0))
+        if (!graph_equals(state->graph, joins_lanes_departed(state, &way, &group->members[i]), 0))
             PUSH(memory, taken, group->members[i]);
     group->earlier.condition = put_aside(state, loop, group_condition(state, loop, group));
     group->earlier.values = NEW_ARRAY(memory, ir_value, group->words);
@@ -175,6 +183,7 @@ static departure take_group_back(converter *state, const diverging_loop *loop,
 static void gather_departures(converter *state, diverging_loop loop, size_t first) {
     arena *memory = state->graph->memory;
     loop.preserved = NEW_ARRAY(memory, ir_value, loop.entering_count);
+    find_keepers(state->graph, &loop);
     while (state->departures.count > first) {
         ir_label target = LAST(state->departures).target;
         size_t count = joins_collect(state, first, target);

@@ -6,7 +6,8 @@
 enum {
     MAX_WORDS_SET_BY_SELECTS = 8,
     MAX_CHOICES = 64,
-    MAX_SCALAR_CHOICES = 8192, // a constant table costs nothing until it is read
+    MAX_SCALAR_CHOICES = 8192,    // a constant table costs nothing until it is read
+    MAX_CHOICES_IN_ALL = 1 << 22, // but each read lists it again
     MAX_LOCAL_WORDS = 1 << 18,
 };
 
@@ -122,8 +123,10 @@ void variables_declare(converter *state, ir_variable variable) {
 }
 
 static bool can_pick(const converter *state, reach place) {
-    if (place.count <= MAX_CHOICES || place.count > MAX_SCALAR_CHOICES)
-        return place.count <= MAX_CHOICES;
+    if (place.count <= MAX_CHOICES)
+        return true;
+    if (place.count > MAX_SCALAR_CHOICES || state->picked_choices > MAX_CHOICES_IN_ALL)
+        return false;
     for (uint32_t i = 0; i < place.count; i++)
         if (graph_node(state->graph, *word_of(state, place, i))->level > LEVEL_DRAW)
             return false;
@@ -132,6 +135,7 @@ static bool can_pick(const converter *state, reach place) {
 
 static ir_value pick(converter *state, reach place) {
     convert_spend(state, place.count);
+    state->picked_choices += place.count;
     ir_value *operands = NEW_ARRAY(state->graph->memory, ir_value, 1 + place.count);
     operands[0] = place.index;
     for (uint32_t i = 0; i < place.count; i++)
