@@ -1,4 +1,5 @@
 // Lowerings of printf, and of the intrinsics that report a failure through it.
+#include "base/print_format.h"
 #include "compiler/emit/emit.h"
 
 // shale takes a message that begins so for a failure; a driver merely prints it.
@@ -16,7 +17,25 @@ static rvalue print(const intrinsic_call *call, uint32_t format) {
     return emit_extended(out, "NonSemantic.DebugPrintf", DEBUG_PRINTF, call->type, SPAN_OF(ids));
 }
 
+static void check_format(unit *job, const ast_expr *format, size_t argument_count) {
+    size_t wanted = 0;
+    for (const char *at = format->text; (at = strchr(at, '%')); at += at[1] == '%' ? 2 : 1) {
+        bool converts = print_read_conversion(at).letter;
+        if (!converts && at[1] != '%') {
+            diagnose_warning(job, format->at, "format", "printf has no conversion '%.*s'",
+                             (int)strcspn(at, " \n"), at);
+            return;
+        }
+        wanted += converts;
+    }
+    if (wanted != argument_count)
+        diagnose_warning(job, format->at, "format", "the format takes %zu argument%s, not %zu",
+                         wanted, wanted == 1 ? "" : "s", argument_count);
+}
+
 rvalue intrinsic_printf(intrinsic_call *call) {
+    if (call->node->operands[0]->kind == EXPR_STRING)
+        check_format(call->out->job, call->node->operands[0], call->count - 1);
     return print(call, call->arguments[0].id);
 }
 

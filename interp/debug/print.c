@@ -1,43 +1,15 @@
 // printf and assert. Lines wait until the submission ends and are then sorted, so their order does
 // not depend on threads or on how invocations share batches.
 #include "base/float_mode.h"
+#include "base/print_format.h"
 #include "interp/debug/running.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
-// One conversion, such as "%8.3v2f".
-typedef struct conversion {
-    const char *options; // flags, width and precision
-    int option_length;
-    char letter; // 0 if the text is no conversion
-    const char *end;
-} conversion;
-
-static const char *skip_some(const char *text, const char *allowed, size_t most) {
-    return text + MIN(strspn(text, allowed), most);
-}
-
-// Vectors and widths come from the argument's type, so what the format says of them is skipped.
-static conversion read_conversion(const char *percent) {
-    enum { MOST_FLAGS = 5, MOST_DIGITS = 3 };
-    static const char digits[] = "0123456789";
-    const char *at = skip_some(skip_some(percent + 1, "-+ #0", MOST_FLAGS), digits, MOST_DIGITS);
-    if (*at == '.')
-        at = skip_some(at + 1, digits, MOST_DIGITS);
-    conversion read = {percent + 1, (int)(at - percent - 1)};
-    if (at[0] == 'v' && isdigit((uint8_t)at[1]))
-        at += 2;
-    at = skip_some(at, "lh", 2);
-    if (*at && strchr("diuoxXaAeEfFgG", *at))
-        read.letter = *at++;
-    read.end = at + (read.letter == 'u' && *at == 'l');
-    return read;
-}
-
 #pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral" // read_conversion has vetted it
-static void convert_component(arena *memory, text_buffer *text, conversion how,
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" // print_read_conversion has vetted it
+static void convert_component(arena *memory, text_buffer *text, print_conversion how,
                               const shale_value *value, uint64_t bits) {
     uint32_t unused = 64 - value->bits;
     int64_t extended = (int64_t)(bits << unused) >> unused;
@@ -63,7 +35,7 @@ static const char *format_line(arena *memory, const probe *source, const uint32_
     text_buffer text = {0};
     size_t used = 0;
     for (const char *at = source->text; *at;) {
-        conversion how = *at == '%' ? read_conversion(at) : (conversion){0};
+        print_conversion how = *at == '%' ? print_read_conversion(at) : (print_conversion){0};
         if (!how.letter || used == source->shapes.count) {
             text_append(memory, &text, at, 1);
             at += at[0] == '%' && at[1] == '%' ? 2 : 1;
