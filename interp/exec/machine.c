@@ -51,17 +51,21 @@ void machine_bind(machine *runner, const descriptor_array *bindings) {
     shader->kernels->run(shader->prologue, runner->registers);
 }
 
-// Only counted turns notice a request to stop.
-enum { MOST_UNCOUNTED = 1 << 22 };
-
 static bool must_stop(const machine *runner) {
     return runner->shader->stop && *runner->shader->stop;
+}
+
+static void grant_free_turns(machine *runner) {
+    enum { TURNS_BETWEEN_LOOKS = 4096 }; // for a request to stop
+    runner->free_turns = (int64_t)MIN(runner->uncounted_turns, TURNS_BETWEEN_LOOKS);
+    runner->uncounted_turns -= (uint64_t)runner->free_turns;
 }
 
 void machine_start(machine *runner) {
     if (runner->free_turns < 0)
         runner->counter = (turn_counter){0};
-    runner->free_turns = (int64_t)MIN(runner->shader->max_loops / UNCOUNTED_SHARE, MOST_UNCOUNTED);
+    runner->uncounted_turns = runner->shader->max_loops / UNCOUNTED_SHARE;
+    grant_free_turns(runner);
     runner->endless = false;
     runner->resume = runner->shader->entry;
 }
@@ -129,6 +133,11 @@ static void settle_streak(turn_counter *counter) {
 }
 
 bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop) {
+    if (runner->uncounted_turns && !loop->never_ends) {
+        grant_free_turns(runner);
+        runner->free_turns--;
+        return !must_stop(runner);
+    }
     turn_counter *counter = &runner->counter;
     tally limit = loop_limit(runner->shader);
     if (mask != counter->mask) {

@@ -64,7 +64,8 @@ struct machine {
     lanes *locals;
     struct probed_batch *probed; // only if the program has probes
     code_position resume;        // where to go on; its `cells` are NULL once the batch has ended
-    int64_t free_turns;          // that the batch may take before the counter starts
+    int64_t free_turns;          // that the batch may take before machine_count_turn is called
+    uint64_t uncounted_turns;    // that it may take after those, before the counter starts
     turn_counter counter;
     bool endless; // a lane passed the loop limit
     // If set, an atomic outside shared memory waits until this many workgroups have ended.
@@ -83,7 +84,8 @@ static inline machine *machine_of(char *registers) {
 void machine_start(machine *runner);
 shale_status machine_continue(machine *runner, shale_error *error);
 
-// Returns false, and marks the machine, if a lane of the mask has now taken too many turns.
+// Returns false if the batch must end: it is cancelled, or a lane of the mask has now taken too
+// many turns, which marks the machine.
 bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop);
 
 void wait_for_groups(const atomic_uint_fast64_t *ended, uint64_t count);
