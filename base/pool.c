@@ -51,8 +51,13 @@ static unsigned wait_for_change(pool *workers, atomic_uint *watched, unsigned fr
     return now;
 }
 
+// A stronger order would put one task before another, and so hide their races from ThreadSanitizer.
+static size_t take_number(pool *workers) {
+    return atomic_fetch_add_explicit(&workers->next_task, 1, memory_order_relaxed);
+}
+
 static void take_tasks(pool *workers, unsigned worker) {
-    for (size_t index; (index = atomic_fetch_add(&workers->next_task, 1)) < workers->count;)
+    for (size_t index; (index = take_number(workers)) < workers->count;)
         workers->task(workers->context, index, worker);
 }
 

@@ -56,7 +56,7 @@ void bins_destroy(bins *binned) {
 static void *allocate(worker *self, size_t bytes) {
     bins *binned = &self->raster->binned;
     bytes = round_up(bytes, CACHE_LINE);
-    size_t start = atomic_fetch_add(&binned->used, bytes);
+    size_t start = atomic_fetch_add_explicit(&binned->used, bytes, memory_order_relaxed);
     if (start + bytes <= binned->capacity)
         return binned->memory + start;
     overflow *block = aligned_alloc(CACHE_LINE, sizeof *block + bytes);

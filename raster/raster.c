@@ -60,7 +60,7 @@ static void take_jobs(void *context) {
     rasterizer *raster = self->raster;
     while (atomic_load(&raster->binned.used) < raster->binned.budget &&
            !atomic_load(&raster->failed)) {
-        unsigned index = atomic_fetch_add(&raster->next_job, 1);
+        unsigned index = atomic_fetch_add_explicit(&raster->next_job, 1, memory_order_relaxed);
         if (index >= raster->job_count)
             return;
         self->order = (uint64_t)index << 32;

@@ -1,6 +1,7 @@
 // The table of calls, and those of them that hand work to the maths and image kernels.
 #include "interp/debug/probe.h"
 #include "interp/exec/kernels/memory.h"
+#include "interp/exec/kernels/over_reads.h"
 
 static void atomic(const call *site, machine *runner) {
     call_atomic(site, runner, batch_mask_bits(call_vector(site, runner, ATOMIC_MASK)));
@@ -27,7 +28,9 @@ static void run_image(const call *site, machine *runner, uint32_t lane, const la
         use->has_sampler ? descriptor_at(runner, use->sampler_binding,
                                          call_word(site, runner, IMAGE_SAMPLER_ELEMENT, lane))
                          : picture;
+    begin_over_reads(site);
     KERNEL_NAME(image_run)(&use->op, picture->view, sampler->sampler, arguments, mask, results);
+    end_over_reads(site);
 }
 
 // Runs the operation once for each pair of image and sampler that some lane names.

@@ -1,5 +1,6 @@
 #include "interp/exec/kernels/memory.h"
 
+#include "interp/exec/kernels/over_reads.h"
 #include "interp/image/kernels/words.h"
 
 // Reads 0 outside the mask. The word at `base` must exist.
@@ -93,13 +94,7 @@ ALWAYS_INLINE bool load_words(const call *site, machine *runner, uint32_t bytes)
     return true;
 }
 
-void KERNEL_NAME(call_load)(const call *site, machine *runner) {
-    uint32_t count = 1 + site->head.variant;
-    if (count == 1   ? load_words(site, runner, 4)
-        : count == 2 ? load_words(site, runner, 8)
-        : count == 3 ? load_words(site, runner, 12)
-                     : load_words(site, runner, 16))
-        return;
+ALWAYS_INLINE void load_by_lane(const call *site, machine *runner, uint32_t count) {
     for (uint32_t word = 0; word < count; word++) {
         uint32_t *result = call_result(site, runner, word);
         for (uint32_t lane = 0; lane < site->lane_count; lane++) {
@@ -109,6 +104,18 @@ void KERNEL_NAME(call_load)(const call *site, machine *runner) {
                 memcpy(&result[lane], address, site->head.size);
         }
     }
+}
+
+void KERNEL_NAME(call_load)(const call *site, machine *runner) {
+    uint32_t count = 1 + site->head.variant;
+    begin_over_reads(site);
+    bool is_done = count == 1   ? load_words(site, runner, 4)
+                   : count == 2 ? load_words(site, runner, 8)
+                   : count == 3 ? load_words(site, runner, 12)
+                                : load_words(site, runner, 16);
+    if (!is_done)
+        load_by_lane(site, runner, count);
+    end_over_reads(site);
 }
 
 ALWAYS_INLINE void store_words(word_access access, const lanes *values, uint64_t active) {

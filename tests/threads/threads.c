@@ -1,0 +1,220 @@
+// What the API lets several threads do at once. It is a plain program, because scripts/test-threads
+// runs it under ThreadSanitizer, where Criterion cannot start.
+#include <pthread.h>
+#include <shale/shale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { CALLERS = 3, WORKERS = 3, GROUPS = 24, GROUP_SIZE = 128, IDS = GROUPS * GROUP_SIZE };
+
+#define REQUIRE(condition) require(condition, __LINE__, #condition)
+#define REQUIRE_OK(function, ...)                                                    \
+    do {                                                                             \
+        shale_error error = {0};                                                     \
+        require(function(__VA_ARGS__, &error) == SHALE_OK, __LINE__, error.message); \
+    } while (0)
+
+static void require(bool holds, int line, const char *what) {
+    if (holds)
+        return;
+    fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, line, what);
+    abort();
+}
+
+static shale_device *open_device(shale_device_desc desc) {
+    shale_device *device;
+    desc.threads = WORKERS;
+    REQUIRE_OK(shale_device_create, &desc, &device);
+    return device;
+}
+
+static shale_shader compile(shale_device *device, const char *profile, const char *hlsl) {
+    const char *flags[] = {"-T", profile};
+    shale_compilation *spirv;
+    REQUIRE_OK(shale_compile,
+               &(shale_compile_desc){.source = hlsl, .arguments = flags, .argument_count = 2},
+               &spirv);
+    shale_module_desc module = {.code = spirv->words, .size = spirv->word_count * sizeof(uint32_t)};
+    shale_shader shader = {0};
+    REQUIRE_OK(shale_module_create, device, &module, &shader.module);
+    shale_compilation_destroy(spirv);
+    return shader;
+}
+
+// Each workgroup first wastes some time, so that one worker does not take them all.
+static shale_shader compute_shader(shale_device *device, const char *body) {
+    char hlsl[1024];
+    snprintf(hlsl, sizeof hlsl,
+             "RWStructuredBuffer<uint> words; groupshared uint tile[%d]; [numthreads(%d, 1, 1)]\n"
+             "void main(uint id : SV_DispatchThreadID, uint own : SV_GroupIndex) {\n"
+             "    [loop] for (uint turn = 0; turn < 500; turn++) {} %s }",
+             GROUP_SIZE, GROUP_SIZE, body);
+    return compile(device, "cs_6_0", hlsl);
+}
+
+static shale_binding wrap(shale_device *device, uint32_t *words, size_t bytes) {
+    shale_binding binding = {0};
+    REQUIRE_OK(shale_buffer_create, device, &(shale_buffer_desc){.size = bytes, .memory = words},
+               &binding.buffer.buffer);
+    return binding;
+}
+
+static shale_commands *record_dispatch(shale_device *device, shale_shader shader,
+                                       shale_binding words) {
+    shale_dispatch_desc dispatch = {.arguments = {&words, 1}, .groups = {GROUPS, 1, 1}};
+    shale_commands *commands;
+    REQUIRE_OK(shale_pipeline_create, device,
+               &(shale_pipeline_desc){.shaders[SHALE_STAGE_COMPUTE] = shader}, &dispatch.pipeline);
+    REQUIRE_OK(shale_commands_create, device, &commands);
+    shale_dispatch(commands, &dispatch);
+    shale_pipeline_destroy(dispatch.pipeline);
+    return commands;
+}
+
+static void run_dispatch(shale_device *device, shale_shader shader, shale_binding words) {
+    shale_commands *commands = record_dispatch(device, shader, words);
+    REQUIRE_OK(shale_commands_submit, commands);
+    shale_commands_destroy(commands);
+}
+
+// Several tiles of pixels that never end.
+static shale_commands *record_endless_draw(shale_device *device) {
+    shale_pipeline_desc pipeline = {0};
+    pipeline.shaders[SHALE_STAGE_VERTEX] =
+        compile(device, "vs_6_0",
+                "float4 main(uint id : SV_VertexID) : SV_Position {"
+                "    return float4(id == 1 ? 3 : -1, id == 2 ? 3 : -1, 0, 1); }");
+    pipeline.shaders[SHALE_STAGE_FRAGMENT] =
+        compile(device, "ps_6_0",
+                "float4 main(float4 p : SV_Position) : SV_Target {"
+                "    while (p.y != 7) p.y = -p.y; return p; }");
+    shale_image_desc target = {.format = SHALE_FORMAT_RGBA8, .size = {200, 200}};
+    shale_pass_desc pass = {0};
+    shale_draw_desc draw = {.count = 3};
+    shale_commands *commands;
+    REQUIRE_OK(shale_image_create, device, &target, &pass.colors[0].view.image);
+    REQUIRE_OK(shale_pipeline_create, device, &pipeline, &draw.pipeline);
+    REQUIRE_OK(shale_commands_create, device, &commands);
+    shale_begin_pass(commands, &pass);
+    shale_draw(commands, &draw);
+    shale_end_pass(commands);
+    return commands;
+}
+
+static void on_each_thread(void *(*work)(void *), void *context) {
+    pthread_t threads[CALLERS];
+    for (int i = 0; i < CALLERS; i++)
+        REQUIRE(pthread_create(&threads[i], NULL, work, context) == 0);
+    for (int i = 0; i < CALLERS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+// The first shader's atomics must take turns, and the second's run freely.
+static void *use_a_device_of_its_own(void *unused) {
+    static const char tickets[] =
+        "InterlockedAdd(words[0], 1, tile[127 - own]);"
+        "GroupMemoryBarrierWithGroupSync();"
+        "for (uint i = 0; i <= words[1]; i++) words[2 + id] += tile[own];";
+    uint32_t words[2 + IDS] = {0};
+    shale_device *device = open_device((shale_device_desc){0});
+    shale_binding binding = wrap(device, words, sizeof words);
+    run_dispatch(device, compute_shader(device, tickets), binding);
+    for (uint32_t id = 0; id < IDS; id++)
+        REQUIRE(words[2 + id] == (id ^ (GROUP_SIZE - 1)));
+    run_dispatch(device, compute_shader(device, "InterlockedMax(words[1 + id % 2], id);"), binding);
+    REQUIRE(words[1] == IDS - 2 && words[2] == IDS - 1);
+    shale_device_destroy(device);
+    return unused;
+}
+
+// A vector load reaches into words that another thread is changing, and lanes that are not running
+// load too. What they find there must not matter.
+static void change_words_in_place(const char *isa) {
+    static const char body[] =
+        "words[id] += id; if (own % 2) words[id] += words[id + 128 - own % 2 * 128];";
+    uint32_t words[IDS] = {0};
+    shale_device *device = open_device((shale_device_desc){.isa = isa});
+    run_dispatch(device, compute_shader(device, body), wrap(device, words, sizeof words));
+    for (uint32_t id = 0; id < IDS; id++)
+        REQUIRE(words[id] == id << id % 2);
+    shale_device_destroy(device);
+}
+
+typedef struct shared_device {
+    shale_device *device;
+    shale_shader shader;
+    shale_binding total;
+} shared_device;
+
+static void *add_to_the_total(void *context) {
+    const shared_device *shared = context;
+    run_dispatch(shared->device, shared->shader, shared->total);
+    return NULL;
+}
+
+static void share_a_device(void) {
+    uint32_t total = 0;
+    shale_device *device = open_device((shale_device_desc){0});
+    on_each_thread(add_to_the_total,
+                   &(shared_device){device, compute_shader(device, "InterlockedAdd(words[0], 1);"),
+                                    wrap(device, &total, sizeof total)});
+    REQUIRE(total == CALLERS * IDS);
+    shale_device_destroy(device);
+}
+
+static void count_line(void *count, const shale_invocation *printer, const char *text) {
+    (void)printer, (void)text;
+    ++*(uint32_t *)count;
+}
+
+static void print_and_assert(bool checks) {
+    static const char body[] = "if (id % 64 == 9) { printf(\"%u\", id); assert(id < 100); }";
+    uint32_t lines = 0, unused = 0;
+    shale_debug_desc debug = {.check = checks, .print = count_line, .user = &lines};
+    shale_device *device = open_device((shale_device_desc){.debug = &debug});
+    run_dispatch(device, compute_shader(device, body), wrap(device, &unused, sizeof unused));
+    size_t count;
+    const shale_finding *found = shale_debug_findings(device, &count);
+    REQUIRE(lines == IDS / 64 && count == 1);
+    REQUIRE(found->count == IDS / 64 - 2 && found->invocation.id[0] == 137);
+    shale_device_destroy(device);
+}
+
+static void *cancel_soon(void *commands) {
+    usleep(50000);
+    shale_commands_cancel(commands);
+    return NULL;
+}
+
+static void expect_ending(shale_commands *commands, shale_status wanted) {
+    pthread_t canceller;
+    if (wanted == SHALE_CANCELLED)
+        REQUIRE(pthread_create(&canceller, NULL, cancel_soon, commands) == 0);
+    REQUIRE(shale_commands_submit(commands, NULL) == wanted);
+    if (wanted == SHALE_CANCELLED)
+        pthread_join(canceller, NULL);
+}
+
+// In the dispatch, the later workgroups wait for the first, which never ends.
+static void stop_every_worker(uint64_t max_loops, shale_status wanted) {
+    static const char body[] = "for (uint seen = 0; seen == 0;) InterlockedOr(words[0], 0, seen);";
+    uint32_t flag = 0;
+    shale_device *device = open_device((shale_device_desc){.max_loops = max_loops});
+    expect_ending(record_endless_draw(device), wanted);
+    expect_ending(
+        record_dispatch(device, compute_shader(device, body), wrap(device, &flag, sizeof flag)),
+        wanted);
+    shale_device_destroy(device);
+}
+
+int main(void) {
+    on_each_thread(use_a_device_of_its_own, NULL);
+    change_words_in_place(NULL);
+    change_words_in_place("portable");
+    share_a_device();
+    print_and_assert(false);
+    print_and_assert(true);
+    stop_every_worker(1000, SHALE_INVALID);
+    stop_every_worker(0, SHALE_CANCELLED);
+}
