@@ -4,10 +4,9 @@ import os
 import struct
 import zlib
 
-from workspace import ROOT, Workspace, pixel_shader
+from workspace import IS_SANITIZED, ROOT, Workspace, pixel_shader
 
 # A sanitizer reserves far more address space than the cap, and would take minutes over the usual loop limit.
-IS_SANITIZED = bool(os.environ.get("SHALE_SANITIZED"))
 CAP = "" if IS_SANITIZED else "prlimit --as=4000000000"
 LOOP_FLAG, LOOP_LIMIT = ("--max-loops 1000", 1000) if IS_SANITIZED else ("", 100000000)
 RENDER = "render a.hlsl --size 8x8 -o out.png"

@@ -1,10 +1,11 @@
 """shale view: a real window under Xvfb, driven with xdotool and seen in screenshots."""
+import re
 import subprocess
 import time
 from collections.abc import Callable
 
 from PIL import ImageGrab
-from workspace import BLUE, GREEN, RED, SHALE, Color, Workspace, pixel_shader
+from workspace import BLUE, GREEN, IS_SANITIZED, RED, SHALE, Color, Workspace, pixel_shader
 
 PATIENCE = 30  # seconds
 
@@ -76,7 +77,7 @@ class Viewer(Workspace):
 
         self.write("color.hlsli", '#include "later.hlsli"\n')
         self.wait_for_title("a.hlsl (error) - shale")
-        self.assertRegex(self.printed(), "color.hlsli:1:.*error:")
+        self.wait_for("the error", lambda: re.search("color.hlsli:1:.*error:", self.printed()))
         self.wait_for("the error's panel", lambda: self.shown()[0] != GREEN)
         self.wait_for_color(GREEN)
         self.write("later.hlsli", "#define COLOR float4(0, 0, 1, 1)\n")
@@ -154,7 +155,7 @@ class Viewer(Workspace):
                 return float4(resolution.x < 400, resolution.x == 400, x > 1, 1);
             }
             """)
-        self.open("a.hlsl --set turns=2000 --threads 1")
+        self.open(f"a.hlsl --set turns={300 if IS_SANITIZED else 2000} --threads 1")
         self.wait_for_color(RED)
         for _ in range(10):
             time.sleep(0.05)

@@ -12,6 +12,7 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 SHALE = os.environ.get("SHALE", str(ROOT / "build/shale"))
+IS_SANITIZED = bool(os.environ.get("SHALE_SANITIZED"))
 
 Color = tuple[int, ...]
 RED, GREEN, BLUE, BLACK, WHITE = (255, 0, 0, 255), (0, 255, 0, 255), (0, 0, 255, 255), (0, 0, 0, 255), (255,) * 4
