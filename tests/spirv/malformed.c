@@ -26,6 +26,10 @@ static void expect_refusals(const kernel *rows, size_t count, shale_status want)
     rig_close(bench);
 }
 
+#define WIDE_INPUT                                                        \
+    "%four = OpTypeVector %uint 4 %to_four = OpTypePointer Input %four\n" \
+    "%wide = OpVariable %to_four Input"
+
 Test(malformed, the_message_gives_the_reason) {
     static const kernel rows[] = {
         {"= OpFAdd at byte 0x", .assembly = "%r = OpFAdd %float %x %x OpReturn"},
@@ -61,6 +65,10 @@ Test(malformed, the_message_gives_the_reason) {
         {"over the limit of 65536",
          .declarations =
              "%many = OpConstant %uint 70000 %a = OpTypeArray %uint %many %z = OpConstantNull %a"},
+        {"has only 3 components", .annotations = "OpDecorate %wide BuiltIn LocalInvocationId",
+         .declarations = WIDE_INPUT, .assembly = "%r = OpLoad %four %wide OpReturn"},
+        {"must be built-in", .annotations = "OpDecorate %wide Location 24",
+         .declarations = WIDE_INPUT, .assembly = "%r = OpLoad %four %wide OpReturn"},
         {"limits of 1 to 1024 invocations", .invocations = 1025},
     };
     expect_refusals(rows, COUNT_OF(rows), SHALE_INVALID);

@@ -69,6 +69,8 @@ static void add_words(lowering *state, stage_variable *variable, const interface
                   .id = notes->values[DECORATION_LOCATION]};
     if (has_decoration(notes, DECORATION_BUILT_IN))
         first = (port){PORT_BUILTIN, .id = notes->values[DECORATION_BUILT_IN]};
+    if (first.kind == PORT_LOCATION && state->entry->stage == SHALE_STAGE_COMPUTE)
+        spirv_invalid(&state->reader, "a compute shader's inputs and outputs must be built-in");
     if (first.kind == PORT_BUILTIN && part->type->words > UINT8_MAX)
         spirv_invalid(&state->reader, "the type is too large for a built-in");
     if (state->entry->stage == SHALE_STAGE_FRAGMENT && is_input(variable))
@@ -152,6 +154,12 @@ static ir_value built_in_word(lowering *state, port word) {
         return ir_binary(state->ir, OP_iadd, first,
                          built_in_input(state, SpvBuiltInLocalInvocationId, axis));
     }
+    case SpvBuiltInWorkgroupId:
+    case SpvBuiltInLocalInvocationId:
+    case SpvBuiltInNumWorkgroups:
+        if (word.component != axis)
+            spirv_invalid(&state->reader, "this built-in has only 3 components");
+        break;
     case SpvBuiltInWorkgroupSize: return constant(state, size[axis]);
     case SpvBuiltInBaryCoordKHR:
     case SpvBuiltInBaryCoordNoPerspKHR: return ir_input(state->ir, word);
