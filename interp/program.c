@@ -1,3 +1,4 @@
+// Joins the SPIR-V front end to the rest, which does not know of it.
 #include "interp/exec/machine.h"
 #include "interp/spirv/lower.h"
 

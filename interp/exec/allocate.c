@@ -21,6 +21,7 @@ typedef struct allocator {
     uint32_t *loop_at;    // for each step, its innermost loop that repeats
     uint32_t *defined_at; // for each node
     uint32_t *needed_until;
+    ir_value *first_dying, *next_dying; // for each step, a list of the values that it reads last
     uint32_t prologue_end;
     register_pool pools[2]; // of scalars and of vectors
 } allocator;
@@ -159,34 +160,36 @@ static void take_register(allocator *state, ir_value value) {
         from->free.count > 0 ? from->free.items[--from->free.count] : from->count++;
 }
 
-static void assign_registers(allocator *state) {
-    ir_graph *graph = state->graph;
-    assembler *owner = state->owner;
-    // For each step, a list of the values that are dead after it.
-    ir_value *first_dying = NEW_ARRAY(graph->memory, ir_value, owner->steps.count);
-    ir_value *next_dying = NEW_ARRAY(graph->memory, ir_value, graph->nodes.count);
-    for (uint32_t at = 0; at < owner->steps.count; at++) {
-        ir_value value = owner->steps.items[at].node;
-        ir_head head = graph_node(graph, value)->head;
-        // An operation may write over its own operands. A call may not.
-        for (int phase = 0; phase < 2; phase++) {
-            if (phase == (head.kind != IR_OP)) {
-                for (ir_value dead = first_dying[at]; dead; dead = next_dying[dead])
-                    PUSH(graph->memory, state->pools[takes_vector(graph, dead)].free,
-                         owner->offsets[dead]);
-                continue;
-            }
-            for (ir_value made = value; made <= value + ir_result_count(head); made++) {
-                if (!owner->stored[made] || register_owner(graph, made) != made)
-                    continue;
-                take_register(state, made);
-                uint32_t until = MAX(state->needed_until[made], at + 1);
-                if (until != FOR_EVER) {
-                    next_dying[made] = first_dying[until];
-                    first_dying[until] = made;
-                }
-            }
+static void take_result_registers(allocator *state, uint32_t at) {
+    ir_value first = state->owner->steps.items[at].node;
+    ir_value last = first + ir_result_count(node_at(state, at)->head);
+    for (ir_value made = first; made <= last; made++) {
+        if (!state->owner->stored[made] || register_owner(state->graph, made) != made)
+            continue;
+        take_register(state, made);
+        uint32_t until = MAX(state->needed_until[made], at + 1);
+        if (until != FOR_EVER) {
+            state->next_dying[made] = state->first_dying[until];
+            state->first_dying[until] = made;
         }
+    }
+}
+
+static void free_dead_registers(allocator *state, uint32_t at) {
+    for (ir_value dead = state->first_dying[at]; dead; dead = state->next_dying[dead])
+        PUSH(state->graph->memory, state->pools[takes_vector(state->graph, dead)].free,
+             state->owner->offsets[dead]);
+}
+
+static void assign_registers(allocator *state) {
+    for (uint32_t at = 0; at < state->owner->steps.count; at++) {
+        // An operation may write over its own operands. A call may not.
+        bool may_overwrite = node_at(state, at)->head.kind == IR_OP;
+        if (may_overwrite)
+            free_dead_registers(state, at);
+        take_result_registers(state, at);
+        if (!may_overwrite)
+            free_dead_registers(state, at);
     }
 }
 
@@ -218,10 +221,12 @@ void assembler_allocate(assembler *owner) {
     owner->offsets = NEW_ARRAY(memory, uint32_t, node_count);
     allocator state = {owner,
                        graph,
-                       NEW_ARRAY(memory, loop_span, graph->regions.count),
-                       NEW_ARRAY(memory, uint32_t, owner->steps.count),
-                       NEW_ARRAY(memory, uint32_t, node_count),
-                       NEW_ARRAY(memory, uint32_t, node_count),
+                       .loops = NEW_ARRAY(memory, loop_span, graph->regions.count),
+                       .loop_at = NEW_ARRAY(memory, uint32_t, owner->steps.count),
+                       .defined_at = NEW_ARRAY(memory, uint32_t, node_count),
+                       .needed_until = NEW_ARRAY(memory, uint32_t, node_count),
+                       .first_dying = NEW_ARRAY(memory, ir_value, owner->steps.count),
+                       .next_dying = NEW_ARRAY(memory, ir_value, node_count),
                        .pools = {{.count = 1}}};
     drop_unread_operations(&state);
     find_positions(&state);

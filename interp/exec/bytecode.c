@@ -1,3 +1,4 @@
+// Finds each instruction set's tables of handlers.
 #include "interp/exec/bytecode.h"
 
 // The groups of ops.def, which are separate files so that they build in parallel.

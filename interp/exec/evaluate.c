@@ -1,3 +1,4 @@
+// Single operations, by way of the portable kernels.
 #include "interp/exec/evaluate.h"
 
 #include "interp/exec/calls.h"

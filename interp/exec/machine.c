@@ -1,3 +1,4 @@
+// A machine's memory, starting and continuing a batch, and the limits on its loops.
 #include "interp/exec/machine.h"
 
 #include "interp/debug/probe.h"

@@ -1,3 +1,4 @@
+// Appends instructions to a shader's code, within the limits on its size.
 #include "interp/ir/code.h"
 
 enum { MAX_TOTAL_WORDS = 4 * IR_MAX_VARIABLE_WORDS };

@@ -1,3 +1,4 @@
+// The walk over the builder's code, which starts again if a variable has to move to memory.
 #include "interp/ir/convert.h"
 
 enum { MAX_EFFORT = 1 << 27 };

@@ -1,3 +1,4 @@
+// Adds, shares and places the graph's nodes, and keeps its tree of regions.
 #include "interp/ir/graph.h"
 
 #include "interp/ir/ranges.h"

@@ -1,3 +1,4 @@
+// The names and properties of the operations.
 #include "interp/ir/op.h"
 
 const op_info op_infos[OP_COUNT] = {

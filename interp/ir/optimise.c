@@ -1,3 +1,4 @@
+// The passes, in order.
 #include "interp/ir/convert.h"
 
 void optimise(ir_graph *graph, const ir_code *code, const optimise_options *options) {

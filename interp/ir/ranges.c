@@ -1,3 +1,4 @@
+// Upper bounds of values, and the indices and strides behind offsets.
 #include "interp/ir/ranges.h"
 
 static uint64_t ceiling_of(const ir_graph *graph, ir_value value) {

@@ -1,3 +1,4 @@
+// Constant folding, and the algebraic rules.
 #include "interp/ir/simplify.h"
 
 #include "interp/exec/evaluate.h"

@@ -1,3 +1,4 @@
+// Wraps a test's few lines in whole shaders, runs them, and reads the findings.
 #include "fixtures.h"
 
 static const char common[] = "#version 450\n"

@@ -2,6 +2,8 @@
 // refused.
 #include "support/support.h"
 
+#include "base/array.h"
+
 // Three invocations reverse three structs. If all copy the same one, its words are scalars.
 static void expect_reversal(uint32_t words, bool is_scalar, shale_device_desc device) {
     enum { INVOCATIONS = 3 };
@@ -20,7 +22,9 @@ static void expect_reversal(uint32_t words, bool is_scalar, shale_device_desc de
     uint32_t *items = NEW_ARRAY(&texts->memory, uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
         items[i] = i;
-    run_compute(&(compute_job){{source}, {{items, count * sizeof *items}}, .device = device});
+    run_compute(&(compute_job){{source, .skip_validation = is_scalar},
+                               {{items, count * sizeof *items}},
+                               .device = device});
     for (uint32_t i = 0; i < (is_scalar ? words : count); i++) {
         uint32_t from = (2 - i / words) * words + i % words;
         wrong += items[i] != (i % words ? from : 2 * from + words - 1);
@@ -57,6 +61,30 @@ Test(limits, a_long_chain_of_carried_values_keeps_its_bits) {
     cr_expect_eq(words[4], 0xFF800000);
 }
 
+// Each return nests the rest of the shader, and so many reads move the table to memory.
+Test(limits, a_thousand_returns_read_a_large_table) {
+    enum { RETURNS = 1000, ENTRIES = 5000, INVOCATIONS = 64, SPACING = 17 };
+    rig *texts = rig_open(NULL);
+    text_buffer source = {0};
+    text_format(&texts->memory, &source, "static const uint table[] = {");
+    for (uint32_t i = 0; i < ENTRIES; i++)
+        text_format(&texts->memory, &source, "%u,", 3 * i);
+    text_format(&texts->memory, &source, "}; uint find(uint key) {");
+    for (uint32_t i = 0; i < RETURNS; i++)
+        text_format(&texts->memory, &source, "if (key <= %u) return table[key + %u];", i, i);
+    text_format(&texts->memory, &source,
+                "return 1; } RWStructuredBuffer<uint> words; [numthreads(%d, 1, 1)]"
+                "void main(uint id : SV_GroupIndex) { words[id] = find(words[id]); }",
+                INVOCATIONS);
+    uint32_t words[INVOCATIONS];
+    for (uint32_t id = 0; id < INVOCATIONS; id++)
+        words[id] = SPACING * id;
+    run_compute(&(compute_job){{source.items, .skip_validation = true}, {BUFFER_OF(words)}});
+    for (uint32_t id = 0, key = 0; id < INVOCATIONS; id++, key += SPACING)
+        cr_expect_eq(words[id], key < RETURNS ? 6 * key : 1, "key %u gives %u", key, words[id]);
+    rig_close(texts);
+}
+
 Test(limits, a_shader_past_one_is_refused_by_its_name) {
     static const struct {
         const char *body, *limit;
@@ -78,7 +106,8 @@ Test(limits, a_shader_past_one_is_refused_by_its_name) {
                           "struct Big { uint words[53000]; }; RWStructuredBuffer<Big> items;\n"
                           "[numthreads(1024, 1, 1)] void main(uint3 at : SV_DispatchThreadID) {\n"
                           "uint id = at.x; %s }",
-                          cases[i].body)},
+                          cases[i].body),
+             .skip_validation = true},
             {BUFFER_OF(unused)}};
         shale_error error;
         cr_assert_eq(try_compute(&job, &error), SHALE_INVALID, "%s", cases[i].limit);

@@ -1,3 +1,4 @@
+// Loads and stores on buffers and on variables in memory, and picks from arrays in registers.
 #include "interp/exec/kernels/memory.h"
 
 #include "interp/exec/kernels/over_reads.h"
