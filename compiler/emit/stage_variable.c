@@ -80,14 +80,15 @@ const stage_port *stage_find_port(emitter *out, const ast_variable *declared, bo
     return NULL;
 }
 
+static bool cannot_be_interpolated(const hlsl_type *type) {
+    const hlsl_type *number = type_innermost(type);
+    return type_is_integer(number) || type_bits(number) == 64;
+}
+
 static uint32_t declare(emitter *out, SpvStorageClass storage, const hlsl_type *type,
                         const char *name) {
-    const hlsl_type *number = type_innermost(type);
     uint32_t id = emit_global(out, storage, emit_type(out, type), name, 0);
-    if (storage == SpvStorageClassInput && out->options->stage == STAGE_PIXEL &&
-        (type_is_integer(number) || type_bits(number) == 64))
-        spv_decorate(&out->module, WORDS(id, SpvDecorationFlat));
-    if (type_bits(number) == 16) {
+    if (type_bits(type_innermost(type)) == 16) {
         emit_extension(out, "SPV_KHR_16bit_storage", SPIRV_1_3);
         spv_capability(&out->module, SpvCapabilityStorageInputOutput16);
     }
@@ -101,6 +102,9 @@ builtin_variable stage_builtin(emitter *out, SpvBuiltIn builtin, SpvStorageClass
             return *known;
     builtin_variable created = {builtin, storage, declare(out, storage, type, name), type};
     spv_decorate(&out->module, WORDS(created.id, SpvDecorationBuiltIn, builtin));
+    if (storage == SpvStorageClassInput && out->options->stage == STAGE_PIXEL &&
+        cannot_be_interpolated(type))
+        spv_decorate(&out->module, WORDS(created.id, SpvDecorationFlat));
     stage_require_builtin(out, builtin, storage == SpvStorageClassOutput);
     if (builtin == SpvBuiltInFragDepth)
         spv_mode(&out->module, WORDS(out->entry_id, SpvExecutionModeDepthReplacing));
@@ -138,6 +142,11 @@ static uint32_t place_distance(emitter *out, stage_variable *variable) {
     return total;
 }
 
+static bool keeps_vertices(const emitter *out, const stage_variable *variable) {
+    size_t index = (size_t)(variable - out->stage->variables.items);
+    return map_find(&out->origins->vertex_inputs, &index, sizeof index);
+}
+
 static void decorate_interpolation(emitter *out, const stage_variable *variable) {
     static const uint32_t decorations[][2] = {{MODIFIER_FLAT, SpvDecorationFlat},
                                               {MODIFIER_NOPERSPECTIVE, SpvDecorationNoPerspective},
@@ -150,9 +159,16 @@ static void decorate_interpolation(emitter *out, const stage_variable *variable)
         diagnose_error(
             out->job, variable->declared->at,
             "an integer or bool input cannot be interpolated: only 'nointerpolation' is allowed");
+    // With Flat beside PerVertexKHR, NVIDIA's driver gives 0 for all but the first vertex.
+    if (keeps_vertices(out, variable))
+        return;
+    uint32_t modifiers = variable->modifiers;
+    if (variable->system)
+        modifiers &= ~(uint32_t)(MODIFIER_FLAT | MODIFIER_NOPERSPECTIVE);
+    if (stage_has_location(variable) && cannot_be_interpolated(variable->stored))
+        modifiers |= MODIFIER_FLAT;
     for (size_t i = 0; i < COUNT_OF(decorations); i++)
-        if (variable->modifiers & decorations[i][0] &&
-            (!variable->system || decorations[i][0] >= MODIFIER_CENTROID))
+        if (modifiers & decorations[i][0])
             spv_decorate(&out->module, WORDS(variable->id, decorations[i][1]));
     if (variable->modifiers & MODIFIER_SAMPLE)
         spv_capability(&out->module, SpvCapabilitySampleRateShading);
@@ -162,11 +178,6 @@ void stage_keep_vertices(emitter *out, const stage_variable *input) {
     size_t index = (size_t)(input - out->stage->variables.items);
     map_insert(out->memory, &out->origins->vertex_inputs, &index, sizeof index);
     out->origins->is_stale |= !input->vertices;
-}
-
-static bool keeps_vertices(const emitter *out, const stage_variable *variable) {
-    size_t index = (size_t)(variable - out->stage->variables.items);
-    return map_find(&out->origins->vertex_inputs, &index, sizeof index);
 }
 
 static const hlsl_type *stored_type(emitter *out, stage_variable *variable) {

@@ -60,6 +60,7 @@ Test(interface, flags_and_attributes_reach_the_module) {
          "float4 main(float2 uv : TEXCOORD1) : SV_Target {\n  float k = uv.x * 2;\n return k; }",
          "OpString \"a.hlsl\"; 2 18\n;OpName %k \"k\";UserSemantic \"TEXCOORD1\""},
         {"-T ps_6_0", RETURNING("float x : X", "x * x"), "!OpLine;!UserSemantic;!NoContraction"},
+        {"-T ps_6_1", RETURNING("uint x : X", "GetAttributeAtVertex(x, 1)"), "PerVertexKHR;!Flat"},
         {"-T ps_6_0", RETURNING("min16float x : X", "x * x"), "RelaxedPrecision;!Float16"},
         {"-T ps_6_0", RETURNING("precise float x : X", "x * x"), "NoContraction"},
         {"-T vs_6_0 -E go -fspv-entrypoint-name=start",
