@@ -15,6 +15,7 @@ option(SHALE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
 cmake_dependent_option(SHALE_OPTIMIZE "Optimise in any type of build" ON "NOT PROJECT_IS_TOP_LEVEL" OFF)
 option(SHALE_WERROR "Treat warnings as errors" OFF)
+set(SHALE_FUZZ "" CACHE STRING "For scripts/fuzz: fuzzer or recorder")
 set(SHALE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/flags.cmake)
