@@ -16,5 +16,5 @@ foreach(suite ${suites})
   add_test(NAME cli_${suite} COMMAND ${SHALE_PYTHON} -B -m unittest test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cli_${suite} PROPERTIES ENVIRONMENT
-    "SHALE=$<TARGET_FILE:shale>;SHALE_SANITIZED=$<$<BOOL:${SHALE_SANITIZE}>:1>;ASAN_OPTIONS=abort_on_error=1")
+    "SHALE=$<TARGET_FILE:shale>;SHALE_SANITIZED=${SHALE_SANITIZE};ASAN_OPTIONS=abort_on_error=1")
 endforeach()
