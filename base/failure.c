@@ -1,5 +1,7 @@
 #include "base/failure.h"
 
+#include "base/c_locale.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -8,7 +10,9 @@ static void write_message(shale_error *error, const char *format, va_list argume
         return;
     // The arguments may quote the message that is being replaced.
     shale_error written;
+    locale_t callers_locale = c_locale_enter();
     vsnprintf(written.message, sizeof written.message, format, arguments);
+    uselocale(callers_locale);
     *error = written;
 }
 

@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/signals.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -50,6 +52,7 @@ int file_write(const char *path, const void *bytes, size_t size) {
     char resolved[PATH_MAX], draft[PATH_MAX + 32];
     const char *target = realpath(path, resolved) ? resolved : path;
     snprintf(draft, sizeof draft, "%s.%d.part", target, (int)gettid());
+    sigset_t callers_mask = signals_hold(); // or Ctrl-C would leave the draft behind
     int problem = write_and_close(fopen(draft, "wbe"), bytes, size);
     if (!problem && exists && chmod(draft, about.st_mode & 0777) != 0)
         problem = errno;
@@ -57,5 +60,6 @@ int file_write(const char *path, const void *bytes, size_t size) {
         problem = errno;
     if (problem)
         unlink(draft);
+    signals_release(&callers_mask);
     return problem;
 }

@@ -1,6 +1,7 @@
 #include "base/pool.h"
 
 #include "base/float_mode.h"
+#include "base/signals.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -104,6 +105,8 @@ pool *pool_create(unsigned workers) {
         return NULL;
     *created =
         (pool){.size = 1, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    // Workers inherit this, so that a signal for the program goes to one of its own threads.
+    sigset_t callers_mask = signals_hold();
     // Results do not depend on the number of threads, so fewer will do if the system refuses some.
     for (; created->size < wanted; created->size++) {
         member *added = &created->members[created->size];
@@ -111,6 +114,7 @@ pool *pool_create(unsigned workers) {
         if (pthread_create(&added->thread, NULL, serve, added) != 0)
             break;
     }
+    signals_release(&callers_mask);
     return created;
 }
 

@@ -1,6 +1,7 @@
 // The compiler's public calls, and its pipeline: lex/ preprocesses, front/ parses and checks into
 // the tree of tree/, and emit/ writes SPIR-V for what the entry point reaches.
 #include "base/boundary.h"
+#include "base/c_locale.h"
 #include "base/float_mode.h"
 #include "compiler/emit/emit.h"
 #include "compiler/front/front.h"
@@ -112,7 +113,9 @@ shale_status shale_compile(const shale_compile_desc *desc, shale_compilation **r
 
     shale_error problem;
     float_mode callers_mode = float_mode_swap(FLOAT_MODE_PRESERVE);
+    locale_t callers_locale = c_locale_enter();
     shale_status status = attempt(&whole->on_failure, &problem, run_pipeline, whole);
+    uselocale(callers_locale);
     float_mode_swap(callers_mode);
     if (status != SHALE_OK && !whole->job.first_error &&
         attempt(&whole->on_failure, &problem, record_failure, whole) != SHALE_OK)

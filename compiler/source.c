@@ -41,10 +41,11 @@ source_file *source_add(unit *job, const char *path, const char *text, size_t si
     return file;
 }
 
+static _Noreturn void refuse_size(unit *job, const char *path, location from) {
+    diagnose_limit(job, from, arena_format(job->memory, "bytes in '%s'", path), LIMIT_FILE_BYTES);
+}
+
 static file_contents *remember(unit *job, const char *path, file_contents contents, location from) {
-    if (contents.size > LIMIT_FILE_BYTES)
-        diagnose_limit(job, from, arena_format(job->memory, "bytes in '%s'", path),
-                       LIMIT_FILE_BYTES);
     map_entry *entry = map_insert(job->memory, &job->texts, path, strlen(path));
     PUSH(job->memory, job->paths, entry->key);
     if (memchr(contents.bytes, 0, contents.size))
@@ -61,6 +62,8 @@ static int read_source(unit *job, const char *path, file_contents *contents) {
     const char *text;
     if (!job->desc->read_source(job->desc->user, path, &text, &contents->size))
         return ENOENT;
+    if (contents->size > LIMIT_FILE_BYTES)
+        return EFBIG;
     contents->bytes = arena_text(job->memory, text, contents->size);
     return 0;
 }
@@ -75,8 +78,8 @@ source_file *source_open(unit *job, const char *path, location from) {
         if (is_included && (problem == ENOENT || problem == ENOTDIR || problem == EISDIR))
             return NULL;
         if (problem == EFBIG)
-            fresh.size = (size_t)LIMIT_FILE_BYTES + 1;
-        else if (problem)
+            refuse_size(job, path, from);
+        if (problem)
             diagnose_fatal(job, from, "cannot read '%s': %s", path, strerror(problem));
         contents = remember(job, path, fresh, from);
     }
@@ -87,6 +90,8 @@ source_file *source_open_main(unit *job, const char *path) {
     const shale_compile_desc *desc = job->desc;
     if (desc->source) {
         size_t size = desc->source_size ? desc->source_size : strlen(desc->source);
+        if (size > LIMIT_FILE_BYTES)
+            refuse_size(job, path, (location){0});
         remember(job, path, (file_contents){arena_text(job->memory, desc->source, size), size},
                  (location){0});
     }

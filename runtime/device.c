@@ -1,6 +1,7 @@
 // Opening a device on one of the back ends, and the library's versions.
 #include "runtime/backend.h"
 
+#include "base/c_locale.h"
 #include "base/float_mode.h"
 #include "base/lanes.h"
 #include "interp/debug/session.h"
@@ -63,6 +64,7 @@ shale_status shale_device_create(const shale_device_desc *desc, shale_device **d
     };
 
     float_mode callers = float_mode_swap(FLOAT_MODE_PRESERVE);
+    locale_t callers_locale = c_locale_enter();
     shale_status status = CHECK_RESERVED(desc, error);
     if (status == SHALE_OK)
         status = check_wave_size(created->info.wave_size, error);
@@ -70,6 +72,7 @@ shale_status shale_device_create(const shale_device_desc *desc, shale_device **d
         status = device_start_debugging(created, desc, error);
     if (status == SHALE_OK)
         status = open_backend(created, desc, error);
+    uselocale(callers_locale);
     float_mode_swap(callers);
     if (status != SHALE_OK) {
         shale_device_destroy(created);

@@ -2,21 +2,16 @@
 #include "compiler/lex/token.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
 // Returns the suffix.
 static const char *read_float(unit *job, const char *text, number_literal *result) {
-    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!c_locale)
-        fail_no_memory(job->memory->on_failure);
     char *suffix;
-    result->real = strtod_l(text, &suffix, c_locale);
+    result->real = strtod(text, &suffix);
     if ((*suffix | ' ') == 'f' || (!*suffix && job->options.language == HLSL_202X))
-        result->real = strtof_l(text, NULL, c_locale); // rounding twice could change the last bit
-    freelocale(c_locale);
+        result->real = strtof(text, NULL); // rounding twice could change the last bit
     if (strncmp(suffix, "#INF", strlen("#INF")) == 0) {
         result->real = INFINITY;
         suffix += strlen("#INF");

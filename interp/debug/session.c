@@ -1,4 +1,5 @@
 // A session's life, and the three spans of its memory: the device's, a frame's, a submission's.
+#include "base/c_locale.h"
 #include "base/float_mode.h"
 #include "interp/debug/running.h"
 
@@ -31,10 +32,12 @@ const shale_debug_desc *debug_settings(const debug_session *session) {
 void debug_guarded(debug_session *session, void (*work)(void *context), void *context) {
     pthread_mutex_lock(&session->lock);
     float_mode shaders_mode = float_mode_swap(FLOAT_MODE_PRESERVE);
+    locale_t callers_locale = c_locale_enter();
     if (!session->is_short_of_memory &&
         attempt(&session->on_failure, NULL, work, context) != SHALE_OK)
         session->is_short_of_memory = true;
     arena_free(&session->now.scratch);
+    uselocale(callers_locale);
     float_mode_swap(shaders_mode);
     pthread_mutex_unlock(&session->lock);
 }

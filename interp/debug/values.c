@@ -1,4 +1,5 @@
 // Shaders' values as text.
+#include "base/c_locale.h"
 #include "base/float_mode.h"
 #include "interp/debug/running.h"
 
@@ -69,6 +70,7 @@ shale_value_text shale_value_format(const shale_value *value, bool hexadecimal) 
     shale_value_text made = {""};
     uint32_t count = value ? MIN(value->count, COUNT_OF(value->components)) : 0;
     float_mode callers_mode = float_mode_swap(FLOAT_MODE_PRESERVE);
+    locale_t callers_locale = c_locale_enter();
     char *end = made.text;
     for (uint32_t i = 0; i < count; i++) {
         end = stpcpy(end, i > 0 ? ", " : count > 1 ? "(" : "");
@@ -76,6 +78,7 @@ shale_value_text shale_value_format(const shale_value *value, bool hexadecimal) 
         end += strlen(end);
     }
     stpcpy(end, count > 1 ? ")" : "");
+    uselocale(callers_locale);
     float_mode_swap(callers_mode);
     return made;
 }

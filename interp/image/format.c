@@ -1,6 +1,8 @@
 // The table of formats, and the ways to look one up.
 #include "interp/image/format.h"
 
+#include "base/c_locale.h"
+
 #include <strings.h>
 
 static const shale_format_info formats[SHALE_FORMAT_END] = {
@@ -14,11 +16,18 @@ const shale_format_info *shale_format_describe(shale_format format) {
     return (uint32_t)format < SHALE_FORMAT_END && formats[format].name ? &formats[format] : NULL;
 }
 
-shale_format shale_format_from_name(const char *name) {
+static shale_format find_name(const char *name) {
     for (const shale_format_info *row = formats; name && row < formats + SHALE_FORMAT_END; row++)
         if (row->name && (!strcasecmp(name, row->name) || !strcasecmp(name, row->vulkan_name)))
             return row->format;
     return SHALE_FORMAT_UNDEFINED;
+}
+
+shale_format shale_format_from_name(const char *name) {
+    locale_t callers_locale = c_locale_enter();
+    shale_format found = find_name(name);
+    uselocale(callers_locale);
+    return found;
 }
 
 shale_format shale_format_from_channels(shale_channel_type type, uint32_t bits, uint32_t count) {

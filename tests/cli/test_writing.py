@@ -95,6 +95,8 @@ class Writing(Workspace):
                         break
                     is_renamed = any(f'out/{name}") = 0' in line for line in trace.splitlines())
                     self.assertEqual((self.out / name).read_bytes() != self.old, is_renamed, f"{command}\n{trace}")
+                    if sent != signal.SIGKILL:
+                        self.assertEqual(list(self.out.glob("*.part")), [], command)
                     stops += not is_renamed
                 self.assertNotEqual((self.out / name).read_bytes(), self.old, command)
             self.assertGreaterEqual(stops, 2, command)

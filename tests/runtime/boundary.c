@@ -20,6 +20,25 @@ Test(boundary, null_is_refused_or_ignored) {
     shale_compilation_destroy(NULL);
 }
 
+static bool read_endless_file(void *user, const char *path, const char **text, size_t *size) {
+    (void)user, (void)path;
+    *text = "";
+    *size = SIZE_MAX;
+    return true;
+}
+
+Test(boundary, a_source_size_of_minus_one_is_refused) {
+    const char *flags[] = {"-Tcs_6_0"};
+    const shale_compile_desc cases[] = {{"a.hlsl", "", SIZE_MAX, flags, 1},
+                                        {"a.hlsl", NULL, 0, flags, 1, read_endless_file}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        shale_error error;
+        shale_compilation *compiled;
+        expect_refusal(shale_compile(&cases[i], &compiled, &error), &error, "bytes in 'a.hlsl'");
+        shale_compilation_destroy(compiled);
+    }
+}
+
 #define EXPECT_NO_OBJECT(kind, ...)                                                   \
     do {                                                                              \
         shale_##kind *made = (void *)&made;                                           \
