@@ -3,9 +3,12 @@
 #include "harness/spelling.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <shale/shale.h>
 #include <signal.h>
 #include <stdio.h>
+
+enum { MOST_HEAPS = 16 };
 
 static const command *const commands[] = {
     &render_command, &view_command,  &init_command,    &test_command,    &diff_command,
@@ -84,6 +87,9 @@ static void run(void *context) {
 int main(int argc, char **argv) {
     // A file that grows past the user's limit is then a failed write like any other.
     signal(SIGXFSZ, SIG_IGN);
+    // Each thread's heap reserves 64 MiB of addresses, so on many cores they would use up ulimit
+    // -v.
+    mallopt(M_ARENA_MAX, MOST_HEAPS);
     failure on_failure;
     arena memory = {&on_failure};
     shale_error error;

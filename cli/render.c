@@ -62,15 +62,21 @@ static void check_destination(const invocation *call, const char *path, bool is_
                 path);
 }
 
+// Moves `text` past a colon and the number after it.
+static uint32_t read_index(char **text) {
+    unsigned long index = strtoul(*text + 1, text, 10);
+    return (uint32_t)MIN(index, UINT32_MAX);
+}
+
 // Reads NAME[:MIP[:LAYER]]=FILE, and returns the file.
 static const char *read_saved(arena *memory, const char *word, scene_image_part *part) {
     size_t length = strcspn(word, ":=");
     *part = (scene_image_part){.name = arena_text(memory, word, length)};
     char *rest = (char *)word + length;
     if (*rest == ':')
-        part->level = (uint32_t)strtoul(rest + 1, &rest, 10);
+        part->level = read_index(&rest);
     if (*rest == ':')
-        part->layer = (uint32_t)strtoul(rest + 1, &rest, 10);
+        part->layer = read_index(&rest);
     if (*rest != '=' || !rest[1])
         fail_at(memory, (place){0}, "--save takes NAME=FILE or NAME:MIP:LAYER=FILE, not '%s'",
                 word);

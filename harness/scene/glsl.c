@@ -52,12 +52,19 @@ static const char *after_version(const char *text, uint32_t *line) {
     return end;
 }
 
+static bool names_main_image(const char *text) {
+    source_token token = token_at(text);
+    while (token.length && !token_is(token, "mainImage"))
+        token = token_after(token);
+    return token.length > 0;
+}
+
 // The user's text with what it leaves out put in front. #line keeps messages at the user's lines.
 static text_buffer complete_source(arena *scratch, scene_shader *shader) {
     const char *text = input_read_text(scratch, shader->where, shader->path).bytes;
     uint32_t line;
     const char *body = after_version(text, &line);
-    shader->is_shadertoy = body == text && strstr(text, "mainImage");
+    shader->is_shadertoy = body == text && names_main_image(text);
 
     text_buffer source = {0};
     text_append(scratch, &source, text, body - text);

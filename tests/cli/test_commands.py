@@ -61,6 +61,7 @@ class Arguments(Workspace):
             ("render a.hlsl -o a.png --size 99999x4", "from 1 to 16384"),
             ("render a.hlsl -o a.png --frames 0:2", "such as a%04d.png"),
             ("render a.hlsl -o a.png --frame 1 --time 1", "only one of"),
+            ("render a.hlsl --save output:4294967296=a.png", "no layer 0 in mip"),
             ("render a.hlsl -o a.jpg", "saved as .png or .exr"),
             ("render a.hlsl -o a.png --set tint", "--set takes NAME=VALUE"),
             ("render a.hlsl -o a.png --set tint=1", "no shader here has the uniform 'tint'"),

@@ -166,6 +166,10 @@ class Glsl(Workspace):
         self.assertRegex(self.shale("render lib/a.glsl -o out.png", 2), r"^lib/(\./)?common.glsl:2: error: 'missing'")
         self.assertRegex(self.shale("render b.glsl -o out.png", 2), "^b.glsl:3: error: 'missing'")
 
+    def test_main_image_in_a_comment_is_not_shadertoy(self) -> None:
+        self.write("a.glsl", "// This was mainImage.\nout vec4 color; void main() { color = vec4(1, 0, 0, 1); }")
+        self.assertEqual(self.render("a.glsl --size 1x1"), [RED])
+
     def test_shadertoy_has_y_up_and_is_opaque(self) -> None:
         self.write("a.glsl", "void mainImage(out vec4 c, in vec2 p) { c = vec4(p.y / iResolution.y, iTime, dFdy(gl_FragCoord.y), 0); }")
         self.assertEqual(self.render("a.glsl --size 1x2 --time 0.2"), [(191, 51, 255, 255), (64, 51, 255, 255)])

@@ -140,3 +140,9 @@ class Limits(Workspace):
                 self.assertRegex(message, said)
                 self.assertIn(next(iter(files)), message)
                 self.assertIn(documented, manual)
+
+    def test_many_threads_fit_under_the_cap(self) -> None:
+        if IS_SANITIZED:
+            self.skipTest("there is no cap")
+        self.environment["MALLOC_ARENA_MAX"] = "1024"  # glibc's default on 128 cores
+        self.shale(f"render '{ROOT}/samples/shadows.yaml' --size 3840x2160 --threads 64 -o out.png", 0, CAP)
