@@ -21,8 +21,8 @@ add_test(NAME library_exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-exports
   ${PROJECT_SOURCE_DIR}/include/shale $<TARGET_FILE:shale_static> $<TARGET_FILE:shale_shared>)
 
 # The manual's C, which is whole functions, must compile.
-set(manual ${PROJECT_SOURCE_DIR}/docs/library.md)
+file(GLOB manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 add_custom_command(OUTPUT manual.c DEPENDS ${manual} VERBATIM
-  COMMAND sed -n [=[/^```c/,/^```/{/^```/!p}]=] ${manual} > manual.c)
+  COMMAND sed -n [=[/^```c\>/,/^```/{/^```/!p}]=] ${manual} > manual.c)
 add_library(user_manual OBJECT manual.c)
 target_link_libraries(user_manual PRIVATE shale::shale)
