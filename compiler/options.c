@@ -281,6 +281,7 @@ static const flag_row flags[] = {
     ACCEPTED("-Ni"), ACCEPTED("-No"), ACCEPTED("-Lx"), ACCEPTED("-Qstrip_reflect_from_dxil"),
     ACCEPTED("-Qkeep_reflect_in_dxil"), ACCEPTED("-default-linkage NAME"),
     ACCEPTED("-export-shaders-only"), ACCEPTED("-ffinite-loops"), ACCEPTED("-fno-finite-loops"),
+    ACCEPTED("-fvk-allow-rwstructuredbuffer-arrays"),
     REFUSED("-Odump"), REFUSED("-ftime-report"), REFUSED("-ftime-trace"), REFUSED("-recompile"),
     REFUSED("-extractrootsignature"), REFUSED("-setrootsignature FILE"), REFUSED("-setprivate FILE"),
     REFUSED("-binding-table-define NAME"), REFUSED("-import-binding-table FILE"),
@@ -291,7 +292,7 @@ static const flag_row flags[] = {
     REFUSED("-ignore-line-directives"), REFUSED("-metal"), REFUSED("-no-legacy-cbuf-layout"),
     REFUSED("-fspv-use-vulkan-memory-model"), REFUSED("-fspv-use-descriptor-heap"),
     REFUSED("-fvk-bind-resource-heap BINDING SET"), REFUSED("-fvk-bind-sampler-heap BINDING SET"),
-    REFUSED("-fvk-bind-counter-heap BINDING SET"), REFUSED("-fvk-allow-rwstructuredbuffer-arrays"),
+    REFUSED("-fvk-bind-counter-heap BINDING SET"),
     // clang-format on
 };
 

@@ -1,4 +1,4 @@
-// Emits the module, and again for the two reasons that emit.h gives.
+// Emits the module, and again whenever a pass learns what it should have known at its start.
 #include "compiler/emit/emit.h"
 
 #include "compiler/tree/constant.h"

@@ -35,7 +35,8 @@ typedef struct origin_cell {
 typedef struct origin_state {
     map sets, cells, identities;
     map unrolled_loops;
-    map vertex_inputs; // the indices of the pixel inputs that are read at each vertex
+    map loop_overwrites; // for each loop, the places in it that lose an input
+    map vertex_inputs;   // the indices of the pixel inputs that are read at each vertex
     unsigned pass;
     bool is_stale, wants_specializing;
 } origin_state;
@@ -122,6 +123,8 @@ typedef struct input_leaf {
     uint32_t variable, leaf;
 } input_leaf;
 
+typedef ARRAY(const ast_expr *) place_list;
+
 typedef struct jump_target {
     uint32_t label;
     bool is_reached;
@@ -135,6 +138,7 @@ typedef struct function_state {
     lvalue *locals;
     const ast_expr **known; // by local: a parameter's or a loop counter's value, or NULL
     bool is_open;           // code can be reached here
+    bool is_between_turns;  // in a loop's step, or in a test that comes last
     uint32_t line_position;
     jump_target *on_break, *on_continue;
 } function_state;
@@ -174,6 +178,7 @@ typedef struct emitter {
     struct stage_interface *stage;
     struct counted_loop *counted_loop; // the innermost that is open
     size_t unrolled_copies;
+    place_list overwrites;       // the places that have lost an input, in order
     size_t static_input_changes; // after one, a function that reads the static is emitted again
     uint32_t entry_id;
     bool uses_interlock, specializes;
@@ -378,6 +383,9 @@ rvalue stage_read_builtin(emitter *out, SpvBuiltIn builtin, scalar_kind scalar);
 const input_leaf *stage_inputs_in(emitter *out, const ast_expr *node);
 void stage_note_initial(emitter *out, const ast_variable *variable, const input_leaf *inputs);
 void stage_note_assigned(emitter *out, const ast_expr *target, const input_leaf *inputs);
+// What a loop overwrites is lost from its start. The first returns the `mark` for the second.
+size_t stage_note_loop_start(emitter *out, const ast_stmt *loop);
+void stage_note_loop_end(emitter *out, const ast_stmt *loop, size_t mark);
 void stage_require_derivatives(emitter *out, const char *what);
 
 // intrinsic*.c

@@ -147,6 +147,21 @@ static int by_offset(const void *first, const void *second) {
     return (difference > 0) - (difference < 0);
 }
 
+// Drivers may take any offset that aligns the scalars, but Direct3D's registers are stricter.
+static void check_given_offset(emitter *out, const placed_member *member) {
+    const ast_variable *field = member->field;
+    const hlsl_type *type = field->type;
+    uint32_t within = field->offset % REGISTER_BYTES, alignment = type_packed_size(type).alignment;
+    if (field->offset % alignment)
+        diagnose_error(out->job, field->at, "this member, at byte %u, must be aligned to %u",
+                       field->offset, alignment);
+    else if (within && !attribute_find(field->attributes, ATTRIBUTE_OFFSET) &&
+             (!type_is_numeric(type) || type_has_rows(type) ||
+              within + member->layout->size > REGISTER_BYTES))
+        diagnose_error(out->job, field->at, "a '%s' cannot start at this component of a register",
+                       type_name(out->job, type));
+}
+
 // Members without a place of their own follow the highest register or packoffset.
 static void place_members(emitter *out, packing_rule rule, placed_member *members, size_t count) {
     uint64_t end = 0;
@@ -155,6 +170,8 @@ static void place_members(emitter *out, packing_rule rule, placed_member *member
             !attribute_find(members[i].field->attributes, ATTRIBUTE_OFFSET))
             end = MAX(end, (uint64_t)members[i].field->offset + members[i].layout->size);
     for (placed_member *member = members; member != members + count; member++) {
+        if (member->field->has_offset)
+            check_given_offset(out, member);
         member->offset = member->field->has_offset
                              ? member->field->offset
                              : checked_size(out, next_offset(out, rule, end, member->layout));
@@ -179,7 +196,8 @@ static void lay_out_struct(emitter *out, layout_request request, buffer_layout *
         layout_request own = {(*field)->type, request.rule,
                               (*field)->modifiers & MODIFIER_ROW_MAJOR,
                               .is_tight = request.is_tight && (*field)->member + 1 == count};
-        members[(*field)->member] = (placed_member){*field, own, find_layout(out, own)};
+        if (!(*field)->bit_offset) // the first bit-field of a word places it
+            members[(*field)->member] = (placed_member){*field, own, find_layout(out, own)};
     }
     place_members(out, request.rule, members, count);
     uint32_t *ids = NEW_ARRAY(out->memory, uint32_t, count);

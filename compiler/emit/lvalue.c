@@ -85,9 +85,10 @@ static uint32_t choose_id(emitter *out, const uint32_t *ids, size_t count, uint3
     const hlsl_type *word = emit_scalar_type(out, SCALAR_UINT);
     if (emit_is_constant(out, index) || count == 1)
         return ids[count == 1 ? 0 : emit_constant_word(out, index)];
-    uint32_t chosen =
-        emit_raw(out, SpvOpCopyObject, out->module.results.items[ids[0]].type, WORDS(ids[0]));
+    uint32_t chosen = ids[0];
     for (uint32_t i = 1; i < count; i++) {
+        if (ids[i] == ids[0])
+            continue;
         rvalue matches =
             OP(out, SpvOpIEqual, emit_retyped(out, word, SCALAR_BOOL), index, emit_uint(out, i));
         chosen = emit_raw(out, SpvOpSelect, out->module.results.items[chosen].type,
@@ -99,7 +100,7 @@ static uint32_t choose_id(emitter *out, const uint32_t *ids, size_t count, uint3
 lvalue lvalue_index(emitter *out, lvalue whole, uint32_t index) {
     const hlsl_type *type = whole.type;
     const buffer_layout *layout = whole.layout;
-    if (whole.kind == LVALUE_BOUND || (type->kind == TYPE_ARRAY && !type->length))
+    if (whole.kind == LVALUE_BOUND || type_is_unsized(type))
         return index_resources(out, whole, index);
     if (type->kind == TYPE_ARRAY || (type_has_rows(type) && !(layout && layout->by_columns)))
         return step_into(out, whole, index, rvalue_part_type(out, type, 0),

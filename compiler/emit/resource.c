@@ -300,7 +300,7 @@ uint32_t resource_scale_index(emitter *out, uint32_t base, uint32_t index,
 
 rvalue resource_handles(emitter *out, const hlsl_type *type, uint32_t first, uint32_t index) {
     const hlsl_type *word = emit_scalar_type(out, SCALAR_UINT);
-    if (type->kind == TYPE_RESOURCE || (type->kind == TYPE_ARRAY && !type->length)) {
+    if (type->kind == TYPE_RESOURCE || type_is_unsized(type)) {
         rvalue parts[] = {{emit_uint(out, first), word}, {index ? index : emit_uint(out, 0), word}};
         const origin_set *origins = origin_single(out, first);
         return (rvalue){rvalue_construct(out, type_vector(out->job, SCALAR_UINT, 2), parts).id,

@@ -49,19 +49,23 @@ static input_leaf **leaves_of_part(emitter *out, const ast_expr *node) {
     return picked;
 }
 
-// A constructor or a conversion passes inputs on if it cannot change their values.
+// A list, a constructor or a conversion passes on the inputs whose values it cannot change.
 static input_leaf **leaves_of_operands(emitter *out, const ast_expr *node) {
     ARRAY(input_leaf *) all = {0};
     for (size_t i = 0; i < node->count; i++) {
         const hlsl_type *type = node->operands[i]->type;
-        bool keeps_value = type_is_numeric(type) && type_is_numeric(node->type) &&
-                           type_family(type) == type_family(node->type) &&
-                           type_bits(type) <= type_bits(node->type);
-        input_leaf **leaves = keeps_value ? leaves_of(out, node->operands[i]) : NULL;
-        if (!leaves)
+        input_leaf **leaves = leaves_of(out, node->operands[i]);
+        if (all.count + type->leaf_count > node->type->leaf_count)
             return NULL;
-        for (uint32_t leaf = 0; leaf < type->leaf_count; leaf++)
-            PUSH(out->memory, all, leaves[leaf]);
+        for (uint32_t leaf = 0; leaf < type->leaf_count; leaf++) {
+            const hlsl_type *from = type_leaf(type, leaf, NULL);
+            const hlsl_type *to = type_leaf(node->type, (uint32_t)all.count, NULL);
+            bool keeps_value =
+                leaves && type_family(from) == type_family(to) && type_bits(from) <= type_bits(to);
+            input_leaf *held =
+                keeps_value ? leaves[leaf] : arena_copy(out->memory, &COMPUTED, sizeof COMPUTED);
+            PUSH(out->memory, all, held);
+        }
     }
     return all.count == node->type->leaf_count ? all.items : NULL;
 }
@@ -137,8 +141,37 @@ void stage_note_assigned(emitter *out, const ast_expr *target, const input_leaf 
         target = target->operands[0];
     if (!leaves || !assign(leaves, target->type->leaf_count, inputs))
         return;
+    PUSH(out->memory, out->overwrites, target);
     while (ast_is_part(target))
         target = target->operands[0];
     out->static_input_changes +=
         target->kind == EXPR_VARIABLE && target->variable->kind != VARIABLE_LOCAL;
+}
+
+static place_list *overwritten_in(emitter *out, const ast_stmt *loop) {
+    map_entry *entry =
+        map_insert(out->memory, &out->origins->loop_overwrites, &loop, sizeof(void *));
+    return entry->pointer = entry->pointer ? entry->pointer : NEW(out->memory, place_list);
+}
+
+// A variable that the loop itself declares holds nothing yet, and so is left alone.
+size_t stage_note_loop_start(emitter *out, const ast_stmt *loop) {
+    place_list places =
+        out->program->evaluates_attributes ? *overwritten_in(out, loop) : (place_list){0};
+    FOR_EACH (place, places)
+        if (stage_inputs_in(out, *place))
+            stage_note_assigned(out, *place, NULL);
+    return out->overwrites.count;
+}
+
+// The next turn reads what this one wrote, so the loop is emitted again with that in mind.
+void stage_note_loop_end(emitter *out, const ast_stmt *loop, size_t mark) {
+    for (size_t i = mark; i < out->overwrites.count; i++) {
+        const void *key[] = {loop, out->overwrites.items[i]};
+        if (map_insert(out->memory, &out->origins->loop_overwrites, key, sizeof key)->number++)
+            continue;
+        place_list *places = overwritten_in(out, loop);
+        PUSH(out->memory, *places, out->overwrites.items[i]);
+        out->origins->is_stale = true;
+    }
 }

@@ -122,7 +122,10 @@ partitioning stage_partitioning(const emitter *out) {
 uint32_t stage_control_points(emitter *out) {
     const ast_attribute *points =
         required_attribute(out, ATTRIBUTE_CONTROL_POINTS, "outputcontrolpoints(3)");
-    if (points->numbers[0] < 1 || points->numbers[0] > MAX_CONTROL_POINTS)
+    if (points->numbers[0] == 0)
+        diagnose_unsupported(out->job, points->at,
+                             "patches without control points, which Vulkan lacks");
+    if (points->numbers[0] > MAX_CONTROL_POINTS)
         diagnose_fatal(out->job, points->at, "a patch has from 1 to 32 control points");
     return points->numbers[0];
 }
@@ -147,6 +150,9 @@ static void declare_geometry_parameter(emitter *out, const ast_variable *paramet
     static const SpvExecutionMode strips[] = {0, SpvExecutionModeOutputPoints,
                                               SpvExecutionModeOutputLineStrip,
                                               SpvExecutionModeOutputTriangleStrip};
+    if (parameter->type->patch)
+        diagnose_unsupported(out->job, parameter->at,
+                             "a patch as a geometry shader's input, which Vulkan lacks");
     bool is_stream = type_has_trait(parameter->type, RESOURCE_STREAM);
     uint32_t mode = is_stream ? strips[parameter->type->shape->dimensions] : 0;
     for (size_t i = 0; !is_stream && i < COUNT_OF(primitives); i++) {

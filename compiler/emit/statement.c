@@ -70,16 +70,20 @@ static bool emit_if_skipped(emitter *out, const ast_stmt *loop) {
     return is_skipped;
 }
 
+static uint32_t loop_control(const ast_attribute *attributes) {
+    if (attribute_find(attributes, ATTRIBUTE_UNROLL))
+        return SpvLoopControlUnrollMask;
+    return attribute_find(attributes, ATTRIBUTE_LOOP) ||
+                   attribute_find(attributes, ATTRIBUTE_FASTOPT)
+               ? SpvLoopControlDontUnrollMask
+               : SpvLoopControlMaskNone;
+}
+
 static void emit_loop(emitter *out, const ast_stmt *statement) {
-    const ast_attribute *attributes = statement->attributes;
     function_state *now = out->now;
     jump_target *outer_break = now->on_break, *outer_continue = now->on_continue;
-    loop_labels loop = emit_loop_header(out, attribute_find(attributes, ATTRIBUTE_UNROLL)
-                                                 ? SpvLoopControlUnrollMask
-                                             : attribute_find(attributes, ATTRIBUTE_LOOP) ||
-                                                     attribute_find(attributes, ATTRIBUTE_FASTOPT)
-                                                 ? SpvLoopControlDontUnrollMask
-                                                 : SpvLoopControlMaskNone);
+    size_t mark = stage_note_loop_start(out, statement);
+    loop_labels loop = emit_loop_header(out, loop_control(statement->attributes));
     if (statement->value && !statement->tests_last) {
         uint32_t body = spv_new_id(&out->module, 0);
         emit_loop_test(out, statement, &loop, body);
@@ -93,14 +97,17 @@ static void emit_loop(emitter *out, const ast_stmt *statement) {
     emit_jump(out, &loop.next);
 
     emit_label(out, loop.next.label);
+    now->is_between_turns = true;
     if (loop.next.is_reached && statement->step) {
         emit_line(out, statement->step->at);
         emit_expression(out, statement->step);
     }
     if (loop.next.is_reached && statement->tests_last)
         emit_loop_test(out, statement, &loop, loop.header.label);
+    now->is_between_turns = false;
     emit_jump(out, &loop.header);
     emit_arrive(out, &loop.merge);
+    stage_note_loop_end(out, statement, mark);
 }
 
 // The position of the label that a known value selects, or the number of children if none does.
@@ -195,10 +202,25 @@ bool emit_discard_demotes(const emitter *out) {
            options_name_extension(out->options, "SPV_EXT_demote_to_helper_invocation");
 }
 
+// Nothing may leave a loop between its turns, so there the OpKill goes in a function of its own.
+static void emit_kill(emitter *out) {
+    if (!out->now->is_between_turns) {
+        emit_terminator(out, SpvOpKill, NO_WORDS);
+        return;
+    }
+    const hlsl_type *nothing = type_basic(out->job, TYPE_VOID);
+    uint32_t id = spv_new_id(&out->module, 0);
+    function_state state = {0};
+    function_begin(out, &state, id, nothing, NO_WORDS, SpvFunctionControlMaskNone);
+    emit_kill(out);
+    function_end(out);
+    OP(out, SpvOpFunctionCall, nothing, id);
+}
+
 void emit_discard(emitter *out, const char *what) {
     emit_require_stage(out, 1 << STAGE_PIXEL, what);
     if (!emit_discard_demotes(out)) {
-        emit_terminator(out, SpvOpKill, NO_WORDS);
+        emit_kill(out);
         return;
     }
     spv_capability(&out->module, SpvCapabilityDemoteToHelperInvocation);

@@ -13,7 +13,7 @@ const hlsl_type *emit_retyped(emitter *out, const hlsl_type *type, scalar_kind k
 }
 
 static bool is_handle(const hlsl_type *type) {
-    return type->kind == TYPE_RESOURCE || (type->kind == TYPE_ARRAY && !type->length);
+    return type->kind == TYPE_RESOURCE || type_is_unsized(type);
 }
 
 static uint32_t scalar_type(emitter *out, const hlsl_type *type) {

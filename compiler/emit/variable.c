@@ -53,6 +53,9 @@ static lvalue create_storage(emitter *out, const ast_variable *variable) {
     bool is_shared = variable->kind == VARIABLE_GROUPSHARED;
     SpvStorageClass storage = is_shared ? SpvStorageClassWorkgroup : SpvStorageClassPrivate;
     uint32_t initial = 0;
+    if (type_is_unsized(variable->type) && !variable->type->resource_count)
+        diagnose_fatal(out->job, variable->at, "'%s' is used, but never given a size",
+                       variable->name->text);
     if (is_shared)
         emit_require_stage(out, 1 << STAGE_COMPUTE, "groupshared");
     else if (variable->initializer && starts_as_constant(variable))

@@ -18,6 +18,7 @@ static const struct {
     {"unorm", MODIFIER_UNORM},
     {"snorm", MODIFIER_SNORM},
     {"globallycoherent", MODIFIER_COHERENT},
+    {"reordercoherent", MODIFIER_COHERENT}, // which promises less
     {"linear", MODIFIER_LINEAR},
     {"nointerpolation", MODIFIER_FLAT},
     {"noperspective", MODIFIER_NOPERSPECTIVE},
@@ -72,10 +73,11 @@ static const struct {
     const char *name;
     uint32_t value;
 } constants[] = {
-    {"UAV_MEMORY", 1},         {"GROUP_SHARED_MEMORY", 2}, {"NODE_INPUT_MEMORY", 4},
-    {"NODE_OUTPUT_MEMORY", 8}, {"ALL_MEMORY", 15},         {"GROUP_SYNC", 1},
-    {"GROUP_SCOPE", 2},        {"DEVICE_SCOPE", 4},        {"vk::DeviceScope", 1},
-    {"vk::WorkgroupScope", 2}, {"vk::SubgroupScope", 3},
+    {"UAV_MEMORY", 1},           {"GROUP_SHARED_MEMORY", 2},  {"NODE_INPUT_MEMORY", 4},
+    {"NODE_OUTPUT_MEMORY", 8},   {"ALL_MEMORY", 15},          {"GROUP_SYNC", 1},
+    {"GROUP_SCOPE", 2},          {"DEVICE_SCOPE", 4},         {"vk::DeviceScope", 1},
+    {"vk::WorkgroupScope", 2},   {"vk::SubgroupScope", 3},    {"vk::InvocationScope", 4},
+    {"vk::QueueFamilyScope", 5}, {"vk::CrossDeviceScope", 0},
 };
 
 void builtin_prepare(parser *front) {
@@ -213,7 +215,7 @@ static const hlsl_type *resource_instance(parser *front, const resource_shape *s
     else if (shape->traits & RESOURCE_BLOCK && element->kind != TYPE_STRUCT)
         wanted = "a struct";
     else if (element->kind < TYPE_SCALAR || element->kind > TYPE_STRUCT ||
-             element->resource_count || (element->kind == TYPE_ARRAY && !element->length) ||
+             element->resource_count || type_is_unsized(element) ||
              (element->record && !element->record->is_complete))
         wanted = "a complete type without resources";
     if (wanted)

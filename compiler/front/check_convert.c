@@ -246,8 +246,7 @@ ast_expr *check_convert(parser *front, ast_expr *node, const hlsl_type *to) {
 }
 
 static bool is_data(const hlsl_type *type) {
-    return type->kind >= TYPE_SCALAR && type->kind <= TYPE_RESOURCE &&
-           (type->kind != TYPE_ARRAY || type->length) &&
+    return type->kind >= TYPE_SCALAR && type->kind <= TYPE_RESOURCE && !type_is_unsized(type) &&
            (type->kind != TYPE_STRUCT || type->record->is_complete);
 }
 
@@ -293,7 +292,7 @@ static ast_expr *fill(parser *front, const hlsl_type *type, size_t count, ast_ex
                                 parser_spell(front, parts[i]->type));
         given += parts[i]->type->leaf_count;
     }
-    if (type->kind == TYPE_ARRAY && !type->length && type->leaf_count)
+    if (type_is_unsized(type) && type->leaf_count)
         type = type_array(front->job, type->element, MAX(divide_up(given, type->leaf_count), 1),
                           PATCH_NONE, at);
     const ast_record *record = type_innermost(type)->record;
@@ -325,7 +324,7 @@ ast_expr *check_construct(parser *front, const hlsl_type *type, const expr_list 
 ast_expr *check_initializer(parser *front, ast_expr *node, const hlsl_type *type) {
     if (node->kind == EXPR_LIST)
         return fill(front, type, node->count, node->operands, node->at);
-    if (type->kind == TYPE_ARRAY && !type->length && node->type->element == type->element)
+    if (type_is_unsized(type) && node->type->element == type->element)
         return node;
     return check_convert(front, node, type);
 }

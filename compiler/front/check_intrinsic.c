@@ -293,9 +293,8 @@ static bool settle_kept(intrinsic_check *check) {
     const call_site *call = check->call;
     lowering lower = check->use.row->lower;
     const hlsl_type *kept = check->kept = deduce_kept(check);
-    if (lower == LOWER_scoped_barrier ||
-        (kept->kind >= TYPE_SCALAR && kept->kind <= TYPE_STRUCT && !kept->resource_count &&
-         (kept->kind != TYPE_ARRAY || kept->length)))
+    if (lower == LOWER_scoped_barrier || (kept->kind >= TYPE_SCALAR && kept->kind <= TYPE_STRUCT &&
+                                          !kept->resource_count && !type_is_unsized(kept)))
         return true;
     if (kept->kind != TYPE_ERROR)
         parser_error(front, call->at, "'%s' cannot work on '%s'", call->name->text,

@@ -150,6 +150,7 @@ void parser_expect(parser *front, token_kind kind);
 identifier *parser_expect_name(parser *front);
 void parser_complain(parser *front, const char *wanted);
 void parser_recover(parser *front, size_t start);
+void parser_resume_at_brace(parser *front);
 void parser_skip_brackets(parser *front);
 void parser_skip_declaration(parser *front);
 void parser_enter(parser *front);
@@ -187,6 +188,8 @@ name_symbol *scope_declare(parser *front, name_scope *scope, symbol_kind kind, i
 // those of the arguments' types.
 const name_symbol *scope_gather_overloads(parser *front, const name_symbol *found,
                                           const call_site *call);
+// A member defined outside its struct sees the struct's members, and its own template parameters.
+name_scope *scope_for_definition(parser *front, name_scope *qualifier);
 name_scope *scope_current(const parser *front); // passing over a template's parameters
 const char *scope_hint(parser *front, const name_scope *only, const identifier *name);
 resolved_name scope_peek_name(parser *front);
@@ -235,16 +238,19 @@ const hlsl_type *parse_enum(parser *front);
 hlsl_type *struct_create(parser *front, type_kind kind, const char *name, location at);
 void parse_struct_body(parser *front, hlsl_type *type);
 void struct_add_field(parser *front, const hlsl_type *owner, ast_variable *field);
+void struct_add_padding(parser *front, const hlsl_type *owner, const ast_variable *unnamed);
 
 // parse_declaration.c. Declarations of locals are added to `block`.
 void parse_declaration(parser *front, stmt_list *block, const ast_attribute *attributes);
 void parse_declarations(parser *front, token_kind until);
+identifier *parse_member_name(parser *front);
 resolved_name parse_declared_name(parser *front);
 
 // parse_variable.c
 // Returns NULL if it only defines a static member.
 name_symbol *parse_variable(parser *front, const specifiers *leading, const resolved_name *name,
                             stmt_list *block);
+void parse_unnamed_bit_field(parser *front, const hlsl_type *type);
 name_symbol *parse_condition_variable(parser *front, stmt_list *block);
 ast_variable *variable_add_global(parser *front, ast_variable *variable, variable_kind kind);
 ast_variable *variable_create_buffer(parser *front, identifier *name, location at,

@@ -37,6 +37,7 @@ static const struct {
     {"inline SPIR-V types and modes", " vk::SpirvType vk::SpirvOpaqueType vk::ext_type "
                                       "vk::ext_result_id vk::ext_execution_mode "
                                       "vk::ext_execution_mode_id "},
+    {"shader model 6.10", " GetGroupWaveIndex GetGroupWaveCount "},
     {"the shader clock", " vk::ReadClock "},
     {"a query of the render target, which SPIR-V lacks",
      " GetRenderTargetSampleCount GetRenderTargetSamplePosition "},

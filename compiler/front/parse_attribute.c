@@ -17,7 +17,9 @@ static const struct {
 static const char lacking_attributes[] =
     " vk::ext_decorate_id vk::ext_decorate_string vk::ext_storage_class vk::ext_type_def "
     "vk::spvexecutionmode vk::early_and_late_tests vk::shader_record_ext vk::shader_record_nv "
-    "vk::aliased_pointer clipplanes ";
+    "vk::aliased_pointer clipplanes vk::stencil_ref_unchanged_front vk::stencil_ref_unchanged_back "
+    "vk::stencil_ref_greater_equal_front vk::stencil_ref_greater_equal_back "
+    "vk::stencil_ref_less_equal_front vk::stencil_ref_less_equal_back ";
 
 static bool read_argument(parser *front, ast_attribute *attribute, char wanted) {
     ast_expr *node = parse_assignment(front);

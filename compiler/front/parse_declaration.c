@@ -25,6 +25,8 @@ static identifier *parse_operator_name(parser *front) {
             first->kind == TOKEN_GREATER ? TOKEN_GREATER : token_partner(first->kind);
         parser_expect(front, closing);
         second = token_spelling(closing);
+    } else if (first->kind == TOKEN_COMMA) {
+        diagnose_unsupported(job, at, "overloading the comma operator");
     } else if (!token_precedence(first->kind) && first->kind != TOKEN_NOT &&
                first->kind != TOKEN_TILDE) {
         parser_error(front, at, "this operator cannot be overloaded in HLSL");
@@ -33,7 +35,13 @@ static identifier *parse_operator_name(parser *front) {
         job, arena_format(job->memory, "operator%s%s", token_spelling(first->kind), second));
 }
 
-// declared-name = (scope "::")? (word | operator-name)
+// member-name = word | operator-name
+identifier *parse_member_name(parser *front) {
+    return parser_accept(front, TOKEN_OPERATOR) ? parse_operator_name(front)
+                                                : parser_expect_name(front);
+}
+
+// declared-name = (scope "::")? member-name
 resolved_name parse_declared_name(parser *front) {
     resolved_name result = {.at = parser_here(front)};
     const token *first = parser_peek(front, 0);
@@ -48,8 +56,7 @@ resolved_name parse_declared_name(parser *front) {
         const hlsl_type *owner = result.symbol ? result.symbol->type : NULL;
         result.qualifier = owner && owner->record ? owner->record->members : NULL;
     }
-    result.name = parser_accept(front, TOKEN_OPERATOR) ? parse_operator_name(front)
-                                                       : parser_expect_name(front);
+    result.name = parse_member_name(front);
     return result;
 }
 
@@ -68,6 +75,11 @@ static void parse_simple_declaration(parser *front, stmt_list *block,
         return;
     }
     do {
+        if (leading.type && scope_current(front)->kind == SCOPE_RECORD &&
+            parser_at(front, TOKEN_COLON)) {
+            parse_unnamed_bit_field(front, leading.type);
+            continue;
+        }
         resolved_name name = parse_declared_name(front);
         if (front->now.is_panicking)
             return;
@@ -101,6 +113,8 @@ static void parse_buffer(parser *front, const ast_attribute *attributes) {
         variable_create_buffer(front, name, at, is_constant ? "ConstantBuffer" : "TextureBuffer");
     buffer->attributes = attributes;
     parse_annotations(front, buffer);
+    if (front->now.is_panicking)
+        parser_resume_at_brace(front);
     front->now.buffer = buffer;
     parse_braced_declarations(front);
     front->now.buffer = outer;
@@ -190,6 +204,9 @@ static void parse_static_assert(parser *front) {
 
 void parse_declaration(parser *front, stmt_list *block, const ast_attribute *attributes) {
     bool in_namespace = scope_current(front)->kind == SCOPE_NAMESPACE;
+    if (token_spells(parser_peek(front, 0), "inline") &&
+        parser_peek(front, 1)->kind == TOKEN_NAMESPACE)
+        diagnose_unsupported(front->job, parser_here(front), "inline namespaces");
     parser_enter(front);
     if (in_namespace && (parser_at(front, TOKEN_CBUFFER) || parser_at(front, TOKEN_TBUFFER)))
         parse_buffer(front, attributes);

@@ -172,7 +172,7 @@ static ast_expr *parse_member(parser *front, ast_expr *object) {
         parser_advance(front);
     }
     call_site call = {.at = parser_here(front), .object = object};
-    call.name = parser_expect_name(front);
+    call.name = parse_member_name(front);
     const char *level = type_has_trait(object->type, RESOURCE_MIPS) ? "mips" : "sample";
     if (type_has_trait(object->type, RESOURCE_MIPS | RESOURCE_MULTISAMPLED) &&
         strcmp(call.name->text, level) == 0) {

@@ -4,12 +4,14 @@
 static void check_parameter(parser *front, ast_variable *parameter, const ast_variable *previous) {
     const hlsl_type *type = parameter->type;
     if (type->kind == TYPE_VOID || type->kind == TYPE_STRING ||
-        (type->kind == TYPE_ARRAY && !type->length && type_innermost(type)->kind != TYPE_RESOURCE))
+        (type_is_unsized(type) && type_innermost(type)->kind != TYPE_RESOURCE))
         parameter->type = parser_error(front, parameter->at, "a parameter cannot have type '%s'",
                                        parser_spell(front, type))
                               ->type;
     if (previous && previous->initializer && !parameter->initializer)
         parser_error(front, parameter->at, "this parameter needs a default, as the one before has");
+    if (parameter->modifiers & MODIFIER_STATIC)
+        parser_error(front, parameter->at, "a parameter cannot be static");
     if (parameter->modifiers & MODIFIER_GROUPSHARED)
         parameter->modifiers |= MODIFIER_IN | MODIFIER_OUT;
     // A stream is only a handle, so there is nothing to copy back.
@@ -56,16 +58,6 @@ static void add_self(parser *front, ast_function *function, const hlsl_type *own
         owner,          MODIFIER_IN | MODIFIER_OUT,    .index = function->local_count++};
 }
 
-// A method defined outside its struct sees the struct's members, and its own template parameters.
-static name_scope *scope_for_body(parser *front, name_scope *qualifier) {
-    if (!qualifier)
-        return front->now.scope;
-    name_scope *scope = scope_create(front, SCOPE_TEMPLATE, qualifier);
-    if (front->now.scope->kind == SCOPE_TEMPLATE)
-        PUSH(front->job->memory, scope->imports, front->now.scope);
-    return scope;
-}
-
 // signature = "(" ("void" | parameter,...)? ")" "const"? dimensions annotations
 ast_function *parse_signature(parser *front, const specifiers *leading, const resolved_name *name) {
     ast_function *function = NEW(front->job->memory, ast_function);
@@ -75,7 +67,7 @@ ast_function *parse_signature(parser *front, const specifiers *leading, const re
     if (!leading->type)
         function->result.type = parser_error(front, name->at, "'auto' is not allowed here")->type;
     name_scope *outside = front->now.scope;
-    front->now.scope = function->scope = scope_for_body(front, name->qualifier);
+    front->now.scope = function->scope = scope_for_definition(front, name->qualifier);
     const name_scope *home = scope_current(front);
     parser_expect(front, TOKEN_OPEN_PAREN);
     if (token_spells(parser_peek(front, 0), "void") &&
@@ -210,11 +202,18 @@ void parse_late_body(parser *front, ast_function *function) {
 // function = signature (";" | body)
 ast_function *parse_function(parser *front, const specifiers *leading, const resolved_name *name) {
     ast_function *function = parse_signature(front, leading, name);
-    if (front->now.is_panicking)
+    if (front->now.is_panicking) {
+        if (!name->qualifier &&
+            !scope_find_own(scope_current(front), name->name)) // calls then pass in silence
+            scope_declare(front, scope_current(front), SYMBOL_UNKNOWN, name->name, name->at);
         return NULL;
+    }
     bool has_body = parser_at(front, TOKEN_OPEN_BRACE);
     function = declare_function(front, function, name->qualifier, has_body);
-    if (!has_body) {
+    if (parser_at(front, TOKEN_COMMA)) {
+        diagnose_unsupported(front->job, parser_here(front),
+                             "several functions in one declaration");
+    } else if (!has_body) {
         parser_expect(front, TOKEN_SEMICOLON);
     } else if (scope_current(front)->kind == SCOPE_BLOCK) {
         parser_error(front, name->at, "a function cannot be defined inside another");

@@ -34,6 +34,8 @@ static void parse_block(parser *front, stmt_list *block) {
 static ast_stmt *parse_substatement(parser *front) {
     ast_stmt *block = statement_create(front, STMT_BLOCK, parser_here(front));
     open_scope(front);
+    while (parser_at(front, TOKEN_CASE) || parser_at(front, TOKEN_DEFAULT))
+        parse_statement(front, &block->children); // a label belongs to the statement after it
     parse_statement(front, &block->children);
     close_scope(front);
     return block;

@@ -15,8 +15,7 @@ hlsl_type *struct_create(parser *front, type_kind kind, const char *name, locati
 static bool shares_member(const ast_variable *previous, const ast_variable *field) {
     return previous->bit_width && field->bit_width &&
            previous->type->scalar == field->type->scalar &&
-           previous->bit_offset + previous->bit_width + field->bit_width <=
-               (int)type_bits(field->type);
+           previous->bit_end + field->bit_width <= (int)type_bits(field->type);
 }
 
 void struct_add_field(parser *front, const hlsl_type *owner, ast_variable *field) {
@@ -28,9 +27,10 @@ void struct_add_field(parser *front, const hlsl_type *owner, ast_variable *field
         diagnose_limit(front->job, field->at, "members in one struct", LIMIT_MEMBERS);
     const ast_variable *previous = record->fields.count ? LAST(record->fields) : NULL;
     if (previous && shares_member(previous, field))
-        field->bit_offset = previous->bit_offset + previous->bit_width;
+        field->bit_offset = previous->bit_end;
     else
         record->member_count++;
+    field->bit_end = field->bit_offset + field->bit_width;
     field->kind = VARIABLE_FIELD;
     field->member = record->member_count - 1;
     field->index = (uint32_t)record->fields.count;
@@ -51,6 +51,18 @@ void struct_add_field(parser *front, const hlsl_type *owner, ast_variable *field
         field->offset = offset->numbers[0];
     }
     PUSH(front->job->memory, record->fields, field);
+}
+
+// A bit-field without a name holds no value. One of width 0 ends the word.
+void struct_add_padding(parser *front, const hlsl_type *owner, const ast_variable *unnamed) {
+    const variable_list *fields = &owner->record->fields;
+    ast_variable *previous = fields->count ? LAST(*fields) : NULL;
+    if (previous && !unnamed->bit_width)
+        previous->bit_end = (uint8_t)type_bits(previous->type);
+    else if (previous && shares_member(previous, unnamed))
+        previous->bit_end += unnamed->bit_width;
+    else if (unnamed->bit_width)
+        diagnose_unsupported(front->job, unnamed->at, "an unnamed bit-field that starts a word");
 }
 
 static void parse_base(parser *front, hlsl_type *type) {
@@ -117,10 +129,27 @@ static hlsl_type *declare_record(parser *front, type_kind kind, identifier *name
     return type;
 }
 
-// struct = ("struct" | "class" | "interface") attributes (word | word? struct-body)
+// Such as "struct Outer::Inner { ... }", once that has been declared.
+static const hlsl_type *parse_qualified_struct(parser *front) {
+    location at = parser_here(front);
+    const hlsl_type *type = parse_type_name(front, NULL);
+    if (!parser_at(front, TOKEN_OPEN_BRACE) && !parser_at(front, TOKEN_COLON))
+        return type;
+    if (type->kind != TYPE_STRUCT || type->record->is_complete) {
+        if (type->kind != TYPE_ERROR)
+            parser_error(front, at, "redefinition of '%s'", parser_spell(front, type));
+        type = struct_create(front, TYPE_STRUCT, "(unnamed)", at);
+    }
+    parse_struct_body(front, (hlsl_type *)type);
+    return type;
+}
+
+// struct = ("struct" | "class" | "interface") attributes (name | name? struct-body)
 const hlsl_type *parse_struct(parser *front) {
     bool is_interface = parser_advance(front)->kind == TOKEN_INTERFACE;
     parse_attributes(front, NULL);
+    if (parser_at(front, TOKEN_NAME) && parser_peek(front, 1)->kind == TOKEN_SCOPE)
+        return parse_qualified_struct(front);
     location at = parser_here(front);
     identifier *name = parser_at(front, TOKEN_NAME) ? parser_advance(front)->name : NULL;
     if (name && !parser_at(front, TOKEN_OPEN_BRACE) && !parser_at(front, TOKEN_COLON)) {

@@ -212,7 +212,7 @@ static void declare_function(parser *front, template_info *generic) {
 
 // Moves to the name, if this is a variable's declaration.
 static bool accept_variable_type(parser *front, template_info *generic) {
-    if (parser_at(front, TOKEN_OPEN_BRACKET) || parser_at(front, TOKEN_OPERATOR))
+    if (parser_at(front, TOKEN_OPEN_BRACKET))
         return false;
     parse_specifiers(front, NULL);
     const token *word = parser_peek(front, 0);
@@ -231,6 +231,8 @@ static bool accept_variable_type(parser *front, template_info *generic) {
 }
 
 static void declare(parser *front, template_info *generic, template_info *owner) {
+    if (parser_at(front, TOKEN_OPERATOR))
+        diagnose_unsupported(front->job, generic->at, "a template of a conversion operator");
     if (owner)
         template_add_outside_member(front, owner, generic);
     else if (parser_accept(front, TOKEN_USING))

@@ -150,7 +150,7 @@ const hlsl_type *parse_dimensions(parser *front, const hlsl_type *element) {
         return parser_error(front, at, "an array's size must be a positive integer, not '%s'",
                             parser_spell(front, length))
             ->type;
-    if (element->kind == TYPE_VOID || (element->kind == TYPE_ARRAY && !element->length) ||
+    if (element->kind == TYPE_VOID || type_is_unsized(element) ||
         (element->record && !element->record->is_complete))
         return parser_error(front, at, "an array cannot hold the incomplete type '%s'",
                             parser_spell(front, element))

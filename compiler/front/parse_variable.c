@@ -145,14 +145,23 @@ static void parse_bit_width(parser *front, ast_variable *field) {
         return;
     if (front->job->options.language < HLSL_2021)
         parser_error(front, field->at, "bit-fields need HLSL 2021");
+    else if (field->type == type_scalar(front->job, SCALAR_BOOL))
+        diagnose_unsupported(front->job, field->at, "bit-fields of 'bool'");
     else if (!type_is_integer(field->type) || field->type->leaf_count != 1)
         parser_error(front, field->at, "a bit-field must be an integer, not '%s'",
                      parser_spell(front, field->type));
-    else if (width < 1 || width > type_bits(field->type))
+    else if (width < (field->name != NULL) || width > type_bits(field->type))
         parser_error(front, field->at, "a bit-field of '%s' takes from 1 to %u bits",
                      parser_spell(front, field->type), type_bits(field->type));
     else
         field->bit_width = (uint8_t)width;
+}
+
+// unnamed-bit-field = ":" width
+void parse_unnamed_bit_field(parser *front, const hlsl_type *type) {
+    ast_variable padding = {.at = parser_advance(front)->at, .type = type};
+    parse_bit_width(front, &padding);
+    struct_add_padding(front, scope_current(front)->owner, &padding);
 }
 
 static bool at_bit_width(parser *front) {
@@ -171,7 +180,9 @@ static void initialize(parser *front, ast_variable *variable) {
     if (node->kind != EXPR_LIST && variable->type->kind == TYPE_PARAMETER)
         variable->type = (node = check_concrete(front, node))->type;
     variable->initializer = check_initializer(front, node, variable->type);
-    if (variable->type->kind == TYPE_ARRAY && !variable->type->length)
+    // A constant without a value would be reported again wherever one is demanded.
+    if (type_is_unsized(variable->type) ||
+        (variable->modifiers & MODIFIER_CONST && check_has_failed(variable->initializer)))
         variable->type = variable->initializer->type;
 }
 
@@ -180,21 +191,21 @@ static void initialize_local(parser *front, ast_variable *variable) {
     const hlsl_type *type = variable->type;
     name_symbol early = {SYMBOL_VARIABLE, variable->name, variable->at, scope_current(front),
                          .variable = variable};
-    bool has_size = type->leaf_count && (type->kind != TYPE_ARRAY || type->length);
+    bool has_size = type->leaf_count && !type_is_unsized(type);
     if (has_size && !(variable->modifiers & (MODIFIER_STATIC | MODIFIER_CONST)))
         front->now.initialized = &early;
     initialize(front, variable);
     front->now.initialized = NULL;
 }
 
-static void require_complete(parser *front, ast_variable *variable, bool may_be_unbounded) {
+// A global array of resources needs no size, and a static member may get one where it is defined.
+static void require_complete(parser *front, ast_variable *variable, bool may_be_unsized) {
     const hlsl_type *type = variable->type;
     if (type->kind == TYPE_PARAMETER)
         parser_error(front, variable->at, "'auto' needs an initializer that is not a list");
     else if (type->kind == TYPE_VOID || (type->kind == TYPE_STRUCT && !type->record->is_complete) ||
              (type->kind == TYPE_ARRAY && type_innermost(type)->kind == TYPE_STRING) ||
-             (type->kind == TYPE_ARRAY && !type->length &&
-              !(may_be_unbounded && type_innermost(type)->kind == TYPE_RESOURCE)))
+             (type_is_unsized(type) && !may_be_unsized))
         parser_error(front, variable->at, "'%s' has the incomplete type '%s'", variable->name->text,
                      parser_spell(front, type));
     else
@@ -202,30 +213,59 @@ static void require_complete(parser *front, ast_variable *variable, bool may_be_
     variable->type = check_failed(front)->type;
 }
 
+// Statics are initialized in the order of the globals, and a member's turn is at its definition.
+static void move_to_last_global(parser *front, ast_variable *variable) {
+    variable_list *globals = &front->program->globals;
+    for (size_t i = variable->index; i + 1 < globals->count; i++) {
+        globals->items[i] = globals->items[i + 1];
+        globals->items[i]->index--;
+    }
+    globals->count--;
+    variable_add_global(front, variable, variable->kind);
+}
+
+// Either may leave an array's size to the other.
+static bool are_compatible(const hlsl_type *declared, const hlsl_type *defined) {
+    return declared == defined ||
+           (declared->kind == TYPE_ARRAY && defined->kind == TYPE_ARRAY &&
+            declared->element == defined->element && !(declared->length && defined->length));
+}
+
 // Such as "const int S::count = 4".
-static void define_static_member(parser *front, const resolved_name *name, const hlsl_type *type) {
+static void define_static_member(parser *front, const resolved_name *name, const hlsl_type *base) {
+    name_scope *outside = front->now.scope;
+    front->now.scope = scope_for_definition(front, name->qualifier);
+    const hlsl_type *type = parse_dimensions(front, base);
     const name_symbol *symbol = scope_find_own(name->qualifier, name->name);
     ast_variable *variable = symbol ? symbol->variable : NULL;
-    ast_variable ignored = {.type = check_failed(front)->type};
-    if (!variable || variable->kind != VARIABLE_STATIC || variable->type != type) {
+    if (!variable || variable->kind != VARIABLE_STATIC || !are_compatible(variable->type, type)) {
         parser_error(front, name->at, "this matches no static member called '%s'",
                      name->name->text);
-        variable = &ignored;
+        if (parser_accept(front, TOKEN_ASSIGN))
+            parse_initializer(front);
+    } else {
+        variable->type = type_is_unsized(type) ? variable->type : type;
+        if (parser_accept(front, TOKEN_ASSIGN)) {
+            initialize(front, variable);
+            move_to_last_global(front, variable);
+        }
     }
-    if (parser_accept(front, TOKEN_ASSIGN))
-        initialize(front, variable);
+    front->now.scope = outside;
 }
 
 // variable = name dimensions (":" width)? annotations ("=" initializer)?
 name_symbol *parse_variable(parser *front, const specifiers *leading, const resolved_name *name,
                             stmt_list *block) {
     name_scope *scope = scope_current(front);
-    const hlsl_type *type = leading->type ? parse_dimensions(front, leading->type)
-                                          : type_basic(front->job, TYPE_PARAMETER);
+    const hlsl_type *type = leading->type ? leading->type : type_basic(front->job, TYPE_PARAMETER);
     if (name->qualifier) {
         define_static_member(front, name, type);
         return NULL;
     }
+    if (leading->type)
+        type = parse_dimensions(front, type);
+    if (leading->modifiers & MODIFIER_OUT)
+        parser_error(front, name->at, "only a parameter can be 'out' or 'inout'");
     ast_variable *variable = NEW(front->job->memory, ast_variable);
     *variable = (ast_variable){VARIABLE_LOCAL, name->name,         name->at,
                                type,           leading->modifiers, leading->attributes};
@@ -236,7 +276,9 @@ name_symbol *parse_variable(parser *front, const specifiers *leading, const reso
     effects_skip_extras(front, variable);
     if (parser_accept(front, TOKEN_ASSIGN))
         (block ? initialize_local : initialize)(front, variable);
-    require_complete(front, variable, !is_field && !block);
+    bool holds_resources = type_innermost(variable->type)->kind == TYPE_RESOURCE;
+    require_complete(front, variable,
+                     !is_field && !block && holds_resources != (scope->kind == SCOPE_RECORD));
 
     name_symbol *symbol = scope_declare(front, scope, SYMBOL_VARIABLE, name->name, name->at);
     symbol->variable = variable;

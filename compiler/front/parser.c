@@ -134,6 +134,18 @@ void parser_recover(parser *front, size_t start) {
     } while (front->now.next < failed_at && !parser_at(front, TOKEN_END));
 }
 
+// After a syntax error in what precedes a list of declarations, so that those are still declared.
+void parser_resume_at_brace(parser *front) {
+    const token *next = &front->tokens[front->now.next];
+    while (next->kind != TOKEN_OPEN_BRACE && next->kind != TOKEN_SEMICOLON &&
+           next->kind != TOKEN_END)
+        next++;
+    if (next->kind != TOKEN_OPEN_BRACE)
+        return;
+    front->now.next = (size_t)(next - front->tokens);
+    front->now.is_panicking = false;
+}
+
 // Instances are parsed inside one another, and so get more room.
 void parser_enter(parser *front) {
     enum { TEMPLATE_NESTING = 4 * LIMIT_NESTING };

@@ -111,6 +111,15 @@ const name_symbol *scope_gather_overloads(parser *front, const name_symbol *foun
     return join_chains(front, &search);
 }
 
+name_scope *scope_for_definition(parser *front, name_scope *qualifier) {
+    if (!qualifier)
+        return front->now.scope;
+    name_scope *scope = scope_create(front, SCOPE_TEMPLATE, qualifier);
+    if (front->now.scope->kind == SCOPE_TEMPLATE)
+        PUSH(front->job->memory, scope->imports, front->now.scope);
+    return scope;
+}
+
 name_scope *scope_current(const parser *front) {
     name_scope *scope = front->now.scope;
     while (scope->kind == SCOPE_TEMPLATE)

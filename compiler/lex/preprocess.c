@@ -140,6 +140,11 @@ static void include_file(preprocessor *state, const token_list *written, locatio
                    : NULL;
     if (!name)
         diagnose_fatal(job, at, "expected \"FILE\" or <FILE> after #include");
+    if (!file &&
+        words_hold(" vk/spirv.h vk/opcode_selector.h vk/khr/cooperative_matrix.h dx/linalg.h ",
+                   name))
+        diagnose_unsupported(job, line.items[0].at,
+                             arena_format(job->memory, "DXC's own header '%s'", name));
     if (!file)
         diagnose_fatal(job, line.items[0].at, "'%s' file not found%s", name,
                        missing_file_hint(state, name));
@@ -368,7 +373,11 @@ static source_file *predefinitions(unit *job) {
                 "#define __SHADER_STAGE_LIBRARY 6\n#define __SHADER_STAGE_MESH 13\n"
                 "#define __SHADER_STAGE_AMPLIFICATION 14\n"
                 "#define __has_feature(name) 0\n#define __has_extension(name) 0\n"
-                "#define __has_attribute(name) 0\n#define __has_builtin(name) 0\n%s%s",
+                "#define __has_attribute(name) 0\n#define __has_builtin(name) 0\n"
+                "#define __has_cpp_attribute(name) 0\n"
+                // A module must not depend on when it was compiled.
+                "#define __DATE__ \"Jan  1 1970\"\n#define __TIME__ \"00:00:00\"\n"
+                "#define __TIMESTAMP__ \"Thu Jan  1 00:00:00 1970\"\n%s%s",
                 options->spirv_version >> 8 & 0xFF, options->language, options->stage,
                 options->model_major, options->model_minor, DXC_MAJOR, DXC_MINOR, DXC_RELEASE,
                 options->native_16bit ? "#define __HLSL_ENABLE_16_BIT 1\n" : "",

@@ -128,6 +128,7 @@ typedef struct ast_variable {
     // For fields. Bit-fields that share a word have the same `member`.
     bool is_base, has_offset;
     uint8_t bit_offset, bit_width;
+    uint8_t bit_end; // past any unnamed bit-fields that follow
     uint32_t offset, member, first_leaf, first_resource, first_slot;
 } ast_variable;
 

@@ -172,6 +172,10 @@ static inline bool type_has_rows(const hlsl_type *type) {
     return type->rows > 1 && type->columns > 1;
 }
 
+static inline bool type_is_unsized(const hlsl_type *type) {
+    return type->kind == TYPE_ARRAY && !type->length;
+}
+
 static inline bool type_has_trait(const hlsl_type *type, uint32_t traits) {
     return type->kind == TYPE_RESOURCE && type->shape->traits & traits;
 }

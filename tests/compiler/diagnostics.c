@@ -64,6 +64,9 @@ Test(diagnostics, report_each_mistake_once) {
         {"void f(float &x) { x = 1; }" BODY(""), "no references or pointers; use 'inout'"},
         {"void f( { }\n" BODY("g();"), "expected a type before '{'", .errors = 2},
         {BODY("for (int i = 0; i < ; i++) { i; } if (1 { } else { }"), "expected", .errors = 2},
+        {"void f(int a,) {}" BODY("f(1);"), "expected a type before ')'"},
+        {"static const int n = nope; static float a[n];" BODY("a[0] = n;"), "'nope'"},
+        {"cbuffer C : register(b0 { float a; }" BODY("a;"), "expected ')' before '{'"},
         {"void main() { if (1) {", "expected '}' before the end of the file"},
         {"}" BODY(""), "this '}' has no '{' to match"},
         {"void f() {\n  if (true) {\n    f;\n  f;\n}\nvoid g() {\n}\n" BODY(""),
@@ -97,6 +100,16 @@ Test(diagnostics, suggest_spellings) {
 
 Test(diagnostics, explain_types_and_calls) {
     static const diagnostic_case cases[] = {
+        {BODY("out float x;"), "only a parameter can be 'out'"},
+        {"void f(static int x) {}" BODY(""), "a parameter cannot be static"},
+        {"struct S { static int a[]; };" BODY("S::a[0] = 1;"),
+         "'a' is used, but never given a size"},
+        {"struct S { static int a[2]; }; int S::a[3];" BODY(""), "matches no static member"},
+        {"struct S { struct T {}; }; struct S::T {};" BODY(""), "redefinition of 'T'"},
+        {"cbuffer C { float4 v : packoffset(c0.y); }" BODY("v;"),
+         "a 'float4' cannot start at this component"},
+        {"struct S { [[vk::offset(2)]] float a; }; ConstantBuffer<S> b;" BODY("b.a;"),
+         "at byte 2, must be aligned to 4"},
         {"void f(float3 v) {} void f(int a, int b) {}" BODY("f(float2(1, 2));"),
          "note: candidate 'void f(float3)': cannot convert argument 1 between 'float2' and "
          "'float3'"},
@@ -279,6 +292,20 @@ Test(diagnostics, name_what_is_not_supported) {
         {"void grow(inout float x) { x++; } float main(float a : A) : SV_Target { grow(a); return "
          "EvaluateAttributeCentroid(a); }",
          "anything but a plain copy"},
+        {"float main(float a : A) : SV_Target { float sum = 0; while (sum < 9) { sum += "
+         "EvaluateAttributeCentroid(a); a++; } return sum; }",
+         "anything but a plain copy"},
+        {"struct S { bool b : 1; };", "bit-fields of 'bool'"},
+        {"struct S { uint : 4; uint a : 4; };", "an unnamed bit-field that starts a word"},
+        {"struct S { int operator,(int k); };", "the comma operator"},
+        {"struct S { template <class T> operator T(); };", "a template of a conversion operator"},
+        {"int f(), g();", "several functions in one declaration"},
+        {"inline namespace v1 {}", "inline namespaces"},
+        {"#include <vk/spirv.h>", "DXC's own header 'vk/spirv.h'"},
+        {"[[vk::stencil_ref_unchanged_front]]" BODY(""), "vk::stencil_ref_unchanged_front"},
+        {"[maxvertexcount(1)] void main(InputPatch<float4, 4> p : P, inout PointStream<float4> s : "
+         "SV_Position) {}",
+         "a patch as a geometry shader's input", "-T gs_6_0"},
         {"Buffer<double> b;" BODY("double x = b[0];"), "texels of 'double'"},
         {BODY("GetRenderTargetSampleCount();"), "a query of the render target"},
         {"float main(float a : A, float b : B) : SV_Target { if (a > 0) a = b; return "

@@ -56,6 +56,9 @@ static const snippet expressions[] = {
 };
 
 static const snippet statements[] = {
+    {"a switch without braces", "",
+     "int r = 0, one = numbers[1]; switch (one) default: r = 3; switch (one) case 2: case 3: r = 5; put(r);"
+     "switch (one) case 0: case 1: r = 7; put(r);", "3 7"},
     {"loops", "",
      "int sum = 0; for (int i = 0; i < numbers[9]; i++) { if (i == 2) continue; if (i == 5) break; sum += i; } put(sum);"
      "int n = 0; do { if (++n == 1) continue; sum++; } while (n < 3); put(sum);"
@@ -118,6 +121,21 @@ static const snippet statements[] = {
 };
 
 static const snippet declarations[] = {
+    {"static members defined outside their struct",
+     "struct S { static const int n = 2; static const float w[], v[2]; static int k[n]; static float late;"
+     "  float at(int i) { return w[i]; } };"
+     "const float S::w[] = {n, 4, 6}, S::v[] = {7, 8}; int S::k[n] = {n + 1, 0};"
+     "static float early = numbers[9]; float S::late = early;",
+     "S s; put(s.at(numbers[2])); put(sizeof(S::w)); put(S::v[1]); put(S::k[0]); put(S::late);", "6 12 8 3 9"},
+    {"unnamed bit-fields",
+     "struct S { uint a : 3, : 2, b : 4; uint : 0; uint c : 1; }; [[vk::binding(3)]] RWByteAddressBuffer raw;",
+     "S s = {1, 2, 1}; raw.Store(0, s); put(raw.Load2(0)); put(sizeof(S));", "65 1 8"},
+    {"the first bit-field places its word",
+     "struct S { [[vk::offset(8)]] uint low : 16; uint high : 16; }; [[vk::binding(2)]] StructuredBuffer<S> words;",
+     "put(words[0].high);", "16384"},
+    {"a nested struct defined outside, and an operator called by name",
+     "struct Outer { struct Inner; }; struct Outer::Inner { int v; int operator+(int k) { return v + k; } };",
+     "struct Outer::Inner inner = {1}; put(inner.operator+(2));", "3"},
     {"namespaces, aliases and enums",
      "namespace a { static const int n = 1; namespace b { int f() { return n + 1; } } } using namespace a::b;"
      "typedef float2 pair; using triple = int[3]; enum Colour { RED, GREEN = 5, BLUE }; enum class Size : uint { S = 2, M };",

@@ -105,6 +105,11 @@ static const drawing drawings[] = {
      "float below() { float2 copy = kept.at; return EvaluateAttributeSnapped(copy.y, int2(0, 4)); } struct Box { V v; float get() { return left(v.at.yx).x; } };"
      "float4 main(V v) : SV_Target { kept = v; Box box; box.v = v; v.p = 0; return float4(left(v.at), below(), box.get()); }",
      "0.75 0.375 0.4375 0.375 0.5"},
+    {"interpolation through a list, and in a loop that changes a copy", WITH_VARYINGS,
+     VARYINGS "float4 main(V v) : SV_Target { float list[3] = {1, v.at.yx}; float2 sum = v.at;"
+     "for (int i = 0; i < 2; i++) { float2 copy = v.at; copy = EvaluateAttributeSnapped(copy, int2(-8, 4)); sum += copy; }"
+     "return float4(EvaluateAttributeSnapped(list[1], 4), EvaluateAttributeSnapped(list[2], -8), sum); }",
+     "0.4375 0.75 2.375 1.25 0.5"},
     {"interpolation of arrays and matrices",
      CORNER "float4 main(uint i : SV_VertexID, out float a[2] : A, out float2x2 m : M, out int n : N) : SV_Position {"
      "float2 at = corner(i).xy / 8 + 0.5; a[0] = at.x; a[1] = at.y; m = float2x2(at, 2 * at); n = 1; return corner(i); }",

@@ -211,6 +211,16 @@ Test(language, computed_sample_offsets_give_valid_modules) {
     check_cases(cases, COUNT_OF(cases));
 }
 
+Test(language, rarer_forms_give_valid_modules) {
+    static const language_case cases[] = {
+        {"float x;", "for (float y = x; y < 1; clip(y)) y++; do; while (clip(x), x < 1);",
+         "-fspv-target-env=vulkan1.0"},
+        {"reordercoherent RWBuffer<float> b;", "b[0] = 1; HOLDS(vk::QueueFamilyScope == 5)",
+         "-fvk-allow-rwstructuredbuffer-arrays"},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
 Test(language, the_2018_rules_hold) {
     rig *bench = rig_open(&(shale_device_desc){.threads = 1});
     compile_listing(

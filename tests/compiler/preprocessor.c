@@ -35,6 +35,7 @@ Test(preprocessor, expands_as_c_does) {
         const char *why, *source, *want, *flags;
     } cases[] = {
         {"rescans", "#define A B\n#define B 2\nA", "2"},
+        {"the date never changes", "__TIME__ __has_cpp_attribute(x)", "\"00:00:00\" 0"},
         {"stops at its own name", "#define A A + B\n#define B A\nA", "A + A"},
         {"a name without arguments stays", "#define f(x) x\nf + f(1)", "f + 1"},
         {"arguments span lines", "#define f(x, y) y x\nf((a, b),\nc)", "c (a, b)"},
