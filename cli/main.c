@@ -87,8 +87,7 @@ static void run(void *context) {
 int main(int argc, char **argv) {
     // A file that grows past the user's limit is then a failed write like any other.
     signal(SIGXFSZ, SIG_IGN);
-    // Each thread's heap reserves 64 MiB of addresses, so on many cores they would use up ulimit
-    // -v.
+    // Each thread's heap reserves 64 MiB of addresses, and many would fill a cap on those.
     mallopt(M_ARENA_MAX, MOST_HEAPS);
     failure on_failure;
     arena memory = {&on_failure};

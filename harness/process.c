@@ -40,12 +40,20 @@ static pid_t start(const child *run) {
     char *const *arguments = (char *const *)run->request->arguments;
     posix_spawn_file_actions_t actions;
     pid_t id = 0;
+    // A pool's threads hold signals off, and the child would inherit that.
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     int problem = posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < STREAM_COUNT && !problem; i++)
         problem = posix_spawn_file_actions_adddup2(&actions, run->streams[i], i);
     if (!problem)
-        problem = posix_spawnp(&id, arguments[0], &actions, NULL, arguments, environ);
+        problem = posix_spawnp(&id, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
     if (problem)
         fail_to_run(run, problem);
     return id;

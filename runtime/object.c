@@ -1,5 +1,5 @@
-// The life of an object. Each counts its references, and its device lists it, so that destroying
-// things in any order, or not at all, is safe.
+// The life of an object. Each counts its references, and its device lists it, so that a device's
+// objects may be destroyed in any order, or left to go with it.
 #include "runtime/objects.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+// Finds the tests under the paths that the user names: scenes, their variants and Amber scripts.
 #include "base/map.h"
 #include "harness/path.h"
 #include "harness/test/test.h"

@@ -1,3 +1,4 @@
+// The arena, arrays, maps and the thread pool.
 #include "base/array.h"
 #include "base/map.h"
 #include "base/pool.h"

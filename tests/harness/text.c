@@ -1,4 +1,5 @@
 // YAML trees, numbers, paths and the other small readers of text.
+#include "base/signals.h"
 #include "fixture.h"
 #include "harness/base64.h"
 #include "harness/numbers.h"
@@ -141,4 +142,11 @@ HARNESS_TEST(process, words_reach_the_program_as_they_are) {
     cr_expect(result.succeeded);
     cr_expect_str_eq(result.output.bytes, "b$n$n$");
     expect_failure(run_missing_program, "no-such-program", "install the package its-package");
+}
+
+HARNESS_TEST(process, a_signal_ends_the_program_though_its_parent_holds_them) {
+    process_request request = {(const char *[]){"bash", "-c", "kill -TERM $$; true", NULL}, "bash"};
+    sigset_t before = signals_hold();
+    cr_expect_not(process_run(memory, (place){0}, &request).succeeded);
+    signals_release(&before);
 }
