@@ -91,6 +91,13 @@ static void refuse_flag(const flag_use *use) {
          name_length(use->flag), use->flag->spelling);
 }
 
+// All that shale prints is UTF-8.
+static void check_encoding(const flag_use *use) {
+    if (strcasecmp(use->values[0], "utf8") != 0)
+        fail(use->memory->on_failure, SHALE_UNSUPPORTED, "-encoding %s is not supported, only utf8",
+             use->values[0]);
+}
+
 static void define_macro(const flag_use *use) {
     const char *text = use->values[0];
     int length = (int)strcspn(text, "=");
@@ -254,6 +261,7 @@ static const flag_row flags[] = {
     {"-fvk-u-shift N SPACE", add_shift, 'u', "the same for u registers"},
     {"-fvk-auto-shift-bindings", turn_on, AT(shifts_automatic_bindings),
      "shift resources without a register too"},
+    {"-encoding NAME", check_encoding},
     {"-fvk-bind-globals BINDING SET", bind_globals, 0, "where $Globals goes"},
     {"-fvk-bind-register REGISTER SPACE BINDING SET", add_mapping, 0, "where one register goes"},
     // clang-format off
@@ -288,7 +296,7 @@ static const flag_row flags[] = {
     REFUSED("-Fc FILE"), REFUSED("-Fh FILE"), REFUSED("-Fd FILE"), REFUSED("-Fe FILE"),
     REFUSED("-Fre FILE"), REFUSED("-Frs FILE"), REFUSED("-Fsh FILE"), REFUSED("-Vn NAME"),
     REFUSED("-Gec"), REFUSED("-H"), REFUSED("-Vi"), REFUSED("-ast-dump"), REFUSED("-dumpbin"),
-    REFUSED("-encoding NAME"), REFUSED("-exports LIST"), REFUSED("-flegacy-macro-expansion"),
+    REFUSED("-exports LIST"), REFUSED("-flegacy-macro-expansion"),
     REFUSED("-ignore-line-directives"), REFUSED("-metal"), REFUSED("-no-legacy-cbuf-layout"),
     REFUSED("-fspv-use-vulkan-memory-model"), REFUSED("-fspv-use-descriptor-heap"),
     REFUSED("-fvk-bind-resource-heap BINDING SET"), REFUSED("-fvk-bind-sampler-heap BINDING SET"),

@@ -193,6 +193,8 @@ static rvalue emit_operator(emitter *out, const ast_expr *node) {
 }
 
 static rvalue emit_read(emitter *out, const ast_expr *node) {
+    if (type_is_unsized(node->type) && !node->type->resource_count)
+        diagnose_fatal(out->job, node->at, "this array has no size yet, so it can only be indexed");
     lvalue place = emit_place(out, node);
     if (node->kind != EXPR_VARIABLE)
         emit_line(out, node->at);

@@ -142,6 +142,16 @@ static uint32_t place_distance(emitter *out, stage_variable *variable) {
     return total;
 }
 
+// In any other built-in array, such as that of SV_TessFactor1, the index names the element.
+static uint32_t place_by_index(emitter *out, stage_variable *variable) {
+    const system_value *system = variable->system;
+    if ((uint64_t)variable->index + variable->type->leaf_count > system->length)
+        diagnose_fatal(out->job, variable->at, "'%s' reaches past %s%u", variable->semantic,
+                       system->name, system->length - 1u);
+    variable->first_element = variable->index;
+    return system->length;
+}
+
 static bool keeps_vertices(const emitter *out, const stage_variable *variable) {
     size_t index = (size_t)(variable - out->stage->variables.items);
     return map_find(&out->origins->vertex_inputs, &index, sizeof index);
@@ -185,9 +195,11 @@ static const hlsl_type *stored_type(emitter *out, stage_variable *variable) {
     if (stage_has_location(variable))
         return without_bools(out, variable->type);
     const hlsl_type *type = type_vector(out->job, system->scalar, system->components);
+    if (!system->length)
+        return type;
     uint32_t length =
-        system->role == ROLE_DISTANCE ? place_distance(out, variable) : system->length;
-    return system->length ? type_array(out->job, type, length, PATCH_NONE, out->at) : type;
+        (system->role == ROLE_DISTANCE ? place_distance : place_by_index)(out, variable);
+    return type_array(out->job, type, length, PATCH_NONE, out->at);
 }
 
 const hlsl_type *stage_declared_type(emitter *out, const stage_variable *variable) {

@@ -39,8 +39,7 @@ static const struct {
                                       "vk::ext_execution_mode_id "},
     {"shader model 6.10", " GetGroupWaveIndex GetGroupWaveCount "},
     {"the shader clock", " vk::ReadClock "},
-    {"a query of the render target, which SPIR-V lacks",
-     " GetRenderTargetSampleCount GetRenderTargetSamplePosition "},
+    {"a query of the render target", " GetRenderTargetSampleCount GetRenderTargetSamplePosition "},
 };
 
 void lacking_prepare(unit *job) {

@@ -44,7 +44,7 @@ static ast_stmt *parse_substatement(parser *front) {
 static ast_stmt *parse_branch(parser *front) {
     ast_stmt *block = parse_substatement(front);
     FOR_EACH (child, block->children)
-        if ((*child)->kind == STMT_LABEL)
+        if ((*child)->kind == STMT_LABEL && front->now.switches)
             parser_error(front, (*child)->at, "a case label cannot be inside an if or a loop");
     return block;
 }

@@ -199,13 +199,18 @@ static void initialize_local(parser *front, ast_variable *variable) {
 }
 
 // A global array of resources needs no size, and a static member may get one where it is defined.
-static void require_complete(parser *front, ast_variable *variable, bool may_be_unsized) {
+static bool may_be_unsized(const name_scope *scope, const ast_variable *global) {
+    return scope->kind == SCOPE_RECORD ? !global->type->resource_count && !global->attributes
+                                       : type_innermost(global->type)->kind == TYPE_RESOURCE;
+}
+
+static void require_complete(parser *front, ast_variable *variable, bool needs_size) {
     const hlsl_type *type = variable->type;
     if (type->kind == TYPE_PARAMETER)
         parser_error(front, variable->at, "'auto' needs an initializer that is not a list");
     else if (type->kind == TYPE_VOID || (type->kind == TYPE_STRUCT && !type->record->is_complete) ||
              (type->kind == TYPE_ARRAY && type_innermost(type)->kind == TYPE_STRING) ||
-             (type_is_unsized(type) && !may_be_unsized))
+             (type_is_unsized(type) && needs_size))
         parser_error(front, variable->at, "'%s' has the incomplete type '%s'", variable->name->text,
                      parser_spell(front, type));
     else
@@ -259,6 +264,8 @@ name_symbol *parse_variable(parser *front, const specifiers *leading, const reso
     name_scope *scope = scope_current(front);
     const hlsl_type *type = leading->type ? leading->type : type_basic(front->job, TYPE_PARAMETER);
     if (name->qualifier) {
+        if (block)
+            parser_error(front, name->at, "a static member cannot be defined inside a function");
         define_static_member(front, name, type);
         return NULL;
     }
@@ -276,9 +283,7 @@ name_symbol *parse_variable(parser *front, const specifiers *leading, const reso
     effects_skip_extras(front, variable);
     if (parser_accept(front, TOKEN_ASSIGN))
         (block ? initialize_local : initialize)(front, variable);
-    bool holds_resources = type_innermost(variable->type)->kind == TYPE_RESOURCE;
-    require_complete(front, variable,
-                     !is_field && !block && holds_resources != (scope->kind == SCOPE_RECORD));
+    require_complete(front, variable, is_field || block || !may_be_unsized(scope, variable));
 
     name_symbol *symbol = scope_declare(front, scope, SYMBOL_VARIABLE, name->name, name->at);
     symbol->variable = variable;

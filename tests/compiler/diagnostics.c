@@ -101,6 +101,12 @@ Test(diagnostics, suggest_spellings) {
 Test(diagnostics, explain_types_and_calls) {
     static const diagnostic_case cases[] = {
         {BODY("out float x;"), "only a parameter can be 'out'"},
+        {"struct S { static int a[]; static int f() { return (1, a)[0]; } }; int S::a[] = "
+         "{1};" BODY("S::f();"),
+         "this array has no size yet"},
+        {"struct S { static int a; };" BODY("int S::a = 1;"),
+         "cannot be defined inside a function"},
+        {BODY("if (1) case 1:;"), "a case label must be inside a switch"},
         {"void f(static int x) {}" BODY(""), "a parameter cannot be static"},
         {"struct S { static int a[]; };" BODY("S::a[0] = 1;"),
          "'a' is used, but never given a size"},
@@ -180,6 +186,7 @@ Test(diagnostics, explain_types_and_calls) {
 
 Test(diagnostics, explain_stages) {
     static const diagnostic_case cases[] = {
+        {PIXEL("uint mask : SV_Coverage1"), "'SV_Coverage1' reaches past SV_Coverage0"},
         {PIXEL("int4 p : SV_Position"),
          "'SV_Position' must be a float scalar or vector of up to 4, not 'int4'"},
         {"float3 main() : SV_Position { return 0; }", "must be 'float4' as an output", "-T vs_6_0"},
@@ -295,6 +302,7 @@ Test(diagnostics, name_what_is_not_supported) {
         {"float main(float a : A) : SV_Target { float sum = 0; while (sum < 9) { sum += "
          "EvaluateAttributeCentroid(a); a++; } return sum; }",
          "anything but a plain copy"},
+        {BODY(""), "-encoding wide is not supported", "-encoding wide"},
         {"struct S { bool b : 1; };", "bit-fields of 'bool'"},
         {"struct S { uint : 4; uint a : 4; };", "an unnamed bit-field that starts a word"},
         {"struct S { int operator,(int k); };", "the comma operator"},

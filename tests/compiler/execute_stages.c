@@ -211,6 +211,14 @@ static const drawing drawings[] = {
      "uint main(uint i : SV_OutputControlPointID) : N { return i; }",
      .domain = "[domain(\"quad\")] float4 main(float2 at : SV_DomainLocation, float edges[4] : SV_TessFactor, float inside[2] : SV_InsideTessFactor, float4 p : SV_Position,"
      "const OutputPatch<uint, 8> n : N, out float4 o : O) : SV_Position { o = float4(at, 10 * edges[1] + inside[1], n[7] + p.x); return float4(2 * at - 1, 0.5, 1); }"},
+    {"tessellation factors one by one", WITH_VARYINGS, SHOW_FLAT, "1 2 3 4 0.5",
+     .hull = VARYINGS "struct F { float last : SV_TessFactor2; float first[2] : SV_TessFactor0; float inside : SV_InsideTessFactor; };"
+     "F factors() { F f = {3, 1, 2, 4}; return f; }"
+     "[domain(\"tri\")] [partitioning(\"integer\")] [outputtopology(\"triangle_cw\")] [outputcontrolpoints(3)] [patchconstantfunc(\"factors\")]"
+     "V main(InputPatch<V, 3> v, uint i : SV_OutputControlPointID) { return v[i]; }",
+     .domain = VARYINGS "[domain(\"tri\")] float4 main(float first : SV_TessFactor, float2 rest : SV_TessFactor1, float inside : SV_InsideTessFactor,"
+     "float3 b : SV_DomainLocation, const OutputPatch<V, 3> v, out float4 o : O) : SV_Position {"
+     "o = float4(first, rest, inside); return b.x * v[0].p + b.y * v[1].p + b.z * v[2].p; }"},
     {"samples", COVERING,
      "float4 main(uint s : SV_SampleIndex, out uint kept : SV_Coverage) : SV_Target { kept = 0xD; return s; }", "1.25 1.25 1.25 1.25 0.5", .samples = 4},
     {"a geometry shader", WITH_VARYINGS, SHOW_VARYINGS, "2.875 2.375 3.5 1.5 0.5",

@@ -213,10 +213,13 @@ Test(language, computed_sample_offsets_give_valid_modules) {
 
 Test(language, rarer_forms_give_valid_modules) {
     static const language_case cases[] = {
+        {"struct S { static const float w[]; static float sum() { float copy[2] = {w[0], w[1]}; "
+         "return copy[1]; } }; const float S::w[] = {1, 2};",
+         "S::sum();"},
         {"float x;", "for (float y = x; y < 1; clip(y)) y++; do; while (clip(x), x < 1);",
          "-fspv-target-env=vulkan1.0"},
         {"reordercoherent RWBuffer<float> b;", "b[0] = 1; HOLDS(vk::QueueFamilyScope == 5)",
-         "-fvk-allow-rwstructuredbuffer-arrays"},
+         "-fvk-allow-rwstructuredbuffer-arrays -encoding utf8"},
     };
     check_cases(cases, COUNT_OF(cases));
 }
