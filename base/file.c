@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { DRAFT_SUFFIX_ROOM = 32 };
+
 // Reads to the end or until `capacity` bytes are held.
 static int read_up_to(const char *path, size_t capacity, file_contents *contents) {
     FILE *stream = fopen(path, "rbe");
@@ -49,9 +51,11 @@ int file_write(const char *path, const void *bytes, size_t size) {
     if (exists && !S_ISREG(about.st_mode))
         return write_and_close(fopen(path, "wbe"), bytes, size);
 
-    char resolved[PATH_MAX], draft[PATH_MAX + 32];
+    char resolved[PATH_MAX], draft[PATH_MAX + DRAFT_SUFFIX_ROOM];
     const char *target = realpath(path, resolved) ? resolved : path;
-    snprintf(draft, sizeof draft, "%s.%d.part", target, (int)gettid());
+    const char *slash = strrchr(target, '/');
+    int kept = (int)(slash ? slash + 1 - target : 0) + NAME_MAX - DRAFT_SUFFIX_ROOM;
+    snprintf(draft, sizeof draft, "%.*s.%d.part", kept, target, (int)gettid());
     sigset_t callers_mask = signals_hold(); // or Ctrl-C would leave the draft behind
     int problem = write_and_close(fopen(draft, "wbe"), bytes, size);
     if (!problem && exists && chmod(draft, about.st_mode & 0777) != 0)

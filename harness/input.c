@@ -70,16 +70,12 @@ file_contents input_read(arena *memory, place named_at, const char *path) {
     return contents;
 }
 
-bool input_has_byte_order_mark(const char *text) {
-    return strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
-}
-
 file_contents input_as_text(arena *memory, const char *path, file_contents file) {
     if (memchr(file.bytes, 0, file.size))
         fail_at(memory, (place){path},
                 "it holds zero bytes, so it is UTF-16 or not text: save it as UTF-8");
     const char *from = file.bytes;
-    if (input_has_byte_order_mark(from))
+    if (strncmp(from, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         from += strlen(BYTE_ORDER_MARK);
     char *to = file.bytes;
     for (;;) {

@@ -17,6 +17,8 @@ enum {
 
     PASS_REPEAT_LIMIT = 1000000,
     PROGRAM_SECONDS_LIMIT = 10, // of processor time, for glslangValidator and spirv-as
+    GLSL_INCLUSION_LIMIT = 1000,
+    GLSL_SOURCE_LIMIT = 64 << 20, // bytes, with what it includes
 
     // In Amber scripts:
     STRUCT_SLOT_LIMIT = 4096,

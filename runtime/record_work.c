@@ -77,6 +77,21 @@ static void take_target(shale_commands *commands, shale_pass_desc *pass, shale_v
         room[axis] = MIN(room[axis], box.size[axis]);
 }
 
+static bool views_overlap(const shale_view *first, const shale_view *second, uint32_t layers) {
+    return first->image && first->image == second->image && first->level == second->level &&
+           first->layer < second->layer + layers && second->layer < first->layer + layers;
+}
+
+static void require_separate_targets(shale_commands *commands, const shale_pass_desc *pass) {
+    const shale_view *views[SHALE_MAX_COLOR_TARGETS + 1] = {&pass->depth.view};
+    for (size_t i = 1; i < COUNT_OF(views); i++) {
+        views[i] = &pass->colors[i - 1].view;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (views_overlap(views[earlier], views[i], pass->layers))
+                REJECT(commands, "%s is two of its targets", views[i]->image->base.name);
+    }
+}
+
 static void take_targets(shale_commands *commands, shale_pass_desc *pass) {
     const shale_limits *limits = &commands->base.device->info.limits;
     uint32_t room[3] = {limits->image_size, limits->image_size, limits->image_layers};
@@ -115,6 +130,7 @@ static void record_begin_pass(shale_commands *commands, const void *given) {
     commands->pass = pass;
     record_require(commands, CHECK_RESERVED(pass, &commands->message));
     take_targets(commands, pass);
+    require_separate_targets(commands, pass);
     PUSH(&commands->memory, commands->list, {COMMAND_BEGIN_PASS, .pass = pass});
 }
 

@@ -1,10 +1,9 @@
 // GLSL and Shadertoy source, compiled by glslangValidator.
 #include "harness/process.h"
-#include "harness/scene/model.h"
+#include "harness/scene/glsl_include.h"
 #include "harness/scene/tokens.h"
 
 #include <ctype.h>
-#include <unistd.h>
 
 static const char *const extensions[] = {".vert", ".tesc", ".tese", ".geom", ".frag", ".comp"};
 
@@ -59,8 +58,8 @@ static bool names_main_image(const char *text) {
     return token.length > 0;
 }
 
-// The user's text with what it leaves out put in front. #line keeps messages at the user's lines.
-static text_buffer complete_source(arena *scratch, scene_shader *shader) {
+// The user's text with what it leaves out put in front.
+static text_buffer complete_source(arena *memory, arena *scratch, scene_shader *shader) {
     const char *text = input_read_text(scratch, shader->where, shader->path).bytes;
     uint32_t line;
     const char *body = after_version(text, &line);
@@ -72,10 +71,7 @@ static text_buffer complete_source(arena *scratch, scene_shader *shader) {
                 body == text ? "#version 450" : "");
     if (shader->is_shadertoy)
         shadertoy_write_prelude(scratch, &source, text, shader->draws_to_screen);
-    char *name = arena_format(scratch, "%s", shader->path);
-    for (char *unspellable = name; (unspellable = strpbrk(unspellable, "\"\\\r\n"));)
-        *unspellable = '_';
-    text_format(scratch, &source, "#line %u \"%s\"\n%s\n", line, name, body);
+    glsl_append_source(memory, scratch, shader, body, line, &source);
     return source;
 }
 
@@ -118,36 +114,11 @@ static const char *glslang_version(arena *memory, arena *scratch, const scene_sh
     return arena_format(memory, "glslang %.*s", (int)strcspn(version, "\r\n"), version);
 }
 
-// The included file that the first message is about, or NULL.
-static const char *blamed_include(arena *memory, const scene_shader *shader, const char *messages) {
-    const char *colon = strstr(messages, ": ");
-    while (colon && colon > messages && isdigit((uint8_t)colon[-1]))
-        colon--;
-    if (!colon || colon == messages || colon[-1] != ':')
-        return NULL;
-    const char *path = arena_text(memory, messages, (size_t)(colon - 1 - messages));
-    return access(path, R_OK) == 0 && !paths_are_one_file(memory, path, shader->path) ? path : NULL;
-}
-
-// glslang reads included files itself, and reports their encoding as a stray token.
-static void check_encoding(arena *scratch, const char *path) {
-    file_contents file = input_read(scratch, (place){path}, path);
-    if (input_has_byte_order_mark(file.bytes))
-        fail_at(scratch, (place){path, 1},
-                "glslang takes no byte order mark in an included file: save it without one");
-    input_as_text(scratch, path, file);
-}
-
-static _Noreturn void fail_to_compile(arena *memory, arena *scratch, scene_shader *shader,
-                                      const char *source, const process_result *result) {
+static _Noreturn void fail_to_compile(arena *memory, const scene_shader *shader, const char *source,
+                                      const process_result *result) {
     if (!strstr(shader->warnings, ": error: "))
         fail_at(memory, (place){shader->path}, "glslangValidator failed: %s%s",
                 result->output.bytes, result->errors.bytes);
-    const char *included = blamed_include(memory, shader, shader->warnings);
-    if (included) {
-        PUSH(memory, shader->files, included);
-        check_encoding(scratch, included);
-    }
     const char *hint =
         strstr(shader->warnings, "unexpected token") ? input_no_break_space_hint(source) : "";
     if (hint[0])
@@ -163,18 +134,17 @@ file_contents glsl_compile(arena *memory, arena *scratch, scene_shader *shader) 
     for (size_t i = 0; i < COUNT_OF(glslang_words); i++)
         PUSH(scratch, words, glslang_words[i]);
     PUSH(scratch, words, extensions[shader->stage] + 1);
-    PUSH(scratch, words, arena_format(scratch, "-I%s", path_beside(scratch, shader->path, ".")));
     // The other flags are for the HLSL compiler.
     FOR_EACH (word, shader->arguments)
-        if ((strncmp(*word, "-D", 2) == 0 || strncmp(*word, "-I", 2) == 0) && (*word)[2])
+        if (strncmp(*word, "-D", 2) == 0 && (*word)[2])
             PUSH(scratch, words, *word);
     PUSH(scratch, words, NULL);
 
-    text_buffer source = complete_source(scratch, shader);
+    text_buffer source = complete_source(memory, scratch, shader);
     process_result result = run_glslang(scratch, shader, words.items, source);
     shader->warnings = respell_messages(memory, shader, result.output.bytes);
     if (!result.succeeded)
-        fail_to_compile(memory, scratch, shader, source.items, &result);
+        fail_to_compile(memory, shader, source.items, &result);
     shader->tool = glslang_version(memory, scratch, shader);
     return result.errors;
 }

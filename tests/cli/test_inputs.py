@@ -166,6 +166,22 @@ class Glsl(Workspace):
         self.assertRegex(self.shale("render lib/a.glsl -o out.png", 2), r"^lib/(\./)?common.glsl:2: error: 'missing'")
         self.assertRegex(self.shale("render b.glsl -o out.png", 2), "^b.glsl:3: error: 'missing'")
 
+    def test_includes_obey_conditions_and_guards(self) -> None:
+        self.write("lib/a.glsl", '#ifndef A\n#define A 1\n#include "b.glsl"\n#endif\n')
+        self.write("lib/b.glsl", '#ifndef B\n#define B 0\n#include "a.glsl"\n#endif')
+        self.write("far/c.glsl", "#define C 1\n")
+        text = ('#if 0\n#include "absent.glsl"\n#include "lib/a.glsl"\n#elif 1 /* two\nlines */\n'
+                '/*\n#include "absent.glsl" */ #include "lib/a.glsl" // A and B\n#include <c.glsl>\n#endif\n'
+                "out vec4 color; void main() { color = vec4(B, A, B, C); }\n")
+        self.write("a.frag", text)
+        self.assertEqual(self.render("a.frag -I far --size 1x1"), [GREEN])
+        for wrong, message in [(text.replace("B, C", "B, D"), "^a.frag:10: error: 'D'"),
+                               (text.replace("#elif 1 /* two\nlines */", "#endif\nwrong;\n#if 1"), "^a.frag:5: error: "),
+                               (text.replace("#if 0", "#if 1"), "^a.frag:2: error: .*absent.glsl.* cannot be found"),
+                               ('\n#include "a.frag"\n', "^a.frag:2: error: .*a.frag.* includes itself")]:
+            self.write("a.frag", wrong)
+            self.assertRegex(self.shale("render a.frag -I far -o out.png", 2), message)
+
     def test_main_image_in_a_comment_is_not_shadertoy(self) -> None:
         self.write("a.glsl", "// This was mainImage.\nout vec4 color; void main() { color = vec4(1, 0, 0, 1); }")
         self.assertEqual(self.render("a.glsl --size 1x1"), [RED])

@@ -141,9 +141,7 @@ class Texts(Workspace):
         self.check_commands()
 
     def test_a_byte_order_mark(self) -> None:
-        self.check_edited(lambda text: BOM_UTF8 + text, but=("half.glsl",))
-        self.change("lib/half.glsl", lambda text: BOM_UTF8 + text)
-        self.assertRegex(self.shale("render lone.frag -o out.png", 2), "half.glsl:1: error: .*byte order mark")
+        self.check_edited(lambda text: BOM_UTF8 + text)
 
     def test_crlf(self) -> None:
         self.check_edited(lambda text: text.replace(b"\n", b"\r\n"))

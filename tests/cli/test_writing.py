@@ -122,6 +122,11 @@ class Writing(Workspace):
         self.assertNotEqual(done.returncode, 0)
         self.check_untouched("golden.png")
 
+    def test_a_name_of_the_greatest_length(self) -> None:
+        name = "a" * 251 + ".png"
+        self.shale(f"render noise.hlsl --size 2x1 -o {name}")
+        self.assertEqual(len(self.pixels(name)), 2)
+
     def test_a_link_and_permissions_survive(self) -> None:
         self.put_back("a.png")
         (self.out / "a.png").chmod(0o600)

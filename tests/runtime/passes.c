@@ -135,3 +135,18 @@ Test(pass, mistakes_in_draws) {
     expect_mistake(bench, "pipeline \"points\" is not a compute pipeline");
     rig_close(bench);
 }
+
+Test(pass, two_targets_may_not_overlap) {
+    rig *bench = rig_open(NULL);
+    shale_image *layers = rig_image(
+        bench, &(shale_image_desc){"pair", .format = SHALE_FORMAT_R8, .size = {4, 4}, .layers = 3},
+        NULL);
+    shale_pass_desc pass = {.colors[0].view = {layers}, .colors[3].view = {layers, .layer = 1}};
+    shale_begin_pass(bench->commands, &pass);
+    expect_mistake(bench, "image \"pair\" is two of its targets");
+    pass.layers = 1;
+    shale_begin_pass(bench->commands, &pass);
+    shale_end_pass(bench->commands);
+    rig_submit(bench);
+    rig_close(bench);
+}
