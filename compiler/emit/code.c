@@ -36,6 +36,7 @@ rvalue emit_extended(emitter *out, const char *set, uint32_t code, const hlsl_ty
 }
 
 void emit_effect(emitter *out, SpvOp opcode, spv_span operands) {
+    out->now->has_branched |= opcode == SpvOpSelectionMerge || opcode == SpvOpLoopMerge;
     spv_write(&out->module, &out->now->code, opcode, operands);
 }
 
@@ -176,13 +177,41 @@ const char *emit_stage_names(emitter *out, unsigned stages) {
     return text.items;
 }
 
-bool emit_require_stage(emitter *out, unsigned stages, const char *what) {
+static bool check_stage(emitter *out, unsigned stages, const char *what, bool may_be_dead) {
     if (stages & 1u << out->options->stage)
         return true;
-    emit_ask_to_specialize(out);
-    diagnose_error(out->job, out->at, "'%s' is allowed only in a %s shader, not in a %s shader",
-                   what, emit_stage_names(out, stages), options_stage_name(out->options->stage));
+    emit_refuse_unless_dead(
+        out, may_be_dead, what,
+        arena_format(out->memory, "is allowed only in a %s shader, not in a %s shader",
+                     emit_stage_names(out, stages), options_stage_name(out->options->stage)));
     return false;
+}
+
+bool emit_require_stage(emitter *out, unsigned stages, const char *what) {
+    return check_stage(out, stages, what, false);
+}
+
+bool emit_value_suits_stage(emitter *out, unsigned stages, const char *what) {
+    return check_stage(out, stages, what, true);
+}
+
+bool emit_effect_suits_stage(emitter *out, unsigned stages, const char *what) {
+    const function_state *state = out->now;
+    while (state && !state->has_branched)
+        state = state->caller;
+    return check_stage(out, stages, what, state != NULL);
+}
+
+// A shared function may hold code that DXC's optimiser removes, in more ways than a specialized
+// pass can follow. The entry point's own code was written for its stage.
+void emit_refuse_unless_dead(emitter *out, bool may_be_dead, const char *what, const char *reason) {
+    emit_ask_to_specialize(out);
+    if (may_be_dead && out->now->function != out->program->entry)
+        diagnose_warning(out->job, out->at, "stage",
+                         "'%s' %s; it is left out, which is right only if it makes no difference",
+                         what, reason);
+    else
+        diagnose_error(out->job, out->at, "'%s' %s", what, reason);
 }
 
 // The caller lowers `depth` again.

@@ -138,6 +138,7 @@ typedef struct function_state {
     lvalue *locals;
     const ast_expr **known; // by local: a parameter's or a loop counter's value, or NULL
     bool is_open;           // code can be reached here
+    bool has_branched;      // so not every call need get here
     bool is_between_turns;  // in a loop's step, or in a test that comes last
     uint32_t line_position;
     jump_target *on_break, *on_continue;
@@ -216,7 +217,12 @@ lvalue emit_local(emitter *out, const hlsl_type *type, const ast_variable *decla
 // `core_from` is the version of SPIR-V that needs no extension, or 0.
 void emit_extension(emitter *out, const char *name, uint32_t core_from);
 void emit_apply_attributes(emitter *out, const ast_attribute *attributes, uint32_t id);
+// Each returns whether the stage is among these, and complains if it is not. The last two only warn
+// where the value may be unused, or the effect never reached. The caller then leaves the code out.
 bool emit_require_stage(emitter *out, unsigned stages, const char *what);
+bool emit_value_suits_stage(emitter *out, unsigned stages, const char *what);
+bool emit_effect_suits_stage(emitter *out, unsigned stages, const char *what);
+void emit_refuse_unless_dead(emitter *out, bool may_be_dead, const char *what, const char *reason);
 const char *emit_stage_names(emitter *out, unsigned stages);
 void emit_enter(emitter *out);
 
@@ -338,7 +344,7 @@ rvalue emit_negation(emitter *out, token_kind operation, rvalue operand);
 // statement.c
 void emit_statement(emitter *out, const ast_stmt *statement);
 bool emit_discard_demotes(const emitter *out);
-void emit_discard(emitter *out, const char *what);
+void emit_discard(emitter *out);
 
 typedef struct loop_labels {
     jump_target header, next, merge;
@@ -386,7 +392,7 @@ void stage_note_assigned(emitter *out, const ast_expr *target, const input_leaf 
 // What a loop overwrites is lost from its start. The first returns the `mark` for the second.
 size_t stage_note_loop_start(emitter *out, const ast_stmt *loop);
 void stage_note_loop_end(emitter *out, const ast_stmt *loop, size_t mark);
-void stage_require_derivatives(emitter *out, const char *what);
+bool stage_has_derivatives(emitter *out, const char *what);
 
 // intrinsic*.c
 typedef struct intrinsic_call {

@@ -4,7 +4,8 @@
 // SPIR-V takes derivatives of 32-bit floats only.
 rvalue intrinsic_derivative(intrinsic_call *call) {
     emitter *out = call->out;
-    stage_require_derivatives(out, call->use->name);
+    if (!stage_has_derivatives(out, call->use->name))
+        return emit_zero(out, call->type);
     if (call->codes[0] >= SpvOpDPdxFine)
         spv_capability(&out->module, SpvCapabilityDerivativeControl);
     rvalue x = rvalue_convert(out, call->arguments[0], emit_retyped(out, call->type, SCALAR_FLOAT));
@@ -13,12 +14,14 @@ rvalue intrinsic_derivative(intrinsic_call *call) {
 
 rvalue intrinsic_clip(intrinsic_call *call) {
     emitter *out = call->out;
+    if (!emit_effect_suits_stage(out, 1 << STAGE_PIXEL, call->use->name))
+        return (rvalue){0};
     rvalue x = call->arguments[0];
     rvalue is_negative = intrinsic_reduce_bools(
         out, SpvOpAny, emit_binary(out, TOKEN_LESS, x, emit_zero(out, x.type)));
     selection branches = emit_if(out, is_negative.id, false, SpvSelectionControlMaskNone);
     emit_line(out, call->node->at);
-    emit_discard(out, "clip");
+    emit_discard(out);
     emit_end_if(out, &branches);
     return (rvalue){0};
 }

@@ -138,6 +138,10 @@ static rvalue moved_by_texels(const intrinsic_call *call, rvalue offset) {
 rvalue intrinsic_sample(intrinsic_call *call) {
     emitter *out = call->out;
     SpvOp opcode = call->codes[0];
+    bool is_implicit =
+        opcode == SpvOpImageSampleImplicitLod || opcode == SpvOpImageSampleDrefImplicitLod;
+    if (is_implicit && !stage_has_derivatives(out, call->use->name))
+        return emit_zero(out, call->type);
     const hlsl_type *texel = resource_texel_type(out, call->object);
     const rvalue *across = intrinsic_argument(call, "ddx"), *lod = intrinsic_argument(call, "lod");
     const rvalue *offset = intrinsic_argument(call, "offset");
@@ -150,12 +154,10 @@ rvalue intrinsic_sample(intrinsic_call *call) {
         offset = NULL;
     }
     add_named(call, &operands, SpvImageOperandsBiasMask, "bias");
-    if (opcode == SpvOpImageSampleImplicitLod || opcode == SpvOpImageSampleDrefImplicitLod) {
-        stage_require_derivatives(out, call->use->name);
-    } else if (across) {
+    if (across) {
         add_operand(&operands, SpvImageOperandsGradMask, across->id);
         add_word(&operands, intrinsic_argument(call, "ddy")->id);
-    } else {
+    } else if (!is_implicit) {
         add_operand(&operands, SpvImageOperandsLodMask,
                     lod ? lod->id : emit_zero(out, emit_scalar_type(out, SCALAR_FLOAT)).id);
     }
@@ -197,7 +199,8 @@ rvalue intrinsic_gather(intrinsic_call *call) {
 
 rvalue intrinsic_query_lod(intrinsic_call *call) {
     emitter *out = call->out;
-    stage_require_derivatives(out, call->use->name);
+    if (!stage_has_derivatives(out, call->use->name))
+        return emit_zero(out, call->type);
     spv_capability(&out->module, SpvCapabilityImageQuery);
     image_operands operands = start_sampling(call);
     return rvalue_part(

@@ -218,19 +218,21 @@ void stage_declare_modes(emitter *out) {
     }
 }
 
-void stage_require_derivatives(emitter *out, const char *what) {
-    if (!emit_require_stage(out, 1 << STAGE_PIXEL | 1 << STAGE_COMPUTE, what) ||
-        out->options->stage == STAGE_PIXEL)
-        return;
+bool stage_has_derivatives(emitter *out, const char *what) {
+    if (out->options->stage != STAGE_COMPUTE)
+        return emit_value_suits_stage(out, 1 << STAGE_PIXEL | 1 << STAGE_COMPUTE, what);
     emit_ask_to_specialize(out);
     const uint32_t *size = entry_attribute(out, ATTRIBUTE_NUMTHREADS)->numbers;
     bool is_linear = size[0] % 4 == 0 && size[1] == 1 && size[2] == 1;
-    if (!is_linear && (size[0] % 2 || size[1] % 2))
-        diagnose_error(out->job, out->at,
-                       "'%s' needs a group of (4k, 1, 1) threads, or with even x and y", what);
+    if (!is_linear && (size[0] % 2 || size[1] % 2)) {
+        emit_refuse_unless_dead(out, true, what,
+                                "needs a group of (4k, 1, 1) threads, or with even x and y");
+        return false;
+    }
     emit_extension(out, "SPV_NV_compute_shader_derivatives", 0);
     spv_capability(&out->module, is_linear ? SpvCapabilityComputeDerivativeGroupLinearNV
                                            : SpvCapabilityComputeDerivativeGroupQuadsNV);
     add_mode(out, is_linear ? SpvExecutionModeDerivativeGroupLinearNV
                             : SpvExecutionModeDerivativeGroupQuadsNV);
+    return true;
 }

@@ -217,8 +217,7 @@ static void emit_kill(emitter *out) {
     OP(out, SpvOpFunctionCall, nothing, id);
 }
 
-void emit_discard(emitter *out, const char *what) {
-    emit_require_stage(out, 1 << STAGE_PIXEL, what);
+void emit_discard(emitter *out) {
     if (!emit_discard_demotes(out)) {
         emit_kill(out);
         return;
@@ -250,7 +249,10 @@ void emit_statement(emitter *out, const ast_stmt *statement) {
     case STMT_BREAK: emit_jump(out, out->now->on_break); break;
     case STMT_CONTINUE: emit_jump(out, out->now->on_continue); break;
     case STMT_RETURN: emit_return(out, statement); break;
-    case STMT_DISCARD: emit_discard(out, "discard"); break;
+    case STMT_DISCARD:
+        if (emit_effect_suits_stage(out, 1 << STAGE_PIXEL, "discard"))
+            emit_discard(out);
+        break;
     case STMT_LABEL: break;
     }
     out->depth--;

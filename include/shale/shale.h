@@ -14,7 +14,9 @@
 // - An object that a pipeline or command list needs lasts as long as they do, even if destroyed.
 // - Objects may be created and destroyed, and separate lists recorded, on several threads at once.
 //   One device runs one submission, read or write at a time; others wait. Devices share nothing.
-// - The caller's floating-point state neither affects a result nor is changed.
+// - The caller's floating-point state and locale neither affect a result nor are changed.
+// - The child of a fork must leave its parent's devices alone.
+// - Compiling a shader that is near the limits needs 2 MiB of the caller's stack.
 #ifndef SHALE_SHALE_H
 #define SHALE_SHALE_H
 

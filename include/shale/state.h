@@ -209,7 +209,7 @@ typedef struct shale_graphics_state {
 
 // As in Vulkan, y = -1 in clip space is at `y`, which counts from the top. For Direct3D's
 // convention, give the bottom as `y` and a negative height. A width of 0 stands for the whole
-// target, with depths from 0 to 1.
+// target, with depths from 0 to 1. With any other width, max_depth has no default: set it too.
 typedef struct shale_viewport {
     float x, y, width, height;
     float min_depth, max_depth;

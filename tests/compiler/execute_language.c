@@ -94,6 +94,10 @@ static const snippet statements[] = {
      "put(f(1)); put(f(1.0f)); put(f(int3(1, 1, 1))); put(g(2)); put(g(2, 3));", "1 2 3 14 6"},
     {"groupshared goes by address", "groupshared uint total; void add(inout uint to) { InterlockedAdd(to, lane); }",
      "add(total); GroupMemoryBarrierWithGroupSync(); put(total);", "6", .threads = 4},
+    {"code that the stage lacks, which makes no difference",
+     "Texture2D t; SamplerState s; struct Options { bool clips; }; struct Material { float4 color; float height; };"
+     "Material make(float x, Options o) { if (o.clips) clip(x); Material m = {t.Sample(s, x) + ddx(x), 2 * x}; return m; }",
+     "Options o; o.clips = false; put(make(-numbers[3], o).height);", "-6", "-Wno-stage"},
     {"code that the stage lacks, behind known values",
      "static const bool in_pixel = false; static bool never_set = false; static int calls; Texture2D t; SamplerState s;"
      "struct Options { bool clips; int mode; }; bool has_quads() { calls++; if (in_pixel) return true; return never_set; }"

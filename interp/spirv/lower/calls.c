@@ -63,7 +63,7 @@ void lower_entry_function(lowering *state, const definition *function) {
 void lower_call(lowering *state) {
     spirv_instruction call = state->reader.at;
     branch_source caller = {state->block, state->visit};
-    source_place place = state->place;
+    source_location place = state->place;
     const definition *callee = spirv_expect(&state->reader, 3, DEFINED_FUNCTION);
     lower_expect_type(state, callee->function->type->element, result_type(state));
     ir_variable result = inline_function(state, callee, call);

@@ -6,7 +6,7 @@
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
-void lower_locate(lowering *state, source_place place) {
+void lower_locate(lowering *state, source_location place) {
     state->place = place;
     ir_locate(state->ir, place.file, place.line, place.column);
 }
@@ -16,16 +16,16 @@ static void debug_line(lowering *state) {
     const spirv_reader *reader = &state->reader;
     spirv_reader source = *reader;
     source.at = spirv_definition(reader, SOURCE_AT)->instruction;
-    lower_locate(state, (source_place){spirv_expect(&source, FILE_AT, DEFINED_STRING)->text,
-                                       (uint32_t)spirv_integer_operand(reader, LINE_AT),
-                                       (uint32_t)spirv_integer_operand(reader, COLUMN_AT)});
+    lower_locate(state, (source_location){spirv_expect(&source, FILE_AT, DEFINED_STRING)->text,
+                                          (uint32_t)spirv_integer_operand(reader, LINE_AT),
+                                          (uint32_t)spirv_integer_operand(reader, COLUMN_AT)});
 }
 
 void lower_source_line(lowering *state) {
     const spirv_reader *reader = &state->reader;
     if (current_opcode(state) == SpvOpLine)
-        lower_locate(state, (source_place){spirv_expect(reader, 1, DEFINED_STRING)->text,
-                                           operand(reader, 2), operand(reader, 3)});
+        lower_locate(state, (source_location){spirv_expect(reader, 1, DEFINED_STRING)->text,
+                                              operand(reader, 2), operand(reader, 3)});
     else if (current_opcode(state) == SpvOpExtInst &&
              spirv_expect(reader, 3, DEFINED_INSTRUCTION_SET)->set == INSTRUCTIONS_DEBUG_INFO &&
              operand(reader, 4) == NonSemanticShaderDebugInfo100DebugLine)

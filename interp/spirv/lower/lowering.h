@@ -36,11 +36,6 @@ typedef struct id_state {
     uint32_t search;        // the last search for a fall-through that met it
 } id_state;
 
-typedef struct source_place {
-    const char *file;
-    uint32_t line, column;
-} source_place;
-
 typedef struct lowering {
     spirv_reader reader;
     const spirv_entry *entry;
@@ -51,7 +46,7 @@ typedef struct lowering {
     struct call_frame *frame;
     const spirv_block *block;
     const visit *visit;
-    source_place place;
+    source_location place;
     uint32_t depth, loop_depth, call_count, search_count;
     ir_label invocation; // exit it to end the invocation
 
@@ -117,7 +112,7 @@ const visit *lower_common_dominator(const visit *a, const visit *b);
 
 // lower.c
 void lower_instruction(lowering *state); // any in a block but its merge and its terminator
-void lower_locate(lowering *state, source_place place);
+void lower_locate(lowering *state, source_location place);
 void lower_source_line(lowering *state); // does nothing unless the instruction gives a line
 
 // modes.c
