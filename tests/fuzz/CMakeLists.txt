@@ -46,5 +46,6 @@ elseif(SHALE_FUZZ STREQUAL "recorder")
     add_custom_target(recording_programs DEPENDS ${ARGN})
   endfunction()
   cmake_language(DEFER DIRECTORY .. CALL link_recorder
-                 shale test_amber test_compiler test_debug test_harness test_offload test_spirv)
+                 shale test_amber test_compiler test_debug test_harness test_numerics test_offload
+                 test_raster test_spirv)
 endif()

@@ -99,15 +99,15 @@ static void change_length(mutation *change) {
              words << SpvWordCountShift | (word_at(change, old.start) & SpvOpCodeMask));
 }
 
-static span pick_instructions(mutation *change, const mutation *module) {
-    span run = pick_instruction(change, module, SpvOpNop);
+static span pick_instructions(mutation *change) {
+    span run = pick_any(change);
     for (size_t more = pick(change, pick(change, MOST_INSTRUCTIONS + 1)); more > 0; more--)
-        run.size += instruction_at(module, run.start + run.size).size;
+        run.size += instruction_at(change, run.start + run.size).size;
     return run;
 }
 
 static void remove_instructions(mutation *change) {
-    splice(change, pick_instructions(change, change), "", 0);
+    splice(change, pick_instructions(change), "", 0);
 }
 
 // A copy right after its original, with a fresh id where most instructions have their result.
@@ -120,13 +120,30 @@ static void repeat_instruction(mutation *change) {
     set_word(change, end + WORD * MIN(original.size / WORD - 1, 2), fresh);
 }
 
-// Instructions of `other` go where the module has one like the first of them, if it has.
+// An instruction of `other` takes the place of one of its length. It keeps the first two operands,
+// which mostly give the type and the result, and as many more as chance decides.
 void cross_spirv(mutation *change, const mutation *other) {
-    span from = pick_instructions(change, other);
-    span to = pick_instruction(change, change, word_at(other, from.start) & SpvOpCodeMask);
-    if (!to.size || pick(change, 2))
-        to = (span){(to.size ? to : pick_any(change)).start, 0};
-    splice(change, to, other->bytes + from.start, from.size);
+    enum { TRIES = 8 };
+    span to = pick_any(change), from = {0};
+    for (int tries = 0; tries < TRIES && from.size != to.size; tries++)
+        from = pick_instruction(change, other, SpvOpNop);
+    if (from.size != to.size) {
+        splice(change, (span){to.start, 0}, other->bytes + from.start, from.size);
+        return;
+    }
+    set_word(change, to.start, word_at(other, from.start));
+    for (size_t offset = (size_t)WORD * (3 + pick(change, to.size / WORD)); offset < to.size;
+         offset += WORD)
+        set_word(change, to.start + offset, word_at(other, from.start + offset));
+}
+
+// Moves an instruction before the few that precede it.
+static void rotate_instructions(mutation *change) {
+    span run = pick_instructions(change), last = instruction_at(change, run.start + run.size);
+    size_t before = change->size;
+    splice(change, (span){run.start, 0}, change->bytes + last.start, last.size);
+    if (change->size > before)
+        splice(change, (span){last.start + last.size, last.size}, "", 0);
 }
 
 static void cross_with_itself(mutation *change) {
@@ -139,9 +156,10 @@ static void mutate_any_byte(mutation *change) {
 
 void mutate_spirv(mutation *change) {
     static void (*const mutations[])(mutation *) = {
-        change_operand,     change_operand,    change_operand,  borrow_operand, borrow_operand,
-        change_constant,    change_opcode,     change_opcode,   change_length,  remove_instructions,
-        repeat_instruction, cross_with_itself, mutate_any_byte,
+        change_operand,  change_operand,      change_operand,     borrow_operand,
+        borrow_operand,  change_constant,     change_opcode,      change_opcode,
+        change_length,   remove_instructions, repeat_instruction, rotate_instructions,
+        change_constant, cross_with_itself,   mutate_any_byte,
     };
     PICK_FROM(change, mutations)(change);
 }

@@ -2,6 +2,8 @@
 // small resource for each that it declares.
 #include "fuzz/targets/targets.h"
 
+#include <stdlib.h>
+
 enum { MOST_ENTRY_POINTS = 3, SIDE = 8, CUBE_FACES = 6, BUFFER_WORDS = 128, VERTICES = 6 };
 
 static const char STOCK_SOURCE[] =
@@ -86,6 +88,26 @@ static shale_image_desc image_for(const shale_resource *resource) {
     return desc;
 }
 
+// Scenes fill a block by its reflection, so each part must lie within the size of what holds it.
+static bool holds_its_parts(const shale_member *holder) {
+    shale_numeric_type type = holder->type;
+    if (!holder->member_count && type.kind != SHALE_SCALAR_NONE)
+        return (uint64_t)(type.vectors - 1) * holder->vector_stride +
+                   (uint64_t)(type.components - 1) * holder->component_stride + type.bits / 8 <=
+               holder->size;
+    if (holder->is_array && !holder->array_size)
+        return true;
+    for (uint32_t i = 0; i < holder->member_count; i++) {
+        const shale_member *part = &holder->members[i];
+        uint64_t start = holder->is_array
+                             ? (uint64_t)(holder->array_size - 1) * holder->array_stride
+                             : part->offset;
+        if (start + part->size > holder->size || !holds_its_parts(part))
+            return false;
+    }
+    return true;
+}
+
 // Every binding offers one of each kind of thing, as declarations of several kinds may share it.
 static shale_arguments make_arguments(fuzz_case *test, const shale_entry_point *entry,
                                       shale_buffer *buffer) {
@@ -93,6 +115,8 @@ static shale_arguments make_arguments(fuzz_case *test, const shale_entry_point *
     ARRAY(shale_binding) bindings = {0};
     for (uint32_t i = 0; i < entry->resource_count; i++) {
         const shale_resource *resource = &entry->resources[i];
+        if (!holds_its_parts(&resource->block))
+            abort();
         shale_binding *binding = NULL;
         FOR_EACH (earlier, bindings)
             if (earlier->set == resource->set && earlier->binding == resource->binding)
@@ -153,9 +177,9 @@ static void record_draw(fuzz_case *test, shale_commands *commands, const shale_d
 }
 
 static void run_entry_point(fuzz_case *test, shale_module *module, const shale_entry_point *entry) {
-    shale_pipeline *pipeline = make_pipeline(test, module, entry);
     shale_buffer *buffer = make_buffer(test);
     shale_arguments arguments = make_arguments(test, entry, buffer);
+    shale_pipeline *pipeline = make_pipeline(test, module, entry);
     shale_commands *commands;
     REQUIRE(test, shale_commands_create(test->device, &commands, &error));
     DESTROY_LATER(test, commands, shale_commands_destroy);
