@@ -116,7 +116,8 @@ static void decode(void *context) {
     for (int i = 0; i < header->num_channels; i++)
         if (header->pixel_types[i] == TINYEXR_PIXELTYPE_HALF)
             header->requested_pixel_types[i] = TINYEXR_PIXELTYPE_FLOAT;
-    EXRImage planes = {0};
+    // Given a damaged file, tinyexr frees as many planes as this says, before it has set the count.
+    EXRImage planes = {.num_channels = header->num_channels};
     check(job, job->library.LoadEXRImageFromMemory(&planes, header, bytes, size, &job->problem));
     job->planes = planes;
     for (int channel = 0; channel < PICTURE_CHANNELS; channel++)

@@ -53,7 +53,8 @@ static const char *target_of(const char *path, const char *text) {
 
 WRAPPER(int, file_read, arena *memory, const char *path, size_t limit, file_contents *file) {
     int problem = REAL(file_read)(memory, path, limit, file);
-    if (problem)
+    // EXR is for tinyexr to parse, and we are not out to fuzz that.
+    if (problem || strcasestr(path, ".exr"))
         return problem;
     const char *target = target_of(path, file->bytes);
     if (target) {
