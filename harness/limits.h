@@ -15,7 +15,7 @@ enum {
     MESH_CORNER_LIMIT = 3 * MESH_TRIANGLE_LIMIT,
     NODE_DEPTH_LIMIT = 256, // in glTF
 
-    PASS_REPEAT_LIMIT = 1000000,
+    REPEAT_LIMIT = 1000000,     // of a pass, or of commands in an Amber script
     PROGRAM_SECONDS_LIMIT = 10, // of processor time, for glslangValidator and spirv-as
     GLSL_INCLUSION_LIMIT = 1000,
     GLSL_SOURCE_LIMIT = 64 << 20, // bytes, with what it includes

@@ -184,7 +184,7 @@ static void parse_repeat(amber_script *script) {
     size_t index = script->commands.count;
     place where = lexer->where;
     PUSH(script->memory, script->commands,
-         {REPEAT, where, .count = lexer_count(lexer, 1, UINT32_MAX)});
+         {REPEAT, where, .count = lexer_count(lexer, 1, REPEAT_LIMIT)});
     FOR_EACH_LINE_OF_BLOCK (lexer)
         parse_plain_command(script);
     script->commands.items[index].body_length = script->commands.count - index - 1;

@@ -370,7 +370,7 @@ void read_pass(scene *self, const tree *node, scene_pass *pass) {
         name ? tree_text(memory, name) : arena_format(memory, "pass %zu", self->passes.count);
     PUSH(memory, self->facts.passes, pass->label);
     pass->once = tree_bool_or(memory, node, "once", false);
-    pass->repeat = tree_count_or(memory, node, "repeat", 1, PASS_REPEAT_LIMIT, 1);
+    pass->repeat = tree_count_or(memory, node, "repeat", 1, REPEAT_LIMIT, 1);
     if (indirect)
         pass->indirect = resource_require(self, &self->buffers, indirect);
 

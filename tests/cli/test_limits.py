@@ -114,6 +114,7 @@ CASES: dict[str, tuple[Files, str, str, str]] = {
     "YAML anchors": ({"a.yaml": f"uniforms: {{row: &r [{'1, ' * 20000}]}}\nbuffers: {{b: {{float: [{'*r, ' * 20000}]}}}}"},
                      RENDER_SCENE, "limit for a buffer, 1024 MiB", "| 1 GiB |"),
     "repeats": ({"a.yaml": "passes: [{clear: [0, 0, 0, 1], repeat: 1000001}]"}, RENDER_SCENE, "1 to 1000000", "1,000,000"),
+    "repeats in a script": ({"a.amber": "#!amber\nREPEAT 0x80000000\nEND\n"}, "test a.amber", "1 to 1000000", "1,000,000"),
     "OBJ size": ({"a.obj": b"v 0 0 0\nf" + b" 1" * (16777216 + 3)}, "render a.obj -o out.png",
                  "16777216 triangles", "16,777,216 triangles"),
     "glTF size": ({"a.gltf": gltf([{"mesh": 0}], 3 * 16777217)}, "render a.gltf -o out.png", "16777216 triangles", "16,777,216 triangles"),
