@@ -147,5 +147,7 @@ uint32_t spirv_explicit_size(spirv_reader *reader, const spirv_type *type, matri
     if (type->kind != TYPE_STRUCT && type->count > 0)
         size = (uint64_t)spirv_explicit_stride(reader, type, matrix) * (type->count - 1) +
                spirv_explicit_size(reader, type->element, matrix);
-    return (uint32_t)MIN(size, UINT32_MAX);
+    if (size > UINT32_MAX)
+        spirv_invalid(reader, "the type of a buffer is over the limit of 4 GiB");
+    return (uint32_t)size;
 }
