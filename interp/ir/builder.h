@@ -25,6 +25,11 @@ enum { IR_MAX_INSTRUCTIONS = 1 << 22, IR_MAX_DEPTH = 1000, IR_MAX_VARIABLE_WORDS
 // Passing a limit, like running out of memory, is a fail() on the arena's failure.
 ir_builder *ir_builder_create(arena *memory);
 
+typedef struct source_location {
+    const char *file;
+    uint32_t line, column;
+} source_location;
+
 // What a message calls the shader if it has no line. `label` is not copied.
 void ir_name(ir_builder *builder, const char *label);
 // The source position of what follows. `file` is not copied, and may be NULL.

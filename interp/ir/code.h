@@ -108,11 +108,6 @@ static inline ir_value ir_first_result(ir_value instruction, ir_head head) {
     return instruction + (head.kind != IR_LOAD && ir_result_count(head) > 0);
 }
 
-typedef struct source_location {
-    const char *file;
-    uint32_t line, column;
-} source_location;
-
 typedef struct ir_instruction {
     ir_head head;
     uint32_t first_operand, operand_count; // in `operands`; an absent one is 0

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "interp/ir/builder.h"
-#include "interp/ir/code.h"
 #include "interp/spirv/reader.h"
 
 enum { QUAD_LANES = 4, WORD_BYTES = 4 };
