@@ -69,7 +69,8 @@ Test(malformed, the_message_gives_the_reason) {
          .annotations = "OpDecorate %a ArrayStride 2147483648 OpMemberDecorate %s 0 Offset 0\n"
                         "OpDecorate %s Block OpDecorate %v DescriptorSet 0 OpDecorate %v Binding 2",
          .declarations = "%a = OpTypeArray %uint %n3 %s = OpTypeStruct %a\n"
-                         "%p = OpTypePointer Uniform %s %v = OpVariable %p Uniform"},
+                         "%p = OpTypePointer Uniform %s %v = OpVariable %p Uniform",
+         .assembly = "%r = OpAccessChain %p %v OpReturn"},
         {"has only 3 components", .annotations = "OpDecorate %wide BuiltIn LocalInvocationId",
          .declarations = WIDE_INPUT, .assembly = "%r = OpLoad %four %wide OpReturn"},
         {"must be built-in", .annotations = "OpDecorate %wide Location 24",

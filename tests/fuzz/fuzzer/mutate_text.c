@@ -112,7 +112,8 @@ static void replace_number(mutation *change) {
 
 static size_t common_prefix(const char *word, const mutation *change, span old) {
     size_t length = 0;
-    while (length < old.size && word[length] && word[length] == change->bytes[old.start + length])
+    while (length < old.size && word[length] &&
+           (uint8_t)word[length] == change->bytes[old.start + length])
         length++;
     return length;
 }
