@@ -105,6 +105,9 @@ source_file *preprocess_find_include(preprocessor *state, const token *first, co
 
 // A path that was written on Windows may differ from the file's in letter case.
 static bool exists_in_another_case(unit *job, const char *folder, size_t length, const char *name) {
+    enum { LONGEST_PATH = 512 }; // glob() recurses for each folder, with the pattern on the stack
+    if (length + strlen(name) > LONGEST_PATH)
+        return false;
     text_buffer pattern = {0};
     for (size_t i = 0; i < length; i++)
         text_format(job->memory, &pattern, folder[i] == '/' ? "%c" : "\\%c", folder[i]);

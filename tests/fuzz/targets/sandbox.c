@@ -7,6 +7,7 @@
 #include "harness/process.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <sys/stat.h>
 
 enum { MOST_SUBMISSIONS = 24, MOST_GROUPS = 2, MOST_VERTICES = 96, MOST_INSTANCES = 2 };
@@ -69,6 +70,12 @@ WRAPPER(int, access, const char *path, int mode) {
 WRAPPER(int, stat, const char *path, struct stat *about) {
     errno = ENOENT;
     return current.test ? -1 : REAL(stat)(path, about);
+}
+
+WRAPPER(int, glob, const char *pattern, int flags, int (*on_error)(const char *, int),
+        glob_t *found) {
+    *found = (glob_t){0};
+    return current.test ? GLOB_NOMATCH : REAL(glob)(pattern, flags, on_error, found);
 }
 
 WRAPPER(process_result, process_run, arena *memory, place where, const process_request *request) {
