@@ -25,6 +25,7 @@ Test(robustness, limits_are_named) {
          "templates inside one another"},
         {"template<int N> static const int v = v<N + 1>; int a[v<0>];", "", "", 0,
          "templates inside one another"},
+        {"#include <", "a/", ">", 3000, "error: 'a/a/"},
         {"", "template<", "", 10000, "levels of nesting"},
         {"", "template<class T> void f(T) {}", "", 5000, "overloads of one name"},
         {"void main() { float a[70000] = (float[70000])1; }", "", "", 0, "elements in one array"},
