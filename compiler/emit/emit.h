@@ -313,6 +313,7 @@ bound_resource *resource_view_as(emitter *out, bound_resource *buffer, const hls
 uint32_t resource_entry_count(const emitter *out, const hlsl_type *type);
 bool resource_array_is_split(const emitter *out, const hlsl_type *type);
 rvalue resource_handles(emitter *out, const hlsl_type *type, uint32_t first, uint32_t index);
+rvalue resource_as_unbounded(emitter *out, const ast_expr *array, const hlsl_type *type);
 uint32_t resource_scale_index(emitter *out, uint32_t base, uint32_t index,
                               const hlsl_type *element);
 resource_ref resource_of(emitter *out, const ast_expr *node);

@@ -97,6 +97,8 @@ static rvalue emit_assignment(emitter *out, const ast_expr *node, lvalue *target
 }
 
 static rvalue emit_flatten(emitter *out, const ast_expr *node) {
+    if (type_is_unsized(node->type) && node->type->resource_count)
+        return resource_as_unbounded(out, node->operands[0], node->type);
     rvalue_list leaves = {0};
     uint32_t ids[MAX_COMPONENTS];
     bool is_direct = node->type->kind == TYPE_VECTOR && node->count > 1;

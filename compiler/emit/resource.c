@@ -318,6 +318,15 @@ rvalue resource_handles(emitter *out, const hlsl_type *type, uint32_t first, uin
     return rvalue_construct(out, type, parts);
 }
 
+// The handle of an unbounded array names one binding, so the elements must all be in one.
+rvalue resource_as_unbounded(emitter *out, const ast_expr *array, const hlsl_type *type) {
+    lvalue place = array->is_place ? emit_place(out, array) : (lvalue){0};
+    if (place.kind != LVALUE_BOUND || resource_array_is_split(out, array->type))
+        diagnose_unsupported(out->job, array->at,
+                             "a local or flattened array of resources, passed as an unbounded one");
+    return resource_handles(out, type, place.root, place.resource.index);
+}
+
 resource_ref resource_of(emitter *out, const ast_expr *node) {
     rvalue handle;
     if (node->is_place) {

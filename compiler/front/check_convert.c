@@ -92,6 +92,8 @@ static uint64_t standard_cost(const parser *front, const hlsl_type *from, const 
         if (from->element->leaf_count == to->element->leaf_count && cost != COST_IMPOSSIBLE)
             return cost + 1;
     }
+    if (from->kind == TYPE_ARRAY && type_is_unsized(to) && to->resource_count)
+        return from->element == to->element ? COST_CONVERSION : COST_IMPOSSIBLE;
     if (from->kind == TYPE_RESOURCE && to->kind == TYPE_RESOURCE)
         return from->shape == to->shape && type_has_trait(from, RESOURCE_IMAGE) &&
                        from->element->leaf_count == to->element->leaf_count &&
@@ -220,6 +222,8 @@ static ast_expr *flatten(parser *front, const hlsl_type *type, size_t count, ast
 static ast_expr *apply_conversion(parser *front, ast_expr *node, const hlsl_type *to) {
     if (type_is_numeric(node->type) && type_is_numeric(to))
         return convert_number(front, node, to);
+    if (type_is_unsized(to) && to->resource_count)
+        return CHECK_NODE(front, EXPR_FLATTEN, to, node->at, node);
     if (to->kind != TYPE_RESOURCE)
         node = check_contents(front, node);
     ast_expr *base = check_as_base(front, node, to);

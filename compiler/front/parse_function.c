@@ -41,9 +41,11 @@ static void parse_parameter(parser *front, ast_function *function) {
     parameter->attributes = leading.attributes;
     parameter->index = function->local_count++;
     parse_annotations(front, parameter);
-    if (parser_accept(front, TOKEN_ASSIGN))
-        parameter->initializer =
-            check_initializer(front, parse_initializer(front), parameter->type);
+    if (parser_accept(front, TOKEN_ASSIGN)) {
+        // An initializer would give an unbounded array its own size, but a parameter keeps none.
+        ast_expr *value = check_initializer(front, parse_initializer(front), parameter->type);
+        parameter->initializer = check_convert(front, value, parameter->type);
+    }
     check_parameter(front, parameter,
                     function->parameters.count ? LAST(function->parameters) : NULL);
     if (function->parameters.count == LIMIT_PARAMETERS)

@@ -50,11 +50,23 @@ static ast_stmt *parse_branch(parser *front) {
 }
 
 // A type starts a declaration, unless it starts a constructor. So do two words in a row.
+// As in C++, "float (x);" and "float (x) = 1;" declare x, though they look like constructors.
+static void refuse_name_in_parentheses(parser *front) {
+    const token *open = &front->tokens[scope_peeked(front)->end];
+    if (open[1].kind == TOKEN_NAME && open[2].kind == TOKEN_CLOSE_PAREN &&
+        (open[3].kind == TOKEN_SEMICOLON || open[3].kind == TOKEN_ASSIGN))
+        diagnose_unsupported(front->job, open->at, "a declared name in parentheses");
+}
+
 static bool at_declaration(parser *front) {
     if (parser_at(front, TOKEN_USING) || parser_at(front, TOKEN_STATIC_ASSERT))
         return true;
-    if (parse_at_type(front))
-        return !parse_at_constructor(front);
+    if (parse_at_type(front)) {
+        if (!parse_at_constructor(front))
+            return true;
+        refuse_name_in_parentheses(front);
+        return false;
+    }
     const resolved_name *name = scope_peeked(front);
     return name && front->tokens[name->end].kind == TOKEN_NAME &&
            (!name->symbol || name->symbol->kind == SYMBOL_UNKNOWN);

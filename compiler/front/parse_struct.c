@@ -210,6 +210,8 @@ const hlsl_type *parse_enum(parser *front) {
         const hlsl_type *underlying = parse_type_name(front, NULL);
         if (underlying->kind == TYPE_SCALAR && type_is_integer(underlying))
             type->scalar = underlying->scalar;
+        else if (underlying == type_scalar(front->job, SCALAR_BOOL))
+            diagnose_unsupported(front->job, at, "enums of 'bool'");
         else if (underlying->kind != TYPE_ERROR)
             parser_error(front, at, "an enum's type must be an integer, not '%s'",
                          parser_spell(front, underlying));

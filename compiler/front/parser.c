@@ -165,8 +165,9 @@ parser_place parser_detour(parser *front, size_t start, name_scope *scope) {
 
 // The name may be qualified, as in "effects::blur".
 static const ast_function *find_defined(parser *front, const char *name, location at,
-                                        const char *role) {
+                                        bool is_entry) {
     unit *job = front->job;
+    const char *role = is_entry ? "entry point" : "patch constant function";
     name_scope *scope = front->global;
     const char *last = name;
     for (const char *colons; (colons = strstr(last, "::")); last = colons + 2) {
@@ -178,6 +179,8 @@ static const ast_function *find_defined(parser *front, const char *name, locatio
     for (; symbol; symbol = symbol->next_overload) {
         if (!symbol->function || !symbol->function->body)
             continue;
+        if (found && !is_entry)
+            diagnose_unsupported(job, at, "an overloaded patch constant function");
         if (found) {
             diagnose_error(job, found->result.at, "%s '%s' is overloaded", role, name);
             diagnose_note(job, symbol->at, "another definition is here");
@@ -213,13 +216,12 @@ const ast_program *front_parse(unit *job, const token_list *tokens) {
 
     ast_program *program = front->program;
     program->loose_data = front->loose_data;
-    program->entry = find_defined(front, job->options.entry, (location){0}, "entry point");
+    program->entry = find_defined(front, job->options.entry, (location){0}, true);
     diagnose_stop_on_errors(job);
     check_uniform_parameters(job, program->entry);
     const ast_attribute *patch =
         attribute_find(program->entry->result.attributes, ATTRIBUTE_PATCH_FUNCTION);
     if (patch && job->options.stage == STAGE_HULL)
-        program->patch_function =
-            find_defined(front, patch->text, patch->at, "patch constant function");
+        program->patch_function = find_defined(front, patch->text, patch->at, false);
     return program;
 }

@@ -87,7 +87,10 @@ static const snippet resources[] = {
     {"arrays of resources as arguments",
      "[[vk::binding(14)]] StructuredBuffer<float> two[2]; [[vk::binding(14)]] StructuredBuffer<float> several[];"
      "float of_two(StructuredBuffer<float> all[2], int i) { return all[i][1]; } float of_any(StructuredBuffer<float> all[], int i) { return all[i][2]; }",
-     "put(of_two(two, 0)); put(of_two(two, numbers[1])); put(of_any(several, numbers[1]));", "1 5 6"},
+     "put(of_two(two, 0)); put(of_two(two, numbers[1])); put(of_any(several, numbers[1])); put(of_any(two, numbers[1]));", "1 5 6 6"},
+    {"a row of an array of resources as an unbounded array",
+     "[[vk::binding(14)]] StructuredBuffer<float> rows[2][1]; float first_of(StructuredBuffer<float> all[] = rows[1]) { return all[0][2]; }",
+     "put(first_of(rows[0])); put(first_of(rows[numbers[1]])); put(first_of());", "2 6 6"},
     {"texels of no stated format", "[[vk::binding(9), vk::image_format(\"unknown\")]] RWBuffer<float2> pairs; [[vk::binding(5)]] RWTexture3D<float3> cells;",
      "pairs[0] += 0.5; put(pairs[0]); cells[uint3(0, 1, 1)] *= 2; put(cells[uint3(0, 1, 1)]); uint w, h, d; cells.GetDimensions(w, h, d); put(d);", "0.5 1.5 220 0 0 4"},
     {"a combined sampler takes the texture's shift",
