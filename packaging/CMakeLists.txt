@@ -14,7 +14,11 @@ file(RELATIVE_PATH headers_from_pc
 configure_file(shale.pc.in shale.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shale.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+# Side by side, as in the source, since they refer to one another.
+foreach(folder docs samples bench)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} TYPE DOC USE_SOURCE_PERMISSIONS)
+endforeach()
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 
 if(SHALE_PROGRAM)
