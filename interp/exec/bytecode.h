@@ -30,6 +30,10 @@ typedef union cell {
     handler_address handler;
     uint16_t slots[4];
     struct {
+        uint16_t slots[2];
+        uint32_t cost; // of the region that a skip guards, or of the turn that a repeat begins
+    } jump;
+    struct {
         uint32_t from, to;
     } move; // in bytes
     const void *pointer;
@@ -38,8 +42,8 @@ typedef union cell {
 
 // The sizes of instructions, and what follows the first cell.
 enum {
-    SKIP_CELLS = 4,        // slots: what is tested; the target; its handler
-    REPEAT_CELLS = 5,      // slots: the mask; the target; its handler; a loop_site
+    SKIP_CELLS = 4,        // a jump, with what is tested; the target; its handler
+    REPEAT_CELLS = 5,      // a jump, with the mask; the target; its handler; a loop_site
     SCALAR_LOAD_CELLS = 4, // slots: the dynamic offset, the binding, the results; the fixed offset
     MOVE_CELLS = 2,        // a move
     CALL_CELLS = 2,        // a call

@@ -1,7 +1,6 @@
 // Writes the scheduled steps as bytecode, and tells the program where its ports are.
 #include "interp/exec/assembler.h"
 #include "interp/exec/calls.h"
-#include "interp/exec/dispatch.h"
 
 typedef struct instruction {
     handler_address handler;
@@ -15,7 +14,7 @@ typedef struct encoder {
     const ir_graph *graph;
     program *shader;
     arena *lasting;
-    const uint32_t *turn_costs;
+    const uint32_t *region_costs;
     uint32_t *labels; // for each block that begins a run, the index of its first instruction
     ARRAY(instruction) code;
     uint32_t cell_count;
@@ -106,7 +105,7 @@ static const call *make_call(const encoder *state, ir_value value) {
 static const loop_site *make_loop_site(const encoder *state, uint32_t region) {
     const ir_region *loop = &state->graph->regions.items[region];
     loop_site site = {state->graph->code->locations.items[loop->location], loop->depth,
-                      state->turn_costs[region], loop->never_ends};
+                      loop->never_ends};
     // What follows such a loop is gone, so the shader may seem to have no effect.
     state->shader->info.facts.must_run |= loop->never_ends;
     if (site.location.file)
@@ -127,6 +126,7 @@ static void encode_jump(encoder *state, step from, const ir_node *node) {
             made.handler = kernels->skip_by_mask[from.from_accumulator];
     }
     set_operands(state, &made, node->operands, node->operand_count);
+    made.cells[1].jump.cost = state->region_costs[node->head.offset];
     made.target = node->head.id;
     add(state, made);
 }
@@ -156,7 +156,10 @@ static void encode_step(encoder *state, step from) {
     case IR_OUTPUT: break;
     case IR_LABEL: state->labels[node->head.id] = state->code.count; break;
     case IR_RETURN: add(state, (instruction){kernels->finish, FINISH_CELLS}); break;
-    case IR_BARRIER: add(state, (instruction){kernels->barrier, BARRIER_CELLS}); break;
+    case IR_BARRIER:
+        state->shader->loops_in_step |= graph_region_of(state->graph, node->block)->loop != 0;
+        add(state, (instruction){kernels->barrier, BARRIER_CELLS});
+        break;
     case IR_SKIP:
     case IR_REPEAT: encode_jump(state, from, node); break;
     case IR_OP: encode_operation(state, from, node); break;
@@ -232,13 +235,12 @@ static void encode_registers(const encoder *state) {
 
 void assembler_encode(assembler *owner, program *shader) {
     const ir_graph *graph = owner->graph;
-    encoder state = {
-        owner,
-        graph,
-        shader,
-        &shader->memory,
-        graph_turn_costs(graph, divide_up(group_size(&shader->info.facts), BATCH_LANES)),
-        NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count)};
+    encoder state = {owner,
+                     graph,
+                     shader,
+                     &shader->memory,
+                     graph_region_costs(graph),
+                     NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count)};
     shader->kernels = control_kernels_for(owner->set);
     RESERVE(graph->memory, state.code, owner->steps.count);
     FOR_EACH (each, owner->steps)

@@ -2,6 +2,7 @@
 #include "interp/exec/machine.h"
 
 #include "interp/debug/probe.h"
+#include "interp/exec/dispatch.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,9 +11,26 @@
 // thus pass the limit by as much, and is never stopped short of it.
 enum { UNCOUNTED_SHARE = 1024 };
 
-// Costly turns would take minutes to reach the limit, so there is also one on what they cost: as
-// much as the limit's number of light turns. Setting a low limit does not lower that.
+// Costly turns would take minutes to reach the limit, so there is also one on what a batch's turns
+// cost: as much as the limit's number of light turns. Setting a low limit does not lower that.
 enum { LIGHT_TURN_COST = 32, FEWEST_LIGHT_TURNS = 100000000 };
+
+// The cost, and any request to stop, are looked at after so many turns or at most so much work.
+enum { TURNS_BETWEEN_LOOKS = 4096, COST_BETWEEN_LOOKS = 1 << 24 };
+
+static uint64_t light_turn_limit(const program *shader) {
+    return MAX(shader->max_loops, FEWEST_LIGHT_TURNS);
+}
+
+void program_set_loop_limits(program *shader) {
+    shader->max_cost =
+        MIN(light_turn_limit(shader), UINT64_MAX / LIGHT_TURN_COST) * LIGHT_TURN_COST;
+    if (shader->loops_in_step)
+        shader->max_cost /= MAX(divide_up(group_size(&shader->info.facts), BATCH_LANES), 1);
+    // No turn costs more than the whole program.
+    shader->turns_between_looks =
+        MIN(TURNS_BETWEEN_LOOKS, 1 + COST_BETWEEN_LOOKS / (1 + shader->info.cost));
+}
 
 machine *machine_create(const program *shader) {
     size_t locals_at = sizeof(machine) + round_up(shader->register_bytes, CACHE_LINE);
@@ -57,8 +75,7 @@ static bool must_stop(const machine *runner) {
 }
 
 static void grant_free_turns(machine *runner) {
-    enum { TURNS_BETWEEN_LOOKS = 4096 }; // for a request to stop
-    runner->free_turns = (int64_t)MIN(runner->uncounted_turns, TURNS_BETWEEN_LOOKS);
+    runner->free_turns = (int64_t)MIN(runner->uncounted_turns, runner->shader->turns_between_looks);
     runner->uncounted_turns -= (uint64_t)runner->free_turns;
 }
 
@@ -67,22 +84,9 @@ void machine_start(machine *runner) {
         runner->counter = (turn_counter){0};
     runner->uncounted_turns = runner->shader->max_loops / UNCOUNTED_SHARE;
     grant_free_turns(runner);
+    runner->cost = 0;
     runner->endless = false;
     runner->resume = runner->shader->entry;
-}
-
-static tally loop_limit(const program *shader) {
-    uint64_t light_turns = MAX(shader->max_loops, FEWEST_LIGHT_TURNS);
-    return (tally){shader->max_loops,
-                   MIN(light_turns, UINT64_MAX / LIGHT_TURN_COST) * LIGHT_TURN_COST};
-}
-
-static tally sum_of(tally a, tally b) {
-    return (tally){a.turns + b.turns, a.cost + b.cost};
-}
-
-static bool exceeds(tally taken, tally limit) {
-    return taken.turns > limit.turns || taken.cost > limit.cost;
 }
 
 static shale_status report_endless_loop(const machine *runner, shale_error *error) {
@@ -90,15 +94,15 @@ static shale_status report_endless_loop(const machine *runner, shale_error *erro
     if (runner->counter.suspect->never_ends)
         report(error, SHALE_INVALID,
                "a loop never ends, whatever --max-loops is: nothing in it changes its condition");
-    else if (runner->counter.most.turns > runner->shader->max_loops)
+    else if (runner->counter.most > runner->shader->max_loops)
         report(error, SHALE_INVALID,
                "a loop has not ended after %" PRIu64 " turns, the limit (--max-loops)",
                runner->shader->max_loops);
     else
         report(error, SHALE_INVALID,
-               "a loop has not ended after %" PRIu64 " turns that cost as much as %" PRIu64
+               "a loop has not ended after turns that cost as much as %" PRIu64
                " light ones, the limit (--max-loops)",
-               runner->counter.most.turns, loop_limit(runner->shader).cost / LIGHT_TURN_COST);
+               light_turn_limit(runner->shader));
     if (error && at.file)
         report(error, SHALE_INVALID, "%s:%u:%u: error: %s", at.file, at.line, MAX(at.column, 1),
                error->message);
@@ -125,34 +129,34 @@ shale_status machine_run(machine *runner, shale_error *error) {
 
 static void settle_streak(turn_counter *counter) {
     for (uint64_t left = counter->mask; left; left &= left - 1) {
-        tally *own = &counter->tallies[__builtin_ctzll(left)];
-        *own = sum_of(*own, counter->streak);
-        counter->most =
-            (tally){MAX(counter->most.turns, own->turns), MAX(counter->most.cost, own->cost)};
+        uint64_t *own = &counter->turns[__builtin_ctzll(left)];
+        *own += counter->streak;
+        counter->most = MAX(counter->most, *own);
     }
-    counter->streak = (tally){0};
+    counter->streak = 0;
 }
 
 bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop) {
-    if (runner->uncounted_turns && !loop->never_ends) {
+    const program *shader = runner->shader;
+    bool is_late = runner->cost > shader->max_cost / 2;
+    if (runner->uncounted_turns && !is_late && !loop->never_ends) {
         grant_free_turns(runner);
         runner->free_turns--;
         return !must_stop(runner);
     }
     turn_counter *counter = &runner->counter;
-    tally limit = loop_limit(runner->shader);
     if (mask != counter->mask) {
         settle_streak(counter);
         counter->mask = mask;
     }
-    counter->streak = sum_of(counter->streak, (tally){1, loop->cost});
-    tally bound = sum_of(counter->most, counter->streak);
+    uint64_t bound = counter->most + ++counter->streak;
     // Of nested loops, the one to blame is the outermost that is still turning late in the count.
-    bool is_late = exceeds(sum_of(bound, bound), limit);
+    is_late |= bound > shader->max_loops / 2;
     if (loop->never_ends || !is_late || !counter->suspect || loop->depth <= counter->suspect->depth)
         counter->suspect = loop;
-    if (exceeds(bound, limit))
+    if (bound > shader->max_loops)
         settle_streak(counter);
-    runner->endless = loop->never_ends || exceeds(counter->most, limit);
+    runner->endless =
+        loop->never_ends || counter->most > shader->max_loops || runner->cost > shader->max_cost;
     return !runner->endless && !must_stop(runner);
 }

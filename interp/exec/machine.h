@@ -22,7 +22,9 @@ struct program {
     uint32_t lane_offset;    // of SYSTEM_LANE; 0 if it is not read
     bool one_wave_at_a_time; // in a workgroup
     bool has_loops;
-    uint64_t max_loops;
+    bool loops_in_step; // a barrier makes all the batches of a workgroup take some turns together
+    uint64_t max_loops, max_cost;
+    uint32_t turns_between_looks;
     const _Atomic bool *stop;
 };
 
@@ -32,23 +34,21 @@ typedef void front_end(const program_desc *desc, arena *memory, ir_builder *buil
 shale_status program_create_with(front_end *lower, const program_desc *desc, program **created,
                                  shale_error *error);
 
+// Once the code is written.
+void program_set_loop_limits(program *shader);
+
 typedef struct loop_site {
     source_location location;
     uint32_t depth;
-    uint32_t cost; // of a turn, at least
     bool never_ends;
 } loop_site;
-
-typedef struct tally {
-    uint64_t turns, cost;
-} tally;
 
 // Counts each lane's loop turns. While the mask stays the same, only `streak` grows.
 typedef struct turn_counter {
     uint64_t mask;
-    tally streak;
-    tally most; // of `tallies`
-    tally tallies[BATCH_LANES];
+    uint64_t streak;
+    uint64_t most; // of `turns`
+    uint64_t turns[BATCH_LANES];
     const loop_site *suspect;
 } turn_counter;
 
@@ -66,8 +66,9 @@ struct machine {
     code_position resume;        // where to go on; its `cells` are NULL once the batch has ended
     int64_t free_turns;          // that the batch may take before machine_count_turn is called
     uint64_t uncounted_turns;    // that it may take after those, before the counter starts
+    uint64_t cost;               // of the turns and branches that the batch has taken
     turn_counter counter;
-    bool endless; // a lane passed the loop limit
+    bool endless; // a limit on loops is passed
     // If set, an atomic outside shared memory waits until this many workgroups have ended.
     const atomic_uint_fast64_t *ended_groups;
     uint64_t earlier_groups; // those of the earlier tasks
@@ -84,8 +85,8 @@ static inline machine *machine_of(char *registers) {
 void machine_start(machine *runner);
 shale_status machine_continue(machine *runner, shale_error *error);
 
-// Returns false if the batch must end: it is cancelled, or a lane of the mask has now taken too
-// many turns, which marks the machine.
+// Returns false if the batch must end: it is cancelled, or it has passed a limit on loops,
+// which marks the machine.
 bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop);
 
 void wait_for_groups(const atomic_uint_fast64_t *ended, uint64_t count);

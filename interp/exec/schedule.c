@@ -174,9 +174,10 @@ static void repeat_loop(scheduler *state, uint32_t loop) {
 }
 
 // A scalar test becomes a comparison that the skip makes itself: by default, test > 0.
-static void add_skip(scheduler *state, const ir_region *guard) {
+static void add_skip(scheduler *state, uint32_t region) {
     ir_graph *graph = state->graph;
-    ir_head head = {IR_SKIP, OP_ult, .id = guard->last_block + 1};
+    const ir_region *guard = &graph->regions.items[region];
+    ir_head head = {IR_SKIP, OP_ult, .id = guard->last_block + 1, .offset = region};
     ir_value test = guard->test;
     bool scalar = !is_vector(graph, test);
     if (scalar && graph_is_op(graph, test, OP_not)) {
@@ -209,7 +210,7 @@ static void end_run(scheduler *state, uint32_t block) {
     if (next->first_block != block + 1)
         return;
     if (next->test)
-        add_skip(state, next);
+        add_skip(state, graph->blocks.items[block + 1]);
     else
         enter_loop(state, graph->blocks.items[block + 1]);
 }

@@ -54,7 +54,7 @@ typedef enum ir_kind {
     // Only in a schedule. id is a block.
     IR_LABEL,
     // (mask) goes to the block if no lane is set. (a, b), of scalars: unless a > b, compared as op
-    // would; variant reverses that.
+    // would; variant reverses that. offset: the guard's region.
     IR_SKIP,
     IR_REPEAT, // (mask) goes back to the block; offset: the loop's region
     IR_RETURN,

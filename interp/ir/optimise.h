@@ -29,6 +29,6 @@ enum { MOST_EXACT_ROUNDS = 16 };
 // Roughly, in scalar operations: one on a whole batch is 2.
 uint32_t graph_node_cost(const ir_node *node);
 
-// For each loop's region, the cost of what every turn does: all but its branches and inner loops.
-// A turn that has a barrier is taken by all of a workgroup's batches.
-const uint32_t *graph_turn_costs(const ir_graph *graph, uint32_t batches_in_group);
+// For each region, the cost of what runs whenever it is entered or repeated. That has the first
+// turn of each loop in it, but not the guards that can be skipped.
+const uint32_t *graph_region_costs(const ir_graph *graph);

@@ -119,30 +119,46 @@ Test(limits, a_shader_past_one_is_refused_by_its_name) {
 
 // A workgroup of 1,024 takes each turn sixteen times over, though only one batch has lanes left. A
 // write outside an image is quick, and counts as much as any other.
-static shale_status try_costly_turns(uint32_t turns, shale_error *error) {
-    uint32_t texel = 0;
-    return try_compute(
-        &(compute_job){
-            {"RWBuffer<uint> texels; [[vk::push_constant]] struct { uint turns; } given;\n"
-             "#define FIVE(x) x x x x x\n"
-             "[numthreads(1024, 1, 1)] void main(uint id : SV_GroupIndex) {\n"
-             "    for (uint turn = 0; id == 0 && turn < given.turns; turn++) {\n"
-             "        FIVE(FIVE(texels[1] = turn;)) GroupMemoryBarrierWithGroupSync();\n"
-             "    }\n"
-             "}\n",
+Test(limits, costly_turns_are_stopped_sooner) {
+    static const struct {
+        const char *body;
+        uint32_t turns;
+        shale_status status;
+    } cases[] = {
+        {"WORK", 2000, SHALE_OK},
+        {"WORK", 100000, SHALE_INVALID},
+        {"if (turn % 8 != 0) { WORK }", 100000, SHALE_INVALID},
+        {"if (turn % 2 == id) { WORK }", 100000, SHALE_INVALID},
+        {"uint again = id; do { WORK } while (again++ == given.turns);", 100000, SHALE_INVALID},
+        {"if (turn % 64 == id) { WORK }", 100000, SHALE_OK},
+        {"if (given.turns == 0) { WORK }", 100000, SHALE_OK},
+    };
+    rig *texts = rig_open(NULL);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint32_t texel = 0, turns = cases[i].turns;
+        compute_job job = {
+            {arena_format(
+                 &texts->memory,
+                 "RWBuffer<uint> texels; [[vk::push_constant]] struct { uint turns; } given;\n"
+                 "#define FIVE(x) x x x x x\n"
+                 "#define WORK FIVE(FIVE(texels[1] = turn;))\n"
+                 "[numthreads(1024, 1, 1)] void main(uint id : SV_GroupIndex) {\n"
+                 "    for (uint turn = 0; id < 2 && turn < given.turns; turn++) {\n"
+                 "        %s GroupMemoryBarrierWithGroupSync();\n"
+                 "    }\n"
+                 "}\n",
+                 cases[i].body),
              .flags = "-Zi"},
             {{&texel, sizeof texel, SHALE_FORMAT_R32U}},
             BUFFER_OF(turns),
-            .device = {.max_loops = 1000000}},
-        error);
-}
-
-Test(limits, costly_turns_are_stopped_sooner) {
-    shale_error error;
-    cr_expect_eq(try_costly_turns(2000, &error), SHALE_OK, "%s", error.message);
-    cr_assert_eq(try_costly_turns(100000, &error), SHALE_INVALID);
-    cr_expect(strstr(error.message, ":4:") && strstr(error.message, "100000000 light ones"), "%s",
-              error.message);
+            .device = {.max_loops = 1000000}};
+        shale_error error;
+        cr_assert_eq(try_compute(&job, &error), cases[i].status, "%s", cases[i].body);
+        if (cases[i].status != SHALE_OK)
+            cr_expect(strstr(error.message, ":5:") && strstr(error.message, "100000000 light ones"),
+                      "%s", error.message);
+    }
+    rig_close(texts);
 }
 
 // Of 2 x 2 pixels, the right column is helper lanes, whose atomics give 0.

@@ -3,6 +3,7 @@
 #include "interp/exec/kernels/handler.h"
 
 #define JUMP() GO_TO((const cell *)pc[JUMP_TARGET].pointer, pc[JUMP_HANDLER].handler, HELD_AS_ZERO)
+#define PAY() (machine_of(registers)->cost += pc[1].jump.cost)
 
 #define SKIP_IF_NO_LANE(name, place)                                                   \
     HANDLER(name) {                                                                    \
@@ -12,6 +13,7 @@
         UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) any |= READ_##place(test, i); \
         if (mask_bits(any) == 0)                                                       \
             JUMP();                                                                    \
+        PAY();                                                                         \
         GO_ON(SKIP_CELLS, HELD_AS_ZERO);                                               \
     }
 SKIP_IF_NO_LANE(skip_accumulator, A)
@@ -21,6 +23,7 @@ SKIP_IF_NO_LANE(skip_vector, V)
     HANDLER(name) {                                                            \
         if (*(const type *)REGISTER(0) comparison * (const type *)REGISTER(1)) \
             JUMP();                                                            \
+        PAY();                                                                 \
         GO_ON(SKIP_CELLS, HELD_AS_ZERO);                                       \
     }
 SKIP_IF_SCALARS(skip_unless_above, uint32_t, <=)
@@ -42,6 +45,7 @@ __attribute__((noinline)) HANDLER(repeat_counted) {
 }
 
 HANDLER(repeat) {
+    PAY();
     if (UNLIKELY(--machine_of(registers)->free_turns < 0))
         GO_TO(pc, (handler_address)repeat_counted, HELD_AS_ZERO);
     JUMP();
