@@ -89,7 +89,6 @@ static void create(void *context) {
     assembler_schedule(&state);
     assembler_allocate(&state);
     assembler_encode(&state, job->shader);
-    program_set_loop_limits(job->shader);
 }
 
 shale_status program_create_with(front_end *lower, const program_desc *desc, program **created,

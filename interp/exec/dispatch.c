@@ -44,6 +44,14 @@ uint32_t groups_in_batch(const shader_facts *facts) {
     return alone ? 1 : MAX(BATCH_LANES / MAX(group_size(facts), 1), 1);
 }
 
+static uint32_t lanes_in_batch(const program *shader) {
+    return shader->one_wave_at_a_time ? shader->info.facts.wave_size : BATCH_LANES;
+}
+
+uint32_t batches_in_group(const program *shader) {
+    return MAX(divide_up(group_size(&shader->info.facts), lanes_in_batch(shader)), 1);
+}
+
 // The local id of the invocation that is at this position in the order of lanes.
 static void local_id(const shader_facts *facts, uint32_t position, uint32_t id[3]) {
     const uint32_t *size = facts->workgroup_size;
@@ -180,8 +188,8 @@ static void plan(dispatch *job, unsigned worker_count) {
     const shader_facts *facts = &job->shader->info.facts;
     job->group_size = group_size(facts);
     job->groups_in_batch = groups_in_batch(facts);
-    job->lanes_in_batch = job->shader->one_wave_at_a_time ? facts->wave_size : BATCH_LANES;
-    job->batch_count = divide_up(job->group_size, job->lanes_in_batch);
+    job->lanes_in_batch = lanes_in_batch(job->shader);
+    job->batch_count = batches_in_group(job->shader);
     uint64_t share = divide_up(job->group_count, worker_count * TASKS_FOR_EACH_WORKER);
     job->groups_in_task = round_up(share, job->groups_in_batch);
     if (facts->sees_global_order) {

@@ -1,6 +1,7 @@
 // Writes the scheduled steps as bytecode, and tells the program where its ports are.
 #include "interp/exec/assembler.h"
 #include "interp/exec/calls.h"
+#include "interp/exec/dispatch.h"
 
 typedef struct instruction {
     handler_address handler;
@@ -14,7 +15,7 @@ typedef struct encoder {
     const ir_graph *graph;
     program *shader;
     arena *lasting;
-    const uint32_t *region_costs;
+    const uint64_t *region_costs;
     uint32_t *labels; // for each block that begins a run, the index of its first instruction
     ARRAY(instruction) code;
     uint32_t cell_count;
@@ -122,11 +123,11 @@ static void encode_jump(encoder *state, step from, const ir_node *node) {
     } else {
         made = (instruction){kernels->skip_by_scalars[node->head.op == OP_slt][node->head.variant],
                              SKIP_CELLS};
-        if (node->level == LEVEL_LANE)
+        if (is_vector(state->graph, node->operands[0]))
             made.handler = kernels->skip_by_mask[from.from_accumulator];
     }
     set_operands(state, &made, node->operands, node->operand_count);
-    made.cells[1].jump.cost = state->region_costs[node->head.offset];
+    made.cells[JUMP_COST].number = state->region_costs[node->head.offset];
     made.target = node->head.id;
     add(state, made);
 }
@@ -156,10 +157,7 @@ static void encode_step(encoder *state, step from) {
     case IR_OUTPUT: break;
     case IR_LABEL: state->labels[node->head.id] = state->code.count; break;
     case IR_RETURN: add(state, (instruction){kernels->finish, FINISH_CELLS}); break;
-    case IR_BARRIER:
-        state->shader->loops_in_step |= graph_region_of(state->graph, node->block)->loop != 0;
-        add(state, (instruction){kernels->barrier, BARRIER_CELLS});
-        break;
+    case IR_BARRIER: add(state, (instruction){kernels->barrier, BARRIER_CELLS}); break;
     case IR_SKIP:
     case IR_REPEAT: encode_jump(state, from, node); break;
     case IR_OP: encode_operation(state, from, node); break;
@@ -239,7 +237,7 @@ void assembler_encode(assembler *owner, program *shader) {
                      graph,
                      shader,
                      &shader->memory,
-                     graph_region_costs(graph),
+                     graph_region_costs(graph, batches_in_group(shader)),
                      NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count)};
     shader->kernels = control_kernels_for(owner->set);
     RESERVE(graph->memory, state.code, owner->steps.count);

@@ -2,7 +2,6 @@
 #include "interp/exec/machine.h"
 
 #include "interp/debug/probe.h"
-#include "interp/exec/dispatch.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,25 +10,16 @@
 // thus pass the limit by as much, and is never stopped short of it.
 enum { UNCOUNTED_SHARE = 1024 };
 
-// Costly turns would take minutes to reach the limit, so there is also one on what a batch's turns
-// cost: as much as the limit's number of light turns. Setting a low limit does not lower that.
-enum { LIGHT_TURN_COST = 32, FEWEST_LIGHT_TURNS = 100000000 };
+// Costly turns would take minutes to reach the limit, so there is also one on what an invocation's
+// turns cost: as much as the limit's number of light turns. Setting a low limit does not lower
+// that. It is no limit on a batch, since which pixels share one depends on the number of threads.
+enum { LIGHT_TURN_COST = 32, FEWEST_LIGHT_TURNS = 100000000, UNCOUNTED_COST = 1 << 24 };
 
-// The cost, and any request to stop, are looked at after so many turns or at most so much work.
-enum { TURNS_BETWEEN_LOOKS = 4096, COST_BETWEEN_LOOKS = 1 << 24 };
+// A request to stop is seen after so many turns, and the lanes' costs after so much work.
+enum { TURNS_BETWEEN_LOOKS = 4096, COST_BETWEEN_LOOKS = 1 << 20 };
 
 static uint64_t light_turn_limit(const program *shader) {
     return MAX(shader->max_loops, FEWEST_LIGHT_TURNS);
-}
-
-void program_set_loop_limits(program *shader) {
-    shader->max_cost =
-        MIN(light_turn_limit(shader), UINT64_MAX / LIGHT_TURN_COST) * LIGHT_TURN_COST;
-    if (shader->loops_in_step)
-        shader->max_cost /= MAX(divide_up(group_size(&shader->info.facts), BATCH_LANES), 1);
-    // No turn costs more than the whole program.
-    shader->turns_between_looks =
-        MIN(TURNS_BETWEEN_LOOKS, 1 + COST_BETWEEN_LOOKS / (1 + shader->info.cost));
 }
 
 machine *machine_create(const program *shader) {
@@ -75,16 +65,16 @@ static bool must_stop(const machine *runner) {
 }
 
 static void grant_free_turns(machine *runner) {
-    runner->free_turns = (int64_t)MIN(runner->uncounted_turns, runner->shader->turns_between_looks);
+    runner->free_turns = (int64_t)MIN(runner->uncounted_turns, TURNS_BETWEEN_LOOKS);
     runner->uncounted_turns -= (uint64_t)runner->free_turns;
 }
 
 void machine_start(machine *runner) {
-    if (runner->free_turns < 0)
+    if (runner->free_turns < 0 || runner->free_cost < 0)
         runner->counter = (turn_counter){0};
     runner->uncounted_turns = runner->shader->max_loops / UNCOUNTED_SHARE;
     grant_free_turns(runner);
-    runner->cost = 0;
+    runner->free_cost = UNCOUNTED_COST;
     runner->endless = false;
     runner->resume = runner->shader->entry;
 }
@@ -136,10 +126,20 @@ static void settle_streak(turn_counter *counter) {
     counter->streak = 0;
 }
 
+// The most that a lane has paid, in light turns.
+static uint64_t light_turns_paid(machine *runner) {
+    turn_counter *counter = &runner->counter;
+    if (runner->free_cost < counter->looked_at - COST_BETWEEN_LOOKS) {
+        counter->looked_at = runner->free_cost;
+        for (int lane = 0; lane < BATCH_LANES; lane++)
+            counter->highest_cost = MAX(counter->highest_cost, counter->costs[lane]);
+    }
+    return counter->highest_cost / LIGHT_TURN_COST;
+}
+
 bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop) {
     const program *shader = runner->shader;
-    bool is_late = runner->cost > shader->max_cost / 2;
-    if (runner->uncounted_turns && !is_late && !loop->never_ends) {
+    if (runner->uncounted_turns && runner->free_cost >= 0 && !loop->never_ends) {
         grant_free_turns(runner);
         runner->free_turns--;
         return !must_stop(runner);
@@ -149,14 +149,14 @@ bool machine_count_turn(machine *runner, uint64_t mask, const loop_site *loop) {
         settle_streak(counter);
         counter->mask = mask;
     }
-    uint64_t bound = counter->most + ++counter->streak;
+    uint64_t bound = counter->most + ++counter->streak, paid = light_turns_paid(runner);
     // Of nested loops, the one to blame is the outermost that is still turning late in the count.
-    is_late |= bound > shader->max_loops / 2;
+    bool is_late = bound > shader->max_loops / 2 || paid > light_turn_limit(shader) / 2;
     if (loop->never_ends || !is_late || !counter->suspect || loop->depth <= counter->suspect->depth)
         counter->suspect = loop;
     if (bound > shader->max_loops)
         settle_streak(counter);
     runner->endless =
-        loop->never_ends || counter->most > shader->max_loops || runner->cost > shader->max_cost;
+        loop->never_ends || counter->most > shader->max_loops || paid > light_turn_limit(shader);
     return !runner->endless && !must_stop(runner);
 }

@@ -22,9 +22,7 @@ struct program {
     uint32_t lane_offset;    // of SYSTEM_LANE; 0 if it is not read
     bool one_wave_at_a_time; // in a workgroup
     bool has_loops;
-    bool loops_in_step; // a barrier makes all the batches of a workgroup take some turns together
-    uint64_t max_loops, max_cost;
-    uint32_t turns_between_looks;
+    uint64_t max_loops;
     const _Atomic bool *stop;
 };
 
@@ -34,21 +32,22 @@ typedef void front_end(const program_desc *desc, arena *memory, ir_builder *buil
 shale_status program_create_with(front_end *lower, const program_desc *desc, program **created,
                                  shale_error *error);
 
-// Once the code is written.
-void program_set_loop_limits(program *shader);
-
 typedef struct loop_site {
     source_location location;
     uint32_t depth;
     bool never_ends;
 } loop_site;
 
-// Counts each lane's loop turns. While the mask stays the same, only `streak` grows.
+// Counts each lane's loop turns, and what it has run. While the mask stays the same, only `streak`
+// grows in place of `turns`.
 typedef struct turn_counter {
     uint64_t mask;
     uint64_t streak;
     uint64_t most; // of `turns`
     uint64_t turns[BATCH_LANES];
+    uint64_t costs[BATCH_LANES];
+    uint64_t highest_cost; // as of the last look,
+    int64_t looked_at;     // when the machine's `free_cost` was this
     const loop_site *suspect;
 } turn_counter;
 
@@ -66,12 +65,13 @@ struct machine {
     code_position resume;        // where to go on; its `cells` are NULL once the batch has ended
     int64_t free_turns;          // that the batch may take before machine_count_turn is called
     uint64_t uncounted_turns;    // that it may take after those, before the counter starts
-    uint64_t cost;               // of the turns and branches that the batch has taken
+    int64_t free_cost;           // that the batch may run up before each lane pays for itself
     turn_counter counter;
     bool endless; // a limit on loops is passed
     // If set, an atomic outside shared memory waits until this many workgroups have ended.
     const atomic_uint_fast64_t *ended_groups;
     uint64_t earlier_groups; // those of the earlier tasks
+    lanes payers;            // the mask of the guard that is being entered, once lanes pay
     lanes accumulator;       // the part that the processor's registers do not hold
     // Offset 0 is a scalar zero, which stands for any absent operand.
     _Alignas(CACHE_LINE) char registers[];

@@ -17,6 +17,7 @@ typedef struct scheduler {
     ir_graph *graph;
     value_list *runs;    // for each run's first block, its nodes in the order that they were made
     value_list *carried; // for each loop's region
+    ir_value *payers;    // for each region, the innermost mask around it that a jump reads
     uint32_t *heights;
     uint8_t *turns;
     bool *done;
@@ -46,6 +47,16 @@ static void measure_heights(scheduler *state) {
     }
 }
 
+static void find_payers(scheduler *state) {
+    const ir_graph *graph = state->graph;
+    for (uint32_t i = 0; i < graph->regions.count; i++) {
+        const ir_region *region = &graph->regions.items[i];
+        ir_value read = i == 0 || region->repeat_block ? region->mask : region->test;
+        bool is_own = region->kept && read && is_vector(graph, read);
+        state->payers[i] = is_own ? read : state->payers[region->parent];
+    }
+}
+
 static void survey(scheduler *state) {
     ir_graph *graph = state->graph;
     for (ir_value value = 0; value < graph->nodes.count; value++) {
@@ -63,6 +74,7 @@ static void survey(scheduler *state) {
         if (region->kept)
             state->turns[region->test] = TURN_TEST;
     measure_heights(state);
+    find_payers(state);
 }
 
 static void add_step(scheduler *state, ir_value node) {
@@ -184,7 +196,7 @@ static void add_skip(scheduler *state, uint32_t region) {
         test = graph_node(graph, test)->operands[0];
         head.variant = true;
     }
-    ir_value operands[] = {test, 0};
+    ir_value operands[] = {test, 0, state->payers[region]};
     bool or_equal = graph_is_op(graph, test, OP_sle) || graph_is_op(graph, test, OP_ule);
     bool is_signed = graph_is_op(graph, test, OP_sle) || graph_is_op(graph, test, OP_slt);
     if (scalar && (or_equal || is_signed || graph_is_op(graph, test, OP_ult))) {
@@ -193,7 +205,7 @@ static void add_skip(scheduler *state, uint32_t region) {
         operands[0] = graph_node(graph, test)->operands[!or_equal];
         operands[1] = graph_node(graph, test)->operands[or_equal];
     }
-    add_step(state, graph_append(graph, 0, LEVEL_BATCH, head, operands, 2));
+    add_step(state, graph_append(graph, 0, LEVEL_BATCH, head, operands, scalar ? 3 : 1));
 }
 
 // What happens between the run that ends with `block` and the next.
@@ -222,6 +234,7 @@ void assembler_schedule(assembler *owner) {
                        graph,
                        NEW_ARRAY(memory, value_list, graph->blocks.count),
                        NEW_ARRAY(memory, value_list, graph->regions.count),
+                       NEW_ARRAY(memory, ir_value, graph->regions.count),
                        NEW_ARRAY(memory, uint32_t, graph->nodes.count),
                        NEW_ARRAY(memory, uint8_t, graph->nodes.count),
                        NEW_ARRAY(memory, bool, graph->nodes.count)};

@@ -53,8 +53,9 @@ typedef enum ir_kind {
 
     // Only in a schedule. id is a block.
     IR_LABEL,
-    // (mask) goes to the block if no lane is set. (a, b), of scalars: unless a > b, compared as op
-    // would; variant reverses that. offset: the guard's region.
+    // (mask) goes to the block if no lane is set. (a, b, mask), of two scalars: unless a > b,
+    // compared as op would; variant reverses that. The mask's lanes pay for the guard, whose region
+    // is offset.
     IR_SKIP,
     IR_REPEAT, // (mask) goes back to the block; offset: the loop's region
     IR_RETURN,

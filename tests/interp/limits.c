@@ -128,9 +128,13 @@ Test(limits, costly_turns_are_stopped_sooner) {
         {"WORK", 2000, SHALE_OK},
         {"WORK", 100000, SHALE_INVALID},
         {"if (turn % 8 != 0) { WORK }", 100000, SHALE_INVALID},
-        {"if (turn % 2 == id) { WORK }", 100000, SHALE_INVALID},
+        {"if (turn % 2 == id) { WORK }", 200000, SHALE_INVALID},
+        {"if (turn % 2 == id) { if (given.turns > 9) { WORK } }", 200000, SHALE_INVALID},
         {"uint again = id; do { WORK } while (again++ == given.turns);", 100000, SHALE_INVALID},
         {"if (turn % 64 == id) { WORK }", 100000, SHALE_OK},
+        // Together the two lanes pass the limit. Which share a batch must not matter.
+        {"if (turn % 2 == id) { WORK }", 100000, SHALE_OK},
+        {"if (turn % 2 == id) { if (given.turns > 9) { WORK } }", 100000, SHALE_OK},
         {"if (given.turns == 0) { WORK }", 100000, SHALE_OK},
     };
     rig *texts = rig_open(NULL);
@@ -159,6 +163,24 @@ Test(limits, costly_turns_are_stopped_sooner) {
                       "%s", error.message);
     }
     rig_close(texts);
+}
+
+Test(limits, a_barrier_adds_to_the_cost_of_its_own_loop_only) {
+    uint32_t texel = 0, turns = 100000;
+    compute_job job = {
+        {"RWBuffer<uint> texels; [[vk::push_constant]] struct { uint turns; } given;\n"
+         "#define FIVE(x) x x x x x\n"
+         "[numthreads(1024, 1, 1)] void main(uint id : SV_GroupIndex) {\n"
+         "    for (uint left = given.turns; left; left /= 2) GroupMemoryBarrierWithGroupSync();\n"
+         "    for (uint turn = 0; id == 0 && turn < given.turns; turn++) {\n"
+         "        FIVE(FIVE(texels[1] = turn;)) texels[0] = turn;\n"
+         "    }\n"
+         "}\n"},
+        {{&texel, sizeof texel, SHALE_FORMAT_R32U}},
+        BUFFER_OF(turns)};
+    shale_error error;
+    cr_assert_eq(try_compute(&job, &error), SHALE_OK, "%s", error.message);
+    cr_expect_eq(texel, turns - 1);
 }
 
 // Of 2 x 2 pixels, the right column is helper lanes, whose atomics give 0.

@@ -3,7 +3,28 @@
 #include "interp/exec/kernels/handler.h"
 
 #define JUMP() GO_TO((const cell *)pc[JUMP_TARGET].pointer, pc[JUMP_HANDLER].handler, HELD_AS_ZERO)
-#define PAY() (machine_of(registers)->cost += pc[1].jump.cost)
+#define SPEND() (machine_of(registers)->free_cost -= (int64_t)pc[JUMP_COST].number)
+
+static void charge_lanes(machine *runner, const lanes *payers, uint64_t cost) {
+    for (int lane = 0; lane < BATCH_LANES; lane++)
+        runner->counter.costs[lane] += cost & (uint64_t)(int64_t)payers->i32[lane];
+}
+
+// Apart from the skips, so that the usual case needs no stack frame.
+__attribute__((noinline)) HANDLER(enter_counted) {
+    machine *runner = machine_of(registers);
+    charge_lanes(runner, &runner->payers, pc[JUMP_COST].number);
+    GO_ON(SKIP_CELLS, HELD_AS_ZERO);
+}
+
+#define ENTER(place, slot)                                                                         \
+    if (UNLIKELY(SPEND() < 0)) {                                                                   \
+        OPEN_##place(payers, slot);                                                                \
+        UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) VI32(&machine_of(registers)->payers)[i] = \
+            READ_##place(payers, i);                                                               \
+        GO_TO(pc, (handler_address)enter_counted, HELD_AS_ZERO);                                   \
+    }                                                                                              \
+    GO_ON(SKIP_CELLS, HELD_AS_ZERO)
 
 #define SKIP_IF_NO_LANE(name, place)                                                   \
     HANDLER(name) {                                                                    \
@@ -13,8 +34,7 @@
         UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) any |= READ_##place(test, i); \
         if (mask_bits(any) == 0)                                                       \
             JUMP();                                                                    \
-        PAY();                                                                         \
-        GO_ON(SKIP_CELLS, HELD_AS_ZERO);                                               \
+        ENTER(place, 0);                                                               \
     }
 SKIP_IF_NO_LANE(skip_accumulator, A)
 SKIP_IF_NO_LANE(skip_vector, V)
@@ -23,8 +43,7 @@ SKIP_IF_NO_LANE(skip_vector, V)
     HANDLER(name) {                                                            \
         if (*(const type *)REGISTER(0) comparison * (const type *)REGISTER(1)) \
             JUMP();                                                            \
-        PAY();                                                                 \
-        GO_ON(SKIP_CELLS, HELD_AS_ZERO);                                       \
+        ENTER(V, SKIP_PAYERS_SLOT);                                            \
     }
 SKIP_IF_SCALARS(skip_unless_above, uint32_t, <=)
 SKIP_IF_SCALARS(skip_if_above, uint32_t, >)
@@ -35,18 +54,18 @@ HANDLER(finish) {
     machine_of(registers)->resume.cells = NULL;
 }
 
-// Apart from `repeat`, so that the usual case needs no stack frame.
 __attribute__((noinline)) HANDLER(repeat_counted) {
     machine *runner = machine_of(registers);
-    if (machine_count_turn(runner, batch_mask_bits((const lanes *)REGISTER(0)),
-                           pc[REPEAT_SITE].pointer))
+    const lanes *mask = (const lanes *)REGISTER(0);
+    if (runner->free_cost < 0)
+        charge_lanes(runner, mask, pc[JUMP_COST].number);
+    if (machine_count_turn(runner, batch_mask_bits(mask), pc[REPEAT_SITE].pointer))
         JUMP();
     runner->resume.cells = NULL;
 }
 
 HANDLER(repeat) {
-    PAY();
-    if (UNLIKELY(--machine_of(registers)->free_turns < 0))
+    if (UNLIKELY((--machine_of(registers)->free_turns | SPEND()) < 0))
         GO_TO(pc, (handler_address)repeat_counted, HELD_AS_ZERO);
     JUMP();
 }
