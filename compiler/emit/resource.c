@@ -320,6 +320,8 @@ rvalue resource_handles(emitter *out, const hlsl_type *type, uint32_t first, uin
 
 // The handle of an unbounded array names one binding, so the elements must all be in one.
 rvalue resource_as_unbounded(emitter *out, const ast_expr *array, const hlsl_type *type) {
+    if (type_is_unsized(array->type))
+        return rvalue_convert(out, emit_expression(out, array), type);
     lvalue place = array->is_place ? emit_place(out, array) : (lvalue){0};
     if (place.kind != LVALUE_BOUND || resource_array_is_split(out, array->type))
         diagnose_unsupported(out->job, array->at,

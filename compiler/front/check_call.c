@@ -138,6 +138,9 @@ static ast_expr *pass_argument(parser *front, ast_expr *argument, const ast_vari
         argument = argument->operands[0]; // as in "f((uint)x)"
     if (is_output && !check_writable(front, argument))
         return NULL;
+    if (is_output && argument->type != parameter->type && type_is_unsized(argument->type))
+        diagnose_unsupported(front->job, argument->at,
+                             "an unbounded array as the 'out' argument of another type");
     if (attribute_find(parameter->attributes, ATTRIBUTE_REFERENCE))
         check_mark_assigned(argument);
     ast_expr *base = check_as_base(front, argument, parameter->type);

@@ -87,13 +87,12 @@ static uint64_t standard_cost(const parser *front, const hlsl_type *from, const 
         return derives_from(from->element, to) ? COST_PROMOTION : COST_IMPOSSIBLE;
     if (derives_from(from, to))
         return COST_CONVERSION + from->depth - to->depth;
-    if (from->kind == TYPE_ARRAY && to->kind == TYPE_ARRAY && from->length == to->length) {
+    if (from->kind == TYPE_ARRAY && to->kind == TYPE_ARRAY &&
+        (from->length == to->length || (type_is_unsized(to) && to->resource_count))) {
         uint64_t cost = standard_cost(front, from->element, to->element);
         if (from->element->leaf_count == to->element->leaf_count && cost != COST_IMPOSSIBLE)
-            return cost + 1;
+            return cost + (from->length == to->length ? 1 : COST_CONVERSION);
     }
-    if (from->kind == TYPE_ARRAY && type_is_unsized(to) && to->resource_count)
-        return from->element == to->element ? COST_CONVERSION : COST_IMPOSSIBLE;
     if (from->kind == TYPE_RESOURCE && to->kind == TYPE_RESOURCE)
         return from->shape == to->shape && type_has_trait(from, RESOURCE_IMAGE) &&
                        from->element->leaf_count == to->element->leaf_count &&

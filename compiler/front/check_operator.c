@@ -181,8 +181,19 @@ void check_mark_assigned(const ast_expr *place) {
         place->variable->is_assigned = true;
 }
 
+// A parameter with no size holds only the place of its first element.
+static bool is_in_unbounded_array(const ast_expr *part) {
+    for (; ast_is_part(part); part = part->operands[0])
+        if (part->type->resource_count && type_is_unsized(part->operands[0]->type))
+            return true;
+    return false;
+}
+
 bool check_writable(parser *front, const ast_expr *target) {
     check_mark_assigned(target);
+    if (target->is_writable && is_in_unbounded_array(target))
+        diagnose_unsupported(front->job, target->at,
+                             "assigning to an element of an unbounded array");
     if (target->is_writable || check_has_failed(target))
         return target->is_writable;
     const ast_expr *root = target;

@@ -80,6 +80,10 @@ static void parse_simple_declaration(parser *front, stmt_list *block,
             parse_unnamed_bit_field(front, leading.type);
             continue;
         }
+        if (block && !front->now.is_panicking && parser_at(front, TOKEN_OPEN_PAREN) &&
+            parser_peek(front, 1)->kind == TOKEN_NAME &&
+            parser_peek(front, 2)->kind == TOKEN_CLOSE_PAREN)
+            diagnose_unsupported(front->job, parser_here(front), "a declared name in parentheses");
         resolved_name name = parse_declared_name(front);
         if (front->now.is_panicking)
             return;

@@ -49,24 +49,22 @@ static ast_stmt *parse_branch(parser *front) {
     return block;
 }
 
-// A type starts a declaration, unless it starts a constructor. So do two words in a row.
 // As in C++, "float (x);" and "float (x) = 1;" declare x, though they look like constructors.
-static void refuse_name_in_parentheses(parser *front) {
+static bool declares_name_in_parentheses(const parser *front) {
     const token *open = &front->tokens[scope_peeked(front)->end];
-    if (open[1].kind == TOKEN_NAME && open[2].kind == TOKEN_CLOSE_PAREN &&
-        (open[3].kind == TOKEN_SEMICOLON || open[3].kind == TOKEN_ASSIGN))
-        diagnose_unsupported(front->job, open->at, "a declared name in parentheses");
+    if (open[1].kind != TOKEN_NAME || open[2].kind != TOKEN_CLOSE_PAREN)
+        return false;
+    token_kind next = open[3].kind;
+    return next == TOKEN_SEMICOLON || next == TOKEN_ASSIGN || next == TOKEN_COMMA ||
+           next == TOKEN_OPEN_BRACKET;
 }
 
+// A type starts a declaration, unless it starts a constructor. So do two words in a row.
 static bool at_declaration(parser *front) {
     if (parser_at(front, TOKEN_USING) || parser_at(front, TOKEN_STATIC_ASSERT))
         return true;
-    if (parse_at_type(front)) {
-        if (!parse_at_constructor(front))
-            return true;
-        refuse_name_in_parentheses(front);
-        return false;
-    }
+    if (parse_at_type(front))
+        return !parse_at_constructor(front) || declares_name_in_parentheses(front);
     const resolved_name *name = scope_peeked(front);
     return name && front->tokens[name->end].kind == TOKEN_NAME &&
            (!name->symbol || name->symbol->kind == SYMBOL_UNKNOWN);
@@ -288,7 +286,7 @@ static void parse_return(parser *front, ast_stmt *statement, stmt_list *block) {
         parser_error(front, node->at, "void function '%s' should not return a value",
                      function->name->text);
     else if (node)
-        statement->value = check_initializer(front, node, wanted);
+        statement->value = check_convert(front, check_initializer(front, node, wanted), wanted);
     parser_expect(front, TOKEN_SEMICOLON);
 }
 

@@ -91,6 +91,14 @@ static const snippet resources[] = {
     {"a row of an array of resources as an unbounded array",
      "[[vk::binding(14)]] StructuredBuffer<float> rows[2][1]; float first_of(StructuredBuffer<float> all[] = rows[1]) { return all[0][2]; }",
      "put(first_of(rows[0])); put(first_of(rows[numbers[1]])); put(first_of());", "2 6 6"},
+    {"an array of resources returned as an unbounded one",
+     "[[vk::binding(14)]] StructuredBuffer<float> two[2]; typedef StructuredBuffer<float> Many[]; Many all() { return two; }"
+     "float of_any(Many given, int i) { return given[i][2]; }",
+     "put(of_any(all(), 0)); put(of_any(all(), numbers[1]));", "2 6"},
+    {"an unbounded array of textures takes another texel type",
+     "[[vk::binding(5)]] Texture3D<float> one[1]; float second(Texture3D<float1> all[]) { return all[0][uint3(0, 1, 1)]; }"
+     "float first(Texture3D<float> all[]) { return second(all); }",
+     "put(second(one)); put(first(one));", "110 110"},
     {"texels of no stated format", "[[vk::binding(9), vk::image_format(\"unknown\")]] RWBuffer<float2> pairs; [[vk::binding(5)]] RWTexture3D<float3> cells;",
      "pairs[0] += 0.5; put(pairs[0]); cells[uint3(0, 1, 1)] *= 2; put(cells[uint3(0, 1, 1)]); uint w, h, d; cells.GetDimensions(w, h, d); put(d);", "0.5 1.5 220 0 0 4"},
     {"a combined sampler takes the texture's shift",
