@@ -41,11 +41,11 @@ typedef struct loop_site {
 // Counts each lane's loop turns, and what it has run. While the mask stays the same, only `streak`
 // grows in place of `turns`.
 typedef struct turn_counter {
+    _Alignas(CACHE_LINE) uint64_t costs[BATCH_LANES]; // not in the order of lanes
     uint64_t mask;
     uint64_t streak;
     uint64_t most; // of `turns`
     uint64_t turns[BATCH_LANES];
-    uint64_t costs[BATCH_LANES];
     uint64_t highest_cost; // as of the last look,
     int64_t looked_at;     // when the machine's `free_cost` was this
     const loop_site *suspect;
@@ -66,13 +66,13 @@ struct machine {
     int64_t free_turns;          // that the batch may take before machine_count_turn is called
     uint64_t uncounted_turns;    // that it may take after those, before the counter starts
     int64_t free_cost;           // that the batch may run up before each lane pays for itself
-    turn_counter counter;
-    bool endless; // a limit on loops is passed
+    bool endless;                // a limit on loops is passed
     // If set, an atomic outside shared memory waits until this many workgroups have ended.
     const atomic_uint_fast64_t *ended_groups;
     uint64_t earlier_groups; // those of the earlier tasks
-    lanes payers;            // the mask of the guard that is being entered, once lanes pay
-    lanes accumulator;       // the part that the processor's registers do not hold
+    turn_counter counter;
+    lanes payers;      // the mask of the guard that is being entered, once lanes pay
+    lanes accumulator; // the part that the processor's registers do not hold
     // Offset 0 is a scalar zero, which stands for any absent operand.
     _Alignas(CACHE_LINE) char registers[];
 };

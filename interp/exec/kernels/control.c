@@ -5,9 +5,16 @@
 #define JUMP() GO_TO((const cell *)pc[JUMP_TARGET].pointer, pc[JUMP_HANDLER].handler, HELD_AS_ZERO)
 #define SPEND() (machine_of(registers)->free_cost -= (int64_t)pc[JUMP_COST].number)
 
+typedef uint64_t lane_pairs __attribute__((vector_size(sizeof(vi32)), may_alias));
+
+// Only the highest cost is ever wanted, so a vector's even lanes can come before its odd ones.
 static void charge_lanes(machine *runner, const lanes *payers, uint64_t cost) {
-    for (int lane = 0; lane < BATCH_LANES; lane++)
-        runner->counter.costs[lane] += cost & (uint64_t)(int64_t)payers->i32[lane];
+    lane_pairs *costs = (lane_pairs *)runner->counter.costs;
+    UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) {
+        lane_pairs mask = ((const lane_pairs *)payers)[i];
+        *costs++ += cost & -(mask & 1);
+        *costs++ += cost & -(mask >> 63);
+    }
 }
 
 // Apart from the skips, so that the usual case needs no stack frame.
