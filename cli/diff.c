@@ -33,15 +33,58 @@ static const char *judge(arena *memory, const diff_settings *settings, picture_p
 }
 
 // Names those that only one of the files has, and returns whether there are any.
-static bool report_unpaired(picture_list own, const map *others, const char *whose) {
+static bool report_unpaired(word_list own, const map *others, const char *whose) {
     bool found = false;
-    FOR_EACH (item, own) {
-        if (map_find(others, item->name, strlen(item->name)))
+    FOR_EACH (name, own) {
+        if (map_find(others, *name, strlen(*name)))
             continue;
-        printf("only the %s has %s\n", whose, item->name[0] ? item->name : "a main picture");
+        printf("only the %s has %s\n", whose, **name ? *name : "a main picture");
         found = true;
     }
     return found;
+}
+
+typedef struct differ {
+    arena *memory;
+    arena scratch; // for one pair of pictures
+    const diff_settings *settings;
+    picture_set files[2];
+    map numbers[2]; // of the pictures, by name
+    bool has_pair, passed;
+    picture heat_map; // of the first pair that fails, or else the first
+} differ;
+
+static void compare_pair(differ *self, size_t first_number, size_t second_number) {
+    picture first = pictures_take(&self->scratch, &self->files[0], first_number);
+    picture second = pictures_take(&self->scratch, &self->files[1], second_number);
+    picture_pair pair = {&first, &second};
+    const char *said = judge(&self->scratch, self->settings, &pair);
+    const char *name = self->files[0].names.items[first_number];
+    if (!self->has_pair || pair.result.differing || !pair.result.passed)
+        printf("%s%s%s", name, name[0] ? ": " : "", said);
+    if (!self->has_pair || (self->passed && !pair.result.passed)) {
+        self->passed = pair.result.passed;
+        self->heat_map = self->settings->heat_map && pair.result.same_size
+                             ? comparison_heat_map(self->memory, &pair.result, &first, &second,
+                                                   &self->settings->allowed)
+                             : (picture){0};
+    }
+    self->has_pair = true;
+}
+
+static void free_scratch(void *context) {
+    arena_free(&((differ *)context)->scratch);
+}
+
+static void compare_files(void *context) {
+    differ *self = context;
+    for (size_t i = 0; i < self->files[0].names.count; i++) {
+        const char *name = self->files[0].names.items[i];
+        const map_entry *other = map_find(&self->numbers[1], name, strlen(name));
+        if (other)
+            compare_pair(self, i, other->number);
+        free_scratch(self);
+    }
 }
 
 static exit_status run_diff(invocation *call) {
@@ -51,34 +94,19 @@ static exit_status run_diff(invocation *call) {
     if (settings->rules &&
         allowed->levels + allowed->absolute + allowed->ulp + allowed->percent > 0)
         fail_at(memory, (place){0}, "give -rules or tolerances, not both");
-    picture_list files[2];
-    map by_name[2] = {0};
+    differ self = {memory, {memory->on_failure}, settings};
     for (int i = 0; i < 2; i++) {
-        files[i] = pictures_load_all(memory, (place){0}, call->operands.items[i]);
-        FOR_EACH (item, files[i])
-            map_insert(memory, &by_name[i], item->name, strlen(item->name))->pointer = &item->image;
+        self.files[i] = pictures_open(memory, (place){0}, call->operands.items[i]);
+        FOR_EACH (name, self.files[i].names)
+            map_insert(memory, &self.numbers[i], *name, strlen(*name))->number =
+                (size_t)(name - self.files[i].names.items);
     }
-
-    picture_pair shown = {0}; // the first that fails, or else the first
-    FOR_EACH (item, files[0]) {
-        const map_entry *other = map_find(&by_name[1], item->name, strlen(item->name));
-        if (!other)
-            continue;
-        picture_pair pair = {&item->image, other->pointer};
-        const char *said = judge(memory, settings, &pair);
-        if (!shown.first || pair.result.differing || !pair.result.passed)
-            printf("%s%s%s", item->name, item->name[0] ? ": " : "", said);
-        if (!shown.first || (shown.result.passed && !pair.result.passed))
-            shown = pair;
-    }
-    bool passed = shown.result.passed;
-    passed &= !report_unpaired(files[0], &by_name[1], "first");
-    passed &= !report_unpaired(files[1], &by_name[0], "second");
-    if (settings->heat_map && shown.result.same_size) {
-        picture heat =
-            comparison_heat_map(memory, &shown.result, shown.first, shown.second, allowed);
-        picture_save(memory, &heat, settings->heat_map);
-    }
+    with_cleanup(memory, compare_files, free_scratch, &self);
+    bool passed = self.passed;
+    passed &= !report_unpaired(self.files[0].names, &self.numbers[1], "first");
+    passed &= !report_unpaired(self.files[1].names, &self.numbers[0], "second");
+    if (self.heat_map.samples)
+        picture_save(memory, &self.heat_map, settings->heat_map);
     return passed ? EXIT_OK : EXIT_MISMATCH;
 }
 

@@ -60,7 +60,8 @@ const model_material *reader_add_material(model_reader *reader, const model_mate
 }
 
 const model_texture *reader_add_texture(model_reader *reader, model_texture file) {
-    map_entry *entry = map_insert(reader->scratch, &reader->textures, file.path, strlen(file.path));
+    const char *key = arena_format(reader->scratch, "%d%s", file.is_bump, file.path);
+    map_entry *entry = map_insert(reader->scratch, &reader->textures, key, strlen(key));
     if (!entry->pointer) {
         file.path = arena_text(reader->memory, file.path, strlen(file.path));
         entry->pointer = arena_copy(reader->memory, &file, sizeof file);

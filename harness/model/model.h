@@ -44,7 +44,8 @@ typedef struct model_texture {
     place where;
     const char *path;
     file_contents embedded;
-    bool flip; // v = 0 is its bottom row
+    bool flip;    // v = 0 is its bottom row
+    bool is_bump; // it may hold heights, and is read as normals
 } model_texture;
 
 // How a material reads a texture.

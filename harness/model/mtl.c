@@ -24,7 +24,7 @@ typedef struct mtl_reader {
     const char *name; // of the material that is being read
     model_material material;
     struct {
-        bool diffuse, emission, dissolve, roughness;
+        bool diffuse, emission, dissolve, roughness, normals;
     } given;
 } mtl_reader;
 
@@ -88,7 +88,7 @@ static void read_uvw(statement *text, double *u, double *v) {
 }
 
 // Returns false at the file's name.
-static bool read_option(mtl_reader *reader, material_map kind, model_map *use) {
+static bool read_option(mtl_reader *reader, model_map *use, float *strength) {
     statement *text = &reader->text;
     if (!next_word(text) || *text->at != '-')
         return false;
@@ -102,9 +102,7 @@ static bool read_option(mtl_reader *reader, material_map kind, model_map *use) {
         if (strcmp(read_word(text), "on") == 0)
             use->sampler.address[0] = use->sampler.address[1] = SHALE_ADDRESS_CLAMP;
     } else if (strcmp(option, "-bm") == 0) {
-        float strength = read_value(text);
-        if (kind == MAP_NORMAL)
-            reader->material.normal_scale = strength;
+        *strength = read_value(text);
     } else if (names_find(NAMES("-blendu", "-blendv", "-boost", "-cc", "-colorspace", "-imfchan",
                                 "-mm", "-t", "-texres", "-type"),
                           option) >= 0) {
@@ -118,13 +116,17 @@ static bool read_option(mtl_reader *reader, material_map kind, model_map *use) {
     return true;
 }
 
-static void read_map(mtl_reader *reader, material_map kind) {
+static void read_map(mtl_reader *reader, material_map kind, bool is_bump) {
     static const double IDENTITY[2][3] = {{1, 0, 0}, {0, 1, 0}};
+    // Both describe the same relief, and the normal map does so exactly.
+    if (is_bump && reader->given.normals)
+        return;
     statement *text = &reader->text;
     model_map use;
     memset(&use, 0, sizeof use);
     memcpy(use.transform, IDENTITY, sizeof IDENTITY);
-    while (read_option(reader, kind, &use)) {
+    float strength = 1;
+    while (read_option(reader, &use, &strength)) {
     }
     for (int row = 0; row < 2; row++)
         for (int column = 0; column < 3; column++)
@@ -136,9 +138,13 @@ static void read_map(mtl_reader *reader, material_map kind) {
                     path ? "is in no format that shale reads" : "is missing");
         return;
     }
-    use.texture =
-        reader_add_texture(reader->base, (model_texture){text->where, path, .flip = true});
+    use.texture = reader_add_texture(
+        reader->base, (model_texture){text->where, path, .flip = true, .is_bump = is_bump});
     reader->material.maps[kind] = reader_add_map(reader->base, &use);
+    if (kind == MAP_NORMAL) {
+        reader->material.normal_scale = strength;
+        reader->given.normals = !is_bump;
+    }
 }
 
 // Materials
@@ -214,11 +220,10 @@ static void read_statement(mtl_reader *reader) {
     static const struct {
         const char *keyword;
         material_map kind;
-    } maps[] = {{"map_kd", MAP_BASE_COLOR},
-                {"map_ke", MAP_EMISSIVE},
-                {"map_d", MAP_OPACITY},
-                {"norm", MAP_NORMAL},
-                {"map_kn", MAP_NORMAL}};
+        bool is_bump;
+    } maps[] = {{"map_kd", MAP_BASE_COLOR},    {"map_ke", MAP_EMISSIVE}, {"map_d", MAP_OPACITY},
+                {"norm", MAP_NORMAL},          {"map_kn", MAP_NORMAL},   {"bump", MAP_NORMAL, true},
+                {"map_bump", MAP_NORMAL, true}};
     statement *text = &reader->text, start = *text;
     char *keyword = read_word(text);
     for (char *at = keyword; *at; at++) {
@@ -230,11 +235,11 @@ static void read_statement(mtl_reader *reader) {
     if (strcmp(keyword, "newmtl") == 0)
         start_material(reader);
     else if (index >= 0)
-        read_map(reader, maps[index].kind);
+        read_map(reader, maps[index].kind, maps[index].is_bump);
     // The ambient map is the diffuse one again in most files.
     else if (!read_factor(reader, keyword) && strcmp(keyword, "map_ka") != 0 &&
              (strncmp(keyword, "map_", strlen("map_")) == 0 ||
-              names_find(NAMES("bump", "decal", "disp", "refl"), keyword) >= 0))
+              names_find(NAMES("decal", "disp", "refl"), keyword) >= 0))
         reader_warn(reader->base, text->where, "materials are drawn without their %s", keyword);
 }
 

@@ -278,6 +278,7 @@ static picture paint_layer(exr_file *file, const exr_layer *layer) {
 
 typedef struct layer_request {
     const char *name; // may be NULL
+    size_t index;     // for read_listed
     picture image;
 } layer_request;
 
@@ -308,21 +309,40 @@ picture exr_decode(arena *memory, place where, file_contents file, const char *l
     return request.image;
 }
 
-static void read_all(void *context) {
-    exr_file *file = context;
-    picture_list *all = file->job;
+// The usual one comes first, and has no name.
+static layer_list listed_layers(const exr_file *file) {
     layer_list layers = list_layers(file);
     const exr_layer *usual = usual_layer(layers);
-    if (usual)
-        PUSH(file->memory, *all, {"", paint_layer(file, usual)});
-    FOR_EACH (layer, layers)
-        if (layer != usual)
-            PUSH(file->memory, *all,
-                 {arena_format(file->memory, "%s", layer->name), paint_layer(file, layer)});
+    if (usual) {
+        exr_layer first = *usual;
+        first.name = "";
+        memmove(layers.items + 1, layers.items, (size_t)(usual - layers.items) * sizeof first);
+        layers.items[0] = first;
+    }
+    return layers;
 }
 
-picture_list exr_decode_all(arena *memory, place where, file_contents file) {
-    picture_list all = {0};
-    exr_with_file(memory, where, file, read_all, &all);
-    return all;
+static void read_names(void *context) {
+    const exr_file *file = context;
+    layer_list layers = listed_layers(file);
+    FOR_EACH (layer, layers)
+        PUSH(file->memory, *(word_list *)file->job, arena_format(file->memory, "%s", layer->name));
+}
+
+word_list exr_list(arena *memory, place where, file_contents file) {
+    word_list names = {0};
+    exr_with_file(memory, where, file, read_names, &names);
+    return names;
+}
+
+static void read_listed(void *context) {
+    exr_file *file = context;
+    layer_request *request = file->job;
+    request->image = paint_layer(file, &listed_layers(file).items[request->index]);
+}
+
+picture exr_decode_listed(arena *memory, place where, file_contents file, size_t index) {
+    layer_request request = {.index = index};
+    exr_with_file(memory, where, file, read_listed, &request);
+    return request.image;
 }

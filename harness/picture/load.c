@@ -72,19 +72,31 @@ picture picture_load(arena *memory, place named_at, const char *path) {
     return picture_decode(memory, (place){path}, input_read(memory, named_at, path));
 }
 
-picture_list pictures_load_all(arena *memory, place named_at, const char *path) {
+static uint32_t slice_count(const texture *whole, uint32_t level) {
+    return MAX(whole->desc.size[2] >> level, 1);
+}
+
+picture_set pictures_open(arena *memory, place named_at, const char *path) {
     place where = {path};
     file_contents file = input_read(memory, named_at, path);
     if (format_of_file(memory, where, file) == EXR)
-        return exr_decode_all(memory, where, file);
-    texture whole = decode_upright(memory, where, file);
-    picture_list all = {0};
-    for (uint32_t level = 0; level < whole.desc.levels; level++) {
-        uint32_t slices = MAX(whole.desc.size[2] >> level, 1);
-        for (uint32_t i = 0; i < whole.desc.layers * slices; i++)
-            PUSH(memory, all,
-                 {level || i ? arena_format(memory, "mip %u, layer %u", level, i) : "",
-                  texture_picture(memory, where, &whole, i / slices, level, i % slices)});
+        return (picture_set){where, file, .names = exr_list(memory, where, file)};
+    picture_set set = {where, .whole = decode_upright(memory, where, file)};
+    for (uint32_t level = 0; level < set.whole.desc.levels; level++)
+        for (uint32_t i = 0; i < set.whole.desc.layers * slice_count(&set.whole, level); i++)
+            PUSH(memory, set.names,
+                 level || i ? arena_format(memory, "mip %u, layer %u", level, i) : "");
+    return set;
+}
+
+picture pictures_take(arena *memory, const picture_set *set, size_t index) {
+    if (set->exr.bytes)
+        return exr_decode_listed(memory, set->where, set->exr, index);
+    for (uint32_t level = 0, rest = (uint32_t)index;; level++) {
+        uint32_t slices = slice_count(&set->whole, level), count = set->whole.desc.layers * slices;
+        if (rest < count)
+            return texture_picture(memory, set->where, &set->whole, rest / slices, level,
+                                   rest % slices);
+        rest -= count;
     }
-    return all;
 }

@@ -15,13 +15,6 @@ typedef struct picture {
     const char *comment; // kept in the file; may be NULL
 } picture;
 
-typedef struct named_picture {
-    const char *name; // "" for the one that a file is usually taken for
-    picture image;
-} named_picture;
-
-typedef ARRAY(named_picture) picture_list;
-
 static inline size_t picture_pixel_count(const picture *image) {
     return (size_t)image->width * image->height;
 }
@@ -75,7 +68,9 @@ bool tga_is_plausible(file_contents file);
 
 // Samples are SAMPLE_F32 or SAMPLE_U32; signed ones are written as their bits.
 picture exr_decode(arena *memory, place where, file_contents file, const char *layer); // or NULL
-picture_list exr_decode_all(arena *memory, place where, file_contents file);
+// The names of all its pictures, with "" first for the usual one; and one of them by its number.
+word_list exr_list(arena *memory, place where, file_contents file);
+picture exr_decode_listed(arena *memory, place where, file_contents file, size_t index);
 file_contents exr_encode(arena *memory, const picture *image);
 
 // Reads any PNG as stored, with no gamma applied: SAMPLE_U16 if it has 16 bits, else SAMPLE_U8.

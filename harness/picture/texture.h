@@ -30,7 +30,16 @@ picture picture_decode(arena *memory, place where, file_contents file);
 picture picture_load(arena *memory, place named_at, const char *path);
 
 // All that a file holds: each layer of an EXR file, or each layer, slice and mip of a texture.
-picture_list pictures_load_all(arena *memory, place named_at, const char *path);
+// Together they may not fit in memory, so each is decoded when it is taken.
+typedef struct picture_set {
+    place where;
+    file_contents exr;
+    texture whole;   // if it is no EXR file
+    word_list names; // "" for the one that a file is usually taken for
+} picture_set;
+
+picture_set pictures_open(arena *memory, place named_at, const char *path);
+picture pictures_take(arena *memory, const picture_set *set, size_t index);
 
 // texture.c
 
@@ -52,6 +61,9 @@ void texture_swizzle(arena *memory, place where, texture *self, const char *orde
 
 // Makes shaders see the colours decoded from sRGB. Returns false unless they run from 0 to 1.
 bool texture_use_srgb(arena *memory, place where, texture *self);
+
+// bump.c. Turns heights into normals, with y along the rows' order. Normals stay as they are.
+void texture_bump_to_normals(arena *memory, place where, texture *self);
 
 // The narrowest that holds the format's values.
 sample_type sample_type_of(shale_format format);

@@ -83,6 +83,8 @@ static texture read_texture(arena *scratch, const scene_image *image, const mode
                 shale_format_describe(read.desc.format)->name);
     if (image->flip != read.is_bottom_up)
         texture_flip(scratch, where, &read);
+    if (source->is_bump)
+        texture_bump_to_normals(scratch, where, &read);
     return read;
 }
 

@@ -183,6 +183,17 @@ class Models(Workspace):
         self.write("a.hlsl", "float4 main(float3 n : NORMAL, float4 t : TANGENT) : SV_Target { return float4(cross(n, t.xyz) * t.w, 1); }")
         self.assertEqual(self.render(f"a.obj a.hlsl {self.view}"), [GREEN] * 4)
 
+    def test_a_bump_map_bends_normals_down_its_slopes(self) -> None:
+        self.write("a.obj", "mtllib a.mtl\nusemtl a\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nvt 0 0\nf 1/1 2/1 3/1\n")
+        self.write("a.hlsl", pixel_shader("float4(normal_map[uint2(1, 1)].xyz, normal_scale / 5)", "Texture2D normal_map; float normal_scale;"))
+        # It rises by 0.4 for each texel to the right, and by 0.1 for each texel upward.
+        self.write_picture("hill.png", 3, [(102 * x + (51, 25, 0)[y],) * 3 + (255,) for y in range(3) for x in range(3)])
+        self.write_picture("normals.png", 2, [(100, 140, 250, 255)] * 4)
+        for maps, wanted in [("bump -bm 2 hill.png", (80, 116, 245, 102)), ("map_Bump normals.png", (100, 140, 250, 51)),
+                             ("norm normals.png\nbump -bm 2 hill.png", (100, 140, 250, 51))]:
+            self.write("a.mtl", f"newmtl a\n{maps}")
+            self.assertIn(wanted, self.render(f"a.obj a.hlsl {self.view}"), maps)
+
     def test_the_camera_fits_the_model(self) -> None:
         self.write("far.obj", "v 900 50 0\nv 1100 50 0\nv 1100 250 0\nv 900 250 0\nf 1 2 3 4\n")
         self.write("a.hlsl", pixel_shader("1"))

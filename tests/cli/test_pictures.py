@@ -1,10 +1,11 @@
 """Picture files of each format, made here byte by byte and checked by the texels that a shader sees."""
 import struct
+import unittest
 import zlib
 from collections.abc import Sequence
 
 from PIL import Image
-from workspace import ROOT, Workspace, pixel_shader
+from workspace import IS_SANITIZED, ROOT, Workspace, pixel_shader
 
 Texel = Sequence[float]
 RED, GREEN, BLUE, WHITE = (1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 1, 1), (1, 1, 1, 1)
@@ -117,6 +118,12 @@ class Exr(Pictures):
         self.assertIn("part1: 1 of 1", self.diff(exr({"Y": [1.0]}, {"Y": [1.0]}), exr({"Y": [1.0]}, {"Y": [2.0]}), 1))
         self.diff(exr({"Y": [1.0]}, display=(0, 0, 1, 0)), exr({"Y": [1.0]}, data=(1, 0, 1, 0), display=(0, 0, 1, 0)), 1)
         self.diff(exr({"Y": [1.0, 2.0]}, data=(0, 0, 0, 1)), exr({"Y": [1.0, 2.0]}, data=(0, 0, 0, 1), order=1), 0)
+
+    @unittest.skipIf(IS_SANITIZED, "the sanitizers need more address space")
+    def test_diff_holds_one_layer_at_a_time(self) -> None:
+        for name, last in ("a", 1.0), ("b", 2.0):
+            self.write(f"{name}.exr", exr({f"layer{i}.Y": [last if i == 39 else 1.0] for i in range(40)}, display=(0, 0, 499, 499)))
+        self.assertIn("layer39: 1 of 250000", self.shale("diff a.exr b.exr", 1, under=f"prlimit --as={200 << 20}"))
 
 
 def dds(texels: bytes, flags: int = 4, code: bytes = b"", bits: int = 0, masks: Sequence[int] = (), size: Sequence[int] = (1, 1),

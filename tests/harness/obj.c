@@ -182,7 +182,7 @@ HARNESS_TEST(mtl, what_is_left_out_is_named_once) {
         {"mtllib b.mtl", "", "'b.mtl', which is missing"},
         {"mtllib a.mtl", "newmtl other", "has the material 'a'"},
         {"mtllib a.mtl", "newmtl a\nmap_Kd a.png\nmap_Ke a.png", "'a.png', which is missing"},
-        {"mtllib a.mtl", "newmtl a\nbump a.png\nnewmtl b\nbump b.png", "their bump"},
+        {"mtllib a.mtl", "newmtl a\ndisp a.png\nnewmtl b\ndisp b.png", "their disp"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         text_file("a.mtl", cases[i][1]);

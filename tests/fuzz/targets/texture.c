@@ -24,6 +24,9 @@ void fuzz_texture(fuzz_case *test) {
 }
 
 void fuzz_exr(fuzz_case *test) {
-    if (!is_jpeg(test))
-        pictures_load_all(test->memory, (place){0}, test->input.path);
+    if (is_jpeg(test))
+        return;
+    picture_set set = pictures_open(test->memory, (place){0}, test->input.path);
+    for (size_t i = 0; i < set.names.count; i++)
+        pictures_take(test->memory, &set, i);
 }
