@@ -1,12 +1,13 @@
-// Inputs that nothing feeds. Direct3D refuses them, and Vulkan leaves them undefined.
+// Whether an input or a uniform that nothing feeds can change a result.
 //
 // HLSL's entry point loads every input and passes it to the user's function, perhaps in a struct.
 // So to tell whether one matters, it is followed through structs, variables and calls until it is
-// taken out again. A vertex shader's is then followed further, through arithmetic and results, in
-// case it ends only in outputs that the next stage does not read.
+// taken out again. Within a pass it is then followed further, through arithmetic and results, in
+// case it ends only in variables or outputs that nothing reads. So is a member of a uniform struct.
 #include "harness/scene/loaded.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
+#include <spirv/unified1/NonSemanticDebugPrintf.h>
 
 enum { DEEPEST_PATH = 8 };
 
@@ -17,10 +18,17 @@ typedef struct carrier {
     uint64_t path[DEEPEST_PATH]; // sets of the indices that lead to the input, the outermost last
 } carrier;
 
+typedef struct located_variable {
+    uint32_t id, storage, location;
+} located_variable;
+
 typedef struct follower {
     arena *memory;
     map definitions, carriers, locations;
-    const scene_pass *pass; // if values are followed to the outputs of its vertex shader
+    ARRAY(located_variable) located;
+    bool has_located_members;
+    const scene_shader *shader;
+    const scene_pass *pass; // if values are followed to the end; its later stages are linked
     uint32_t function;
     bool has_changed, is_passed_on, is_read;
 } follower;
@@ -47,11 +55,22 @@ static void carry(follower *self, uint32_t id, carrier held) {
         self->has_changed = true;
         return;
     }
-    self->is_read |= known->depth != held.depth;
-    for (uint32_t i = 0; i < known->depth; i++) {
-        self->has_changed |= (held.path[i] & ~known->path[i]) != 0;
-        known->path[i] |= held.path[i];
+    // Of two paths, the outer steps that both have remain.
+    uint32_t depth = MIN(known->depth, held.depth);
+    self->has_changed |= depth < known->depth;
+    for (uint32_t i = 0; i < depth; i++) {
+        uint64_t old = known->path[known->depth - depth + i];
+        known->path[i] = old | held.path[held.depth - depth + i];
+        self->has_changed |= known->path[i] != old;
     }
+    known->depth = depth;
+}
+
+// Now it is inside something more. Where that is too deep, the innermost step is forgotten.
+static void enclose(carrier *held, uint64_t indices) {
+    if (held->depth == DEEPEST_PATH)
+        memmove(held->path, held->path + 1, --held->depth * sizeof *held->path);
+    held->path[held->depth++] = indices;
 }
 
 static uint64_t index_set(uint32_t index) {
@@ -78,29 +97,38 @@ static void follow_access(follower *self, const uint32_t *at, carrier held) {
 // All of the result may depend on the input.
 static void follow_computation(follower *self, const uint32_t *at) {
     uint32_t opcode = opcode_of(at);
+    bool prints = opcode == SpvOpExtInst && at[4] == NonSemanticDebugPrintfDebugPrintf &&
+                  is_defined_by(self, at[1], SpvOpTypeVoid);
     bool is_pure = (opcode >= SpvOpVectorExtractDynamic && opcode <= SpvOpTranspose) ||
                    (opcode >= SpvOpConvertFToU && opcode <= SpvOpBitCount) || opcode == SpvOpPhi ||
                    (opcode == SpvOpExtInst && at[4] != GLSLstd450Modf && at[4] != GLSLstd450Frexp);
-    if (self->pass && is_pure)
+    if (self->pass && is_pure && !prints)
         carry(self, at[2], (carrier){0});
     else
         self->is_read = true;
 }
 
+// A block has one location for all its members, so a variable is taken to reach up to the next.
+static uint32_t end_of_variable(const follower *self, SpvStorageClass storage, uint32_t location) {
+    uint32_t end = UINT32_MAX;
+    FOR_EACH (variable, self->located)
+        if (variable->storage == storage && variable->location > location)
+            end = MIN(end, variable->location);
+    return end;
+}
+
 static bool next_stage_reads(const follower *self, uint32_t location) {
+    if (self->shader->stage >= SHALE_STAGE_FRAGMENT)
+        return true;
     const scene_shader *next = NULL;
-    for (shale_stage stage = SHALE_STAGE_VERTEX + 1; !next && stage < SHALE_STAGE_COMPUTE; stage++)
+    for (uint32_t stage = self->shader->stage + 1; !next && stage < SHALE_STAGE_COMPUTE; stage++)
         next = self->pass->shaders[stage];
-    const shale_entry_point *vertex = self->pass->shaders[SHALE_STAGE_VERTEX]->reflection;
-    uint32_t end = location + 1;
-    for (uint32_t i = 0; i < vertex->output_count; i++)
-        if (!vertex->outputs[i].is_built_in && vertex->outputs[i].location == location)
-            end = MAX(end, location + vertex->outputs[i].location_count);
+    uint32_t end = end_of_variable(self, SpvStorageClassOutput, location);
     for (uint32_t i = 0; next && i < next->reflection->input_count; i++) {
         const shale_stage_variable *input = &next->reflection->inputs[i];
         if (!input->is_built_in && input->location < end &&
             location < input->location + input->location_count &&
-            input_is_read(self->memory, next, input, NULL))
+            input_is_read(self->memory, next, input, self->pass))
             return true;
     }
     return false;
@@ -109,7 +137,8 @@ static bool next_stage_reads(const follower *self, uint32_t location) {
 // Whether nothing but this shader's own loads can see what is stored there.
 static bool is_unseen(const follower *self, const uint32_t *definition) {
     bool is_variable = opcode_of(definition) == SpvOpVariable;
-    if (is_variable && definition[3] == SpvStorageClassFunction)
+    if (is_variable &&
+        (definition[3] == SpvStorageClassFunction || definition[3] == SpvStorageClassPrivate))
         return true;
     if (!self->pass)
         return false;
@@ -120,10 +149,9 @@ static bool is_unseen(const follower *self, const uint32_t *definition) {
 
 static void follow_store(follower *self, uint32_t pointer, carrier held) {
     const uint32_t *at = find_id(&self->definitions, pointer);
-    if (self->pass && at && opcode_of(at) == SpvOpAccessChain &&
-        held.depth + length_of(at) - 4 <= DEEPEST_PATH) {
+    if (self->pass && at && opcode_of(at) == SpvOpAccessChain) {
         for (uint32_t i = length_of(at); i > 4; i--)
-            held.path[held.depth++] = possible_indices(self, at[i - 1]);
+            enclose(&held, possible_indices(self, at[i - 1]));
         follow_store(self, at[3], held);
     } else if (at && is_unseen(self, at)) {
         carry(self, pointer, held);
@@ -134,12 +162,12 @@ static void follow_store(follower *self, uint32_t pointer, carrier held) {
 
 static void follow_construction(follower *self, const uint32_t *at, uint32_t operand,
                                 carrier held) {
-    if (held.depth == DEEPEST_PATH || !(is_defined_by(self, at[1], SpvOpTypeStruct) ||
-                                        is_defined_by(self, at[1], SpvOpTypeArray))) {
+    if (!is_defined_by(self, at[1], SpvOpTypeStruct) &&
+        !is_defined_by(self, at[1], SpvOpTypeArray)) {
         follow_computation(self, at);
         return;
     }
-    held.path[held.depth++] = index_set(operand - 3);
+    enclose(&held, index_set(operand - 3));
     carry(self, at[2], held);
 }
 
@@ -162,6 +190,12 @@ static void follow_results(follower *self, const uint32_t *call) {
     }
 }
 
+// Whether the result has the operand's parts in their places, or some of them.
+static bool is_copy(uint32_t opcode, uint32_t operand) {
+    return opcode == SpvOpCopyObject || opcode == SpvOpCopyLogical || opcode == SpvOpPhi ||
+           ((opcode == SpvOpSelect || opcode == SpvOpCompositeInsert) && operand > 3);
+}
+
 static void follow_operand(follower *self, const uint32_t *at, uint32_t operand, carrier held) {
     uint32_t opcode = opcode_of(at);
     if (opcode == SpvOpLoad || opcode == SpvOpAccessChain || opcode == SpvOpCompositeExtract) {
@@ -178,6 +212,8 @@ static void follow_operand(follower *self, const uint32_t *at, uint32_t operand,
         follow_store(self, at[1], held);
     else if (opcode == SpvOpReturnValue && self->pass)
         carry(self, self->function, held);
+    else if (held.depth && is_copy(opcode, operand))
+        carry(self, at[2], held);
     else
         follow_computation(self, at);
 }
@@ -196,6 +232,7 @@ static const struct {
     {SpvOpReturnValue, 1, 1},
     {SpvOpCompositeInsert, 3, 4},
     {SpvOpCopyObject, 3, 3},
+    {SpvOpCopyLogical, 3, 3},
     {SpvOpSelect, 3, 5},
     {SpvOpPhi, 3, UINT16_MAX},
     {SpvOpExtInst, 5, UINT16_MAX},
@@ -227,6 +264,8 @@ static void follow_other_operands(follower *self, const uint32_t *at) {
         first = opcode == SpvOpAccessChain ? 4 : 3;
     if (opcode == SpvOpVectorShuffle)
         end = 5;
+    if (opcode == SpvOpSwitch)
+        end = 2;
     for (size_t row = 0; row < COUNT_OF(takers); row++)
         if (takers[row].opcode == opcode && opcode != SpvOpAccessChain)
             return;
@@ -236,18 +275,19 @@ static void follow_other_operands(follower *self, const uint32_t *at) {
 }
 
 // Parameters are also kept under their function and their number.
-static void find_definitions(follower *self, spirv_code code, uint32_t location) {
+static void find_definitions(follower *self) {
     uint32_t parameter[2] = {0};
-    for (uint32_t *at = NULL; (at = next_instruction(code, at));) {
+    for (uint32_t *at = NULL; (at = next_instruction(self->shader->code, at));) {
         uint32_t opcode = opcode_of(at);
+        const uint32_t *located = opcode == SpvOpVariable ? find_id(&self->locations, at[2]) : NULL;
+        if (located)
+            PUSH(self->memory, self->located, {at[2], at[3], located[3]});
+        self->has_located_members |=
+            opcode == SpvOpMemberDecorate && at[3] == SpvDecorationLocation;
         if (opcode == SpvOpDecorate && at[2] == SpvDecorationLocation) {
             map_insert(self->memory, &self->locations, &at[1], sizeof *at)->pointer = at;
         } else if (is_type(opcode)) {
             map_insert(self->memory, &self->definitions, &at[1], sizeof *at)->pointer = at;
-        } else if (opcode == SpvOpVariable && at[3] == SpvStorageClassInput) {
-            const uint32_t *located = find_id(&self->locations, at[2]);
-            if (located && located[3] == location)
-                carry(self, at[2], (carrier){.is_source = true});
         } else if (opcode == SpvOpConstant || opcode == SpvOpVariable ||
                    opcode == SpvOpAccessChain) {
             map_insert(self->memory, &self->definitions, &at[2], sizeof *at)->pointer = at;
@@ -262,26 +302,69 @@ static void find_definitions(follower *self, spirv_code code, uint32_t location)
     }
 }
 
-static bool follow_input(follower self, spirv_code code, uint32_t location) {
-    find_definitions(&self, code, location);
-    while (self.has_changed && !self.is_read) {
-        self.has_changed = false;
-        self.function = 0;
-        for (uint32_t *at = NULL; (at = next_instruction(code, at));) {
-            follow_instruction(&self, at);
-            if (self.pass)
-                follow_other_operands(&self, at);
+// With nothing to follow, it cannot tell, and so counts as read.
+static bool follow(follower *self) {
+    self->is_read = !self->has_changed;
+    while (self->has_changed && !self->is_read) {
+        self->has_changed = false;
+        self->function = 0;
+        for (uint32_t *at = NULL; (at = next_instruction(self->shader->code, at));) {
+            follow_instruction(self, at);
+            if (self->pass)
+                follow_other_operands(self, at);
         }
     }
-    return self.is_read || !self.is_passed_on;
+    return self->is_read || (!self->pass && !self->is_passed_on);
+}
+
+static bool follow_input(follower self, uint32_t location) {
+    find_definitions(&self);
+    FOR_EACH (variable, self.located) {
+        uint32_t end = self.has_located_members
+                           ? variable->location + 1
+                           : end_of_variable(&self, SpvStorageClassInput, variable->location);
+        if (variable->storage == SpvStorageClassInput && variable->location <= location &&
+            location < end)
+            carry(&self, variable->id, (carrier){.is_source = true});
+    }
+    return follow(&self);
 }
 
 bool input_is_read(arena *memory, const scene_shader *shader, const shale_stage_variable *input,
                    const scene_pass *pass) {
     return input->used &&
            (shader->language != LANGUAGE_HLSL ||
-            follow_input((follower){memory}, shader->code, input->location)) &&
-           (!pass || follow_input((follower){memory, .pass = pass}, shader->code, input->location));
+            follow_input((follower){memory, .shader = shader}, input->location)) &&
+           (!pass ||
+            follow_input((follower){memory, .shader = shader, .pass = pass}, input->location));
+}
+
+static bool find_path(const shale_member *holder, const shale_member *wanted, carrier *held) {
+    for (uint32_t i = 0; i < holder->member_count; i++) {
+        if (&holder->members[i] == wanted || find_path(&holder->members[i], wanted, held)) {
+            enclose(held, holder->is_array ? UINT64_MAX : index_set(i));
+            return true;
+        }
+    }
+    return false;
+}
+
+bool uniform_is_read(arena *memory, const scene_shader *shader, const shale_resource *block,
+                     const shale_member *member, const scene_pass *pass) {
+    carrier held = {0};
+    if (!member->used || block->is_array || !find_path(&block->block, member, &held))
+        return member->used;
+    follower self = {memory, .shader = shader, .pass = pass};
+    find_definitions(&self);
+    bool is_pushed = block->kind == SHALE_RESOURCE_PUSH_CONSTANTS;
+    for (uint32_t *at = NULL; (at = next_instruction(shader->code, at));) {
+        if (is_pushed && opcode_of(at) == SpvOpVariable && at[3] == SpvStorageClassPushConstant)
+            carry(&self, at[2], held);
+        if (!is_pushed && opcode_of(at) == SpvOpDecorate && at[2] == SpvDecorationBinding &&
+            at[3] == block->binding)
+            carry(&self, at[1], held);
+    }
+    return follow(&self);
 }
 
 void complain_unfed(scene *self, const scene_shader *shader, const shale_stage_variable *input,

@@ -128,20 +128,22 @@ static bool is_float_in_only_one(const shale_stage_variable *a, const shale_stag
     return (a->type.kind == SHALE_SCALAR_FLOAT) != (b->type.kind == SHALE_SCALAR_FLOAT);
 }
 
-static void check_feeder(scene *self, const scene_shader *earlier, const scene_shader *later,
-                         const shale_stage_variable *input, const shale_stage_variable *output) {
+static void check_feeder(scene *self, const scene_pass *pass, const scene_shader *earlier,
+                         const scene_shader *later, const shale_stage_variable *input,
+                         const shale_stage_variable *output) {
     const char *name = input->semantic[0] ? input->semantic
                                           : arena_format(self->memory, "'%s' at location %u",
                                                          input->name, input->location);
     place where = place_or_shader(later->where, later);
     if (!output)
-        complain_unfed(self, later, input, NULL, where, earlier->source);
+        complain_unfed(self, later, input, pass, where, earlier->source);
     if (output && is_float_in_only_one(input, output))
         fail_at(self->memory, where, "%s is a float in only one of the %s and %s shaders", name,
                 stage_key(earlier->stage), stage_key(later->stage));
 }
 
-static scene_shader *link_anew(scene *self, const scene_shader *earlier, scene_shader *later) {
+static scene_shader *link_anew(scene *self, const scene_pass *pass, const scene_shader *earlier,
+                               scene_shader *later) {
     const shale_entry_point *from = earlier->reflection, *to = later->reflection;
     bool by_semantic = has_semantics(from->outputs, from->output_count) &&
                        has_semantics(to->inputs, to->input_count);
@@ -161,7 +163,7 @@ static scene_shader *link_anew(scene *self, const scene_shader *earlier, scene_s
             location = free_location;
             may_move = true;
         }
-        check_feeder(self, earlier, later, input, output);
+        check_feeder(self, pass, earlier, later, input, output);
         free_location += output ? 0 : input->location_count;
         moved_to[input->location] = location;
         moves |= location != input->location;
@@ -169,10 +171,14 @@ static scene_shader *link_anew(scene *self, const scene_shader *earlier, scene_s
     return may_move && moves ? with_inputs_moved(self, later, moved_to) : later;
 }
 
-scene_shader *link_stages(scene *self, const scene_shader *earlier, scene_shader *later) {
-    const void *key[] = {earlier, later};
+scene_shader *link_stages(scene *self, const scene_pass *pass, const scene_shader *earlier,
+                          scene_shader *later) {
+    // Whether an unfed input matters depends on the stages that follow.
+    const void *key[SHALE_STAGE_COUNT] = {earlier, later};
+    for (uint32_t stage = later->stage + 1; pass && stage < SHALE_STAGE_COMPUTE; stage++)
+        key[stage] = pass->shaders[stage];
     map_entry *entry = map_insert(self->memory, &self->linked_shaders, key, sizeof key);
     if (!entry->pointer)
-        entry->pointer = link_anew(self, earlier, later);
+        entry->pointer = link_anew(self, pass, earlier, later);
     return entry->pointer;
 }

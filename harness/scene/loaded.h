@@ -250,7 +250,7 @@ struct scene {
 
     // Each of these is made once, however many passes name it.
     map shaders, linked_shaders, models, pipelines, material_images, wrapped;
-    map constant_lists, shared_blocks, encoded_values, bindings;
+    map constant_lists, shared_blocks, encoded_values, bindings, idle_uniforms;
     map warned, noted_files, noted_uniforms;
     map taken; // the nodes of `uniforms`, `bind` and `constants` that a shader has claimed
     slot_list knob_slots;
@@ -330,7 +330,9 @@ const tree *glsl_read_defaults(arena *memory, const scene_shader *shader, spirv_
 // link.c
 void link_prepare(arena *memory, scene_shader *shader);
 binding_address link_original_address(const scene_shader *shader, const shale_resource *resource);
-scene_shader *link_stages(scene *self, const scene_shader *earlier, scene_shader *later);
+// The stages of `pass` that follow `later` are linked already. It may be NULL.
+scene_shader *link_stages(scene *self, const scene_pass *pass, const scene_shader *earlier,
+                          scene_shader *later);
 
 // Whether `semantic` is `name` with an index of at least that of `name`; then gives the difference.
 bool semantic_offset(const char *semantic, const char *name, uint32_t *offset);
@@ -390,12 +392,14 @@ void depth_plan_clears(scene *self);
 bool format_holds_integers(shale_format format);
 void check_number_types(const scene *self, const scene_pass *pass);
 
-// inputs.c. Fails or warns if the shader makes use of the input. With `pass`, the shader is its
-// vertex stage, and a value that ends in outputs which nothing reads is no use.
+// inputs.c. Fails or warns if the shader makes use of the input. With the shader's `pass`, a value
+// that ends where nothing reads it is no use.
 void complain_unfed(scene *self, const scene_shader *shader, const shale_stage_variable *input,
                     const scene_pass *pass, place where, bool is_made_up);
 bool input_is_read(arena *memory, const scene_shader *shader, const shale_stage_variable *input,
                    const scene_pass *pass);
+bool uniform_is_read(arena *memory, const scene_shader *shader, const shale_resource *block,
+                     const shale_member *member, const scene_pass *pass);
 
 // frame.c
 image_use pass_sizing_image(const scene *self, const scene_pass *pass); // gives its `resolution`

@@ -143,11 +143,13 @@ static void plan_materials(scene *self, scene_pass *pass, const scene_call *fed)
 }
 
 static void plan_draws(scene *self, scene_pass *pass) {
-    const scene_shader *earlier = pass->shaders[SHALE_STAGE_VERTEX];
-    for (shale_stage stage = SHALE_STAGE_VERTEX + 1; stage < SHALE_STAGE_COMPUTE; stage++)
-        if (pass->shaders[stage])
-            earlier = pass->shaders[stage] = link_stages(self, earlier, pass->shaders[stage]);
-    if (!earlier)
+    scene_shader **later = NULL;
+    for (int stage = SHALE_STAGE_FRAGMENT; stage >= SHALE_STAGE_VERTEX; stage--) {
+        if (pass->shaders[stage] && later)
+            *later = link_stages(self, pass, pass->shaders[stage], *later);
+        later = pass->shaders[stage] ? &pass->shaders[stage] : later;
+    }
+    if (!later)
         return;
     size_patches(self, pass);
     shadertoy_plan_pass(self, pass);

@@ -431,7 +431,8 @@ static void write_compiler_options(const starter *self, text_buffer *text) {
 
 static void link_trial(void *context) {
     starter *self = context;
-    link_stages(self->owner, self->found[SHALE_STAGE_VERTEX], self->found[SHALE_STAGE_FRAGMENT]);
+    link_stages(self->owner, NULL, self->found[SHALE_STAGE_VERTEX],
+                self->found[SHALE_STAGE_FRAGMENT]);
 }
 
 // A file may hold several pairs of shaders, or have further stages between the two.

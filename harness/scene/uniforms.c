@@ -27,6 +27,7 @@ typedef struct filler {
     scene_pass *pass;
     const model_material *material;
     const scene_shader *shader;
+    const shale_resource *block;
 } filler;
 
 static name_list member_names(const shale_member *holder) {
@@ -117,19 +118,30 @@ static uint32_t count_given(const tree *value, const shale_member *holder) {
     return count;
 }
 
-static void check_fields(arena *memory, const shale_member *holder, const tree *value) {
+// A shader that copies a struct names all its members, but may need only some.
+static bool is_needed(const filler *self, const shale_member *member) {
+    scene *owner = self->owner;
+    const void *key[] = {self->pass, member};
+    if (!member->used || map_find(&owner->idle_uniforms, key, sizeof key))
+        return false;
+    if (uniform_is_read(owner->memory, self->shader, self->block, member, self->pass))
+        return true;
+    map_insert(owner->memory, &owner->idle_uniforms, key, sizeof key);
+    return false;
+}
+
+static void check_fields(const filler *self, const shale_member *holder, const tree *value) {
+    arena *memory = self->owner->memory;
     if (count_given(value, holder) < value->count)
         tree_check_keys(memory, value, member_names(holder));
     text_buffer missing = {0};
     for (uint32_t i = 0; i < holder->member_count; i++) {
         const shale_member *field = &holder->members[i];
-        if (field->used && !tree_find(value, field->name))
+        if (!tree_find(value, field->name) && is_needed(self, field))
             text_format(memory, &missing, "%s'%s'", missing.count ? ", " : "", field->name);
     }
     if (missing.count)
-        fail_at(memory, value->where,
-                "this lacks %s, which the shader reads, or copies with the whole struct",
-                missing.items);
+        fail_at(memory, value->where, "this lacks %s, which the shader reads", missing.items);
 }
 
 static void write_value(const filler *self, char *bytes, const shale_member *member,
@@ -150,7 +162,7 @@ static void write_value(const filler *self, char *bytes, const shale_member *mem
         const tree *items =
             in_order ? require_items(memory, value, member->name, member->member_count) : NULL;
         if (!in_order)
-            check_fields(memory, member, value);
+            check_fields(self, member, value);
         for (uint32_t i = 0; i < member->member_count; i++) {
             const shale_member *field = &member->members[i];
             const tree *given = in_order ? &items[i] : tree_find(value, field->name);
@@ -292,7 +304,8 @@ static void fill_member(const filler *self, const shale_member *member, char *by
         refuse_misspelt_built_in(owner->memory, value);
         if (write_member(self, bytes, member, value) && is_shared && member->used)
             add_knob(owner, slot, false);
-    } else if (!slot_take_built_in(owner, self->pass, slot, member->name, where)) {
+    } else if (!slot_take_built_in(owner, self->pass, slot, member->name, where) &&
+               is_needed(self, member)) {
         if (!member->name[0])
             fail_at(owner->memory, where, "a block without names needs a buffer from 'bind'");
         complain_unsupplied(self, member, where);
@@ -302,7 +315,7 @@ static void fill_member(const filler *self, const shale_member *member, char *by
 
 void uniforms_fill(scene *self, scene_pass *pass, const scene_call *call,
                    const scene_shader *shader, const shale_resource *block, char *bytes) {
-    filler filling = {self, pass, call->material, shader};
+    filler filling = {self, pass, call->material, shader, block};
     bool is_shared;
     // A ConstantBuffer<T> may be given as a whole, under its own name.
     const tree *uniforms[] = {tree_find(pass->node, "uniforms"),

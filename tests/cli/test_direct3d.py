@@ -190,3 +190,46 @@ class Direct3D(Workspace):
                     self.refuse(scene, "nothing feeds the vertex shader's input NORMAL")
                 else:
                     self.assertEqual(self.render_scene(scene), [(255,) * 4])
+
+    def test_an_unfed_input_of_a_later_stage_may_only_pass_on(self) -> None:
+        source = COVER + """
+            struct Fed { float4 p : SV_Position; float4 c : C; };
+            struct All { float4 p : SV_Position; float4 c : C; float3 n : N; };
+            struct Factors { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };
+            Fed vs(uint i : SV_VertexID) { Fed o = {cover(i), (float4)1}; return o; }
+            Factors factors() { return (Factors)1; }
+            #define HULL [domain("tri")] [partitioning("integer")] [outputtopology("triangle_cw")] \\
+                [outputcontrolpoints(3)] [patchconstantfunc("factors")]
+            HULL All hs(InputPatch<All, 3> v, uint i : SV_OutputControlPointID) { return v[i]; }
+            HULL Fed fed_hs(InputPatch<Fed, 3> v, uint i : SV_OutputControlPointID) { return v[i]; }
+            [domain("tri")] All ds(Factors f, float3 w : SV_DomainLocation, const OutputPatch<All, 3> v) {
+                All o = v[0]; o.p = w.x * v[0].p + w.y * v[1].p + w.z * v[2].p; o.n = w.x * v[0].n + w.y * v[1].n; return o; }
+            [maxvertexcount(3)] void gs(triangle All v[3], inout TriangleStream<All> s) {
+                for (int i = 0; i < 3; i++) { All o = v[i]; o.n.x *= 2; s.Append(o); } }
+            float4 ps(All v) : SV_Target { return v.c; }
+            float4 lit(All v) : SV_Target { return v.c + v.n.x; }
+            """
+        self.write("a.hlsl", source)
+        for first, stages in [("geometry", "geometry: a.hlsl:gs"), ("hull", "hull: a.hlsl:hs, domain: a.hlsl:ds"),
+                              ("domain", "hull: a.hlsl:fed_hs, domain: a.hlsl:ds, geometry: a.hlsl:gs")]:
+            draw = f"\n- {{vertex: a.hlsl:vs, vertices: 3, {stages}, pixel: a.hlsl:"
+            with self.subTest(stages):
+                self.assertEqual(self.render_scene(f"size: [1, 1]\npasses:{draw}ps}}"), [(255,) * 4])
+                self.refuse(f"passes:{draw}ps}}{draw}lit}}", f"nothing feeds the {first} shader's input N")
+
+    def test_a_struct_that_is_copied_needs_only_the_members_that_matter(self) -> None:
+        start = """
+            struct Light { float4 color; float range; float2 cone[2]; }; struct Frame { Light sun; float fog; };
+            Light lights[2]; ConstantBuffer<Frame> all; [[vk::push_constant]] Frame pushed; static Light kept;
+            Light pick(int i) { return lights[i]; } float4 shade(Light l) { return l.color * GAIN; }
+            float4 main(float4 p : SV_Position) : SV_Target { """
+        for body, uniforms in [("Light l = lights[(int)p.x]; return shade(l);", "lights: [LIGHT]"),
+                               ("kept = pick(0); return shade(kept);", "lights: [LIGHT]"),
+                               ("Frame f = all; return shade(f.sun);", "all: {sun: LIGHT}"),
+                               ("Frame f = pushed; return shade(f.sun);", "sun: LIGHT")]:
+            self.write("a.hlsl", start + body + "}")
+            scene = f"size: [1, 1]\nuniforms: {{{uniforms.replace('LIGHT', '{color: [1, 0, 0, 1]}')}}}\npasses: [{{pixel: a.hlsl}}]\n"
+            with self.subTest(body):
+                self.assertEqual(self.render_scene(scene + "defines: {GAIN: 1}"), [(255, 0, 0, 255)])
+                self.refuse(scene + "defines: {GAIN: l.range}", "lacks 'range', which")
+                self.refuse(scene + "defines: {GAIN: '(l.cone[1].y > 0 ? 1 : 2)'}", "lacks 'cone', which")
