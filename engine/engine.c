@@ -1,5 +1,6 @@
 // The engine's life, and the work that needs no pass.
 #include "engine/state.h"
+#include "engine/written.h"
 #include "interp/exec/dispatch.h"
 
 #include <stdlib.h>
@@ -20,8 +21,11 @@ engine *engine_create(const engine_desc *desc) {
     gpu->desc.lowering.debug = debug;
     if (threads &&
         (gpu->raster = raster_create(threads, desc->lowering.isa, desc->lowering.poisons)) &&
-        (gpu->compute = dispatcher_create(threads)))
+        (gpu->compute = dispatcher_create(threads))) {
+        if (debug->check)
+            raster_prepare_for_checks(gpu->raster);
         return gpu;
+    }
     engine_destroy(gpu);
     return NULL;
 }
@@ -75,6 +79,7 @@ shale_status engine_dispatch(engine *gpu, const engine_dispatch_desc *desc, shal
     const shader_facts *facts = &program_describe(work.shader)->facts;
     shale_status status =
         engine_next_command(gpu, desc->label, facts->has_probes, &arguments.debug, error);
+    written_check_indirect(gpu, arguments.debug, desc->indirect, sizeof work.groups);
     if (status == SHALE_OK)
         status = check_dispatch_size(&engine_limits, work.groups, error);
     if (status == SHALE_OK)
@@ -92,6 +97,7 @@ static const void *memory_of(const transfer_end *end) {
 
 void engine_transfer(engine *gpu, const transfer_desc *desc) {
     transfer_run(gpu->workers, desc);
+    written_by_transfer(gpu, desc);
     debug_note_copy(gpu->desc.debug, memory_of(&desc->from), memory_of(&desc->to));
 }
 

@@ -1,5 +1,6 @@
 // Passes: their draws, clears and flushes.
 #include "engine/state.h"
+#include "engine/written.h"
 
 #include <shale/commands.h>
 
@@ -14,6 +15,7 @@ static shale_status begin_rasterizing(engine *gpu, shale_error *error) {
         return SHALE_OK;
     shale_status status = raster_begin(gpu->raster, &gpu->pass, error);
     gpu->has_begun = status == SHALE_OK;
+    written_by_clears(&gpu->pass);
     for (int i = 0; i < PASS_ATTACHMENTS; i++)
         gpu->pass.attachments[i].cleared_channels = 0;
     return status;
@@ -55,15 +57,18 @@ shale_status engine_clear_attachment(engine *gpu, const attachment_clear *clear,
                              .samples = pass->samples};
     part.attachments[clear->attachment].view = pass->attachments[clear->attachment].view;
     add_clear(&part, clear);
+    written_by_clears(&part);
     status = raster_begin(gpu->raster, &part, error);
     return status == SHALE_OK ? raster_flush(gpu->raster, error) : status;
 }
 
 static shale_status draw_once(engine *gpu, const raster_draw_desc *draw, shale_error *error) {
     shale_status status = check_draw_size(draw->count, draw->instances, error);
-    if (status == SHALE_OK && draw->count && draw->instances)
-        status = raster_draw(gpu->raster, draw, error);
-    return status;
+    if (status != SHALE_OK || !draw->count || !draw->instances)
+        return status;
+    if (UNLIKELY(draw->arguments.debug.bytes))
+        status = written_check_vertices(gpu, draw, error);
+    return status != SHALE_OK ? status : raster_draw(gpu->raster, draw, error);
 }
 
 static shale_status draw_from_memory(engine *gpu, raster_draw_desc *draw, const char *command,
@@ -72,6 +77,7 @@ static shale_status draw_from_memory(engine *gpu, raster_draw_desc *draw, const 
     size_t size = draw->indexed ? sizeof read : sizeof(shale_indirect_draw);
     shale_status status = raster_flush_stores(gpu->raster, (raster_buffer){command, size}, error);
     memcpy(&read, command, size);
+    written_check_indirect(gpu, draw->arguments.debug, command, size);
     draw->count = read.count;
     draw->instances = read.instances;
     draw->first = read.first;
@@ -89,8 +95,11 @@ void engine_begin_feedback(engine *gpu, const feedback_buffer buffers[FEEDBACK_B
 shale_status engine_end_feedback(engine *gpu, uint32_t filled[FEEDBACK_BUFFERS],
                                  shale_error *error) {
     shale_status status = engine_flush(gpu, error);
-    for (int i = 0; i < FEEDBACK_BUFFERS; i++)
+    for (int i = 0; i < FEEDBACK_BUFFERS; i++) {
         filled[i] = gpu->feedback[i].filled;
+        words_mark(debug_written_words(gpu->desc.debug), gpu->feedback[i].bytes, filled[i],
+                   MARK_WRITTEN);
+    }
     gpu->is_capturing = false;
     return status;
 }
@@ -105,6 +114,8 @@ shale_status engine_draw(engine *gpu, const engine_draw_desc *desc, shale_error 
                                               &draw.arguments.debug, error);
     if (status == SHALE_OK)
         status = begin_rasterizing(gpu, error);
+    if (UNLIKELY(draw.arguments.debug.bytes))
+        written_before_draw(gpu, &draw);
     if (!indirect->commands)
         return status == SHALE_OK ? draw_once(gpu, &draw, error) : status;
     uint32_t count = indirect->fewer ? MIN(*indirect->fewer, indirect->count) : indirect->count;

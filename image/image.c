@@ -195,6 +195,9 @@ static void fill_view(image_view *view, const image *picture, const image_view_d
         levels->row_pitch[i] = (int32_t)level->row_pitch;
         levels->slice_pitch[i] = (int32_t)level->slice_pitch;
     }
+    view->written = picture->written;
+    view->first_level = desc->first_level;
+    view->first_layer = desc->first_layer;
     view->tuned = tuned_format_of(view->format->format);
     choose_components(view, desc);
     encode_borders(view);

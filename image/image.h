@@ -37,6 +37,7 @@ typedef struct image {
     size_t bytes;
     uint32_t layers, samples, level_count;
     image_level levels[IMAGE_MAX_LEVELS];
+    struct texel_record *written; // the owner's, if checks follow which texels are written
 } image;
 
 // The length of a full chain of levels.
@@ -109,6 +110,8 @@ typedef struct image_view {
     uint32_t border_texels[SHALE_BORDER_OPAQUE_WHITE + 1][TEXEL_WORDS];
     uint32_t layers, samples, level_count;
     view_levels levels;
+    struct texel_record *written; // the image's
+    uint32_t first_level, first_layer;
 } image_view;
 
 shale_status image_view_init(image_view *view, const image *picture, const image_view_desc *desc,

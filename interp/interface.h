@@ -140,6 +140,7 @@ typedef struct shader_facts {
     bool early_fragment_tests, per_sample;
     bool post_depth_coverage; // SampleMask leaves out the samples that failed the early tests
     bool has_probes;
+    const struct probed_program *probed; // what it has, then
     bool must_run;     // every invocation, even with no effect: it prints, is traced or never ends
     bool traces_pixel; // the rasterizer tells the trace of each fragment there
     primitive_modes modes;

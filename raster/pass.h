@@ -110,6 +110,7 @@ struct rasterizer {
     pool *threads;
     const struct raster_kernels *kernels;
     bool poisons;
+    bool is_checked; // work is divided in one way, whatever the number of threads
     worker *workers;
     uint64_t serial; // of the last draw
     pass current;
@@ -117,6 +118,7 @@ struct rasterizer {
     raster_pipeline *pipelines; // of those draws
     job *jobs;
     uint32_t draw_count, pipeline_count, job_count;
+    uint32_t round_end;                          // no later job may start
     uint16_t recent_pipelines[RECENT_PIPELINES]; // by a hash; an entry may be stale
     memory_ranges stores;                        // of the queued draws
     bins binned;
@@ -124,7 +126,9 @@ struct rasterizer {
     atomic_bool failed;
 };
 
-// Such a draw runs alone, on one thread. With only one, racing stores are then repeatable.
+// Such a draw runs alone, on one thread. With only one, or with checks, racing stores are then
+// repeatable.
 static inline bool runs_serially(const linked_shaders *shaders, const rasterizer *raster) {
-    return shaders->order_dependent || (shaders->writes_memory && pool_size(raster->threads) == 1);
+    return shaders->order_dependent ||
+           (shaders->writes_memory && (pool_size(raster->threads) == 1 || raster->is_checked));
 }

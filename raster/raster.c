@@ -13,6 +13,7 @@
 // A job's vertices should stay in the second-level cache, and yet all workers should get some.
 enum { MOST_JOB_PRIMITIVES = 4096, LEAST_JOB_PRIMITIVES = 256, JOBS_FOR_WORKER = 4 };
 enum { JOB_PATCHES = BATCH_LANES };
+enum { CHECKED_WORKERS = 8, CHECKED_ROUND = 1 << 16 }; // the latter in primitives
 
 rasterizer *raster_create(pool *workers, isa set, bool poisons) {
     static const raster_kernels *const kernels[ISA_COUNT] = PER_ISA(raster_kernels);
@@ -58,7 +59,32 @@ uint64_t raster_binned_count(const rasterizer *raster) {
     return count;
 }
 
+void raster_prepare_for_checks(rasterizer *raster) {
+    raster->is_checked = true;
+}
+
+// For how many the work is divided.
+static unsigned planned_workers(const rasterizer *raster) {
+    return raster->is_checked ? CHECKED_WORKERS : pool_size(raster->threads);
+}
+
 // Rounds
+
+// Hidden pixels go unshaded only within a round, so with checks a round is a fixed set of jobs,
+// whatever they take of the bins.
+static unsigned end_of_round(const rasterizer *raster, unsigned first) {
+    unsigned end = raster->is_checked ? first : raster->job_count;
+    for (uint64_t primitives = 0; end < raster->job_count && primitives < CHECKED_ROUND; end++) {
+        const job *next = &raster->jobs[end];
+        const linked_shaders *shaders = next->draw->desc.shaders;
+        bool makes_more = !has_stage(shaders, SHALE_STAGE_VERTEX) ||
+                          has_stage(shaders, SHALE_STAGE_TESS_CONTROL) ||
+                          has_stage(shaders, SHALE_STAGE_GEOMETRY);
+        primitives += makes_more ? CHECKED_ROUND / CHECKED_WORKERS
+                                 : (uint64_t)next->primitives * next->instances;
+    }
+    return end;
+}
 
 static void work_unless_failed(worker *self, void (*work)(void *context), void *context) {
     if (atomic_load_explicit(&self->raster->failed, memory_order_relaxed))
@@ -71,10 +97,10 @@ static void work_unless_failed(worker *self, void (*work)(void *context), void *
 static void take_jobs(void *context) {
     worker *self = context;
     rasterizer *raster = self->raster;
-    while (atomic_load(&raster->binned.used) < raster->binned.budget &&
+    while ((raster->is_checked || atomic_load(&raster->binned.used) < raster->binned.budget) &&
            !atomic_load(&raster->failed)) {
         unsigned index = atomic_fetch_add_explicit(&raster->next_job, 1, memory_order_relaxed);
-        if (index >= raster->job_count)
+        if (index >= raster->round_end)
             return;
         self->order = (uint64_t)index << 32;
         self->next_capture = &raster->jobs[index].captured;
@@ -137,17 +163,18 @@ static void finish_clears(pass *current) {
 // Runs all the queued jobs and pending clears.
 static shale_status run_jobs(rasterizer *raster, shale_error *error) {
     bool serial = raster->job_count && raster->jobs[0].draw->pipeline->serial;
-    atomic_store(&raster->next_job, 0);
     for (unsigned done = 0; done < raster->job_count || raster->current.clears;) {
-        unsigned takers = serial ? 1 : MIN(pool_size(raster->threads), raster->job_count - done);
+        raster->round_end = end_of_round(raster, done);
+        atomic_store(&raster->next_job, done);
+        unsigned takers = serial ? 1 : MIN(pool_size(raster->threads), raster->round_end - done);
         pool_run(raster->threads, takers, job_task, raster);
-        feedback_write(raster, raster->jobs + done,
-                       MIN(atomic_load(&raster->next_job), raster->job_count) - done);
+        unsigned taken = MIN(atomic_load(&raster->next_job), raster->round_end);
+        feedback_write(raster, raster->jobs + done, taken - done);
         if (atomic_load(&raster->binned.used) || raster->current.clears)
             pool_run(raster->threads, raster->current.tile_count, tile_task, raster);
         bins_empty(&raster->binned);
         finish_clears(&raster->current);
-        done = atomic_load(&raster->failed) ? raster->job_count : atomic_load(&raster->next_job);
+        done = atomic_load(&raster->failed) ? raster->job_count : taken;
     }
     raster->job_count = 0;
     return take_failure(raster, error);
@@ -162,7 +189,7 @@ static uint32_t job_size(const rasterizer *raster, const raster_pipeline *pipeli
     // Later stages' subgroups start afresh with each job, so those must not depend on the threads.
     if (pipeline->shaders->writes_memory || has_stage(pipeline->shaders, SHALE_STAGE_GEOMETRY))
         return LEAST_JOB_PRIMITIVES;
-    uint64_t share = round_up(total / (JOBS_FOR_WORKER * pool_size(raster->threads)), BATCH_LANES);
+    uint64_t share = round_up(total / (JOBS_FOR_WORKER * planned_workers(raster)), BATCH_LANES);
     return (uint32_t)MIN(MAX(share, LEAST_JOB_PRIMITIVES), MOST_JOB_PRIMITIVES);
 }
 
@@ -227,7 +254,7 @@ static void empty_queue(rasterizer *raster) {
 }
 
 shale_status raster_begin(rasterizer *raster, const raster_pass_desc *desc, shale_error *error) {
-    setup_pass(&raster->current, desc, pool_size(raster->threads));
+    setup_pass(&raster->current, desc, planned_workers(raster));
     empty_queue(raster);
     if (bins_cover(&raster->binned, raster->current.tile_count))
         return SHALE_OK;

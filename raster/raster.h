@@ -26,6 +26,9 @@ typedef struct rasterizer rasterizer;
 rasterizer *raster_create(pool *workers, isa set, bool poisons);
 void raster_destroy(rasterizer *raster);
 
+// From now on, which invocations run does not depend on the threads, so that checks count the same.
+void raster_prepare_for_checks(rasterizer *raster);
+
 // How many times a tile has been given a primitive.
 uint64_t raster_binned_count(const rasterizer *raster);
 
@@ -102,6 +105,9 @@ typedef struct raster_draw_desc {
 
 // Whether draws with these shaders need a debug_command among their arguments.
 bool raster_is_debugged(const linked_shaders *shaders);
+
+// A bit for each location that the vertex shader reads.
+uint64_t raster_read_locations(const linked_shaders *shaders);
 
 // A pass is raster_begin, any number of draws and flushes, and a last raster_flush. The
 // descriptions are copied, but what they point at must stay as it is until the next flush. After a

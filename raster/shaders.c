@@ -124,6 +124,10 @@ void raster_unlink(linked_shaders *shaders) {
     free(shaders);
 }
 
+uint64_t raster_read_locations(const linked_shaders *shaders) {
+    return shaders->read_locations;
+}
+
 bool raster_is_debugged(const linked_shaders *shaders) {
     for (int i = 0; i < RASTER_STAGES; i++) {
         const program_info *info = shaders->stages[i].info;

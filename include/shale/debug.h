@@ -1,8 +1,8 @@
 // Finding faults in shaders: checks for undefined behaviour, traces, printf and assert.
 //
-// None of them changes a result. Checks and traces are chosen when a device is created, and such a
-// device runs on one thread. `printf` and `assert` work on any CPU device. docs/debugging.md is the
-// manual.
+// None of them changes a result. Checks and traces are chosen when a device is created, and one
+// that traces runs on one thread. `printf` and `assert` work on any CPU device. docs/debugging.md
+// is the manual.
 #ifndef SHALE_DEBUG_H
 #define SHALE_DEBUG_H
 
@@ -63,12 +63,24 @@ typedef enum shale_check {
     SHALE_CHECK_BARRIER,
     SHALE_CHECK_UNREACHABLE,
     SHALE_CHECK_RACE,
-    SHALE_CHECK_ASSERT, // is made even without `check`
+    SHALE_CHECK_ASSERT,     // is made even without `check`
+    SHALE_CHECK_HIDDEN_NAN, // these two only with SHALE_FIND_HIDDEN
+    SHALE_CHECK_HIDDEN_INF,
     SHALE_CHECK_COUNT
 } shale_check;
 
 // Such as "buffer-range"; NULL if there is no such check.
 SHALE_API const char *shale_check_name(shale_check check);
+
+// What `check` finds besides, and which accesses out of range it takes as defined.
+enum {
+    SHALE_FIND_HIDDEN = 1,           // a NaN or infinity that `max`, a comparison or packing drops
+    SHALE_FIND_UNWRITTEN_MEMORY = 2, // the zeros that buffers and images start with
+    SHALE_EXCUSE_HLSL_TEXELS = 4,    // images and texel buffers, in a module that was HLSL
+    SHALE_EXCUSE_BUFFERS = 8,        // as Vulkan's robustBufferAccess does
+    SHALE_EXCUSE_IMAGES = 16,        // robustImageAccess
+    SHALE_EXCUSE_NULL = 32,          // nullDescriptor
+};
 
 typedef enum shale_focus_kind {
     SHALE_FOCUS_NONE,
@@ -92,8 +104,9 @@ typedef struct shale_debug_desc {
     // Gets a shader's IR after each pass, and then its bytecode, as lines of text for people. It is
     // called while pipelines are created, on any thread.
     void (*dump)(void *user, const char *text);
-    bool verify; // check the IR after each pass; a fault is SHALE_INTERNAL_ERROR
-    uint64_t reserved[2];
+    bool verify;          // check the IR after each pass; a fault is SHALE_INTERNAL_ERROR
+    uint64_t check_flags; // SHALE_FIND_ and SHALE_EXCUSE_ bits
+    uint64_t reserved[1];
 } shale_debug_desc;
 
 enum { SHALE_MAX_PRINTS = 100000, SHALE_MAX_TRACE_STEPS = 200000 };
@@ -123,8 +136,9 @@ typedef struct shale_finding {
     uint64_t reserved[2];
 } shale_finding;
 
-// All since the device was created, in the order found. A finding fails no submission. The result
-// lasts until the next submission, and no other thread may be making one.
+// All since the device was created, in the order of their first invocations, and the same with any
+// number of threads. A finding fails no submission. The result lasts until the next submission, and
+// no other thread may be making one.
 SHALE_API const shale_finding *shale_debug_findings(const shale_device *device, size_t *count);
 
 // Traces

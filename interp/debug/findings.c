@@ -27,6 +27,8 @@ const char *shale_check_name(shale_check check) {
         [SHALE_CHECK_UNREACHABLE] = "unreachable",
         [SHALE_CHECK_RACE] = "race",
         [SHALE_CHECK_ASSERT] = "assert",
+        [SHALE_CHECK_HIDDEN_NAN] = "hidden-nan",
+        [SHALE_CHECK_HIDDEN_INF] = "hidden-inf",
     };
     return (unsigned)check < SHALE_CHECK_COUNT ? names[check] : NULL;
 }

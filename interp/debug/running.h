@@ -35,6 +35,8 @@ struct debug_session {
     uint32_t frame, commands;
     atomic_uint_fast64_t batches;
 
+    struct word_records *written_words;
+
     arena lasting;
     map texts, finding_numbers, taints;
     ARRAY(shale_finding) findings;

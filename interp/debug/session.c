@@ -2,6 +2,7 @@
 #include "base/c_locale.h"
 #include "base/float_mode.h"
 #include "interp/debug/running.h"
+#include "interp/debug/written.h"
 
 #include <stdlib.h>
 
@@ -13,6 +14,11 @@ debug_session *debug_create(const shale_debug_desc *settings) {
     *session =
         (debug_session){settings ? *settings : (shale_debug_desc){0}, PTHREAD_MUTEX_INITIALIZER,
                         .lasting = empty, .of_frame = empty, .now = {empty, empty}};
+    if (session->settings.check_flags & SHALE_FIND_UNWRITTEN_MEMORY &&
+        !(session->written_words = word_records_create())) {
+        free(session);
+        return NULL;
+    }
     return session;
 }
 
@@ -21,12 +27,21 @@ void debug_destroy(debug_session *session) {
         return;
     arena_free(&session->lasting);
     arena_free(&session->of_frame);
+    word_records_destroy(session->written_words);
     pthread_mutex_destroy(&session->lock);
     free(session);
 }
 
 const shale_debug_desc *debug_settings(const debug_session *session) {
     return &session->settings;
+}
+
+word_records *debug_written_words(const debug_session *session) {
+    return session->written_words;
+}
+
+void debug_report_unwritten(const debug_command *command, const char *text) {
+    (void)command, (void)text;
 }
 
 void debug_protected(debug_session *session, void (*work)(void *context), void *context) {

@@ -21,6 +21,9 @@ void debug_begin_frame(debug_session *session, uint32_t frame);
 const shale_finding *debug_findings(const debug_session *session, size_t *count);
 const shale_trace *debug_traces(const debug_session *session, size_t *count);
 
+// Which of the device's memory is written; see written.h. NULL unless the checks follow that.
+struct word_records *debug_written_words(const debug_session *session);
+
 // One draw or dispatch. It must last until the submission ends.
 typedef struct debug_command {
     debug_session *session;
@@ -28,13 +31,22 @@ typedef struct debug_command {
     uint32_t number;
     const image_view *targets[SHALE_MAX_COLOR_TARGETS];
 
+    // A bit for each target that may have unwritten texels; and of those, the ones that blending
+    // reads, always or only where alpha is below 1.
+    uint32_t unwritten_targets, blended_targets, covered_targets;
+    uint32_t first_layer;
+
     // The rest is the probes'.
+    bool has_raced;         // on a buffer or an image
     uint32_t started;       // by the clock of races.c
     uint64_t varying_taint; // the finding about the last NaN that a stage gave to the next
     uint32_t shared_origin; // the tag of the last NaN that went into workgroup memory
 } debug_command;
 
 debug_command debug_next_command(debug_session *session, const char *label);
+
+// The command itself, and no shader, reads what nothing wrote.
+void debug_report_unwritten(const debug_command *command, const char *text);
 
 // A copy has been made from one buffer's or image's memory to another's, with any NaNs in it.
 void debug_note_copy(debug_session *session, const void *from, const void *to);

@@ -2,6 +2,7 @@
 #include "runtime/cpu/cpu.h"
 
 #include "base/pages.h"
+#include "interp/debug/written.h"
 
 #include <stdlib.h>
 
@@ -51,9 +52,15 @@ static cpu_memory *find_memory(object *self, void *wrapped, size_t size) {
     return memory && memory->bytes ? memory : NULL;
 }
 
+static word_records *written_words(const object *self) {
+    return debug_written_words(self->device->debug);
+}
+
 static shale_status create_buffer(shale_buffer *buffer, shale_error *error) {
-    return find_memory(&buffer->base, buffer->wrapped, buffer->size) ? SHALE_OK
-                                                                     : report_no_memory(error);
+    const cpu_memory *memory = find_memory(&buffer->base, buffer->wrapped, buffer->size);
+    bool is_made = memory && (buffer->wrapped || words_begin_record(written_words(&buffer->base),
+                                                                    memory->bytes, buffer->size));
+    return is_made ? SHALE_OK : report_no_memory(error);
 }
 
 static shale_status create_image(shale_image *picture, shale_error *error) {
@@ -62,6 +69,9 @@ static shale_status create_image(shale_image *picture, shale_error *error) {
         return report(error, SHALE_NO_MEMORY, "out of memory for %zu bytes", picture->layout.bytes);
     memory->texels = picture->layout;
     memory->texels.memory = memory->bytes;
+    if (written_words(&picture->base) && !picture->desc.memory &&
+        !texels_begin_record(&memory->texels))
+        return report_no_memory(error);
     return SHALE_OK;
 }
 
@@ -127,11 +137,18 @@ static shale_status create_pipeline(shale_pipeline *pipeline, shale_error *error
     return status;
 }
 
+static void free_memory(const object *self, cpu_memory *memory) {
+    if (memory->allocation)
+        words_end_record(written_words(self), memory->bytes);
+    texels_end_record(&memory->texels);
+    free(memory->allocation);
+}
+
 static void destroy(object *self) {
     if (self->kind == OBJECT_PIPELINE)
         engine_release(cpu_engine(self), ((cpu_pipeline *)self->state)->shaders);
     else
-        free(((cpu_memory *)self->state)->allocation);
+        free_memory(self, self->state);
     free(self->state);
 }
 
@@ -165,6 +182,7 @@ static shale_status write_buffer(const shale_buffer_range *to, const void *data,
                                  shale_error *error) {
     (void)error;
     memmove(cpu_bytes(to), data, to->size);
+    words_mark(written_words(&to->buffer->base), cpu_bytes(to), to->size, MARK_WRITTEN);
     return SHALE_OK;
 }
 
@@ -178,6 +196,7 @@ static shale_status write_image(const shale_region *to, const void *data, shale_
     (void)error;
     image_region box = region_box(to);
     image_upload(cpu_image(to->image), &box, data, (texel_rows){to->aspect});
+    texels_mark(cpu_image(to->image)->written, box, MARK_WRITTEN);
     return SHALE_OK;
 }
 
