@@ -99,9 +99,6 @@ VkResult vkGetPhysicalDeviceToolProperties(VkPhysicalDevice physical, uint32_t *
 #define NOT_OFFERED(name, ...)                                   \
     void vkCmdSet##name(VkCommandBuffer commands, __VA_ARGS__) { \
     }
-NOT_OFFERED(ConservativeRasterizationModeEXT, VkConservativeRasterizationModeEXT mode)
-NOT_OFFERED(ExtraPrimitiveOverestimationSizeEXT, float size)
-NOT_OFFERED(SampleLocationsEnableEXT, VkBool32 enable)
 NOT_OFFERED(ColorBlendAdvancedEXT, uint32_t first, uint32_t count,
             const VkColorBlendAdvancedEXT *blends)
 NOT_OFFERED(ViewportWScalingEnableNV, VkBool32 enable)

@@ -39,6 +39,10 @@ SETTER(RasterizationSamplesEXT, VkSampleCountFlagBits, samples, given)
 SETTER(AlphaToCoverageEnableEXT, VkBool32, block.multisample.alpha_to_coverage, given)
 SETTER(AlphaToOneEnableEXT, VkBool32, block.multisample.alpha_to_one, given)
 SETTER(LogicOpEnableEXT, VkBool32, block.logic.enable, given)
+SETTER(SampleLocationsEnableEXT, VkBool32, block.locations.enable, given)
+SETTER(ConservativeRasterizationModeEXT, VkConservativeRasterizationModeEXT, block.conservative,
+       (shale_conservative_mode)given)
+SETTER(ExtraPrimitiveOverestimationSizeEXT, float, block.extra_overestimation, given)
 #undef SETTER
 
 void vkCmdSetViewport(VkCommandBuffer commands, uint32_t first, uint32_t count,
@@ -94,6 +98,15 @@ void vkCmdSetColorWriteEnableEXT(VkCommandBuffer commands, uint32_t count,
 void vkCmdSetSampleMaskEXT(VkCommandBuffer commands, VkSampleCountFlagBits samples,
                            const VkSampleMask *mask) {
     changed(commands)->block.multisample.disabled_samples = ~*mask;
+}
+
+void vkCmdSetSampleLocationsEXT(VkCommandBuffer commands, const VkSampleLocationsInfoEXT *info) {
+    state_set_sample_locations(changed(commands), info);
+}
+
+void vkCmdSetFragmentShadingRateKHR(VkCommandBuffer commands, const VkExtent2D *size,
+                                    const VkFragmentShadingRateCombinerOpKHR combiners[2]) {
+    state_set_shading_rate(changed(commands), *size, combiners);
 }
 
 void vkCmdSetColorBlendEnableEXT(VkCommandBuffer commands, uint32_t first, uint32_t count,

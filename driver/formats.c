@@ -37,6 +37,8 @@ static VkFormatFeatureFlags2 image_features(const shale_format_info *format, VkI
                     CAN(STORAGE_WRITE_WITHOUT_FORMAT);
     if (has_atomics(format))
         features |= CAN(STORAGE_IMAGE_ATOMIC);
+    if (format->format == SHALE_FORMAT_R8U)
+        features |= VK_FORMAT_FEATURE_2_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR;
     if (format->channels[0].bits == 64)
         return features;
     return features | blitted | CAN(COLOR_ATTACHMENT) |
@@ -89,6 +91,8 @@ static bool allows_usage(VkFormatFeatureFlags2 features, VkImageUsageFlags usage
         {VK_IMAGE_USAGE_STORAGE_BIT, CAN(STORAGE_IMAGE)},
         {VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, CAN(COLOR_ATTACHMENT)},
         {VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, CAN(DEPTH_STENCIL_ATTACHMENT)},
+        {VK_IMAGE_USAGE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR,
+         VK_FORMAT_FEATURE_2_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR},
         {VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT,
          CAN(COLOR_ATTACHMENT) | CAN(DEPTH_STENCIL_ATTACHMENT)},
     };

@@ -2,6 +2,8 @@
 // both.
 #include "driver/graphics_state.h"
 
+#include "raster/shading_rate.h"
+
 #define SPAN(part, state, first, last)                                             \
     {                                                                              \
         PART_##part, VK_DYNAMIC_STATE_##state, offsetof(graphics_state, first),    \
@@ -43,6 +45,9 @@ static const struct {
     MEMBER(GEOMETRY, PROVOKING_VERTEX_MODE_EXT, block.last_vertex_provokes),
     MEMBER(GEOMETRY, LINE_RASTERIZATION_MODE_EXT, block.line.mode),
     MEMBER(GEOMETRY, LINE_STIPPLE_ENABLE_EXT, block.line.is_stippled),
+    MEMBER(GEOMETRY, CONSERVATIVE_RASTERIZATION_MODE_EXT, block.conservative),
+    MEMBER(GEOMETRY, EXTRA_PRIMITIVE_OVERESTIMATION_SIZE_EXT, block.extra_overestimation),
+    MEMBER(GEOMETRY, FRAGMENT_SHADING_RATE_KHR, block.coarse),
 
     SPAN(FRAGMENT, DEPTH_BOUNDS, block.depth.min_bound, block.depth.max_bound),
     BOTH_FACES(FRAGMENT, STENCIL_COMPARE_MASK, ignored_bits, ignored_bits),
@@ -54,12 +59,15 @@ static const struct {
     MEMBER(FRAGMENT, DEPTH_COMPARE_OP, block.depth.compare),
     MEMBER(FRAGMENT, DEPTH_BOUNDS_TEST_ENABLE, block.depth.bounds_test),
     MEMBER(FRAGMENT, STENCIL_TEST_ENABLE, block.stencil.test),
+    MEMBER(FRAGMENT, FRAGMENT_SHADING_RATE_KHR, block.coarse),
 
     MEMBER(OUTPUT, BLEND_CONSTANTS, block.blend.constant),
     MEMBER(OUTPUT, LOGIC_OP_EXT, block.logic.op),
     MEMBER(OUTPUT, COLOR_WRITE_ENABLE_EXT, unwritten_colors),
     MEMBER(OUTPUT, RASTERIZATION_SAMPLES_EXT, samples),
     MEMBER(OUTPUT, SAMPLE_MASK_EXT, block.multisample.disabled_samples),
+    MEMBER(OUTPUT, SAMPLE_LOCATIONS_EXT, block.locations.places),
+    MEMBER(OUTPUT, SAMPLE_LOCATIONS_ENABLE_EXT, block.locations.enable),
     MEMBER(OUTPUT, ALPHA_TO_COVERAGE_ENABLE_EXT, block.multisample.alpha_to_coverage),
     MEMBER(OUTPUT, ALPHA_TO_ONE_ENABLE_EXT, block.multisample.alpha_to_one),
     MEMBER(OUTPUT, LOGIC_OP_ENABLE_EXT, block.logic.enable),
@@ -115,6 +123,8 @@ void state_block(const graphics_state *state, draw_state *block) {
     block->skips_depth_clip =
         state->clip == CLIP_UNLESS_CLAMPED ? block->raster.depth_clamp : state->clip == CLIP_NEVER;
     block->multisample.sample_shading = state->shaded_counts & state->samples;
+    if (state->shaded_counts)
+        block->coarse = (rate_state){0};
     // Vulkan allows Bresenham's too, but programs count on a line's ends being where they say.
     if (block->line.mode == LINE_DEFAULT)
         block->line.mode = LINE_PARALLELOGRAM;
@@ -201,6 +211,27 @@ void state_set_equation(graphics_state *state, uint32_t target, VkColorBlendEqua
                                   equation.alphaBlendOp);
 }
 
+// NaN gives 0.
+static uint8_t step_on_grid(float place) {
+    float steps = place * SAMPLE_GRID_STEPS + 0.5f;
+    return steps > 0 ? (uint8_t)MIN(steps, SAMPLE_GRID_STEPS - 1) : 0;
+}
+
+void state_set_sample_locations(graphics_state *state, const VkSampleLocationsInfoEXT *info) {
+    uint8_t(*places)[2] = state->block.locations.places;
+    for (uint32_t i = 0; i < MIN(info->sampleLocationsCount, SHALE_MAX_SAMPLES); i++) {
+        places[i][0] = step_on_grid(info->pSampleLocations[i].x);
+        places[i][1] = step_on_grid(info->pSampleLocations[i].y);
+    }
+}
+
+void state_set_shading_rate(graphics_state *state, VkExtent2D size,
+                            const VkFragmentShadingRateCombinerOpKHR combiners[2]) {
+    state->block.coarse =
+        (rate_state){rate_of_size(size.width, size.height), (shale_rate_combiner)combiners[0],
+                     (shale_rate_combiner)combiners[1]};
+}
+
 void stencil_set_operations(shale_stencil_face *face, VkStencilOp on_fail, VkStencilOp on_pass,
                             VkStencilOp on_depth_fail, VkCompareOp compare) {
     face->compare = compare_op_of(compare);
@@ -257,6 +288,8 @@ static void read_rasterization(graphics_state *state,
         FIND(VkPipelineRasterizationLineStateCreateInfoEXT, info);
     const VkPipelineRasterizationStateStreamCreateInfoEXT *stream =
         FIND(VkPipelineRasterizationStateStreamCreateInfoEXT, info);
+    const VkPipelineRasterizationConservativeStateCreateInfoEXT *conservative =
+        FIND(VkPipelineRasterizationConservativeStateCreateInfoEXT, info);
     draw_state *block = &state->block;
     block->raster = (shale_raster_state){
         (shale_cull_mode)info->cullMode,
@@ -273,6 +306,10 @@ static void read_rasterization(graphics_state *state,
     block->last_vertex_provokes =
         provoking && provoking->provokingVertexMode == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
     block->rasterized_stream = stream ? (uint8_t)stream->rasterizationStream : 0;
+    if (conservative) {
+        block->conservative = (shale_conservative_mode)conservative->conservativeRasterizationMode;
+        block->extra_overestimation = conservative->extraPrimitiveOverestimationSize;
+    }
     if (line)
         block->line = (line_state){(line_mode)line->lineRasterizationMode, line->stippledLineEnable,
                                    line->lineStippleFactor, line->lineStipplePattern};
@@ -289,13 +326,27 @@ static void read_viewports(graphics_state *state, const VkPipelineViewportStateC
         state_set_scissors(state, 0, info->scissorCount, info->pScissors);
 }
 
-// Any share above one sample's is met by shading them all.
+// Any share above one sample's is met by shading them all. Even a lesser one ends coarse shading.
 static void read_sample_shading(graphics_state *state,
                                 const VkPipelineMultisampleStateCreateInfo *info) {
-    for (uint32_t count = 2; info->sampleShadingEnable && count <= VK_SAMPLE_COUNT_64_BIT;
+    for (uint32_t count = 1; info->sampleShadingEnable && count <= VK_SAMPLE_COUNT_64_BIT;
          count *= 2)
-        if (info->minSampleShading * (float)count > 1)
+        if (count == 1 || info->minSampleShading * (float)count > 1)
             state->shaded_counts |= count;
+}
+
+static void read_sample_locations(graphics_state *state,
+                                  const VkPipelineMultisampleStateCreateInfo *info,
+                                  dynamic_fields dynamic) {
+    const VkPipelineSampleLocationsStateCreateInfoEXT *given =
+        FIND(VkPipelineSampleLocationsStateCreateInfoEXT, info);
+    if (!given)
+        return;
+    state->block.locations.enable = given->sampleLocationsEnable;
+    bool may_be_used = given->sampleLocationsEnable ||
+                       dynamic & fields_of(VK_DYNAMIC_STATE_SAMPLE_LOCATIONS_ENABLE_EXT);
+    if (may_be_used && !(dynamic & fields_of(VK_DYNAMIC_STATE_SAMPLE_LOCATIONS_EXT)))
+        state_set_sample_locations(state, &given->sampleLocationsInfo);
 }
 
 static void read_multisample(graphics_state *state,
@@ -309,6 +360,7 @@ static void read_multisample(graphics_state *state,
         .alpha_to_one = info->alphaToOneEnable,
     };
     read_sample_shading(state, info);
+    read_sample_locations(state, info, dynamic);
 }
 
 static shale_stencil_face stencil_face(const VkStencilOpState *given) {
@@ -411,6 +463,10 @@ void state_from_pipeline(graphics_state *state, VkDevice device,
         read_geometry_part(state, info, dynamic);
     if (always_discards(state, dynamic))
         return;
+    const VkPipelineFragmentShadingRateStateCreateInfoKHR *rate =
+        FIND(VkPipelineFragmentShadingRateStateCreateInfoKHR, info);
+    if (parts & (PART_GEOMETRY | PART_FRAGMENT) && rate)
+        state_set_shading_rate(state, rate->fragmentSize, rate->combinerOps);
     if (parts & PART_FRAGMENT && info->pMultisampleState)
         read_sample_shading(state, info->pMultisampleState);
     if (parts & PART_FRAGMENT && (attachments.has_depth || attachments.has_stencil) &&

@@ -61,5 +61,8 @@ void state_set_attribute(graphics_state *state,
                          const VkVertexInputBindingDescription2EXT *binding);
 void state_set_color_writes(graphics_state *state, uint32_t count, const VkBool32 *enables);
 void state_set_equation(graphics_state *state, uint32_t target, VkColorBlendEquationEXT equation);
+void state_set_sample_locations(graphics_state *state, const VkSampleLocationsInfoEXT *info);
+void state_set_shading_rate(graphics_state *state, VkExtent2D size,
+                            const VkFragmentShadingRateCombinerOpKHR combiners[2]);
 void stencil_set_operations(shale_stencil_face *face, VkStencilOp on_fail, VkStencilOp on_pass,
                             VkStencilOp on_depth_fail, VkCompareOp compare);

@@ -1,6 +1,7 @@
 // The physical device's properties and limits, its queue family and its memory.
 #include "driver/device_limits.h"
 #include "driver/instance.h"
+#include "raster/shading_rate.h"
 
 #include <shale/shale.h>
 
@@ -194,6 +195,60 @@ static VkPhysicalDeviceVulkan13Properties properties_13(void) {
 #define ANSWER(properties, type, ...) \
     fill_struct(FIND(type, properties), &TYPED(type, __VA_ARGS__), sizeof(type))
 
+enum { MOVABLE_SAMPLE_COUNTS = ALL_SAMPLE_COUNTS & ~VK_SAMPLE_COUNT_1_BIT };
+enum { LARGEST_FRAGMENT = 1 << LARGEST_RATE_BITS };
+
+static void describe_coverage(VkPhysicalDeviceProperties2 *properties) {
+    ANSWER(properties, VkPhysicalDeviceSampleLocationsPropertiesEXT, MOVABLE_SAMPLE_COUNTS,
+           .maxSampleLocationGridSize = {1, 1},
+           .sampleLocationCoordinateRange = {0, 1 - 1.0f / SAMPLE_GRID_STEPS},
+           .sampleLocationSubPixelBits = SAMPLE_GRID_BITS, .variableSampleLocations = true);
+    ANSWER(properties, VkPhysicalDeviceConservativeRasterizationPropertiesEXT,
+           .maxExtraPrimitiveOverestimationSize = MOST_OVERESTIMATION,
+           .extraPrimitiveOverestimationSizeGranularity = 1.0f / 256,
+           .primitiveUnderestimation = true, .degenerateTrianglesRasterized = true,
+           .fullyCoveredFragmentShaderInputVariable = true,
+           .conservativeRasterizationPostDepthCoverage = true);
+    ANSWER(properties, VkPhysicalDeviceFragmentShadingRatePropertiesKHR,
+           .minFragmentShadingRateAttachmentTexelSize = {8, 8},
+           .maxFragmentShadingRateAttachmentTexelSize = {16, 16},
+           .maxFragmentShadingRateAttachmentTexelSizeAspectRatio = 1,
+           .primitiveFragmentShadingRateWithMultipleViewports = true,
+           .layeredShadingRateAttachments = true, .fragmentShadingRateNonTrivialCombinerOps = true,
+           .maxFragmentSize = {LARGEST_FRAGMENT, LARGEST_FRAGMENT},
+           .maxFragmentSizeAspectRatio = LARGEST_FRAGMENT,
+           .maxFragmentShadingRateCoverageSamples = MOST_COARSE_SAMPLES,
+           .maxFragmentShadingRateRasterizationSamples = MOST_COARSE_SAMPLES / 2,
+           .fragmentShadingRateWithShaderDepthStencilWrites = true,
+           .fragmentShadingRateWithSampleMask = true,
+           .fragmentShadingRateWithShaderSampleMask = true,
+           .fragmentShadingRateWithConservativeRasterization = true,
+           .fragmentShadingRateWithFragmentShaderInterlock = true,
+           .fragmentShadingRateWithCustomSampleLocations = true,
+           .fragmentShadingRateStrictMultiplyCombiner = true);
+}
+
+void vkGetPhysicalDeviceMultisamplePropertiesEXT(VkPhysicalDevice physical,
+                                                 VkSampleCountFlagBits samples,
+                                                 VkMultisamplePropertiesEXT *properties) {
+    uint32_t side = (samples & MOVABLE_SAMPLE_COUNTS) != 0;
+    properties->maxSampleLocationGridSize = (VkExtent2D){side, side};
+}
+
+// From the widest, and then from the highest.
+VkResult vkGetPhysicalDeviceFragmentShadingRatesKHR(VkPhysicalDevice physical, uint32_t *count,
+                                                    VkPhysicalDeviceFragmentShadingRateKHR *rates) {
+    enum { SIDES = LARGEST_RATE_BITS + 1, SIZES = SIDES * SIDES };
+    *count = rates ? MIN(*count, SIZES) : SIZES;
+    for (uint32_t i = 0; rates && i < *count; i++) {
+        VkExtent2D size = {LARGEST_FRAGMENT >> i / SIDES, LARGEST_FRAGMENT >> i % SIDES};
+        uint32_t pixels = size.width * size.height;
+        rates[i].fragmentSize = size;
+        rates[i].sampleCounts = pixels == 1 ? ~0u : 2 * MOST_COARSE_SAMPLES / pixels - 1;
+    }
+    return *count < SIZES ? VK_INCOMPLETE : VK_SUCCESS;
+}
+
 static void describe_extensions(VkPhysicalDeviceProperties2 *properties) {
     ANSWER(properties, VkPhysicalDevicePushDescriptorPropertiesKHR, MAX_PUSH_DESCRIPTORS);
     ANSWER(properties, VkPhysicalDeviceMultiDrawPropertiesEXT, UINT32_MAX);
@@ -242,6 +297,7 @@ void vkGetPhysicalDeviceProperties2(VkPhysicalDevice physical,
                    row->size);
     }
     describe_extensions(properties);
+    describe_coverage(properties);
 }
 
 static const VkQueueFamilyProperties ONLY_FAMILY = {

@@ -13,6 +13,8 @@ typedef struct subpass {
     uint32_t depth, depth_resolve;
     VkResolveModeFlagBits depth_mode, stencil_mode;
     uint32_t input_count, *inputs;
+    uint32_t rates;
+    VkExtent2D rate_texel_size;
 } subpass;
 
 struct VkRenderPass_T {
@@ -78,6 +80,7 @@ static pass_attachment describe_attachment(VkFormat number, VkAttachmentLoadOp l
         *(to) = (subpass){.color_count = (from)->colorAttachmentCount,           \
                           .depth = INDEX_OF((from)->pDepthStencilAttachment, 0), \
                           .depth_resolve = VK_ATTACHMENT_UNUSED,                 \
+                          .rates = VK_ATTACHMENT_UNUSED,                         \
                           .input_count = (from)->inputAttachmentCount,           \
                           .inputs = (pass)->next_input};                         \
         for (uint32_t k = 0; k < (from)->colorAttachmentCount; k++) {            \
@@ -94,8 +97,14 @@ VkResult vkCreateRenderPass2(VkDevice device, const VkRenderPassCreateInfo2 *inf
     for (uint32_t i = 0; i < info->subpassCount; i++) {
         const VkSubpassDescriptionDepthStencilResolve *resolve =
             FIND(VkSubpassDescriptionDepthStencilResolve, &info->pSubpasses[i]);
+        const VkFragmentShadingRateAttachmentInfoKHR *rates =
+            FIND(VkFragmentShadingRateAttachmentInfoKHR, &info->pSubpasses[i]);
         subpass *made = &(*pass)->subpasses[i];
         made->view_mask = info->pSubpasses[i].viewMask;
+        if (rates) {
+            made->rates = INDEX_OF(rates->pFragmentShadingRateAttachment, 0);
+            made->rate_texel_size = rates->shadingRateAttachmentTexelSize;
+        }
         if (resolve) {
             made->depth_resolve = INDEX_OF(resolve->pDepthStencilResolveAttachment, 0);
             made->depth_mode = resolve->depthResolveMode;
@@ -234,9 +243,13 @@ static void begin_subpass(VkCommandBuffer commands, render_pass_instance *now) {
                   step->depth_mode),
         resolving(now, attachment_info(now, step->depth, stencil, loads), step->depth_resolve,
                   stencil, step->stencil_mode)};
-    vkCmdBeginRendering(commands,
-                        &TYPED(VkRenderingInfo, 0, now->area, now->layers, step->view_mask,
-                               step->color_count, colors, &parts[0], &parts[1]));
+    load_attachment(commands, now, step->rates, false);
+    VkRenderingInfo info = TYPED(VkRenderingInfo, 0, now->area, now->layers, step->view_mask,
+                                 step->color_count, colors, &parts[0], &parts[1]);
+    info.pNext = &TYPED(VkRenderingFragmentShadingRateAttachmentInfoKHR,
+                        attachment_info(now, step->rates, color, false).imageView,
+                        .shadingRateAttachmentTexelSize = step->rate_texel_size);
+    vkCmdBeginRendering(commands, &info);
 }
 
 void vkCmdBeginRenderPass2(VkCommandBuffer commands, const VkRenderPassBeginInfo *info,

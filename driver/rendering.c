@@ -76,6 +76,12 @@ void vkCmdBeginRendering(VkCommandBuffer commands, const VkRenderingInfo *info) 
                    info->flags);
     add_attachment(&pass, DEPTH_ATTACHMENT, SHALE_ASPECT_STENCIL, info->pStencilAttachment,
                    info->flags);
+    const VkRenderingFragmentShadingRateAttachmentInfoKHR *rates =
+        FIND(VkRenderingFragmentShadingRateAttachmentInfoKHR, info);
+    if (rates && rates->imageView)
+        pass.desc.rates = (rate_attachment){&rates->imageView->view,
+                                            {rates->shadingRateAttachmentTexelSize.width,
+                                             rates->shadingRateAttachmentTexelSize.height}};
     record(commands, run_begin, &pass, sizeof pass);
 }
 

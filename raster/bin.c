@@ -289,8 +289,9 @@ static void draw_serially(const binner *binning, const kept_primitive *kept) {
     for (int c = 0; c < SHAPE_TRIANGLE; c++) {
         corners[c] = list_vertex(made, shape.corners[c]);
         shape.corners[c] *= made->vertex_bytes;
-        top = MIN(top, vertex_on_screen(corners[c])->y >> SUBPIXEL_BITS);
-        bottom = MAX(bottom, vertex_on_screen(corners[c])->y >> SUBPIXEL_BITS);
+        int32_t y = vertex_on_screen(corners[c])->y;
+        top = MIN(top, (y + SUBPIXELS - 1 - pipeline->plan.greatest_offset) >> SUBPIXEL_BITS);
+        bottom = MAX(bottom, (y + pipeline->plan.margin) >> SUBPIXEL_BITS);
     }
     if (pipeline->drawn != SHAPE_TRIANGLE) {
         top = outline_bounds(pipeline, corners).low[1];
@@ -298,7 +299,7 @@ static void draw_serially(const binner *binning, const kept_primitive *kept) {
     }
     segment alone = {NULL, 0, self->draw, made->vertices.bytes, &shape, 1};
     uint32_t wave_size = pipeline->shaders->stages[SHALE_STAGE_FRAGMENT].info->facts.wave_size;
-    int32_t rows = wave_size == BATCH_LANES ? 2 * BAND_ROWS : BAND_ROWS;
+    int32_t rows = wave_size == BATCH_LANES || pipeline->plan.is_coarse ? 2 * BAND_ROWS : BAND_ROWS;
     int32_t box_top = tile_origin(current, kept->tile, 1);
     bottom = MIN(bottom, box_top + ((kept->more[1] + 1) << current->tile_bits) - 1);
     for (int32_t y = MAX(top, box_top) / rows * rows; y <= bottom; y += rows) {

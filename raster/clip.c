@@ -318,7 +318,7 @@ static int64_t measure_polygon(const clipper *clip, const polygon *left, float *
         const screen_vertex *a = vertex_on_screen(corners[0]), *b = vertex_on_screen(corners[1]),
                             *c = vertex_on_screen(corners[2]);
         int64_t x1 = b->x - a->x, y1 = b->y - a->y, x2 = c->x - a->x, y2 = c->y - a->y;
-        int64_t area = x1 * y2 - x2 * y1;
+        int64_t area = outline_area(corners);
         total += area;
         if (!clip->self->draw->plan->has_bias || MAX(area, -area) <= largest)
             continue;
@@ -350,6 +350,20 @@ static void take_unfilled(clipper *clip, const polygon *left) {
         char *start = list_vertex(clip->made, left->corners[i]);
         vertex_traits_of(clip->layout, start)->depth_bias = depth_bias;
         keep_line(clip, left->corners[i], left->corners[(i + 1) % left->count]);
+    }
+}
+
+// Overestimation draws a triangle that has no area, but should not draw such a part of a larger
+// one.
+static void take_filled(const clipper *clip, const polygon *left) {
+    float depth_bias;
+    bool drops_slivers = clip->pipeline->plan.conservative == SHALE_CONSERVATIVE_OVER &&
+                         left->count > SHAPE_TRIANGLE && measure_polygon(clip, left, &depth_bias);
+    for (uint32_t i = 2; i < left->count; i++) {
+        uint32_t a = left->corners[0], b = left->corners[i - 1], c = left->corners[i];
+        if (!drops_slivers ||
+            measure_polygon(clip, &(polygon){SHAPE_TRIANGLE, {a, b, c}}, &depth_bias))
+            add_triangle(clip, a, b, c);
     }
 }
 
@@ -388,8 +402,7 @@ static void take_primitive(clipper *clip) {
     } else if (clip->pipeline->drawn != SHAPE_TRIANGLE) {
         take_unfilled(clip, &left);
     } else {
-        for (uint32_t i = 2; i < left.count; i++)
-            add_triangle(clip, left.corners[0], left.corners[i - 1], left.corners[i]);
+        take_filled(clip, &left);
     }
 }
 

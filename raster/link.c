@@ -161,7 +161,7 @@ static void lay_out_varyings(linked_shaders *shaders, vertex_form form, port_lis
     vertex_layout *layout = &shaders->layouts[form];
     if (!reader)
         return;
-    layout->varyings = NEW_ARRAY(memory, varying_row, reader->input_count);
+    layout->varyings = NEW_ARRAY(memory, varying_row, reader->input_count + 1);
     for (uint32_t i = 0; i < reader->input_count; i++) {
         port input = reader->inputs[i].port;
         if (!is_varying(shaders, input))
@@ -184,6 +184,17 @@ static void lay_out_varyings(linked_shaders *shaders, vertex_form form, port_lis
         }
         row->registers[row->count++] = (int32_t)reader->inputs[i].offset;
     }
+}
+
+// It travels as a varying that fills no register.
+static void lay_out_rate(arena *memory, vertex_layout *layout, const program_info *writer,
+                         port_list *words) {
+    const port rate = builtin(SpvBuiltInPrimitiveShadingRateKHR, 0);
+    if (!layout->varyings || find_output(writer, rate) == NO_REGISTER)
+        return;
+    layout->shading_rate = varying_place(layout->varying_count);
+    layout->varyings[layout->varying_count++] = (varying_row){FLAT, AT_CORNER, .is_provoked = true};
+    PUSH(memory, *words, rate);
 }
 
 // Adds the words of an array of distances that are written, and returns how many there are.
@@ -212,6 +223,7 @@ static void lay_out_vertex(linked_shaders *shaders, vertex_form form, const prog
     PUSH(memory, words, NO_PORT);
     pad_to_row(memory, &words);
     lay_out_varyings(shaders, form, &words);
+    lay_out_rate(memory, layout, writer, &words);
     layout->clip_distances = pad_to_row(memory, &words);
     layout->clip_count = lay_out_distances(memory, writer, SpvBuiltInClipDistance, &words);
 

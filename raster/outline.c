@@ -38,7 +38,7 @@ static rectangle widened_box(const screen_vertex *a, const screen_vertex *b, int
 // centre before the start.
 static int32_t reach_of(const raster_pipeline *pipeline, const char *first_corner) {
     if (pipeline->drawn == SHAPE_TRIANGLE)
-        return 0;
+        return pipeline->plan.margin;
     return half_width(pipeline, first_corner) + (pipeline->drawn == SHAPE_LINE) * PIXEL_CENTER;
 }
 

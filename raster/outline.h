@@ -34,6 +34,13 @@ int32_t outline_half_width(const raster_pipeline *pipeline);
 int32_t outline_advance_stipple(const raster_pipeline *pipeline, const char *const corners[2],
                                 uint32_t *travelled);
 
+// Twice the area of a triangle, in square subpixels. It is above 0 for one that looks clockwise.
+static inline int64_t outline_area(const char *const corners[SHAPE_TRIANGLE]) {
+    const screen_vertex *a = vertex_on_screen(corners[0]), *b = vertex_on_screen(corners[1]),
+                        *c = vertex_on_screen(corners[2]);
+    return (int64_t)(b->x - a->x) * (c->y - a->y) - (int64_t)(c->x - a->x) * (b->y - a->y);
+}
+
 // The columns in which a primitive of any shape could touch the rows of `band`. A point or line
 // repeats its first corner.
 rectangle outline_within_rows(const raster_pipeline *pipeline,

@@ -98,6 +98,36 @@ static void plan_tests(output_plan *plan, const raster_pipeline *pipeline, const
         (state->raster.depth_bias.constant != 0 || state->raster.depth_bias.slope != 0);
 }
 
+static void plan_coverage(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
+    const draw_state *state = pipeline->state;
+    plan->conservative =
+        pipeline->drawn == SHAPE_TRIANGLE ? state->conservative : SHALE_CONSERVATIVE_OFF;
+    plan->least_offset = current->least_offset;
+    plan->greatest_offset = current->greatest_offset;
+    if (plan->conservative != SHALE_CONSERVATIVE_OVER)
+        return;
+    if (state->extra_overestimation > 0)
+        plan->margin =
+            (int32_t)ceilf(MIN(state->extra_overestimation, MOST_OVERESTIMATION) * SUBPIXELS);
+    // One more, since the right and the bottom of a box now count.
+    plan->least_offset = -plan->margin - 1;
+    plan->greatest_offset = SUBPIXELS + plan->margin;
+}
+
+static void plan_rates(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
+    const stage *shader = &pipeline->shaders->stages[SHALE_STAGE_FRAGMENT];
+    const rate_state *coarse = &pipeline->state->coarse;
+    plan->is_coarse = (coarse->rate || (coarse->with_primitive && pipeline->layout.shading_rate) ||
+                       (coarse->with_attachment && current->rates.view)) &&
+                      shader->info && !shader->info->facts.per_sample &&
+                      !pipeline->state->multisample.sample_shading;
+    if (!plan->is_coarse)
+        return;
+    plan->needs_coverage = stage_uses(shader, IN_SAMPLE_MASK);
+    for (uint32_t row = 0; row < pipeline->layout.varying_count; row++)
+        plan->needs_coverage |= pipeline->layout.varyings[row].point == AT_CENTROID;
+}
+
 static void plan_inputs(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
     const stage *shader = &pipeline->shaders->stages[SHALE_STAGE_FRAGMENT];
     plan->needs_facing = plan->tests_stencil || stage_uses(shader, IN_FRONT_FACING);
@@ -112,9 +142,10 @@ static void plan_inputs(output_plan *plan, const raster_pipeline *pipeline, cons
     for (fixed_port word = IN_FRONT_FACING; word <= IN_SAMPLE_POSITIONS_LAST; word++)
         plan->has_rare_inputs |= stage_uses(shader, word);
     plan->has_rare_inputs |= stage_uses(shader, IN_PRIMITIVE_ID);
-    plan->caches_interpolants =
-        current->samples == 1 && pipeline->drawn != SHAPE_LINE && !pipeline->layout.has_linear &&
-        pipeline->layout.varying_count <= CACHED_ROWS && !stage_uses(shader, IN_FRAG_COORD + 3);
+    plan->caches_interpolants = current->samples == 1 && pipeline->drawn != SHAPE_LINE &&
+                                !pipeline->layout.has_linear &&
+                                pipeline->layout.varying_count <= CACHED_ROWS &&
+                                !stage_uses(shader, IN_FRAG_COORD + 3) && !plan->needs_coverage;
     if (shader->info && !plan->needs_quads)
         plan->few_pixels = shader->info->cost < COSTLY_SHADER ? FEW_PIXELS : FEW_COSTLY_PIXELS;
 }
@@ -137,6 +168,8 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     plan->clips_samples = plan->trims_lines || pipeline->layout.clip_count;
     bool replaces_all = plan_colors(plan, pipeline, current);
     plan_tests(plan, pipeline, current);
+    plan_coverage(plan, pipeline, current);
+    plan_rates(plan, pipeline, current);
     plan_inputs(plan, pipeline, current);
 
     bool has_tests = plan->tests_depth || plan->tests_bounds || plan->tests_stencil;
@@ -167,6 +200,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
         may_filter && state->depth.compare != SHALE_COMPARE_NOT_EQUAL && !counts_fragments;
     bool has_plain_depth = !state->depth.unrestricted && pipeline->drawn != SHAPE_LINE;
     plan->plain = !plan->is_traced && !plan->clips_samples && !plan->tests_bounds &&
+                  !(plan->needs_coverage && current->samples == 1) &&
                   (has_plain_depth || !plan->tests_depth) &&
                   (plan->tests_early || !plan->tests_stencil);
     plan->plain_test = plan->plain && plan->tests_depth && (plan->tests_early || filters);
@@ -178,7 +212,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     else if (facts.uses_subgroups || plan->serial)
         plan->method = SHADE_IN_WAVES;
     else if (replaces_all && current->samples == 1 && !sees_neighbours && !plan->drops_samples &&
-             !plan->tests_late)
+             !plan->tests_late && !plan->needs_coverage)
         plan->method = SHADE_VISIBLE;
     else
         plan->method = SHADE_IN_ORDER;

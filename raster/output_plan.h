@@ -56,6 +56,12 @@ typedef struct output_plan {
     bool fades_alpha;         // by a smooth line's coverage
     uint32_t enabled_samples;
 
+    shale_conservative_mode conservative;  // OFF unless triangles are filled
+    int32_t margin;                        // by which they grow, in subpixels
+    int32_t least_offset, greatest_offset; // from a pixel's corner, of all that can make it covered
+    bool is_coarse;                        // a fragment may have several pixels,
+    bool needs_coverage; // and then the shader can tell which of their samples are covered
+
     bool tests_depth, writes_depth, tests_bounds, tests_stencil;
     bool tests_early, tests_late;
     bool exports_stencil; // the pixel shader gives the reference

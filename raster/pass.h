@@ -25,7 +25,9 @@ typedef struct pass {
     uint32_t view_mask;
     int32_t sample_offsets[SHALE_MAX_SAMPLES][2]; // in subpixels, from the pixel's corner
     int32_t least_offset, greatest_offset;        // bounds on all of those
-    uint32_t tile_bits;                           // the logarithm of a tile's side
+    const sample_locations *locations;            // that gave them; NULL for the standard ones
+    rate_attachment rates;
+    uint32_t tile_bits;     // the logarithm of a tile's side
     uint32_t first_tile[2]; // tiles lie on a grid from pixel (0, 0), and these are left out
     uint32_t tiles_across, tiles_down, layer_tiles, tile_count;
     uint32_t tile_lanes; // the size of a tile's texels

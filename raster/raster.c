@@ -262,12 +262,28 @@ shale_status raster_begin(rasterizer *raster, const raster_pass_desc *desc, shal
     return report(error, SHALE_NO_MEMORY, "out of memory for a pass's tiles");
 }
 
+// All queued draws have their samples in the same places.
+static shale_status move_samples(rasterizer *raster, const sample_locations *wanted,
+                                 shale_error *error) {
+    pass *current = &raster->current;
+    if (!wanted->enable || current->samples == 1)
+        wanted = NULL;
+    bool stays =
+        !raster->draw_count || wanted == current->locations ||
+        (wanted && current->locations && !memcmp(wanted, current->locations, sizeof *wanted));
+    shale_status status = stays ? SHALE_OK : raster_flush(raster, error);
+    setup_samples(current, wanted);
+    return status;
+}
+
 static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, uint32_t view,
                               shale_error *error) {
     bool serial = runs_serially(desc->shaders, raster);
     shale_status status = SHALE_OK;
     if (serial || raster->draw_count == QUEUED_DRAWS || must_wait_for_queue(raster, desc))
         status = raster_flush(raster, error);
+    if (UNLIKELY(desc->state->locations.enable || raster->current.locations) && status == SHALE_OK)
+        status = move_samples(raster, &desc->state->locations, error);
     if (status != SHALE_OK)
         return status;
     if (desc->shaders->writes_memory || desc->feedback)

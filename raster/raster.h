@@ -67,12 +67,20 @@ static inline void attachment_add_clear(raster_attachment *attachment, uint32_t 
             attachment->clear[c] = value[c];
 }
 
+// Each texel is a byte, with the shading rate of 8 x 8 pixels or more. It has one layer, or as many
+// as the pass.
+typedef struct rate_attachment {
+    const image_view *view; // NULL if there is none
+    uint32_t texel_size[2]; // in pixels: powers of two
+} rate_attachment;
+
 // Every attachment has `samples` samples and at least this many layers, and holds the area.
 typedef struct raster_pass_desc {
     raster_attachment attachments[PASS_ATTACHMENTS];
     rectangle area; // nothing outside it is touched; may be empty
     uint32_t first_layer, layers, samples;
     uint32_t view_mask; // if not 0, draws and clears go to each of these layers, and to no other
+    rate_attachment rates;
 } raster_pass_desc;
 
 typedef struct raster_buffer {

@@ -67,19 +67,27 @@ static void choose_tiles(pass *current, unsigned workers) {
     }
 }
 
+void setup_samples(pass *current, const sample_locations *locations) {
+    const uint8_t(*places)[2] =
+        locations ? locations->places : &SAMPLE_PATTERNS[current->samples - 1];
+    current->locations = locations;
+    for (uint32_t sample = 0; sample < current->samples; sample++)
+        for (int axis = 0; axis < 2; axis++)
+            current->sample_offsets[sample][axis] =
+                places[sample][axis] * (SUBPIXELS / SAMPLE_GRID_STEPS);
+}
+
 void setup_pass(pass *current, const raster_pass_desc *desc, unsigned workers) {
     *current = (pass){
         .area = desc->area,
         .layers = desc->layers,
         .samples = desc->samples,
         .view_mask = desc->view_mask,
+        .rates = desc->rates,
         .least_offset = desc->samples == 1 ? PIXEL_CENTER : 0,
         .greatest_offset = desc->samples == 1 ? PIXEL_CENTER : SUBPIXELS - 1,
     };
-    for (uint32_t sample = 0; sample < desc->samples; sample++)
-        for (int axis = 0; axis < 2; axis++)
-            current->sample_offsets[sample][axis] =
-                SAMPLE_PATTERNS[desc->samples - 1 + sample][axis] * (SUBPIXELS / 16);
+    setup_samples(current, NULL);
     for (int i = 0; i < PASS_ATTACHMENTS; i++)
         setup_attachment(current, &current->attachments[i], &desc->attachments[i],
                          desc->first_layer);

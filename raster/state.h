@@ -47,6 +47,20 @@ typedef struct logic_state {
     uint8_t op; // a VkLogicOp
 } logic_state;
 
+// They serve every pixel of a pass that has several samples.
+typedef struct sample_locations {
+    bool enable;
+    uint8_t places[SHALE_MAX_SAMPLES][2]; // in steps of the grid, from the pixel's corner
+} sample_locations;
+
+enum { SAMPLE_GRID_BITS = 4, SAMPLE_GRID_STEPS = 1 << SAMPLE_GRID_BITS };
+enum { MOST_OVERESTIMATION = 4 }; // in pixels
+
+typedef struct rate_state {
+    uint32_t rate; // as in shading_rate.h
+    shale_rate_combiner with_primitive, with_attachment;
+} rate_state;
+
 typedef struct draw_state {
     input_state input;
     shale_raster_state raster;
@@ -56,6 +70,10 @@ typedef struct draw_state {
     shale_blend_state blend;
     line_state line;
     logic_state logic;
+    sample_locations locations;
+    shale_conservative_mode conservative;
+    float extra_overestimation; // in pixels
+    rate_state coarse;
     bool skips_depth_clip;     // raster.depth_clamp only clamps
     bool depth_from_minus_one; // the near plane is z = -w
     bool last_vertex_provokes;

@@ -215,7 +215,7 @@ tile *tile_open(worker *self, uint32_t index, rectangle area) {
     work->traced = NULL;
     work->counted = (fragment_counts){0};
     work->slot_count = work->drawn_slots = work->deferred_count = 0;
-    work->quads.count = work->pixels.count = 0;
+    work->quads.count = work->pixels.count = work->coarse.quad_count = 0;
     return work;
 }
 

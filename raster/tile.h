@@ -65,6 +65,23 @@ typedef struct quad_queue {
     uint32_t count;
 } quad_queue;
 
+// What one primitive has of one block, while the fragments that hold it wait for a batch.
+typedef struct coarse_piece {
+    lanes samples; // with multisampling, as in a batch
+    uint64_t pixels;
+    uint64_t quads; // of fragments, each by its first pixel. They are in the batch in this order.
+    uint32_t slot, block, rate, first_quad;
+} coarse_piece;
+
+// A batch in the making, in which each lane is a fragment of several pixels.
+typedef struct coarse_queue {
+    uint32_t quad_count, piece_count;
+    uint64_t alive;
+    lanes at[2], rates, samples;
+    row_sources rows[BATCH_QUADS];
+    coarse_piece pieces[BATCH_QUADS];
+} coarse_queue;
+
 // An input of the pixel shader, as a function of one triangle's barycentric weights.
 typedef struct plane_equation {
     lanes *target;
@@ -124,6 +141,8 @@ typedef struct tile {
     quad_queue quads, pixels;
     lanes quad_samples[2]; // with multisampling, as in a batch
     lanes faded_alpha;     // the shader's first, times the coverage of a smooth line
+
+    coarse_queue coarse;
 
     outlines edges;
     planes slot_planes[TILE_SLOTS + BATCH_LANES];

@@ -58,8 +58,9 @@ typedef struct word_map {
 typedef struct vertex_layout {
     varying_row *varyings;
     uint32_t varying_count;
-    bool has_linear;  // whether any varying is NO_PERSPECTIVE
-    bool has_weights; // whether any is barycentric, so that primitives cannot share vertices
+    bool has_linear;       // whether any varying is NO_PERSPECTIVE
+    bool has_weights;      // whether any is barycentric, so that primitives cannot share vertices
+    uint32_t shading_rate; // the primitive's, in a flat row; 0 if it has none
     uint32_t clip_distances, clip_count;
     uint32_t traits;
     uint32_t position; // in clip space

@@ -42,7 +42,7 @@ static void visit_transient(worker *self, void (*visit)(worker *self, scratch *m
     }
     scratch *others[] = {&self->recent_indices, &self->lane_indices,  &self->kept,
                          &self->renumbering,    &self->touched_tiles, &self->tile,
-                         &self->tile_texels};
+                         &self->tile_texels,    &self->spread_outputs};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         visit(self, others[i]);
 }

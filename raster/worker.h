@@ -52,7 +52,7 @@ typedef struct worker {
     uint64_t binned_count;
     uint8_t rubbish; // the last that poisoned it
 
-    scratch tile, tile_texels;
+    scratch tile, tile_texels, spread_outputs;
     struct stage_machine *machines[LINKED_STAGES][CACHED_MACHINES];
 } worker;
 

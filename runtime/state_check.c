@@ -59,9 +59,18 @@ static shale_status check_equation(const shale_blend_equation *equation, shale_e
     return check_fields(fields, COUNT_OF(fields), "the blend state", error);
 }
 
+static bool is_fragment_side(uint32_t pixels) {
+    return pixels <= 2 || pixels == 4;
+}
+
 shale_status graphics_state_check(const shale_graphics_state *state, shale_error *error) {
     if (!isfinite(state->raster.line_width) || state->raster.line_width < 0)
         return report(error, SHALE_INVALID, "lines cannot be %g wide", state->raster.line_width);
+    const shale_shading_rate *rate = &state->shading_rate;
+    if (!is_fragment_side(rate->width) || !is_fragment_side(rate->height))
+        return report(error, SHALE_INVALID,
+                      "a shading rate has 1, 2 or 4 pixels each way, not %u x %u", rate->width,
+                      rate->height);
     const field fields[] = {
         FIELD_OF(state, input.topology, SHALE_TOPOLOGY_COUNT - 1),
         FIELD_OF(state, input.patch_points, SHALE_MAX_PATCH_POINTS),
@@ -69,6 +78,8 @@ shale_status graphics_state_check(const shale_graphics_state *state, shale_error
         FIELD_OF(state, raster.cull, SHALE_CULL_BOTH),
         FIELD_OF(state, raster.front, SHALE_FRONT_CLOCKWISE),
         FIELD_OF(state, raster.polygon_mode, SHALE_POLYGON_POINT),
+        FIELD_OF(state, conservative, SHALE_CONSERVATIVE_UNDER),
+        FIELD_OF(state, shading_rate.with_primitive, SHALE_RATE_MULTIPLY),
         FIELD_OF(state, depth.compare, SHALE_COMPARE_ALWAYS),
     };
     shale_status status = check_fields(fields, COUNT_OF(fields), "the state", error);

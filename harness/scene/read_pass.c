@@ -226,6 +226,26 @@ static void read_blending(arena *memory, const tree *node, scene_pass *pass) {
 
 // Draws
 
+static uint32_t read_fragment_side(arena *memory, const tree *node) {
+    int64_t pixels = tree_integer(memory, node, 1, 4);
+    if (pixels == 3)
+        fail_at(memory, node->where, "a shading rate has 1, 2 or 4 pixels each way, not 3");
+    return (uint32_t)pixels;
+}
+
+static void read_coverage(arena *memory, const tree *node, shale_graphics_state *state) {
+    state->conservative =
+        tree_choice_or(memory, node, "conservative", NAMES("none", "over", "under"), 0);
+    state->shading_rate.with_primitive = tree_choice_or(
+        memory, node, "primitive_rate", NAMES("ignore", "replace", "min", "max", "multiply"), 0);
+    const tree *size = tree_find(node, "shading_rate");
+    if (size) {
+        size = tree_sized_list(memory, size, 2, 2);
+        state->shading_rate.width = read_fragment_side(memory, &size->items[0]);
+        state->shading_rate.height = read_fragment_side(memory, &size->items[1]);
+    }
+}
+
 static void read_rasterization(arena *memory, const tree *node, scene_pass *pass) {
     shale_graphics_state *state = &pass->state;
     bool tessellates = tree_find(node, "hull");
@@ -244,6 +264,7 @@ static void read_rasterization(arena *memory, const tree *node, scene_pass *pass
     state->raster.line_width = (float)tree_number_or(memory, node, "line_width", 0);
     state->multisample.alpha_to_coverage = tree_bool_or(memory, node, "alpha_to_coverage", false);
     state->multisample.sample_shading = tree_bool_or(memory, node, "sample_shading", false);
+    read_coverage(memory, node, state);
 
     const tree *viewport = tree_find(node, "viewport"), *scissor = tree_find(node, "scissor");
     if (viewport) {
@@ -322,7 +343,8 @@ static void read_draw(scene *self, const tree *node, scene_pass *pass) {
                           "vertices", "instances", "attributes", "indices", "topology",
                           "patch_points", "restart", "color", "clear", "depth", "stencil", "cull",
                           "front", "fill", "line_width", "blend", "channels", "viewport", "scissor",
-                          "alpha_to_coverage", "sample_shading", SHADER_KEYS, COMMON_KEYS));
+                          "alpha_to_coverage", "sample_shading", "conservative", "shading_rate",
+                          "primitive_rate", SHADER_KEYS, COMMON_KEYS));
     check_geometry_source(memory, node);
     read_color_targets(self, node, pass);
     if (tree_find(node, "clear"))

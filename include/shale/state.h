@@ -97,6 +97,28 @@ typedef struct shale_raster_state {
     shale_depth_bias depth_bias;
 } shale_raster_state;
 
+// Which pixels a filled triangle covers. Either way that is not OFF gives a pixel all its samples.
+typedef enum shale_conservative_mode {
+    SHALE_CONSERVATIVE_OFF,
+    SHALE_CONSERVATIVE_OVER,  // each that it touches
+    SHALE_CONSERVATIVE_UNDER, // each that is wholly inside it
+} shale_conservative_mode;
+
+// Makes one shading rate of two, along each axis.
+typedef enum shale_rate_combiner {
+    SHALE_RATE_KEEP,    // the first
+    SHALE_RATE_REPLACE, // the second
+    SHALE_RATE_MIN,
+    SHALE_RATE_MAX,
+    SHALE_RATE_MULTIPLY,
+} shale_rate_combiner;
+
+// The pixels that share one run of the pixel shader.
+typedef struct shale_shading_rate {
+    uint32_t width, height;             // 1, 2 or 4; 0: one
+    shale_rate_combiner with_primitive; // of this size and the primitive's SV_ShadingRate
+} shale_shading_rate;
+
 // The number of samples is that of the targets.
 typedef struct shale_multisample_state {
     uint32_t disabled_samples; // bit i: sample i is never covered
@@ -202,7 +224,9 @@ typedef struct shale_graphics_state {
     shale_depth_state depth;
     shale_stencil_state stencil;
     shale_blend_state blend;
-    uint64_t reserved[16];
+    uint64_t reserved[14];
+    shale_conservative_mode conservative;
+    shale_shading_rate shading_rate;
 } shale_graphics_state;
 
 // Set for each draw

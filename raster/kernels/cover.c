@@ -74,7 +74,7 @@ static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t
     const output_plan *plan = work->draw->plan;
     batch fragments;
     raster_begin_block(work, slot, block, &fragments);
-    const bool is_multisampled = work->current->samples > 1;
+    const bool lists_samples = work->current->samples > 1 || plan->needs_coverage;
     lanes samples = {0};
     fragment_block found = {slot, block, &samples};
     for (uint32_t s = 0; s < work->current->samples; s++) {
@@ -83,20 +83,16 @@ static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t
             inside &= raster_unclipped(work, &fragments, s);
         uint64_t alive =
             inside && plan->tests_early ? raster_test(work, &fragments, s, NULL, inside) : inside;
-        add_sample(&found, is_multisampled, s, inside, alive, 0, BATCH_VECTORS);
+        add_sample(&found, lists_samples, s, inside, alive, 0, BATCH_VECTORS);
     }
-    hand_on(work, &found, plan->method, is_multisampled, plan->counts);
+    hand_on(work, &found, plan->method, lists_samples, plan->counts);
 }
 
 static void cover_samples(tile *work, uint32_t lane) {
     coverage found[SHALE_MAX_SAMPLES];
-    uint64_t blocks = 0;
     uint32_t samples = work->current->samples;
-    for (uint32_t s = 0; s < samples; s++) {
-        raster_cover_blocks(work, lane, s,
-                            work->draw->plan->enabled_samples >> s & 1 ? UINT64_MAX : 0, &found[s]);
-        blocks |= found[s].touched;
-    }
+    uint64_t blocks = cover_each_sample(work, lane, samples, work->draw->plan->enabled_samples,
+                                        UINT64_MAX, found);
     make_room(work, TILE_BLOCKS);
     if (work->draw->plan->tests_early)
         tile_need(work, DEPTH_GROUP, blocks);

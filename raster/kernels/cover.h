@@ -13,6 +13,18 @@ typedef struct coverage {
 void raster_cover_blocks(const tile *work, uint32_t lane, uint32_t sample, uint64_t wanted,
                          coverage *found);
 
+// The same for the first `count` samples, of which those not `enabled` cover nothing. Returns the
+// blocks that any touches.
+ALWAYS_INLINE uint64_t cover_each_sample(const tile *work, uint32_t lane, uint32_t count,
+                                         uint64_t enabled, uint64_t wanted, coverage *found) {
+    uint64_t blocks = 0;
+    for (uint32_t s = 0; s < count; s++) {
+        raster_cover_blocks(work, lane, s, enabled >> s & 1 ? wanted : 0, &found[s]);
+        blocks |= found[s].touched;
+    }
+    return blocks;
+}
+
 #define raster_cover_plain KERNEL_NAME(raster_cover_plain)
 void raster_cover_plain(tile *work, uint64_t primitives, uint64_t small);
 
@@ -30,17 +42,20 @@ ALWAYS_INLINE void add_sample(fragment_block *found, bool is_multisampled, uint3
     found->sample_count += (uint64_t)__builtin_popcountll(alive);
     if (!is_multisampled)
         return;
+    vu32 *samples = VU32(found->samples);
     UNROLLED
     for (int i = 0, v = first; i < count; i++, v++)
-        VU32(found->samples)
-    [v] |= ((vu32)vector_mask(alive, v) & 1u << sample) |
-           ((vu32)vector_mask(inside, v) & 1u << (COVERED_SHIFT + sample));
+        samples[v] |= ((vu32)vector_mask(alive, v) & 1u << sample) |
+                      ((vu32)vector_mask(inside, v) & 1u << (COVERED_SHIFT + sample));
 }
 
 ALWAYS_INLINE void hand_on(tile *work, const fragment_block *found, shading method,
                            bool is_multisampled, bool counts) {
     if (UNLIKELY(counts)) {
-        work->counted.pixels += (uint64_t)__builtin_popcountll(found->pixels);
+        work->counted.pixels +=
+            work->draw->plan->is_coarse
+                ? raster_count_fragments(work, found->slot, found->block, found->pixels)
+                : (uint32_t)__builtin_popcountll(found->pixels);
         work->counted.samples += found->sample_count;
     }
     if (method == SHADE_VISIBLE) {

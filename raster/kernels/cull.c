@@ -60,23 +60,26 @@ uint32_t raster_cull(const raster_pipeline *pipeline, const pass *current, recta
         -!(state->cull & (clockwise_front ? SHALE_CULL_FRONT : SHALE_CULL_BACK));
     int32_t keeps_counter =
         -!(state->cull & (clockwise_front ? SHALE_CULL_BACK : SHALE_CULL_FRONT));
-    int32_t tiny_side = current->samples == 1 ? 2 : 0;
+    bool overestimates = pipeline->plan.conservative == SHALE_CONSERVATIVE_OVER;
+    int32_t tiny_side = current->samples == 1 && !overestimates ? 2 : 0;
+    // Areas are whole numbers, and overestimation takes one of 0 as facing back.
+    float turning_area = !overestimates ? 0 : clockwise_front ? 0.5f : -0.5f;
     kept_primitive *next = kept;
-    // The padding has no area.
     memset(triangles + count, 0, VECTOR_LANES * sizeof *triangles);
     for (uint32_t first = 0; first < count; first += VECTOR_LANES) {
         vi32 at[2][SHAPE_TRIANGLE], low[2], tiles[2][2];
         load_corners(vertices, pipeline->layout.bytes, triangles + first, at);
         vf32 area = cross_sign(at[0][1] - at[0][0], at[1][1] - at[1][0], at[0][2] - at[0][0],
                                at[1][2] - at[1][0]);
-        vi32 survives = ((area > 0) & keeps_clockwise) | ((area < 0) & keeps_counter);
+        vi32 survives =
+            ((area > turning_area) & keeps_clockwise) | ((area < turning_area) & keeps_counter);
         if (!mask_bits(survives))
             continue;
         vi32 is_tiny = survives;
         UNROLLED
         for (int axis = 0; axis < 2; axis++) {
             vi32 span[2];
-            pixel_span(current, at[axis][0], at[axis][1], at[axis][2], span);
+            pixel_span(&pipeline->plan, at[axis][0], at[axis][1], at[axis][2], span);
             low[axis] = span[0];
             is_tiny &= span[1] - span[0] < tiny_side;
             span[0] = vi32_max(span[0], vi32_splat(scissor.low[axis]));
@@ -90,7 +93,10 @@ uint32_t raster_cull(const raster_pipeline *pipeline, const pass *current, recta
                                (vu32)(tiles[0][1] - tiles[0][0]) | (vu32)(tiles[1][1] - tiles[1][0])
                                                                        << 16};
         const uint32_t *words = in_memory(placed);
-        for (uint64_t left = mask_bits(survives); left; next++) {
+        uint64_t left = mask_bits(survives);
+        if (UNLIKELY(count - first < VECTOR_LANES))
+            left &= first_lanes(count - first);
+        for (; left; next++) {
             uint32_t lane = take_lowest(&left);
             next->shape = triangles[first + lane];
             next->tile = words[lane];

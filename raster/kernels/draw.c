@@ -49,10 +49,12 @@ static void switch_to(tile *work, const draw *next, const viewport *view) {
     work->view = view;
     work->written_attachments |= next->plan->written_attachments;
     work->scissor = rectangle_overlap(rectangle_from(view->scissor, work->origin), work->area);
-    work->needs_boxes =
-        next->pipeline->drawn != SHAPE_TRIANGLE || !is_aligned(work->scissor, BLOCK_SIDE);
-    work->cuts_stamps =
-        !is_aligned(work->scissor, 1 << STAMP_BITS) || next->plan->method == SHADE_IN_WAVES;
+    bool overestimates = next->plan->conservative == SHALE_CONSERVATIVE_OVER;
+    work->needs_boxes = next->pipeline->drawn != SHAPE_TRIANGLE || overestimates ||
+                        !is_aligned(work->scissor, BLOCK_SIDE);
+    work->cuts_stamps = !is_aligned(work->scissor, 1 << STAMP_BITS) ||
+                        next->plan->method == SHADE_IN_WAVES || overestimates ||
+                        next->plan->is_coarse;
 }
 
 // All have the same viewport.

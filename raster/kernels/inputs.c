@@ -40,6 +40,8 @@ static const lanes *at_sample(const tile *work, const batch *fragments, uint32_t
 
 static const lanes *at_centroid(const tile *work, const batch *fragments, lanes moved[2]) {
     const pass *current = work->current;
+    if (fragments->rates)
+        return raster_coarse_centroids(work, fragments, moved);
     for (int lane = 0; lane < BATCH_LANES; lane++) {
         uint32_t covered = fragments->samples->u32[lane] >> COVERED_SHIFT;
         bool is_partial = covered != 0 && covered != (1u << current->samples) - 1;
@@ -225,7 +227,8 @@ static void fill_varyings(const tile *work, const batch *fragments, uint32_t sam
     lanes moved[2], *q = work->shader->ports[IN_FRAG_COORD + 3];
     weights found[AT_CORNER];
     // Without several samples, all the points are one.
-    bool all_at_sample = work->current->samples == 1 || pipeline->state->multisample.sample_shading;
+    bool all_at_sample = (work->current->samples == 1 && !fragments->rates) ||
+                         pipeline->state->multisample.sample_shading;
     uint32_t weighed = 0;
     if (q) {
         weigh(pipeline, fragments, at_sample(work, fragments, sample, moved), &found[AT_SAMPLE], q);
@@ -405,6 +408,12 @@ static void fill_rare_inputs(const tile *work, const batch *fragments, uint32_t 
             fill_point_coord(work, fragments, axis, ports[IN_POINT_COORD + axis]);
     if (ports[IN_LAYER])
         batch_fill(ports[IN_LAYER], work->layer);
+    if (ports[IN_PIXEL] || ports[IN_PIXEL + 1])
+        raster_name_pixels(work, fragments, &ports[IN_PIXEL]);
+    if (ports[IN_SHADING_RATE])
+        *ports[IN_SHADING_RATE] = fragments->rates ? *fragments->rates : (lanes){0};
+    if (ports[IN_FULLY_COVERED])
+        batch_from_bits(ports[IN_FULLY_COVERED], raster_fully_covered(work, fragments));
     if (work->shaded->plan->reads_planes)
         fill_planes(fragments, &ports[IN_PLANES]);
     fill_sample_inputs(work, fragments, sample);

@@ -132,11 +132,12 @@ void raster_fade_alpha(tile *work, const batch *fragments) {
     const raster_pipeline *pipeline = work->shaded->pipeline;
     const lanes *alpha =
         stage_machine_register(work->shader, pipeline->shaders->colors[0][ALPHA_CHANNEL]);
+    vf32 *faded = VF32(&work->faded_alpha);
     int32_t half_width = outline_half_width(pipeline);
     for (int v = 0; v < BATCH_VECTORS; v++) {
         line_places line = load_lines(pipeline, fragments, fragments->at, v);
         vf32 area = vf32_from_i32(smooth_area(pipeline->line, half_width, &line));
-        VF32(&work->faded_alpha)
-        [v] = vf32_canonical(vf32_mul(VF32(alpha)[v], area * (1.0f / (SUBPIXELS * SUBPIXELS))));
+        faded[v] =
+            vf32_canonical(vf32_mul(VF32(alpha)[v], area * (1.0f / (SUBPIXELS * SUBPIXELS))));
     }
 }

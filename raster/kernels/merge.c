@@ -196,11 +196,11 @@ static void apply_logic(uint32_t op, const lanes *stored, uint32_t count, lanes 
     const uint32_t both = -(op & 1), source_only = -(op >> 1 & 1), stored_only = -(op >> 2 & 1),
                    neither = -(op >> 3 & 1);
     for (uint32_t w = 0; w < count; w++) {
+        vu32 *word = VU32(&words[w]);
         ACROSS_BATCH (v) {
-            vu32 s = VU32(&words[w])[v], d = VU32(&stored[w])[v];
-            VU32(&words[w])
-            [v] = (s & d & both) | (s & ~d & source_only) | (~s & d & stored_only) |
-                  (~s & ~d & neither);
+            vu32 s = word[v], d = VU32(&stored[w])[v];
+            word[v] = (s & d & both) | (s & ~d & source_only) | (~s & d & stored_only) |
+                      (~s & ~d & neither);
         }
     }
 }

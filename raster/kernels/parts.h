@@ -3,6 +3,7 @@
 
 #include "image/kernels/words.h"
 #include "raster/kernels.h"
+#include "raster/shading_rate.h"
 #include "raster/tile.h"
 
 // Each instruction set has its own copy of these.
@@ -27,6 +28,15 @@
 #define raster_update_stencil KERNEL_NAME(raster_update_stencil)
 #define raster_test KERNEL_NAME(raster_test)
 #define raster_merge KERNEL_NAME(raster_merge)
+#define raster_run_shader KERNEL_NAME(raster_run_shader)
+#define raster_finish_shading KERNEL_NAME(raster_finish_shading)
+#define raster_flatten_degenerate KERNEL_NAME(raster_flatten_degenerate)
+#define raster_fully_covered KERNEL_NAME(raster_fully_covered)
+#define raster_count_fragments KERNEL_NAME(raster_count_fragments)
+#define raster_queue_coarse KERNEL_NAME(raster_queue_coarse)
+#define raster_shade_coarse KERNEL_NAME(raster_shade_coarse)
+#define raster_coarse_centroids KERNEL_NAME(raster_coarse_centroids)
+#define raster_name_pixels KERNEL_NAME(raster_name_pixels)
 #define raster_trace_block KERNEL_NAME(raster_trace_block)
 #define raster_trace_fate KERNEL_NAME(raster_trace_fate)
 #define raster_trace_tests KERNEL_NAME(raster_trace_tests)
@@ -73,6 +83,9 @@ typedef struct batch {
     // With multisampling: a bit for each sample that is alive and, from COVERED_SHIFT, that is
     // covered.
     const lanes *samples;
+    // NULL unless lanes may stand for several pixels. Then `at` is at their middle, and `samples`
+    // is by Vulkan's coverage index, if the plan needs that.
+    const lanes *rates;
     batch_form form;
     spread sharing;
     uint32_t block;
@@ -84,6 +97,22 @@ typedef struct batch {
 // shade.c. The first starts a batch, in which every lane is alive.
 void raster_begin_block(const tile *work, uint32_t slot, uint32_t block, batch *made);
 void raster_shade(tile *work, const batch *fragments);
+
+// Its two halves, without sample shading: the shader, and all that follows from its outputs.
+void raster_run_shader(tile *work, const batch *fragments);
+void raster_finish_shading(tile *work, const batch *fragments);
+
+// coarse.c. Queueing returns false if it leaves the pixels to be shaded singly.
+bool raster_queue_coarse(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
+                         const lanes *samples);
+void raster_shade_coarse(tile *work);
+uint32_t raster_count_fragments(const tile *work, uint32_t slot, uint32_t block, uint64_t pixels);
+const lanes *raster_coarse_centroids(const tile *work, const batch *fragments, lanes moved[2]);
+
+// conservative.c. The first gives those of the prepared triangles that have no area the values of
+// their provoking vertices.
+void raster_flatten_degenerate(tile *work, uint64_t primitives);
+uint64_t raster_fully_covered(const tile *work, const batch *fragments);
 
 // inputs.c. `sample` is the one that is shaded, or ALL_SAMPLES.
 enum { ALL_SAMPLES = SHALE_MAX_SAMPLES };
@@ -131,3 +160,6 @@ void raster_trace_fate(const tile *work, const batch *fragments, uint64_t fated,
 void raster_trace_tests(const tile *work, const batch *fragments, uint32_t sample,
                         const lanes *depth, const uint64_t survivors[4]);
 void raster_trace_merge(const tile *work, const batch *fragments, uint64_t alive);
+
+// The pixel by which probes know each fragment: the one in focus if it has that, or else its first.
+void raster_name_pixels(const tile *work, const batch *fragments, lanes *const names[2]);

@@ -193,13 +193,12 @@ ALWAYS_INLINE void cover_by_blocks(tile *work, plain_way way, depth_buffer buffe
     uint32_t slot = work->drawn_slots + lane,
              sample_count = way.is_multisampled ? work->current->samples : 1;
     const planes plane = work->slot_planes[slot];
-    uint64_t wanted = unhidden_blocks(work, way, buffer, &plane), blocks = 0, whole = UINT64_MAX;
     coverage shapes[SHALE_MAX_SAMPLES];
-    for (uint32_t s = 0; s < sample_count; s++) {
-        raster_cover_blocks(work, lane, s, samples_of(work, way) >> s & 1 ? wanted : 0, &shapes[s]);
-        blocks |= shapes[s].touched;
+    uint64_t wanted = unhidden_blocks(work, way, buffer, &plane), whole = UINT64_MAX;
+    uint64_t blocks =
+        cover_each_sample(work, lane, sample_count, samples_of(work, way), wanted, shapes);
+    for (uint32_t s = 0; s < sample_count; s++)
         whole &= shapes[s].whole;
-    }
     tighten_bounds(work, way, buffer, &plane, whole);
     if (way.tests_depth || way.tests_stencil)
         tile_need(work, DEPTH_GROUP, blocks);

@@ -104,8 +104,27 @@ ALWAYS_INLINE vi32 edge_in_pixels(wide value) {
                                    EACH_LANE(EVEN_LANE));
 }
 
-ALWAYS_INLINE void store_edges(tile *work, const triangles *shapes, int v) {
+// The value, less `bias`, of the edge from a corner at a place in the tile's first pixel.
+ALWAYS_INLINE vi32 edge_at(const tile *work, const triangles *shapes, int from, vi32 by_x,
+                           vi32 by_y, vi32 x, vi32 y, vi32 bias) {
+    vi32 dx = work->origin[0] * SUBPIXELS + x - shapes->at[0][from];
+    vi32 minus_dy = shapes->at[1][from] - (work->origin[1] * SUBPIXELS + y);
+    wide value =
+        cross(widened_whole(by_x), widened_whole(dx), widened_whole(by_y), widened_whole(minus_dy));
+    return edge_in_pixels(difference(value, widened_whole(bias)));
+}
+
+// The corner of a pixel that is deepest inside an edge or, for a negative reach, furthest outside.
+ALWAYS_INLINE vi32 deciding_corner(vi32 slope, int32_t reach) {
+    return vi32_select(slope < 0, vi32_splat(PIXEL_CENTER - reach),
+                       vi32_splat(PIXEL_CENTER + reach));
+}
+
+ALWAYS_INLINE void store_edges(tile *work, const triangles *shapes, int v, bool is_conservative) {
     const pass *current = work->current;
+    const output_plan *plan = work->draw->plan;
+    int32_t reach =
+        plan->conservative == SHALE_CONSERVATIVE_OVER ? PIXEL_CENTER + plan->margin : -PIXEL_CENTER;
     vi32 flip = shapes->is_counter_clockwise;
     UNROLLED
     for (int from = 0; from < EDGES; from++) {
@@ -117,12 +136,12 @@ ALWAYS_INLINE void store_edges(tile *work, const triangles *shapes, int v) {
         vi32 is_top_left = (by_x > 0) | ((by_x == 0) & (by_y > 0));
         for (uint32_t s = 0; s < current->samples; s++) {
             const int32_t *offset = current->sample_offsets[s];
-            vi32 dx = work->origin[0] * SUBPIXELS + offset[0] - shapes->at[0][from];
-            vi32 minus_dy = shapes->at[1][from] - (work->origin[1] * SUBPIXELS + offset[1]);
-            wide value = cross(widened_whole(by_x), widened_whole(dx), widened_whole(by_y),
-                               widened_whole(minus_dy));
-            value = difference(value, widened_whole(is_top_left + 1));
-            VI32(&work->edges.samples[s].at_origin[from])[v] = edge_in_pixels(value);
+            vi32 *values = VI32(&work->edges.samples[s].at_origin[from]);
+            values[v] = is_conservative
+                            ? edge_at(work, shapes, from, by_x, by_y, deciding_corner(by_x, reach),
+                                      deciding_corner(by_y, reach), vi32_splat(reach < 0))
+                            : edge_at(work, shapes, from, by_x, by_y, vi32_splat(offset[0]),
+                                      vi32_splat(offset[1]), is_top_left + 1);
         }
     }
 }
@@ -133,7 +152,7 @@ ALWAYS_INLINE uint32_t store_boxes(tile *work, const triangles *shapes, int v, u
     UNROLLED
     for (int axis = 0; axis < 2; axis++) {
         vi32 span[2];
-        pixel_span(work->current, shapes->at[axis][0], shapes->at[axis][1], shapes->at[axis][2],
+        pixel_span(work->draw->plan, shapes->at[axis][0], shapes->at[axis][1], shapes->at[axis][2],
                    span);
         vi32 low = vi32_max(span[0] - work->origin[axis], vi32_splat(work->scissor.low[axis]));
         vi32 high = vi32_min(span[1] - work->origin[axis], vi32_splat(work->scissor.high[axis]));
@@ -169,7 +188,10 @@ static uint32_t prepare_triangles(tile *work, int v, uint32_t *small) {
     shapes.area = cross(shapes.x1, shapes.y2, shapes.x2, shapes.y1);
     shapes.is_counter_clockwise = narrow_vector(shapes.area.halves[0], shapes.area.halves[1]) < 0;
     store_planes(work, &shapes, work->slot_planes + work->drawn_slots + v * VECTOR_LANES);
-    store_edges(work, &shapes, v);
+    if (UNLIKELY(work->draw->plan->conservative))
+        store_edges(work, &shapes, v, true);
+    else
+        store_edges(work, &shapes, v, false);
     return inside;
 }
 
@@ -249,6 +271,8 @@ uint64_t raster_prepare(tile *work, uint64_t *small) {
         *small |= in_batch(small_here, v);
     }
     inside &= first_lanes(count);
+    if (UNLIKELY(pipeline->plan.conservative == SHALE_CONSERVATIVE_OVER))
+        raster_flatten_degenerate(work, inside);
     for (uint64_t left = work->draw->plan->has_bias ? inside : 0; left;) {
         uint32_t lane = take_lowest(&left);
         planes *made = &work->slot_planes[work->drawn_slots + lane];

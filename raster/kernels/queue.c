@@ -80,6 +80,7 @@ ALWAYS_INLINE void shade_queue(tile *work, quad_queue *queue, batch_form form) {
     }
     place_lanes(&made, form);
     made.samples = has_samples ? work->quad_samples : NULL;
+    made.rates = NULL;
     raster_shade(work, &made);
     if (has_samples)
         work->quad_samples[0] = work->quad_samples[1];
@@ -100,6 +101,8 @@ void raster_empty_queues(tile *work) {
         shade_quads(work);
     if (work->pixels.count)
         shade_pixels(work);
+    if (UNLIKELY(work->coarse.quad_count))
+        raster_shade_coarse(work);
 }
 
 static void shade_block(tile *work, uint32_t slot, uint32_t block) {
@@ -187,6 +190,8 @@ void raster_queue(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
         begin_shading(work, work->slot_draws[slot]);
     tile_need(work, COLOR_GROUP, (uint64_t)(plan->color_count > 0) << block);
     tile_need(work, DEPTH_GROUP, (uint64_t)plan->tests_late << block);
+    if (UNLIKELY(plan->is_coarse) && raster_queue_coarse(work, slot, block, pixels, samples))
+        return;
     // A block may pass the quads of its own primitive, but no earlier ones.
     bool may_pass = !queue->count || queue->entries[0] >> QUEUED_SLOT_SHIFT == slot;
     if (plan->method == SHADE_IN_WAVES) {
@@ -231,6 +236,9 @@ void raster_shade_deferred(tile *work) {
     for (const deferred *next = remove_hidden(work); next < end; next++) {
         if (UNLIKELY(work->slot_draws[next->slot] != work->shaded))
             begin_shading(work, work->slot_draws[next->slot]);
+        if (UNLIKELY(work->shaded->plan->is_coarse) &&
+            raster_queue_coarse(work, next->slot, next->block, next->pixels, NULL))
+            continue;
         if (next->pixels == UINT64_MAX) {
             tile_prefetch_colors(work, next->block);
             shade_block(work, next->slot, next->block);

@@ -147,16 +147,21 @@ ALWAYS_INLINE vf32 clamped(vf32 x, float low, float high) {
 }
 
 // The pixels of a triangle's box whose samples it could cover. None on its right or bottom is in.
-ALWAYS_INLINE void pixel_span(const pass *current, vi32 a, vi32 b, vi32 c, vi32 span[2]) {
+ALWAYS_INLINE void pixel_span(const output_plan *plan, vi32 a, vi32 b, vi32 c, vi32 span[2]) {
     span[0] =
-        (vi32_min(vi32_min(a, b), c) + (SUBPIXELS - 1 - current->greatest_offset)) >> SUBPIXEL_BITS;
-    span[1] = (vi32_max(vi32_max(a, b), c) - (1 + current->least_offset)) >> SUBPIXEL_BITS;
+        (vi32_min(vi32_min(a, b), c) + (SUBPIXELS - 1 - plan->greatest_offset)) >> SUBPIXEL_BITS;
+    span[1] = (vi32_max(vi32_max(a, b), c) - (1 + plan->least_offset)) >> SUBPIXEL_BITS;
 }
 
 // The place of each lane of vector `v` in its block, along an axis.
 ALWAYS_INLINE vi32 lane_places(int v, int axis) {
     vi32 lane = vi32_lane_index() + v * VECTOR_LANES;
     return axis ? LANE_Y(lane) : LANE_X(lane);
+}
+
+// The logarithm of each fragment's size along an axis, for vector `v`.
+ALWAYS_INLINE vi32 fragment_bits(const batch *fragments, int v, int axis) {
+    return fragments->rates ? RATE_BITS(VI32(fragments->rates)[v], axis) : vi32_splat(0);
 }
 
 // Lanes are quicker to load from memory than to extract, but compilers prefer to extract them.

@@ -5,7 +5,7 @@ void raster_begin_block(const tile *work, uint32_t slot, uint32_t block, batch *
     made->form = FORM_BLOCK;
     made->sharing = SPREAD_BATCH;
     made->alive = UINT64_MAX;
-    made->samples = NULL;
+    made->samples = made->rates = NULL;
     made->block = block;
     made->slot = slot;
     made->rows = &work->slot_rows[slot];
@@ -63,7 +63,8 @@ static uint64_t before_overlap(const batch *fragments, uint64_t alive) {
     return alive;
 }
 
-static void finish_sample(tile *work, const batch *fragments, uint32_t sample, uint64_t alive) {
+ALWAYS_INLINE void finish_sample(tile *work, const batch *fragments, uint32_t sample,
+                                 uint64_t alive) {
     const output_plan *plan = work->shaded->plan;
     bool may_overlap = plan->has_order && fragments->sharing == SPREAD_QUAD;
     while (alive) {
@@ -81,21 +82,22 @@ static void finish_sample(tile *work, const batch *fragments, uint32_t sample, u
 }
 
 // `shaded` is one sample or ALL_SAMPLES.
-static void run_shader(tile *work, const batch *fragments, uint32_t shaded) {
-    const output_plan *plan = work->shaded->plan;
+ALWAYS_INLINE void run_shader(tile *work, const batch *fragments, uint32_t shaded, uint64_t alive) {
     stage_machine *shader = work->shader;
-    uint32_t samples = shaded == ALL_SAMPLES ? plan->enabled_samples : 1u << shaded;
-    uint64_t alive =
-        fragments->samples ? lanes_with(fragments->samples, samples) : fragments->alive;
-    if (!alive)
-        return;
-    set_active(shader, plan->needs_quads ? whole_quads(alive) : alive);
+    set_active(shader, work->shaded->plan->needs_quads ? whole_quads(alive) : alive);
     if (shader->ports[IN_HELPER])
         batch_from_bits(shader->ports[IN_HELPER], ~alive);
     if (UNLIKELY(shader->ports[IN_UNCOVERED]))
         batch_from_bits(shader->ports[IN_UNCOVERED], ~alive);
     raster_fill_inputs(work, fragments, shaded);
     stage_machine_run(work->self, shader);
+}
+
+// `alive` has the lanes in which any of `samples` is.
+ALWAYS_INLINE void finish_samples(tile *work, const batch *fragments, uint32_t samples,
+                                  uint64_t alive) {
+    const output_plan *plan = work->shaded->plan;
+    const stage_machine *shader = work->shader;
     if (UNLIKELY(plan->fades_alpha))
         raster_fade_alpha(work, fragments);
     if (UNLIKELY(work->traced) && shader->ports[OUT_DISCARDED])
@@ -110,10 +112,28 @@ static void run_shader(tile *work, const batch *fragments, uint32_t shaded) {
     }
 }
 
+void raster_run_shader(tile *work, const batch *fragments) {
+    run_shader(work, fragments, ALL_SAMPLES, fragments->alive);
+}
+
+void raster_finish_shading(tile *work, const batch *fragments) {
+    finish_samples(work, fragments, work->shaded->plan->enabled_samples, fragments->alive);
+}
+
+static void shade_samples(tile *work, const batch *fragments, uint32_t shaded) {
+    uint32_t samples = shaded == ALL_SAMPLES ? work->shaded->plan->enabled_samples : 1u << shaded;
+    uint64_t alive =
+        fragments->samples ? lanes_with(fragments->samples, samples) : fragments->alive;
+    if (!alive)
+        return;
+    run_shader(work, fragments, shaded, alive);
+    finish_samples(work, fragments, samples, alive);
+}
+
 void raster_shade(tile *work, const batch *fragments) {
     if (!work->shaded->plan->per_sample)
-        run_shader(work, fragments, ALL_SAMPLES);
+        shade_samples(work, fragments, ALL_SAMPLES);
     else
         for (uint32_t sample = 0; sample < work->current->samples; sample++)
-            run_shader(work, fragments, sample);
+            shade_samples(work, fragments, sample);
 }

@@ -134,3 +134,24 @@ void raster_trace_merge(const tile *work, const batch *fragments, uint64_t alive
             fate = SHALE_FATE_BLENDED;
     raster_trace_fate(work, fragments, alive, fate, NULL);
 }
+
+void raster_name_pixels(const tile *work, const batch *fragments, lanes *const names[2]) {
+    const debug_command *command = work->shaded->desc.arguments.debug.bytes;
+    const shale_debug_desc *settings =
+        fragments->rates && command ? debug_settings(command->session) : NULL;
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 first[2], has_focus = vi32_splat(-(settings && settings->focus));
+        for (int axis = 0; axis < 2; axis++) {
+            vi32 corner = -(1 << fragment_bits(fragments, v, axis));
+            first[axis] =
+                ((VI32(&fragments->at[axis])[v] >> SUBPIXEL_BITS) + work->origin[axis]) & corner;
+            if (settings)
+                has_focus &= first[axis] == ((int32_t)settings->focus_id[axis] & corner);
+        }
+        for (int axis = 0; axis < 2; axis++) {
+            vi32 focus = vi32_splat(settings ? (int32_t)settings->focus_id[axis] : 0);
+            if (names[axis])
+                VI32(names[axis])[v] = vi32_select(has_focus, focus, first[axis]);
+        }
+    }
+}

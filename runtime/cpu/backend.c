@@ -1,4 +1,5 @@
 // Opens the CPU device, and creates its objects.
+#include "raster/shading_rate.h"
 #include "runtime/cpu/cpu.h"
 
 #include "base/pages.h"
@@ -88,6 +89,9 @@ static draw_state fill_in_defaults(const shale_graphics_state *given) {
         .depth = given->depth,
         .stencil = given->stencil,
         .blend = given->blend,
+        .conservative = given->conservative,
+        .coarse = {rate_of_size(given->shading_rate.width, given->shading_rate.height),
+                   given->shading_rate.with_primitive},
         .skips_depth_clip = given->raster.depth_clamp,
     };
     for (uint32_t i = 0; i < input->attribute_count; i++) {

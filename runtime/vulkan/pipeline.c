@@ -68,6 +68,42 @@ static bool is_list(shale_topology topology) {
            topology == SHALE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY;
 }
 
+// The device has the extensions that the state needs.
+static void check_coverage(call_context *context, const shale_graphics_state *state) {
+    VkPhysicalDeviceConservativeRasterizationPropertiesEXT conservative = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONSERVATIVE_RASTERIZATION_PROPERTIES_EXT};
+    VkPhysicalDeviceFragmentShadingRatePropertiesKHR rates = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_PROPERTIES_KHR};
+    const struct {
+        bool is_used;
+        void *properties;
+        const VkBool32 *is_offered;
+        const char *name;
+    } needs[] = {
+        {state->conservative == SHALE_CONSERVATIVE_UNDER, &conservative,
+         &conservative.primitiveUnderestimation, "primitiveUnderestimation"},
+        {state->shading_rate.with_primitive > SHALE_RATE_REPLACE, &rates,
+         &rates.fragmentShadingRateNonTrivialCombinerOps,
+         "fragmentShadingRateNonTrivialCombinerOps"},
+        {state->shading_rate.with_primitive == SHALE_RATE_MULTIPLY, &rates,
+         &rates.fragmentShadingRateStrictMultiplyCombiner,
+         "fragmentShadingRateStrictMultiplyCombiner"},
+    };
+    for (size_t i = 0; i < COUNT_OF(needs); i++) {
+        if (!needs[i].is_used)
+            continue;
+        VkPhysicalDeviceProperties2 chain = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                             needs[i].properties};
+        context->vk->GetPhysicalDeviceProperties2(context->gpu->adapter, &chain);
+        if (!*needs[i].is_offered)
+            LACKS(context, "%s", needs[i].name);
+    }
+}
+
+static bool is_coarse(shale_shading_rate rate) {
+    return rate.width > 1 || rate.height > 1 || rate.with_primitive;
+}
+
 static void check_state(call_context *context, const shale_graphics_state *state) {
     const shale_input_state *input = &state->input;
     const struct {
@@ -83,11 +119,15 @@ static void check_state(call_context *context, const shale_graphics_state *state
         {state->raster.depth_bias.clamp != 0, "depthBiasClamp"},
         {state->multisample.sample_shading, "sampleRateShading"},
         {state->multisample.alpha_to_one, "alphaToOne"},
+        {state->conservative, "VK_EXT_conservative_rasterization"},
+        {is_coarse(state->shading_rate), "pipelineFragmentShadingRate"},
+        {state->shading_rate.with_primitive, "primitiveFragmentShadingRate"},
         {state->depth.bounds_test, "depthBounds"},
         {state->depth.unrestricted, "VK_EXT_depth_range_unrestricted"},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         call_need_feature(context, needs[i].is_used, needs[i].feature);
+    check_coverage(context, state);
     const VkPhysicalDeviceLimits *limits = &context->gpu->properties.limits;
     for (uint32_t i = 0; i < input->attribute_count; i++) {
         const shale_vertex_attribute *attribute = &input->attributes[i];
@@ -194,6 +234,15 @@ static const void *line_state_of(call_context *context, const shale_graphics_sta
                : NULL;
 }
 
+// Points and lines are never conservative, but only the topology is known here.
+static bool is_conservative(const shale_pipeline *pipeline) {
+    const shale_graphics_state *state = &pipeline->graphics;
+    bool has_points_or_lines = state->input.topology >= SHALE_TOPOLOGY_POINT_LIST &&
+                               state->input.topology <= SHALE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY;
+    return state->conservative && state->raster.polygon_mode == SHALE_POLYGON_FILL &&
+           (!has_points_or_lines || pipeline->stages[SHALE_STAGE_GEOMETRY].entry);
+}
+
 static VkStencilOpState stencil_face(const shale_stencil_face *face) {
     return (VkStencilOpState){(VkStencilOp)face->on_fail,
                               (VkStencilOp)face->on_pass,
@@ -270,9 +319,19 @@ static void create_graphics(call_context *context, const shale_pipeline *pipelin
     while (color_count && !targets->colors[color_count - 1])
         color_count--;
     const VkSampleMask sample_mask = ~state->multisample.disabled_samples;
-    const VkPipelineRenderingCreateInfo rendering = {
-        PIPELINE_INFO(RENDERING), NULL, 0, color_count, targets->colors, targets->depth,
-        targets->stencil};
+    const shale_shading_rate *given = &state->shading_rate;
+    const VkPipelineFragmentShadingRateStateCreateInfoKHR rate = {
+        VK_STRUCTURE_TYPE_PIPELINE_FRAGMENT_SHADING_RATE_STATE_CREATE_INFO_KHR,
+        NULL,
+        {MAX(given->width, 1), MAX(given->height, 1)},
+        {(VkFragmentShadingRateCombinerOpKHR)given->with_primitive}};
+    const VkPipelineRenderingCreateInfo rendering = {PIPELINE_INFO(RENDERING),
+                                                     is_coarse(*given) ? &rate : NULL,
+                                                     0,
+                                                     color_count,
+                                                     targets->colors,
+                                                     targets->depth,
+                                                     targets->stencil};
     const VkPipelineVertexInputStateCreateInfo vertex =
         vertex_state(&context->scratch.memory, &state->input);
     const VkPipelineInputAssemblyStateCreateInfo assembly = assembly_state(&state->input);
@@ -283,7 +342,11 @@ static void create_graphics(call_context *context, const shale_pipeline *pipelin
                                                          .viewportCount = vulkan_viewports(context),
                                                          .scissorCount = vulkan_viewports(context)};
     VkPipelineRasterizationStateCreateInfo raster = raster_state(&state->raster);
-    raster.pNext = line_state_of(context, state, targets->samples);
+    const VkPipelineRasterizationConservativeStateCreateInfoEXT conservative = {
+        VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_CONSERVATIVE_STATE_CREATE_INFO_EXT,
+        line_state_of(context, state, targets->samples),
+        .conservativeRasterizationMode = (VkConservativeRasterizationModeEXT)state->conservative};
+    raster.pNext = is_conservative(pipeline) ? &conservative : conservative.pNext;
     const VkPipelineMultisampleStateCreateInfo multisample = {
         PIPELINE_INFO(MULTISAMPLE_STATE),
         .rasterizationSamples = targets->samples,

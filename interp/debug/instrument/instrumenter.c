@@ -183,8 +183,7 @@ static void find_identity(lowering *state, ir_value ids[ID_WORDS]) {
         state, stage == SHALE_STAGE_VERTEX ? SpvBuiltInInstanceIndex : SpvBuiltInPrimitiveId, 0);
     if (stage == SHALE_STAGE_FRAGMENT) {
         for (uint32_t axis = 0; axis < 2; axis++)
-            ids[axis] =
-                ir_unary(state->ir, OP_f2i, built_in_input(state, SpvBuiltInFragCoord, axis));
+            ids[axis] = system_input(state, SYSTEM_PIXEL, axis);
         ids[ID_SAMPLE] =
             state->facts->per_sample ? built_in_input(state, SpvBuiltInSampleId, 0) : 0;
     } else if (stage != SHALE_STAGE_TESS_EVALUATION) {

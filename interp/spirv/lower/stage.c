@@ -165,15 +165,14 @@ static ir_value built_in_word(lowering *state, port word) {
             spirv_invalid(&state->reader, "this built-in has only 3 components");
         break;
     case SpvBuiltInWorkgroupSize: return constant(state, size[axis]);
+    case SpvBuiltInFullyCoveredEXT:
+    case SpvBuiltInShadingRateKHR:
     case SpvBuiltInBaryCoordKHR:
     case SpvBuiltInBaryCoordNoPerspKHR: return ir_input(state->ir, word);
     // As a load, it and all that follows from it are computed once for a draw.
     case SpvBuiltInViewIndex:
         return ir_load(state->ir, (ir_address){stage_binding(state, BINDING_VIEW)}, WORD_BYTES,
                        true);
-    // No pipeline asks for conservative coverage, coarse shading or several devices.
-    case SpvBuiltInFullyCoveredEXT:
-    case SpvBuiltInShadingRateKHR:
     case SpvBuiltInDeviceIndex: return constant(state, 0);
     default: break;
     }

@@ -41,14 +41,23 @@ VkResult client_create_instance(client *app, client_desc desc) {
 }
 
 static void create_device(client *app, client_desc desc) {
-    static const char *const extensions[] = {
-        "VK_KHR_push_descriptor",  "VK_EXT_conditional_rendering",
-        "VK_EXT_robustness2",      "VK_EXT_shader_image_atomic_int64",
-        "VK_KHR_swapchain",        "VK_EXT_extended_dynamic_state3",
-        "VK_EXT_multi_draw",       "VK_EXT_mutable_descriptor_type",
-        "VK_KHR_pipeline_library", "VK_EXT_graphics_pipeline_library"};
+    static const char *const extensions[] = {"VK_KHR_push_descriptor",
+                                             "VK_EXT_conditional_rendering",
+                                             "VK_EXT_robustness2",
+                                             "VK_EXT_shader_image_atomic_int64",
+                                             "VK_KHR_swapchain",
+                                             "VK_EXT_extended_dynamic_state3",
+                                             "VK_EXT_multi_draw",
+                                             "VK_EXT_mutable_descriptor_type",
+                                             "VK_EXT_sample_locations",
+                                             "VK_KHR_fragment_shading_rate",
+                                             "VK_EXT_conservative_rasterization",
+                                             "VK_KHR_pipeline_library",
+                                             "VK_EXT_graphics_pipeline_library"};
+    VkPhysicalDeviceFragmentShadingRateFeaturesKHR rates = {
+        OF(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR)};
     VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT libraries = {
-        OF(PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT)};
+        OF(PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT), &rates};
     VkPhysicalDeviceExtendedDynamicState3FeaturesEXT dynamic = {
         OF(PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_3_FEATURES_EXT), &libraries};
     VkPhysicalDeviceMultiDrawFeaturesEXT multi = {OF(PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT),
