@@ -47,6 +47,11 @@ static inline uint64_t round_up(uint64_t value, uint64_t multiple) {
     return divide_up(value, multiple) * multiple;
 }
 
+// Ones in the low `count` bits.
+ALWAYS_INLINE uint64_t low_bits(uint32_t count) {
+    return count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;
+}
+
 #define DEFINE_BIT_CAST(name, from, to)         \
     static inline to name(from value) {         \
         to result;                              \

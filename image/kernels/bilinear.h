@@ -79,7 +79,7 @@ ALWAYS_INLINE void load_corners(const footprint_source *source, vu32 words[CORNE
                      words[corner]);
         if (pair_is_a_word) {
             words[corner + 1][0] = words[corner][0] >> 8 * bytes;
-            words[corner][0] &= low_bits(8 * bytes);
+            words[corner][0] &= largest_code(8 * bytes);
         }
     }
 }

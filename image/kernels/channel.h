@@ -11,8 +11,8 @@
 // E5B9G9R9: a channel is its significand times 2^(exponent - SHARED_EXPONENT_BIAS).
 enum { SHARED_EXPONENT_OFFSET = 27, SHARED_EXPONENT_BIAS = 24, SHARED_SIGNIFICAND_BITS = 9 };
 
-ALWAYS_INLINE uint32_t low_bits(uint32_t count) {
-    return UINT32_MAX >> (32 - count);
+ALWAYS_INLINE uint32_t largest_code(uint32_t bits) {
+    return (uint32_t)low_bits(bits);
 }
 
 ALWAYS_INLINE vf32 vf32_power_of_two(vi32 exponent) {
@@ -40,34 +40,35 @@ ALWAYS_INLINE vf32 vf32_normalized(vi32 whole, float divisor) {
 }
 
 ALWAYS_INLINE vf32 vf32_from_unorm(vu32 code, uint32_t bits) {
-    float largest = (float)low_bits(bits);
+    float largest = (float)largest_code(bits);
     return bits <= 16 ? vf32_normalized((vi32)code, largest) : vf32_from_i32((vi32)code) / largest;
 }
 
 ALWAYS_INLINE vf32 vf32_from_snorm(vi32 code, uint32_t bits) {
-    return vf32_at_least(vf32_normalized(code, (float)low_bits(bits - 1)), vf32_splat(-1));
+    return vf32_at_least(vf32_normalized(code, (float)largest_code(bits - 1)), vf32_splat(-1));
 }
 
 ALWAYS_INLINE vu32 unorm_from_vf32(vf32 x, uint32_t bits) {
-    return (vu32)vi32_rounded(vf32_saturate(x) * (float)low_bits(bits));
+    return (vu32)vi32_rounded(vf32_saturate(x) * (float)largest_code(bits));
 }
 
 ALWAYS_INLINE vi32 snorm_from_vf32(vf32 x, uint32_t bits) {
-    return vi32_rounded(vf32_limited(x, 1) * (float)low_bits(bits - 1));
+    return vi32_rounded(vf32_limited(x, 1) * (float)largest_code(bits - 1));
 }
 
 // The exact product is rounded once: by adding 2^23 in a fused operation, unless it is that large
 // and so rounds to a whole number anyway, or else by adding 2^52 in doubles.
 ALWAYS_INLINE vu32 unorm_from_depth(vf32 x, uint32_t bits) {
 #if defined(__FMA__)
-    vf32 depth = vf32_saturate(x), scale = vf32_splat((float)low_bits(bits)),
+    vf32 depth = vf32_saturate(x), scale = vf32_splat((float)largest_code(bits)),
          product = depth * scale;
     vf32 whole = X86(fmadd_ps)(depth, scale, vf32_splat(0x1p23f)) - 0x1p23f;
     return (vu32)vi32_rounded(vf32_select(product < 0x1p23f, whole, product));
 #else
     typedef double doubles __attribute__((vector_size(8 * VECTOR_LANES)));
     typedef uint64_t patterns __attribute__((vector_size(8 * VECTOR_LANES)));
-    doubles scaled = __builtin_convertvector(vf32_saturate(x), doubles) * (double)low_bits(bits);
+    doubles scaled =
+        __builtin_convertvector(vf32_saturate(x), doubles) * (double)largest_code(bits);
     return __builtin_convertvector((patterns)(scaled + 0x1p52), vu32);
 #endif
 }
@@ -111,7 +112,7 @@ ALWAYS_INLINE vu32 srgb_from_vf32(vf32 x) {
 }
 
 ALWAYS_INLINE vu32 channel_code(shale_channel channel, vu32 word) {
-    return word >> channel.offset % 32 & low_bits(channel.bits);
+    return word >> channel.offset % 32 & largest_code(channel.bits);
 }
 
 ALWAYS_INLINE vi32 channel_signed_code(shale_channel channel, vu32 word) {
@@ -151,26 +152,26 @@ ALWAYS_INLINE vf32 channel_decode(shale_channel channel, vu32 word) {
 }
 
 ALWAYS_INLINE vi32 clamped_to_signed(vi32 x, uint32_t bits) {
-    vi32 largest = vi32_splat((int32_t)low_bits(bits - 1));
+    vi32 largest = vi32_splat((int32_t)largest_code(bits - 1));
     return vi32_max(vi32_min(x, largest), ~largest);
 }
 
 ALWAYS_INLINE vu32 clamped_to_unsigned(vu32 x, uint32_t bits) {
-    return vu32_min(x, (vu32){0} + low_bits(bits));
+    return vu32_min(x, (vu32){0} + largest_code(bits));
 }
 
 ALWAYS_INLINE vu32 channel_code_of(shale_channel channel, vf32 x) {
     uint32_t bits = channel.bits;
     switch (channel.type) {
     case SHALE_CHANNEL_UNORM: return unorm_from_vf32(x, bits);
-    case SHALE_CHANNEL_SNORM: return (vu32)snorm_from_vf32(x, bits) & low_bits(bits);
+    case SHALE_CHANNEL_SNORM: return (vu32)snorm_from_vf32(x, bits) & largest_code(bits);
     case SHALE_CHANNEL_USCALED:
-        x = vf32_limited(vf32_at_least(x, vf32_splat(0)), (float)low_bits(bits));
+        x = vf32_limited(vf32_at_least(x, vf32_splat(0)), (float)largest_code(bits));
         return (vu32)vi32_rounded(x);
     case SHALE_CHANNEL_SSCALED:
-        x = vf32_limited(x, (float)low_bits(bits));
-        return (vu32)clamped_to_signed(vi32_rounded(x), bits) & low_bits(bits);
-    case SHALE_CHANNEL_SINT: return (vu32)clamped_to_signed((vi32)x, bits) & low_bits(bits);
+        x = vf32_limited(x, (float)largest_code(bits));
+        return (vu32)clamped_to_signed(vi32_rounded(x), bits) & largest_code(bits);
+    case SHALE_CHANNEL_SINT: return (vu32)clamped_to_signed((vi32)x, bits) & largest_code(bits);
     case SHALE_CHANNEL_SRGB: return srgb_from_vf32(x);
     case SHALE_CHANNEL_FLOAT: return bits == 32 ? (vu32)x : half_truncated(x);
     case SHALE_CHANNEL_UFLOAT: {

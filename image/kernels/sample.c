@@ -190,9 +190,10 @@ static void add_tap(const anisotropy *stretch, int tap, uint64_t active, const l
 }
 
 static void reduce_tap(const sampling *job, uint64_t active, const lanes *values, lanes *extremes) {
-    FOR_ACTIVE_VECTORS (v, active)
-        VF32(extremes)
-    [v] = reduce(job, VF32(extremes)[v], VF32(values)[v], mask_from_bits(vector_bits(active, v)));
+    FOR_ACTIVE_VECTORS (v, active) {
+        vf32 *extreme = &VF32(extremes)[v];
+        *extreme = reduce(job, *extreme, VF32(values)[v], mask_from_bits(vector_bits(active, v)));
+    }
 }
 
 static void sample_anisotropic(const sampling *job, const lanes *lod, const anisotropy *stretch,

@@ -88,8 +88,3 @@ static inline const spirv_type *without_arrays(const spirv_type *type) {
         type = type->element;
     return type;
 }
-
-// Ones in the low `bits` bits.
-static inline uint64_t low_bits(uint32_t bits) {
-    return bits >= 64 ? UINT64_MAX : ((uint64_t)1 << bits) - 1;
-}

@@ -41,8 +41,8 @@ ALWAYS_INLINE vi32 test_depth(plain_way way, vf32 depth, vu32 *texels, vi32 cove
     vu32 stored = *texels, written = (vu32)depth;
     vf32 rival = (vf32)stored;
     if (way.code_bits) {
-        rival = vf32_from_i32((vi32)(stored & low_bits(way.code_bits)));
-        written = (vu32)vi32_rounded(depth) | (stored & ~low_bits(way.code_bits));
+        rival = vf32_from_i32((vi32)(stored & largest_code(way.code_bits)));
+        written = (vu32)vi32_rounded(depth) | (stored & ~largest_code(way.code_bits));
     }
     covered &= compared(way.compare, depth, rival);
     if (way.writes_depth)

@@ -90,6 +90,6 @@ uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const 
     state.alive &= state.depth_passes;
     if (plan->writes_depth)
         texels_write(&state.texels, 0, &codes,
-                     low_bits(state.format->channels[SHALE_DEPTH_CHANNEL].bits), state.alive);
+                     largest_code(state.format->channels[SHALE_DEPTH_CHANNEL].bits), state.alive);
     return state.alive;
 }

@@ -5,7 +5,7 @@
 enum { MASK, VALUE, SHUFFLE_SOURCE = 2, NEUTRAL = 3 };
 
 void KERNEL_NAME(call_ballot)(const call *site, machine *vm) {
-    uint32_t width = site->head.width, group_bits = UINT32_MAX >> (32 - MIN(width, 32));
+    uint32_t width = site->head.width, group_bits = (uint32_t)low_bits(width);
     lanes spare;
     uint64_t voters = batch_mask_bits((const lanes *)operand_vectors(site, vm, MASK, &spare));
     vu32 group_start = (vu32)vi32_lane_index() & -width;
