@@ -63,10 +63,10 @@ static void copy_with_buffer(VkCommandBuffer commands, bool to_image, VkImage pi
     const shale_format_info *format = picture->texels.format;
     texel_rows rows = {aspect_of(copy->imageSubresource.aspectMask)};
     rows.row_pitch =
-        (size_t)format_blocks(format, MAX(copy->bufferRowLength, copy->imageExtent.width)) *
+        (size_t)format_blocks(format, 0, MAX(copy->bufferRowLength, copy->imageExtent.width)) *
         format_aspect_bytes(format, rows.aspect);
     rows.slice_pitch =
-        format_blocks(format, MAX(copy->bufferImageHeight, copy->imageExtent.height)) *
+        format_blocks(format, 1, MAX(copy->bufferImageHeight, copy->imageExtent.height)) *
         rows.row_pitch;
     transfer_end texels =
         texels_at(picture, copy->imageSubresource, copy->imageOffset, copy->imageExtent);
@@ -94,8 +94,8 @@ static transfer_desc between_images(transfer_kind kind, VkImage from, VkImage to
                           {aspect_of(copy->srcSubresource.aspectMask)}};
     for (int axis = 0; axis < 2; axis++)
         desc.to.region.size[axis] =
-            format_blocks(from->texels.format, desc.from.region.size[axis]) *
-            (to->texels.format->compressed ? BLOCK_EXTENT : 1);
+            format_blocks(from->texels.format, axis, desc.from.region.size[axis]) *
+            format_block_extent(to->texels.format, axis);
     desc.to.region.size[2] = desc.from.region.size[2];
     return desc;
 }

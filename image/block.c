@@ -39,7 +39,7 @@ ALWAYS_INLINE uint32_t colour_between(uint32_t a, uint32_t b, int32_t step, int3
     return colour;
 }
 
-static void decode_colours(const uint8_t *bytes, colour_mode mode, decoded_block *decoded) {
+static void decode_colours(const uint8_t *bytes, colour_mode mode, uint32_t *decoded) {
     uint64_t bits = half_block(bytes);
     uint32_t a = bits & 0xFFFF, b = bits >> 16 & 0xFFFF;
     bool four = mode == COLOURS_ALWAYS_FOUR || a > b;
@@ -48,7 +48,7 @@ static void decode_colours(const uint8_t *bytes, colour_mode mode, decoded_block
                                  four ? colour_between(a, b, 2, 3) : 0};
     UNROLLED
     for (int i = 0; i < BLOCK_TEXELS; i++)
-        decoded->words[0][i] = palette[bits >> (32 + 2 * i) & 3];
+        decoded[i] = palette[bits >> (32 + 2 * i) & 3];
 }
 
 // One channel: two endpoints, and a 3-bit index for each texel. 1 becomes the code `one`.
@@ -76,21 +76,21 @@ static void set_alpha(uint32_t *texel, uint32_t alpha) {
     *texel = (*texel & 0xFFFFFF) | alpha << 8 * ALPHA_CHANNEL;
 }
 
-static void decode_bc2_alpha(const uint8_t *bytes, decoded_block *decoded) {
+static void decode_bc2_alpha(const uint8_t *bytes, uint32_t *decoded) {
     for (int i = 0; i < BLOCK_TEXELS; i++)
-        set_alpha(&decoded->words[0][i], (half_block(bytes) >> 4 * i & 0xF) * 0x11);
+        set_alpha(&decoded[i], (half_block(bytes) >> 4 * i & 0xF) * 0x11);
 }
 
-static void decode_bc3_alpha(const uint8_t *bytes, decoded_block *decoded) {
+static void decode_bc3_alpha(const uint8_t *bytes, uint32_t *decoded) {
     int32_t values[BLOCK_TEXELS];
     decode_ramp(bytes, false, UINT8_MAX, values);
     for (int i = 0; i < BLOCK_TEXELS; i++)
-        set_alpha(&decoded->words[0][i], (uint32_t)values[i]);
+        set_alpha(&decoded[i], (uint32_t)values[i]);
 }
 
 // BC4 and BC5.
 static void decode_channels(const uint8_t *block, const shale_format_info *format,
-                            decoded_block *decoded) {
+                            uint32_t *decoded) {
     for (uint32_t c = 0; c < format->channel_count; c++) {
         int32_t values[BLOCK_TEXELS];
         if (format->channels[c].type == SHALE_CHANNEL_SNORM)
@@ -98,13 +98,12 @@ static void decode_channels(const uint8_t *block, const shale_format_info *forma
         else
             decode_ramp(block + c * HALF_BLOCK, false, UINT16_MAX, values);
         for (int i = 0; i < BLOCK_TEXELS; i++)
-            decoded->words[0][i] =
-                c == 0 ? (uint16_t)values[i] : decoded->words[0][i] | (uint32_t)values[i] << 16;
+            decoded[i] = c == 0 ? (uint16_t)values[i] : decoded[i] | (uint32_t)values[i] << 16;
     }
 }
 
-void block_decode(shale_format format, const uint8_t *block, decoded_block *decoded) {
-    switch (format) {
+void block_decode(const shale_format_info *format, const uint8_t *block, uint32_t *decoded) {
+    switch (format->format) {
     case SHALE_FORMAT_BC1_RGB:
     case SHALE_FORMAT_BC1_RGB_SRGB:
     case SHALE_FORMAT_BC1:
@@ -123,6 +122,12 @@ void block_decode(shale_format format, const uint8_t *block, decoded_block *deco
     case SHALE_FORMAT_BC6H_SIGNED: block_decode_bc6h(block, true, decoded); break;
     case SHALE_FORMAT_BC7:
     case SHALE_FORMAT_BC7_SRGB: block_decode_bc7(block, decoded); break;
-    default: decode_channels(block, shale_format_describe(format), decoded);
+    case SHALE_FORMAT_BC4:
+    case SHALE_FORMAT_BC4_SNORM:
+    case SHALE_FORMAT_BC5:
+    case SHALE_FORMAT_BC5_SNORM: decode_channels(block, format, decoded); break;
+    default:
+        (format->format < SHALE_FORMAT_ASTC_4X4 ? block_decode_etc
+                                                : block_decode_astc)(format, block, decoded);
     }
 }

@@ -3,6 +3,7 @@
 // A block splits its texels into one to three subsets. Each subset has two endpoints, and each
 // texel an index that picks a point between its subset's. A reserved mode decodes as zeros.
 #include "image/block.h"
+#include "image/block_bits.h"
 
 enum { MAX_SUBSETS = 3, PARTITIONS = 64 };
 
@@ -41,24 +42,6 @@ static const uint8_t anchors[3][PARTITIONS] = {
      15, 8, 3, 15, 6,  10, 15, 15, 10, 8,  15, 3,  15, 10, 10, 8,  9,  10, 6,  15, 8,  15,
      3,  6, 6, 8,  15, 3,  15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 3,  15, 15, 8},
 };
-
-// The block's bits that are still to be read, lowest first.
-typedef struct bit_reader {
-    uint64_t low, high;
-} bit_reader;
-
-static bit_reader open_block(const uint8_t *block) {
-    bit_reader reader;
-    memcpy(&reader, block, sizeof reader);
-    return reader;
-}
-
-ALWAYS_INLINE int32_t take(bit_reader *reader, int count) {
-    int32_t value = (int32_t)(reader->low & ((1u << count) - 1));
-    reader->low = reader->low >> count | reader->high << 1 << (63 - count);
-    reader->high >>= count;
-    return value;
-}
 
 ALWAYS_INLINE int subset_of(int subsets, int partition, int texel) {
     if (subsets == 3)
@@ -168,14 +151,14 @@ ALWAYS_INLINE void decode_bc7_mode(const uint8_t *block, int number,
     }
 }
 
-void block_decode_bc7(const uint8_t *block, decoded_block *decoded) {
+void block_decode_bc7(const uint8_t *block, uint32_t *decoded) {
     UNROLLED
     for (int number = 0; number < (int)COUNT_OF(bc7_modes); number++)
         if (block[0] >> number & 1) {
-            decode_bc7_mode(block, number, decoded->words[0]);
+            decode_bc7_mode(block, number, decoded);
             return;
         }
-    *decoded = (decoded_block){0};
+    memset(decoded, 0, BLOCK_TEXELS * sizeof *decoded);
 }
 
 // ---- BC6H
@@ -317,11 +300,11 @@ static uint16_t as_half(int32_t value, bool is_signed) {
     return (uint16_t)(value < 0 ? 0x8000 | magnitude : magnitude);
 }
 
-void block_decode_bc6h(const uint8_t *block, bool is_signed, decoded_block *decoded) {
+void block_decode_bc6h(const uint8_t *block, bool is_signed, uint32_t *decoded) {
     bit_reader reader = open_block(block);
     const bc6h_mode *mode = take_bc6h_mode(&reader);
     if (!mode) {
-        *decoded = (decoded_block){0};
+        memset(decoded, 0, sizeof *decoded * BLOCK_TEXELS * BLOCK_TEXEL_WORDS);
         return;
     }
     endpoint_list endpoints = {0};
@@ -336,7 +319,7 @@ void block_decode_bc6h(const uint8_t *block, bool is_signed, decoded_block *deco
         for (int c = 0; c < 3; c++)
             halves[c] = as_half(
                 interpolate(endpoints[first][c], endpoints[first + 1][c], weights[i]), is_signed);
-        decoded->words[0][i] = halves[0] | halves[1] << 16;
-        decoded->words[1][i] = halves[2];
+        decoded[i] = halves[0] | halves[1] << 16;
+        decoded[BLOCK_TEXELS + i] = halves[2];
     }
 }

@@ -19,7 +19,12 @@ const shale_format_info *shale_format_describe(shale_format format) {
 static const struct {
     shale_format format;
     uint32_t number;
-} from_extensions[] = {{SHALE_FORMAT_ARGB4, 1000340000}, {SHALE_FORMAT_ABGR4, 1000340001}};
+} from_extensions[] = {
+    {SHALE_FORMAT_ARGB4, 1000340000},    {SHALE_FORMAT_ABGR4, 1000340001},
+    {SHALE_FORMAT_R10X6, 1000156007},    {SHALE_FORMAT_RG10X6, 1000156008},
+    {SHALE_FORMAT_RGBA10X6, 1000156009}, {SHALE_FORMAT_R12X4, 1000156017},
+    {SHALE_FORMAT_RG12X4, 1000156018},   {SHALE_FORMAT_RGBA12X4, 1000156019},
+};
 
 uint32_t format_to_vulkan(shale_format format) {
     for (size_t i = 0; i < COUNT_OF(from_extensions); i++)
@@ -69,7 +74,7 @@ void format_channel_bits(const shale_format_info *format, uint32_t channel_mask,
         if (!(channel_mask >> c & 1) || !channel.bits)
             continue;
         uint32_t *word = &words[channel.offset / 32];
-        *word |= UINT32_MAX >> (32 - MIN(channel.bits, 32)) << channel.offset % 32;
+        *word |= (uint32_t)low_bits(channel.bits) << channel.offset % 32;
         if (channel.bits == 64)
             word[1] = UINT32_MAX;
         if (channel.type == SHALE_CHANNEL_SHARED_EXPONENT)

@@ -13,7 +13,6 @@ enum {
     TEXEL_CHANNELS = 4,
     ALPHA_CHANNEL = 3,
     ALL_CHANNELS = 0xF, // as a mask, in which bit c stands for channel c
-    BLOCK_EXTENT = 4,   // of a compressed block, in texels
 };
 
 // clang-format off
@@ -59,6 +58,15 @@ enum {
 #define LAYOUT_B10G11R11(t) 4, 3, {FIELD(t, 0, 11), FIELD(t, 11, 11), FIELD(t, 22, 10)}, .packed = true
 #define LAYOUT_E5B9G9R9(t) 4, FIELDS_RGB(t, 9), .packed = true
 
+#define TOP_FIELD(t, n, place) FIELD(t, 16 * (place + 1) - n, n)
+#define TOP_RGBA(t, n) 4, {TOP_FIELD(t, n, 0), TOP_FIELD(t, n, 1), TOP_FIELD(t, n, 2), TOP_FIELD(t, n, 3)}
+#define LAYOUT_R10X6(t) 2, 1, {TOP_FIELD(t, 10, 0)}, .packed = true
+#define LAYOUT_RG10X6(t) 4, 2, {TOP_FIELD(t, 10, 0), TOP_FIELD(t, 10, 1)}, .packed = true
+#define LAYOUT_RGBA10X6(t) 8, TOP_RGBA(t, 10), .packed = true
+#define LAYOUT_R12X4(t) 2, 1, {TOP_FIELD(t, 12, 0)}, .packed = true
+#define LAYOUT_RG12X4(t) 4, 2, {TOP_FIELD(t, 12, 0), TOP_FIELD(t, 12, 1)}, .packed = true
+#define LAYOUT_RGBA12X4(t) 8, TOP_RGBA(t, 12), .packed = true
+
 #define LAYOUT_D16(t) 2, FIELDS_R(t, 16), .has_depth = true
 #define LAYOUT_D24(t) 4, FIELDS_R(t, 24), .has_depth = true, .packed = true
 #define LAYOUT_D32(t) 4, FIELDS_R(t, 32), .has_depth = true
@@ -67,14 +75,37 @@ enum {
 #define LAYOUT_D24S8(t) 4, 2, {FIELD(t, 0, 24), FIELD(UINT, 24, 8)}, .has_depth = true, .has_stencil = true
 #define LAYOUT_D32S8(t) 8, 2, {FIELD(t, 0, 32), FIELD(UINT, 32, 8)}, .has_depth = true, .has_stencil = true
 
-#define LAYOUT_BC1_RGB(t) 8, FIELDS_RGB(t, 8), .compressed = true
-#define LAYOUT_BC1(t) 8, FIELDS_RGBA(t, 8), .compressed = true
-#define LAYOUT_BC2(t) 16, FIELDS_RGBA(t, 8), .compressed = true
-#define LAYOUT_BC3(t) 16, FIELDS_RGBA(t, 8), .compressed = true
-#define LAYOUT_BC4(t) 8, FIELDS_R(t, 16), .compressed = true
-#define LAYOUT_BC5(t) 16, FIELDS_RG(t, 16), .compressed = true
-#define LAYOUT_BC6H(t) 16, FIELDS_RGB(t, 16), .compressed = true
-#define LAYOUT_BC7(t) 16, FIELDS_RGBA(t, 8), .compressed = true
+#define IN_BLOCKS(width, height) .compressed = true, .block_size = {width, height}
+#define LAYOUT_BC1_RGB(t) 8, FIELDS_RGB(t, 8), IN_BLOCKS(4, 4)
+#define LAYOUT_BC1(t) 8, FIELDS_RGBA(t, 8), IN_BLOCKS(4, 4)
+#define LAYOUT_BC2(t) 16, FIELDS_RGBA(t, 8), IN_BLOCKS(4, 4)
+#define LAYOUT_BC3(t) 16, FIELDS_RGBA(t, 8), IN_BLOCKS(4, 4)
+#define LAYOUT_BC4(t) 8, FIELDS_R(t, 16), IN_BLOCKS(4, 4)
+#define LAYOUT_BC5(t) 16, FIELDS_RG(t, 16), IN_BLOCKS(4, 4)
+#define LAYOUT_BC6H(t) 16, FIELDS_RGB(t, 16), IN_BLOCKS(4, 4)
+#define LAYOUT_BC7(t) 16, FIELDS_RGBA(t, 8), IN_BLOCKS(4, 4)
+#define LAYOUT_ETC2_RGB(t) 8, FIELDS_RGB(t, 8), IN_BLOCKS(4, 4)
+#define LAYOUT_ETC2_RGBA1(t) 8, FIELDS_RGBA(t, 8), IN_BLOCKS(4, 4)
+#define LAYOUT_ETC2_RGBA(t) 16, FIELDS_RGBA(t, 8), IN_BLOCKS(4, 4)
+#define LAYOUT_EAC_R(t) 8, FIELDS_R(t, 16), IN_BLOCKS(4, 4)
+#define LAYOUT_EAC_RG(t) 16, FIELDS_RG(t, 16), IN_BLOCKS(4, 4)
+
+#define ASTC_FLOAT 16, FIELDS_RGBA(FLOAT, 16)
+#define ASTC_SRGB 16, FIELDS_RGBA(SRGB, 8)
+#define LAYOUT_ASTC_4X4(t) ASTC_##t, IN_BLOCKS(4, 4)
+#define LAYOUT_ASTC_5X4(t) ASTC_##t, IN_BLOCKS(5, 4)
+#define LAYOUT_ASTC_5X5(t) ASTC_##t, IN_BLOCKS(5, 5)
+#define LAYOUT_ASTC_6X5(t) ASTC_##t, IN_BLOCKS(6, 5)
+#define LAYOUT_ASTC_6X6(t) ASTC_##t, IN_BLOCKS(6, 6)
+#define LAYOUT_ASTC_8X5(t) ASTC_##t, IN_BLOCKS(8, 5)
+#define LAYOUT_ASTC_8X6(t) ASTC_##t, IN_BLOCKS(8, 6)
+#define LAYOUT_ASTC_8X8(t) ASTC_##t, IN_BLOCKS(8, 8)
+#define LAYOUT_ASTC_10X5(t) ASTC_##t, IN_BLOCKS(10, 5)
+#define LAYOUT_ASTC_10X6(t) ASTC_##t, IN_BLOCKS(10, 6)
+#define LAYOUT_ASTC_10X8(t) ASTC_##t, IN_BLOCKS(10, 8)
+#define LAYOUT_ASTC_10X10(t) ASTC_##t, IN_BLOCKS(10, 10)
+#define LAYOUT_ASTC_12X10(t) ASTC_##t, IN_BLOCKS(12, 10)
+#define LAYOUT_ASTC_12X12(t) ASTC_##t, IN_BLOCKS(12, 12)
 // clang-format on
 
 static inline bool channel_is_integer(shale_channel channel) {
@@ -106,9 +137,15 @@ static inline bool format_is_unorm8(const shale_format_info *format) {
     return format->channels[0].type == SHALE_CHANNEL_UNORM && format->channels[0].bits == 8;
 }
 
-// How many blocks cover that many texels along x or y. Uncompressed, a block is one texel.
-static inline uint32_t format_blocks(const shale_format_info *format, uint32_t texels) {
-    return format->compressed ? (texels + BLOCK_EXTENT - 1) / BLOCK_EXTENT : texels;
+// Along x, y or z. Uncompressed, a block is one texel.
+static inline uint32_t format_block_extent(const shale_format_info *format, int axis) {
+    return format->compressed && axis < 2 ? format->block_size[axis] : 1;
+}
+
+// How many blocks cover that many texels.
+static inline uint32_t format_blocks(const shale_format_info *format, int axis, uint32_t texels) {
+    return format->compressed ? (uint32_t)divide_up(texels, format_block_extent(format, axis))
+                              : texels;
 }
 
 // The words that a texel takes, once decompressed.

@@ -70,7 +70,7 @@ shale_status image_lay_out(image *result, const image_desc *given, shale_error *
         uint64_t pitch = row_pitch ? MIN(row_pitch, UINT32_MAX) : row_bytes;
         if (!row_pitch && pitch % CROWDED_PITCH == 0 && height > 1)
             pitch += CACHE_LINE;
-        uint64_t slice_pitch = pitch * format_blocks(result->format, height);
+        uint64_t slice_pitch = pitch * format_blocks(result->format, 1, height);
         uint64_t offset = round_up(result->bytes, CACHE_LINE);
         uint64_t end = offset + slice_pitch * depth * desc.layers * desc.samples;
         if (end > IMAGE_MAX_BYTES)
@@ -82,17 +82,17 @@ shale_status image_lay_out(image *result, const image_desc *given, shale_error *
     return SHALE_OK;
 }
 
-static tuned_format tuned_format_of(shale_format format) {
-    switch (format) {
+// Compressed texels take the filter of the plain format that they decode to, or of a wider one.
+static tuned_format tuned_format_of(const shale_format_info *format) {
+    shale_channel red = format->channels[0];
+    if (format->compressed)
+        return red.type == SHALE_CHANNEL_SRGB                      ? TUNED_SRGB
+               : red.type == SHALE_CHANNEL_FLOAT                   ? TUNED_RGBA16F
+               : red.type == SHALE_CHANNEL_UNORM && red.bits == 16 ? TUNED_RG16
+                                                                   : TUNED_NONE;
+    switch (format->format) {
     case SHALE_FORMAT_RGBA8: return TUNED_RGBA8;
-    case SHALE_FORMAT_BC1_RGB_SRGB:
-    case SHALE_FORMAT_BC1_SRGB:
-    case SHALE_FORMAT_BC2_SRGB:
-    case SHALE_FORMAT_BC3_SRGB:
-    case SHALE_FORMAT_BC7_SRGB:
     case SHALE_FORMAT_RGBA8_SRGB: return TUNED_SRGB;
-    case SHALE_FORMAT_BC4:
-    case SHALE_FORMAT_BC5:
     case SHALE_FORMAT_RG16: return TUNED_RG16;
     case SHALE_FORMAT_RG16F: return TUNED_RG16F;
     case SHALE_FORMAT_RGBA16F: return TUNED_RGBA16F;
@@ -165,7 +165,10 @@ static shale_status check_range(const char *unit, uint32_t first, uint32_t *coun
 static shale_status check_view(const image_view *view, const image *picture,
                                const image_view_desc *desc, shale_error *error) {
     const shale_format_info *format = view->format;
-    if (format->bytes != picture->format->bytes || format->compressed > picture->format->compressed)
+    bool has_other_blocks =
+        format->compressed &&
+        memcmp(format->block_size, picture->format->block_size, sizeof format->block_size) != 0;
+    if (format->bytes != picture->format->bytes || has_other_blocks)
         return report(error, SHALE_INVALID,
                       "%s cannot be viewed as %s, whose texels have another size",
                       picture->format->name, format->name);
@@ -187,8 +190,9 @@ static void fill_view(image_view *view, const image *picture, const image_view_d
         const uint32_t texels[] = {level->width, level->height};
         for (int axis = 0; axis < 2; axis++)
             levels->extent[axis][i] =
-                (int32_t)(view->format->compressed ? texels[axis]
-                                                   : format_blocks(picture->format, texels[axis]));
+                (int32_t)(view->format->compressed
+                              ? texels[axis]
+                              : format_blocks(picture->format, axis, texels[axis]));
         levels->extent[2][i] = desc->slices_as_layers ? 1 : (int32_t)level->depth;
         levels->offset[i] =
             (int32_t)(level->offset + desc->first_layer * view->samples * level->slice_pitch);
@@ -198,7 +202,7 @@ static void fill_view(image_view *view, const image *picture, const image_view_d
     view->written = picture->written;
     view->first_level = desc->first_level;
     view->first_layer = desc->first_layer;
-    view->tuned = tuned_format_of(view->format->format);
+    view->tuned = tuned_format_of(view->format);
     choose_components(view, desc);
     encode_borders(view);
 }

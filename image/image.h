@@ -49,7 +49,7 @@ shale_status image_lay_out(image *result, const image_desc *given, shale_error *
 
 // The bytes of a row with no padding.
 static inline size_t image_row_bytes(const shale_format_info *format, uint32_t width) {
-    return (size_t)format_blocks(format, width) * format->bytes;
+    return (size_t)format_blocks(format, 0, width) * format->bytes;
 }
 
 // `layer` is z in a 3D image.
@@ -112,6 +112,7 @@ typedef struct image_view {
     view_levels levels;
     struct texel_record *written; // the image's
     uint32_t first_level, first_layer;
+    const struct ycbcr_view *ycbcr; // if not NULL, sampling goes by this; see ycbcr.h
 } image_view;
 
 shale_status image_view_init(image_view *view, const image *picture, const image_view_desc *desc,

@@ -30,10 +30,10 @@ shale_status image_region_check(const image *picture, image_region *region, shal
                           (unsigned long long)origin + MAX(*size, 1) - 1, region->level,
                           extent - 1);
         *size = *size ? *size : extent - origin;
-        bool whole_blocks =
-            origin % BLOCK_EXTENT == 0 && (*size % BLOCK_EXTENT == 0 || origin + *size == extent);
-        if (picture->format->compressed && axis < 2 && !whole_blocks)
-            return report(error, SHALE_INVALID, "the region cuts through 4 x 4 blocks along %s",
+        uint32_t side = format_block_extent(picture->format, axis);
+        if (origin % side || (*size % side && origin + *size != extent))
+            return report(error, SHALE_INVALID, "the region cuts through %u x %u blocks along %s",
+                          picture->format->block_size[0], picture->format->block_size[1],
                           names[axis]);
     }
     return SHALE_OK;
@@ -42,14 +42,14 @@ shale_status image_region_check(const image *picture, image_region *region, shal
 static box box_in_image(const image *picture, const image_region *region) {
     const shale_format_info *format = picture->format;
     const image_level *level = &picture->levels[region->level];
-    size_t start = (size_t)format_blocks(format, region->origin[1]) * level->row_pitch +
-                   (size_t)format_blocks(format, region->origin[0]) * format->bytes;
+    size_t start = (size_t)format_blocks(format, 1, region->origin[1]) * level->row_pitch +
+                   (size_t)format_blocks(format, 0, region->origin[0]) * format->bytes;
     return (box){image_slice(picture, region->level, region->origin[2], 0) + start,
                  format->bytes,
                  level->row_pitch,
                  level->slice_pitch,
-                 format_blocks(format, region->size[0]),
-                 format_blocks(format, region->size[1]),
+                 format_blocks(format, 0, region->size[0]),
+                 format_blocks(format, 1, region->size[1]),
                  region->size[2] * picture->samples};
 }
 
@@ -57,8 +57,8 @@ static box box_in_memory(const image *picture, const image_region *region, const
                          texel_rows given) {
     const shale_format_info *format = picture->format;
     box rows = {(uint8_t *)memory, format_aspect_bytes(format, given.aspect),
-                .columns = format_blocks(format, region->size[0]),
-                .rows = format_blocks(format, region->size[1]),
+                .columns = format_blocks(format, 0, region->size[0]),
+                .rows = format_blocks(format, 1, region->size[1]),
                 .slices = region->size[2] * picture->samples};
     rows.row_pitch = given.row_pitch ? given.row_pitch : rows.columns * rows.stride;
     rows.slice_pitch = given.slice_pitch ? given.slice_pitch : rows.row_pitch * rows.rows;

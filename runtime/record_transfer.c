@@ -72,7 +72,7 @@ static void take_regions(shale_commands *commands, transfer *work) {
 }
 
 static uint32_t block_extent(const shale_region *region, int axis) {
-    return axis < 2 && format_of(region)->compressed ? BLOCK_EXTENT : 1;
+    return format_block_extent(format_of(region), axis);
 }
 
 // Cuts the destination down to as many texels or blocks as the source has.

@@ -74,12 +74,23 @@ static const struct {
     uint32_t code;
     const char *name;
 } gl_formats[] = {
-    {0x8033, "rgba4"},     {0x8034, "rgb5a1"},      {0x8363, "r5g6b5"},    {0x8367, "rgba8"},
-    {0x8368, "rgb10a2"},   {0x8C3B, "rg11b10f"},    {0x8C3E, "rgb9e5"},    {0x83F0, "bc1_rgb"},
-    {0x83F1, "bc1"},       {0x83F2, "bc2"},         {0x83F3, "bc3"},       {0x8C4C, "bc1_rgb_srgb"},
-    {0x8C4D, "bc1_srgb"},  {0x8C4E, "bc2_srgb"},    {0x8C4F, "bc3_srgb"},  {0x8DBB, "bc4"},
-    {0x8DBC, "bc4_snorm"}, {0x8DBD, "bc5"},         {0x8DBE, "bc5_snorm"}, {0x8E8C, "bc7"},
-    {0x8E8D, "bc7_srgb"},  {0x8E8E, "bc6h_signed"}, {0x8E8F, "bc6h"},
+    {0x8033, "rgba4"},      {0x8034, "rgb5a1"},
+    {0x8363, "r5g6b5"},     {0x8367, "rgba8"},
+    {0x8368, "rgb10a2"},    {0x8C3B, "rg11b10f"},
+    {0x8C3E, "rgb9e5"},     {0x83F0, "bc1_rgb"},
+    {0x83F1, "bc1"},        {0x83F2, "bc2"},
+    {0x83F3, "bc3"},        {0x8C4C, "bc1_rgb_srgb"},
+    {0x8C4D, "bc1_srgb"},   {0x8C4E, "bc2_srgb"},
+    {0x8C4F, "bc3_srgb"},   {0x8DBB, "bc4"},
+    {0x8DBC, "bc4_snorm"},  {0x8DBD, "bc5"},
+    {0x8DBE, "bc5_snorm"},  {0x8E8C, "bc7"},
+    {0x8E8D, "bc7_srgb"},   {0x8E8E, "bc6h_signed"},
+    {0x8E8F, "bc6h"},       {0x8D64, "etc2_rgb"},
+    {0x9270, "eac_r"},      {0x9271, "eac_r_snorm"},
+    {0x9272, "eac_rg"},     {0x9273, "eac_rg_snorm"},
+    {0x9274, "etc2_rgb"},   {0x9275, "etc2_rgb_srgb"},
+    {0x9276, "etc2_rgba1"}, {0x9277, "etc2_rgba1_srgb"},
+    {0x9278, "etc2_rgba"},  {0x9279, "etc2_rgba_srgb"},
 };
 
 // The other values of glType.
@@ -127,6 +138,16 @@ static const struct gl_layout {
 
 enum { GL_SRGB = 0x8C40, GL_SLUMINANCE8 = 0x8C47, GL_SR8 = 0x8FBD, GL_SRG8 = 0x8FBE };
 
+// OpenGL lists ASTC's sizes in Vulkan's order, but those in sRGB apart.
+static shale_format gl_astc_format(uint32_t code) {
+    enum { GL_ASTC_4X4 = 0x93B0, GL_ASTC_4X4_SRGB = 0x93D0 };
+    bool is_srgb = code >= GL_ASTC_4X4_SRGB;
+    uint32_t size = code - (is_srgb ? GL_ASTC_4X4_SRGB : GL_ASTC_4X4);
+    return size <= (SHALE_FORMAT_ASTC_12X12 - SHALE_FORMAT_ASTC_4X4) / 2
+               ? SHALE_FORMAT_ASTC_4X4 + 2 * size + is_srgb
+               : SHALE_FORMAT_UNDEFINED;
+}
+
 static shale_format gl_format(arena *memory, const ktx1_header *header,
                               const struct gl_layout *layout) {
     for (size_t i = 0; i < COUNT_OF(gl_formats); i++)
@@ -138,7 +159,7 @@ static shale_format gl_format(arena *memory, const ktx1_header *header,
             return shale_format_from_channels(layout->is_integer ? gl_types[i].integer
                                                                  : gl_types[i].plain,
                                               gl_types[i].bits, layout->channels);
-    return SHALE_FORMAT_UNDEFINED;
+    return header->type ? SHALE_FORMAT_UNDEFINED : gl_astc_format(header->internal_format);
 }
 
 static void swap_bytes(cursor *texels, size_t unit) {
@@ -182,7 +203,7 @@ texture ktx1_decode(arena *memory, place where, file_contents bytes) {
         unsupported_at(memory, where,
                        "the format of this KTX file, OpenGL's 0x%04X, is not supported%s",
                        header.internal_format,
-                       header.type ? "" : "; of compressed formats, only BC1 to BC7 are");
+                       header.type ? "" : "; of compressed formats, only BC, ETC and 2D ASTC are");
     texture self = start_texture(&file, format, header.shape);
     cursor metadata = cursor_split(&file, header.metadata_size);
     for (uint32_t level = 0; level < self.desc.levels; level++)
@@ -234,8 +255,9 @@ static shale_format vulkan_format(const cursor *file, const ktx2_header *header)
     if (header->supercompression > ZLIB)
         unsupported_at(file->memory, file->where, "KTX2's supercompression %u is not supported",
                        header->supercompression);
-    const shale_format_info *format =
-        header->format < SHALE_FORMAT_END ? shale_format_describe(header->format) : NULL;
+    const shale_format_info *format = header->format <= SHALE_FORMAT_ASTC_12X12_SRGB
+                                          ? shale_format_describe(header->format)
+                                          : NULL;
     if (!format || format->has_stencil)
         unsupported_at(file->memory, file->where,
                        "the format of this KTX2 file, VkFormat %u, is not supported",

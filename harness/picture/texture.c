@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { BLOCK_SIDE = 4, COLOR_CHANNELS = 3 };
+enum { COLOR_CHANNELS = 3 };
 
 static uint32_t side_at(const texture *self, int axis, uint32_t level) {
     return MAX(self->desc.size[axis] >> level, 1);
@@ -16,9 +16,9 @@ typedef struct slice_layout {
 
 static slice_layout layout_at(const texture *self, uint32_t level) {
     const shale_format_info *format = shale_format_describe(self->desc.format);
-    uint32_t side = format->compressed ? BLOCK_SIDE : 1;
-    return (slice_layout){format->bytes * divide_up(side_at(self, 0, level), side),
-                          divide_up(side_at(self, 1, level), side)};
+    return (slice_layout){format->bytes *
+                              divide_up(side_at(self, 0, level), MAX(format->block_size[0], 1)),
+                          divide_up(side_at(self, 1, level), MAX(format->block_size[1], 1))};
 }
 
 size_t texture_bytes(const texture *self, uint32_t level, size_t row_alignment) {
@@ -254,9 +254,9 @@ static void decode_srgb_slice(const picture *from, char *into, const void *curve
 
 bool texture_use_srgb(arena *memory, place where, texture *self) {
     const shale_format_info *format = shale_format_describe(self->desc.format);
-    if (format->channels[0].type != SHALE_CHANNEL_UNORM || format->has_depth)
-        return is_srgb(format->format);
     shale_format twin = shale_format_from_name(arena_format(memory, "%s_srgb", format->name));
+    if (!twin && (format->channels[0].type != SHALE_CHANNEL_UNORM || format->has_depth))
+        return is_srgb(format->format);
     if (twin)
         self->desc.format = twin;
     else

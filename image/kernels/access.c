@@ -6,8 +6,7 @@
 // coordinate and the layer both count the view's slices.
 ALWAYS_INLINE void place_known(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
                                uint64_t active, texel_places *restrict places) {
-    const shale_format_info format = {.bytes = view->format->bytes,
-                                      .compressed = view->format->compressed};
+    const shale_format_info format = addressing_of(view->format);
     const lanes *lod = args[IMAGE_ARG_LOD];
     bool flat = !args[IMAGE_ARG_Z] && !args[IMAGE_ARG_OFFSET_Z] && !args[IMAGE_ARG_LAYER] &&
                 !args[IMAGE_ARG_SAMPLE];
@@ -133,6 +132,10 @@ void KERNEL_NAME(image_run)(const image_op *op, const image_view *view,
     case IMAGE_QUERY_SIZE: query_size(op, view, args[IMAGE_ARG_LOD], results); break;
     case IMAGE_QUERY_LEVELS: fill_results(results, view->level_count); break;
     case IMAGE_QUERY_SAMPLES: fill_results(results, view->samples); break;
-    default: sampling_run(op, view, sampler, args, active, results);
+    default:
+        if (UNLIKELY(view->ycbcr) && op->kind == IMAGE_SAMPLE && !args[IMAGE_ARG_REFERENCE])
+            sampling_run_ycbcr(op, view->ycbcr, sampler, args, active, results);
+        else
+            sampling_run(op, view, sampler, args, active, results);
     }
 }

@@ -148,8 +148,7 @@ ALWAYS_INLINE vi32 linear_index(const sampling *job, const sampling_axis *axis, 
 
 ALWAYS_INLINE void place_nearest(const sampling *job, const plane *place,
                                  texel_places *restrict places, const sampling_axis axes[2]) {
-    const shale_format_info format = {.bytes = job->view->format->bytes,
-                                      .compressed = job->view->format->compressed};
+    const shale_format_info format = addressing_of(job->view->format);
     level_shape level = shape_of_level(job->view, place->level);
     places->outside = 0;
     for (int v = 0; v < BATCH_VECTORS; v++) {
@@ -251,8 +250,7 @@ static uint64_t place_across_faces(const sampling *job, const level_shape *level
 // Places all four corners of each lane of the vector, and gives its form.
 ALWAYS_INLINE footprint_form place_at_edge(const sampling *job, const plane *place, int vector,
                                            footprints *found) {
-    const shale_format_info format = {.bytes = job->view->format->bytes,
-                                      .compressed = job->view->format->compressed};
+    const shale_format_info format = addressing_of(job->view->format);
     const level_shape level = shape_of_plane(job, place, vector);
     vi32 x = linear_index(job, &job->axes[0], vector, level.extent[0], &found->positions[0]);
     vi32 y = linear_index(job, &job->axes[1], vector, level.extent[1], &found->positions[1]);

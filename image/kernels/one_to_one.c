@@ -85,7 +85,7 @@ bool filter_one_to_one(const sampling *job, const footprints *found,
                        lanes *const channels[TEXEL_CHANNELS]) {
     if (!is_one_to_one(job, found))
         return false;
-    if (job->view->format->bytes == 8)
+    if (found->texel_bytes == 8)
         filter_strips(found, 8, channels);
     else
         filter_strips(found, 16, channels);

@@ -1,5 +1,6 @@
 // What the stages of sampling share. From the outside in:
 //
+//   ycbcr.c      samples the planes of a Y'CbCr view, and converts their colours
 //   sample.c     sums anisotropic taps, blends levels, and blends the slices of a 3D image
 //   lod.c        gives each lane's level of detail
 //   filter.c     filters one plane: a 2D slice of one level for each lane
@@ -85,6 +86,13 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
                   const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
                   lanes *const results[TEXEL_CHANNELS]);
 
+// ---- ycbcr.c
+
+#define sampling_run_ycbcr KERNEL_NAME(sampling_run_ycbcr)
+void sampling_run_ycbcr(const image_op *op, const struct ycbcr_view *view,
+                        const image_sampler *sampler, const lanes *const args[IMAGE_ARG_COUNT],
+                        uint64_t active, lanes *const results[TEXEL_CHANNELS]);
+
 // ---- lod.c
 
 typedef struct anisotropy {
@@ -119,7 +127,8 @@ typedef enum footprint_form {
     FOOTPRINT_FORMS
 } footprint_form;
 
-enum { WINDOW_BLOCKS = 36 };
+// A window has at most this many blocks, and room for 3 x 3 of the largest.
+enum { WINDOW_BLOCKS = 36, WINDOW_WORDS = 9 * MAX_BLOCK_WORDS };
 
 typedef struct footprints {
     texel_places corners[CORNERS];
@@ -128,7 +137,7 @@ typedef struct footprints {
     uint64_t missing[CORNERS];           // lanes in which the texel is beyond a corner of a cube
     const uint8_t *rows[2]; // the view's memory or the window, and the same one row down
     uint32_t texel_bytes;   // there
-    uint32_t window[WINDOW_BLOCKS * BLOCK_TEXELS];
+    uint32_t window[WINDOW_WORDS];
 } footprints;
 
 #define footprints_locate KERNEL_NAME(footprints_locate)

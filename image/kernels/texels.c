@@ -1,15 +1,21 @@
 // Reading texels from their places, decompressing them where the format needs it.
 #include "image/kernels/texels.h"
 
+// How a cache is divided for one format.
+typedef struct cache_slots {
+    uint32_t count, words; // in each
+} cache_slots;
+
 // Decodes the blocks that are missing, and then gathers. Where a block takes the slot of one that
 // is still needed, the lanes that are ready are served first.
 ALWAYS_INLINE void read_blocks(const image_view *view, const texel_places *places, int v,
-                               uint32_t wanted, block_cache *cache, lanes words[TEXEL_WORDS]) {
+                               uint32_t wanted, block_cache *cache, cache_slots room,
+                               lanes words[TEXEL_WORDS]) {
     // Fibonacci hashing spreads the blocks of a rectangle, whatever the pitch.
     vu32 offsets = VU32(&places->offsets)[v],
-         slots = (offsets >> 3) * 0x9E3779B9u >> (32 - BLOCK_CACHE_BITS);
-    vu32 tags = slots * 4,
-         texels = slots * (uint32_t)sizeof(decoded_block) + VU32(&places->in_block)[v] * 4;
+         slots = ((offsets >> 3) * 0x9E3779B9u >> (32 - BLOCK_CACHE_BITS)) * room.count /
+                 BLOCK_CACHE_SLOTS;
+    vu32 tags = slots * 4, texels = (slots * room.words + VU32(&places->in_block)[v]) * 4;
     vu32 held;
     words_gather((const uint8_t *)cache->offsets, (const uint32_t *)&tags, 4, &held);
     for (vi32 served = {0};;) {
@@ -19,8 +25,8 @@ ALWAYS_INLINE void read_blocks(const image_view *view, const texel_places *place
         if (!missing || mask_bits(is_new & (slots == slot))) {
             for (uint32_t w = 0; w < format_words(view->format); w++) {
                 vu32 found;
-                words_gather((const uint8_t *)cache->blocks[0].words[w], (const uint32_t *)&texels,
-                             4, &found);
+                words_gather((const uint8_t *)&cache->words[w * block_texels(view->format)],
+                             (const uint32_t *)&texels, 4, &found);
                 VI32(&words[w])[v] = vi32_select(served, VI32(&words[w])[v], (vi32)found);
             }
             served |= is_new;
@@ -28,7 +34,7 @@ ALWAYS_INLINE void read_blocks(const image_view *view, const texel_places *place
         if (!missing)
             return;
         cache->offsets[slot] = offsets[lane];
-        block_decode(view->format->format, view->memory + offsets[lane], &cache->blocks[slot]);
+        block_decode(view->format, view->memory + offsets[lane], &cache->words[slot * room.words]);
         held = (vu32)vi32_select(slots == slot, vi32_splat((int32_t)offsets[lane]), (vi32)held);
     }
 }
@@ -38,8 +44,13 @@ static void read_compressed(const image_view *view, const texel_places *places, 
     if (!cache->is_ready)
         memset(cache->offsets, 0xFF, sizeof cache->offsets);
     cache->is_ready = true;
-    FOR_ACTIVE_VECTORS (v, wanted)
-        read_blocks(view, places, v, vector_bits(wanted, v), cache, words);
+    const cache_slots small = {BLOCK_CACHE_SLOTS, BLOCK_TEXELS * BLOCK_TEXEL_WORDS};
+    uint32_t needed = block_texels(view->format) * format_words(view->format);
+    FOR_ACTIVE_VECTORS (v, needed <= small.words ? wanted : 0)
+        read_blocks(view, places, v, vector_bits(wanted, v), cache, small, words);
+    FOR_ACTIVE_VECTORS (v, needed > small.words ? wanted : 0)
+        read_blocks(view, places, v, vector_bits(wanted, v), cache,
+                    (cache_slots){COUNT_OF(cache->words) / needed, needed}, words);
 }
 
 ALWAYS_INLINE void read_sized(const uint8_t *memory, const lanes *offsets, uint64_t wanted,

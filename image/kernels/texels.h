@@ -89,15 +89,34 @@ typedef struct texel_places {
     uint64_t outside; // lanes that have no texel, and an offset of 0
 } texel_places;
 
+// What place_texels needs of a format, as a value that can stay in registers.
+ALWAYS_INLINE shale_format_info addressing_of(const shale_format_info *format) {
+    return (shale_format_info){.bytes = format->bytes,
+                               .compressed = format->compressed,
+                               .block_size = {format->block_size[0], format->block_size[1]}};
+}
+
+// Divides by a block's extent. That is exact for any coordinate in an image.
+#define BLOCK_OF(texel, extent) ((texel)*block_reciprocal(extent) >> 18)
+
+ALWAYS_INLINE uint32_t block_reciprocal(uint32_t extent) {
+#define OF(n) [n] = ((1 << 18) + n - 1) / n
+    static const uint32_t reciprocals[] = {OF(4), OF(5), OF(6), OF(8), OF(10), OF(12)};
+#undef OF
+    return reciprocals[extent];
+}
+
 // Lanes that are not `outside` must be inside the view.
 ALWAYS_INLINE void place_texels(texel_places *places, int vector, const shale_format_info *format,
                                 const level_shape *level, vi32 x, vi32 y, vi32 slice,
                                 vi32 outside) {
     vu32 column = (vu32)x, row = (vu32)y;
     if (UNLIKELY(format->compressed)) {
-        VU32(&places->in_block)[vector] = row % BLOCK_EXTENT * BLOCK_EXTENT + column % BLOCK_EXTENT;
-        column /= BLOCK_EXTENT;
-        row /= BLOCK_EXTENT;
+        const uint32_t width = format->block_size[0], height = format->block_size[1];
+        column = BLOCK_OF(column, width);
+        row = BLOCK_OF(row, height);
+        vu32 index = ((vu32)y - row * height - column) * width + (vu32)x;
+        VU32(&places->in_block)[vector] = index & (vu32)~outside;
     }
     vu32 offset = level->offset + (vu32)slice * level->slice_pitch + row * level->row_pitch +
                   column * format->bytes;
@@ -105,13 +124,14 @@ ALWAYS_INLINE void place_texels(texel_places *places, int vector, const shale_fo
     places->outside |= batch_bits(outside, vector);
 }
 
-enum { BLOCK_CACHE_BITS = 7 };
+// Larger blocks have fewer slots.
+enum { BLOCK_CACHE_BITS = 7, BLOCK_CACHE_SLOTS = 1 << BLOCK_CACHE_BITS };
 
 // The compressed blocks that one operation has lately read. It starts with `is_ready` false.
 typedef struct block_cache {
     bool is_ready;
-    uint32_t offsets[1 << BLOCK_CACHE_BITS];
-    decoded_block blocks[1 << BLOCK_CACHE_BITS];
+    uint32_t offsets[BLOCK_CACHE_SLOTS];
+    uint32_t words[BLOCK_CACHE_SLOTS * BLOCK_TEXELS * BLOCK_TEXEL_WORDS];
 } block_cache;
 
 // Lanes that are outside get the texel `replacement`. Vectors with no active lane are left alone.

@@ -210,10 +210,9 @@ static tuned_filter *filter_for(const sampling *job, uint32_t texel_bytes) {
         [TUNED_D24] = filter_d24,
         [TUNED_D32F] = filter_d32f,
     };
-    const shale_format_info *format = job->view->format;
     if (filters_in_integers(job))
         return in_integers[texel_bytes];
-    bool compares_colour = job->reference && format->channel_count > 1 && !format->has_depth;
+    bool compares_colour = job->reference && job->view->tuned < TUNED_D16; // only the rest can
     return compares_colour || job->shape == IMAGE_1D ? NULL : on_decoded[job->view->tuned];
 }
 

@@ -20,49 +20,85 @@ static span span_of(const lanes *values, uint64_t active) {
     return whole;
 }
 
-static span blocks_under(const lanes *positions, uint64_t active) {
+ALWAYS_INLINE span blocks_under(const lanes *positions, uint64_t active, uint32_t extent) {
     span at = span_of(positions, active);
-    return (span){at.low / WEIGHT_ONE / BLOCK_EXTENT, (at.high / WEIGHT_ONE + 1) / BLOCK_EXTENT};
+    return (span){(int32_t)BLOCK_OF((uint32_t)at.low / WEIGHT_ONE, extent),
+                  (int32_t)BLOCK_OF((uint32_t)at.high / WEIGHT_ONE + 1, extent)};
 }
 
-bool footprints_in_window(const sampling *job, const plane *place, footprints *found) {
-    const image_view *view = job->view;
-    span slice = place->slices ? span_of(place->slices, place->active) : (span){0};
-    if (place->levels || slice.low != slice.high || format_words(view->format) > 1)
-        return false;
-    span x = blocks_under(&found->positions[0], place->active),
-         y = blocks_under(&found->positions[1], place->active);
-    int32_t columns = x.high - x.low + 1, pitch = columns * BLOCK_EXTENT;
-    if (columns * (y.high - y.low + 1) >
-        MIN(WINDOW_BLOCKS, 4 + __builtin_popcountll(place->active)))
+// A block's texels, and the words of each.
+typedef struct block_shape {
+    int32_t width, height, words;
+} block_shape;
+
+// Rows are copied four texels at a time. The last four may overlap those before.
+ALWAYS_INLINE void copy_to_window(const uint32_t *decoded, uint32_t second_words, block_shape block,
+                                  uint32_t *corner, int32_t pitch) {
+    typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
+    for (int32_t next = 0; next < block.width; next += 4) {
+        int32_t x = MIN(next, block.width - 4);
+        for (int32_t y = 0; y < block.height; y++) {
+            const uint32_t *from = decoded + y * block.width + x;
+            four *to = (four *)(corner + y * pitch + x * block.words), first = *(const four *)from;
+            if (block.words == 1) {
+                *to = first;
+                continue;
+            }
+            four second = *(const four *)(from + second_words);
+            to[0] = __builtin_shufflevector(first, second, 0, 4, 1, 5);
+            to[1] = __builtin_shufflevector(first, second, 2, 6, 3, 7);
+        }
+    }
+}
+
+ALWAYS_INLINE bool fill_window(const image_view *view, const plane *place, int32_t slice,
+                               block_shape block, footprints *found) {
+    span x = blocks_under(&found->positions[0], place->active, (uint32_t)block.width),
+         y = blocks_under(&found->positions[1], place->active, (uint32_t)block.height);
+    int32_t columns = x.high - x.low + 1, rows = y.high - y.low + 1;
+    int32_t pitch = columns * block.width * block.words;
+    if (columns * rows > MIN(WINDOW_BLOCKS, 4 + __builtin_popcountll(place->active)) ||
+        rows * block.height * pitch > WINDOW_WORDS)
         return false;
 
     const view_levels *levels = &view->levels;
     const uint8_t *blocks = view->memory + levels->offset[place->level] +
-                            (size_t)slice.low * levels->slice_pitch[place->level];
-    for (int32_t row = y.low; row <= y.high; row++) {
-        for (int32_t column = x.low; column <= x.high; column++) {
-            decoded_block block;
-            block_decode(view->format->format,
-                         blocks + (size_t)row * levels->row_pitch[place->level] +
-                             column * view->format->bytes,
-                         &block);
-            uint32_t *corner =
-                found->window + ((row - y.low) * pitch + column - x.low) * BLOCK_EXTENT;
-            UNROLLED
-            for (int i = 0; i < BLOCK_EXTENT; i++)
-                memcpy(corner + i * pitch, block.words[0] + i * BLOCK_EXTENT,
-                       BLOCK_EXTENT * sizeof *corner);
+                            (size_t)slice * levels->slice_pitch[place->level];
+    for (int32_t row = 0; row < rows; row++) {
+        for (int32_t column = 0; column < columns; column++) {
+            uint32_t decoded[MAX_BLOCK_WORDS];
+            block_decode(view->format,
+                         blocks + (size_t)(y.low + row) * levels->row_pitch[place->level] +
+                             (x.low + column) * view->format->bytes,
+                         decoded);
+            copy_to_window(decoded, block_texels(view->format), block,
+                           found->window + row * block.height * pitch +
+                               column * block.width * block.words,
+                           pitch);
         }
     }
+    vu32 *offsets = VU32(&found->corners[0].offsets);
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vu32 column = VU32(&found->positions[0])[v] / WEIGHT_ONE - x.low * BLOCK_EXTENT;
-        vu32 row = VU32(&found->positions[1])[v] / WEIGHT_ONE - y.low * BLOCK_EXTENT;
-        VU32(&found->corners[0].offsets)
-        [v] = (row * pitch + column) * 4 & (vu32)mask_from_bits(vector_bits(place->active, v));
+        vu32 column = VU32(&found->positions[0])[v] / WEIGHT_ONE - x.low * block.width;
+        vu32 row = VU32(&found->positions[1])[v] / WEIGHT_ONE - y.low * block.height;
+        offsets[v] = (row * pitch + column * block.words) * 4 &
+                     (vu32)mask_from_bits(vector_bits(place->active, v));
     }
-    found->texel_bytes = sizeof *found->window;
+    found->texel_bytes = block.words * sizeof *found->window;
     found->rows[0] = (const uint8_t *)found->window;
     found->rows[1] = (const uint8_t *)(found->window + pitch);
     return true;
+}
+
+bool footprints_in_window(const sampling *job, const plane *place, footprints *found) {
+    const shale_format_info *format = job->view->format;
+    span slice = place->slices ? span_of(place->slices, place->active) : (span){0};
+    if (place->levels || slice.low != slice.high)
+        return false;
+    block_shape block = {format->block_size[0], format->block_size[1],
+                         (int32_t)format_words(format)};
+    return block.width * block.height * block.words == BLOCK_TEXELS
+               ? fill_window(job->view, place, slice.low,
+                             (block_shape){BLOCK_EXTENT, BLOCK_EXTENT, 1}, found)
+               : fill_window(job->view, place, slice.low, block, found);
 }

@@ -46,9 +46,10 @@ typedef struct shale_format_info {
     uint32_t bytes;          // of a texel, or of a compressed block
     uint32_t channel_count;
     shale_channel channels[4]; // red, green, blue, alpha; of the decoded texel, if compressed
-    bool packed;               // the channels are fields of one 16- or 32-bit integer
-    bool compressed;           // in blocks of 4 x 4 texels
+    bool packed;               // the channels are fields of 16- or 32-bit integers
+    bool compressed;           // in blocks of texels
     bool has_depth, has_stencil;
+    uint8_t block_size[2]; // if compressed, a block's width and height: 4 x 4, but for ASTC
 } shale_format_info;
 
 // Which part of a depth and stencil format a view or a transfer reaches.

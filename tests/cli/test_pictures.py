@@ -194,6 +194,11 @@ def ktx2(vulkan_format: int, levels: Sequence[bytes], height: int = 1, scheme: i
     return b"\xABKTX 20\xBB\r\n\x1A\n" + header + index + body
 
 
+def astc_of(red: int, green: int, blue: int) -> bytes:
+    """A block of one colour."""
+    return struct.pack("<Q4H", 0xFFFFFFFFFFFFFDFC, red, green, blue, 0xFFFF)
+
+
 class Ktx(Pictures):
     def test_version_1(self) -> None:
         self.check(ktx1((0x1401, 1, 0x80E0, 0x8051), b"\xFF\0\0\7\0\xFF\0\7", 2), [BLUE, GREEN])
@@ -201,7 +206,9 @@ class Ktx(Pictures):
         self.check(ktx1((0x1406, 4, 0x8227, 0x8230), struct.pack(">2f", 2.5, -1), order=">"), [(2.5, -1, 0, 1)])
         self.check(ktx1((0x1401, 1, 0x190A, 0x8C45), b"\x80\x33\0\0"), [[linear(128 / 255)] * 3 + [0.2]])
         self.check(ktx1((0, 1, 0, 0x83F0), struct.pack("<HHI", 0xF800, 0, 0)), [RED])
-        self.refuses(ktx1((0, 1, 0, 0x9274), bytes(8)), 3, "0x9274")
+        self.check(ktx1((0, 1, 0, 0x8D64), bytes.fromhex("F9184CDB00000000")), [(221 / 255, 17 / 255, 136 / 255, 1)])
+        self.check(ktx1((0, 1, 0, 0x93D2), astc_of(0xFFFF, 0, 0) + astc_of(0, 0x8000, 0), 6), [RED] * 5 + [(0, linear(128 / 255), 0, 1)])
+        self.refuses(ktx1((0, 1, 0, 0x93C0), bytes(16)), 3, "0x93C0")
 
     def test_version_2(self) -> None:
         for scheme in 0, 2, 3:
@@ -210,6 +217,8 @@ class Ktx(Pictures):
             self.check(contents, [BLUE], level=1)
         self.check(ktx2(37, [RED_OVER_GREEN], 2, metadata="KTXorientation\0ru\0"), [GREEN, RED])
         self.check(ktx2(16, [b"\x33\x66"], metadata="KTXswizzle\0g1r0\0"), [(0.4, 1, 0.2, 0)])
+        self.check(ktx2(159, [astc_of(0xFFFF, 0, 0) + astc_of(0, 0x8000, 0)], 5), [RED] * 4 + [(0, 0.5, 0, 1)])
+        self.refuses(ktx2(185, [bytes(2)]), 3, "VkFormat 185")
         self.refuses(ktx2(0, [bytes(16)]), 3, "Basis")
         self.refuses(ktx2(37, [bytes(8)]), 2, "wrong size")
 

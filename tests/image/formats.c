@@ -28,19 +28,20 @@ Test(formats, names_find_their_formats) {
     cr_expect_eq(shale_format_from_channels(SHALE_CHANNEL_FLOAT, 8, 1), SHALE_FORMAT_UNDEFINED);
 }
 
-// Such a name lists the channels from the first byte up or, if it is packed, from the top bit down.
+// Such a name lists the channels from the first byte up, but from the top bit down in a packed
+// word.
 Test(formats, colour_layouts_are_those_that_their_vulkan_names_spell) {
     static const char letters[] = "RGBA";
     FOR_EACH_FORMAT (format) {
         if (format->compressed || format->has_depth || format->has_stencil)
             continue;
-        cr_expect_eq(format->packed, strstr(format->vulkan_name, "_PACK") != NULL, "%s",
-                     format->name);
-        long used = 0;
+        const char *pack = strstr(format->vulkan_name, "PACK");
+        cr_expect_eq(format->packed, pack != NULL, "%s", format->name);
+        long used = 0, unit = pack ? strtol(pack + strlen("PACK"), NULL, 10) : 0;
         for (char *next = (char *)format->vulkan_name; isupper(*next);) {
             const char *letter = strchr(letters, *next);
             long bits = strtol(next + 1, &next, 10);
-            long offset = format->packed ? 8 * format->bytes - used - bits : used;
+            long offset = unit ? used / unit * unit + unit - used % unit - bits : used;
             shale_channel channel = format->channels[letter ? letter - letters : 0];
             cr_expect(!letter || (channel.offset == offset && channel.bits == bits), "%s",
                       format->name);

@@ -146,15 +146,16 @@ raw_texel reference_load(const image *picture, uint32_t level, uint32_t x, uint3
                          uint32_t slice) {
     const shale_format_info *format = picture->format;
     const image_level *place = &picture->levels[level];
-    uint32_t side = format->compressed ? 4 : 1;
+    uint32_t width = MAX(format->block_size[0], 1), height = MAX(format->block_size[1], 1);
     const uint8_t *stored = picture->memory + place->offset + slice * place->slice_pitch +
-                            y / side * place->row_pitch + x / side * format->bytes;
+                            y / height * place->row_pitch + x / width * format->bytes;
     raw_texel texel = {0};
     if (format->compressed) {
-        decoded_block block;
-        block_decode(format->format, stored, &block);
+        uint32_t block[MAX_BLOCK_WORDS];
+        block_decode(format, stored, block);
         for (uint32_t w = 0; w < format_words(format); w++)
-            memcpy(texel.bytes + 4 * w, &block.words[w][y % 4 * 4 + x % 4], 4);
+            memcpy(texel.bytes + 4 * w,
+                   &block[w * block_texels(format) + y % height * width + x % width], 4);
     } else {
         memcpy(texel.bytes, stored, format->bytes);
     }
