@@ -228,10 +228,9 @@ static void add_mapping(const flag_use *use) {
           number_in(use, values[2]), number_in(use, values[3])});
 }
 
-static void bind_globals(const flag_use *use) {
-    use->options->binds_globals = true;
-    use->options->globals_binding = number_in(use, use->values[0]);
-    use->options->globals_set = number_in(use, use->values[1]);
+static void set_binding(const flag_use *use) {
+    *(given_binding *)((char *)use->options + use->flag->detail) =
+        (given_binding){true, number_in(use, use->values[0]), number_in(use, use->values[1])};
 }
 
 #define AT(field) offsetof(compile_options, field)
@@ -311,7 +310,13 @@ static const flag_row flags[] = {
     {"-fvk-auto-shift-bindings", turn_on, AT(shifts_automatic_bindings),
      "shift resources without a register too"},
     {"-encoding NAME", check_encoding},
-    {"-fvk-bind-globals BINDING SET", bind_globals, 0, "where $Globals goes"},
+    {"-fvk-bind-globals BINDING SET", set_binding, AT(globals), "where $Globals goes"},
+    {"-fvk-bind-resource-heap BINDING SET", set_binding, AT(heaps[HEAP_RESOURCES]),
+     "where ResourceDescriptorHeap goes"},
+    {"-fvk-bind-sampler-heap BINDING SET", set_binding, AT(heaps[HEAP_SAMPLERS]),
+     "where SamplerDescriptorHeap goes"},
+    {"-fvk-bind-counter-heap BINDING SET", set_binding, AT(heaps[HEAP_COUNTERS]),
+     "where the counters of a heap's buffers go"},
     {"-fvk-bind-register REGISTER SPACE BINDING SET", add_mapping, 0, "where one register goes"},
     {"-vkbr REGISTER SPACE BINDING SET", add_mapping},
     // clang-format off
@@ -355,9 +360,7 @@ static const flag_row flags[] = {
     ACCEPTED("-fno-reciprocal-math"), ACCEPTED("-fsigned-zeros"), ACCEPTED("-fhonor-nans"),
     ACCEPTED("-fno-honor-nans"), ACCEPTED("-fhonor-infinities"), ACCEPTED("-fno-honor-infinities"),
     ACCEPTED("-flimited-precision=BITS"),
-    // These matter only to a shader that uses a descriptor heap, which is refused.
-    ACCEPTED("-fspv-use-emulated-heap"), ACCEPTED("-fvk-bind-resource-heap BINDING SET"),
-    ACCEPTED("-fvk-bind-sampler-heap BINDING SET"), ACCEPTED("-fvk-bind-counter-heap BINDING SET"),
+    ACCEPTED("-fspv-use-emulated-heap"), // the default
 
     REFUSED("-Gec"), REFUSED("-flegacy-macro-expansion"), REFUSED("-ignore-line-directives"),
     REFUSED("-no-legacy-cbuf-layout"), REFUSED("-not_use_legacy_cbuf_load"),

@@ -38,6 +38,20 @@ typedef struct register_mapping {
     uint32_t number, space, binding, set;
 } register_mapping;
 
+typedef enum descriptor_heap {
+    HEAP_NONE,
+    HEAP_RESOURCES,
+    HEAP_SAMPLERS,
+    HEAP_COUNTERS, // of the buffers in the first
+    HEAP_COUNT
+} descriptor_heap;
+
+// -fvk-bind-globals, -fvk-bind-resource-heap and their like.
+typedef struct given_binding {
+    bool is_given;
+    uint32_t binding, set;
+} given_binding;
+
 typedef ARRAY(const char *) string_list;
 
 typedef struct compile_options {
@@ -53,8 +67,9 @@ typedef struct compile_options {
     denorm_mode denorm;
     ARRAY(binding_shift) shifts;
     ARRAY(register_mapping) mappings;
-    uint32_t default_set, globals_binding, globals_set;
-    bool binds_globals, shifts_automatic_bindings;
+    uint32_t default_set;
+    given_binding globals, heaps[HEAP_COUNT];
+    bool shifts_automatic_bindings;
 
     bool version_only, preprocess_only, dependencies_only, writes_dependencies;
     bool debug_lines, reflect, native_16bit, row_major, ieee_strict, finite_math, all_precise;

@@ -82,7 +82,20 @@ static uint32_t row_length(const tree *row) {
     return row->kind == TREE_LIST ? row->count : 1;
 }
 
-file_contents numbers_read_list(arena *memory, const tree *node, shale_numeric_type *type) {
+static const tree *row_values(const tree *row) {
+    return row->kind == TREE_LIST ? row->items : row;
+}
+
+uint32_t reference_size(const tree *value) {
+    const char *text = value->kind == TREE_TEXT ? value->text : "";
+    return *text == 'a' && strncmp(text, "address(", strlen("address(")) == 0 ? sizeof(uint64_t)
+           : *text == 'd' && strncmp(text, "descriptor(", strlen("descriptor(")) == 0
+               ? sizeof(uint32_t)
+               : 0;
+}
+
+file_contents numbers_read_list(arena *memory, const tree *node, shale_numeric_type *type,
+                                reference_list *references) {
     const tree *rows = tree_one_or_list(memory, find_list(memory, node, type));
     if (rows->count == 0)
         return (file_contents){0};
@@ -95,11 +108,21 @@ file_contents numbers_read_list(arena *memory, const tree *node, shale_numeric_t
         fail_at(memory, rows->where, "the values are over the limit for a buffer, %d MiB",
                 BUFFER_SIZE_LIMIT >> 20);
 
+    bool may_refer = references && type->kind == SHALE_SCALAR_UINT && type->bits == 32;
+    for (uint32_t i = 0; may_refer && i < rows->count; i++)
+        for (uint32_t j = 0; j < row_length(&rows->items[i]); j++)
+            count += reference_size(&row_values(&rows->items[i])[j]) > size;
     file_contents packed = {arena_allocate(memory, count, size)};
     for (uint32_t i = 0; i < rows->count; i++) {
-        const tree *row = &rows->items[i], *values = row->kind == TREE_LIST ? row->items : row;
-        for (uint32_t j = 0; j < row_length(row); j++, packed.size += size)
-            scalar_store(packed.bytes + packed.size, size, number_bits(memory, &values[j], *type));
+        const tree *row = &rows->items[i], *values = row_values(row);
+        for (const tree *value = values; value < values + row_length(row); value++) {
+            uint32_t reserved = may_refer ? reference_size(value) : 0;
+            if (reserved)
+                PUSH(memory, *references, {value, packed.size});
+            else
+                scalar_store(packed.bytes + packed.size, size, number_bits(memory, value, *type));
+            packed.size += reserved ? reserved : size;
+        }
     }
     return packed;
 }

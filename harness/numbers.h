@@ -18,6 +18,18 @@ double number_decode(uint64_t bits, shale_numeric_type type);
 // One of those.
 shale_numeric_type number_type_named(arena *memory, const tree *name);
 
+// The bytes that a value takes if it is address(BUFFER) or descriptor(NAME), or else 0.
+uint32_t reference_size(const tree *value);
+
+typedef struct number_reference {
+    const tree *value;
+    size_t offset;
+} number_reference;
+
+typedef ARRAY(number_reference) reference_list;
+
 // Packs the values under the one key of the map that is among those, such as `float: [1, 2]`. Rows,
-// as in [[1, 2], [3, 4]], lie end to end. The result is empty if there is no such key.
-file_contents numbers_read_list(arena *memory, const tree *node, shale_numeric_type *type);
+// as in [[1, 2], [3, 4]], lie end to end. The result is empty if there is no such key. With
+// `references`, a list of uints may hold those, and zeros keep their places.
+file_contents numbers_read_list(arena *memory, const tree *node, shale_numeric_type *type,
+                                reference_list *references);

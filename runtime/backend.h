@@ -27,6 +27,8 @@ typedef struct backend {
     // is also freed whenever the list changes.
     void (*destroy)(object *self);
 
+    uint64_t (*address_of)(const shale_buffer *buffer); // which has its `number`
+
     shale_status (*write_buffer)(const shale_buffer_range *to, const void *data,
                                  shale_error *error);
     shale_status (*read_buffer)(const shale_buffer_range *from, void *data, shale_error *error);

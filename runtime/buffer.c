@@ -2,6 +2,7 @@
 #include "runtime/backend.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static shale_status build(shale_buffer *buffer, const shale_buffer_desc *desc, shale_error *error) {
     const shale_device *device = buffer->base.device;
@@ -22,11 +23,23 @@ static shale_status build(shale_buffer *buffer, const shale_buffer_desc *desc, s
     return status;
 }
 
+static void finish_buffer(object *self) {
+    shale_device *device = self->device;
+    uint32_t number = ((const shale_buffer *)self)->number;
+    if (number) {
+        pthread_mutex_lock(&device->work_lock);
+        device->addressed[number] = NULL;
+        device->lowest_unaddressed = MIN(device->lowest_unaddressed, number);
+        pthread_mutex_unlock(&device->work_lock);
+    }
+    backend_destroy(self);
+}
+
 shale_status shale_buffer_create(shale_device *device, const shale_buffer_desc *desc,
                                  shale_buffer **buffer, shale_error *error) {
     if (!device || !desc || !buffer)
         return REFUSE_NULL(buffer, error);
-    *buffer = object_create(device, OBJECT_BUFFER, sizeof **buffer, desc->label, backend_destroy);
+    *buffer = object_create(device, OBJECT_BUFFER, sizeof **buffer, desc->label, finish_buffer);
     if (!*buffer)
         return report_no_memory(error);
     shale_status status = build(*buffer, desc, error);
@@ -40,6 +53,39 @@ void shale_buffer_destroy(shale_buffer *buffer) {
 
 size_t shale_buffer_size(const shale_buffer *buffer) {
     return buffer ? buffer->size : 0;
+}
+
+// The lowest that is free, so that the same calls give the same addresses. 0 is for null pointers.
+static bool take_number(shale_device *device, shale_buffer *buffer) {
+    uint32_t number = MAX(device->lowest_unaddressed, 1), count = device->addressed_count;
+    while (number < count && device->addressed[number])
+        number++;
+    if (number >= count) {
+        shale_buffer **grown = reallocarray(device->addressed, 2 * (size_t)number, sizeof *grown);
+        if (!grown)
+            return false;
+        memset(grown + count, 0, (2 * (size_t)number - count) * sizeof *grown);
+        device->addressed = grown;
+        device->addressed_count = 2 * number;
+    }
+    device->addressed[number] = buffer;
+    device->lowest_unaddressed = buffer->number = number;
+    return true;
+}
+
+shale_status shale_buffer_address(shale_buffer *buffer, uint64_t *address, shale_error *error) {
+    if (!buffer || !address)
+        return report_null(error, __func__);
+    shale_device *device = buffer->base.device;
+    if (!shale_device_supports(device, "bufferDeviceAddress"))
+        return report(error, SHALE_UNSUPPORTED, "%s lacks bufferDeviceAddress", device->info.name);
+    pthread_mutex_lock(&device->work_lock);
+    bool has_number = buffer->number || take_number(device, buffer);
+    pthread_mutex_unlock(&device->work_lock);
+    if (!has_number)
+        return report_no_memory(error);
+    *address = device->backend->address_of(buffer);
+    return SHALE_OK;
 }
 
 shale_status range_complete(shale_buffer_range *range, shale_error *error) {

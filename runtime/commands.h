@@ -82,6 +82,7 @@ struct shale_commands {
     ARRAY(list_command) list;
     ARRAY(object *) used; // each once, and retained
     map is_used;
+    ARRAY(shale_binding) distributed;    // room for heaps_distribute
     map views;                           // for the back end's write_descriptor
     const shale_pipeline *last_pipeline; // of the latest draw or dispatch,
     const bound_slot *last_slots;        // and its slots
@@ -89,6 +90,12 @@ struct shale_commands {
     failure mistake;
     shale_error message;
 };
+
+enum { MAX_VIEWS = 32 };
+
+static inline uint32_t pass_view_mask(const shale_pass_desc *pass) {
+    return (uint32_t)((UINT64_C(1) << pass->views) - 1);
+}
 
 // The part of a target that a pass draws to and clears.
 shale_region pass_region(const shale_pass_desc *pass, const shale_view *view);
@@ -125,5 +132,9 @@ void record_indirect(shale_commands *commands, shale_buffer_range *range, uint64
 // Gives `arguments` the list's own push constants, and moves its bindings into slots.
 const bound_slot *record_arguments(shale_commands *commands, const shale_pipeline *pipeline,
                                    shale_arguments *arguments);
+
+// heaps.c. Replaces the bindings for a heap with bindings for the slots that they suit.
+void heaps_distribute(shale_commands *commands, const shale_pipeline *pipeline,
+                      shale_arguments *arguments);
 
 void record_resolve(shale_commands *commands, const void *resolving_transfer);

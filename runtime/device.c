@@ -78,6 +78,7 @@ void shale_device_destroy(shale_device *device) {
     if (device->state)
         device->backend->close(device);
     debug_destroy(device->debug);
+    free(device->addressed);
     pthread_mutex_destroy(&device->objects_lock);
     pthread_mutex_destroy(&device->work_lock);
     free(device);

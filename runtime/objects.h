@@ -41,6 +41,9 @@ struct shale_device {
     pthread_mutex_t objects_lock; // guards `objects` and their counts of references
     pthread_mutex_t work_lock;    // held during a submission, read or write
     object *objects[OBJECT_KIND_COUNT];
+    // The buffers that have addresses, by number, with NULL in the gaps. Guarded by work_lock.
+    shale_buffer **addressed;
+    uint32_t addressed_count, lowest_unaddressed;
     const shale_commands *running; // guarded by objects_lock
     atomic_bool is_stopping;       // the running list has been cancelled
 };
@@ -48,7 +51,8 @@ struct shale_device {
 struct shale_buffer {
     object base;
     size_t size;
-    void *wrapped; // the caller's memory, or NULL
+    void *wrapped;   // the caller's memory, or NULL
+    uint32_t number; // among the device's addressed buffers, or 0
 };
 
 struct shale_image {
@@ -82,6 +86,8 @@ typedef struct pipeline_slot {
     const shale_resource *resource; // one of them
     uint32_t kinds, stages;         // a bit for each shale_resource_kind, and each shale_stage
     bool is_shared;                 // by declarations of different kinds or shapes
+    uint32_t heap;                  // as from shale_resource_heap
+    uint32_t declared_binding;      // before heaps_separate
 } pipeline_slot;
 
 struct shale_pipeline {
@@ -89,6 +95,7 @@ struct shale_pipeline {
     arena memory;
     pipeline_stage stages[SHALE_STAGE_COUNT];
     shale_graphics_state graphics;
+    bool uses_heaps, uses_addresses;
     ARRAY(pipeline_slot) slots; // in order of set, then binding
 };
 
@@ -128,6 +135,12 @@ image_view_desc view_description(const shale_view *view);
 shale_region view_region(const shale_view *view);
 
 shale_status graphics_state_check(const shale_graphics_state *state, shale_error *error);
+
+// heaps.c. The module's code, with the next binding given to each array that a heap has.
+shale_module_desc heaps_separate(arena *memory, const shale_module *module, uint32_t *next_binding);
+
+// What an image lacks to suit the declaration, or NULL.
+const char *view_mismatch(const shale_resource *resource, const shale_view *view);
 
 // The index of the slot, or -1.
 ptrdiff_t pipeline_find_slot(const shale_pipeline *pipeline, uint32_t set, uint32_t binding);

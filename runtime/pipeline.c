@@ -121,12 +121,32 @@ static void add_stage(pipeline_builder *builder, shale_stage stage) {
                                   shader.constant_count * sizeof *shader.constants);
     object_retain(&shader.module->base);
     pipeline->stages[stage] = (pipeline_stage){shader, entry};
+    pipeline->uses_addresses |= entry->uses_addresses;
 
     for (uint32_t i = 0; i < entry->resource_count; i++) {
         const shale_resource *resource = &entry->resources[i];
         if (resource->kind != SHALE_RESOURCE_PUSH_CONSTANTS)
-            PUSH(&pipeline->memory, pipeline->slots, {resource, 1u << resource->kind, 1u << stage});
+            PUSH(&pipeline->memory, pipeline->slots,
+                 {resource, 1u << resource->kind, 1u << stage,
+                  .heap = shale_resource_heap(resource), .declared_binding = resource->binding});
     }
+}
+
+// Gives the stage a module of the pipeline's own. Its slots keep their order.
+static void separate_stage(pipeline_builder *builder, shale_stage stage, uint32_t *next_binding) {
+    shale_pipeline *pipeline = builder->pipeline;
+    pipeline_stage *own = &pipeline->stages[stage];
+    shale_module *given = own->shader.module, *made;
+    shale_module_desc desc = heaps_separate(&pipeline->memory, given, next_binding);
+    require(builder, shale_module_create(pipeline->base.device, &desc, &made, &builder->message));
+    const shale_entry_point *entry = shale_module_entry_point(made, stage, own->shader.entry);
+    FOR_EACH (slot, pipeline->slots)
+        if (slot->stages == 1u << stage)
+            slot->resource = &entry->resources[slot->resource - own->entry->resources];
+    own->entry = entry;
+    own->shader.entry = entry->name;
+    own->shader.module = made;
+    shale_module_destroy(given);
 }
 
 static int compare_addresses(const void *first_slot, const void *second_slot) {
@@ -135,6 +155,23 @@ static int compare_addresses(const void *first_slot, const void *second_slot) {
     if (first->set != second->set)
         return first->set < second->set ? -1 : 1;
     return (first->binding > second->binding) - (first->binding < second->binding);
+}
+
+static void separate_heaps(pipeline_builder *builder) {
+    shale_pipeline *pipeline = builder->pipeline;
+    uint32_t next_binding = 0, crowded_stages = 0;
+    FOR_EACH (slot, pipeline->slots) {
+        next_binding = MAX(next_binding, slot->resource->binding + 1);
+        if (!slot->heap)
+            continue;
+        pipeline->uses_heaps = true;
+        FOR_EACH (other, pipeline->slots)
+            if (other != slot && compare_addresses(slot, other) == 0)
+                crowded_stages |= slot->stages;
+    }
+    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+        if (crowded_stages >> stage & 1)
+            separate_stage(builder, stage, &next_binding);
 }
 
 static void merge_slots(shale_pipeline *pipeline) {
@@ -171,6 +208,7 @@ static void build_pipeline(void *context) {
     for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
         if (builder->desc->shaders[stage].module)
             add_stage(builder, stage);
+    separate_heaps(builder);
     merge_slots(pipeline);
     pipeline->graphics = builder->desc->state;
     require(builder, pipeline->base.device->backend->create_pipeline(pipeline, &builder->message));

@@ -28,8 +28,7 @@ static void take_buffer(shale_commands *commands, const pipeline_slot *slot,
                                                   &commands->message));
 }
 
-// What an image lacks to suit the declaration, or NULL.
-static const char *view_mismatch(const shale_resource *resource, const shale_view *view) {
+const char *view_mismatch(const shale_resource *resource, const shale_view *view) {
     const shale_image_desc *desc = &view->image->desc;
     bool is_3d = resource->shape == SHALE_SHAPE_3D;
     if (is_3d != (desc->type == SHALE_IMAGE_3D))
@@ -96,6 +95,8 @@ static bound_slot *make_slots(shale_commands *commands, const shale_pipeline *pi
     }
     uint64_t total = 0;
     for (size_t i = 0; i < pipeline->slots.count; i++) {
+        if (pipeline->slots.items[i].heap)
+            bound[i].count = MAX(bound[i].count, 1);
         if (!bound[i].count)
             REJECT_SLOT(commands, &pipeline->slots.items[i], "is used by %s, and is not bound",
                         pipeline->base.name);
@@ -141,7 +142,7 @@ static const descriptor *line_up_descriptors(shale_commands *commands, bound_slo
     if (slot.count == last.count &&
         memcmp(slot.elements, last.elements, slot.count * sizeof *slot.elements) == 0)
         return last.descriptors;
-    if (slot.count == 1)
+    if (slot.count == 1 && slot.elements[0])
         return &slot.elements[0]->built;
     descriptor *descriptors = NEW_ARRAY(&commands->memory, descriptor, slot.count);
     for (uint32_t i = 0; i < slot.count; i++)
@@ -162,6 +163,8 @@ const bound_slot *record_arguments(shale_commands *commands, const shale_pipelin
     arguments->push_constants =
         arena_copy(&commands->memory, arguments->push_constants, arguments->push_constant_size);
 
+    if (pipeline->uses_heaps)
+        heaps_distribute(commands, pipeline, arguments);
     bound_slot *bound = make_slots(commands, pipeline, arguments);
     for (uint32_t i = 0; i < arguments->binding_count; i++) {
         const shale_binding *given = &arguments->bindings[i];

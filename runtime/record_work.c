@@ -91,6 +91,9 @@ static void take_targets(shale_commands *commands, shale_pass_desc *pass) {
         REJECT(commands, "a pass without targets needs a size");
     pass->size[0] = pass->size[0] ? pass->size[0] : room[0];
     pass->size[1] = pass->size[1] ? pass->size[1] : room[1];
+    if (pass->views > MAX_VIEWS || (pass->views && pass->layers))
+        REJECT(commands, "it may have `layers` or up to %d `views`", MAX_VIEWS);
+    pass->layers += (uint32_t)pass->views;
     pass->layers = pass->layers ? pass->layers : has_target ? room[2] : 1;
     if (pass->size[0] > room[0] || pass->size[1] > room[1] || pass->layers > room[2])
         REJECT(commands, "it is %u x %u with %u layers, but there is room for %u x %u with %u",

@@ -64,16 +64,17 @@ static bool choose(emitter *out, bound_resource *bound, binding_pass pass, uint3
     const compile_options *options = out->options;
     const ast_variable *variable = bound->variable;
     const ast_attribute *given = attribute_find(variable->attributes, ATTRIBUTE_BINDING);
-    bool is_placed_globals = variable == out->program->loose_data && options->binds_globals;
+    bool is_placed_globals = variable == out->program->loose_data && options->globals.is_given;
     binding_pass own = given || is_placed_globals ? PASS_EXPLICIT
                        : variable->slot.letter    ? PASS_REGISTER
                                                   : PASS_AUTOMATIC;
-    if (pass != own || attribute_find(variable->attributes, ATTRIBUTE_PUSH_CONSTANT))
+    if (pass != own || variable->heap ||
+        attribute_find(variable->attributes, ATTRIBUTE_PUSH_CONSTANT))
         return false;
     bound->set = variable->slot.has_space && !given ? variable->slot.space : options->default_set;
     if (is_placed_globals) {
-        bound->set = options->globals_set;
-        bound->binding = options->globals_binding;
+        bound->set = options->globals.set;
+        bound->binding = options->globals.binding;
     } else if (given) {
         bound->set = given->count > 1 ? given->numbers[1] : bound->set;
         bound->binding = given->numbers[0];
@@ -89,7 +90,7 @@ static bool choose(emitter *out, bound_resource *bound, binding_pass pass, uint3
 }
 
 void binding_assign_counter(emitter *out, bound_resource *bound) {
-    if (bound->has_counter_binding)
+    if (bound->has_counter_binding || bound->variable->heap)
         return;
     bound->counter_binding = lowest_free(out, bound->set, 0, 1);
     bound->has_counter_binding = true;
@@ -132,4 +133,29 @@ void binding_assign(emitter *out) {
             assign_variable(out, first, entries, pass);
             i += entries;
         }
+}
+
+void binding_decorate(emitter *out, uint32_t variable, uint32_t set, uint32_t binding) {
+    spv_decorate(&out->module, WORDS(variable, SpvDecorationDescriptorSet, set));
+    spv_decorate(&out->module, WORDS(variable, SpvDecorationBinding, binding));
+}
+
+void binding_assign_heaps(emitter *out) {
+    static const char *const names[HEAP_COUNT] = {NULL, "resource", "sampler", "counter"};
+    for (descriptor_heap heap = HEAP_RESOURCES; heap < HEAP_COUNT; heap++)
+        if (out->options->heaps[heap].is_given && out->heap_arrays[heap].count)
+            take(out, out->options->heaps[heap].set, out->options->heaps[heap].binding, 1);
+    for (descriptor_heap heap = HEAP_RESOURCES; heap < HEAP_COUNT; heap++) {
+        given_binding place = out->options->heaps[heap];
+        if (!place.is_given && out->heap_arrays[heap].count) {
+            if (out->options->mappings.count)
+                diagnose_error(out->job, out->program->entry->result.at,
+                               "with -fvk-bind-register, this shader needs -fvk-bind-%s-heap",
+                               names[heap]);
+            place.binding = lowest_free(out, place.set, 0, 1);
+            take(out, place.set, place.binding, 1);
+        }
+        FOR_EACH (variable, out->heap_arrays[heap])
+            binding_decorate(out, *variable, place.set, place.binding);
+    }
 }

@@ -17,6 +17,7 @@ spv_words emit_program(unit *job, const legal_program *legal) {
     resource_collect(&out);
     binding_assign(&out);
     stage_emit_entry(&out);
+    binding_assign_heaps(&out);
     diagnose_stop_on_errors(job);
     spv_write(&out.module, &out.module.sections[SECTION_STRINGS], SpvOpSource,
               WORDS(SpvSourceLanguageHLSL,

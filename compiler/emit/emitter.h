@@ -28,12 +28,13 @@ typedef struct emitter {
     spv_words spare_code; // the last function's buffer, for the next to use
     spv_words type_ids, interface;
     uint32_t small_numbers[MAX_COMPONENTS]; // their ids, which every swizzle needs
-    map layouts, instances;
+    map layouts, instances, addressed_blocks;
     struct lvalue *globals;
     uint32_t *initializers; // for each global, the function that sets it, or its flag
     variable_list uninitialized;
     ARRAY(struct bound_resource) resources;
     map used_bindings;
+    spv_words heap_arrays[HEAP_COUNT]; // variables whose binding is chosen last
     ARRAY(struct builtin_variable) builtins;
     struct stage_interface *stage;
     uint32_t entry_id;

@@ -1,5 +1,6 @@
 #include "compiler/emit/expression.h"
 
+#include "compiler/emit/address.h"
 #include "compiler/emit/function.h"
 #include "compiler/emit/intrinsic.h"
 #include "compiler/emit/value.h"
@@ -221,6 +222,8 @@ rvalue emit_expression(emitter *out, const ast_expr *node) {
 
 static lvalue emit_element(emitter *out, const ast_expr *node) {
     const hlsl_type *type = node->operands[0]->type;
+    if (type->kind != TYPE_RESOURCE)
+        return address_pointee(out, emit_expression(out, node->operands[0]), node->type);
     resource_ref resource = resource_of(out, node->operands[0]);
     uint32_t path[2] = {0};
     size_t depth = 0;

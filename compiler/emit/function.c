@@ -4,6 +4,7 @@
 // kind of place, and is passed only the indices that are not constant.
 #include "compiler/emit/function.h"
 
+#include "compiler/emit/address.h"
 #include "compiler/emit/expression.h"
 #include "compiler/emit/stage.h"
 #include "compiler/emit/statement.h"
@@ -131,6 +132,7 @@ static passed_argument prepare(emitter *out, const ast_function *function,
     if (place->kind == LVALUE_NONE)
         return argument;
     bool is_shared = place->kind == LVALUE_BUFFER || lvalue_is_groupshared(place) ||
+                     lvalue_has_address(place) ||
                      (is_self && place->storage != SpvStorageClassFunction);
     // A copy of a mesh shader's output could not be read in, and would write others' elements back.
     is_shared |= place->mesh_output && (!place->depth || parameter->modifiers & MODIFIER_IN);

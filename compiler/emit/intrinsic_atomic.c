@@ -1,4 +1,5 @@
 // Lowerings of atomics, on groupshared memory, buffers and texels.
+#include "compiler/emit/address.h"
 #include "compiler/emit/expression.h"
 #include "compiler/emit/intrinsic.h"
 #include "compiler/emit/origin.h"
@@ -50,14 +51,16 @@ rvalue intrinsic_atomic(intrinsic_call *call) {
     const lvalue *place = &call->places[0];
     const hlsl_type *type = call->use->generic;
     SpvOp opcode = call->codes[type_family(type)];
-    if (place->bit_field || (place->kind == LVALUE_VARIABLE && !lvalue_is_groupshared(place)))
+    bool is_shared =
+        place->kind != LVALUE_VARIABLE || lvalue_is_groupshared(place) || lvalue_has_address(place);
+    if (place->bit_field || !is_shared)
         diagnose_fatal(out->job, call->node->operands[0]->at,
                        "'%s' needs a whole integer in groupshared memory or in a writable resource",
                        call->use->name);
     if (place->kind == LVALUE_VARIABLE)
         return give_original(
-            call,
-            apply_atomic(call, opcode, type, lvalue_pointer(out, place, NULL), SpvScopeWorkgroup));
+            call, apply_atomic(call, opcode, type, lvalue_pointer(out, place, NULL),
+                               lvalue_has_address(place) ? SpvScopeDevice : SpvScopeWorkgroup));
     origin_cases each =
         origin_cases_of(place->resource, intrinsic_argument(call, "original") ? type : NULL);
     while (origin_next(out, &each)) {
@@ -95,6 +98,13 @@ rvalue intrinsic_atomic_bitwise(intrinsic_call *call) {
     emitter *out = call->out;
     const lvalue *place = &call->places[0];
     const hlsl_type *word = emit_scalar_type(out, SCALAR_UINT);
+    if (lvalue_has_address(place)) {
+        uint32_t pointer = emit_raw(out, SpvOpBitcast,
+                                    emit_pointer_type(out, place->storage, emit_type(out, word)),
+                                    WORDS(lvalue_pointer(out, place, NULL)));
+        return give_original(
+            call, apply_atomic(call, SpvOpAtomicCompareExchange, word, pointer, SpvScopeDevice));
+    }
     if (place->kind != LVALUE_BUFFER || is_in_matrix(call->node->operands[0]))
         diagnose_unsupported(out->job, call->node->at,
                              "an atomic comparison of a float in a matrix or outside a buffer");

@@ -1,10 +1,12 @@
-// Lowerings of the methods of structured and byte address buffers.
+// Lowerings of the methods of structured and byte address buffers, and of vk::RawBufferLoad and
+// vk::RawBufferStore, which are the latter without an object.
+#include "compiler/emit/address.h"
 #include "compiler/emit/expression.h"
 #include "compiler/emit/intrinsic.h"
 #include "compiler/emit/origin.h"
 #include "compiler/emit/value.h"
 
-enum { WORD_BYTES = 4, HALF_BITS = 16 };
+enum { WORD_BYTES = 4, HALF_BYTES = 2, HALF_BITS = 16 };
 
 static lvalue element_at(const intrinsic_call *call, uint32_t index) {
     emitter *out = call->out;
@@ -76,6 +78,9 @@ static uint32_t leaf_offset(const emitter *out, const hlsl_type *type, uint32_t 
 // The word that holds the byte `offset` past the call's address. *shift is that byte's first bit.
 static lvalue word_at(const intrinsic_call *call, uint32_t offset, rvalue *shift) {
     emitter *out = call->out;
+    if (!call->object)
+        return address_element(out, call->arguments[0], emit_scalar_type(out, SCALAR_UINT),
+                               offset / WORD_BYTES);
     rvalue address =
         offset ? emit_with_number(out, TOKEN_PLUS, call->arguments[0], offset) : call->arguments[0];
     if (shift)
@@ -86,6 +91,10 @@ static lvalue word_at(const intrinsic_call *call, uint32_t offset, rvalue *shift
 
 static rvalue load_scalar(const intrinsic_call *call, const hlsl_type *type, uint32_t offset) {
     emitter *out = call->out;
+    if (!call->object && type_bits(type) == HALF_BITS) {
+        lvalue half = address_element(out, call->arguments[0], type, offset / HALF_BYTES);
+        return lvalue_load(out, &half);
+    }
     rvalue shift;
     lvalue first = word_at(call, offset, type_bits(type) == HALF_BITS ? &shift : NULL);
     rvalue words[2] = {lvalue_load(out, &first)};
@@ -123,6 +132,11 @@ rvalue intrinsic_load_raw(intrinsic_call *call) {
 // Another thread may own the other half of the word, so this changes it with atomics.
 static void store_half(const intrinsic_call *call, rvalue half, uint32_t offset) {
     emitter *out = call->out;
+    if (!call->object) {
+        lvalue place = address_element(out, call->arguments[0], half.type, offset / HALF_BYTES);
+        lvalue_store(out, &place, half);
+        return;
+    }
     rvalue shift;
     lvalue word = word_at(call, offset, &shift);
     uint32_t pointer = lvalue_pointer(out, &word, call->object);

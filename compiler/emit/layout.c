@@ -255,6 +255,22 @@ uint32_t layout_stride(const buffer_layout *element) {
     return (uint32_t)round_up(MAX(element->size, 1), element->alignment);
 }
 
+uint32_t layout_unbounded(emitter *out, const buffer_layout *element) {
+    uint32_t id = spv_define(&out->module, &out->module.sections[SECTION_GLOBALS],
+                             SpvOpTypeRuntimeArray, 0, WORDS(element->id));
+    spv_decorate(&out->module, WORDS(id, SpvDecorationArrayStride, layout_stride(element)));
+    return id;
+}
+
+uint32_t layout_wrap(emitter *out, uint32_t member, const buffer_layout *element,
+                     const char *name) {
+    uint32_t id = spv_define(&out->module, &out->module.sections[SECTION_GLOBALS], SpvOpTypeStruct,
+                             0, WORDS(member));
+    spv_name(&out->module, id, arena_format(out->memory, "type.%s", name));
+    layout_decorate_member(out, id, 0, 0, element);
+    return id;
+}
+
 // A block's type carries decorations for its use, so each buffer has its own.
 const buffer_layout *layout_of_block(emitter *out, const hlsl_type *type, packing_rule rule) {
     buffer_layout *layout = NEW(out->memory, buffer_layout);

@@ -20,5 +20,9 @@ const buffer_layout *layout_of(emitter *out, const hlsl_type *type, packing_rule
                                bool is_row_major);
 const buffer_layout *layout_of_block(emitter *out, const hlsl_type *type, packing_rule rule);
 uint32_t layout_stride(const buffer_layout *element); // in a structured buffer
+// These make a type: a runtime array of the element, and a struct whose one member is such an array
+// or else the element itself.
+uint32_t layout_unbounded(emitter *out, const buffer_layout *element);
+uint32_t layout_wrap(emitter *out, uint32_t member, const buffer_layout *element, const char *name);
 void layout_decorate_member(emitter *out, uint32_t owner, uint32_t member, uint32_t offset,
                             const buffer_layout *layout);

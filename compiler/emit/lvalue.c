@@ -1,6 +1,7 @@
 // A write to some components of a vector touches only those, so that threads may share the vector.
 #include "compiler/emit/lvalue.h"
 
+#include "compiler/emit/address.h"
 #include "compiler/emit/intrinsic.h"
 #include "compiler/emit/mesh.h"
 #include "compiler/emit/origin.h"
@@ -182,8 +183,19 @@ uint32_t lvalue_pointer(emitter *out, const lvalue *place, bound_resource *bound
     spv_span path = {place->path, place->depth};
     if (bound)
         return resource_pointer(out, bound, place->resource.index, pointee, path);
-    return emit_access_chain(out, place->storage, pointee, place->root, 0, path);
+    uint32_t root = lvalue_has_address(place) ? address_root(out, place) : place->root;
+    return emit_access_chain(out, place->storage, pointee, root, 0, path);
 }
+
+// The operands of a load or store. Through an address, it must state an alignment.
+static spv_span access_operands(const lvalue *place, spv_span with_alignment) {
+    with_alignment.count -= lvalue_has_address(place) ? 0 : 2;
+    return with_alignment;
+}
+
+#define ACCESS(place, ...) \
+    access_operands(       \
+        place, WORDS(__VA_ARGS__, SpvMemoryAccessAlignedMask, type_bits((place)->object) / 8))
 
 static rvalue transposed(emitter *out, const hlsl_type *type, const rvalue *lines, uint32_t count,
                          uint32_t which) {
@@ -205,8 +217,9 @@ static rvalue load_object(emitter *out, const lvalue *place, bound_resource *bou
     const hlsl_type *type = place->object;
     if (is_stored_whole(place)) {
         bool is_word = place->layout && type->scalar == SCALAR_BOOL;
-        rvalue loaded = OP(out, SpvOpLoad, is_word ? emit_retyped(out, type, SCALAR_UINT) : type,
-                           lvalue_pointer(out, place, bound));
+        rvalue loaded =
+            emit_op(out, SpvOpLoad, is_word ? emit_retyped(out, type, SCALAR_UINT) : type,
+                    ACCESS(place, lvalue_pointer(out, place, bound)));
         return is_word ? rvalue_convert(out, loaded, type) : loaded;
     }
     uint32_t count = stored_part_count(place);
@@ -226,7 +239,7 @@ static void store_object(emitter *out, const lvalue *place, bound_resource *boun
     if (is_stored_whole(place)) {
         if (place->layout && type->scalar == SCALAR_BOOL)
             contents = rvalue_convert(out, contents, emit_retyped(out, type, SCALAR_UINT));
-        emit_effect(out, SpvOpStore, WORDS(lvalue_pointer(out, place, bound), contents.id));
+        emit_effect(out, SpvOpStore, ACCESS(place, lvalue_pointer(out, place, bound), contents.id));
         return;
     }
     rvalue rows[MAX_COMPONENTS];

@@ -119,15 +119,6 @@ static SpvStorageClass mark_block(emitter *out, uint32_t type, bool is_storage) 
     return is_storage && !is_old ? SpvStorageClassStorageBuffer : SpvStorageClassUniform;
 }
 
-static uint32_t wrap_in_block(emitter *out, uint32_t member, const buffer_layout *layout,
-                              const char *name) {
-    uint32_t id = spv_define(&out->module, &out->module.sections[SECTION_GLOBALS], SpvOpTypeStruct,
-                             0, WORDS(member));
-    spv_name(&out->module, id, arena_format(out->memory, "type.%s", name));
-    layout_decorate_member(out, id, 0, 0, layout);
-    return id;
-}
-
 static void describe_buffer(emitter *out, bound_resource *bound) {
     const hlsl_type *type = bound->type;
     spv_module *module = &out->module;
@@ -144,11 +135,8 @@ static void describe_buffer(emitter *out, bound_resource *bound) {
         bound->layout =
             layout_of(out, type->element ? type->element : emit_scalar_type(out, SCALAR_UINT),
                       PACK_STORAGE, bound->variable->modifiers & MODIFIER_ROW_MAJOR);
-        uint32_t elements = spv_define(module, &module->sections[SECTION_GLOBALS],
-                                       SpvOpTypeRuntimeArray, 0, WORDS(bound->layout->id));
-        spv_decorate(module,
-                     WORDS(elements, SpvDecorationArrayStride, layout_stride(bound->layout)));
-        bound->type_id = wrap_in_block(out, elements, bound->layout, type_name(out->job, type));
+        bound->type_id = layout_wrap(out, layout_unbounded(out, bound->layout), bound->layout,
+                                     type_name(out->job, type));
     }
     bound->storage = mark_block(out, bound->type_id, !is_uniform);
     bound->storage = is_pushed ? SpvStorageClassPushConstant : bound->storage;
@@ -170,7 +158,7 @@ static void require_indexing(emitter *out, SpvCapability capability) {
 }
 
 static uint32_t declare_binding(emitter *out, const bound_resource *bound, uint32_t type,
-                                const char *name, uint32_t binding) {
+                                const char *name, bool is_counter) {
     if (bound->length == UNBOUNDED) {
         require_indexing(out, SpvCapabilityRuntimeDescriptorArray);
         type = spv_type(&out->module, SpvOpTypeRuntimeArray, WORDS(type));
@@ -179,10 +167,10 @@ static uint32_t declare_binding(emitter *out, const bound_resource *bound, uint3
     }
     out->declared_at = bound->variable->at;
     uint32_t id = emit_global(out, bound->storage, type, name, 0);
-    if (bound->storage != SpvStorageClassPushConstant) {
-        spv_decorate(&out->module, WORDS(id, SpvDecorationDescriptorSet, bound->set));
-        spv_decorate(&out->module, WORDS(id, SpvDecorationBinding, binding));
-    }
+    if (bound->variable->heap)
+        PUSH(out->memory, out->heap_arrays[is_counter ? HEAP_COUNTERS : bound->variable->heap], id);
+    else if (bound->storage != SpvStorageClassPushConstant)
+        binding_decorate(out, id, bound->set, is_counter ? bound->counter_binding : bound->binding);
     return id;
 }
 
@@ -191,12 +179,12 @@ static void declare_counter(emitter *out, bound_resource *bound) {
         return;
     const buffer_layout *count =
         layout_of(out, emit_scalar_type(out, SCALAR_INT), PACK_STORAGE, false);
-    bound->counter_type = wrap_in_block(out, count->id, count, "ACSBuffer.counter");
+    bound->counter_type = layout_wrap(out, count->id, count, "ACSBuffer.counter");
     mark_block(out, bound->counter_type, true);
     binding_assign_counter(out, bound);
-    bound->counter_id = declare_binding(out, bound, bound->counter_type,
-                                        arena_format(out->memory, "counter.var.%s", bound->name),
-                                        bound->counter_binding);
+    bound->counter_id =
+        declare_binding(out, bound, bound->counter_type,
+                        arena_format(out->memory, "counter.var.%s", bound->name), true);
     if (out->options->reflect) {
         emit_extension(out, "SPV_GOOGLE_hlsl_functionality1", SPIRV_1_4);
         spv_write(&out->module, &out->module.sections[SECTION_DECORATIONS], SpvOpDecorateId,
@@ -220,7 +208,7 @@ void resource_declare(emitter *out, bound_resource *bound) {
         bound->type_id = resource_image_type(out, bound);
     if (type_has_trait(type, RESOURCE_COMBINED))
         bound->type_id = spv_type(&out->module, SpvOpTypeSampledImage, WORDS(bound->type_id));
-    bound->id = declare_binding(out, bound, bound->type_id, bound->name, bound->binding);
+    bound->id = declare_binding(out, bound, bound->type_id, bound->name, false);
     emit_apply_attributes(out, attributes, bound->id);
     if (bound->variable->modifiers & MODIFIER_COHERENT || type_has_trait(type, RESOURCE_ORDERED))
         spv_decorate(&out->module, WORDS(bound->id, SpvDecorationCoherent));

@@ -2,6 +2,7 @@
 // does not pay for the thousand that it leaves alone.
 #include "compiler/front/builtin.h"
 
+#include "compiler/front/bindless.h"
 #include "compiler/front/fold.h"
 #include "compiler/front/lacking.h"
 #include "compiler/front/parse_declaration.h"
@@ -188,6 +189,8 @@ static bool describe(parser *front, name_symbol *symbol) {
     for (size_t i = 0; i < COUNT_OF(other_templates); i++)
         if (strcmp(text, other_templates[i]) == 0)
             return true;
+    if (bindless_describe(front, symbol))
+        return true;
     symbol->kind = SYMBOL_INTRINSIC;
     for (symbol->row = intrinsic_rows; symbol->row->signature; symbol->row++)
         if (!symbol->row->needs && intrinsic_is_named(symbol->row, symbol->name))
@@ -281,8 +284,10 @@ static const hlsl_type *query_instance(parser *front, const type_list *arguments
 
 const hlsl_type *builtin_instantiate(parser *front, const name_symbol *symbol,
                                      const type_list *arguments, location at) {
-    const hlsl_type *pattern = template_pattern(front, symbol->name, arguments);
     const char *name = symbol->name->text;
+    if (strcmp(name, POINTER_TEMPLATE) == 0)
+        return pointer_instance(front, arguments, at);
+    const hlsl_type *pattern = template_pattern(front, symbol->name, arguments);
     if (pattern)
         return pattern;
     if (symbol->shape && symbol->shape->traits & RESOURCE_QUERY)

@@ -1,4 +1,5 @@
 // Variables, members, swizzles and subscripts.
+#include "compiler/front/bindless.h"
 #include "compiler/front/check.h"
 #include "compiler/front/fold.h"
 #include "compiler/front/lacking.h"
@@ -181,6 +182,8 @@ ast_expr *check_index(parser *front, ast_expr *object, ast_expr *index, location
     const hlsl_type *type = object->type;
     if (type->kind == TYPE_STRUCT)
         return check_operator_call(front, "[]", object, (expr_list){&index, 1}, at);
+    if (type_has_role(type, RECORD_HEAP))
+        return heap_index(front, object, index, at);
     if (type->kind == TYPE_RESOURCE)
         return check_element(front, object, index, NULL, at);
     if (type->kind != TYPE_ARRAY && type->kind != TYPE_VECTOR && type->kind != TYPE_MATRIX)

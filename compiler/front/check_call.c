@@ -1,4 +1,5 @@
 // Calls: choosing among overloads, and converting arguments.
+#include "compiler/front/bindless.h"
 #include "compiler/front/builtin.h"
 #include "compiler/front/check.h"
 #include "compiler/front/parse_declaration.h"
@@ -193,8 +194,13 @@ ast_expr *check_call(parser *front, const name_symbol *callee, const call_site *
             return *argument;
     if (callee->kind == SYMBOL_UNKNOWN)
         return check_failed(front);
-    if (callee->kind == SYMBOL_INTRINSIC)
-        return check_intrinsic(front, call);
+    if (callee->kind == SYMBOL_POINTER_CAST)
+        return pointer_cast(front, call);
+    if (callee->kind == SYMBOL_INTRINSIC) {
+        call_site qualified = *call; // with any "vk::"
+        qualified.name = callee->name ? callee->name : call->name;
+        return check_intrinsic(front, &qualified);
+    }
     if (callee->kind != SYMBOL_FUNCTION)
         return intrinsic_accepts(front, call)
                    ? check_intrinsic(front, call)
@@ -213,6 +219,8 @@ ast_expr *check_call(parser *front, const name_symbol *callee, const call_site *
 ast_expr *check_method(parser *front, call_site *call) {
     call->object = check_contents(front, call->object);
     const hlsl_type *type = call->object->type;
+    if (type_has_role(type, RECORD_POINTER))
+        return pointer_method(front, call);
     if (type->shape)
         return check_call(front, &(name_symbol){SYMBOL_INTRINSIC}, call);
     const name_symbol *method = type->kind == TYPE_STRUCT

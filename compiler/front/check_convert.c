@@ -1,4 +1,5 @@
 // Conversions: implicit ones and their cost, casts, constructors and initializer lists.
+#include "compiler/front/bindless.h"
 #include "compiler/front/check.h"
 #include "compiler/front/fold.h"
 
@@ -74,9 +75,18 @@ static bool have_same_leaves(const hlsl_type *first, const hlsl_type *second) {
     return same;
 }
 
+static bool yields_resource(const hlsl_type *from, const hlsl_type *to) {
+    return type_has_role(from, RECORD_DESCRIPTOR) && to->kind == TYPE_RESOURCE &&
+           !type_has_trait(to, RESOURCE_STREAM | RESOURCE_SUBPASS);
+}
+
 static uint64_t standard_cost(const parser *front, const hlsl_type *from, const hlsl_type *to) {
     if (from == to || from->kind == TYPE_ERROR || to->kind == TYPE_ERROR)
         return 0;
+    if (yields_resource(from, to) ||
+        (type_has_role(from, RECORD_POINTER) && to->kind == TYPE_SCALAR &&
+         (to->scalar == SCALAR_UINT64 || to->scalar == SCALAR_BOOL)))
+        return COST_CONVERSION + (to->scalar != SCALAR_UINT64);
     if (type_is_numeric(from) && type_is_numeric(to)) {
         uint64_t shape = shape_cost(from, to);
         if (shape == COST_IMPOSSIBLE || to->kind == TYPE_ENUM ||
@@ -191,9 +201,12 @@ ast_expr *check_concrete(parser *front, ast_expr *node) {
 static ast_expr *flatten(parser *front, const hlsl_type *type, size_t count, ast_expr *const *parts,
                          location at) {
     ast_expr *node = check_node(front, EXPR_FLATTEN, type, at, count, parts);
-    bool fills = count == 1 && type_is_numeric(parts[0]->type) && parts[0]->type->leaf_count == 1;
+    bool fills = count == 1 && type_is_numeric(parts[0]->type) && parts[0]->type->leaf_count == 1 &&
+                 !type_has_role(parts[0]->type, RECORD_DESCRIPTOR);
     for (uint32_t i = 0, leaf = 0; i < count; leaf += parts[i++]->type->leaf_count) {
-        const hlsl_type *given = parts[i]->type;
+        if (type_has_role(parts[i]->type, RECORD_DESCRIPTOR) && leaf < type->leaf_count)
+            node->operands[i] = check_convert(front, parts[i], type_leaf(type, leaf, NULL));
+        const hlsl_type *given = node->operands[i]->type;
         for (uint32_t k = 0; !fills && (type->resource_count || given->resource_count) &&
                              k < given->leaf_count && leaf + k < type->leaf_count;
              k++) {
@@ -220,6 +233,8 @@ static ast_expr *flatten(parser *front, const hlsl_type *type, size_t count, ast
 }
 
 static ast_expr *apply_conversion(parser *front, ast_expr *node, const hlsl_type *to) {
+    if (yields_resource(node->type, to))
+        return heap_resource(front, node, to);
     if (type_is_numeric(node->type) && type_is_numeric(to))
         return convert_number(front, node, to);
     if (type_is_unsized(to) && to->resource_count)
@@ -275,7 +290,7 @@ ast_expr *check_cast(parser *front, ast_expr *node, const hlsl_type *to, locatio
     bool are_numbers = type_is_numeric(from) && type_is_numeric(to);
     if (!is_data(from) || !is_data(to) ||
         (are_numbers ? shape_cost(from, to) == COST_IMPOSSIBLE
-         : fills     ? to->kind == TYPE_RESOURCE
+         : fills     ? to->kind == TYPE_RESOURCE && !yields_resource(from, to)
                      : from->leaf_count < to->leaf_count))
         return parser_error(front, at, "cannot cast from '%s' to '%s'", parser_spell(front, from),
                             parser_spell(front, to));

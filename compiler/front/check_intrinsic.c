@@ -239,6 +239,16 @@ static void check_packed_halves(const intrinsic_check *check) {
         diagnose_warning(front->job, argument->at, "conversion", "%s", message);
 }
 
+static ast_expr *check_alignment(const intrinsic_check *check, ast_expr *node) {
+    int64_t bytes;
+    if (node->count > check->use.signature->required &&
+        (!fold_integer(check->front, node->operands[node->count - 1], &bytes) || bytes == 0 ||
+         bytes & (bytes - 1)))
+        return parser_error(check->front, node->operands[node->count - 1]->at,
+                            "the alignment must be a constant power of 2");
+    return node;
+}
+
 // The rules that a signature cannot state.
 static ast_expr *check_special(intrinsic_check *check, ast_expr *node) {
     parser *front = check->front;
@@ -263,6 +273,8 @@ static ast_expr *check_special(intrinsic_check *check, ast_expr *node) {
             front->now.is_panicking = true; // abandons the body
         }
         return node;
+    case LOWER_load_raw:
+    case LOWER_store_raw: return row->needs ? node : check_alignment(check, node);
     case LOWER_f16tof32: check_packed_halves(check); return node;
     case LOWER_nonuniform: front->program->has_nonuniform_index = true; return node;
     case LOWER_interpolate:

@@ -26,9 +26,7 @@ static const struct {
                     "RWGroupNodeInputRecords "
                     "EmptyNodeInput NodeOutputArray EmptyNodeOutputArray ThreadNodeOutputRecords "
                     "GroupNodeOutputRecords "},
-    {"descriptor heaps", " ResourceDescriptorHeap SamplerDescriptorHeap "},
     {"sampler feedback", " FeedbackTexture2D FeedbackTexture2DArray "},
-    {"buffer device addresses", " vk::RawBufferLoad vk::RawBufferStore vk::BufferPointer "},
     {"inline SPIR-V types and modes", " vk::SpirvType vk::SpirvOpaqueType vk::ext_type "
                                       "vk::ext_result_id vk::ext_execution_mode "
                                       "vk::ext_execution_mode_id "},

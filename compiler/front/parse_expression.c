@@ -69,6 +69,9 @@ static expr_list parse_arguments(parser *front) {
 }
 
 static bool has_template(const name_symbol *symbol) {
+    if (symbol && (symbol->kind == SYMBOL_POINTER_CAST ||
+                   (symbol->kind == SYMBOL_INTRINSIC && strchr(symbol->name->text, ':'))))
+        return true;
     for (; symbol; symbol = symbol->next_overload)
         if (symbol->generic || symbol->kind == SYMBOL_UNKNOWN)
             return symbol->generic;

@@ -1,4 +1,5 @@
 // Modifiers, type names, array dimensions and template arguments.
+#include "compiler/front/bindless.h"
 #include "compiler/front/builtin.h"
 #include "compiler/front/check.h"
 #include "compiler/front/fold.h"
@@ -140,6 +141,8 @@ specifiers parse_specifiers(parser *front, const ast_attribute *attributes) {
         parser_error(front, at, "a matrix cannot be both row_major and column_major");
     if (!(result.modifiers & MODIFIER_MAJORNESS) && !result.is_typedef)
         result.modifiers |= default_order;
+    if (result.type && type_innermost(result.type)->kind == TYPE_RESOURCE)
+        heap_note_modifiers(front, type_innermost(result.type), result.modifiers);
     front->program->has_precise |= result.modifiers & MODIFIER_PRECISE;
     parser_leave(front);
     return result;

@@ -32,7 +32,7 @@ typedef struct parser {
     resolved_name peeked; // so that looking ahead at a name does not resolve it twice
     size_t peeked_start;
     const name_scope *peeked_scope;
-    map signatures;
+    map signatures, bindless;
 } parser;
 
 const token *parser_peek(const parser *front, size_t ahead);

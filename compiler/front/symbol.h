@@ -17,6 +17,7 @@ typedef enum symbol_kind {
     SYMBOL_TEMPLATE,
     SYMBOL_BUILTIN_TEMPLATE,
     SYMBOL_INTRINSIC,
+    SYMBOL_POINTER_CAST,
     SYMBOL_UNKNOWN, // depends on a template's parameter, or has been reported
 } symbol_kind;
 

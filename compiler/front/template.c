@@ -5,6 +5,7 @@
 // placeholder: whatever that parse cannot express becomes TYPE_ERROR, and deduces nothing.
 #include "compiler/front/template.h"
 
+#include "compiler/front/bindless.h"
 #include "compiler/front/check.h"
 #include "compiler/front/fold.h"
 #include "compiler/front/parse_declaration.h"
@@ -187,6 +188,10 @@ static hlsl_type decompose(parser *front, const hlsl_type *type, const hlsl_type
         parts[0] = type_scalar(job, type->scalar);
         parts[1] = type_value(job, type->rows);
         parts[whole.argument_count - 1] = type_value(job, type->columns);
+    } else if (type_has_role(type, RECORD_POINTER)) {
+        whole.origin = unit_name(job, POINTER_TEMPLATE);
+        parts[0] = type->record->pointee;
+        parts[1] = type_value(job, type->value);
     } else if (type->element) {
         whole.origin = unit_name(job, type->shape ? type->shape->name : array_names[type->patch]);
         whole.argument_count -= !type->length;

@@ -62,9 +62,12 @@ static walked walk_assignment(walker *work, const ast_expr *node, flow_place *ta
 }
 
 static const ast_expr *walk_element(walker *work, const ast_expr *node, flow_place *place) {
-    walked resource = walk_resource(work, node->operands[0]);
+    const hlsl_type *type = node->operands[0]->type;
+    walked resource =
+        (type->kind == TYPE_RESOURCE ? walk_resource : walk_expression)(work, node->operands[0]);
     const ast_expr *operands[FEW_OPERANDS] = {resource.node};
-    *place = (flow_place){PLACE_MEMORY, node->type, .taint = resource.value->taint};
+    *place = (flow_place){PLACE_MEMORY, node->type,
+                          .taint = facts_taint(&work->domain, type, resource.value)};
     for (size_t i = 1; i < node->count; i++) {
         walked index = walk_expression(work, node->operands[i]);
         operands[i] = index.node;

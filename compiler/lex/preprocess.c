@@ -370,7 +370,12 @@ static source_file *predefinitions(unit *job) {
                 "#define __SHADER_STAGE_DOMAIN 4\n#define __SHADER_STAGE_COMPUTE 5\n"
                 "#define __SHADER_STAGE_LIBRARY 6\n#define __SHADER_STAGE_MESH 13\n"
                 "#define __SHADER_STAGE_AMPLIFICATION 14\n"
-                "#define __has_feature(name) 0\n#define __has_extension(name) 0\n"
+                // With the one feature, the comma moves 1 into second place.
+                "#define __shale_second(a, b, ...) b\n#define __shale_pick(...) "
+                "__shale_second(__VA_ARGS__)\n"
+                "#define __shale_has_hlsl_vk_buffer_pointer 0, 1\n"
+                "#define __has_feature(name) __shale_pick(__shale_has_##name, 0, 0)\n"
+                "#define __has_extension(name) __has_feature(name)\n"
                 "#define __has_attribute(name) 0\n#define __has_builtin(name) 0\n"
                 "#define __has_cpp_attribute(name) 0\n"
                 // A module must not depend on when it was compiled.

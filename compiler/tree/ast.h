@@ -72,7 +72,8 @@ enum {
     X(BUILTIN_INPUT, "vk::ext_builtin_input", "i") X(BUILTIN_OUTPUT, "vk::ext_builtin_output", "i")\
     X(EXTENSION, "vk::ext_extension", "s") X(CAPABILITY, "vk::ext_capability", "i")                \
     X(DECORATE, "vk::ext_decorate", "i*") X(INSTRUCTION, "vk::ext_instruction", "i|s")             \
-    X(LITERAL, "vk::ext_literal", "") X(REFERENCE, "vk::ext_reference", "")
+    X(LITERAL, "vk::ext_literal", "") X(REFERENCE, "vk::ext_reference", "")                        \
+    X(ALIASED_POINTER, "vk::aliased_pointer", "")
 
 #define ATTRIBUTE_ENUMERATOR(name, spelling, arguments) ATTRIBUTE_##name,
 typedef enum attribute_kind { ATTRIBUTES(ATTRIBUTE_ENUMERATOR) ATTRIBUTE_KIND_COUNT } attribute_kind;
@@ -124,6 +125,7 @@ typedef struct ast_variable {
     const char *semantic;
     location semantic_at;
     register_slot slot;
+    descriptor_heap heap;  // that this array is a view of
     ast_expr *initializer; // or a parameter's default
     bool is_parameter;
     bool is_assigned;             // anywhere, after its initializer
@@ -139,6 +141,14 @@ typedef struct ast_variable {
 
 typedef ARRAY(ast_variable *) variable_list;
 
+// Scoped enums that the language declares. The type's `value` is the heap, or the alignment.
+typedef enum record_role {
+    RECORD_PLAIN,
+    RECORD_HEAP,
+    RECORD_DESCRIPTOR,
+    RECORD_POINTER
+} record_role;
+
 typedef struct ast_record {
     const char *name;
     location at;
@@ -149,7 +159,13 @@ typedef struct ast_record {
     bool has_errors;                          // so its members may not be all that the user meant
     ARRAY(struct ast_function *) conversions; // such as "operator float"
     struct name_scope *members;
+    record_role role;
+    const hlsl_type *pointee;
 } ast_record;
+
+static inline bool type_has_role(const hlsl_type *type, record_role role) {
+    return type->record && type->record->role == role;
+}
 
 static inline bool type_is_interface(const hlsl_type *type) {
     return type->record && type->record->is_interface;
@@ -180,7 +196,7 @@ typedef enum expr_kind {
     EXPR_FIELD,    // of operand 0
     EXPR_INDEX,    // into an array, matrix or vector
     EXPR_SWIZZLE,  // also a truncation
-    EXPR_CONTENTS, // the struct in a ConstantBuffer
+    EXPR_CONTENTS, // the struct in a ConstantBuffer, or what a pointer points at
     EXPR_ELEMENT,  // resource, coordinate, and perhaps a mip level or sample
     EXPR_CONVERT,  // between numeric types
     EXPR_FLATTEN,  // fills the type from the operands' leaves, or from one scalar

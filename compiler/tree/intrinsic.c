@@ -340,6 +340,8 @@ const intrinsic_row intrinsic_rows[] = {
     {"E Load(int location, [out uint status])", LOWER_load_texel, 0, {0}, RESOURCE_TEXEL_BUFFER},
     {"E Load(int index, [out uint status])", LOWER_load_element, 0, {0}, RESOURCE_STRUCTURED,
      RESOURCE_QUEUE},
+    {"U vk::RawBufferLoad(uint64_t address, [uint alignment])", LOWER_load_raw},
+    {"void vk::RawBufferStore(uint64_t address, U value, [uint alignment])", LOWER_store_raw},
     {"U Load(uint address, [out uint status])", LOWER_load_raw, 0, {0}, RAW},
     {"uint2 Load2(uint address, [out uint status])", LOWER_load_raw, 0, {0}, RAW},
     {"uint3 Load3(uint address, [out uint status])", LOWER_load_raw, 0, {0}, RAW},

@@ -174,25 +174,25 @@ static const offload_sampler *find_sampler(arena *memory, const offload_test *te
 static void read_counter(arena *memory, offload_resource *resource, const tree *binding) {
     if (!resource->buffer)
         fail_at(memory, resource->where, "a sampler cannot have a counter");
-    if (!tree_find(binding, "CounterBinding"))
+    if (binding && !tree_find(binding, "CounterBinding"))
         fail_at(memory, binding->where,
                 "No CounterBinding provided for resource '%s' with a counter",
                 resource->buffer->name);
     resource->has_counter = true;
-    resource->counter_binding =
-        offload_required_number(memory, binding, "CounterBinding", 0, UINT32_MAX);
+    if (binding)
+        resource->counter_binding =
+            offload_required_number(memory, binding, "CounterBinding", 0, UINT32_MAX);
     resource->buffer->counters = NEW_ARRAY(memory, uint32_t, resource->buffer->array_size);
 }
 
 static offload_resource read_resource(arena *memory, const offload_test *test, const tree *node,
                                       uint32_t set) {
-    offload_refuse_keys(memory, node, NAMES("HeapIndex"), "descriptor heaps");
     offload_refuse_keys(memory, node, NAMES("TilesMapped"), "sparse resources");
     if (tree_bool_or(memory, node, "IsReserved", false))
         unsupported_at(memory, node->where, "sparse resources are not supported");
-    tree_check_keys(
-        memory, node,
-        NAMES("Name", "Kind", "VulkanBinding", "DirectXBinding", "HasCounter", "IsReserved"));
+    tree_check_keys(memory, node,
+                    NAMES("Name", "Kind", "VulkanBinding", "DirectXBinding", "HeapIndex",
+                          "HasCounter", "IsReserved"));
     tree_check_keys(memory, tree_find(node, "DirectXBinding"), NAMES("Register", "Space"));
     const tree *kind = tree_require(memory, node, "Kind");
     offload_resource resource = {
@@ -206,9 +206,17 @@ static offload_resource read_resource(arena *memory, const offload_test *test, c
     if (resource.kind->has_sampler)
         resource.sampler = find_sampler(memory, test, name);
 
-    const tree *binding = tree_require(memory, node, "VulkanBinding");
-    tree_check_keys(memory, binding, NAMES("Binding", "CounterBinding"));
-    resource.binding = offload_required_number(memory, binding, "Binding", 0, UINT32_MAX);
+    const tree *binding = NULL;
+    if (tree_find(node, "HeapIndex")) {
+        if (tree_find(node, "DirectXBinding"))
+            fail_at(memory, node->where, "give 'DirectXBinding' or 'HeapIndex', not both");
+        resource.set = resource.buffer ? SHALE_RESOURCE_HEAP : SHALE_SAMPLER_HEAP;
+        resource.heap_index = offload_required_number(memory, node, "HeapIndex", 0, INT32_MAX);
+    } else {
+        binding = tree_require(memory, node, "VulkanBinding");
+        tree_check_keys(memory, binding, NAMES("Binding", "CounterBinding"));
+        resource.binding = offload_required_number(memory, binding, "Binding", 0, UINT32_MAX);
+    }
     if (tree_bool_or(memory, node, "HasCounter", false))
         read_counter(memory, &resource, binding);
     return resource;

@@ -83,7 +83,7 @@ static void bind_element(runner *run, const offload_resource *resource, uint32_t
     const offload_buffer *source = resource->buffer;
     offload_storage storage = resource->kind->storage;
     uint8_t *contents = source ? offload_contents(source, element) : NULL;
-    shale_binding binding = {resource->set, resource->binding, element};
+    shale_binding binding = {resource->set, resource->binding, resource->heap_index + element};
     if (resource->sampler)
         binding.sampler = resource->sampler->desc;
     if (storage == STORAGE_IMAGE) {
@@ -102,7 +102,10 @@ static void bind_element(runner *run, const offload_resource *resource, uint32_t
     if (resource->has_counter) {
         shale_buffer *counter = make_buffer(run, source, NULL, sizeof(uint32_t));
         PUSH(run->memory, run->bindings,
-             {resource->set, resource->counter_binding, element, {counter}});
+             {resource->set == SHALE_RESOURCE_HEAP ? SHALE_COUNTER_HEAP : resource->set,
+              resource->counter_binding,
+              binding.element,
+              {counter}});
         PUSH(run->memory, run->copies, {counter, .to = &source->counters[element]});
     }
 }

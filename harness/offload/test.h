@@ -45,7 +45,7 @@ typedef struct offload_resource {
     const offload_resource_kind *kind;
     offload_buffer *buffer;
     const offload_sampler *sampler;
-    uint32_t set, binding;
+    uint32_t set, binding, heap_index; // `set` may name a heap
     bool has_counter;
     uint32_t counter_binding;
 } offload_resource;

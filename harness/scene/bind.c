@@ -126,7 +126,14 @@ static scene_image *stand_in_image(const binder *self) {
 static bool overlaps_target(const image_use *read, const image_use *target) {
     const shale_view *a = &read->view, *b = &target->view;
     return read->image == target->image && (!a->level_count || a->level == b->level) &&
-           (!a->layer_count || !b->layer_count || a->layer == b->layer);
+           (!a->layer_count || !b->layer_count || a->layer - b->layer < b->layer_count);
+}
+
+static bool is_drawn_to(const scene_pass *pass, const image_use *use) {
+    bool drawn_to = overlaps_target(use, &pass->depth);
+    for (uint32_t i = 0; i < pass->color_count; i++)
+        drawn_to |= overlaps_target(use, &pass->colors[i]);
+    return drawn_to;
 }
 
 // A pass that reads what it draws to sees a copy from just before it. So does Shadertoy when it
@@ -135,9 +142,7 @@ static scene_image *readable_image(const binder *self, const image_use *use) {
     scene_pass *pass = self->pass;
     scene_image *image = use->image;
     bool turns = self->shader->is_shadertoy && image == self->owner->output;
-    bool drawn_to = overlaps_target(use, &pass->depth);
-    for (uint32_t i = 0; i < pass->color_count; i++)
-        drawn_to |= overlaps_target(use, &pass->colors[i]);
+    bool drawn_to = is_drawn_to(pass, use);
     if (drawn_to && self->resource->written)
         fail_at(self->owner->memory, blamed(self),
                 "a pass cannot both draw to '%s' and store to it", image->head.name);
@@ -271,6 +276,15 @@ static void fill_push_constants(const binder *self) {
     uniforms_fill(owner, self->pass, call, self->shader, self->resource, call->push_constants);
 }
 
+// A binding is large, and most are the same in many calls.
+static void add_binding(const binder *self) {
+    scene *owner = self->owner;
+    scene_binding made = {self->binding, self->image, self->resource};
+    PUSH(owner->memory, self->call->bindings,
+         map_insert(owner->memory, &owner->bindings, &made, sizeof made)->key);
+    RESERVE(owner->memory, owner->recorded_bindings, self->call->bindings.count);
+}
+
 static void bind_element(binder self, const tree *given, uint32_t element) {
     const shale_resource *resource = self.resource;
     self.binding = (shale_binding){resource->set, resource->binding, element};
@@ -280,12 +294,7 @@ static void bind_element(binder self, const tree *given, uint32_t element) {
         bind_buffer(&self, given);
     else
         bind_image(&self, given);
-    // A binding is large, and most are the same in many calls.
-    scene *owner = self.owner;
-    scene_binding made = {self.binding, self.image, resource};
-    PUSH(owner->memory, self.call->bindings,
-         map_insert(owner->memory, &owner->bindings, &made, sizeof made)->key);
-    RESERVE(owner->memory, owner->recorded_bindings, self.call->bindings.count);
+    add_binding(&self);
 }
 
 typedef struct address_text {
@@ -307,10 +316,56 @@ const char *bound_name(arena *memory, const scene_shader *shader, const shale_re
     return arena_format(memory, "%s", address_of(shader, resource).text);
 }
 
+// Heaps. The library leaves out the images whose shape or format the shader's array cannot have.
+
+static bool may_suit(const binder *self, const heap_entry *entry) {
+    const shale_resource *resource = self->resource;
+    if (resource->kind == SHALE_RESOURCE_SAMPLER)
+        return true;
+    if (resource->shape != SHALE_SHAPE_NONE && resource->shape != SHALE_SHAPE_TEXEL_BUFFER) {
+        if (entry->is_buffer)
+            return false;
+        image_use use = read_image_use(self->owner, entry->given, NAMES(BOUND_IMAGE_KEYS));
+        return !resource->written || !is_drawn_to(self->pass, &use);
+    }
+    const scene_buffer *buffer = entry->is_buffer ? (const scene_buffer *)entry->resource : NULL;
+    if (buffer && resource->shape == SHALE_SHAPE_TEXEL_BUFFER)
+        return buffer->format || tree_find(entry->given, "format");
+    return buffer && (!resource->counter_of[0] || buffer->counter);
+}
+
+static void bind_heap(binder self) {
+    scene *owner = self.owner;
+    const shale_resource *resource = self.resource;
+    bool is_sampler = resource->kind == SHALE_RESOURCE_SAMPLER;
+    const scene_heap *heap = is_sampler ? &owner->sampler_heap : &owner->heap;
+    if (heap->count == 0)
+        fail_at(owner->memory, blamed(&self),
+                "the %s shader reads %s; list what that holds in '%s'",
+                stage_key(self.shader->stage), self.name, is_sampler ? "sampler_heap" : "heap");
+    size_t earlier = self.call->bindings.count;
+    FOR_EACH (entry, *heap)
+        if (may_suit(&self, entry))
+            bind_element(self, entry->given, entry->index);
+    if (self.call->bindings.count > earlier)
+        return;
+    if (resource->counter_of[0])
+        fail_at(
+            owner->memory, blamed(&self),
+            "a shader counts the items of a buffer in the heap, but none there has a 'counter'");
+    // The array may be in a branch that is not taken, and the library wants every heap given.
+    self.binding = (shale_binding){resource->set, resource->binding};
+    add_binding(&self);
+}
+
 static void bind_resource(binder self) {
     scene *owner = self.owner;
     const shale_resource *resource = self.resource;
     self.name = bound_name(owner->memory, self.shader, resource);
+    if (shale_resource_heap(resource)) {
+        bind_heap(self);
+        return;
+    }
     const tree *bind = tree_find(self.pass->node, "bind");
     bind = bind ? tree_map(owner->memory, bind) : NULL;
     const tree *given = scene_take(owner, bind, self.name);
@@ -334,7 +389,19 @@ static void bind_resource(binder self) {
         bind_element(self, &given->items[i], i);
 }
 
+// An address may lead to any buffer.
+static void note_addresses(const scene *self, scene_pass *pass, const shale_entry_point *entry) {
+    pass->stores |= entry->writes_addresses;
+    FOR_EACH (buffer, self->buffers.items) {
+        note_read(*buffer);
+        if (entry->writes_addresses)
+            note_write(pass, *buffer, false);
+    }
+}
+
 void bind_resources(scene *self, scene_pass *pass, scene_call *call, const scene_shader *shader) {
+    if (shader->reflection->uses_addresses)
+        note_addresses(self, pass, shader->reflection);
     for (uint32_t i = 0; i < shader->reflection->resource_count; i++) {
         binder next = {self, pass, call, shader, &shader->reflection->resources[i]};
         if (next.resource->kind == SHALE_RESOURCE_PUSH_CONSTANTS)

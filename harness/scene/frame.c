@@ -54,7 +54,8 @@ static bool same_target(const image_use *a, const image_use *b) {
 static bool continues(const scene_pass *open, const scene_pass *pass) {
     const shale_depth_target *depth = &pass->clears.depth;
     if (pass->kind != PASS_DRAW || open->stores || pass->stores || pass->copied_before.count ||
-        depth->clear_depth || depth->clear_stencil || !same_target(&open->depth, &pass->depth))
+        open->clears.views != pass->clears.views || depth->clear_depth || depth->clear_stencil ||
+        !same_target(&open->depth, &pass->depth))
         return false;
     for (uint32_t i = 0; i < SHALE_MAX_COLOR_TARGETS; i++)
         if (pass->clears.colors[i].clear || !same_target(&open->colors[i], &pass->colors[i]) ||

@@ -69,8 +69,18 @@ typedef struct scene_buffer {
     shale_format format; // of its elements, as a texel buffer
     bool holds_shorts;
     const tree *counter;
+    reference_list references; // that are yet to be written in `contents`
     shale_buffer *live;
 } scene_buffer;
+
+typedef struct heap_entry {
+    uint32_t index;
+    const tree *given; // as in `bind`
+    scene_resource *resource;
+    bool is_buffer;
+} heap_entry;
+
+typedef ARRAY(heap_entry) scene_heap;
 
 // Some levels and layers of an image. The view's own `image` is set when it is recorded.
 typedef struct image_use {
@@ -242,6 +252,7 @@ struct scene {
     word_list first_arguments, last_arguments; // for the compiler, around those of a pass
 
     resource_table images, samplers, buffers;
+    scene_heap heap, sampler_heap;
     ARRAY(scene_image *) all_images; // with those that have no name
     ARRAY(scene_image *) keyboards;
     scene_image *output, *own_depth;
@@ -355,6 +366,10 @@ void note_pass(const scene_pass *pass);
 bool is_material_map(const char *name);
 const char *bound_name(arena *memory, const scene_shader *shader, const shale_resource *resource);
 void bind_resources(scene *self, scene_pass *pass, scene_call *call, const scene_shader *shader);
+
+// bindless.c
+void heaps_read(scene *self);
+void reference_write(scene *self, const tree *value, char *bytes); // once the buffers exist
 
 // uniforms.c
 bool uniform_is_built_in(const shale_member *member, bool has_model);

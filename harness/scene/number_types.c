@@ -21,6 +21,8 @@ static void check_format(const scene *self, const scene_pass *pass, const char *
 static void check_binding(const scene *self, const scene_pass *pass, const scene_binding *bound) {
     const shale_resource *resource = bound->resource;
     image_use use = {bound->image, bound->binding.view};
+    if (shale_resource_heap(resource)) // which only the run can tell
+        return;
     if (resource->shape == SHALE_SHAPE_TEXEL_BUFFER)
         check_format(self, pass, "the buffer for", resource->name, resource->texel_type,
                      bound->binding.texel_format);

@@ -263,7 +263,7 @@ static void read_buffer(scene *self, const tree_pair *entry) {
         buffer->format = read_format(self, tree_find(node, "format"));
 
     shale_numeric_type type;
-    file_contents values = numbers_read_list(memory, node, &type);
+    file_contents values = numbers_read_list(memory, node, &type, &buffer->references);
     if (file && (values.size || buffer->size))
         fail_at(memory, file->where, "a buffer from a file takes its size and values from it");
     buffer->holds_shorts = tree_find(node, "ushort");
@@ -380,8 +380,8 @@ static void read_size_and_rate(scene *self, const tree *document) {
 void scene_check_keys(arena *memory, const tree *document) {
     tree_check_keys(memory, document,
                     NAMES("size", "fps", "defines", "include", "flags", "camera", "images",
-                          "samplers", "buffers", "uniforms", "constants", "passes", "expect",
-                          "expect_failure", "variants"));
+                          "samplers", "buffers", "heap", "sampler_heap", "uniforms", "constants",
+                          "passes", "expect", "expect_failure", "variants"));
     const tree *variants = tree_map(memory, tree_find(document, "variants"));
     for (uint32_t i = 0; i < variants->count; i++)
         tree_check_keys(
@@ -417,6 +417,7 @@ void read_document(scene *self) {
     const tree *buffers = tree_map(memory, tree_find(document, "buffers"));
     for (uint32_t i = 0; i < buffers->count; i++)
         read_buffer(self, &buffers->pairs[i]);
+    heaps_read(self);
 
     const tree *passes = tree_list(memory, tree_require(memory, document, "passes"));
     if (passes->count == 0)

@@ -138,6 +138,25 @@ static void read_stencil(scene *self, const tree *node, scene_pass *pass) {
     pass->clears.depth.stencil = tree_count_or(memory, node, "clear", 0, MOST_STENCIL, 0);
 }
 
+// Each target has a layer for each view, from its `layer` on.
+static void read_views(scene *self, const tree *node, scene_pass *pass) {
+    enum { MOST_VIEWS = 32 };
+    uint32_t views = (uint32_t)tree_integer(self->memory, node, 1, MOST_VIEWS);
+    pass->clears.views = views;
+    if (self->own_depth && pass->depth.image == self->own_depth)
+        self->own_depth->desc.layers = MAX(self->own_depth->desc.layers, views);
+    for (uint32_t i = 0; i <= pass->color_count; i++) {
+        image_use *target = i < pass->color_count ? &pass->colors[i] : &pass->depth;
+        if (!target->image || target->image->files.count)
+            continue;
+        if (target->view.layer + views > target->image->desc.layers)
+            fail_at(self->memory, node->where,
+                    "'%s' has too few layers for %u views; draw to an image with 'layers'",
+                    target->image->head.name, views);
+        target->view.layer_count = views;
+    }
+}
+
 // Blending
 
 static const struct {
@@ -344,7 +363,7 @@ static void read_draw(scene *self, const tree *node, scene_pass *pass) {
                           "patch_points", "restart", "color", "clear", "depth", "stencil", "cull",
                           "front", "fill", "line_width", "blend", "channels", "viewport", "scissor",
                           "alpha_to_coverage", "sample_shading", "conservative", "shading_rate",
-                          "primitive_rate", SHADER_KEYS, COMMON_KEYS));
+                          "primitive_rate", "views", SHADER_KEYS, COMMON_KEYS));
     check_geometry_source(memory, node);
     read_color_targets(self, node, pass);
     if (tree_find(node, "clear"))
@@ -353,6 +372,8 @@ static void read_draw(scene *self, const tree *node, scene_pass *pass) {
         read_depth(self, tree_find(node, "depth"), pass);
     if (tree_find(node, "stencil"))
         read_stencil(self, tree_find(node, "stencil"), pass);
+    if (tree_find(node, "views"))
+        read_views(self, tree_find(node, "views"), pass);
     read_blending(memory, node, pass);
     read_rasterization(memory, node, pass);
     pass->instances = tree_count_or(memory, node, "instances", 1, UINT32_MAX, 1);

@@ -33,6 +33,11 @@ void buffers_create(scene *self) {
         shale_buffer_desc desc = {buffer->head.name, buffer->size, .memory = buffer->contents};
         buffer->live = create_buffer(self, buffer->head.where, &desc);
     }
+    FOR_EACH (item, self->buffers.items) {
+        const scene_buffer *buffer = (const scene_buffer *)*item;
+        FOR_EACH (reference, buffer->references)
+            reference_write(self, reference->value, (char *)buffer->contents + reference->offset);
+    }
 }
 
 bool scene_has_buffer(const scene *self, const char *name) {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 enum { STARTER_ELEMENTS = 1024, STARTER_BYTES = 1 << 24, MOST_FUNCTIONS = 500 };
-enum { IMAGES, SAMPLERS, BUFFERS, UNIFORMS, PASSES, SECTION_COUNT };
+enum { IMAGES, SAMPLERS, BUFFERS, HEAP, SAMPLER_HEAP, UNIFORMS, PASSES, SECTION_COUNT };
 
 typedef struct starter {
     scene *owner;
@@ -300,6 +300,18 @@ static bool is_counter_of_used_buffer(const shale_entry_point *entry,
     return false;
 }
 
+static void add_to_heap(starter *self, const shale_resource *resource, const char *name) {
+    const char *word = tree_word(self->memory, name);
+    if (resource->kind == SHALE_RESOURCE_SAMPLER) {
+        add_line(self, SAMPLER_HEAP, "0", word);
+        return;
+    }
+    bool is_buffer =
+        resource->shape == SHALE_SHAPE_NONE || resource->shape == SHALE_SHAPE_TEXEL_BUFFER;
+    text_format(self->memory, &self->sections[HEAP], "  - {%s: %s}\n",
+                is_buffer ? "buffer" : "image", word);
+}
+
 static void write_resource(starter *self, const scene_shader *shader,
                            const shale_resource *resource) {
     arena *memory = self->memory;
@@ -318,6 +330,10 @@ static void write_resource(starter *self, const scene_shader *shader,
         given = write_buffer(self, shader->reflection, resource, name);
     else
         given = write_image(self, resource, name);
+    if (shale_resource_heap(resource)) {
+        add_to_heap(self, resource, given);
+        return;
+    }
     const char *key = arena_format(memory, "%p%s", (void *)self->bindings, name);
     if ((resource->is_array || strcmp(given, name) != 0 || strcmp(name, "output") == 0) &&
         !map_insert(memory, &self->written, key, strlen(key))->number++)
@@ -475,8 +491,8 @@ static void destroy_modules(void *context) {
 
 const char *scene_starter_text(arena *memory, shale_device *device, const scene_request *request,
                                word_list inputs, const char *path) {
-    static const char *const titles[SECTION_COUNT] = {"images", "samplers", "buffers", "uniforms",
-                                                      "passes"};
+    static const char *const titles[SECTION_COUNT] = {"images",       "samplers", "buffers", "heap",
+                                                      "sampler_heap", "uniforms", "passes"};
     starter self = {scene_create(memory, device), memory, inputs, path, .golden_extension = "png"};
     self.owner->request = request;
     shader_read_shared_arguments(self.owner);

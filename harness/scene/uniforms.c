@@ -57,6 +57,21 @@ static const tree *require_items(arena *memory, const tree *value, const char *n
     return list->items;
 }
 
+// Returns the number of components that it fills.
+static uint32_t write_reference(const filler *self, uniform_slot slot) {
+    shale_numeric_type type = slot.member->type;
+    uint32_t bits = 8 * reference_size(slot.expression), count = bits / type.bits;
+    if (type.kind == SHALE_SCALAR_FLOAT || type.bits < 32 || !count || count > type.components)
+        fail_at(self->owner->memory, slot.expression->where,
+                "'%s' has no room for this %u-bit integer", slot.member->name, bits);
+    char bytes[sizeof(uint64_t)];
+    reference_write(self->owner, slot.expression, bytes);
+    for (uint32_t i = 0; i < count; i++)
+        memcpy(member_scalar(slot.bytes, slot.member, 0, i), bytes + i * type.bits / 8,
+               type.bits / 8);
+    return count;
+}
+
 // An expression in a list may stand for several components. Returns false if there is none.
 static bool write_expressions(const filler *self, char *bytes, shale_member vector,
                               const tree *value) {
@@ -72,6 +87,10 @@ static bool write_expressions(const filler *self, char *bytes, shale_member vect
         uniform_slot slot = {member_scalar(bytes, &vector, 0, filled), &vector,
                              .expression = &list->items[i]};
         vector.type.components = wanted - filled;
+        if (reference_size(slot.expression)) {
+            filled += write_reference(self, slot);
+            continue;
+        }
         if (is_expression(slot.expression)) {
             filled += slot_take_expression(self->owner, self->pass, slot, value->kind == TREE_LIST);
             continue;
@@ -206,6 +225,13 @@ static const tree *find_value(const filler *self, const char *name, bool *is_sha
     return value;
 }
 
+static bool holds_reference(const tree *value) {
+    bool holds = reference_size(value);
+    for (uint32_t i = 0; value->kind == TREE_LIST && i < value->count; i++)
+        holds |= reference_size(&value->items[i]) != 0;
+    return holds;
+}
+
 static bool can_be_knob(const shale_member *member) {
     return member_is_numeric(member) && member->type.vectors == 1;
 }
@@ -302,7 +328,8 @@ static void fill_member(const filler *self, const shale_member *member, char *by
             slot_take_built_in(owner, self->pass, slot, value->text, value->where))
             return;
         refuse_misspelt_built_in(owner->memory, value);
-        if (write_member(self, bytes, member, value) && is_shared && member->used)
+        if (write_member(self, bytes, member, value) && is_shared && member->used &&
+            !holds_reference(value))
             add_knob(owner, slot, false);
     } else if (!slot_take_built_in(owner, self->pass, slot, member->name, where) &&
                is_needed(self, member)) {

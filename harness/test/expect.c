@@ -315,7 +315,7 @@ static void check_buffer(checker *self, const expectation *wanted) {
     const tree *node = wanted->node, *name = tree_find(node, "buffer");
     file_contents actual = read_buffer(self, name);
     shale_numeric_type type;
-    file_contents expected = numbers_read_list(memory, node, &type);
+    file_contents expected = numbers_read_list(memory, node, &type, NULL);
     size_t offset = tree_count_or(memory, node, "offset", 0, INT32_MAX, 0);
     if (expected.size == 0)
         fail_at(memory, node->where, "this needs a 'golden', or values such as float: [1, 2]");

@@ -36,6 +36,15 @@ SHALE_API void shale_commands_cancel(shale_commands *commands);
 
 // Shaders' resources
 
+// As a binding's `set`, these name HLSL's descriptor heaps, wherever each shader has them. Its
+// `element` is then the index, and a shader that takes it for what it cannot be reads zeros.
+#define SHALE_RESOURCE_HEAP 0xFFFFFFFFu
+#define SHALE_SAMPLER_HEAP 0xFFFFFFFEu
+#define SHALE_COUNTER_HEAP 0xFFFFFFFDu // a buffer's counter has the buffer's index
+
+// The heap that the resource is a shader's view of, or else 0.
+SHALE_API uint32_t shale_resource_heap(const shale_resource *resource);
+
 // One descriptor. The shader's declaration decides which of the fields are read.
 typedef struct shale_binding {
     uint32_t set, binding;
@@ -104,7 +113,10 @@ typedef struct shale_pass_desc {
     // every target has; without targets, `size` must be given.
     uint32_t size[2], layers;
     uint32_t samples; // default: that of the targets, or 1
-    uint64_t reserved[4];
+    // Instead of `layers`: each draw runs for each of so many layers, up to 32, with that layer's
+    // number as its ViewIndex, which is SV_ViewID.
+    uint64_t views;
+    uint64_t reserved[3];
 } shale_pass_desc;
 
 // Names the targets of the draws that follow, and clears those that ask. Passes do not nest.

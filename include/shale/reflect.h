@@ -116,6 +116,7 @@ typedef struct shale_entry_point {
     uint32_t input_count, output_count;
     const shale_resource *resources; // those that its code names, in order of declaration
     uint32_t resource_count;
+    bool uses_addresses, writes_addresses; // it may load or store through a buffer's address
     uint64_t reserved[8];
 } shale_entry_point;
 

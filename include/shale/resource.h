@@ -38,6 +38,11 @@ SHALE_API shale_status shale_buffer_write(shale_buffer *buffer, size_t offset, c
 SHALE_API shale_status shale_buffer_read(shale_buffer *buffer, size_t offset, void *data,
                                          size_t size, shale_error *error);
 
+// The address of its first byte, for a shader's vk::BufferPointer, vk::RawBufferLoad or
+// buffer_reference. From now until the buffer is destroyed, any submission may reach it.
+SHALE_API shale_status shale_buffer_address(shale_buffer *buffer, uint64_t *address,
+                                            shale_error *error);
+
 typedef struct shale_buffer_range {
     shale_buffer *buffer;
     size_t offset;

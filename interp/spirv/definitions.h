@@ -191,8 +191,9 @@ typedef struct spirv_entry {
     uint32_t first_interface; // the operand where the list of variables begins
     ARRAY(spirv_instruction) modes;
     ARRAY(used_global) globals; // in order of declaration
-    bool writes_addresses;      // it stores through a device address
-    bool crosses_lanes;         // an invocation may read another's values
+    bool reads_addresses;
+    bool writes_addresses; // it stores through a device address
+    bool crosses_lanes;    // an invocation may read another's values
 } spirv_entry;
 
 struct spirv_module {

@@ -8,6 +8,8 @@ typedef ARRAY(shale_stage_variable) stage_variables;
 static shale_numeric_type numeric_type(const spirv_type *type) {
     type = without_arrays(type);
     const spirv_type *scalar = type->scalar;
+    if (is_address(type))
+        return (shale_numeric_type){SHALE_SCALAR_UINT, 64, 1, 1};
     if (!scalar)
         return (shale_numeric_type){SHALE_SCALAR_NONE};
     shale_scalar_kind kind = scalar->kind == TYPE_BOOL    ? SHALE_SCALAR_BOOL
@@ -40,7 +42,7 @@ static shale_member describe_member(spirv_reader *reader, const spirv_type *type
     }
     if (innermost->scalar)
         result.component_stride = spirv_explicit_stride(reader, innermost, matrix);
-    if (type->scalar)
+    if (type->scalar || is_address(type))
         return result;
 
     result.is_array = type->kind == TYPE_ARRAY;
@@ -211,6 +213,8 @@ static void find_workgroup_size(spirv_reader *reader, const spirv_entry *entry, 
 static shale_entry_point describe_entry(spirv_reader *reader, spirv_entry *entry, id_usage *usage) {
     shale_entry_point result = {entry->name, entry->stage, {1, 1, 1}};
     spirv_find_usage(reader, entry, usage, describe_block);
+    result.writes_addresses = entry->writes_addresses;
+    result.uses_addresses = entry->writes_addresses || entry->reads_addresses;
     describe_resources(reader, entry, usage, &result);
     result.inputs =
         describe_interface(reader, entry, usage, SpvStorageClassInput, &result.input_count);

@@ -31,6 +31,8 @@ static void mark_all(spirv_reader *reader, shale_member *member) {
 }
 
 static void touch(usage_finder *finder, uint32_t at, bool writes) {
+    const spirv_type *type = spirv_definition(finder->reader, at)->type;
+    finder->entry->reads_addresses |= type && is_address(type);
     origin source = origin_of(finder, at);
     if (source.variable && writes)
         finder->usage[source.variable->index].written = true;

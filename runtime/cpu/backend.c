@@ -182,6 +182,10 @@ static descriptor write_descriptor(shale_commands *commands, const shale_binding
     return made;
 }
 
+static uint64_t address_of(const shale_buffer *buffer) {
+    return (uint64_t)buffer->number << 32;
+}
+
 static shale_status write_buffer(const shale_buffer_range *to, const void *data,
                                  shale_error *error) {
     (void)error;
@@ -219,6 +223,7 @@ const backend cpu_backend = {
     .create_image = create_image,
     .create_pipeline = create_pipeline,
     .destroy = destroy,
+    .address_of = address_of,
     .write_buffer = write_buffer,
     .read_buffer = read_buffer,
     .write_image = write_image,

@@ -7,11 +7,24 @@ typedef struct submission {
     arena memory;
     failure on_failure;
     shale_error message;
+    descriptor_array allocations; // made when a shader first needs them
 } submission;
 
 static void require(submission *run, shale_status status) {
     if (status != SHALE_OK)
         fail_again(&run->on_failure, status, &run->message);
+}
+
+static descriptor_array allocations_for(submission *run, const shale_pipeline *pipeline) {
+    const shale_device *device = pipeline->base.device;
+    if (!pipeline->uses_addresses || run->allocations.items)
+        return run->allocations;
+    descriptor *all = NEW_ARRAY(&run->memory, descriptor, device->addressed_count);
+    for (uint32_t i = 0; i < device->addressed_count; i++)
+        if (device->addressed[i])
+            all[i] = (descriptor){cpu_bytes(&(shale_buffer_range){device->addressed[i]}),
+                                  (uint32_t)device->addressed[i]->size};
+    return run->allocations = (descriptor_array){all, device->addressed_count};
 }
 
 static shader_arguments arguments_of(submission *run, const shale_pipeline *pipeline,
@@ -28,8 +41,10 @@ static shader_arguments arguments_of(submission *run, const shale_pipeline *pipe
             sets[set_count++] = (descriptor_set){resource->set, 0, &bindings[i]};
         sets[set_count - 1].binding_count++;
     }
-    return (shader_arguments){
-        sets, set_count, {(void *)given->push_constants, given->push_constant_size}};
+    return (shader_arguments){sets,
+                              set_count,
+                              {(void *)given->push_constants, given->push_constant_size},
+                              allocations_for(run, pipeline)};
 }
 
 static void dispatch(submission *run, const shale_dispatch_desc *desc, const bound_slot *slots) {
@@ -63,6 +78,7 @@ static void begin_pass(submission *run, const shale_pass_desc *pass) {
         .area.high = {(int32_t)pass->size[0] - 1, (int32_t)pass->size[1] - 1},
         .layers = pass->layers,
         .samples = pass->samples,
+        .view_mask = pass_view_mask(pass),
     };
     for (int i = 0; i < SHALE_MAX_COLOR_TARGETS; i++) {
         const shale_color_target *color = &pass->colors[i];

@@ -154,6 +154,14 @@ static void destroy(object *self) {
     free(self->state);
 }
 
+static uint64_t address_of(const shale_buffer *buffer) {
+    const vulkan_device *gpu = buffer->base.device->state;
+    const VkBufferDeviceAddressInfo info = {
+        VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+        .buffer = ((const vulkan_buffer *)buffer->base.state)->mapped.handle};
+    return gpu->vk.GetBufferDeviceAddress(gpu->device, &info);
+}
+
 // Between submissions, a resource that wraps memory is that memory.
 static uint8_t *host_bytes(const shale_buffer_range *range) {
     return (range->buffer->wrapped ? (uint8_t *)range->buffer->wrapped : mapping_of(range).bytes) +
@@ -215,6 +223,7 @@ const backend vulkan_backend = {
     .create_image = create_image,
     .create_pipeline = create_pipeline,
     .destroy = destroy,
+    .address_of = address_of,
     .write_buffer = write_buffer,
     .read_buffer = read_buffer,
     .write_image = write_image,

@@ -213,7 +213,12 @@ static VkDescriptorBufferInfo describe_buffer(call_context *context,
 static void write_descriptor(call_context *context, VkDescriptorSet set, const pipeline_slot *slot,
                              uint32_t element, const shale_binding *binding) {
     static const shale_binding absent;
-    binding = binding ? binding : &absent;
+    // A heap may hold images, such as sRGB ones, that the shader only samples.
+    bool is_unstorable = binding && slot->heap &&
+                         slot->resource->kind == SHALE_RESOURCE_STORAGE_IMAGE &&
+                         !(vulkan_format(context, binding->view.format).optimalTilingFeatures &
+                           VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT);
+    binding = binding && !is_unstorable ? binding : &absent;
     VkDescriptorImageInfo picture = {.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
     VkDescriptorBufferInfo buffer = {0};
     VkBufferView texels = VK_NULL_HANDLE;

@@ -159,7 +159,7 @@ void vulkan_create_pipeline(call_context *context, const void *argument) {
 // What a pass fixes in a pipeline.
 typedef struct target_formats {
     VkFormat colors[SHALE_MAX_COLOR_TARGETS], depth, stencil;
-    uint32_t samples;
+    uint32_t samples, view_mask;
 } target_formats;
 
 // Attribute i has binding i to itself, since each has its own stride.
@@ -315,6 +315,11 @@ static void create_graphics(call_context *context, const shale_pipeline *pipelin
     static const VkDynamicState per_draw[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
     const vulkan_pipeline *shaders = pipeline->base.state;
     const shale_graphics_state *state = &pipeline->graphics;
+    call_need_feature(context, targets->view_mask && pipeline->stages[SHALE_STAGE_GEOMETRY].entry,
+                      "multiviewGeometryShader");
+    call_need_feature(context,
+                      targets->view_mask && pipeline->stages[SHALE_STAGE_TESS_CONTROL].entry,
+                      "multiviewTessellationShader");
     uint32_t color_count = SHALE_MAX_COLOR_TARGETS;
     while (color_count && !targets->colors[color_count - 1])
         color_count--;
@@ -325,13 +330,11 @@ static void create_graphics(call_context *context, const shale_pipeline *pipelin
         NULL,
         {MAX(given->width, 1), MAX(given->height, 1)},
         {(VkFragmentShadingRateCombinerOpKHR)given->with_primitive}};
-    const VkPipelineRenderingCreateInfo rendering = {PIPELINE_INFO(RENDERING),
-                                                     is_coarse(*given) ? &rate : NULL,
-                                                     0,
-                                                     color_count,
-                                                     targets->colors,
-                                                     targets->depth,
-                                                     targets->stencil};
+    const VkPipelineRenderingCreateInfo rendering = {
+        PIPELINE_INFO(RENDERING), is_coarse(*given) ? &rate : NULL,
+        targets->view_mask,       color_count,
+        targets->colors,          targets->depth,
+        targets->stencil};
     const VkPipelineVertexInputStateCreateInfo vertex =
         vertex_state(&context->scratch.memory, &state->input);
     const VkPipelineInputAssemblyStateCreateInfo assembly = assembly_state(&state->input);
@@ -383,7 +386,7 @@ static void create_graphics(call_context *context, const shale_pipeline *pipelin
 // ---- Variants
 
 static target_formats formats_of(const shale_pass_desc *pass) {
-    target_formats targets = {.samples = pass->samples};
+    target_formats targets = {.samples = pass->samples, .view_mask = pass_view_mask(pass)};
     for (int i = 0; i < SHALE_MAX_COLOR_TARGETS; i++)
         targets.colors[i] = pass->colors[i].view.image
                                 ? format_to_vulkan(pass->colors[i].view.format)

@@ -6,10 +6,13 @@ static VkDeviceMemory allocate(call_context *context, holdings *owner, VkMemoryR
                                VkMemoryPropertyFlags required, VkMemoryPropertyFlags preferred) {
     const VkPhysicalDeviceMemoryProperties *types = &context->gpu->memory_types;
     const VkMemoryPropertyFlags choices[] = {required | preferred, required};
+    // Vulkan 1.3 requires addresses, and only buffers are in memory that the host sees.
+    const VkMemoryAllocateFlagsInfo flags = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                             .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     for (size_t choice = 0; choice < COUNT_OF(choices); choice++) {
         for (uint32_t i = 0; i < types->memoryTypeCount; i++) {
-            const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL,
-                                               needs.size, i};
+            const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                               required ? &flags : NULL, needs.size, i};
             if (needs.memoryTypeBits >> i & 1 &&
                 !(choices[choice] & ~types->memoryTypes[i].propertyFlags))
                 return CREATE_WITH(context, owner, AllocateMemory, FreeMemory, &info);
@@ -25,7 +28,8 @@ mapped_buffer vulkan_new_buffer(call_context *context, holdings *owner, size_t s
                  VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
                  VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                  VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
-                 VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT};
+                 VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
+                 VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
     VkDevice device = context->gpu->device;
     mapped_buffer made = {CREATE(context, owner, Buffer, &info)};
     VkMemoryRequirements needs;

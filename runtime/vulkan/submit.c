@@ -28,11 +28,13 @@ static void need_depth_in_range(call_context *context, float depth) {
 
 static void begin_pass(call_context *context, const shale_pass_desc *pass, bool may_clear) {
     VkRenderingAttachmentInfo colors[SHALE_MAX_COLOR_TARGETS];
-    VkRenderingInfo info = {VK_STRUCTURE_TYPE_RENDERING_INFO,
-                            .renderArea.extent = {pass->size[0], pass->size[1]},
-                            .layerCount = pass->layers, .pColorAttachments = colors};
+    VkRenderingInfo info = {
+        VK_STRUCTURE_TYPE_RENDERING_INFO, .renderArea.extent = {pass->size[0], pass->size[1]},
+        .layerCount = pass->layers, .viewMask = pass_view_mask(pass), .pColorAttachments = colors};
     if (!(context->gpu->properties.limits.framebufferColorSampleCounts & pass->samples))
         LACKS(context, "passes with %u samples", pass->samples);
+    if (pass->views > context->gpu->properties11.maxMultiviewViewCount)
+        LACKS(context, "passes with %u views", pass->layers);
     for (uint32_t i = 0; i < SHALE_MAX_COLOR_TARGETS; i++) {
         const shale_color_target *color = &pass->colors[i];
         colors[i] = attach(context, pass, color->view, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
@@ -146,6 +148,8 @@ static void dispatch(call_context *context, const shale_dispatch_desc *desc,
 static bool writes_resources(const shale_pipeline *pipeline) {
     for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++) {
         const shale_entry_point *entry = pipeline->stages[stage].entry;
+        if (entry && entry->writes_addresses)
+            return true;
         for (uint32_t i = 0; entry && i < entry->resource_count; i++)
             if (entry->resources[i].written)
                 return true;
@@ -166,19 +170,25 @@ static void order_draws(call_context *context, const list_command *command,
     begin_pass(context, pass, false);
 }
 
+static void exchange_buffer(shale_buffer *buffer, bool to_driver) {
+    if (!buffer || !buffer->wrapped)
+        return;
+    void *mapped = mapping_of(&(shale_buffer_range){buffer}).bytes;
+    memcpy(to_driver ? mapped : buffer->wrapped, to_driver ? buffer->wrapped : mapped,
+           buffer->size);
+}
+
 static void exchange_wrapped(call_context *context, const shale_commands *commands,
                              bool to_driver) {
     FOR_EACH (used, commands->used) {
-        shale_buffer *buffer = (*used)->kind == OBJECT_BUFFER ? (shale_buffer *)*used : NULL;
         shale_image *picture = (*used)->kind == OBJECT_IMAGE ? (shale_image *)*used : NULL;
-        if (buffer && buffer->wrapped) {
-            void *mapped = mapping_of(&(shale_buffer_range){buffer}).bytes;
-            memcpy(to_driver ? mapped : buffer->wrapped, to_driver ? buffer->wrapped : mapped,
-                   buffer->size);
-        }
+        if ((*used)->kind == OBJECT_BUFFER)
+            exchange_buffer((shale_buffer *)*used, to_driver);
         if (picture && picture->desc.memory)
             (to_driver ? vulkan_push_wrapped : vulkan_pull_wrapped)(context, picture);
     }
+    for (uint32_t i = 0; i < context->device->addressed_count; i++)
+        exchange_buffer(context->device->addressed[i], to_driver);
 }
 
 void vulkan_submit(call_context *context, const void *argument) {

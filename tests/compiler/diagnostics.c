@@ -287,7 +287,6 @@ Test(diagnostics, name_what_is_not_supported) {
          "a.hlsl:1:12: error: shale does not support ray tracing, which 'TraceRay' needs"},
         {"struct S { void f(BuiltInTriangleIntersectionAttributes r) {} };" BODY("S s; s.f(1);"),
          "ray tracing, which 'f' needs"},
-        {BODY("Texture2D t = ResourceDescriptorHeap[0];"), "descriptor heaps"},
         {"[[vk::ext_storage_class(1)]] static int x;" BODY(""),
          "attribute 'vk::ext_storage_class'"},
         {"Texture2D t; SamplerComparisonState s;" BODY("t.GatherCmpBlue(s, 0, 0);"),
@@ -388,4 +387,27 @@ Test(diagnostics, name_a_wrong_encoding) {
     cr_assert_eq(shale_compile(&desc, &result, NULL), SHALE_INVALID);
     cr_expect(strstr(result->diagnostics, "UTF-16"));
     shale_compilation_destroy(result);
+}
+
+Test(diagnostics, heaps_and_pointers) {
+#define POINTERS(statements) \
+    "struct A { int a; }; struct B; vk::BufferPointer<A, 8> p;" BODY(statements)
+    static const diagnostic_case cases[] = {
+        {BODY("float f = ResourceDescriptorHeap[0];"),
+         "from 'ResourceDescriptorHeap[]' to 'float'"},
+        {BODY("Texture2D t = ResourceDescriptorHeap;"), "cannot convert"},
+        {BODY("RWBuffer<int> b = ResourceDescriptorHeap[0]; b[0] = 1;"),
+         "needs -fvk-bind-resource-heap", "-fvk-bind-register t0 0 0 0"},
+        {POINTERS("vk::BufferPointer<int> q = p;"), "from 'vk::BufferPointer<A, 8>'"},
+        {POINTERS("p = 8;"), "cannot assign"},
+        {POINTERS("vk::BufferPointer<A, 3> q;"), "must be a power of 2"},
+        {POINTERS("vk::BufferPointer<Texture2D> q;"), "cannot point at"},
+        {POINTERS("vk::BufferPointer<B>(0).Get();"), "only complete types"},
+        {POINTERS("p.get();"), "is 'Get()'"},
+        {POINTERS("vk::reinterpret_pointer_cast<int, 16>(p);"), "cannot raise the alignment"},
+        {POINTERS("vk::static_pointer_cast<int>(p);"), "not a first base"},
+        {POINTERS("vk::RawBufferLoad(p, p.Get().a);"), "a constant power of 2"},
+        {POINTERS("vk::RawBufferLoad<Texture2D>(p);"), "cannot work on"},
+    };
+    CASES(cases, SHALE_INVALID);
 }

@@ -27,6 +27,7 @@ void expect_numbers(const char *name, const double *got, size_t count, const cha
 typedef struct coverage coverage;
 void cover_shader(coverage *seen, const char *profile, shader_text shader);
 void cover_snippets(coverage *seen, const snippet *tests, size_t count);
+void cover_bindless(coverage *seen);
 void cover_intrinsics(coverage *seen);
 void cover_resources(coverage *seen);
 void cover_stages(coverage *seen);

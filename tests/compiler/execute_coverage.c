@@ -52,6 +52,7 @@ void cover_snippets(coverage *seen, const snippet *tests, size_t count) {
 }
 
 static void cover_all(void *seen) {
+    cover_bindless(seen);
     cover_intrinsics(seen);
     cover_resources(seen);
     cover_stages(seen);

@@ -188,7 +188,7 @@ Test(language, what_the_entry_point_never_reaches_may_be_unsupported) {
          "void bounce(BuiltInTriangleIntersectionAttributes hit) {} float lit(bool traces) { "
          "return traces ? shadow() : k; } "
          "};"
-         "template<class T> T heap(uint i) { return ResourceDescriptorHeap[i]; }"
+         "template<class T> T heap(uint i) { return (T)HitKind(); }"
          "namespace rt { float t() { return RayTMin(); } } float far() { heap<Texture2D>(1); "
          "return rt::t(); }"
          "struct [raypayload] P { float4 c : read(caller) : write(miss); }; GlobalRootSignature g "

@@ -96,8 +96,8 @@ Test(offload, bad_and_unsupported_pipelines) {
         {"Shaders: [{Stage: Pixel, Entry: main}]", SHALE_INVALID, "a Vertex shader"},
         {"Shaders: [{Stage: Mesh, Entry: main}]", SHALE_UNSUPPORTED, "Mesh"},
         {COMPUTE "HitGroups: []", SHALE_UNSUPPORTED, "ray tracing"},
-        {COMPUTE "Buffers: []\nDescriptorSets: [{Resources: [{HeapIndex: 0}]}]", SHALE_UNSUPPORTED,
-         "descriptor heaps"},
+        {COMPUTE "Buffers: []\nDescriptorSets: [{Resources: [{TilesMapped: 0}]}]",
+         SHALE_UNSUPPORTED, "sparse resources"},
     };
     rig *bench = rig_open(NULL);
     for (size_t i = 0; i < COUNT_OF(cases); i++)

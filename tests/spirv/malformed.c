@@ -83,7 +83,6 @@ Test(malformed, the_message_gives_the_reason) {
 Test(malformed, what_is_valid_but_missing_is_named) {
     static const kernel rows[] = {
         {"the capability RayQueryKHR is not supported", .head = "OpCapability RayQueryKHR"},
-        {"PhysicalStorageBufferAddresses", .head = "OpCapability PhysicalStorageBufferAddresses"},
         {"the capability TransformFeedback", .head = "OpCapability TransformFeedback"},
         {"the capability Kernel", .head = "OpCapability Kernel"},
         {"\"OpenCL.std\"", .head = "%cl = OpExtInstImport \"OpenCL.std\""},

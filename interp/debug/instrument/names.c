@@ -61,6 +61,18 @@ static bool is_temporary(const char *name) {
            strncmp(name, "param.var.", strlen("param.var.")) == 0;
 }
 
+// A device address goes by the name of the place that it was loaded from.
+static void name_after_holder(lowering *state, const definition *address, pointer_name *name) {
+    const spirv_module *module = state->reader.module;
+    if (opcode_of(address->instruction) == SpvOpConvertUToPtr)
+        address = spirv_find(module, address->instruction[3]);
+    const pointer_name *holder =
+        opcode_of(address->instruction) == SpvOpLoad
+            ? &state->debug->names[spirv_find(module, address->instruction[3])->index]
+            : NULL;
+    name->text = holder && holder->text && !holder->index_count ? holder->text : "(address)";
+}
+
 pointer_name *name_of_pointer(lowering *state, const definition *named) {
     pointer_name *name = &state->debug->names[named->index];
     if (name->text)
@@ -74,6 +86,8 @@ pointer_name *name_of_pointer(lowering *state, const definition *named) {
                          held->members[0].notes->name[0];
     *name = (pointer_name){is_bare_block ? "" : text, .root = named,
                            .is_hidden = !is_global && is_temporary(given)};
+    if (!given[0] && named->type && is_address(named->type))
+        name_after_holder(state, named, name);
     return name;
 }
 
