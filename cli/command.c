@@ -45,8 +45,8 @@ static const option device_options[] = {
 
 #define DEBUGGING(field) offsetof(invocation, debug.field)
 static const option debug_options[] = {
-    {"--check", NULL, OPTION_SWITCH, DEBUGGING(check),
-     "Report NaNs, races and other undefined behaviour"},
+    {"--check", "[=strict]", OPTION_MODE, DEBUGGING(check),
+     "Report NaNs, races and other undefined behaviour; strict: and what is only suspect"},
     {"--check-json", "FILE", OPTION_TEXT, DEBUGGING(json),
      "Check, and write the findings as JSON, or - for standard output"},
     {"--warn", "CHECK", OPTION_WORDS, DEBUGGING(warned),
@@ -112,6 +112,7 @@ static void apply_option(arena *memory, const option *row, void *settings, const
     uint64_t whole;
     switch (row->kind) {
     case OPTION_SWITCH: *(bool *)field = true; break;
+    case OPTION_MODE:
     case OPTION_TEXT: *(const char **)field = value; break;
     case OPTION_WORDS: PUSH(memory, *(word_list *)field, value); break;
     case OPTION_U32:
@@ -207,9 +208,9 @@ static int parse_option(const command *self, char **words, invocation *call) {
         return taken;
     }
 
-    bool is_switch = row->kind == OPTION_SWITCH;
-    const char *value = attached ? attached : words[1];
-    if (is_switch && attached)
+    bool is_switch = row->kind == OPTION_SWITCH || row->kind == OPTION_MODE;
+    const char *value = attached ? attached : is_switch ? "" : words[1];
+    if (row->kind == OPTION_SWITCH && attached)
         fail_at(memory, (place){0}, "%s takes no value", name);
     if (!is_switch && !value)
         fail_at(memory, (place){0}, "%s needs a value: %s %s", name, name, row->value);
@@ -279,8 +280,9 @@ static void print_options(const char *title, const option *options) {
     printf("\n%s:\n", title);
     for (; options->name; options++) {
         char spelling[2 * HELP_COLUMN];
-        snprintf(spelling, sizeof spelling, options->value ? "%s %s" : "%s", options->name,
-                 options->value);
+        snprintf(spelling, sizeof spelling, "%s%s%s", options->name,
+                 options->value && options->kind != OPTION_MODE ? " " : "",
+                 options->value ? options->value : "");
         if (options->help)
             print_help_row(spelling, options->help);
     }

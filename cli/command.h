@@ -24,6 +24,7 @@ typedef struct number_pair {
 // Each kind names the type of the field that it fills.
 typedef enum option_kind {
     OPTION_SWITCH, // bool; takes no value
+    OPTION_MODE,   // const char *; a switch that may have a value after '=', and else gives ""
     OPTION_TEXT,   // const char *
     OPTION_WORDS,  // word_list; may be repeated
     OPTION_U32,    // uint32_t, from `least` to `most`

@@ -108,8 +108,12 @@ static void set_checks(invocation *call) {
     const debug_flags *flags = &call->debug;
     const char *inherited = getenv("SHALE_CHECK");
     bool *checks = &call->debugging->desc.check;
-    *checks |= inherited && strcmp(inherited, "1") == 0;
-    const variable given[] = {{"SHALE_CHECK", *checks ? "1" : NULL},
+    bool is_strict = debugger_is_strict(call->debugging) ||
+                     (inherited && !flags->check && strcmp(inherited, STRICT_CHECKS) == 0);
+    *checks |= is_strict || (inherited && strcmp(inherited, "1") == 0);
+    const variable given[] = {{"SHALE_CHECK", is_strict ? STRICT_CHECKS
+                                              : *checks ? "1"
+                                                        : NULL},
                               {"SHALE_DUMP", flags->dump ? "1" : NULL},
                               {"SHALE_WARN", joined_rules(memory, flags->warned)},
                               {"SHALE_ALLOW", joined_rules(memory, flags->allowed)},

@@ -114,6 +114,7 @@ static word_list flags_for_programs(const invocation *call, const shale_device_d
                  {"--wave-size", NULL, device->wave_size},
                  {"--max-loops", NULL, device->max_loops},
                  {"--isa", device->isa},
+                 {"--check", debug->check},
                  {"--pixel", debug->pixel},
                  {"--vertex", debug->vertex},
                  {"--invocation", debug->invocation}};

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "diagnostics/handover.h"
 #include "diagnostics/place.h"
 
 #include <shale/debug.h>
@@ -13,7 +14,8 @@
 
 // As they were typed.
 typedef struct debug_flags {
-    bool check, dump;
+    const char *check; // "" or "strict"; NULL without --check
+    bool dump;
     word_list warned, allowed; // each NAME[,NAME...][@FILE:LINE]
     const char *json;
     const char *pixel, *vertex, *invocation;
@@ -34,6 +36,11 @@ typedef struct debugger {
     map sources; // by path
 } debugger;
 
+static inline bool debugger_is_strict(const debugger *self) {
+    return self->desc.check_flags & SHALE_FIND_HIDDEN;
+}
+
+// Its `check_flags` are those for a scene.
 debugger *debugger_create(arena *memory, const debug_flags *flags, FILE *prints);
 
 // The checks in a list such as "nan, domain"; "all" is every one.

@@ -3,6 +3,7 @@
 #include "diagnostics/text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 // The path may leave out folders at its start.
 static bool names_line(place named, shale_place where) {
@@ -118,19 +119,36 @@ static void write_json(arena *memory, text_buffer *json, const shale_finding *fi
                 command ? json_quote(memory, command) : "null");
 }
 
+static uint64_t rank_of(const shale_finding *finding) {
+    bool is_hidden =
+        finding->check == SHALE_CHECK_HIDDEN_NAN || finding->check == SHALE_CHECK_HIDDEN_INF;
+    return is_hidden ? UINT64_MAX - finding->count : 0;
+}
+
+// Hidden values come last, and the most frequent of them first. The rest keep their order.
+static int by_rank(const void *first, const void *second) {
+    const shale_finding *a = *(const shale_finding *const *)first,
+                        *b = *(const shale_finding *const *)second;
+    return rank_of(a) != rank_of(b) ? (rank_of(a) < rank_of(b) ? -1 : 1) : (a > b) - (a < b);
+}
+
 findings_report findings_describe(debugger *self, const shale_finding *findings, size_t count,
                                   const char *input) {
     findings_report described = {0};
+    const shale_finding **ranked = NEW_ARRAY(self->memory, const shale_finding *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = &findings[i];
+    qsort((void *)ranked, count, sizeof *ranked, by_rank);
     for (size_t i = 0; i < count; i++) {
-        severity given = severity_of(self, &findings[i]);
+        severity given = severity_of(self, ranked[i]);
         if (given == SEVERITY_SILENT)
             continue;
         const char *level = given == SEVERITY_ERROR ? "error" : "warning";
         const char *command =
-            input ? trace_command(self->memory, &findings[i].invocation, input) : NULL;
+            input ? trace_command(self->memory, &ranked[i]->invocation, input) : NULL;
         described.has_error |= given == SEVERITY_ERROR;
-        write_text(self, &described.text, &findings[i], level, command);
-        write_json(self->memory, &described.json, &findings[i], level, command);
+        write_text(self, &described.text, ranked[i], level, command);
+        write_json(self->memory, &described.json, ranked[i], level, command);
     }
     return described;
 }

@@ -96,6 +96,15 @@ static void print_dump(void *stream, const char *text) {
     fprintf(stream, "%s\n", text);
 }
 
+static uint64_t flags_of_mode(arena *memory, const char *mode) {
+    if (!mode || !*mode)
+        return SHALE_EXCUSE_HLSL_TEXELS;
+    if (strcmp(mode, STRICT_CHECKS) != 0)
+        fail_at(memory, (place){0}, "write --check or --check=" STRICT_CHECKS ", not --check=%s",
+                mode);
+    return SHALE_FIND_HIDDEN | SHALE_FIND_UNWRITTEN_MEMORY;
+}
+
 debugger *debugger_create(arena *memory, const debug_flags *flags, FILE *prints) {
     debugger *self = NEW(memory, debugger);
     *self = (debugger){memory,
@@ -103,7 +112,8 @@ debugger *debugger_create(arena *memory, const debug_flags *flags, FILE *prints)
                         .print = print_line,
                         .user = prints,
                         .dump = flags->dump ? print_dump : NULL,
-                        .verify = flags->dump}};
+                        .verify = flags->dump,
+                        .check_flags = flags_of_mode(memory, flags->check)}};
     add_rules(self, flags->warned, SEVERITY_WARNING);
     add_rules(self, flags->allowed, SEVERITY_SILENT);
     read_focus(self, flags);

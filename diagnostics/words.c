@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 
 const char *debug_place_text(arena *memory, shale_place where) {
-    return where.line ? place_text(memory, (place){where.file, where.line, where.column})
-                      : arena_format(memory, "%s:%%%u", where.file, where.id);
+    return where.line || !where.id
+               ? place_text(memory, (place){where.file, where.line, where.column})
+               : arena_format(memory, "%s:%%%u", where.file, where.id);
 }
 
 short_text invocation_name(const shale_invocation *who) {

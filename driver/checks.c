@@ -36,7 +36,8 @@ static word_list read_rules(arena *memory, const char *name) {
 static void read_settings(void *context) {
     checker *self = context;
     arena *memory = &self->memory;
-    const debug_flags flags = {.check = true,
+    const debug_flags flags = {.check =
+                                   self->device->instance->options.is_strict ? STRICT_CHECKS : "",
                                .dump = self->device->instance->options.dumps,
                                .warned = read_rules(memory, "SHALE_WARN"),
                                .allowed = read_rules(memory, "SHALE_ALLOW"),
@@ -50,8 +51,8 @@ static void read_settings(void *context) {
                                          nanoseconds_now(), (int)gettid());
 }
 
-// The checks of what the program has asked to have defined.
-static uint32_t covered_by_robustness(const VkDeviceCreateInfo *info) {
+// What the program has asked to have defined.
+static uint64_t covered_by_robustness(const VkDeviceCreateInfo *info) {
     const VkPhysicalDeviceFeatures2 *chained = FIND(VkPhysicalDeviceFeatures2, info);
     const VkPhysicalDeviceFeatures *core = chained ? &chained->features : info->pEnabledFeatures;
     const VkPhysicalDeviceVulkan13Features *newer = FIND(VkPhysicalDeviceVulkan13Features, info);
@@ -63,8 +64,8 @@ static uint32_t covered_by_robustness(const VkDeviceCreateInfo *info) {
     bool covers_images = (newer && newer->robustImageAccess) ||
                          (images && images->robustImageAccess) ||
                          (second && second->robustImageAccess2);
-    return (uint32_t)covers_buffers << SHALE_CHECK_BUFFER_RANGE | (uint32_t)covers_images
-                                                                      << SHALE_CHECK_TEXEL_RANGE;
+    return (covers_buffers ? SHALE_EXCUSE_BUFFERS : 0) | (covers_images ? SHALE_EXCUSE_IMAGES : 0) |
+           (second && second->nullDescriptor ? SHALE_EXCUSE_NULL : 0);
 }
 
 // Reporting
@@ -148,7 +149,9 @@ VkResult checks_start(VkDevice device, const VkDeviceCreateInfo *info) {
         fprintf(stderr, "%s\n", error.message);
         return VK_ERROR_INITIALIZATION_FAILED;
     }
-    self->debugging->desc.ignored_checks |= covered_by_robustness(info);
+    if (!debugger_is_strict(self->debugging))
+        self->debugging->desc.check_flags =
+            SHALE_FIND_UNWRITTEN_MEMORY | covered_by_robustness(info);
     if ((device->debug = debug_create(&self->debugging->desc)))
         report_findings(self); // an empty report shows that something was checked
     return created(device->debug);

@@ -1,5 +1,6 @@
 // Draws and dispatches, with the transform feedback and the predicate that act on them.
 #include "driver/checks.h"
+#include "driver/undefined.h"
 
 #include <shale/commands.h>
 
@@ -234,8 +235,10 @@ static void run_end_feedback(executor *run, const void *payload) {
     uint32_t filled[FEEDBACK_BUFFERS];
     require(run, engine_end_feedback(run->gpu, filled, &run->error));
     for (int i = 0; i < FEEDBACK_BUFFERS; i++)
-        if (span->counts[i])
+        if (span->counts[i]) {
             *span->counts[i] = filled[i];
+            words_mark(device_words(run->device), span->counts[i], sizeof *filled, MARK_WRITTEN);
+        }
 }
 
 static void record_feedback(VkCommandBuffer commands, command_runner *run, uint32_t first,

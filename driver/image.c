@@ -2,6 +2,7 @@
 #include "base/float_mode.h"
 #include "driver/present/swapchain.h"
 #include "driver/resources.h"
+#include "driver/undefined.h"
 
 static shale_status lay_out(image *texels, const VkImageCreateInfo *info, shale_error *error) {
     image_desc desc = {format_from_vulkan(info->format),
@@ -23,10 +24,15 @@ VkResult vkCreateImage(VkDevice device, const VkImageCreateInfo *info,
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     (*picture)->texels = texels;
     (*picture)->is_3d = info->imageType == VK_IMAGE_TYPE_3D;
-    return VK_SUCCESS;
+    if (follow_image(device, *picture, info))
+        return VK_SUCCESS;
+    object_destroy(device, allocator, *picture);
+    return VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
 void vkDestroyImage(VkDevice device, VkImage picture, const VkAllocationCallbacks *allocator) {
+    if (picture)
+        texels_end_record(&picture->texels);
     object_destroy(device, allocator, picture);
 }
 
@@ -66,6 +72,10 @@ VkResult vkBindImageMemory2(VkDevice device, uint32_t count, const VkBindImageMe
             shared && shared->swapchain
                 ? swapchain_memory(shared->swapchain, shared->imageIndex)->bytes
                 : info->memory->bytes + info->memoryOffset;
+        // A buffer may see what is written to an image that is not followed.
+        if (!info->image->texels.written)
+            words_mark(device_words(device), info->image->texels.memory, info->image->texels.bytes,
+                       MARK_WRITTEN);
     }
     return VK_SUCCESS;
 }

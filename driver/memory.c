@@ -1,6 +1,7 @@
 // Device memory, which is the host's own and always mapped, and buffers in it.
 #include "base/pages.h"
 #include "driver/resources.h"
+#include "driver/undefined.h"
 
 #include <stdlib.h>
 
@@ -40,7 +41,9 @@ VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info,
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     made->size = (uint32_t)info->allocationSize;
     made->bytes = pages_allocate(made->size, &made->allocation);
-    VkResult result = made->bytes ? take_number(device, made) : VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    VkResult result = made->bytes && follow_memory(device, made, info)
+                          ? take_number(device, made)
+                          : VK_ERROR_OUT_OF_DEVICE_MEMORY;
     if (result == VK_SUCCESS)
         *memory = made;
     else
@@ -53,6 +56,7 @@ void vkFreeMemory(VkDevice device, VkDeviceMemory memory, const VkAllocationCall
         return;
     if (memory->number)
         give_back_number(device, memory);
+    words_end_record(device_words(device), memory->bytes);
     free(memory->allocation);
     object_destroy(device, allocator, memory);
 }
@@ -60,6 +64,7 @@ void vkFreeMemory(VkDevice device, VkDeviceMemory memory, const VkAllocationCall
 VkResult vkMapMemory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size,
                      VkMemoryMapFlags flags, void **bytes) {
     *bytes = memory->bytes + offset;
+    words_mark(device_words(device), *bytes, MIN(size, memory->size - offset), MARK_MAPPED);
     return VK_SUCCESS;
 }
 

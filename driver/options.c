@@ -46,6 +46,15 @@ static shale_status read_switch(const char *name, bool *is_on, shale_error *erro
     return SHALE_OK;
 }
 
+static shale_status read_checks(driver_options *options, shale_error *error) {
+    const char *text = option_text("SHALE_CHECK");
+    options->checks = options->is_strict = text && strcmp(text, STRICT_CHECKS) == 0;
+    if (options->is_strict || read_switch("SHALE_CHECK", &options->checks, NULL) == SHALE_OK)
+        return SHALE_OK;
+    return report(error, SHALE_INVALID, "SHALE_CHECK must be 0, 1 or " STRICT_CHECKS ", not '%s'",
+                  text);
+}
+
 // Only `shale run` sets this.
 static void read_frames(driver_options *options) {
     const char *text = option_text(HANDOVER_FRAMES);
@@ -66,7 +75,7 @@ shale_status options_read(driver_options *options, shale_error *error) {
         read_number("SHALE_WAVE_SIZE", BATCH_LANES, &wave_size, error) == SHALE_OK &&
         check_wave_size((uint32_t)wave_size, error) == SHALE_OK &&
         read_number("SHALE_MAX_LOOPS", INT64_MAX, &options->max_loops, error) == SHALE_OK &&
-        read_switch("SHALE_CHECK", &options->checks, error) == SHALE_OK &&
+        read_checks(options, error) == SHALE_OK &&
         read_switch("SHALE_DUMP", &options->dumps, error) == SHALE_OK &&
         read_conformance(&options->conformance, error) == SHALE_OK;
     read_frames(options);

@@ -1,6 +1,7 @@
 // Queries. The engine's workers add straight to a query's counters, so beginning and ending one
 // flushes nothing; one that ends in a pass becomes available when the pass does.
 #include "driver/commands.h"
+#include "driver/undefined.h"
 
 typedef struct query {
     counter values[STATISTICS];
@@ -60,9 +61,13 @@ static bool are_available(const void *context) {
     return true;
 }
 
+static size_t result_bytes(const query_results *wanted) {
+    return wanted->flags & VK_QUERY_RESULT_64_BIT ? sizeof(uint64_t) : sizeof(uint32_t);
+}
+
 // Hosts are little-endian, so a value that does not fit wraps.
 static void write_result(const query_results *wanted, const query *source, char *to) {
-    size_t size = wanted->flags & VK_QUERY_RESULT_64_BIT ? sizeof(uint64_t) : sizeof(uint32_t);
+    size_t size = result_bytes(wanted);
     for (uint64_t left = wanted->owner->reported; left; to += size) {
         uint64_t value = source->values[take_lowest(&left)];
         if (source->is_available || wanted->flags & VK_QUERY_RESULT_PARTIAL_BIT)
@@ -95,7 +100,13 @@ VkResult vkGetQueryPoolResults(VkDevice device, VkQueryPool owner, uint32_t firs
 
 // Only earlier commands could end a query that is waited for, and those have run.
 static void run_copy(executor *run, const void *payload) {
-    write_results(run->device, payload);
+    const query_results *wanted = payload;
+    write_results(run->device, wanted);
+    size_t values = __builtin_popcountll(wanted->owner->reported) +
+                    !!(wanted->flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
+    for (uint32_t i = 0; i < wanted->count; i++)
+        words_mark(device_words(run->device), wanted->to + i * wanted->stride,
+                   values * result_bytes(wanted), MARK_WRITTEN);
 }
 
 void vkCmdCopyQueryPoolResults(VkCommandBuffer commands, VkQueryPool owner, uint32_t first,

@@ -1,9 +1,11 @@
 // Render pass objects and framebuffers. Each subpass becomes a pass of dynamic rendering, so all
 // that an earlier one drew is in memory, and layouts and dependencies need nothing.
 #include "driver/commands.h"
+#include "driver/undefined.h"
 
 typedef struct pass_attachment {
-    VkImageAspectFlags aspects, cleared; // by its load operations
+    VkImageAspectFlags aspects, cleared;   // by its load operations
+    bool starts_undefined, ends_undefined; // but for its stencil
 } pass_attachment;
 
 // Attachments are by their index, or VK_ATTACHMENT_UNUSED.
@@ -19,7 +21,7 @@ typedef struct subpass {
 
 struct VkRenderPass_T {
     object base;
-    uint32_t attachment_count;
+    uint32_t attachment_count, subpass_count;
     subpass *subpasses;
     pass_attachment *attachments;
     uint32_t *next_input; // while it is being made
@@ -40,6 +42,7 @@ static VkRenderPass allocate_pass(VkDevice device, const VkAllocationCallbacks *
     if (!pass)
         return NULL;
     pass->attachment_count = attachments;
+    pass->subpass_count = subpasses;
     pass->subpasses = (subpass *)(pass + 1);
     pass->attachments = (pass_attachment *)(pass->subpasses + subpasses);
     pass->next_input = (uint32_t *)(pass->attachments + attachments);
@@ -47,7 +50,8 @@ static VkRenderPass allocate_pass(VkDevice device, const VkAllocationCallbacks *
 }
 
 static pass_attachment describe_attachment(VkFormat number, VkAttachmentLoadOp load,
-                                           VkAttachmentLoadOp stencil_load) {
+                                           VkAttachmentLoadOp stencil_load,
+                                           VkAttachmentStoreOp store, VkImageLayout first_layout) {
     const shale_format_info *format = shale_format_describe(format_from_vulkan(number));
     VkImageAspectFlags stencil = format && format->has_stencil ? VK_IMAGE_ASPECT_STENCIL_BIT : 0;
     VkImageAspectFlags other = format && format->has_depth ? VK_IMAGE_ASPECT_DEPTH_BIT
@@ -55,24 +59,28 @@ static pass_attachment describe_attachment(VkFormat number, VkAttachmentLoadOp l
                                                            : VK_IMAGE_ASPECT_COLOR_BIT;
     return (pass_attachment){other | stencil,
                              (load == VK_ATTACHMENT_LOAD_OP_CLEAR ? other : 0) |
-                                 (stencil_load == VK_ATTACHMENT_LOAD_OP_CLEAR ? stencil : 0)};
+                                 (stencil_load == VK_ATTACHMENT_LOAD_OP_CLEAR ? stencil : 0),
+                             load == VK_ATTACHMENT_LOAD_OP_DONT_CARE ||
+                                 first_layout == VK_IMAGE_LAYOUT_UNDEFINED,
+                             store == VK_ATTACHMENT_STORE_OP_DONT_CARE};
 }
 
 // Both versions of the create info have these members, under the same names but of other types.
-#define READ_RENDER_PASS(device, info, allocator, pass)                                          \
-    do {                                                                                         \
-        uint32_t inputs = 0;                                                                     \
-        for (uint32_t i = 0; i < (info)->subpassCount; i++)                                      \
-            inputs += (info)->pSubpasses[i].inputAttachmentCount;                                \
-        if (!((pass) = allocate_pass(device, allocator, (info)->attachmentCount,                 \
-                                     (info)->subpassCount, inputs)))                             \
-            return VK_ERROR_OUT_OF_HOST_MEMORY;                                                  \
-        for (uint32_t i = 0; i < (info)->attachmentCount; i++)                                   \
-            (pass)->attachments[i] = describe_attachment((info)->pAttachments[i].format,         \
-                                                         (info)->pAttachments[i].loadOp,         \
-                                                         (info)->pAttachments[i].stencilLoadOp); \
-        for (uint32_t i = 0; i < (info)->subpassCount; i++)                                      \
-            READ_SUBPASS(pass, &(pass)->subpasses[i], &(info)->pSubpasses[i]);                   \
+#define READ_RENDER_PASS(device, info, allocator, pass)                                 \
+    do {                                                                                \
+        uint32_t inputs = 0;                                                            \
+        for (uint32_t i = 0; i < (info)->subpassCount; i++)                             \
+            inputs += (info)->pSubpasses[i].inputAttachmentCount;                       \
+        if (!((pass) = allocate_pass(device, allocator, (info)->attachmentCount,        \
+                                     (info)->subpassCount, inputs)))                    \
+            return VK_ERROR_OUT_OF_HOST_MEMORY;                                         \
+        for (uint32_t i = 0; i < (info)->attachmentCount; i++)                          \
+            (pass)->attachments[i] = describe_attachment(                               \
+                (info)->pAttachments[i].format, (info)->pAttachments[i].loadOp,         \
+                (info)->pAttachments[i].stencilLoadOp, (info)->pAttachments[i].storeOp, \
+                (info)->pAttachments[i].initialLayout);                                 \
+        for (uint32_t i = 0; i < (info)->subpassCount; i++)                             \
+            READ_SUBPASS(pass, &(pass)->subpasses[i], &(info)->pSubpasses[i]);          \
     } while (0)
 #define INDEX_OF(references, k) ((references) ? (references)[k].attachment : VK_ATTACHMENT_UNUSED)
 #define READ_SUBPASS(pass, to, from)                                             \
@@ -252,6 +260,30 @@ static void begin_subpass(VkCommandBuffer commands, render_pass_instance *now) {
     vkCmdBeginRendering(commands, &info);
 }
 
+static bool subpass_uses(const subpass *step, uint32_t index) {
+    bool uses = step->depth == index || step->depth_resolve == index;
+    for (uint32_t i = 0; i < step->color_count; i++)
+        uses |= step->colors[i] == index || step->resolves[i] == index;
+    for (uint32_t i = 0; i < step->input_count; i++)
+        uses |= step->inputs[i] == index;
+    return uses;
+}
+
+// Load and store operations touch only the attachments and the views that some subpass uses.
+static void forget_attachments(VkCommandBuffer commands, const render_pass_instance *now,
+                               bool at_end) {
+    VkRenderPass pass = now->pass;
+    for (uint32_t i = 0; device_words(commands->device) && i < pass->attachment_count; i++) {
+        if (!(at_end ? pass->attachments[i].ends_undefined : pass->attachments[i].starts_undefined))
+            continue;
+        for (const subpass *step = pass->subpasses; step < pass->subpasses + pass->subpass_count;
+             step++)
+            if (subpass_uses(step, i))
+                forget_attachment(commands, now->attachments[i].view, now->area, now->layers,
+                                  step->view_mask);
+    }
+}
+
 void vkCmdBeginRenderPass2(VkCommandBuffer commands, const VkRenderPassBeginInfo *info,
                            const VkSubpassBeginInfo *begin) {
     const VkRenderPassAttachmentBeginInfo *imageless = FIND(VkRenderPassAttachmentBeginInfo, info);
@@ -272,6 +304,7 @@ void vkCmdBeginRenderPass2(VkCommandBuffer commands, const VkRenderPassBeginInfo
         if (pass->attachments[i].cleared && i < info->clearValueCount)
             now->attachments[i].clear = info->pClearValues[i];
     }
+    forget_attachments(commands, now, false);
     begin_subpass(commands, now);
 }
 
@@ -286,7 +319,10 @@ void vkCmdNextSubpass2(VkCommandBuffer commands, const VkSubpassBeginInfo *begin
 }
 
 void vkCmdEndRenderPass2(VkCommandBuffer commands, const VkSubpassEndInfo *end) {
+    const render_pass_instance *now = commands->now.render_pass;
     vkCmdEndRendering(commands);
+    if (now)
+        forget_attachments(commands, now, true);
 }
 
 void vkCmdBeginRenderPass(VkCommandBuffer commands, const VkRenderPassBeginInfo *info,

@@ -1,5 +1,6 @@
 // Dynamic rendering, to which render pass objects translate: beginning, clearing and resolving.
 #include "driver/commands.h"
+#include "driver/undefined.h"
 
 // Depth and stencil resolve apart.
 enum { MOST_RESOLVES = SHALE_MAX_COLOR_TARGETS + 2 };
@@ -14,6 +15,7 @@ typedef struct rendering {
     raster_pass_desc desc;
     bool has_attachments;
     uint32_t channels[PASS_ATTACHMENTS]; // that are attached: depth may be without its stencil
+    uint32_t unloaded, unstored;         // a bit for each attachment whose operation does not care
     uint32_t resolve_count;
     attachment_resolve resolves[MOST_RESOLVES];
 } rendering;
@@ -49,15 +51,44 @@ static void add_attachment(rendering *pass, uint32_t index, shale_aspect aspect,
         clear_words(info->clearValue, aspect == SHALE_ASPECT_DEFAULT, words);
         attachment_add_clear(attachment, aspect_channels(aspect), words);
     }
+    if (aspect != SHALE_ASPECT_STENCIL) {
+        pass->unloaded |= (uint32_t)(info->loadOp == VK_ATTACHMENT_LOAD_OP_DONT_CARE &&
+                                     !(flags & VK_RENDERING_RESUMING_BIT))
+                          << index;
+        pass->unstored |= (uint32_t)(info->storeOp == VK_ATTACHMENT_STORE_OP_DONT_CARE &&
+                                     !(flags & VK_RENDERING_SUSPENDING_BIT))
+                          << index;
+    }
     if (info->resolveMode && info->resolveImageView && !(flags & VK_RENDERING_SUSPENDING_BIT))
         pass->resolves[pass->resolve_count++] =
             (attachment_resolve){info->imageView, info->resolveImageView, aspect,
                                  aspect ? resolve_mode_of(info->resolveMode) : RESOLVE_USUAL};
 }
 
+static void forget_attachments(const raster_pass_desc *desc, uint64_t attachments) {
+    while (attachments)
+        mark_attachment(desc, desc->attachments[take_lowest(&attachments)].view, MARK_UNWRITTEN);
+}
+
+static void run_forget(executor *run, const void *payload) {
+    forget_attachments(payload, 1);
+}
+
+static uint32_t layers_of(uint32_t layers, uint32_t view_mask) {
+    return view_mask ? 32 - (uint32_t)__builtin_clz(view_mask) : layers;
+}
+
+void forget_attachment(VkCommandBuffer commands, VkImageView view, VkRect2D area, uint32_t layers,
+                       uint32_t view_mask) {
+    RECORD(commands, run_forget, raster_pass_desc, .attachments = {{&view->view}},
+           .area = rectangle_of(area), .layers = layers_of(layers, view_mask),
+           .view_mask = view_mask);
+}
+
 static void run_begin(executor *run, const void *payload) {
     run->pass = payload;
     run->samples = run->pass->desc.samples;
+    forget_attachments(&run->pass->desc, run->pass->unloaded);
     engine_begin_pass(run->gpu, &run->pass->desc);
 }
 
@@ -66,7 +97,7 @@ void vkCmdBeginRendering(VkCommandBuffer commands, const VkRenderingInfo *info) 
     rendering pass = {{
         .area = rectangle_of(group && group->deviceRenderAreaCount ? *group->pDeviceRenderAreas
                                                                    : info->renderArea),
-        .layers = info->viewMask ? 32 - (uint32_t)__builtin_clz(info->viewMask) : info->layerCount,
+        .layers = layers_of(info->layerCount, info->viewMask),
         .samples = 1,
         .view_mask = info->viewMask,
     }};
@@ -122,6 +153,7 @@ static void run_end(executor *run, const void *payload) {
                                                        {each->aspect},
                                                        .resolve = each->mode});
     }
+    forget_attachments(desc, pass->unstored);
     queries_publish(run);
 }
 

@@ -2,6 +2,7 @@
 #include "driver/sync.h"
 
 #include "driver/commands.h"
+#include "driver/undefined.h"
 
 struct VkEvent_T {
     object base;
@@ -166,8 +167,10 @@ static void run_event_wait(executor *run, const void *payload) {
 
 void vkCmdWaitEvents2(VkCommandBuffer commands, uint32_t count, const VkEvent *events,
                       const VkDependencyInfo *dependencies) {
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         RECORD(commands, run_event_wait, VkEvent, events[i]);
+        forget_dependency(commands, dependencies ? &dependencies[i] : NULL);
+    }
 }
 
 // Barriers. Commands run in order on coherent memory, and only a pass has work that is queued.
@@ -179,9 +182,17 @@ static void run_barrier(executor *run, const void *payload) {
 
 void vkCmdPipelineBarrier2(VkCommandBuffer commands, const VkDependencyInfo *dependency) {
     record(commands, run_barrier, NULL, 0);
+    forget_dependency(commands, dependency);
 }
 
 // The older forms
+
+static void forget_images(VkCommandBuffer commands, uint32_t count,
+                          const VkImageMemoryBarrier *images) {
+    for (uint32_t i = 0; i < count; i++)
+        forget_subresources(commands, images[i].image, images[i].oldLayout,
+                            images[i].subresourceRange);
+}
 
 void vkCmdSetEvent(VkCommandBuffer commands, VkEvent event, VkPipelineStageFlags stages) {
     vkCmdSetEvent2(commands, event, NULL);
@@ -197,6 +208,7 @@ void vkCmdWaitEvents(VkCommandBuffer commands, uint32_t count, const VkEvent *ev
                      const VkBufferMemoryBarrier *buffers, uint32_t image_count,
                      const VkImageMemoryBarrier *images) {
     vkCmdWaitEvents2(commands, count, events, NULL);
+    forget_images(commands, image_count, images);
 }
 
 void vkCmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags before,
@@ -205,4 +217,5 @@ void vkCmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags before,
                           uint32_t buffer_count, const VkBufferMemoryBarrier *buffers,
                           uint32_t image_count, const VkImageMemoryBarrier *images) {
     vkCmdPipelineBarrier2(commands, NULL);
+    forget_images(commands, image_count, images);
 }

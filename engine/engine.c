@@ -15,7 +15,7 @@ engine *engine_create(const engine_desc *desc) {
     if (!gpu)
         return NULL;
     const shale_debug_desc *debug = debug_settings(desc->debug);
-    pool *threads = pool_create(debug->check || debug->trace ? 1 : desc->threads);
+    pool *threads = pool_create(debug->trace ? 1 : desc->threads);
     *gpu =
         (engine){*desc, {desc->lowering.isa, threads}, .shaders.lock = PTHREAD_MUTEX_INITIALIZER};
     gpu->desc.lowering.debug = debug;
@@ -59,6 +59,7 @@ shale_status engine_next_command(engine *gpu, const char *label, bool is_wanted,
         return report_no_memory(error);
     for (int i = 0; gpu->is_in_pass && i < SHALE_MAX_COLOR_TARGETS; i++)
         command.targets[i] = gpu->pass.attachments[i].view;
+    command.is_dispatch = !gpu->is_in_pass;
     *kept = (kept_command){command, gpu->debug_commands};
     gpu->debug_commands = kept;
     *debug = (descriptor){&kept->command};

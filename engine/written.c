@@ -114,7 +114,7 @@ static void follow_depth(const raster_pass_desc *pass, const shale_depth_state *
     uint32_t layer = pass->view_mask ? (uint32_t)__builtin_ctz(pass->view_mask) : 0;
     if (depth->compare != SHALE_COMPARE_ALWAYS && depth->compare != SHALE_COMPARE_NEVER &&
         texels_are_unwritten(view->written, layer_of_pass(pass, view, layer)))
-        debug_report_unwritten(command, "the depth test reads an attachment");
+        debug_report_unwritten(command, "the depth test reads an attachment that nothing wrote");
     if (depth->write)
         mark_attachment(pass, view, MARK_WRITTEN);
 }
@@ -141,14 +141,15 @@ static shale_status check_source(const engine *gpu, const debug_command *command
 shale_status written_check_vertices(const engine *gpu, const raster_draw_desc *draw,
                                     shale_error *error) {
     const debug_command *command = draw->arguments.debug.bytes;
-    shale_status status = draw->indexed ? check_source(gpu, command, draw->indices,
-                                                       "the indices are in a buffer", error)
-                                        : SHALE_OK;
+    shale_status status =
+        draw->indexed ? check_source(gpu, command, draw->indices,
+                                     "the indices are in a buffer that nothing wrote", error)
+                      : SHALE_OK;
     for (uint64_t left = raster_read_locations(draw->shaders); left && status == SHALE_OK;) {
         const vertex_attribute *attribute = &draw->state->input.attributes[take_lowest(&left)];
         if (attribute->format)
             status = check_source(gpu, command, draw->vertex_buffers[attribute->buffer],
-                                  "a vertex attribute is in a buffer", error);
+                                  "a vertex attribute is in a buffer that nothing wrote", error);
     }
     return status;
 }
@@ -156,5 +157,6 @@ shale_status written_check_vertices(const engine *gpu, const raster_draw_desc *d
 void written_check_indirect(const engine *gpu, descriptor debug, const void *parameters,
                             size_t size) {
     if (debug.bytes && words_are_unwritten(words_of(gpu), parameters, size))
-        debug_report_unwritten(debug.bytes, "the indirect parameters are in memory");
+        debug_report_unwritten(debug.bytes,
+                               "the indirect parameters are in memory that nothing wrote");
 }

@@ -82,12 +82,25 @@ static void initialize(emitter *out, const ast_variable *variable, const ast_exp
     lvalue_store(out, &place, contents);
 }
 
+// SPIR-V's variables last for a whole function. This copy of a pointer does nothing, but tells the
+// checks that a variable starts afresh with each turn of a loop.
+static void mark_declaration(emitter *out, const ast_variable *variable) {
+    lvalue place = variable_place(out, variable);
+    uint32_t pointer = emit_pointer_type(out, place.storage, emit_type(out, variable->type));
+    emit_line(out, variable->at);
+    emit_raw(out, SpvOpCopyObject, pointer, WORDS(place.root));
+}
+
 // A static local is set the first time that its declaration is reached.
 void variable_declare(emitter *out, const ast_stmt *declaration) {
     const ast_variable *variable = declaration->variable;
     const ast_expr *initializer = declaration->value ? declaration->value : variable->initializer;
     if (variable->kind == VARIABLE_LOCAL && initializer)
         initialize(out, variable, initializer);
+    else if (variable->kind == VARIABLE_LOCAL && out->options->debug_lines &&
+             out->now->on_continue && !variable->type->resource_count &&
+             !type_holds_queries(variable->type))
+        mark_declaration(out, variable);
     if (variable->kind == VARIABLE_LOCAL || ast_starts_as_constant(variable))
         return;
     const hlsl_type *flag = emit_scalar_type(out, SCALAR_BOOL);

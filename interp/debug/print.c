@@ -1,4 +1,4 @@
-// printf and assert. Lines wait until the submission ends and are then sorted, so their order does
+// printf. Lines wait until the submission ends and are then sorted, so their order does
 // not depend on threads or on how invocations share batches.
 #include "base/float_mode.h"
 #include "base/print_format.h"
@@ -31,7 +31,7 @@ static void convert_component(arena *memory, text_buffer *text, print_conversion
 }
 #pragma GCC diagnostic pop
 
-static const char *format_line(arena *memory, const probe *source, const uint32_t *words) {
+const char *debug_format_line(arena *memory, const probe *source, const uint32_t *words) {
     text_buffer text = {0};
     size_t used = 0;
     for (const char *at = source->text; *at;) {
@@ -100,7 +100,7 @@ void debug_deliver_prints(debug_session *session) {
 static const char *line_of_lane(const probing *run, uint32_t lane) {
     arena *scratch = &run->session->now.scratch;
     uint32_t *words = NEW_ARRAY(scratch, uint32_t, run->self->shown_words);
-    return format_line(scratch, run->self, probed_words(run, lane, words));
+    return debug_format_line(scratch, run->self, probed_words(run, lane, words));
 }
 
 static void queue_line(const probing *run, uint32_t lane) {
@@ -117,20 +117,10 @@ static void queue_line(const probing *run, uint32_t lane) {
         keep_first_lines(run->session);
 }
 
-static void fail_assertion(const probing *run, uint32_t lane) {
-    arena *scratch = &run->session->now.scratch;
-    incident what = {run->self, probed_invocation(run, lane),
-                     probed_words(run, lane, NEW_ARRAY(scratch, uint32_t, run->self->shown_words))};
-    what.text = format_line(scratch, run->self, what.words);
-    debug_report(run->session, what, 1);
-}
-
 void probe_print(probing *run) {
     run->batch->prints++;
     FOR_EACH_LANE (lane, run->mask) {
-        if (run->self->check == SHALE_CHECK_ASSERT)
-            fail_assertion(run, lane);
-        else if (run->self->owner->traces)
+        if (run->self->owner->traces)
             debug_add_step(run, lane,
                            (shale_step){SHALE_STEP_PRINT, .name = line_of_lane(run, lane)});
         else if (run->session->settings.print)

@@ -1,18 +1,20 @@
 // The way in from a running shader, and the probe that learns who the lanes of a batch are.
 #include "interp/debug/running.h"
 
+void debug_name_invocation(shale_invocation *who, const uint32_t ids[ID_WORDS][BATCH_LANES],
+                           uint32_t lane) {
+    for (int axis = 0; axis < 3; axis++)
+        who->id[axis] = ids[ID_X + axis][lane];
+    who->primitive = runs_in_groups(who->stage) ? 0 : ids[ID_PRIMITIVE][lane];
+    who->sample = ids[ID_SAMPLE][lane];
+}
+
 shale_invocation probed_invocation(const probing *run, uint32_t lane) {
     const probed_batch *batch = run->batch;
-    shale_stage stage = run->self->owner->stage;
-    return (shale_invocation){
-        stage,
-        {batch->ids[ID_X][lane], batch->ids[ID_Y][lane], batch->ids[ID_Z][lane]},
-        stage == SHALE_STAGE_COMPUTE ? 0 : batch->ids[ID_PRIMITIVE][lane],
-        batch->ids[ID_SAMPLE][lane],
-        batch->command->label,
-        run->session->frame,
-        batch->command->number,
-    };
+    shale_invocation who = {run->self->owner->stage, .pipeline = batch->command->label,
+                            run->session->frame, batch->command->number};
+    debug_name_invocation(&who, batch->ids, lane);
+    return who;
 }
 
 const uint32_t *probed_words(const probing *run, uint32_t lane, uint32_t *words) {
@@ -62,7 +64,7 @@ static void open_traces(void *context) {
                                        : debug_open_trace(session, probed_invocation(run, lane));
 }
 
-static void copy_operand(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]) {
+void probed_lanes(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]) {
     if (run->site->operands[1 + operand].step) {
         memcpy(to, call_vector(run->site, run->vm, 1 + operand), sizeof(lanes));
         return;
@@ -72,16 +74,26 @@ static void copy_operand(const probing *run, uint32_t operand, uint32_t to[BATCH
         to[lane] = word;
 }
 
+uint64_t probed_take_alike(const probing *run, uint32_t operand, uint64_t *left) {
+    uint64_t alike = *left;
+    uint32_t first = probed_word(run, operand, (uint32_t)__builtin_ctzll(alike));
+    FOR_EACH_LANE (lane, run->site->operands[1 + operand].step ? *left : 0)
+        alike ^= (uint64_t)(probed_word(run, operand, lane) != first) << lane;
+    *left ^= alike;
+    return alike;
+}
+
 static void probe_entry(probing *run) {
     probed_batch *batch = run->batch;
-    batch->serial = run->session->batches++;
-    batch->prints = batch->barriers = 0;
+    batch->prints = batch->barriers = batch->reports = 0;
+    batch->knows_who = false;
     for (uint32_t word = 0; word < ID_WORDS; word++)
-        copy_operand(run, word, batch->ids[word]);
+        probed_lanes(run, word, batch->ids[word]);
     if (run->session->settings.check)
-        debug_enter_races(run);
+        debug_enter_group(run);
     if (!run->result)
         return;
+    batch->serial = run->session->batches++;
     FOR_EACH_LANE (lane, run->mask) {
         bool is_wanted = is_in_focus(run, lane);
         run->result[lane] = -(uint32_t)is_wanted;
@@ -93,14 +105,16 @@ static void probe_entry(probing *run) {
 
 static const struct {
     void (*run)(probing *run);
-    bool is_protected; // those that run often protect only what allocates
+    bool is_protected;
 } behaviours[PROBE_KIND_COUNT] = {
-    [PROBE_ENTRY] = {probe_entry},           [PROBE_PRINT] = {probe_print, true},
-    [PROBE_STEP] = {probe_step, true},       [PROBE_FAULT] = {probe_fault, true},
-    [PROBE_ELEMENT] = {probe_element, true}, [PROBE_UNDEFINED] = {probe_undefined, true},
-    [PROBE_NAN] = {probe_nan, true},         [PROBE_NAN_READ] = {probe_nan_read, true},
-    [PROBE_USE] = {probe_use, true},         [PROBE_ACCESS] = {probe_access},
-    [PROBE_ARRIVE] = {probe_arrive},         [PROBE_LEAVE] = {probe_leave},
+    [PROBE_ENTRY] = {probe_entry},     [PROBE_PRINT] = {probe_print, true},
+    [PROBE_STEP] = {probe_step, true}, [PROBE_FAULT] = {probe_fault},
+    [PROBE_ELEMENT] = {probe_element}, [PROBE_UNDEFINED] = {probe_undefined},
+    [PROBE_NAN] = {probe_nan},         [PROBE_NAN_READ] = {probe_nan_read},
+    [PROBE_USE] = {probe_use},         [PROBE_ACCESS] = {probe_access},
+    [PROBE_ARRIVE] = {probe_arrive},   [PROBE_LEAVE] = {probe_leave},
+    [PROBE_HIDE] = {probe_hide},       [PROBE_MEMORY] = {probe_memory},
+    [PROBE_SAMPLE] = {probe_sample},   [PROBE_TARGET] = {probe_target},
 };
 
 static void run_behaviour(void *context) {
@@ -108,12 +122,22 @@ static void run_behaviour(void *context) {
     behaviours[run->self->kind].run(run);
 }
 
+void probe_bind(machine *vm) {
+    probed_batch *batch = vm->probed;
+    uint32_t binding = vm->shader->info.facts.probed->debug_binding;
+    batch->command = descriptor_at(vm, binding, 0)->bytes;
+    batch->worker = batch->command ? debug_own_worker(batch->command->session) : NULL;
+    batch->who_steps = NULL;
+    vm->buffers[binding] = (buffer_range){0};
+    if (batch->worker && batch->command->session->written_words)
+        debug_survey(vm);
+}
+
 void probe_run(const call *site, machine *vm, uint64_t mask) {
     const probe *self = site->probe;
-    debug_command *command = descriptor_at(vm, self->owner->debug_binding, 0)->bytes;
-    if (!command)
+    debug_command *command = vm->probed->command;
+    if (!vm->probed->worker)
         return;
-    vm->probed->command = command;
     probing run = {self,
                    site,
                    vm,

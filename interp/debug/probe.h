@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/lanes.h"
+#include "image/operation.h"
 
 #include <shale/debug.h>
 
@@ -18,18 +19,26 @@ typedef enum probe_kind {
     PROBE_ELEMENT,   // (shown element) is a finding if the descriptor array lacks it
     PROBE_UNDEFINED, // (shown...) gives its tag
     PROBE_UNWRITTEN, // never runs: its tags are constants, with an index into `parts` as their lane
-    PROBE_NAN,       // (shown..., each one's origin...) gives an operand's origin, or else its tag
-    PROBE_NAN_READ,  // (element) gives the tag of a NaN that came from `route`
-    PROBE_USE,       // (element, use_operand... for each component) where a bad value is a finding
-    PROBE_ACCESS,    // (access_operand...) gives the tag of an undefined word of workgroup memory
-    PROBE_ARRIVE,    // before a barrier
-    PROBE_LEAVE,     // after it
+    PROBE_NAN,      // (shown..., their origins..., is infinite) gives one of those, or else its tag
+    PROBE_NAN_READ, // (element) gives the tag of a NaN that came from `route`
+    PROBE_USE,      // (element, use_operand... for each component) where a bad value is a finding
+    PROBE_HIDE,     // (element, hide_operand... for each component) drops a NaN or an infinity
+    PROBE_MEMORY,   // (memory_operand...) marks a write, or gives the tag of an unwritten read
+    PROBE_SAMPLE,   // (sample_operand...) gives its tag if an unwritten texel has any weight
+    PROBE_TARGET,   // (layer, alpha) marks a pixel of a colour target
+    PROBE_ACCESS,   // (access_operand...) gives the tag of an undefined word of workgroup memory
+    PROBE_ARRIVE,   // before a barrier
+    PROBE_LEAVE,    // after it
     PROBE_KIND_COUNT
 } probe_kind;
 
 enum identity_word { ID_X, ID_Y, ID_Z, ID_PRIMITIVE, ID_SAMPLE, ID_WORDS };
 enum { ID_LOCAL_INDEX = ID_PRIMITIVE }; // in a compute shader
 enum use_operand { USE_UNDEFINED, USE_IS_NAN, USE_ORIGIN, USE_OPERANDS };
+enum hide_operand { HIDE_IS_HIDDEN, HIDE_IS_NAN, HIDE_ORIGIN, HIDE_OPERANDS };
+// The first two of each are shown. In a buffer, x is the byte.
+enum memory_operand { MEMORY_X, MEMORY_Y, MEMORY_ELEMENT, MEMORY_SLICE, MEMORY_LEVEL };
+enum sample_operand { SAMPLE_U, SAMPLE_V, SAMPLE_ELEMENT, SAMPLE_SAMPLER, SAMPLE_ARGUMENTS };
 enum access_operand {
     ACCESS_ELEMENT,
     ACCESS_DYNAMIC, // or a texel's x
@@ -51,6 +60,7 @@ typedef enum probe_route {
     ROUTE_BUFFER,
     ROUTE_IMAGE,
     ROUTE_SHARED,
+    ROUTE_TEXEL_BUFFER, // only to the record of what is written; elsewhere it is an image
 } probe_route;
 
 typedef enum access_kind { READS, WRITES, READS_ATOMICALLY, WRITES_ATOMICALLY } access_kind;
@@ -70,6 +80,7 @@ typedef struct probe {
     const struct probed_program *owner;
     shale_place place;
     const char *text;
+    const char *text_if_infinite; // NULL if an infinity does not arise here
     ARRAY(value_shape) shapes;
     uint32_t shown_words;
     shale_check check;
@@ -88,18 +99,40 @@ typedef struct probe {
     bool overwrites;     // whatever was there
     uint32_t unwritten;  // of a read of workgroup memory: its tag if nothing has written there
     bool orders_buffers; // a barrier, which covers more than workgroup memory
+
+    image_op sampling;
+    uint32_t sampler_binding;
 } probe;
+
+// What a machine learns of its resources when it is bound, so that most probes of memory need not
+// run. A shader reads these words as its BINDING_DEBUG: the command's `unwritten_targets`, and then
+// a survey_result for each binding.
+enum { SURVEYED_BINDINGS = 255 };
+typedef enum survey_result { MAY_BE_UNWRITTEN, ALL_WRITTEN, NONE_WRITTEN } survey_result;
+
+typedef struct surveyed_binding {
+    uint32_t binding;
+    probe_route route;
+    bool is_uniform; // the only kind that can be NONE_WRITTEN
+} surveyed_binding;
 
 typedef struct probed_program {
     ARRAY(probe *) probes;
     shale_stage stage;
     uint32_t debug_binding;
     uint32_t group_size;
+    isa set;
+    ARRAY(surveyed_binding) surveyed;
     bool traces;
+    bool may_race;       // it writes a buffer or an image, and races there are looked for
     bool fences_buffers; // a fence that is no barrier covers more than workgroup memory
     // Its own fences may order accesses where a workgroup's barriers do not.
     bool has_subgroup_barrier, has_fence, has_atomic;
 } probed_program;
+
+static inline bool runs_in_groups(shale_stage stage) {
+    return stage >= SHALE_STAGE_COMPUTE;
+}
 
 static inline uint32_t tag_of(const probe *origin, uint32_t lane) {
     return ~(origin->number * BATCH_LANES + lane);
@@ -109,6 +142,13 @@ static inline uint32_t tag_of(const probe *origin, uint32_t lane) {
 typedef struct probed_batch {
     uint32_t ids[ID_WORDS][BATCH_LANES];
     struct debug_command *command;
+    struct debug_worker *worker; // NULL if no probe can run
+    uint32_t survey[1 + SURVEYED_BINDINGS];
+    // Who each lane is, as races.h has it: `first_who` plus its step. The steps seldom change.
+    uint64_t first_who;
+    const uint64_t *who_steps;
+    bool knows_who;
+    uint32_t reports; // so far, which puts those of an invocation in order
     uint64_t serial;
     uint64_t prints;              // so far
     uint32_t barriers;            // that it has passed
@@ -120,3 +160,5 @@ struct machine;
 
 // See debug_hooks.
 void probe_run(const struct call *site, struct machine *vm, uint64_t mask);
+void probe_bind(struct machine *vm);
+void probe_end_groups(const probed_program *probed, void *command, uint64_t first, uint64_t end);

@@ -3,7 +3,9 @@
 
 #include "base/half.h"
 #include "interp/debug/probe.h"
+#include "interp/debug/races.h"
 #include "interp/debug/session.h"
+#include "interp/debug/written.h"
 #include "interp/exec/calls.h"
 
 #include <pthread.h>
@@ -17,25 +19,68 @@ typedef struct printed_line {
 typedef ARRAY(shale_step) step_list;
 typedef ARRAY(shale_note) note_list;
 
-// One workgroup's progress through its barriers. Times are by the session's clock.
-typedef struct group_progress {
-    uint32_t started, phase_started;
-    uint32_t buffer_phase_started; // at the last barrier that ordered buffers and images
+// The workgroup that a thread is running.
+typedef struct workgroup {
+    uint64_t name; // who its first invocation is
     uint32_t barriers;
+    uint32_t buffer_phase;   // counts those that ordered buffers and images
     const probe *waiting_at; // the first barrier at which lanes have arrived
     shale_invocation first_waiting;
     uint32_t waiting;
-} group_progress;
+    bool has_written;       // its memory, since the last barrier
+    bool has_tags;          // the worker's `shared_tags` are this group's
+    uint32_t tagged_words;  // of those, that are not 0
+    uint32_t shared_origin; // the tag of the last NaN that went into its memory
+} workgroup;
+
+enum { CACHED_RECORDS = 16 };
+
+// What one thread keeps, so that checks take no lock.
+typedef struct debug_worker {
+    struct debug_worker *next;
+    pthread_t thread;
+    debug_session *session;
+    failure on_failure;
+
+    // What is left zero whenever findings are settled.
+    struct unsettled {
+        arena memory;
+        map witnesses, sightings;
+        struct sighting *latest;
+        struct cached_record {
+            const debug_command *command;
+            const void *bytes;
+            word_marks record;
+        } records[CACHED_RECORDS];
+    } now;
+
+    workgroup group;
+    uint32_t *shared_tags; // for each word of workgroup memory: its tag, if it is undefined
+    size_t shared_tag_room;
+    ledger shared;
+    access_list *held_reads; // of workgroup memory, until something is written there
+    uint32_t held_count;
+    struct queued_accesses *queued, **queue_end; // on buffers and images, until its turn
+    size_t queued_count;
+} debug_worker;
 
 struct debug_session {
     shale_debug_desc settings;
-    pthread_mutex_t lock; // only printf and assert run on several threads
+    pthread_mutex_t lock; // of protected work, of adding a worker, and of `ended_tasks`
     failure on_failure;
     atomic_bool is_short_of_memory;
     uint32_t frame, commands;
     atomic_uint_fast64_t batches;
 
-    struct word_records *written_words;
+    word_records *written_words;
+    _Atomic(debug_worker *) workers;
+
+    // Only the thread whose turn it is may touch the ledger.
+    ledger device;
+    const debug_command *device_command; // whose accesses it holds
+    struct ended_task *ended_tasks;      // that wait for their turn
+    atomic_size_t queued_count;          // of their lists of accesses
+    pthread_cond_t turn_passed;
 
     arena lasting;
     map texts, finding_numbers, taints;
@@ -51,19 +96,10 @@ struct debug_session {
     struct submission_state {
         arena memory;
         arena scratch; // is emptied after each piece of protected work
-        map probe_states, histories;
         ARRAY(printed_line) prints;
         bool prints_are_cut;
-        uint32_t clock;
-        group_progress group;
-        struct known_history {
-            descriptor buffer;
-            uint32_t bytes;
-            shale_stage stage;
-            struct word_history *history;
-        } latest[2]; // of a buffer, and of workgroup memory
-        struct shared_word *shared_words;
-        size_t shared_word_count;
+        const debug_command *varying_command;
+        uint64_t varying_taint; // the finding about the last NaN that its stages passed on
     } now;
 };
 
@@ -91,15 +127,26 @@ static inline void probed_return(const probing *run, uint32_t lane, uint32_t wor
         run->result[lane] = word;
 }
 
-// session.c. Only `work` may allocate: it holds the lock, and has denormals for its text.
+// session.c. The calling thread's; NULL if memory runs out, as it is for the next.
+debug_worker *debug_own_worker(debug_session *session);
+// Zeroed memory, until findings are next settled.
+void *debug_allocate(debug_worker *worker, size_t size);
+// The entry's zeroed `size` bytes, which are made if need be, in one of the worker's maps.
+void *debug_entry(debug_worker *worker, map *table, const void *key, size_t key_size, size_t size);
+// Only `work` may allocate: it holds the lock, and has denormals for its text.
 void debug_protected(debug_session *session, void (*work)(void *context), void *context);
 const char *debug_keep_text(debug_session *session, const char *text);
 shale_place debug_keep_place(debug_session *session, shale_place place);
 shale_invocation debug_keep_invocation(debug_session *session, shale_invocation original);
 
 // probe.c
+void debug_name_invocation(shale_invocation *who, const uint32_t ids[ID_WORDS][BATCH_LANES],
+                           uint32_t lane);
 shale_invocation probed_invocation(const probing *run, uint32_t lane);
 const uint32_t *probed_words(const probing *run, uint32_t lane, uint32_t *words); // the shown ones
+void probed_lanes(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]);
+// Takes from `*left` its first lane, and all in which the operand is the same as there.
+uint64_t probed_take_alike(const probing *run, uint32_t operand, uint64_t *left);
 int debug_compare_invocations(const shale_invocation *a, const shale_invocation *b);
 
 // values.c
@@ -107,30 +154,59 @@ shale_value debug_read_value(value_shape shape, const uint32_t **words);
 // The probe's text with values in it. Moves `words` past those that it shows.
 const char *debug_fill_text(arena *memory, const probe *source, const uint32_t **words);
 
-// findings.c. A finding's number counts from 1; it is 0 if the check is ignored.
-typedef struct incident {
+// sightings.c. Threads note what they see, and findings are made of that once they are at rest.
+typedef struct sighting_key {
+    const debug_command *command;
     const probe *origin;
+    const probe *use;      // or the other side of a race; may be NULL
+    const void *from, *to; // memory that a NaN was read from, and that it goes to
+    shale_check check;
+    uint32_t word_count;
+} sighting_key;
+
+typedef struct sighting {
+    sighting_key key;
+    uint64_t count;
+    // Of the first:
     shale_invocation invocation;
-    const uint32_t *words;
-    const char *text; // NULL for the probe's own
-} incident;
-uint32_t debug_report(debug_session *session, incident what, uint64_t times);
-bool debug_count_again(debug_session *session, const probe *origin, uint64_t times);
-void debug_add_note(debug_session *session, uint32_t finding, shale_place place, const char *text);
-// The number of the finding about the last NaN that was written to this memory.
-uint64_t *debug_taint(debug_session *session, const void *memory);
+    uint32_t sequence;
+    uint32_t words[];
+} sighting;
+
+void debug_sight(debug_worker *worker, sighting_key key, shale_invocation who, uint32_t sequence,
+                 const uint32_t *words, uint64_t times);
+// A sighting of the probe itself, in one lane.
+void probed_sight(const probing *run, uint32_t lane, uint64_t times);
+void debug_settle(debug_session *session);
+
+// findings.c. It is protected work.
+void debug_add_to_findings(debug_session *session, const sighting *seen);
+
+// origins.c
+// Gives the lanes the probe's tag, and keeps what it shows in them.
+void probed_leave_witnesses(const probing *run, uint64_t mask);
 
 // print.c
 void debug_deliver_prints(debug_session *session);
+const char *debug_format_line(arena *memory, const probe *source, const uint32_t *words);
 
 // trace.c
 uint32_t debug_open_trace(debug_session *session, shale_invocation traced);
 void debug_add_step(const probing *run, uint32_t lane, shale_step step);
 
-// races.c
-void debug_enter_races(const probing *run);
+// workgroups.c
+void debug_enter_group(const probing *run);
+void probe_shared_access(const probing *run);
 
-// What each kind of probe does. All but the last three are protected.
+// accesses.c. Fills in who makes the access, and when. Returns false if memory has run out.
+bool debug_begin_accesses(const probing *run, access_list *list);
+// Where each lane's word is, and what is written there.
+void debug_list_words(const probing *run, const descriptor *buffer, access_list *list);
+
+// unwritten.c
+void debug_survey(machine *vm);
+
+// What each kind of probe does. The first two are protected.
 void probe_print(probing *run);
 void probe_step(probing *run);
 void probe_fault(probing *run);
@@ -139,6 +215,10 @@ void probe_undefined(probing *run);
 void probe_nan(probing *run);
 void probe_nan_read(probing *run);
 void probe_use(probing *run);
+void probe_hide(probing *run);
+void probe_memory(probing *run);
+void probe_sample(probing *run);
+void probe_target(probing *run);
 void probe_access(probing *run);
 void probe_arrive(probing *run);
 void probe_leave(probing *run);

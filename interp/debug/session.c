@@ -2,7 +2,6 @@
 #include "base/c_locale.h"
 #include "base/float_mode.h"
 #include "interp/debug/running.h"
-#include "interp/debug/written.h"
 
 #include <stdlib.h>
 
@@ -11,9 +10,12 @@ debug_session *debug_create(const shale_debug_desc *settings) {
     if (!session)
         return NULL;
     arena empty = {&session->on_failure};
-    *session =
-        (debug_session){settings ? *settings : (shale_debug_desc){0}, PTHREAD_MUTEX_INITIALIZER,
-                        .lasting = empty, .of_frame = empty, .now = {empty, empty}};
+    *session = (debug_session){settings ? *settings : (shale_debug_desc){0},
+                               PTHREAD_MUTEX_INITIALIZER,
+                               .turn_passed = PTHREAD_COND_INITIALIZER,
+                               .lasting = empty,
+                               .of_frame = empty,
+                               .now = {empty, empty}};
     if (session->settings.check_flags & SHALE_FIND_UNWRITTEN_MEMORY &&
         !(session->written_words = word_records_create())) {
         free(session);
@@ -27,6 +29,15 @@ void debug_destroy(debug_session *session) {
         return;
     arena_free(&session->lasting);
     arena_free(&session->of_frame);
+    for (debug_worker *worker; (worker = session->workers); free(worker)) {
+        session->workers = worker->next;
+        arena_free(&worker->now.memory);
+        ledger_free(&worker->shared);
+        free(worker->shared_tags);
+        free(worker->held_reads);
+    }
+    ledger_free(&session->device);
+    pthread_cond_destroy(&session->turn_passed);
     word_records_destroy(session->written_words);
     pthread_mutex_destroy(&session->lock);
     free(session);
@@ -40,8 +51,53 @@ word_records *debug_written_words(const debug_session *session) {
     return session->written_words;
 }
 
-void debug_report_unwritten(const debug_command *command, const char *text) {
-    (void)command, (void)text;
+debug_worker *debug_own_worker(debug_session *session) {
+    pthread_t self = pthread_self();
+    for (debug_worker *worker = session->workers; worker; worker = worker->next)
+        if (pthread_equal(worker->thread, self))
+            return worker;
+    debug_worker *worker = malloc(sizeof *worker);
+    if (!worker) {
+        session->is_short_of_memory = true;
+        return NULL;
+    }
+    pthread_mutex_lock(&session->lock);
+    *worker = (debug_worker){session->workers, self, session, .now = {{&worker->on_failure}},
+                             .queue_end = &worker->queued};
+    session->workers = worker;
+    pthread_mutex_unlock(&session->lock);
+    return worker;
+}
+
+typedef struct allocation {
+    arena *memory;
+    size_t size;
+    map *table; // may be NULL
+    const void *key;
+    size_t key_size;
+    void *made;
+} allocation;
+
+static void allocate(void *context) {
+    allocation *wanted = context;
+    void *made = arena_allocate(wanted->memory, 1, wanted->size);
+    if (wanted->table)
+        map_insert(wanted->memory, wanted->table, wanted->key, wanted->key_size)->pointer = made;
+    wanted->made = made;
+}
+
+void *debug_entry(debug_worker *worker, map *table, const void *key, size_t key_size, size_t size) {
+    const map_entry *known = table ? map_find(table, key, key_size) : NULL;
+    if (known)
+        return known->pointer;
+    allocation wanted = {&worker->now.memory, size, table, key, key_size};
+    if (attempt(&worker->on_failure, NULL, allocate, &wanted) != SHALE_OK)
+        worker->session->is_short_of_memory = true;
+    return wanted.made;
+}
+
+void *debug_allocate(debug_worker *worker, size_t size) {
+    return debug_entry(worker, NULL, NULL, 0, size);
 }
 
 void debug_protected(debug_session *session, void (*work)(void *context), void *context) {
@@ -94,6 +150,8 @@ debug_command debug_next_command(debug_session *session, const char *label) {
 }
 
 bool debug_end_submission(debug_session *session) {
+    debug_settle(session);
+    session->device_command = NULL;
     debug_deliver_prints(session);
     arena_free(&session->now.memory);
     session->now = (struct submission_state){{&session->on_failure}, {&session->on_failure}};

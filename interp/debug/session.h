@@ -35,12 +35,11 @@ typedef struct debug_command {
     // reads, always or only where alpha is below 1.
     uint32_t unwritten_targets, blended_targets, covered_targets;
     uint32_t first_layer;
+    bool is_dispatch;
 
     // The rest is the probes'.
-    bool has_raced;         // on a buffer or an image
-    uint32_t started;       // by the clock of races.c
-    uint64_t varying_taint; // the finding about the last NaN that a stage gave to the next
-    uint32_t shared_origin; // the tag of the last NaN that went into workgroup memory
+    bool has_raced;                  // on a buffer or an image
+    _Atomic uint64_t checked_groups; // the accesses of so many are in the session's ledger
 } debug_command;
 
 debug_command debug_next_command(debug_session *session, const char *label);

@@ -135,10 +135,12 @@ static uint32_t slices_of_view(const image_view *view, uint32_t level) {
     return view->layers * (uint32_t)view->levels.extent[2][level];
 }
 
+static bool is_followed(const image_view *view) {
+    return view && view->written && !(view->format->has_stencil && view->integer);
+}
+
 bool view_is_written(const image_view *view) {
-    bool shows_stencil = view && view->format->has_stencil && view->integer;
-    for (uint32_t level = 0; view && view->written && !shows_stencil && level < view->level_count;
-         level++)
+    for (uint32_t level = 0; is_followed(view) && level < view->level_count; level++)
         for (uint32_t slice = 0; slice < slices_of_view(view, level); slice++)
             if (!slice_is_written(view->written, view->first_level + level,
                                   view->first_layer + slice))
@@ -148,7 +150,7 @@ bool view_is_written(const image_view *view) {
 
 uint8_t *mark_of_texel(const image_view *view, uint32_t level, uint32_t x, uint32_t y,
                        uint32_t slice) {
-    if (!view || !view->written || level >= view->level_count ||
+    if (!is_followed(view) || level >= view->level_count ||
         x >= (uint32_t)view->levels.extent[0][level] ||
         y >= (uint32_t)view->levels.extent[1][level] || slice >= slices_of_view(view, level))
         return NULL;

@@ -215,6 +215,9 @@ static void run_task(void *context, size_t index, unsigned worker) {
         wait_for_groups(&job->ended_groups, first);
         job->ended_groups = end;
     }
+    if (job->shader->info.facts.probed)
+        job->shader->hooks->end_groups(job->shader->info.facts.probed,
+                                       job->desc->arguments->debug.bytes, first, end);
 }
 
 static void plan(dispatch *job, unsigned worker_count) {

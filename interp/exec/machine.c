@@ -43,6 +43,8 @@ void machine_bind(machine *vm, const descriptor_array *bindings) {
         const descriptor *first = bindings[i].count ? bindings[i].items : &(descriptor){0};
         vm->buffers[i] = (buffer_range){first->bytes, first->size};
     }
+    if (UNLIKELY(shader->info.facts.probed))
+        shader->hooks->bind(vm);
     shader->kernels->run(shader->prologue, vm->registers);
 }
 

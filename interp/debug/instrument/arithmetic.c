@@ -29,13 +29,24 @@ ir_value shadow_is_nan(lowering *state, const spirv_type *component, const ir_va
     return lower_binary(state, OP_fne, x, x).low;
 }
 
-// `instead` may be 0; otherwise its origin, if it has one, is the tag.
+ir_value shadow_is_followed(lowering *state, const spirv_type *component, const ir_value *words) {
+    if (!(state->debug->flags & SHALE_FIND_HIDDEN))
+        return shadow_is_nan(state, component, words);
+    uint32_t exponent = component->bits == 16   ? 0x7C00
+                        : component->bits == 32 ? 0x7F800000
+                                                : 0x7FF00000;
+    return with_constant(state, OP_ieq,
+                         with_constant(state, OP_and, words[component->words - 1], exponent),
+                         exponent);
+}
+
+// `instead` may be 0; otherwise it is the tag where it is not zero.
 static ir_value tag_where(lowering *state, draft *next, ir_value condition, ir_value instead) {
     ir_variable tag = ir_declare(state->ir, 1);
     ir_if(state->ir, condition);
     ir_value own = draft_finish_pure(state, next, 0);
     if (instead)
-        own = ir_binary(state->ir, OP_umax, own, shadow_of(state, SHADOW_ORIGIN, instead));
+        own = ir_binary(state->ir, OP_umax, own, instead);
     ir_set(state->ir, tag, 0, 0, own);
     ir_end(state->ir);
     return ir_get(state->ir, tag, 0, 0);
@@ -130,9 +141,6 @@ static scalar is_tie(lowering *state, const arguments *in) {
     return against(state, OP_feq, lower_unary(state, OP_fabs, part), 0.5);
 }
 
-// GLSL.std.450's instructions are numbered from here.
-enum { GLSL = 1 << 16 };
-
 typedef struct rule {
     uint32_t instruction;
     shale_check check;
@@ -188,18 +196,24 @@ static const rule rules[] = {
 };
 // clang-format on
 
-static uint32_t current_instruction(const lowering *state) {
+uint32_t current_instruction(const lowering *state) {
     return current_opcode(state) == SpvOpExtInst ? GLSL + operand(&state->reader, 4)
                                                  : current_opcode(state);
 }
 
-static uint32_t first_operand(const lowering *state) {
+uint32_t first_operand(const lowering *state) {
     return current_opcode(state) == SpvOpExtInst ? FIRST_GLSL_ARGUMENT : 3;
 }
 
-static const ir_value *component_words(const value *source, uint32_t component) {
+const ir_value *component_words(const value *source, uint32_t component) {
     const spirv_type *type = source->type;
     return source->words + (type == type->scalar ? 0 : component * type->scalar->words);
+}
+
+static ir_value origin_if_nan(lowering *state, const value *source, uint32_t component) {
+    const ir_value *words = component_words(source, component);
+    return ir_binary(state->ir, OP_and, shadow_of(state, SHADOW_ORIGIN, *words),
+                     shadow_is_nan(state, source->type->scalar, words));
 }
 
 static void apply_rule(lowering *state, const rule *row) {
@@ -232,7 +246,7 @@ static void apply_rule(lowering *state, const rule *row) {
         }
         // A NaN that becomes an integer is blamed where it was born.
         ir_value converted = row->check == SHALE_CHECK_CONVERSION
-                                 ? *component_words(lower_value(state, first), c)
+                                 ? origin_if_nan(state, lower_value(state, first), c)
                                  : 0;
         ir_value *word = &words[c * type->scalar->words];
         *word = shadow_with_undefined(state, *word, tag_where(state, &next, applies, converted));
@@ -326,25 +340,24 @@ static operation current_operation(lowering *state) {
                            : spirv_describe(&state->reader, SPIRV_OPCODES, instruction)};
 }
 
-static const char *nan_text(lowering *state, operation what, size_t shown) {
+static const char *nan_text(lowering *state, operation what, size_t shown, bool is_nan) {
+    const char *result = is_nan ? "NaN" : "an infinity";
     text_buffer text = {0};
     arena *memory = state->reader.memory;
     if (!what.name[1] && shown == 2)
-        return arena_format(memory, SHOWN " %s " SHOWN " gives NaN", what.name);
+        return arena_format(memory, SHOWN " %s " SHOWN " gives %s", what.name, result);
     text_format(memory, &text, "%s(", what.name);
     for (size_t i = 0; i < shown; i++)
         text_format(memory, &text, "%s" SHOWN, i ? ", " : "");
-    text_format(memory, &text, ") gives NaN%s",
-                what.manner == HAS_DOMAIN ? ": it is outside the function's domain" : "");
+    text_format(memory, &text, ") gives %s%s", result,
+                is_nan && what.manner == HAS_DOMAIN ? ": it is outside the function's domain" : "");
     return text.items;
 }
 
 // A reduction or a derivative may have its NaN from another lane's operand.
 static ir_value origin_among_lanes(lowering *state, const value *source, uint32_t component,
                                    ir_value own) {
-    const ir_value *words = component_words(source, component);
-    ir_value offered = ir_binary(state->ir, OP_and, shadow_of(state, SHADOW_ORIGIN, *words),
-                                 shadow_is_nan(state, source->type->scalar, words));
+    ir_value offered = origin_if_nan(state, source, component);
     uint32_t width = is_derivative(current_opcode(state)) ? QUAD_LANES : state->facts->wave_size;
     ir_value first =
         ir_reduce(state->ir, ir_active(state->ir), width, REDUCE, OP_umax, 0, narrow(offered)).low;
@@ -353,7 +366,7 @@ static ir_value origin_among_lanes(lowering *state, const value *source, uint32_
 
 // Of one component, or of them all if the operation mixes them.
 static ir_value origin_of(lowering *state, operation what, const spirv_type *result,
-                          uint32_t component, ir_value is_nan) {
+                          uint32_t component, ir_value is_followed, ir_value is_nan) {
     enum { REDUCED_AT = 5, MOST_OPERANDS = 3 };
     bool reduces = is_float_reduction(current_opcode(state));
     uint32_t first = reduces ? REDUCED_AT : first_operand(state),
@@ -376,10 +389,16 @@ static ir_value origin_of(lowering *state, operation what, const spirv_type *res
     }
     for (uint32_t i = 0; i < next.made->shown_words; i++)
         draft_add(state, &next, shadow_of(state, SHADOW_ORIGIN, next.operands.items[1 + i]));
-    next.made->text =
-        arena_format(state->debug->lasting, "%s", nan_text(state, what, next.made->shapes.count));
+    next.made->text = arena_format(state->debug->lasting, "%s",
+                                   nan_text(state, what, next.made->shapes.count, true));
+    bool follows_infinities = state->debug->flags & SHALE_FIND_HIDDEN;
+    draft_add(state, &next, follows_infinities ? ir_unary(state->ir, OP_not, is_nan) : 0);
+    // An infinity that is made of its bits was meant.
+    if (follows_infinities && what.instruction != SpvOpBitcast)
+        next.made->text_if_infinite = arena_format(
+            state->debug->lasting, "%s", nan_text(state, what, next.made->shapes.count, false));
     next.made->check = what.manner == HAS_DOMAIN ? SHALE_CHECK_DOMAIN : SHALE_CHECK_NAN;
-    ir_value own = draft_finish_pure(state, &next, is_nan);
+    ir_value own = draft_finish_pure(state, &next, is_followed);
     if (reduces || is_derivative(current_opcode(state)))
         return origin_among_lanes(state, lower_value(state, first), component, own);
     return own;
@@ -392,18 +411,27 @@ static void follow_nans(lowering *state, const spirv_type *type, uint32_t first_
         return;
     operation what = current_operation(state);
     uint32_t count = type->words / component->words;
-    ir_value *words = made_result_to_change(state) + first_word,
-             is_nan[SPIRV_MAX_COMPONENTS * SPIRV_MAX_COMPONENTS], any_is_nan = 0;
+    enum { MOST = SPIRV_MAX_COMPONENTS * SPIRV_MAX_COMPONENTS };
+    ir_value *words = made_result_to_change(state) + first_word, is_followed[MOST], is_nan[MOST];
+    ir_value any_is_followed = 0, any_is_nan = 0, common = 0;
     for (uint32_t c = 0; c < count; c++) {
-        is_nan[c] = shadow_is_nan(state, component, words + c * component->words);
-        any_is_nan = c ? ir_binary(state->ir, OP_or, any_is_nan, is_nan[c]) : is_nan[c];
+        is_nan[c] = is_followed[c] =
+            shadow_is_followed(state, component, words + c * component->words);
+        if (state->debug->flags & SHALE_FIND_HIDDEN)
+            is_nan[c] = shadow_is_nan(state, component, words + c * component->words);
     }
-    ir_value common =
-        what.manner == MIXES_COMPONENTS ? origin_of(state, what, type, 0, any_is_nan) : 0;
+    for (uint32_t c = 0; what.manner == MIXES_COMPONENTS && c < count; c++) {
+        any_is_followed =
+            c ? ir_binary(state->ir, OP_or, any_is_followed, is_followed[c]) : *is_followed;
+        any_is_nan = c ? ir_binary(state->ir, OP_or, any_is_nan, is_nan[c]) : *is_nan;
+    }
+    if (any_is_followed)
+        common = origin_of(state, what, type, 0, any_is_followed, any_is_nan);
     for (uint32_t c = 0; c < count; c++) {
         ir_value *word = &words[c * component->words];
-        *word = shadow_with_origin(
-            state, *word, common ? common : origin_of(state, what, type, c, is_nan[c]), is_nan[c]);
+        ir_value origin =
+            common ? common : origin_of(state, what, type, c, is_followed[c], is_nan[c]);
+        *word = shadow_with_origin(state, *word, origin, is_followed[c]);
     }
 }
 

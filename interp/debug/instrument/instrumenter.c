@@ -148,6 +148,21 @@ static bool has_opcode(const spirv_module *module, uint32_t opcode) {
     return false;
 }
 
+static bool was_hlsl(const spirv_module *module) {
+    const uint32_t *end = module->words + module->word_count;
+    for (spirv_instruction at = module->words + SPIRV_HEADER_WORDS; at < end; at += length_of(at))
+        if (opcode_of(at) == SpvOpSource && length_of(at) > 1)
+            return at[1] == SpvSourceLanguageHLSL;
+    return false;
+}
+
+static uint64_t flags_for(const spirv_module *module, const shale_debug_desc *settings) {
+    uint64_t flags = settings->check ? settings->check_flags : 0;
+    if (!was_hlsl(module))
+        flags &= ~(uint64_t)SHALE_EXCUSE_HLSL_TEXELS;
+    return flags;
+}
+
 static bool imports(const spirv_module *module, instruction_set set) {
     const uint32_t *end = module->words + module->word_count;
     for (spirv_instruction at = module->words + SPIRV_HEADER_WORDS;
@@ -220,7 +235,8 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
     *probed = (probed_program){.stage = state->entry->stage,
                                ir_binding(state->ir, (binding_point){BINDING_DEBUG}),
                                size[0] * size[1] * size[2],
-                               traces};
+                               desc->isa,
+                               .traces = traces};
     bool has_lines = has_opcode(module, SpvOpLine) || imports(module, INSTRUCTIONS_DEBUG_INFO);
     state->debug = NEW(memory, instrumenter);
     *state->debug =
@@ -231,8 +247,10 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
                        .checks = settings->check,
                        .prints = in_focus && (settings->print || traces),
                        .traces_results = settings->trace_results || !has_lines,
+                       .flags = flags_for(module, settings),
                        .names = NEW_ARRAY(memory, pointer_name, module->definition_count)};
     state->facts->has_probes = true;
+    state->facts->probed = probed;
     state->facts->must_run = traces;
     state->reader.at = state->entry->instruction;
     add_entry_probe(state);
@@ -264,14 +282,15 @@ static void lower_printf(lowering *state) {
     bool asserts = strncmp(format, assertion, strlen(assertion)) == 0;
     if (asserts ? !instrument_checks(state, SHALE_CHECK_ASSERT) : !state->debug->prints)
         return;
-    draft print = draft_start(state, PROBE_PRINT, "%s", format);
+    draft print = draft_start(state, asserts ? PROBE_FAULT : PROBE_PRINT, "%s", format);
     print.made->check = asserts ? SHALE_CHECK_ASSERT : SHALE_CHECK_COUNT;
     print.made->depth = state->debug->depth;
     for (uint32_t at = FORMAT_AT + 1; has_operand(&state->reader, at); at++) {
         const value *argument = lower_value(state, at);
         if (!is_scalar_or_vector(argument->type))
             spirv_invalid(&state->reader, "printf takes only scalars and vectors");
-        draft_show(state, &print, argument->type, argument->words);
+        if (!asserts || print.made->shown_words + argument->type->words <= MAX_WITNESS_WORDS)
+            draft_show(state, &print, argument->type, argument->words);
     }
     draft_finish(state, &print, asserts ? 0 : state->debug->is_in_focus);
     state->facts->must_run = true;
@@ -359,6 +378,7 @@ static void instrument_after(lowering *state, ir_value first_made) {
     if (debug->checks && !is_call) {
         instrument_memory(state, made);
         instrument_arithmetic(state);
+        instrument_hiding(state);
         instrument_lanes(state, made);
         instrument_uses_after(state, made);
     }
@@ -373,5 +393,7 @@ const debug_hooks probe_hooks = {
     .after = instrument_after,
     .end = instrument_end,
     .run_probe = probe_run,
+    .bind = probe_bind,
+    .end_groups = probe_end_groups,
     .batch_bytes = sizeof(probed_batch),
 };

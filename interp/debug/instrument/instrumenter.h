@@ -4,6 +4,8 @@
 //   names.c         what to call a pointer and the parts of a value
 //   arithmetic.c    operations without a defined result, and those that make NaNs
 //   memory.c        variables, indices, buffers, images and barriers
+//   written.c       reads of buffers, images and targets that nothing wrote
+//   hidden.c        where a NaN or an infinity is dropped
 //   uses.c          where a bad value is a finding: branches, stores and outputs
 //   steps.c         the trace
 #pragma once
@@ -24,6 +26,7 @@ typedef struct pointer_name {
     const definition *root; // the variable
     bool is_hidden;         // a compiler's temporary
     probe *unwritten;       // the variable's, if that still needs a line
+    probe *declaration;     // the same, in any case
 } pointer_name;
 
 typedef struct instrumenter {
@@ -32,6 +35,9 @@ typedef struct instrumenter {
     arena *lasting; // the program's
     probed_program *program;
     bool checks, prints, traces_results;
+    uint64_t flags; // SHALE_FIND_ and SHALE_EXCUSE_ bits, as they apply to this module
+    const void *uniforms_checked_in; // a block; of the low bindings, those that it has checked
+    uint64_t checked_uniforms;
     ir_value is_helper, is_in_focus;
     pointer_name *names; // by the definitions' indices
     map files;           // their names, as the probes keep them
@@ -98,6 +104,13 @@ ir_value shadow_of(lowering *state, shadow_kind kind, ir_value word);
 ir_value shadow_with_undefined(lowering *state, ir_value word, ir_value tag);
 ir_value shadow_with_origin(lowering *state, ir_value word, ir_value origin, ir_value is_nan);
 ir_value shadow_is_nan(lowering *state, const spirv_type *component, const ir_value *words);
+// A NaN or, if hidden ones are looked for, an infinity.
+ir_value shadow_is_followed(lowering *state, const spirv_type *component, const ir_value *words);
+// An opcode, or GLSL plus the number of one of GLSL.std.450's instructions.
+enum { GLSL = 1 << 16 };
+uint32_t current_instruction(const lowering *state);
+uint32_t first_operand(const lowering *state);
+const ir_value *component_words(const value *source, uint32_t component);
 void instrument_arithmetic(lowering *state);
 void instrument_lanes(lowering *state, made_range made);
 
@@ -107,6 +120,31 @@ void instrument_index(lowering *state, const pointer_name *name, const spirv_typ
                       const pointer *base, uint32_t at);
 void instrument_memory(lowering *state, made_range made);
 void instrument_barrier(lowering *state, probe_kind kind);
+
+// The operand that is the pointer or the image of such an access, and its name.
+uint32_t subject_of(const lowering *state, ir_kind kind);
+const char *quoted_operand(lowering *state, uint32_t at);
+binding_kind kind_of_binding(const lowering *state, ir_value access);
+access_kind kind_of_access(ir_head head);
+
+// written.c
+typedef struct texel_access {
+    ir_value made;
+    ir_resource picture;
+    bool is_buffer;
+    const ir_value *given; // as image arguments
+} texel_access;
+
+void instrument_written_words(lowering *state, made_range made);
+void instrument_written_texel(lowering *state, texel_access access);
+void instrument_written_sample(lowering *state, ir_value sampling);
+void instrument_written_target(lowering *state, port first, const spirv_type *type,
+                               const ir_value *words);
+
+// hidden.c
+void instrument_hiding(lowering *state);
+void instrument_packing(lowering *state, const spirv_type *type, const ir_value *words,
+                        probe_route route, ir_resource resource, const char *fate);
 
 // uses.c. `fate` follows "it".
 void instrument_decision(lowering *state, uint32_t at, const char *fate);

@@ -38,6 +38,16 @@ static bool starts_unwritten(const lowering *state, const pointer *place, uint32
            state->debug->desc->unfed_locations >> which.id & 1;
 }
 
+static void tag_variable(lowering *state, const pointer *place, const probe *origin) {
+    for (uint32_t i = 0; i < place->type->words; i++) {
+        if (!starts_unwritten(state, place, i))
+            continue;
+        ir_value tag = constant(state, tag_of(origin, i % BATCH_LANES));
+        ir_set(state->ir, place->variable, i, 0,
+               shadow_with_undefined(state, ir_get(state->ir, place->variable, i, 0), tag));
+    }
+}
+
 // The current instruction declares the variable.
 static void mark_unwritten(lowering *state) {
     const definition *declared = spirv_definition(&state->reader, 2);
@@ -53,13 +63,20 @@ static void mark_unwritten(lowering *state) {
     name->unwritten = state->debug->follows_line ? NULL : origin;
     if (place->type->words <= BATCH_LANES)
         name_components(state, origin, name->text, place->type, complaint);
-    for (uint32_t i = 0; i < place->type->words; i++) {
-        if (!starts_unwritten(state, place, i))
-            continue;
-        ir_value tag = constant(state, tag_of(origin, i % BATCH_LANES));
-        ir_set(state->ir, place->variable, i, 0,
-               shadow_with_undefined(state, ir_get(state->ir, place->variable, i, 0), tag));
-    }
+    name->declaration = origin;
+    tag_variable(state, place, origin);
+}
+
+// SPIR-V declares a function's variables at its start. Where the source declared one inside a loop,
+// shale's compiler copies its pointer, at the very place of the declaration.
+static void declare_again(lowering *state) {
+    const definition *copied = spirv_definition(&state->reader, 3);
+    const probe *origin = name_of_pointer(state, copied)->declaration;
+    shale_place here = draft_place(state);
+    if (origin && opcode_of(copied->instruction) == SpvOpVariable && here.column &&
+        !origin->is_placed && origin->place.file == here.file && origin->place.line == here.line &&
+        origin->place.column == here.column)
+        tag_variable(state, lower_pointer(state, 3), origin);
 }
 
 static void mark_undefined_value(lowering *state) {
@@ -136,12 +153,11 @@ void instrument_index(lowering *state, const pointer_name *name, const spirv_typ
 
 // Buffers and workgroup memory
 
-static const char *quoted_operand(lowering *state, uint32_t at) {
+const char *quoted_operand(lowering *state, uint32_t at) {
     return name_in_quotes(state, name_of_pointer(state, spirv_definition(&state->reader, at)));
 }
 
-// The operand that is the pointer or the image.
-static uint32_t subject_of(const lowering *state, ir_kind kind) {
+uint32_t subject_of(const lowering *state, ir_kind kind) {
     if (current_opcode(state) == SpvOpCopyMemory)
         return kind == IR_LOAD ? 2 : 1;
     if (current_opcode(state) == SpvOpExtInst)
@@ -149,7 +165,7 @@ static uint32_t subject_of(const lowering *state, ir_kind kind) {
     return spirv_result_of(current_opcode(state)).has_type ? 3 : 1;
 }
 
-static binding_kind kind_of_binding(const lowering *state, ir_value access) {
+binding_kind kind_of_binding(const lowering *state, ir_value access) {
     return state->ir->bindings.items[made_instruction(state, access)->head.binding].kind;
 }
 
@@ -157,7 +173,10 @@ static void check_buffer_range(lowering *state, ir_value access) {
     ir_head head = made_instruction(state, access)->head;
     uint32_t at = subject_of(state, head.kind);
     // A variable pointer is tried on every buffer, and is outside all but one.
-    if (lower_pointer(state, at)->chosen || head.offset >= OUTSIDE)
+    uint64_t excused =
+        kind_of_binding(state, access) == BINDING_DESCRIPTOR ? state->debug->flags : 0;
+    if (lower_pointer(state, at)->chosen || head.offset >= OUTSIDE ||
+        excused & SHALE_EXCUSE_BUFFERS)
         return;
     ir_value size = ir_buffer_size(
         state->ir, (ir_resource){head.binding, made_operand(state, access, ADDRESS_ELEMENT)});
@@ -172,11 +191,14 @@ static void check_buffer_range(lowering *state, ir_value access) {
     for (uint32_t i = 0; i < name->index_count; i++)
         draft_show_word(state, &next, SHALE_SCALAR_INT, name->indices[i]);
     draft_show_word(state, &next, SHALE_SCALAR_UINT, size);
-    draft_finish_fault(state, &next, SHALE_CHECK_BUFFER_RANGE,
-                       ir_binary(state->ir, OP_ult, size, end));
+    ir_value is_outside = ir_binary(state->ir, OP_ult, size, end);
+    if (excused & SHALE_EXCUSE_NULL)
+        is_outside =
+            ir_binary(state->ir, OP_and, is_outside, with_constant(state, OP_ine, size, 0));
+    draft_finish_fault(state, &next, SHALE_CHECK_BUFFER_RANGE, is_outside);
 }
 
-static access_kind kind_of_access(ir_head head) {
+access_kind kind_of_access(ir_head head) {
     if (head.kind == IR_BUFFER_ATOMIC || head.kind == IR_IMAGE_ATOMIC)
         return head.atomic_kind == ATOMIC_LOAD ? READS_ATOMICALLY : WRITES_ATOMICALLY;
     return head.kind == IR_LOAD ? READS : WRITES;
@@ -208,6 +230,7 @@ static ir_value add_access_probe(lowering *state, ir_value access, bool is_share
     made->offset = head.offset;
     made->bytes = MIN(head.bytes, WORD_BYTES);
     made->access = kind_of_access(head);
+    state->debug->program->may_race |= !is_shared && made->access != READS;
     made->overwrites = head.kind == IR_STORE ||
                        (head.kind == IR_BUFFER_ATOMIC && head.atomic_kind == ATOMIC_EXCHANGE);
     made->unwritten = is_shared && !made->overwrites ? unwritten_shared_tag(state, at) : 0;
@@ -255,8 +278,7 @@ static void check_accesses(lowering *state, made_range made) {
 
 // Images
 
-static void check_texel_range(lowering *state, ir_resource picture, image_op op,
-                              const ir_value *given) {
+static void check_texel_range(lowering *state, texel_access access, image_op op) {
     static const struct {
         image_arg argument;
         const char *before;
@@ -269,9 +291,20 @@ static void check_texel_range(lowering *state, ir_resource picture, image_op op,
         {IMAGE_ARG_SAMPLE, ", sample "},
     };
     const char *verb = op.kind == IMAGE_WRITE ? "written" : "read";
-    ir_value inside[MAX_RESULTS];
+    uint64_t flags = state->debug->flags;
+    if (flags & (SHALE_EXCUSE_HLSL_TEXELS |
+                 (access.is_buffer ? SHALE_EXCUSE_BUFFERS : SHALE_EXCUSE_IMAGES)))
+        return;
+    const ir_value *given = access.given, no_arguments[IMAGE_ARG_COUNT] = {0};
+    ir_value inside[MAX_RESULTS], levels[MAX_RESULTS];
     op.kind = IMAGE_CONTAINS;
-    ir_image(state->ir, &op, picture, NULL, given, true, inside);
+    ir_image(state->ir, &op, access.picture, NULL, given, true, inside);
+    if (flags & SHALE_EXCUSE_NULL) {
+        ir_image(state->ir, &(image_op){IMAGE_QUERY_LEVELS, op.shape}, access.picture, NULL,
+                 no_arguments, true, levels);
+        inside[0] =
+            ir_binary(state->ir, OP_or, inside[0], with_constant(state, OP_ieq, levels[0], 0));
+    }
     draft next = draft_start(state, PROBE_FAULT, "%s", "");
     text_buffer where = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -308,6 +341,7 @@ static void check_texel_race(lowering *state, ir_resource picture, access_kind k
     next.made->binding = picture.binding;
     next.made->bytes = 1;
     next.made->access = kind;
+    state->debug->program->may_race |= kind != READS;
     const ir_value operands[] = {
         [ACCESS_ELEMENT] = picture.element,
         [ACCESS_DYNAMIC] = given[IMAGE_ARG_X],
@@ -323,6 +357,8 @@ static void check_texel_race(lowering *state, ir_resource picture, access_kind k
 
 static void check_image(lowering *state, ir_value access) {
     image_use use = made_image_use(state, access);
+    if (use.op.kind == IMAGE_SAMPLE || use.op.kind == IMAGE_GATHER)
+        instrument_written_sample(state, access);
     if (use.op.kind != IMAGE_FETCH && use.op.kind != IMAGE_WRITE)
         return;
     ir_resource picture = {use.binding, made_operand(state, access, IMAGE_ELEMENT)};
@@ -332,7 +368,10 @@ static void check_image(lowering *state, ir_value access) {
     if (made_instruction(state, access)->head.ordered && current_opcode(state) != SpvOpImageFetch)
         check_texel_race(state, picture, use.op.kind == IMAGE_WRITE ? WRITES : READS, given);
     memset(&given[IMAGE_ARG_TEXEL_R], 0, TEXEL_CHANNELS * sizeof *given);
-    check_texel_range(state, picture, use.op, given);
+    const spirv_type *type = lower_value(state, subject_of(state, IR_IMAGE))->type;
+    texel_access texel = {access, picture, type->dimension == SpvDimBuffer, given};
+    check_texel_range(state, texel, use.op);
+    instrument_written_texel(state, texel);
 }
 
 // An atomic's third coordinate is a slice, whether of depth or of layers.
@@ -349,8 +388,9 @@ static void check_image_atomic(lowering *state, ir_value atomic) {
     given[is_deep ? IMAGE_ARG_Z : IMAGE_ARG_LAYER] = target->texel[2];
     check_texel_race(state, target->resource, kind_of_access(made_instruction(state, atomic)->head),
                      given);
-    check_texel_range(state, target->resource,
-                      (image_op){IMAGE_WRITE, is_deep ? IMAGE_3D : IMAGE_2D}, given);
+    texel_access texel = {atomic, target->resource, type->dimension == SpvDimBuffer, given};
+    check_texel_range(state, texel, (image_op){IMAGE_WRITE, is_deep ? IMAGE_3D : IMAGE_2D});
+    instrument_written_texel(state, texel);
 }
 
 // NaNs that are read
@@ -364,8 +404,11 @@ static void follow_read_nans(lowering *state, probe_route route, ir_resource sou
         for (uint32_t c = 0; component->kind == TYPE_FLOAT && c < component_count(part->type);
              c++) {
             ir_value *word = &words[part->first_word + c * component->words];
-            ir_value is_nan = shadow_is_nan(state, component, word);
+            ir_value is_nan = shadow_is_followed(state, component, word);
             draft next = draft_start(state, PROBE_NAN_READ, "a NaN is read from %s", name);
+            if (state->debug->flags & SHALE_FIND_HIDDEN)
+                next.made->text_if_infinite =
+                    arena_format(state->debug->lasting, "an infinity is read from %s", name);
             next.made->route = route;
             next.made->binding = source.binding;
             draft_add(state, &next, source.element);
@@ -429,6 +472,7 @@ void instrument_memory(lowering *state, made_range made) {
     probed_program *probed = state->debug->program;
     switch (current_opcode(state)) {
     case SpvOpVariable: mark_unwritten(state); return;
+    case SpvOpCopyObject: declare_again(state); return;
     case SpvOpUndef: place_unwritten(state, 2); return;
     case SpvOpMemoryBarrier:
         probed->fences_buffers |= covers_buffers(state, 2);
@@ -450,6 +494,7 @@ void instrument_memory(lowering *state, made_range made) {
     default: break;
     }
     check_accesses(state, made);
+    instrument_written_words(state, made);
     if (current_opcode(state) == SpvOpLoad)
         check_load(state);
     ir_value image_atomic = made_first(state, made, IR_IMAGE_ATOMIC);

@@ -49,6 +49,8 @@ static void check_use(lowering *state, const spirv_type *type, const ir_value *w
             is_bad = ir_binary(state->ir, OP_or, is_bad, is_nan);
     }
     draft_finish(state, &next, is_bad);
+    if (to.route == ROUTE_TARGET || to.route == ROUTE_IMAGE)
+        instrument_packing(state, type, words - type->words, to.route, to.resource, fate);
 }
 
 void instrument_decision(lowering *state, uint32_t at, const char *fate) {
@@ -103,6 +105,8 @@ void instrument_outputs(lowering *state) {
                                : (destination){ROUTE_VARYING},
                       arena_format(state->reader.memory, "reaches the output '%s'",
                                    name_joined(state, name->text, part->path)));
+            if (is_color)
+                instrument_written_target(state, first, part->type, words + part->first_word);
         }
     }
     state->reader.at = current;

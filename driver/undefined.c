@@ -1,0 +1,53 @@
+#include "driver/undefined.h"
+
+// Memory that another process or API shares may be written at any time.
+bool follow_memory(VkDevice device, VkDeviceMemory memory, const VkMemoryAllocateInfo *info) {
+    const VkExportMemoryAllocateInfo *exported = FIND(VkExportMemoryAllocateInfo, info);
+    return !memory->allocation || (exported && exported->handleTypes) ||
+           words_begin_record(device_words(device), memory->bytes, memory->size);
+}
+
+// Nor is an image followed if it can be written as something else.
+bool follow_image(VkDevice device, VkImage picture, const VkImageCreateInfo *info) {
+    const VkExternalMemoryImageCreateInfo *external = FIND(VkExternalMemoryImageCreateInfo, info);
+    return !device_words(device) || info->tiling != VK_IMAGE_TILING_OPTIMAL ||
+           info->flags &
+               (VK_IMAGE_CREATE_ALIAS_BIT | VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT) ||
+           (external && external->handleTypes) || texels_begin_record(&picture->texels);
+}
+
+typedef struct forgotten_texels {
+    texel_record *texels;
+    image_region region;
+} forgotten_texels;
+
+static void run_forget(executor *run, const void *payload) {
+    const forgotten_texels *forgotten = payload;
+    texels_mark(forgotten->texels, forgotten->region, MARK_UNWRITTEN);
+}
+
+void forget_subresources(VkCommandBuffer commands, VkImage picture, VkImageLayout old_layout,
+                         VkImageSubresourceRange range) {
+    if (old_layout != VK_IMAGE_LAYOUT_UNDEFINED || !picture->texels.written ||
+        range.aspectMask == VK_IMAGE_ASPECT_STENCIL_BIT)
+        return;
+    uint32_t levels = MIN(range.levelCount, picture->texels.level_count - range.baseMipLevel);
+    for (uint32_t i = 0; i < levels; i++) {
+        image_region region = whole_level(range.baseMipLevel + i);
+        if (!picture->is_3d) {
+            region.origin[2] = range.baseArrayLayer;
+            region.size[2] = range.layerCount;
+        }
+        RECORD(commands, run_forget, forgotten_texels, picture->texels.written, region);
+    }
+}
+
+void forget_dependency(VkCommandBuffer commands, const VkDependencyInfo *dependency) {
+    for (uint32_t i = 0; dependency && i < dependency->imageMemoryBarrierCount; i++) {
+        const VkImageMemoryBarrier2 *barrier = &dependency->pImageMemoryBarriers[i];
+        // With equal layouts nothing is transitioned, whatever they are.
+        if (barrier->oldLayout != barrier->newLayout)
+            forget_subresources(commands, barrier->image, barrier->oldLayout,
+                                barrier->subresourceRange);
+    }
+}

@@ -1,0 +1,22 @@
+// For checks: where Vulkan leaves the contents of memory undefined, and what the driver itself
+// writes. Without checks there is no record of that, and these do nothing.
+#pragma once
+
+#include "driver/commands.h"
+#include "engine/written.h"
+
+static inline word_records *device_words(VkDevice device) {
+    return debug_written_words(device->debug);
+}
+
+// These return false if memory runs out.
+bool follow_memory(VkDevice device, VkDeviceMemory memory, const VkMemoryAllocateInfo *info);
+bool follow_image(VkDevice device, VkImage picture, const VkImageCreateInfo *info);
+
+// A transition from VK_IMAGE_LAYOUT_UNDEFINED.
+void forget_subresources(VkCommandBuffer commands, VkImage picture, VkImageLayout old_layout,
+                         VkImageSubresourceRange range);
+void forget_dependency(VkCommandBuffer commands, const VkDependencyInfo *dependency);
+// In rendering.c: a load or store operation that does not care.
+void forget_attachment(VkCommandBuffer commands, VkImageView view, VkRect2D area, uint32_t layers,
+                       uint32_t view_mask);
