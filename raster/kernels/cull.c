@@ -51,20 +51,20 @@ ALWAYS_INLINE void load_corners(const char *vertices, uint32_t stride, const pri
     }
 }
 
-uint32_t raster_cull(const raster_pipeline *pipeline, const pass *current, rectangle scissor,
-                     const char *vertices, primitive *triangles, uint32_t count,
-                     kept_primitive *kept) {
+ALWAYS_INLINE uint32_t cull(const raster_pipeline *pipeline, const pass *current, rectangle scissor,
+                            const char *vertices, primitive *triangles, uint32_t count,
+                            kept_primitive *kept, bool overestimates) {
     const shale_raster_state *state = &pipeline->state->raster;
     bool clockwise_front = state->front == SHALE_FRONT_CLOCKWISE;
     int32_t keeps_clockwise =
         -!(state->cull & (clockwise_front ? SHALE_CULL_FRONT : SHALE_CULL_BACK));
     int32_t keeps_counter =
         -!(state->cull & (clockwise_front ? SHALE_CULL_BACK : SHALE_CULL_FRONT));
-    bool overestimates = pipeline->plan.conservative == SHALE_CONSERVATIVE_OVER;
     int32_t tiny_side = current->samples == 1 && !overestimates ? 2 : 0;
     // Areas are whole numbers, and overestimation takes one of 0 as facing back.
     float turning_area = !overestimates ? 0 : clockwise_front ? 0.5f : -0.5f;
     kept_primitive *next = kept;
+    // The padding has no area.
     memset(triangles + count, 0, VECTOR_LANES * sizeof *triangles);
     for (uint32_t first = 0; first < count; first += VECTOR_LANES) {
         vi32 at[2][SHAPE_TRIANGLE], low[2], tiles[2][2];
@@ -93,10 +93,9 @@ uint32_t raster_cull(const raster_pipeline *pipeline, const pass *current, recta
                                (vu32)(tiles[0][1] - tiles[0][0]) | (vu32)(tiles[1][1] - tiles[1][0])
                                                                        << 16};
         const uint32_t *words = in_memory(placed);
-        uint64_t left = mask_bits(survives);
-        if (UNLIKELY(count - first < VECTOR_LANES))
-            left &= first_lanes(count - first);
-        for (; left; next++) {
+        if (overestimates)
+            survives &= vi32_lane_index() < (int32_t)(count - first);
+        for (uint64_t left = mask_bits(survives); left; next++) {
             uint32_t lane = take_lowest(&left);
             next->shape = triangles[first + lane];
             next->tile = words[lane];
@@ -104,4 +103,12 @@ uint32_t raster_cull(const raster_pipeline *pipeline, const pass *current, recta
         }
     }
     return (uint32_t)(next - kept);
+}
+
+uint32_t raster_cull(const raster_pipeline *pipeline, const pass *current, rectangle scissor,
+                     const char *vertices, primitive *triangles, uint32_t count,
+                     kept_primitive *kept) {
+    if (UNLIKELY(pipeline->plan.conservative == SHALE_CONSERVATIVE_OVER))
+        return cull(pipeline, current, scissor, vertices, triangles, count, kept, true);
+    return cull(pipeline, current, scissor, vertices, triangles, count, kept, false);
 }

@@ -233,16 +233,22 @@ void raster_shade_deferred(tile *work) {
     if (!work->deferred_count)
         return;
     const deferred *end = work->waiting + work->deferred_count;
+    const draw *shaded = NULL;
+    const output_plan *plan = work->draw->plan;
     for (const deferred *next = remove_hidden(work); next < end; next++) {
-        if (UNLIKELY(work->slot_draws[next->slot] != work->shaded))
-            begin_shading(work, work->slot_draws[next->slot]);
-        if (UNLIKELY(work->shaded->plan->is_coarse) &&
+        if (UNLIKELY(work->slot_draws[next->slot] != shaded)) {
+            shaded = work->slot_draws[next->slot];
+            plan = shaded->plan;
+            if (shaded != work->shaded)
+                begin_shading(work, shaded);
+        }
+        if (UNLIKELY(plan->is_coarse) &&
             raster_queue_coarse(work, next->slot, next->block, next->pixels, NULL))
             continue;
         if (next->pixels == UINT64_MAX) {
             tile_prefetch_colors(work, next->block);
             shade_block(work, next->slot, next->block);
-        } else if (__builtin_popcountll(next->pixels) <= work->shaded->plan->few_pixels) {
+        } else if (__builtin_popcountll(next->pixels) <= plan->few_pixels) {
             add_pixels(work, next->slot, next->block, next->pixels);
             if (work->pixels.count >= BATCH_LANES)
                 shade_pixels(work);
