@@ -1,7 +1,9 @@
 // Builds the words of a SPIR-V module, and keeps its types and constants unique.
 #include "compiler/emit/module.h"
 
-enum { MAX_INSTRUCTION_WORDS = 0xFFFF, WORD_COUNT_SHIFT = 16, HEADER_WORDS = 5 };
+#include "base/spirv_header.h"
+
+enum { MAX_INSTRUCTION_WORDS = 0xFFFF, WORD_COUNT_SHIFT = 16 };
 
 uint32_t spv_new_id(spv_module *module, uint32_t type) {
     if (module->results.count == 0)
@@ -129,7 +131,7 @@ void spv_name(spv_module *module, uint32_t id, const char *name) {
 
 spv_words spv_finish(spv_module *module, uint32_t version) {
     spv_words whole = {0};
-    size_t total = HEADER_WORDS;
+    size_t total = SPIRV_HEADER_WORDS;
     for (spv_section section = 0; section < SECTION_COUNT; section++)
         total += module->sections[section].count;
     RESERVE(module->memory, whole, total);

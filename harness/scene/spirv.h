@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/spirv_header.h"
 
 #include <spirv/unified1/spirv.h>
 
@@ -21,8 +22,8 @@ static inline uint32_t length_of(const uint32_t *instruction) {
 // The instruction after `previous`, or the first for NULL. Stops at one that is malformed, which
 // the loader will report.
 static inline uint32_t *next_instruction(spirv_code code, const uint32_t *previous) {
-    enum { HEADER_WORDS = 5 };
-    size_t at = previous ? (size_t)(previous - code.words) + length_of(previous) : HEADER_WORDS;
+    size_t at =
+        previous ? (size_t)(previous - code.words) + length_of(previous) : SPIRV_HEADER_WORDS;
     if (at >= code.count || code.words[0] != SpvMagicNumber)
         return NULL;
     uint32_t length = length_of(&code.words[at]);

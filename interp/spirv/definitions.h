@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "base/spirv_header.h"
 #include "interp/spirv/module.h"
 #include "interp/spirv/names.h"
 
@@ -19,7 +20,7 @@ enum {
     SPIRV_MAX_WORK = 1 << 23,     // instructions and scalars handled, after inlining
 };
 
-enum { SPIRV_HEADER_WORDS = 5, SPIRV_MAX_COMPONENTS = 4 };
+enum { SPIRV_MAX_COMPONENTS = 4 };
 
 // Points at an instruction's first word. Loading has checked that all its words exist.
 typedef const uint32_t *spirv_instruction;

@@ -36,10 +36,10 @@ static void read_header(spirv_loader *loader, const void *code, size_t size) {
         spirv_invalid(reader, "0x%x is not a version of SPIR-V", version);
     if (version > NEWEST_VERSION)
         spirv_unsupported(reader, "SPIR-V %u.%u", version >> 16, version >> 8 & 0xFF);
-    if (words[3] > SPIRV_MAX_ID)
-        spirv_invalid(reader, "the bound on ids, %u, is over the limit of %d", words[3],
-                      SPIRV_MAX_ID);
-    module->id_bound = words[3];
+    if (words[SPIRV_BOUND_WORD] > SPIRV_MAX_ID)
+        spirv_invalid(reader, "the bound on ids, %u, is over the limit of %d",
+                      words[SPIRV_BOUND_WORD], SPIRV_MAX_ID);
+    module->id_bound = words[SPIRV_BOUND_WORD];
     module->definitions = NEW_ARRAY(reader->memory, definition *, module->id_bound);
 }
 

@@ -169,11 +169,13 @@ void call_flush(call_context *context); // runs what has been recorded, and wait
 // Creates the device with every feature that shale knows and the driver has, and lists them.
 void vulkan_create_device(call_context *context);
 
-// The module as the driver should see it. Fails if that lacks a capability or an extension.
-VkShaderModuleCreateInfo vulkan_prepare_module(call_context *context, const shale_module *module);
+// These fail if the driver lacks what a module declares.
+void vulkan_check_capability(call_context *context, uint32_t capability);
+void vulkan_check_extension(call_context *context, const char *name);
 
-// depth_clamp.c
-void vulkan_clamp_depth(call_context *context, VkShaderModuleCreateInfo *module);
+// module.c: the module as the driver should see it, which those have checked.
+VkShaderModuleCreateInfo vulkan_prepare_module(call_context *context, const shale_module *module,
+                                               bool clamps_depth);
 
 // ---- resources.c
 

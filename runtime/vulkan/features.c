@@ -127,7 +127,7 @@ void vulkan_create_device(call_context *context) {
 }
 
 // Any one of the features that allow a capability will do.
-static void check_capability(call_context *context, SpvCapability capability) {
+void vulkan_check_capability(call_context *context, uint32_t capability) {
     // The classes of subgroup operations are in the same order as their capabilities.
     uint32_t class = capability - SpvCapabilityGroupNonUniform;
     if (class <= SpvCapabilityGroupNonUniformQuad - SpvCapabilityGroupNonUniform &&
@@ -145,40 +145,8 @@ static void check_capability(call_context *context, SpvCapability capability) {
     LACKS(context, "%s", lacking);
 }
 
-static void check_extension(call_context *context, const char *name) {
+void vulkan_check_extension(call_context *context, const char *name) {
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
         if (extensions[i].spirv && strcmp(extensions[i].spirv, name) == 0)
             call_need_feature(context, true, extensions[i].name);
-}
-
-// HLSL's semantics, types and counters are for reflection, and many drivers refuse them.
-static bool is_only_for_reflection(SpvOp opcode, const uint32_t *operands) {
-    const char *name = (const char *)operands;
-    if (opcode == SpvOpExtension)
-        return !strcmp(name, "SPV_GOOGLE_hlsl_functionality1") ||
-               !strcmp(name, "SPV_GOOGLE_user_type") || !strcmp(name, "SPV_GOOGLE_decorate_string");
-    return opcode == SpvOpDecorateString || opcode == SpvOpMemberDecorateString ||
-           (opcode == SpvOpDecorateId && operands[1] == SpvDecorationCounterBuffer);
-}
-
-// The loader has checked the lengths of instructions, and that strings end.
-VkShaderModuleCreateInfo vulkan_prepare_module(call_context *context, const shale_module *module) {
-    enum { HEADER_WORDS = 5 };
-    size_t count, kept = HEADER_WORDS;
-    const uint32_t *words = spirv_words(module->spirv, &count);
-    uint32_t *copy = arena_copy(&context->scratch.memory, words, count * sizeof *words);
-    for (size_t at = HEADER_WORDS, length; at < count; at += length) {
-        SpvOp opcode = words[at] & SpvOpCodeMask;
-        length = words[at] >> SpvWordCountShift;
-        if (opcode == SpvOpCapability)
-            check_capability(context, words[at + 1]);
-        if (opcode == SpvOpExtension)
-            check_extension(context, (const char *)&words[at + 1]);
-        if (!is_only_for_reflection(opcode, &words[at + 1])) {
-            memcpy(&copy[kept], &words[at], length * sizeof *words);
-            kept += length;
-        }
-    }
-    return (VkShaderModuleCreateInfo){VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                      .codeSize = kept * sizeof *copy, .pCode = copy};
 }

@@ -46,10 +46,11 @@ static const void *ask_for_wave_size(call_context *context, arena *memory, shale
 static VkPipelineShaderStageCreateInfo make_stage(call_context *context, holdings *owner,
                                                   shale_stage stage, const shale_shader *shader,
                                                   bool is_depth_unrestricted) {
-    VkShaderModuleCreateInfo code = vulkan_prepare_module(context, shader->module);
-    if (stage == SHALE_STAGE_FRAGMENT && !is_depth_unrestricted &&
-        shale_device_supports(context->device, "VK_EXT_depth_range_unrestricted"))
-        vulkan_clamp_depth(context, &code);
+    // Here a pipeline asks for unrestricted depth, but in Vulkan the whole device has it, so the
+    // other pipelines must clamp for themselves.
+    bool clamps_depth = stage == SHALE_STAGE_FRAGMENT && !is_depth_unrestricted &&
+                        shale_device_supports(context->device, "VK_EXT_depth_range_unrestricted");
+    VkShaderModuleCreateInfo code = vulkan_prepare_module(context, shader->module, clamps_depth);
     arena *memory = call_memory(context, owner);
     return (VkPipelineShaderStageCreateInfo){
         PIPELINE_INFO(SHADER_STAGE),

@@ -1,10 +1,11 @@
 // Mutates SPIR-V by the word and the instruction, so that the module still divides into
 // instructions and its ids mostly name something.
+#include "base/spirv_header.h"
 #include "fuzz/fuzzer/mutate.h"
 
 #include <spirv/unified1/spirv.h>
 
-enum { WORD = sizeof(uint32_t), HEADER_WORDS = 5, BOUND_AT = 3 * WORD, MOST_INSTRUCTIONS = 4 };
+enum { WORD = sizeof(uint32_t), BOUND_AT = SPIRV_BOUND_WORD * WORD, MOST_INSTRUCTIONS = 4 };
 
 static uint32_t word_at(const mutation *module, size_t offset) {
     uint32_t word = 0;
@@ -28,7 +29,7 @@ static span instruction_at(const mutation *module, size_t start) {
 static span pick_instruction(mutation *change, const mutation *module, SpvOp opcode) {
     span chosen = {module->size, 0};
     size_t seen = 0;
-    for (span next = instruction_at(module, MIN((size_t)HEADER_WORDS * WORD, module->size));
+    for (span next = instruction_at(module, MIN((size_t)SPIRV_HEADER_WORDS * WORD, module->size));
          next.size; next = instruction_at(module, next.start + next.size))
         if ((!opcode || (word_at(module, next.start) & SpvOpCodeMask) == opcode) &&
             pick(change, ++seen) == 0)
