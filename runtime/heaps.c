@@ -3,6 +3,7 @@
 // Compilers declare an array for each type that a shader takes from a heap, all at one binding. A
 // pipeline gives each its own slot, which gets those of the heap's descriptors that suit it. So no
 // back end needs mutable descriptors, and a descriptor of the wrong kind reads as zeros.
+#include "base/spirv_header.h"
 #include "runtime/commands.h"
 
 #include <spirv/unified1/spirv.h>
@@ -30,12 +31,12 @@ uint32_t shale_resource_heap(const shale_resource *resource) {
 // The loader has checked the lengths of instructions, and that strings end. Names come first.
 shale_module_desc heaps_separate(arena *memory, const shale_module *module,
                                  uint32_t *next_binding) {
-    enum { HEADER_WORDS = 5 };
     size_t count;
     const uint32_t *original = spirv_words(module->spirv, &count);
     uint32_t *words = arena_copy(memory, original, count * sizeof *words);
     map arrays = {0};
-    for (uint32_t *at = words + HEADER_WORDS; at < words + count; at += *at >> SpvWordCountShift) {
+    for (uint32_t *at = words + SPIRV_HEADER_WORDS; at < words + count;
+         at += *at >> SpvWordCountShift) {
         SpvOp opcode = *at & SpvOpCodeMask;
         if (opcode == SpvOpName && heap_named((const char *)&at[2]))
             map_insert(memory, &arrays, &at[1], sizeof *at);

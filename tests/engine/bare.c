@@ -23,7 +23,7 @@ image_view *bare_view(bare *test, shale_format format, uint32_t layers, uint32_t
 void bare_use_threads(bare *test, unsigned threads) {
     engine_destroy(test->gpu);
     test->gpu = engine_create(&(engine_desc){
-        threads, test->debug, {.isa = isa_best(), .max_loops = 1 << 20, .poisons = true}});
+        threads, test->debug, {.isa = test->set, .max_loops = 1 << 20, .poisons = true}});
     cr_assert_not_null(test->gpu);
 }
 
@@ -39,6 +39,7 @@ bare *bare_open(uint32_t side) {
     bare *test = NEW(&tools->memory, bare);
     *test =
         (bare){tools, debug_create(NULL), .viewports = {{0, 0, (float)side, (float)side, 0, 1}}};
+    test->set = isa_best();
     bare_use_threads(test, 3);
     test->color = *bare_view(test, SHALE_FORMAT_R32F, 1, 1);
     return test;

@@ -15,6 +15,7 @@ typedef struct bare {
     image_view color;
     shale_viewport viewports[SHALE_MAX_VIEWPORTS];
     shale_scissor scissors[SHALE_MAX_VIEWPORTS];
+    isa set; // of the engine that bare_use_threads makes
 } bare;
 
 bare *bare_open(uint32_t side);

@@ -41,7 +41,7 @@ Test(coverage, each_draw_has_its_own_sample_locations) {
                 for (int c = 0; c < 4 && shape_holds(&shapes[i], place); c++)
                     want[c] += added[c];
             }
-            if (memcmp(sample_of(target, x, y, s), want, sizeof want) != 0)
+            if (!are_equal(sample_of(target, x, y, s), want, 4))
                 cr_assert_fail("round %u: sample %u of %u,%u is wrong", round, s, x, y);
         }
     }

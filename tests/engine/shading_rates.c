@@ -201,7 +201,7 @@ static void run_trial(bare *test, const engine_shaders *shaders, const trial *tr
         fragments += model_sample(tried, x, y, s, want);
         const float *got = sample_of(target, x, y, s);
         // Only the last is interpolated, and a sample's place is a multiple of 1/16.
-        if (memcmp(got, want, 3 * sizeof *want) != 0 || !(fabsf(got[3] - want[3]) < 0.02f))
+        if (!are_equal(got, want, 3) || !(fabsf(got[3] - want[3]) < 0.02f))
             cr_assert_fail("%s: sample %u of %u,%u is %g %g %g %g, not %g %g %g %g",
                            BODIES[tried->which], s, x, y, got[0], got[1], got[2], got[3], want[0],
                            want[1], want[2], want[3]);
@@ -214,6 +214,10 @@ Test(shading_rates, every_sample_has_its_fragments_outputs) {
     dice random = {3};
     for (variant which = 0; which < VARIANTS; which++) {
         bare *test = bare_open(VIEW);
+        if (which % 2) {
+            test->set = ISA_PORTABLE;
+            bare_use_threads(test, 2);
+        }
         const engine_shaders *shaders = link_variant(test, which);
         for (int round = 0; round < 12; round++) {
             trial tried = random_trial(test, &random, which);

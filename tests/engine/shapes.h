@@ -82,6 +82,12 @@ static inline const float *sample_of(const image_view *view, uint32_t x, uint32_
     return image_texel_address(view, x, y, 0, sample, view->format->bytes);
 }
 
+static inline bool are_equal(const float *a, const float *b, int count) {
+    while (count > 0 && a[count - 1] == b[count - 1])
+        count--;
+    return count == 0;
+}
+
 static inline sample_locations random_locations(dice *random) {
     sample_locations made = {true};
     for (int i = 0; i < 2 * SHALE_MAX_SAMPLES; i++)
