@@ -1,5 +1,5 @@
-// The core commands of what the device does not offer: sparse and external resources, YCbCr
-// conversions, replaying addresses, other devices in a group, and tools. Each says that there is
+// The core commands of what the device does not offer: sparse resources, external fences,
+// replaying addresses, other devices in a group, and tools. Each says that there is
 // none.
 #include "driver/object.h"
 
@@ -41,34 +41,10 @@ VkResult vkQueueBindSparse(VkQueue queue, uint32_t count, const VkBindSparseInfo
     return VK_ERROR_FEATURE_NOT_PRESENT;
 }
 
-void vkGetPhysicalDeviceExternalBufferProperties(VkPhysicalDevice physical,
-                                                 const VkPhysicalDeviceExternalBufferInfo *info,
-                                                 VkExternalBufferProperties *properties) {
-    properties->externalMemoryProperties =
-        (VkExternalMemoryProperties){.compatibleHandleTypes = info->handleType};
-}
-
 void vkGetPhysicalDeviceExternalFenceProperties(VkPhysicalDevice physical,
                                                 const VkPhysicalDeviceExternalFenceInfo *info,
                                                 VkExternalFenceProperties *properties) {
     fill_struct(properties, &TYPED(VkExternalFenceProperties, 0), sizeof *properties);
-}
-
-void vkGetPhysicalDeviceExternalSemaphoreProperties(
-    VkPhysicalDevice physical, const VkPhysicalDeviceExternalSemaphoreInfo *info,
-    VkExternalSemaphoreProperties *properties) {
-    fill_struct(properties, &TYPED(VkExternalSemaphoreProperties, 0), sizeof *properties);
-}
-
-VkResult vkCreateSamplerYcbcrConversion(VkDevice device,
-                                        const VkSamplerYcbcrConversionCreateInfo *info,
-                                        const VkAllocationCallbacks *allocator,
-                                        VkSamplerYcbcrConversion *conversion) {
-    return VK_ERROR_FEATURE_NOT_PRESENT;
-}
-
-void vkDestroySamplerYcbcrConversion(VkDevice device, VkSamplerYcbcrConversion conversion,
-                                     const VkAllocationCallbacks *allocator) {
 }
 
 uint64_t vkGetBufferOpaqueCaptureAddress(VkDevice device, const VkBufferDeviceAddressInfo *info) {

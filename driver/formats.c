@@ -1,6 +1,8 @@
 // What each format can be used for, and which images can be made of it.
 #include "driver/device_limits.h"
+#include "driver/external.h"
 #include "driver/instance.h"
+#include "driver/ycbcr.h"
 
 #define CAN(name) VK_FORMAT_FEATURE_2_##name##_BIT
 
@@ -59,13 +61,29 @@ static const shale_format_info *describe(VkFormat format) {
     return shale_format_describe(format_from_vulkan(format));
 }
 
+// In either tiling. Chroma is reconstructed implicitly, as part of filtering.
+static VkFormatFeatureFlags2 ycbcr_features(const ycbcr_format *format) {
+    return CAN(SAMPLED_IMAGE) | CAN(TRANSFER_SRC) | CAN(TRANSFER_DST) |
+           CAN(SAMPLED_IMAGE_FILTER_LINEAR) | CAN(MIDPOINT_CHROMA_SAMPLES) |
+           CAN(COSITED_CHROMA_SAMPLES) | CAN(SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER) |
+           CAN(SAMPLED_IMAGE_YCBCR_CONVERSION_SEPARATE_RECONSTRUCTION_FILTER) |
+           (ycbcr_plane_count(format) > 1 ? CAN(DISJOINT) : 0);
+}
+
+static VkFormatFeatureFlags2 features_of_number(VkFormat number, VkImageTiling tiling) {
+    const ycbcr_format *ycbcr = ycbcr_format_of(number);
+    return ycbcr              ? ycbcr_features(ycbcr)
+           : describe(number) ? image_features(describe(number), tiling)
+                              : 0;
+}
+
 void vkGetPhysicalDeviceFormatProperties2(VkPhysicalDevice physical, VkFormat number,
                                           VkFormatProperties2 *properties) {
     const shale_format_info *format = describe(number);
-    VkFormatProperties3 all = TYPED(VkFormatProperties3, 0);
-    if (format)
-        all = TYPED(VkFormatProperties3, image_features(format, VK_IMAGE_TILING_LINEAR),
-                    image_features(format, VK_IMAGE_TILING_OPTIMAL), buffer_features(format));
+    VkFormatProperties3 all =
+        TYPED(VkFormatProperties3, features_of_number(number, VK_IMAGE_TILING_LINEAR),
+              features_of_number(number, VK_IMAGE_TILING_OPTIMAL),
+              format && !ycbcr_format_of(number) ? buffer_features(format) : 0);
     fill_struct(FIND(VkFormatProperties3, properties), &all, sizeof all);
     properties->formatProperties =
         (VkFormatProperties){all.linearTilingFeatures & INT32_MAX,
@@ -102,10 +120,14 @@ static bool allows_usage(VkFormatFeatureFlags2 features, VkImageUsageFlags usage
     return true;
 }
 
-// With extended usage, it is enough that some view could have each.
-static VkFormatFeatureFlags2 features_of_views(const shale_format_info *format,
-                                               VkImageTiling tiling) {
-    VkFormatFeatureFlags2 features = image_features(format, tiling);
+// With extended usage, it is enough that some view could have each. Views of a plane count.
+static VkFormatFeatureFlags2 features_of_views(VkFormat number, VkImageTiling tiling) {
+    const ycbcr_format *ycbcr = ycbcr_format_of(number);
+    VkFormatFeatureFlags2 features = features_of_number(number, tiling);
+    if (ycbcr && ycbcr_plane_count(ycbcr) == 1)
+        return features;
+    const shale_format_info *format = shale_format_describe(
+        ycbcr_plane_desc(ycbcr, 0, (image_desc){format_from_vulkan(number)}).format);
     for (shale_format each = 0;
          !format->has_depth && !format->has_stencil && each < SHALE_FORMAT_END; each++) {
         const shale_format_info *other = shale_format_describe(each);
@@ -115,42 +137,52 @@ static VkFormatFeatureFlags2 features_of_views(const shale_format_info *format,
     return features;
 }
 
-static bool is_supported(const shale_format_info *format,
-                         const VkPhysicalDeviceImageFormatInfo2 *info) {
+static bool is_supported(const VkPhysicalDeviceImageFormatInfo2 *info) {
     const VkImageCreateFlags absent =
         VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT |
         VK_IMAGE_CREATE_SPARSE_ALIASED_BIT | VK_IMAGE_CREATE_PROTECTED_BIT;
-    const VkPhysicalDeviceExternalImageFormatInfo *external =
-        FIND(VkPhysicalDeviceExternalImageFormatInfo, info);
     const VkImageStencilUsageCreateInfo *stencil = FIND(VkImageStencilUsageCreateInfo, info);
-    if (!format || !image_features(format, info->tiling) || info->flags & absent ||
-        (external && external->handleType))
+    VkFormatFeatureFlags2 features = features_of_number(info->format, info->tiling);
+    if (!features || info->flags & absent ||
+        (ycbcr_format_of(info->format) && info->type != VK_IMAGE_TYPE_2D))
         return false;
     return allows_usage(info->flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT
-                            ? features_of_views(format, info->tiling)
-                            : image_features(format, info->tiling),
+                            ? features_of_views(info->format, info->tiling)
+                            : features,
                         info->usage | (stencil ? stencil->stencilUsage : 0));
+}
+
+// Returns false if the image cannot be in the memory that is asked about.
+static bool describe_sharing(const VkPhysicalDeviceImageFormatInfo2 *info,
+                             VkImageFormatProperties2 *properties) {
+    const VkPhysicalDeviceExternalImageFormatInfo *asked =
+        FIND(VkPhysicalDeviceExternalImageFormatInfo, info);
+    VkExternalMemoryHandleTypeFlagBits type = asked ? asked->handleType : 0;
+    const VkExternalImageFormatProperties answer =
+        TYPED(VkExternalImageFormatProperties, external_memory_properties(type));
+    fill_struct(FIND(VkExternalImageFormatProperties, properties), &answer, sizeof answer);
+    return !type || answer.externalMemoryProperties.externalMemoryFeatures;
 }
 
 VkResult vkGetPhysicalDeviceImageFormatProperties2(VkPhysicalDevice physical,
                                                    const VkPhysicalDeviceImageFormatInfo2 *info,
                                                    VkImageFormatProperties2 *properties) {
-    const shale_format_info *format = describe(info->format);
     properties->imageFormatProperties = (VkImageFormatProperties){0};
-    fill_struct(FIND(VkExternalImageFormatProperties, properties),
-                &TYPED(VkExternalImageFormatProperties, {0}),
-                sizeof(VkExternalImageFormatProperties));
-    if (!is_supported(format, info))
+    if (!describe_sharing(info, properties) || !is_supported(info))
         return VK_ERROR_FORMAT_NOT_SUPPORTED;
+    fill_struct(FIND(VkSamplerYcbcrConversionImageFormatProperties, properties),
+                &TYPED(VkSamplerYcbcrConversionImageFormatProperties,
+                       .combinedImageSamplerDescriptorCount = 1),
+                sizeof(VkSamplerYcbcrConversionImageFormatProperties));
     bool is_3d = info->type == VK_IMAGE_TYPE_3D;
     uint32_t side = is_3d ? engine_limits.image_size_3d : engine_limits.image_size;
     bool has_samples = info->type == VK_IMAGE_TYPE_2D && info->tiling == VK_IMAGE_TILING_OPTIMAL &&
                        !(info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) &&
-                       image_features(format, info->tiling) &
+                       features_of_number(info->format, info->tiling) &
                            (CAN(COLOR_ATTACHMENT) | CAN(DEPTH_STENCIL_ATTACHMENT));
     properties->imageFormatProperties = (VkImageFormatProperties){
         .maxExtent = {side, info->type == VK_IMAGE_TYPE_1D ? 1 : side, is_3d ? side : 1},
-        .maxMipLevels = image_full_levels(side, 1, 1),
+        .maxMipLevels = ycbcr_format_of(info->format) ? 1 : image_full_levels(side, 1, 1),
         .maxArrayLayers = is_3d ? 1 : engine_limits.image_layers,
         .sampleCounts = has_samples ? ALL_SAMPLE_COUNTS : VK_SAMPLE_COUNT_1_BIT,
         .maxResourceSize = (VkDeviceSize)IMAGE_MAX_BYTES + 1,

@@ -4,38 +4,6 @@
 #include "driver/resources.h"
 #include "driver/undefined.h"
 
-static shale_status lay_out(image *texels, const VkImageCreateInfo *info, shale_error *error) {
-    image_desc desc = {format_from_vulkan(info->format),
-                       info->extent.width,
-                       info->extent.height,
-                       info->extent.depth,
-                       info->arrayLayers,
-                       info->mipLevels,
-                       info->samples};
-    return image_lay_out(texels, &desc, error);
-}
-
-VkResult vkCreateImage(VkDevice device, const VkImageCreateInfo *info,
-                       const VkAllocationCallbacks *allocator, VkImage *picture) {
-    image texels;
-    if (lay_out(&texels, info, NULL) != SHALE_OK || texels.bytes > MAX_ALLOCATION_BYTES)
-        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
-    if (!(*picture = object_create(device, allocator, sizeof **picture)))
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    (*picture)->texels = texels;
-    (*picture)->is_3d = info->imageType == VK_IMAGE_TYPE_3D;
-    if (follow_image(device, *picture, info))
-        return VK_SUCCESS;
-    object_destroy(device, allocator, *picture);
-    return VK_ERROR_OUT_OF_HOST_MEMORY;
-}
-
-void vkDestroyImage(VkDevice device, VkImage picture, const VkAllocationCallbacks *allocator) {
-    if (picture)
-        texels_end_record(&picture->texels);
-    object_destroy(device, allocator, picture);
-}
-
 // The last row's padding is counted, so that a subresource's size lies inside the memory.
 static VkDeviceSize padded_bytes(const image *texels) {
     const image_level *last = &texels->levels[texels->level_count - 1];
@@ -43,39 +11,104 @@ static VkDeviceSize padded_bytes(const image *texels) {
            (VkDeviceSize)last->slice_pitch * last->depth * texels->layers * texels->samples;
 }
 
+// Planes lie end to end, unless each has memory of its own.
+static VkDeviceSize plane_offset(VkImage picture, uint32_t plane) {
+    VkDeviceSize offset = 0;
+    for (uint32_t i = 0; !picture->is_disjoint && i < plane; i++)
+        offset += round_up(padded_bytes(&picture->planes[i]), MEMORY_ALIGNMENT);
+    return offset;
+}
+
+static VkDeviceSize bytes_to_bind(VkImage picture, VkImageAspectFlags aspect) {
+    return picture->is_disjoint ? padded_bytes(&picture->planes[plane_of(aspect)])
+                                : plane_offset(picture, ycbcr_plane_count(picture->ycbcr));
+}
+
+// Returns false if it is too large.
+static bool lay_out(VkImage picture, const VkImageCreateInfo *info) {
+    const image_desc desc = {format_from_vulkan(info->format),
+                             info->extent.width,
+                             info->extent.height,
+                             info->extent.depth,
+                             info->arrayLayers,
+                             info->mipLevels,
+                             info->samples};
+    picture->ycbcr = ycbcr_format_of(info->format);
+    uint32_t count = ycbcr_plane_count(picture->ycbcr);
+    picture->is_3d = info->imageType == VK_IMAGE_TYPE_3D;
+    picture->is_disjoint = count > 1 && info->flags & VK_IMAGE_CREATE_DISJOINT_BIT;
+    for (uint32_t i = 0; i < count; i++) {
+        image_desc plane = ycbcr_plane_desc(picture->ycbcr, i, desc);
+        if (image_lay_out(&picture->planes[i], &plane, NULL) != SHALE_OK ||
+            plane_offset(picture, i) + picture->planes[i].bytes > MAX_ALLOCATION_BYTES)
+            return false;
+    }
+    return true;
+}
+
+VkResult vkCreateImage(VkDevice device, const VkImageCreateInfo *info,
+                       const VkAllocationCallbacks *allocator, VkImage *picture) {
+    VkImage made = object_create(device, allocator, sizeof *made);
+    if (!made)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    VkResult result = !lay_out(made, info)               ? VK_ERROR_OUT_OF_DEVICE_MEMORY
+                      : follow_image(device, made, info) ? VK_SUCCESS
+                                                         : VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (result == VK_SUCCESS)
+        *picture = made;
+    else
+        object_destroy(device, allocator, made);
+    return result;
+}
+
+void vkDestroyImage(VkDevice device, VkImage picture, const VkAllocationCallbacks *allocator) {
+    if (picture)
+        texels_end_record(&picture->planes[0]);
+    object_destroy(device, allocator, picture);
+}
+
 void vkGetDeviceImageMemoryRequirements(VkDevice device,
                                         const VkDeviceImageMemoryRequirements *info,
                                         VkMemoryRequirements2 *requirements) {
-    image texels;
-    require_memory(lay_out(&texels, info->pCreateInfo, NULL) == SHALE_OK ? padded_bytes(&texels)
-                                                                         : HEAP_BYTES,
+    struct VkImage_T picture;
+    require_memory(lay_out(&picture, info->pCreateInfo) ? bytes_to_bind(&picture, info->planeAspect)
+                                                        : HEAP_BYTES,
                    requirements);
 }
 
 void vkGetImageMemoryRequirements2(VkDevice device, const VkImageMemoryRequirementsInfo2 *info,
                                    VkMemoryRequirements2 *requirements) {
-    require_memory(padded_bytes(&info->image->texels), requirements);
+    const VkImagePlaneMemoryRequirementsInfo *plane =
+        FIND(VkImagePlaneMemoryRequirementsInfo, info);
+    require_memory(bytes_to_bind(info->image, plane ? plane->planeAspect : 0), requirements);
 }
 
 void vkGetImageMemoryRequirements(VkDevice device, VkImage picture,
                                   VkMemoryRequirements *requirements) {
     VkMemoryRequirements2 newer = {TYPE_OF_VkMemoryRequirements2};
-    require_memory(padded_bytes(&picture->texels), &newer);
+    require_memory(bytes_to_bind(picture, 0), &newer);
     *requirements = newer.memoryRequirements;
+}
+
+static void bind_plane(VkDevice device, image *plane, uint8_t *bytes) {
+    plane->memory = bytes;
+    // A buffer may see what is written to an image that is not followed.
+    if (!plane->written)
+        words_mark(device_words(device), bytes, plane->bytes, MARK_WRITTEN);
 }
 
 VkResult vkBindImageMemory2(VkDevice device, uint32_t count, const VkBindImageMemoryInfo *infos) {
     for (const VkBindImageMemoryInfo *info = infos; info < infos + count; info++) {
         const VkBindImageMemorySwapchainInfoKHR *shared =
             FIND(VkBindImageMemorySwapchainInfoKHR, info);
-        info->image->texels.memory =
-            shared && shared->swapchain
-                ? swapchain_memory(shared->swapchain, shared->imageIndex)->bytes
-                : info->memory->bytes + info->memoryOffset;
-        // A buffer may see what is written to an image that is not followed.
-        if (!info->image->texels.written)
-            words_mark(device_words(device), info->image->texels.memory, info->image->texels.bytes,
-                       MARK_WRITTEN);
+        const VkBindImagePlaneMemoryInfo *only = FIND(VkBindImagePlaneMemoryInfo, info);
+        uint8_t *bytes = shared && shared->swapchain
+                             ? swapchain_memory(shared->swapchain, shared->imageIndex)->bytes
+                             : info->memory->bytes + info->memoryOffset;
+        VkImage picture = info->image;
+        for (uint32_t i = 0; i < ycbcr_plane_count(picture->ycbcr); i++)
+            if (!picture->is_disjoint || !only || i == plane_of(only->planeAspect))
+                bind_plane(device, &picture->planes[i], bytes + plane_offset(picture, i));
     }
     return VK_SUCCESS;
 }
@@ -87,10 +120,12 @@ VkResult vkBindImageMemory(VkDevice device, VkImage picture, VkDeviceMemory memo
 
 void vkGetImageSubresourceLayout(VkDevice device, VkImage picture, const VkImageSubresource *part,
                                  VkSubresourceLayout *layout) {
-    const image_level *level = &picture->texels.levels[part->mipLevel];
+    uint32_t plane = plane_of(part->aspectMask);
+    const image_level *level = &picture->planes[plane].levels[part->mipLevel];
     VkDeviceSize pitch = level->slice_pitch;
-    *layout = (VkSubresourceLayout){level->offset + part->arrayLayer * pitch, level->depth * pitch,
-                                    level->row_pitch, pitch, pitch};
+    *layout = (VkSubresourceLayout){plane_offset(picture, plane) + level->offset +
+                                        part->arrayLayer * pitch,
+                                    level->depth * pitch, level->row_pitch, pitch, pitch};
 }
 
 static uint32_t count_or_rest(uint32_t count) {
@@ -100,7 +135,6 @@ static uint32_t count_or_rest(uint32_t count) {
 VkResult vkCreateImageView(VkDevice device, const VkImageViewCreateInfo *info,
                            const VkAllocationCallbacks *allocator, VkImageView *view) {
     const VkImageSubresourceRange *range = &info->subresourceRange;
-    const VkComponentMapping *order = &info->components;
     image_view_desc desc = {
         .format = format_from_vulkan(info->format),
         .aspect = aspect_of(range->aspectMask),
@@ -108,21 +142,27 @@ VkResult vkCreateImageView(VkDevice device, const VkImageViewCreateInfo *info,
         .level_count = count_or_rest(range->levelCount),
         .first_layer = range->baseArrayLayer,
         .layer_count = count_or_rest(range->layerCount),
-        .swizzle = {(shale_swizzle)order->r, (shale_swizzle)order->g, (shale_swizzle)order->b,
-                    (shale_swizzle)order->a},
         .slices_as_layers = info->image->is_3d && info->viewType != VK_IMAGE_VIEW_TYPE_3D,
     };
-    VkImageView made = *view = object_create(device, allocator, sizeof *made);
+    copy_swizzle(desc.swizzle, info->components);
+    const VkSamplerYcbcrConversionInfo *converted = FIND(VkSamplerYcbcrConversionInfo, info);
+    bool is_ycbcr = info->image->ycbcr && info->image->ycbcr->number == info->format &&
+                    range->aspectMask == VK_IMAGE_ASPECT_COLOR_BIT;
+    VkImageView made = *view =
+        object_create(device, allocator, sizeof *made + is_ycbcr * sizeof *made->converted);
     if (!made)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
+    made->texels = info->image->planes[plane_of(range->aspectMask)];
     shale_error error;
-    if (image_view_init(&made->view, &info->image->texels, &desc, &error) != SHALE_OK) {
+    if (is_ycbcr) {
+        made->view = ycbcr_view_of(made->converted, info->image->ycbcr, info->image->planes, &desc,
+                                   converted ? converted->conversion : NULL);
+    } else if (image_view_init(&made->view, &made->texels, &desc, &error) != SHALE_OK) {
         report_fault(device->instance, "an image view", &error);
         object_destroy(device, allocator, made);
         *view = NULL;
         return VK_ERROR_UNKNOWN;
     }
-    made->texels = info->image->texels;
     made->texels.format = made->view.format;
     made->level = desc.first_level;
     made->first_layer = desc.first_layer;

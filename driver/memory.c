@@ -1,5 +1,6 @@
 // Device memory, which is the host's own and always mapped, and buffers in it.
 #include "base/pages.h"
+#include "driver/external.h"
 #include "driver/resources.h"
 #include "driver/undefined.h"
 
@@ -32,6 +33,19 @@ static void give_back_number(VkDevice device, VkDeviceMemory memory) {
     pthread_mutex_unlock(&device->lock);
 }
 
+// `failed` is the allocation that is being undone, if any.
+static void free_memory(VkDevice device, VkDeviceMemory memory,
+                        const VkAllocationCallbacks *allocator,
+                        const VkMemoryAllocateInfo *failed) {
+    if (memory->number)
+        give_back_number(device, memory);
+    if (memory->allocation)
+        words_end_record(device_words(device), memory->bytes);
+    external_memory_close(memory, failed);
+    free(memory->allocation);
+    object_destroy(device, allocator, memory);
+}
+
 VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info,
                           const VkAllocationCallbacks *allocator, VkDeviceMemory *memory) {
     if (info->allocationSize > MAX_ALLOCATION_BYTES)
@@ -40,25 +54,22 @@ VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info,
     if (!made)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     made->size = (uint32_t)info->allocationSize;
-    made->bytes = pages_allocate(made->size, &made->allocation);
-    VkResult result = made->bytes && follow_memory(device, made, info)
-                          ? take_number(device, made)
-                          : VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    VkResult result = external_memory_open(made, info);
+    if (result == VK_SUCCESS && !made->bytes)
+        made->bytes = pages_allocate(made->size, &made->allocation);
+    if (result == VK_SUCCESS)
+        result = made->bytes && follow_memory(device, made) ? take_number(device, made)
+                                                            : VK_ERROR_OUT_OF_DEVICE_MEMORY;
     if (result == VK_SUCCESS)
         *memory = made;
     else
-        vkFreeMemory(device, made, allocator);
+        free_memory(device, made, allocator, info);
     return result;
 }
 
 void vkFreeMemory(VkDevice device, VkDeviceMemory memory, const VkAllocationCallbacks *allocator) {
-    if (!memory)
-        return;
-    if (memory->number)
-        give_back_number(device, memory);
-    words_end_record(device_words(device), memory->bytes);
-    free(memory->allocation);
-    object_destroy(device, allocator, memory);
+    if (memory)
+        free_memory(device, memory, allocator, NULL);
 }
 
 VkResult vkMapMemory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size,

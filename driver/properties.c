@@ -251,6 +251,9 @@ VkResult vkGetPhysicalDeviceFragmentShadingRatesKHR(VkPhysicalDevice physical, u
 
 static void describe_extensions(VkPhysicalDeviceProperties2 *properties) {
     ANSWER(properties, VkPhysicalDevicePushDescriptorPropertiesKHR, MAX_PUSH_DESCRIPTORS);
+    // Less would do, but programs expect a page.
+    ANSWER(properties, VkPhysicalDeviceExternalMemoryHostPropertiesEXT,
+           .minImportedHostPointerAlignment = 4096);
     ANSWER(properties, VkPhysicalDeviceMultiDrawPropertiesEXT, UINT32_MAX);
     ANSWER(properties, VkPhysicalDeviceExtendedDynamicState3PropertiesEXT,
            .dynamicPrimitiveTopologyUnrestricted = true);

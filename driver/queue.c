@@ -11,6 +11,8 @@
 typedef struct semaphore_value {
     VkSemaphore semaphore;
     uint64_t value;
+    int file;       // that it had when it was submitted, or NO_FILE
+    bool owns_file; // a wait takes a temporary one from its semaphore
 } semaphore_value;
 
 typedef struct batch {
@@ -37,6 +39,16 @@ static batch *batch_create(uint32_t wait_count, uint32_t buffer_count, uint32_t 
 
 static semaphore_value value_of(VkSemaphore semaphore, uint64_t value) {
     return (semaphore_value){semaphore, semaphore->is_timeline ? value : 1};
+}
+
+// A temporary import lasts until a wait is submitted.
+static void choose_files(batch *work) {
+    for (semaphore_value *each = work->waits; each < work->signals + work->signal_count; each++) {
+        each->file = semaphore_file(each->semaphore);
+        each->owns_file = each < work->signals && each->semaphore->temporary_file != NO_FILE;
+        if (each->owns_file)
+            each->semaphore->temporary_file = NO_FILE;
+    }
 }
 
 // On the queue's thread
@@ -68,15 +80,35 @@ static bool run_batch(VkDevice device, const batch *work) {
 static bool is_ready(VkQueue queue) {
     const batch *work = queue->first;
     for (uint32_t i = 0; work && !queue->device->is_lost && i < work->wait_count; i++)
-        if (work->waits[i].semaphore->value < work->waits[i].value)
+        if (work->waits[i].file == NO_FILE &&
+            work->waits[i].semaphore->value < work->waits[i].value)
             return false;
     return work;
 }
 
+// Shared semaphores are signalled from elsewhere, so they are waited for here, without the lock.
+static void consume(VkDevice device, const semaphore_value *wait) {
+    if (wait->file == NO_FILE) {
+        if (!wait->semaphore->is_timeline)
+            wait->semaphore->value = 0;
+    } else if (!device->is_lost) {
+        pthread_mutex_unlock(&device->lock);
+        bool has_come = shared_semaphore_wait(wait->file);
+        pthread_mutex_lock(&device->lock);
+        device->is_lost = !has_come;
+    }
+    if (wait->owns_file)
+        shared_semaphore_close(wait->file);
+}
+
 static void retire(VkQueue queue, batch *work) {
-    for (uint32_t i = 0; i < work->signal_count; i++)
-        work->signals[i].semaphore->value =
-            MAX(work->signals[i].semaphore->value, work->signals[i].value);
+    for (const semaphore_value *each = work->signals; each < work->signals + work->signal_count;
+         each++) {
+        if (each->file != NO_FILE)
+            shared_semaphore_signal(each->file);
+        else
+            each->semaphore->value = MAX(each->semaphore->value, each->value);
+    }
     if (work->fence)
         work->fence->is_signalled = true;
     if (!(queue->first = work->next))
@@ -97,8 +129,7 @@ static void *serve(void *argument) {
         }
         batch *work = queue->first;
         for (uint32_t i = 0; i < work->wait_count; i++)
-            if (!work->waits[i].semaphore->is_timeline)
-                work->waits[i].semaphore->value = 0;
+            consume(device, &work->waits[i]);
         // A program that hears of the loss may destroy what the later batches name, so the lock is
         // kept until they are all retired.
         if (work->buffer_count && !device->is_lost) {
@@ -138,6 +169,7 @@ static VkResult enqueue(VkQueue queue, batch *first, bool is_whole) {
     for (batch *each = first, *next; each; each = next) {
         next = each->next;
         if (result == VK_SUCCESS) {
+            choose_files(each);
             *queue->last = each;
             queue->last = &each->next;
         } else {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "driver/device.h"
+#include "driver/ycbcr.h"
 
 struct VkDeviceMemory_T {
     object base;
     uint8_t *bytes;
-    void *allocation;
+    void *allocation;      // NULL if the memory is external
+    int file;              // that is mapped, or NO_FILE
     uint32_t size, number; // among the device's allocations
 };
 
@@ -35,9 +37,14 @@ struct VkBufferView_T {
 
 struct VkImage_T {
     object base;
-    image texels;
-    bool is_3d;
+    image planes[YCBCR_PLANES];
+    const ycbcr_format *ycbcr; // NULL for other formats, which have one plane
+    bool is_3d, is_disjoint;
 };
+
+static inline uint32_t plane_of(VkImageAspectFlags aspects) {
+    return aspects == VK_IMAGE_ASPECT_PLANE_2_BIT ? 2 : aspects == VK_IMAGE_ASPECT_PLANE_1_BIT;
+}
 
 struct VkImageView_T {
     object base;
@@ -45,6 +52,7 @@ struct VkImageView_T {
     // For resolves: the image in the view's format, and where the view starts.
     image texels;
     uint32_t level, first_layer;
+    ycbcr_view converted[]; // one, in a view of a Y'CbCr format
 };
 
 struct VkSampler_T {
@@ -68,4 +76,10 @@ static inline shale_compare_op compare_op_of(VkCompareOp op) {
 
 static inline shale_filter filter_of(VkFilter filter) {
     return filter == VK_FILTER_NEAREST ? SHALE_FILTER_NEAREST : SHALE_FILTER_LINEAR;
+}
+
+static inline void copy_swizzle(shale_swizzle to[TEXEL_CHANNELS], VkComponentMapping from) {
+    const VkComponentSwizzle order[] = {from.r, from.g, from.b, from.a};
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        to[c] = (shale_swizzle)order[c];
 }

@@ -11,7 +11,9 @@ struct VkEvent_T {
 
 void signal_now(VkDevice device, VkSemaphore binary, VkFence fence) {
     pthread_mutex_lock(&device->lock);
-    if (binary)
+    if (binary && semaphore_file(binary) != NO_FILE)
+        shared_semaphore_signal(semaphore_file(binary));
+    else if (binary)
         binary->value = 1;
     if (fence)
         fence->is_signalled = true;
@@ -68,16 +70,24 @@ VkResult vkGetFenceStatus(VkDevice device, VkFence fence) {
 VkResult vkCreateSemaphore(VkDevice device, const VkSemaphoreCreateInfo *info,
                            const VkAllocationCallbacks *allocator, VkSemaphore *semaphore) {
     const VkSemaphoreTypeCreateInfo *type = FIND(VkSemaphoreTypeCreateInfo, info);
-    *semaphore = object_create(device, allocator, sizeof **semaphore);
-    if (*semaphore && type && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE) {
-        (*semaphore)->is_timeline = true;
-        (*semaphore)->value = type->initialValue;
+    VkSemaphore made = object_create(device, allocator, sizeof *made);
+    if (made && type && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE) {
+        made->is_timeline = true;
+        made->value = type->initialValue;
     }
-    return created(*semaphore);
+    if (made && !shared_semaphore_open(made, info)) {
+        object_destroy(device, allocator, made);
+        made = NULL;
+    }
+    return created(*semaphore = made);
 }
 
 void vkDestroySemaphore(VkDevice device, VkSemaphore semaphore,
                         const VkAllocationCallbacks *allocator) {
+    if (!semaphore)
+        return;
+    shared_semaphore_close(semaphore->file);
+    shared_semaphore_close(semaphore->temporary_file);
     object_destroy(device, allocator, semaphore);
 }
 

@@ -21,17 +21,18 @@ static transfer_end bytes_at(VkBuffer buffer, VkDeviceSize offset, VkDeviceSize 
 }
 
 static uint32_t layer_count(VkImage picture, uint32_t first, uint32_t count) {
-    return MIN(count, picture->texels.layers - first);
+    return MIN(count, picture->planes[0].layers - first);
 }
 
 static transfer_end texels_at(VkImage picture, VkImageSubresourceLayers layers, VkOffset3D offset,
                               VkExtent3D extent) {
+    uint32_t block_width = ycbcr_block_width(picture->ycbcr);
     return (transfer_end){
-        &picture->texels,
+        &picture->planes[plane_of(layers.aspectMask)],
         {layers.mipLevel,
-         {(uint32_t)offset.x, (uint32_t)offset.y,
+         {(uint32_t)offset.x / block_width, (uint32_t)offset.y,
           picture->is_3d ? (uint32_t)offset.z : layers.baseArrayLayer},
-         {extent.width, extent.height,
+         {(uint32_t)divide_up(extent.width, block_width), extent.height,
           picture->is_3d ? extent.depth
                          : layer_count(picture, layers.baseArrayLayer, layers.layerCount)}}};
 }
@@ -60,16 +61,17 @@ void vkCmdCopyBuffer2(VkCommandBuffer commands, const VkCopyBufferInfo2 *info) {
 
 static void copy_with_buffer(VkCommandBuffer commands, bool to_image, VkImage picture,
                              VkBuffer buffer, const VkBufferImageCopy2 *copy) {
-    const shale_format_info *format = picture->texels.format;
+    transfer_end texels =
+        texels_at(picture, copy->imageSubresource, copy->imageOffset, copy->imageExtent);
+    const shale_format_info *format = texels.picture->format;
+    uint32_t length = (uint32_t)divide_up(MAX(copy->bufferRowLength, copy->imageExtent.width),
+                                          ycbcr_block_width(picture->ycbcr));
     texel_rows rows = {aspect_of(copy->imageSubresource.aspectMask)};
     rows.row_pitch =
-        (size_t)format_blocks(format, 0, MAX(copy->bufferRowLength, copy->imageExtent.width)) *
-        format_aspect_bytes(format, rows.aspect);
+        (size_t)format_blocks(format, 0, length) * format_aspect_bytes(format, rows.aspect);
     rows.slice_pitch =
         format_blocks(format, 1, MAX(copy->bufferImageHeight, copy->imageExtent.height)) *
         rows.row_pitch;
-    transfer_end texels =
-        texels_at(picture, copy->imageSubresource, copy->imageOffset, copy->imageExtent);
     transfer_end bytes = bytes_at(buffer, copy->bufferOffset, VK_WHOLE_SIZE);
     record_transfer(commands, (transfer_desc){TRANSFER_COPY, to_image ? bytes : texels,
                                               to_image ? texels : bytes, rows});
@@ -94,8 +96,8 @@ static transfer_desc between_images(transfer_kind kind, VkImage from, VkImage to
                           {aspect_of(copy->srcSubresource.aspectMask)}};
     for (int axis = 0; axis < 2; axis++)
         desc.to.region.size[axis] =
-            format_blocks(from->texels.format, axis, desc.from.region.size[axis]) *
-            format_block_extent(to->texels.format, axis);
+            format_blocks(desc.from.picture->format, axis, desc.from.region.size[axis]) *
+            format_block_extent(desc.to.picture->format, axis);
     desc.to.region.size[2] = desc.from.region.size[2];
     return desc;
 }
@@ -142,9 +144,10 @@ static void clear_ranges(VkCommandBuffer commands, VkImage picture,
                          const uint32_t value[TEXEL_CHANNELS], uint32_t count,
                          const VkImageSubresourceRange *ranges) {
     for (const VkImageSubresourceRange *range = ranges; range < ranges + count; range++) {
-        uint32_t levels = MIN(range->levelCount, picture->texels.level_count - range->baseMipLevel);
+        uint32_t levels =
+            MIN(range->levelCount, picture->planes[0].level_count - range->baseMipLevel);
         for (uint32_t level = range->baseMipLevel; level < range->baseMipLevel + levels; level++) {
-            const image_level *size = &picture->texels.levels[level];
+            const image_level *size = &picture->planes[0].levels[level];
             VkImageSubresourceLayers layers = {range->aspectMask, level, range->baseArrayLayer,
                                                range->layerCount};
             record_transfer(

@@ -1,19 +1,18 @@
 #include "driver/undefined.h"
 
 // Memory that another process or API shares may be written at any time.
-bool follow_memory(VkDevice device, VkDeviceMemory memory, const VkMemoryAllocateInfo *info) {
-    const VkExportMemoryAllocateInfo *exported = FIND(VkExportMemoryAllocateInfo, info);
-    return !memory->allocation || (exported && exported->handleTypes) ||
+bool follow_memory(VkDevice device, VkDeviceMemory memory) {
+    return !memory->allocation ||
            words_begin_record(device_words(device), memory->bytes, memory->size);
 }
 
-// Nor is an image followed if it can be written as something else.
+// Nor is an image followed if it can be written as something else, as Y'CbCr planes are.
 bool follow_image(VkDevice device, VkImage picture, const VkImageCreateInfo *info) {
     const VkExternalMemoryImageCreateInfo *external = FIND(VkExternalMemoryImageCreateInfo, info);
-    return !device_words(device) || info->tiling != VK_IMAGE_TILING_OPTIMAL ||
+    return !device_words(device) || picture->ycbcr || info->tiling != VK_IMAGE_TILING_OPTIMAL ||
            info->flags &
                (VK_IMAGE_CREATE_ALIAS_BIT | VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT) ||
-           (external && external->handleTypes) || texels_begin_record(&picture->texels);
+           (external && external->handleTypes) || texels_begin_record(&picture->planes[0]);
 }
 
 typedef struct forgotten_texels {
@@ -28,17 +27,17 @@ static void run_forget(executor *run, const void *payload) {
 
 void forget_subresources(VkCommandBuffer commands, VkImage picture, VkImageLayout old_layout,
                          VkImageSubresourceRange range) {
-    if (old_layout != VK_IMAGE_LAYOUT_UNDEFINED || !picture->texels.written ||
+    if (old_layout != VK_IMAGE_LAYOUT_UNDEFINED || !picture->planes[0].written ||
         range.aspectMask == VK_IMAGE_ASPECT_STENCIL_BIT)
         return;
-    uint32_t levels = MIN(range.levelCount, picture->texels.level_count - range.baseMipLevel);
+    uint32_t levels = MIN(range.levelCount, picture->planes[0].level_count - range.baseMipLevel);
     for (uint32_t i = 0; i < levels; i++) {
         image_region region = whole_level(range.baseMipLevel + i);
         if (!picture->is_3d) {
             region.origin[2] = range.baseArrayLayer;
             region.size[2] = range.layerCount;
         }
-        RECORD(commands, run_forget, forgotten_texels, picture->texels.written, region);
+        RECORD(commands, run_forget, forgotten_texels, picture->planes[0].written, region);
     }
 }
 

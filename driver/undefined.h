@@ -10,7 +10,7 @@ static inline word_records *device_words(VkDevice device) {
 }
 
 // These return false if memory runs out.
-bool follow_memory(VkDevice device, VkDeviceMemory memory, const VkMemoryAllocateInfo *info);
+bool follow_memory(VkDevice device, VkDeviceMemory memory);
 bool follow_image(VkDevice device, VkImage picture, const VkImageCreateInfo *info);
 
 // A transition from VK_IMAGE_LAYOUT_UNDEFINED.

@@ -146,7 +146,7 @@ VkResult vkAcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain, uint64
 
 static void copy_frame(VkSwapchainKHR swapchain, uint32_t index, const image *to,
                        bool shows_alpha) {
-    image from = swapchain->images[index].image->texels;
+    image from = swapchain->images[index].image->planes[0];
     from.format = shale_format_describe(swapchain->stored_format);
     const image_region whole = {.size = {swapchain->extent.width, swapchain->extent.height, 1}};
     const image_workers this_thread = {swapchain->device->instance->options.set};

@@ -41,19 +41,15 @@ VkResult client_create_instance(client *app, client_desc desc) {
 }
 
 static void create_device(client *app, client_desc desc) {
-    static const char *const extensions[] = {"VK_KHR_push_descriptor",
-                                             "VK_EXT_conditional_rendering",
-                                             "VK_EXT_robustness2",
-                                             "VK_EXT_shader_image_atomic_int64",
-                                             "VK_KHR_swapchain",
-                                             "VK_EXT_extended_dynamic_state3",
-                                             "VK_EXT_multi_draw",
-                                             "VK_EXT_mutable_descriptor_type",
-                                             "VK_EXT_sample_locations",
-                                             "VK_KHR_fragment_shading_rate",
-                                             "VK_EXT_conservative_rasterization",
-                                             "VK_KHR_pipeline_library",
-                                             "VK_EXT_graphics_pipeline_library"};
+    static const char *const extensions[] = {
+        "VK_KHR_external_memory_fd",        "VK_EXT_external_memory_host",
+        "VK_KHR_external_semaphore_fd",     "VK_KHR_push_descriptor",
+        "VK_EXT_conditional_rendering",     "VK_EXT_robustness2",
+        "VK_EXT_shader_image_atomic_int64", "VK_KHR_swapchain",
+        "VK_EXT_extended_dynamic_state3",   "VK_EXT_multi_draw",
+        "VK_EXT_mutable_descriptor_type",   "VK_EXT_sample_locations",
+        "VK_KHR_fragment_shading_rate",     "VK_EXT_conservative_rasterization",
+        "VK_KHR_pipeline_library",          "VK_EXT_graphics_pipeline_library"};
     VkPhysicalDeviceFragmentShadingRateFeaturesKHR rates = {
         OF(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR)};
     VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT libraries = {
@@ -135,9 +131,9 @@ void *client_make(client *app, creator *create, destroyer *destroy, const void *
     return own(app, destroy, handle);
 }
 
-static VkDeviceMemory allocate(client *app, VkDeviceSize size) {
-    const VkMemoryAllocateFlagsInfo flags = {OF(MEMORY_ALLOCATE_FLAGS_INFO),
-                                             .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+VkDeviceMemory client_memory(client *app, VkDeviceSize size, const void *chain) {
+    const VkMemoryAllocateFlagsInfo flags = {OF(MEMORY_ALLOCATE_FLAGS_INFO), chain,
+                                             VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     return client_make(app, (creator *)vkAllocateMemory, (destroyer *)vkFreeMemory,
                        &(VkMemoryAllocateInfo){OF(MEMORY_ALLOCATE_INFO), &flags, size});
 }
@@ -149,7 +145,7 @@ mapped client_buffer(client *app, const void *data, size_t size) {
     mapped made = {MAKE(app, Buffer, BUFFER, .size = size, .usage = usage)};
     VkMemoryRequirements needed;
     vkGetBufferMemoryRequirements(app->device, made.handle, &needed);
-    VkDeviceMemory memory = allocate(app, needed.size);
+    VkDeviceMemory memory = client_memory(app, needed.size, NULL);
     VK(vkBindBufferMemory(app->device, made.handle, memory, 0));
     VK(vkMapMemory(app->device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&made.words));
     if (data)
@@ -161,14 +157,14 @@ picture client_image(client *app, VkImageCreateInfo info, VkImageAspectFlags asp
     uint32_t *counts[] = {&info.extent.depth, &info.mipLevels, &info.arrayLayers, &info.samples};
     for (uint32_t i = 0; i < LENGTH(counts); i++)
         *counts[i] += !*counts[i];
-    bool has_view = info.usage;
+    bool has_view = info.usage && aspects;
     info.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO;
     info.imageType = info.extent.depth > 1 ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D;
     info.usage |= VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
     picture made = {client_make(app, (creator *)vkCreateImage, (destroyer *)vkDestroyImage, &info)};
     VkMemoryRequirements needed;
     vkGetImageMemoryRequirements(app->device, made.handle, &needed);
-    VK(vkBindImageMemory(app->device, made.handle, allocate(app, needed.size), 0));
+    VK(vkBindImageMemory(app->device, made.handle, client_memory(app, needed.size, NULL), 0));
     const VkImageSubresourceRange all = {aspects, 0, VK_REMAINING_MIP_LEVELS, 0,
                                          VK_REMAINING_ARRAY_LAYERS};
     if (has_view)
@@ -176,13 +172,18 @@ picture client_image(client *app, VkImageCreateInfo info, VkImageAspectFlags asp
                          .viewType = info.arrayLayers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY
                                                           : VK_IMAGE_VIEW_TYPE_2D,
                          .format = info.format, .subresourceRange = all);
+    client_make_general(app, made.handle, aspects ? aspects : VK_IMAGE_ASPECT_COLOR_BIT);
+    return made;
+}
+
+void client_make_general(client *app, VkImage texels, VkImageAspectFlags aspects) {
     const VkImageMemoryBarrier2 to_general = {
         OF(IMAGE_MEMORY_BARRIER_2), .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
-        .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = made.handle, .subresourceRange = all};
+        .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = texels,
+        .subresourceRange = {aspects, 0, VK_REMAINING_MIP_LEVELS, 0, VK_REMAINING_ARRAY_LAYERS}};
     vkCmdPipelineBarrier2(app->commands,
                           &(VkDependencyInfo){OF(DEPENDENCY_INFO), .imageMemoryBarrierCount = 1,
                                               .pImageMemoryBarriers = &to_general});
-    return made;
 }
 
 void client_destroy(client *app, void *handle) {

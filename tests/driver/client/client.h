@@ -57,6 +57,8 @@ void *client_make(client *app, creator *create, destroyer *destroy, const void *
 // Before the client closes.
 void client_destroy(client *app, void *handle);
 
+VkDeviceMemory client_memory(client *app, VkDeviceSize size, const void *chain);
+
 typedef struct mapped {
     VkBuffer handle;
     uint32_t *words;
@@ -70,8 +72,10 @@ typedef struct picture {
     VkImageView view; // of all of it; NULL if it is only for transfers
 } picture;
 
-// Counts and extents that are 0 become 1. A depth above 1 makes it 3D.
+// Counts and extents that are 0 become 1. A depth above 1 makes it 3D. With no aspects, it is a
+// colour image without a view.
 picture client_image(client *app, VkImageCreateInfo info, VkImageAspectFlags aspects);
+void client_make_general(client *app, VkImage texels, VkImageAspectFlags aspects);
 
 VkPipelineShaderStageCreateInfo client_shader(client *app, VkShaderStageFlagBits stage,
                                               const char *source);
