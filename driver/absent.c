@@ -1,5 +1,5 @@
 // The core commands of what the device does not offer: sparse resources, external fences,
-// replaying addresses, other devices in a group, and tools. Each says that there is
+// replaying addresses or descriptors, other devices in a group, and tools. Each says that there is
 // none.
 #include "driver/object.h"
 
@@ -88,3 +88,15 @@ NOT_OFFERED(ShadingRateImageEnableNV, VkBool32 enable)
 NOT_OFFERED(RepresentativeFragmentTestEnableNV, VkBool32 enable)
 NOT_OFFERED(CoverageReductionModeNV, VkCoverageReductionModeNV mode)
 #undef NOT_OFFERED
+
+#define NO_CAPTURE(kind)                                                                    \
+    VkResult vkGet##kind##OpaqueCaptureDescriptorDataEXT(                                   \
+        VkDevice device, const Vk##kind##CaptureDescriptorDataInfoEXT *info, void *bytes) { \
+        return VK_ERROR_FEATURE_NOT_PRESENT;                                                \
+    }
+
+NO_CAPTURE(AccelerationStructure)
+NO_CAPTURE(Buffer)
+NO_CAPTURE(Image)
+NO_CAPTURE(ImageView)
+NO_CAPTURE(Sampler)

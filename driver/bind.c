@@ -24,8 +24,8 @@ shader_arguments snapshot_arguments(VkCommandBuffer commands, VkPipelineBindPoin
     return *arguments;
 }
 
-static void bind_set(bind_point *bound, uint32_t number, uint32_t count,
-                     const descriptor_binding *bindings) {
+void bind_set(bind_point *bound, uint32_t number, uint32_t count,
+              const descriptor_binding *bindings) {
     for (; bound->set_count <= number; bound->set_count++)
         bound->sets[bound->set_count] = (descriptor_set){bound->set_count};
     bound->sets[number] = (descriptor_set){number, count, bindings};
@@ -86,7 +86,7 @@ static VkDescriptorSet begin_push(VkCommandBuffer commands, VkPipelineBindPoint 
 void vkCmdPushDescriptorSetKHR(VkCommandBuffer commands, VkPipelineBindPoint point,
                                VkPipelineLayout layout, uint32_t number, uint32_t count,
                                const VkWriteDescriptorSet *writes) {
-    VkDescriptorSet set = begin_push(commands, point, layout->pushed, number);
+    VkDescriptorSet set = begin_push(commands, point, layout->sets[number], number);
     for (uint32_t i = 0; set && i < count; i++)
         set_write(set, &writes[i]);
 }
@@ -95,7 +95,8 @@ void vkCmdPushDescriptorSetWithTemplateKHR(VkCommandBuffer commands,
                                            VkDescriptorUpdateTemplate update,
                                            VkPipelineLayout layout, uint32_t number,
                                            const void *data) {
-    VkDescriptorSet set = begin_push(commands, template_bind_point(update), layout->pushed, number);
+    VkDescriptorSet set =
+        begin_push(commands, template_bind_point(update), layout->sets[number], number);
     if (set)
         vkUpdateDescriptorSetWithTemplate(commands->device, set, update, data);
 }

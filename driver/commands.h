@@ -50,6 +50,7 @@ typedef struct recording {
     struct command *first, **last;
 
     bind_point bound[VK_PIPELINE_BIND_POINT_COMPUTE + 1];
+    VkDeviceAddress descriptor_buffers[MAX_DESCRIPTOR_SETS];
     graphics_state dynamic;
     raster_buffer vertex_buffers[SHALE_MAX_VERTEX_BUFFERS], indices;
     uint32_t vertex_buffer_count;
@@ -85,6 +86,8 @@ void record(VkCommandBuffer commands, command_runner *run, const void *payload, 
 #define RECORD(commands, run, type, ...) record(commands, run, &(type){__VA_ARGS__}, sizeof(type))
 
 // bind.c
+void bind_set(bind_point *bound, uint32_t number, uint32_t count,
+              const descriptor_binding *bindings);
 shader_arguments snapshot_arguments(VkCommandBuffer commands, VkPipelineBindPoint point);
 
 // rendering.c. A pass without attachments takes its number of samples from each draw.

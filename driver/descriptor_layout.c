@@ -29,16 +29,19 @@ static int compare_numbers(const void *first, const void *second) {
 static void fill_layout(set_layout *layout, const VkDescriptorSetLayoutCreateInfo *info) {
     layout->binding_count = info->bindingCount;
     layout->is_pushed = info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
+    layout->is_in_buffer =
+        info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT &&
+        !layout->is_pushed;
     for (uint32_t i = 0, samplers = 0; i < info->bindingCount; i++) {
         const VkDescriptorSetLayoutBinding *given = &info->pBindings[i];
-        layout->bindings[i] =
-            (layout_binding){given->binding,
-                             given->descriptorType,
-                             given->descriptorCount,
-                             is_variable(info, i),
-                             flags_of(info, i) & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT,
-                             has_immutable_samplers(given),
-                             samplers};
+        layout->bindings[i] = (layout_binding){
+            given->binding,
+            given->descriptorType,
+            given->descriptorCount,
+            is_variable(info, i),
+            layout->is_in_buffer || flags_of(info, i) & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT,
+            has_immutable_samplers(given),
+            samplers};
         for (uint32_t k = 0; has_immutable_samplers(given) && k < given->descriptorCount; k++)
             layout_samplers(layout)[samplers++] = &given->pImmutableSamplers[k]->sampler;
     }
@@ -104,20 +107,27 @@ static uint32_t list_partial(const VkPipelineLayoutCreateInfo *info, binding_poi
     return count;
 }
 
+// The layout of that set if commands will need it, or else NULL.
+static const set_layout *needed_layout(const VkPipelineLayoutCreateInfo *info, uint32_t set) {
+    const set_layout *layout = info->pSetLayouts[set] ? info->pSetLayouts[set]->layout : NULL;
+    return layout && (layout->is_pushed || layout->is_in_buffer) ? layout : NULL;
+}
+
 VkResult vkCreatePipelineLayout(VkDevice device, const VkPipelineLayoutCreateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkPipelineLayout *layout) {
-    const set_layout *pushed = NULL;
+    size_t size = sizeof **layout + list_partial(info, NULL) * sizeof(binding_point);
     for (uint32_t i = 0; i < info->setLayoutCount; i++)
-        if (info->pSetLayouts[i] && info->pSetLayouts[i]->layout->is_pushed)
-            pushed = info->pSetLayouts[i]->layout;
-    size_t pushed_size = pushed ? pushed->size : 0;
-    VkPipelineLayout made = *layout = object_create(
-        device, allocator,
-        sizeof *made + pushed_size + list_partial(info, NULL) * sizeof(binding_point));
+        size += needed_layout(info, i) ? needed_layout(info, i)->size : 0;
+    VkPipelineLayout made = *layout = object_create(device, allocator, size);
     if (!made)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    made->pushed = pushed ? memcpy(made + 1, pushed, pushed_size) : NULL;
-    binding_point *points = (binding_point *)((char *)(made + 1) + pushed_size);
+    char *next = (char *)(made + 1);
+    for (uint32_t i = 0; i < info->setLayoutCount; i++) {
+        const set_layout *needed = needed_layout(info, i);
+        made->sets[i] = needed ? memcpy(next, needed, needed->size) : NULL;
+        next += needed ? needed->size : 0;
+    }
+    binding_point *points = (binding_point *)next;
     made->partial = (partial_bindings){points, list_partial(info, points)};
     return VK_SUCCESS;
 }

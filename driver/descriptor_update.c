@@ -38,13 +38,8 @@ static void *cursor_take(cursor *place) {
     }
 }
 
-// It names the memory too, so that a search for hazards need not follow a view that may be gone.
-static descriptor descriptor_of_view(const image_view *view) {
-    return (descriptor){view->memory, (uint32_t)view->bytes, view};
-}
-
-static descriptor image_descriptor(VkDescriptorType type, const VkDescriptorImageInfo *info,
-                                   const image_sampler *immutable) {
+descriptor image_descriptor(VkDescriptorType type, const VkDescriptorImageInfo *info,
+                            const image_sampler *immutable) {
     descriptor made = {0};
     if (type != VK_DESCRIPTOR_TYPE_SAMPLER && info->imageView)
         made = descriptor_of_view(&info->imageView->view);

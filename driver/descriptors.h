@@ -20,8 +20,8 @@ typedef struct layout_binding {
 typedef struct set_layout {
     size_t size;
     uint32_t binding_count;
-    bool is_pushed;
-    layout_binding bindings[]; // in order of number
+    bool is_pushed, is_in_buffer; // the second is for VK_EXT_descriptor_buffer
+    layout_binding bindings[];    // in order of number
 } set_layout;
 
 static inline const image_sampler **layout_samplers(const set_layout *layout) {
@@ -39,7 +39,7 @@ struct VkDescriptorSetLayout_T {
 // Shaders find their descriptors by number, so little of a layout matters.
 struct VkPipelineLayout_T {
     object base;
-    set_layout *pushed; // may be NULL
+    const set_layout *sets[MAX_DESCRIPTOR_SETS]; // only those that are pushed or in buffers
     partial_bindings partial;
 };
 
@@ -64,6 +64,14 @@ static inline bool is_dynamic_buffer(VkDescriptorType type) {
 // `variable_count` is for the binding that has one. The set is made in that many zeroed bytes.
 size_t set_bytes(const set_layout *layout, uint32_t variable_count);
 void set_init(VkDescriptorSet set, const set_layout *layout, uint32_t variable_count);
+
+// It names the memory too, so that a search for hazards need not follow a view that may be gone.
+static inline descriptor descriptor_of_view(const image_view *view) {
+    return (descriptor){view->memory, (uint32_t)view->bytes, view};
+}
+
+descriptor image_descriptor(VkDescriptorType type, const VkDescriptorImageInfo *info,
+                            const image_sampler *immutable); // which may be NULL
 
 // An immutable sampler stays.
 static inline void copy_descriptor(descriptor *to, const descriptor *from, binding_traits traits) {

@@ -50,7 +50,8 @@ static void init_device(VkDevice device, VkInstance instance,
 static bool start_engine(VkDevice device) {
     const driver_options *options = &device->instance->options;
     device->allocations = calloc(MAX_ALLOCATIONS, sizeof *device->allocations);
-    if (device->allocations)
+    device->texel_views = calloc(MAX_ALLOCATIONS, sizeof *device->texel_views);
+    if (device->allocations && device->texel_views)
         device->gpu =
             engine_create(&(engine_desc){options->threads,
                                          device->debug,
@@ -63,6 +64,7 @@ static void free_device(VkDevice device, const VkAllocationCallbacks *allocator)
     engine_destroy(device->gpu);
     checks_stop(device);
     free(device->allocations);
+    free(device->texel_views);
     pthread_cond_destroy(&device->changed);
     pthread_mutex_destroy(&device->lock);
     object_finish(&device->queue.base);

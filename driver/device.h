@@ -30,8 +30,9 @@ struct VkDevice_T {
     pthread_cond_t changed;
     bool is_lost;
     VkDeviceSize heap_used;
-    descriptor *allocations; // by the top half of a device address; number 0 stays empty
-    uint32_t lowest_unused;  // no lower number is free
+    descriptor *allocations;          // by the top half of a device address; number 0 stays empty
+    struct texel_views **texel_views; // likewise; descriptor_buffer.c makes them
+    uint32_t lowest_unused;           // no lower number is free
 };
 
 // Releases the lock, and wakes whatever waits.

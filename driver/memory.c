@@ -28,6 +28,8 @@ static VkResult take_number(VkDevice device, VkDeviceMemory memory) {
 static void give_back_number(VkDevice device, VkDeviceMemory memory) {
     pthread_mutex_lock(&device->lock);
     device->allocations[memory->number] = (descriptor){0};
+    texel_views_free(device->texel_views[memory->number]);
+    device->texel_views[memory->number] = NULL;
     device->lowest_unused = MIN(device->lowest_unused, memory->number);
     device->heap_used -= memory->size;
     pthread_mutex_unlock(&device->lock);

@@ -249,7 +249,32 @@ VkResult vkGetPhysicalDeviceFragmentShadingRatesKHR(VkPhysicalDevice physical, u
     return *count < SIZES ? VK_INCOMPLETE : VK_SUCCESS;
 }
 
+static void describe_descriptor_buffers(VkPhysicalDeviceProperties2 *properties) {
+    const size_t size = sizeof(descriptor);
+    ANSWER(properties, VkPhysicalDeviceDescriptorBufferPropertiesEXT,
+           .combinedImageSamplerDescriptorSingleArray = true, .bufferlessPushDescriptors = true,
+           .descriptorBufferOffsetAlignment = BUFFER_ALIGNMENT,
+           .maxDescriptorBufferBindings = MAX_DESCRIPTOR_SETS,
+           .maxResourceDescriptorBufferBindings = MAX_DESCRIPTOR_SETS,
+           .maxSamplerDescriptorBufferBindings = MAX_DESCRIPTOR_SETS,
+           .maxEmbeddedImmutableSamplerBindings = MAX_DESCRIPTOR_SETS,
+           .maxEmbeddedImmutableSamplers = engine_limits.descriptors, .samplerDescriptorSize = size,
+           .combinedImageSamplerDescriptorSize = size, .sampledImageDescriptorSize = size,
+           .storageImageDescriptorSize = size, .uniformTexelBufferDescriptorSize = size,
+           .robustUniformTexelBufferDescriptorSize = size, .storageTexelBufferDescriptorSize = size,
+           .robustStorageTexelBufferDescriptorSize = size, .uniformBufferDescriptorSize = size,
+           .robustUniformBufferDescriptorSize = size, .storageBufferDescriptorSize = size,
+           .robustStorageBufferDescriptorSize = size, .inputAttachmentDescriptorSize = size,
+           .accelerationStructureDescriptorSize = size,
+           .maxSamplerDescriptorBufferRange = MAX_ALLOCATION_BYTES,
+           .maxResourceDescriptorBufferRange = MAX_ALLOCATION_BYTES,
+           .samplerDescriptorBufferAddressSpaceSize = HEAP_BYTES,
+           .resourceDescriptorBufferAddressSpaceSize = HEAP_BYTES,
+           .descriptorBufferAddressSpaceSize = HEAP_BYTES);
+}
+
 static void describe_extensions(VkPhysicalDeviceProperties2 *properties) {
+    describe_descriptor_buffers(properties);
     ANSWER(properties, VkPhysicalDevicePushDescriptorPropertiesKHR, MAX_PUSH_DESCRIPTORS);
     // Less would do, but programs expect a page.
     ANSWER(properties, VkPhysicalDeviceExternalMemoryHostPropertiesEXT,

@@ -26,6 +26,18 @@ static inline descriptor buffer_range(VkBuffer buffer, VkDeviceSize offset, VkDe
     return (descriptor){buffer->bytes + offset, (uint32_t)MIN(size, buffer->size - offset)};
 }
 
+// It ends with its allocation, if not before. The address 0 gives an empty range.
+static inline descriptor address_range(VkDevice device, VkDeviceAddress address,
+                                       VkDeviceSize size) {
+    const descriptor *whole = &device->allocations[(address >> 32) % MAX_ALLOCATIONS];
+    uint32_t offset = (uint32_t)address;
+    if (!whole->bytes || offset > whole->size)
+        return (descriptor){0};
+    return (descriptor){(char *)whole->bytes + offset, (uint32_t)MIN(size, whole->size - offset)};
+}
+
+void texel_views_free(struct texel_views *views); // accepts NULL
+
 static inline void *buffer_at(VkBuffer buffer, VkDeviceSize offset) {
     return buffer ? buffer->bytes + offset : NULL;
 }

@@ -5,9 +5,9 @@
 // A longer array is taken to hold anything, which is cheaper than looking.
 enum { LONGEST_SEARCHED_ARRAY = 64 };
 
+// It follows no pointer, since a descriptor that no shader reaches may be rubbish.
 static raster_buffer memory_of(const descriptor *item) {
-    return item->view && !item->bytes ? (raster_buffer){item->view->memory, item->view->bytes}
-                                      : (raster_buffer){item->bytes, item->size};
+    return (raster_buffer){item->bytes, item->size};
 }
 
 static void ranges_add(memory_ranges *ranges, raster_buffer added) {

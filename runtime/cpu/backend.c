@@ -169,6 +169,8 @@ static descriptor write_descriptor(shale_commands *commands, const shale_binding
     descriptor made = {cpu_bytes(&binding->buffer), (uint32_t)binding->buffer.size};
     if (binding->view.image)
         made.view = find_view(commands, &binding->view);
+    if (made.view && !made.bytes)
+        made = (descriptor){made.view->memory, (uint32_t)made.view->bytes, made.view};
     if (kinds & TEXEL_BUFFER_KINDS) {
         image_view *texels = NEW(&commands->memory, image_view);
         image_view_of_buffer(texels, binding->texel_format, made.bytes, made.size, NULL);

@@ -293,3 +293,62 @@ Test(descriptors, a_mutable_descriptor_is_what_was_last_written_or_copied_to_it)
     expect_words(results.words, 8);
     client_close(app);
 }
+
+static VkDeviceAddress address_of(client *app, mapped buffer) {
+    return vkGetBufferDeviceAddress(
+        app->device,
+        &(VkBufferDeviceAddressInfo){OF(BUFFER_DEVICE_ADDRESS_INFO), NULL, buffer.handle});
+}
+
+// The set is written after it is bound, and what the shader does not reach is rubbish.
+Test(descriptors, a_buffer_holds_descriptors_and_inline_blocks) {
+    enum { BYTES = 1024, START = 256 };
+    client *app = client_open((client_desc){.has_descriptor_buffers = true});
+    const VkDescriptorSetLayoutBinding bindings[] = {
+        BINDING(3, UNIFORM_TEXEL_BUFFER, 2), BINDING(0, STORAGE_BUFFER, 1),
+        BINDING(1, INLINE_UNIFORM_BLOCK, 4), BINDING(2, STORAGE_BUFFER, 1)};
+    VkDescriptorSetLayout shape =
+        MAKE(app, DescriptorSetLayout, DESCRIPTOR_SET_LAYOUT, NULL,
+             VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT, LENGTH(bindings), bindings);
+    VkPipelineLayout layout = bind_shader(
+        app, shape,
+        RESULTS "[[vk::binding(1)]] cbuffer C { uint index; }"
+                "[[vk::binding(2)]] StructuredBuffer<uint> rubbish;"
+                "[[vk::binding(3)]] Buffer<uint> texels[2];" MAIN
+                "{ results[0] = texels[index][1]; if (index > 1) results[1] = rubbish[0]; }");
+    mapped table = client_buffer(app, NULL, BYTES), results = client_buffer(app, NULL, 8),
+           texels = client_buffer(app, (uint32_t[]){1, 2, 3, 4}, 16);
+    EXTENDED(app, vkCmdBindDescriptorBuffersEXT)
+    (app->commands, 1,
+     &(VkDescriptorBufferBindingInfoEXT){OF(DESCRIPTOR_BUFFER_BINDING_INFO_EXT), NULL,
+                                         address_of(app, table), app->buffer_usage});
+    EXTENDED(app, vkCmdSetDescriptorBufferOffsetsEXT)
+    (app->commands, COMPUTE, layout, 0, 1, &(uint32_t){0}, &(VkDeviceSize){START});
+    vkCmdDispatch(app->commands, 1, 1, 1);
+
+    VkPhysicalDeviceDescriptorBufferPropertiesEXT sizes = {
+        OF(PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_PROPERTIES_EXT)};
+    vkGetPhysicalDeviceProperties2(
+        app->physical, &(VkPhysicalDeviceProperties2){OF(PHYSICAL_DEVICE_PROPERTIES_2), &sizes});
+    char *set = (char *)memset(table.words, 0x55, BYTES) + START;
+    VkDeviceSize offsets[LENGTH(bindings)];
+    for (uint32_t i = 0; i < LENGTH(bindings); i++)
+        EXTENDED(app, vkGetDescriptorSetLayoutBindingOffsetEXT)(app->device, shape, i, &offsets[i]);
+    memcpy(set + offsets[1], &(uint32_t){1}, sizeof(uint32_t));
+    VkDescriptorAddressInfoEXT range = {OF(DESCRIPTOR_ADDRESS_INFO_EXT), NULL,
+                                        address_of(app, results), 8};
+    VkDescriptorGetInfoEXT wanted = {OF(DESCRIPTOR_GET_INFO_EXT),
+                                     NULL,
+                                     VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                     {.pStorageBuffer = &range}};
+    PFN_vkGetDescriptorEXT get = EXTENDED(app, vkGetDescriptorEXT);
+    get(app->device, &wanted, sizes.robustStorageBufferDescriptorSize, set + offsets[0]);
+    range.address = address_of(app, texels) + 8;
+    range.format = VK_FORMAT_R32_UINT;
+    wanted.type = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
+    size_t size = sizes.robustUniformTexelBufferDescriptorSize;
+    get(app->device, &wanted, size, set + offsets[3] + size);
+    client_run(app);
+    expect_words(results.words, 4, 0);
+    client_close(app);
+}

@@ -55,6 +55,10 @@ const char *bare_picture(bare *test);
 #define BYTES(array) ((raster_buffer){array, sizeof(array)})
 #define UNIFORM(value) ((descriptor){&(float){value}, sizeof(float)})
 
+static inline descriptor bare_descriptor(const image_view *view) {
+    return (descriptor){view->memory, (uint32_t)view->bytes, view};
+}
+
 static const char PASSING[] = "layout(location = 0) in vec4 p; void main() { gl_Position = p; }";
 static const char SHADE[] = "layout(binding = 0) uniform U { float shade; };"
                             "layout(location = 0) out float red; void main() { red = shade; }";

@@ -121,8 +121,7 @@ Test(passes, an_input_attachment_sees_the_clear_and_earlier_draws) {
     pass.attachments[0].clear[0] = float_bits(1);
     engine_begin_pass(test->gpu, &pass);
     for (int i = 0; i < 3; i++)
-        draw(test,
-             bare_draw(test, shaders, &plain, BYTES(WHOLE), (descriptor){.view = &test->color}));
+        draw(test, bare_draw(test, shaders, &plain, BYTES(WHOLE), bare_descriptor(&test->color)));
     cr_expect_eq(bare_picture(test)[0], '8');
     bare_close(test);
 }

@@ -99,7 +99,7 @@ Test(views, an_input_attachment_is_read_in_the_own_layer) {
             "layout(location = 0) out float red; void main() { red = subpassLoad(before).x; }");
         draw_state plain = plain_state();
         engine_draw_desc desc =
-            bare_draw(work.test, shaders, &plain, BYTES(WHOLE), (descriptor){.view = input});
+            bare_draw(work.test, shaders, &plain, BYTES(WHOLE), bare_descriptor(input));
         desc.draw.instances = 2 - has_views;
         draw(work.test, desc);
         expect_layers(work, 5, 2, has_views ? "9395" : "1315");

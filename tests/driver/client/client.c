@@ -49,7 +49,8 @@ static void create_device(client *app, client_desc desc) {
         "VK_EXT_extended_dynamic_state3",   "VK_EXT_multi_draw",
         "VK_EXT_mutable_descriptor_type",   "VK_EXT_sample_locations",
         "VK_KHR_fragment_shading_rate",     "VK_EXT_conservative_rasterization",
-        "VK_KHR_pipeline_library",          "VK_EXT_graphics_pipeline_library"};
+        "VK_KHR_pipeline_library",          "VK_EXT_graphics_pipeline_library",
+        "VK_EXT_descriptor_buffer"};
     VkPhysicalDeviceFragmentShadingRateFeaturesKHR rates = {
         OF(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR)};
     VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT libraries = {
@@ -70,6 +71,10 @@ static void create_device(client *app, client_desc desc) {
     VkPhysicalDeviceVulkan12Features v12 = {OF(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), &v13};
     VkPhysicalDeviceVulkan11Features v11 = {OF(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), &v12};
     VkPhysicalDeviceFeatures2 features = {OF(PHYSICAL_DEVICE_FEATURES_2), &v11};
+    VkPhysicalDeviceDescriptorBufferFeaturesEXT in_buffers = {
+        OF(PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT), features.pNext};
+    if (desc.has_descriptor_buffers)
+        features.pNext = &in_buffers;
     vkGetPhysicalDeviceFeatures2(app->physical, &features);
     if (desc.is_not_robust)
         features.features.robustBufferAccess = v13.robustImageAccess = robust.robustBufferAccess2 =
@@ -102,6 +107,13 @@ client *client_open(client_desc desc) {
                                                         &app->messenger));
     create_device(app, desc);
     app->allocator = desc.allocator;
+    app->buffer_usage = (2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1) |
+                        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
+                        VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
+    if (desc.has_descriptor_buffers) {
+        app->buffer_usage |= VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;
+        app->compute_flags = VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
+    }
     app->pool = MAKE(app, CommandPool, COMMAND_POOL, .flags = 0);
     app->commands = client_begin(app, app->pool, NULL);
     return app;
@@ -139,10 +151,7 @@ VkDeviceMemory client_memory(client *app, VkDeviceSize size, const void *chain) 
 }
 
 mapped client_buffer(client *app, const void *data, size_t size) {
-    const VkBufferUsageFlags usage = (2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1) |
-                                     VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
-                                     VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
-    mapped made = {MAKE(app, Buffer, BUFFER, .size = size, .usage = usage)};
+    mapped made = {MAKE(app, Buffer, BUFFER, .size = size, .usage = app->buffer_usage)};
     VkMemoryRequirements needed;
     vkGetBufferMemoryRequirements(app->device, made.handle, &needed);
     VkDeviceMemory memory = client_memory(app, needed.size, NULL);
@@ -240,7 +249,7 @@ VkDescriptorSet client_set(client *app, VkDescriptorSetLayout layout,
 
 VkPipeline client_compute(client *app, VkPipelineLayout layout, const char *source) {
     const VkComputePipelineCreateInfo info = {
-        OF(COMPUTE_PIPELINE_CREATE_INFO),
+        OF(COMPUTE_PIPELINE_CREATE_INFO), .flags = app->compute_flags,
         .stage = client_shader(app, VK_SHADER_STAGE_COMPUTE_BIT, source), .layout = layout};
     VkPipeline pipeline;
     VK(vkCreateComputePipelines(app->device, NULL, 1, &info, NULL, &pipeline));

@@ -19,6 +19,7 @@ typedef struct client_desc {
     bool is_unvalidated;
     const VkAllocationCallbacks *allocator; // for the device
     bool is_not_robust;
+    bool has_descriptor_buffers; // which compute pipelines then use
 } client_desc;
 
 typedef void destroyer(VkDevice device, void *handle, const VkAllocationCallbacks *allocator);
@@ -30,6 +31,8 @@ typedef struct client {
     VkDevice device; // with every core feature
     const VkAllocationCallbacks *allocator;
     VkQueue queue;
+    VkBufferUsageFlags buffer_usage;
+    VkPipelineCreateFlags compute_flags;
     VkCommandPool pool;
     VkCommandBuffer commands; // always recording
     char last_message[2048];
