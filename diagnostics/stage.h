@@ -4,8 +4,8 @@
 #include <shale/reflect.h>
 
 static inline const char *stage_key(shale_stage stage) {
-    static const char *const keys[SHALE_STAGE_COUNT] = {"vertex",   "hull",  "domain",
-                                                        "geometry", "pixel", "compute"};
+    static const char *const keys[SHALE_STAGE_END] = {
+        "vertex", "hull", "domain", "geometry", "pixel", "compute", "amplification", "mesh"};
     return keys[stage];
 }
 

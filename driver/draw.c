@@ -176,6 +176,22 @@ void vkCmdDrawIndirectByteCountEXT(VkCommandBuffer commands, uint32_t instances,
                                           .vertex_bytes = vertex_bytes});
 }
 
+void vkCmdDrawMeshTasksEXT(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
+    record_draw(commands, (recorded_draw){.desc.draw.groups = {x, y, z}});
+}
+
+// The shaders tell the engine which kind of command to read.
+void vkCmdDrawMeshTasksIndirectCountEXT(VkCommandBuffer commands, VkBuffer buffer,
+                                        VkDeviceSize offset, VkBuffer counts,
+                                        VkDeviceSize count_offset, uint32_t most, uint32_t stride) {
+    vkCmdDrawIndirectCount(commands, buffer, offset, counts, count_offset, most, stride);
+}
+
+void vkCmdDrawMeshTasksIndirectEXT(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset,
+                                   uint32_t count, uint32_t stride) {
+    vkCmdDrawIndirect(commands, buffer, offset, count, stride);
+}
+
 // Dispatches
 
 static void run_dispatch(executor *run, const void *payload) {

@@ -403,9 +403,9 @@ static void read_blending(graphics_state *state, const VkPipelineColorBlendState
         state_set_color_writes(state, writes->attachmentCount, writes->pColorWriteEnables);
 }
 
-static bool tessellates(const VkGraphicsPipelineCreateInfo *info) {
+static bool names_stage(const VkGraphicsPipelineCreateInfo *info, VkShaderStageFlagBits stage) {
     for (uint32_t i = 0; i < info->stageCount; i++)
-        if (info->pStages[i].stage == VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT)
+        if (info->pStages[i].stage == stage)
             return true;
     return false;
 }
@@ -427,7 +427,7 @@ static bool always_discards(const graphics_state *state, dynamic_fields dynamic)
 
 static void read_geometry_part(graphics_state *state, const VkGraphicsPipelineCreateInfo *info,
                                dynamic_fields dynamic) {
-    if (tessellates(info) && info->pTessellationState)
+    if (names_stage(info, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) && info->pTessellationState)
         read_tessellation(&state->block, info->pTessellationState);
     if (info->pRasterizationState)
         read_rasterization(state, info->pRasterizationState);
@@ -457,7 +457,8 @@ void state_from_pipeline(graphics_state *state, VkDevice device,
                         VK_PIPELINE_CREATE_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT)) != 0;
     block->tessellates_as_gpus = true;
     block->lone_layer_takes_all = true; // as OpenGL has it, which Zink leaves to the driver
-    if (parts & PART_INPUT)
+    if (parts & PART_INPUT &&
+        !(parts & PART_GEOMETRY && names_stage(info, VK_SHADER_STAGE_MESH_BIT_EXT)))
         read_input_part(state, info, dynamic);
     if (parts & PART_GEOMETRY)
         read_geometry_part(state, info, dynamic);

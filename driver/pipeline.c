@@ -39,11 +39,11 @@ void vkDestroyShaderModule(VkDevice device, VkShaderModule module,
 // What is to be linked. It owns its constants, its partial bindings and the modules in `loaded`.
 typedef struct shader_parts {
     engine_link_desc link;
-    spirv_module *loaded[SHALE_STAGE_COUNT];
+    spirv_module *loaded[SHALE_STAGE_END];
 } shader_parts;
 
 static void free_parts(shader_parts *parts) {
-    for (int i = 0; i < SHALE_STAGE_COUNT; i++) {
+    for (int i = 0; i < SHALE_STAGE_END; i++) {
         free((void *)parts->link.stages[i].constants);
         spirv_free(parts->loaded[i]);
     }
@@ -134,7 +134,7 @@ static bool add_partial(partial_bindings *to, partial_bindings added) {
 
 // Its modules are only borrowed.
 static bool add_library(engine_link_desc *to, const engine_link_desc *library) {
-    for (int i = 0; i < SHALE_STAGE_COUNT; i++) {
+    for (int i = 0; i < SHALE_STAGE_END; i++) {
         const engine_stage *stage = &library->stages[i];
         if (!stage->module)
             continue;
@@ -164,7 +164,7 @@ static shale_status gather_parts(pipeline_request *request, shale_error *error) 
 
 // A library may outlive what it was made from, so it loads the modules again for itself.
 static shale_status keep_parts(shader_parts *parts, shader_parts **kept, shale_error *error) {
-    for (int i = 0; i < SHALE_STAGE_COUNT; i++) {
+    for (int i = 0; i < SHALE_STAGE_END; i++) {
         engine_stage *stage = &parts->link.stages[i];
         if (!stage->module || parts->loaded[i])
             continue;

@@ -9,7 +9,7 @@
 #define IDENTITY "shale, software"
 
 enum { INTERFACE_WORDS = 128, SHARED_MEMORY_BYTES = 64 << 10, WORKGROUP_INVOCATIONS = 1024 };
-enum { ALL_STAGES = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT };
+enum { ALL_STAGES = (1 << SHALE_STAGE_END) - 1 };
 
 static void limit_resources(VkPhysicalDeviceLimits *limits) {
     const uint32_t descriptors = engine_limits.descriptors;
@@ -273,8 +273,35 @@ static void describe_descriptor_buffers(VkPhysicalDeviceProperties2 *properties)
            .descriptorBufferAddressSpaceSize = HEAP_BYTES);
 }
 
+// clang-format off
+#define WORKGROUP_LIMITS(stage)                                                                     \
+    .max##stage##WorkGroupTotalCount = MAX_MESH_GROUPS,                                             \
+    .max##stage##WorkGroupCount = {MAX_MESH_GROUPS, MAX_MESH_GROUPS, MAX_MESH_GROUPS},              \
+    .max##stage##WorkGroupInvocations = WORKGROUP_INVOCATIONS,                                      \
+    .max##stage##WorkGroupSize = {WORKGROUP_INVOCATIONS, WORKGROUP_INVOCATIONS, WORKGROUP_INVOCATIONS}, \
+    .max##stage##SharedMemorySize = SHARED_MEMORY_BYTES,                                            \
+    .max##stage##PayloadAndSharedMemorySize = SHARED_MEMORY_BYTES + PAYLOAD_BYTES,                  \
+    .maxPreferred##stage##WorkGroupInvocations = BATCH_LANES
+// clang-format on
+
+static void describe_meshes(VkPhysicalDeviceProperties2 *properties) {
+    // Each byte of a payload may take a word.
+    enum { PAYLOAD_BYTES = MAX_PAYLOAD_BYTES / 4, OUTPUT_BYTES = 1 << 18 };
+    ANSWER(properties, VkPhysicalDeviceMeshShaderPropertiesEXT, WORKGROUP_LIMITS(Task),
+           WORKGROUP_LIMITS(Mesh), .maxTaskPayloadSize = PAYLOAD_BYTES,
+           .maxMeshOutputMemorySize = OUTPUT_BYTES,
+           .maxMeshPayloadAndOutputMemorySize = OUTPUT_BYTES + PAYLOAD_BYTES,
+           .maxMeshOutputComponents = INTERFACE_WORDS, .maxMeshOutputVertices = MAX_MESH_OUTPUTS,
+           .maxMeshOutputPrimitives = MAX_MESH_OUTPUTS,
+           .maxMeshOutputLayers = engine_limits.image_layers,
+           .maxMeshMultiviewViewCount = MAX_VIEWS, .meshOutputPerVertexGranularity = 16,
+           .meshOutputPerPrimitiveGranularity = 16, .prefersLocalInvocationVertexOutput = true,
+           .prefersLocalInvocationPrimitiveOutput = true, .prefersCompactVertexOutput = true);
+}
+
 static void describe_extensions(VkPhysicalDeviceProperties2 *properties) {
     describe_descriptor_buffers(properties);
+    describe_meshes(properties);
     ANSWER(properties, VkPhysicalDevicePushDescriptorPropertiesKHR, MAX_PUSH_DESCRIPTORS);
     // Less would do, but programs expect a page.
     ANSWER(properties, VkPhysicalDeviceExternalMemoryHostPropertiesEXT,

@@ -167,6 +167,7 @@ static void point_counters(query_counters *counters, const query_edge *edge) {
         counters->feedback[edge->stream] = values;
         break;
     case VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT: counters->generated[edge->stream] = values; break;
+    case VK_QUERY_TYPE_MESH_PRIMITIVES_GENERATED_EXT: counters->mesh_primitives = values; break;
     default:
         for (int i = 0; i < STATISTICS; i++)
             if (edge->owner->reported >> i & 1)

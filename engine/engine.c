@@ -1,7 +1,7 @@
 // The engine's life, and the work that needs no pass.
 #include "engine/state.h"
 #include "engine/written.h"
-#include "interp/exec/dispatch.h"
+#include "interp/exec/workgroups.h"
 
 #include <stdlib.h>
 

@@ -43,9 +43,10 @@ typedef struct engine_stage {
     uint32_t constant_count;
 } engine_stage;
 
-// A compute stage alone, or a vertex stage with any later ones.
+// A compute stage alone, a vertex stage with any later ones, or a mesh stage with any of the task
+// and fragment stages.
 typedef struct engine_link_desc {
-    engine_stage stages[SHALE_STAGE_COUNT];
+    engine_stage stages[SHALE_STAGE_END];
     uint32_t instance_locations; // as in link_desc
     partial_bindings partial;
 } engine_link_desc;
@@ -75,7 +76,8 @@ void engine_skip_work(engine *gpu, bool skips);
 
 void engine_begin_pass(engine *gpu, const raster_pass_desc *desc);
 
-// Draws whose parameters are read from memory, as shale_indirect_draw or its indexed form.
+// Draws whose parameters are read from memory, as shale_indirect_draw, its indexed form, or three
+// numbers of workgroups.
 typedef struct indirect_draws {
     const void *commands; // NULL if the draw is direct
     uint32_t count, stride;

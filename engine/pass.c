@@ -62,7 +62,15 @@ shale_status engine_clear_attachment(engine *gpu, const attachment_clear *clear,
     return status == SHALE_OK ? raster_flush(gpu->raster, error) : status;
 }
 
+static shale_status draw_meshes(engine *gpu, const raster_draw_desc *draw, shale_error *error) {
+    shale_status status = raster_check_groups(draw->groups, error);
+    bool is_empty = !draw->groups[0] || !draw->groups[1] || !draw->groups[2];
+    return status != SHALE_OK || is_empty ? status : raster_draw(gpu->raster, draw, error);
+}
+
 static shale_status draw_once(engine *gpu, const raster_draw_desc *draw, shale_error *error) {
+    if (raster_has_mesh_shader(draw->shaders))
+        return draw_meshes(gpu, draw, error);
     shale_status status = check_draw_size(draw->count, draw->instances, error);
     if (status != SHALE_OK || !draw->count || !draw->instances)
         return status;
@@ -74,10 +82,13 @@ static shale_status draw_once(engine *gpu, const raster_draw_desc *draw, shale_e
 static shale_status draw_from_memory(engine *gpu, raster_draw_desc *draw, const char *command,
                                      shale_error *error) {
     shale_indirect_indexed_draw read = {0};
-    size_t size = draw->indexed ? sizeof read : sizeof(shale_indirect_draw);
+    size_t size = raster_has_mesh_shader(draw->shaders) ? sizeof draw->groups
+                  : draw->indexed                       ? sizeof read
+                                                        : sizeof(shale_indirect_draw);
     shale_status status = raster_flush_stores(gpu->raster, (raster_buffer){command, size}, error);
     memcpy(&read, command, size);
     written_check_indirect(gpu, draw->arguments.debug, command, size);
+    memcpy(draw->groups, &read, sizeof draw->groups);
     draw->count = read.count;
     draw->instances = read.instances;
     draw->first = read.first;

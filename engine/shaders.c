@@ -52,7 +52,7 @@ static size_t write_key(char *bytes, const engine_link_desc *desc) {
     write_number(&key, (uint64_t)desc->partial.count << 32 | desc->instance_locations);
     for (uint32_t i = 0; i < desc->partial.count; i++)
         write_bytes(&key, &desc->partial.items[i], sizeof *desc->partial.items);
-    for (int i = 0; i < SHALE_STAGE_COUNT; i++) {
+    for (int i = 0; i < SHALE_STAGE_END; i++) {
         if (desc->stages[i].module)
             write_stage(&key, &desc->stages[i]);
         else

@@ -4,9 +4,9 @@
 #include "base/float_mode.h"
 #include "base/stack.h"
 #include "interp/debug/shadows.h"
-#include "interp/exec/dispatch.h"
 #include "interp/exec/dump.h"
 #include "interp/exec/verify.h"
+#include "interp/exec/workgroups.h"
 #include "interp/spirv/lower.h"
 #include "interp/spirv/module.h"
 #include "interp/spirv/names.h"
@@ -48,6 +48,10 @@ static bool input_is_scalar(void *context, port input) {
         return false;
     if (input.kind == PORT_BUILTIN && input.id == SpvBuiltInNumWorkgroups)
         return true;
+    const spirv_module *module = job->desc->module;
+    if (module && has_workgroups(spirv_reflection(module)->entry_points[job->desc->entry].stage) &&
+        (input.kind == PORT_SYSTEM || input.id == SpvBuiltInDrawIndex))
+        return input.id != SYSTEM_OUTPUT_OFFSET || groups_in_batch(&job->shader->info.facts) == 1;
     if (input.kind == PORT_BUILTIN && input.id == SpvBuiltInWorkgroupId)
         return groups_in_batch(&job->shader->info.facts) == 1;
     return job->desc->input_is_scalar && job->desc->input_is_scalar(job->desc->context, input);
@@ -74,7 +78,8 @@ static bool output_is_wanted(void *context, port output) {
 
 static void keep_interface(program *shader, const ir_code *code) {
     shader_facts *facts = &shader->info.facts;
-    record_layout *records[] = {&facts->input_record, &facts->output_record, &facts->patch_record};
+    record_layout *records[] = {&facts->input_record, &facts->output_record, &facts->patch_record,
+                                &facts->primitive_record};
     for (size_t i = 0; i < COUNT_OF(records); i++)
         records[i]->words =
             arena_copy(&shader->memory, records[i]->words, records[i]->count * sizeof(port));

@@ -4,6 +4,12 @@
 
 #include "base/common.h"
 
+#include <shale/reflect.h>
+
+static inline bool has_workgroups(shale_stage stage) {
+    return stage == SHALE_STAGE_COMPUTE || stage == SHALE_STAGE_TASK || stage == SHALE_STAGE_MESH;
+}
+
 typedef enum port_kind {
     PORT_LOCATION, // `id` is the location
     PORT_BUILTIN,  // `id` is a SpvBuiltIn
@@ -26,8 +32,21 @@ typedef enum system_value {
     // Pixel input: HelperInvocation for probes, which must not change how pixels are tested.
     SYSTEM_UNCOVERED,
     SYSTEM_PIXEL, // pixel input, 2 words: by which probes name the invocation
-    SYSTEM_LAYER, // pixel input: of the pass, for input attachments
+    SYSTEM_LAYER,  // pixel input: of the pass, for input attachments
+    SYSTEM_COUNTS, // task or mesh output: `component` is a count_word
+    SYSTEM_TASK,   // mesh input: the number of the task workgroup that launched it
+    SYSTEM_UNUSED, // in a record, in place of a built-in that the shader never writes
 } system_value;
+
+// What an invocation gave to EmitMeshTasks, which is x, y and z, or to SetMeshOutputs.
+typedef enum count_word {
+    COUNT_VERTICES,
+    COUNT_PRIMITIVES,
+    COUNTS_GIVEN = 3, // a mask
+    COUNT_WORDS
+} count_word;
+
+enum { MAX_MESH_OUTPUTS = 1024, MAX_MESH_GROUPS = 1 << 24, MAX_PAYLOAD_BYTES = 1 << 16 };
 
 // With dx and dy the point's offset from corner 0 in 1/256 pixel, each of b1, b2 and Q is
 // `base + (by_x * dx + by_y * dy)`, the bases being 0, 0 and Q0. docs/numerics.md has the rest.
@@ -68,6 +87,9 @@ static inline bool same_word(port a, port b) {
 typedef struct record_layout {
     const port *words;
     uint32_t count;
+    // A mesh shader's records lie in planes of this many bytes, from byte `start` on. Each holds
+    // one word of them all, so that neighbouring lanes store to neighbouring words.
+    uint32_t plane_bytes, start;
 } record_layout;
 
 typedef enum binding_kind {
@@ -80,6 +102,7 @@ typedef enum binding_kind {
     BINDING_INPUT_RECORDS,  // the primitive's input vertices, end to end
     BINDING_OUTPUT_RECORDS, // its control points or emitted vertices; zeroed by the caller
     BINDING_PATCH_RECORD,   // what the control stage writes for the patch, and evaluation reads
+    BINDING_PAYLOAD,        // what a mesh shader's task workgroup left for it
 } binding_kind;
 
 typedef struct binding_point {
@@ -93,7 +116,8 @@ typedef struct partial_bindings {
     uint32_t count;
 } partial_bindings;
 
-// Geometry and tessellation stages: what their execution modes say. 0 is a mode that is not given.
+// Geometry, tessellation and mesh stages: what their execution modes say. 0 is a mode that is not
+// given.
 //
 // A lane is one invocation. Those of one control stage's patch are neighbours in one batch. Each
 // geometry invocation has `output_vertices` records to itself for each stream, and emits strips.
@@ -104,7 +128,8 @@ typedef struct primitive_modes {
     uint32_t vertex_order;    // VertexOrderCw or VertexOrderCcw
     uint32_t output_vertices; // control points, or the most that a geometry invocation emits
     uint32_t invocations;
-    uint32_t last_stream; // that is emitted to
+    uint32_t last_stream;       // that is emitted to
+    uint32_t output_primitives; // of a mesh shader, whose `output` is points, lines or triangles
     bool point_mode;
 } primitive_modes;
 
@@ -126,7 +151,9 @@ typedef struct feedback_layout {
 typedef struct shader_facts {
     uint32_t workgroup_size[3];
     uint32_t shared_bytes;
-    uint32_t wave_size;    // that the code was lowered for
+    uint32_t payload_start, payload_bytes; // a task shader's payload is the end of that memory
+    uint32_t mesh_bytes;                   // of a mesh workgroup's planes
+    uint32_t wave_size;                    // that the code was lowered for
     bool uses_quads;       // derivatives, implicit levels of detail or quad operations
     bool uses_subgroups;   // it can tell which invocations share a subgroup
     bool derivative_quads; // compute: lanes are ordered in 2x2 blocks of (x, y)
@@ -145,6 +172,6 @@ typedef struct shader_facts {
     bool must_run;     // every invocation, even with no effect: it prints, is traced or never ends
     bool traces_pixel; // the rasterizer tells the trace of each fragment there
     primitive_modes modes;
-    record_layout input_record, output_record, patch_record;
+    record_layout input_record, output_record, patch_record, primitive_record;
     feedback_layout feedback;
 } shader_facts;

@@ -18,6 +18,8 @@ typedef enum statistic {
     STATISTIC_PATCHES,
     STATISTIC_EVALUATION_INVOCATIONS,
     STATISTIC_COMPUTE_INVOCATIONS,
+    STATISTIC_TASK_INVOCATIONS,
+    STATISTIC_MESH_INVOCATIONS,
     STATISTICS
 } statistic;
 
@@ -30,6 +32,7 @@ typedef struct query_counters {
     counter
         *feedback[VERTEX_STREAMS]; // the primitives that were written, then those that were wanted
     counter *generated[VERTEX_STREAMS]; // primitives, with or without transform feedback
+    counter *mesh_primitives;
 } query_counters;
 
 static inline bool counts_statistic(const query_counters *counters, statistic which) {

@@ -17,8 +17,8 @@ typedef struct raster_kernels {
     void (*shade_vertices)(worker *self, const uint32_t *indices, const uint32_t *instances,
                            uint32_t instance, uint32_t count, char *records);
 
-    // Turns the outputs of a batch into records, for at least the first `count` lanes.
-    void (*write_records)(const stage_machine *shader, const word_map *layout, uint32_t first_word,
+    // Turns a batch's registers, or a mesh's planes, into at least `count` records.
+    void (*write_records)(const char *planes, const word_map *layout, uint32_t first_word,
                           uint32_t count, char *records);
 
     // Gives vertices their places on the screen, and returns whether any needs clipping. Once

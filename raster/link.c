@@ -30,13 +30,15 @@ static int32_t find_register(const port_register *registers, uint32_t count, por
 static int32_t find_in_record(record_layout record, port wanted) {
     for (uint32_t i = 0; i < record.count; i++)
         if (same_word(record.words[i], wanted))
-            return (int32_t)(4 * i);
+            return (int32_t)(record.start + i * (record.plane_bytes ? record.plane_bytes : 4));
     return NO_REGISTER;
 }
 
-// The control and geometry stages write records, and the others registers.
+// The control, geometry and mesh stages write records, and the others registers.
 static int32_t find_output(const program_info *writer, port wanted) {
-    int32_t offset = find_in_record(writer->facts.output_record, wanted);
+    int32_t offset = find_in_record(writer->facts.primitive_record, wanted);
+    if (offset == NO_REGISTER)
+        offset = find_in_record(writer->facts.output_record, wanted);
     return offset != NO_REGISTER ? offset
                                  : find_register(writer->outputs, writer->output_count, wanted);
 }
@@ -141,7 +143,7 @@ static bool is_barycentric(port input) {
 
 static bool is_varying(const linked_shaders *shaders, port input) {
     return input.kind == PORT_LOCATION || is_read_by_rasterizer(input) || is_barycentric(input) ||
-           (is_builtin(input, SpvBuiltInPrimitiveId) && has_stage(shaders, SHALE_STAGE_GEOMETRY));
+           (is_builtin(input, SpvBuiltInPrimitiveId) && shaders->writes_primitive_id);
 }
 
 static varying_row row_for(shape_kind shape, port input) {
@@ -161,11 +163,16 @@ static void lay_out_varyings(linked_shaders *shaders, vertex_form form, port_lis
     vertex_layout *layout = &shaders->layouts[form];
     if (!reader)
         return;
+    record_layout per_primitive =
+        shaders->stages[last_before_rasterizer(shaders)].info->facts.primitive_record;
     layout->varyings = NEW_ARRAY(memory, varying_row, reader->input_count + 1);
     for (uint32_t i = 0; i < reader->input_count; i++) {
         port input = reader->inputs[i].port;
         if (!is_varying(shaders, input))
             continue;
+        // HLSL has no way to say so in the pixel shader.
+        if (find_in_record(per_primitive, input) != NO_REGISTER)
+            input = (port){input.kind, input.component, .interpolation = FLAT, .id = input.id};
         varying_row wanted = row_for(shape_of_form(form), input), *row = layout->varyings;
         const varying_row *end = row + layout->varying_count;
         while (row < end && (row->count == ROW_WORDS || row->mode != wanted.mode ||
@@ -216,6 +223,19 @@ static uint32_t lay_out_distances(arena *memory, const program_info *writer, Spv
     return count;
 }
 
+// Takes the words that are a mesh's primitives' out of the sources of its vertices.
+static void split_primitive_words(arena *memory, vertex_layout *layout, uint32_t first_plane) {
+    layout->primitive_words = NEW_ARRAY(memory, primitive_word, layout->sources.count);
+    for (uint32_t i = 0; i < layout->sources.count; i++) {
+        word_source *source = &layout->sources.words[i];
+        if (source->offset < (int32_t)first_plane)
+            continue;
+        layout->primitive_words[layout->primitive_word_count++] =
+            (primitive_word){(uint32_t)source->offset, 4 * i};
+        source->offset = NO_REGISTER;
+    }
+}
+
 static void lay_out_vertex(linked_shaders *shaders, vertex_form form, const program_info *writer) {
     arena *memory = &shaders->memory;
     vertex_layout *layout = &shaders->layouts[form];
@@ -249,6 +269,8 @@ static void lay_out_vertex(linked_shaders *shaders, vertex_form form, const prog
         has_traits || layout->clip_count || layout->cull_count || layout->has_weights;
     record_layout record = {words.items, (uint32_t)words.count};
     layout->sources = map_outputs(memory, writer, record);
+    if (has_stage(shaders, SHALE_STAGE_MESH))
+        split_primitive_words(memory, layout, writer->facts.primitive_record.start);
     if (has_stage(shaders, STAGE_ONE_INSTANCE) && !shaders->emitted)
         layout->one_instance_sources =
             map_outputs(memory, shaders->stages[STAGE_ONE_INSTANCE].info, record);
@@ -259,6 +281,9 @@ static void lay_out_vertices(linked_shaders *shaders) {
     shaders->chooses_layer = find_output(writer, builtin(SpvBuiltInLayer, 0)) != NO_REGISTER;
     shaders->chooses_viewport =
         find_output(writer, builtin(SpvBuiltInViewportIndex, 0)) != NO_REGISTER;
+    shaders->writes_primitive_id = has_stage(shaders, SHALE_STAGE_GEOMETRY) ||
+                                   find_in_record(writer->facts.primitive_record,
+                                                  builtin(SpvBuiltInPrimitiveId, 0)) != NO_REGISTER;
     for (vertex_form form = 0; form < VERTEX_FORMS; form++)
         if (!shaders->emitted || shaders->emitted == shape_of_form(form))
             lay_out_vertex(shaders, form, writer);
@@ -337,7 +362,22 @@ static shape_kind link_geometry(linked_shaders *shaders) {
     return modes.output == SpvExecutionModeOutputLineStrip ? SHAPE_LINE : SHAPE_TRIANGLE;
 }
 
+static shape_kind link_mesh(linked_shaders *shaders) {
+    const shader_facts *facts = &shaders->stages[SHALE_STAGE_MESH].info->facts;
+    shape_kind shape = facts->modes.output == SpvExecutionModeOutputPoints     ? SHAPE_POINT
+                       : facts->modes.output == SpvExecutionModeOutputLinesEXT ? SHAPE_LINE
+                                                                               : SHAPE_TRIANGLE;
+    SpvBuiltIn indices = SpvBuiltInPrimitivePointIndicesEXT + shape - SHAPE_POINT;
+    for (uint32_t c = 0; c < SHAPE_TRIANGLE; c++)
+        shaders->index_planes[c] = find_in_record(facts->primitive_record, builtin(indices, c));
+    shaders->cull_plane =
+        find_in_record(facts->primitive_record, builtin(SpvBuiltInCullPrimitiveEXT, 0));
+    return shape;
+}
+
 static void find_emitted_shape(linked_shaders *shaders) {
+    if (has_stage(shaders, SHALE_STAGE_MESH))
+        shaders->emitted = link_mesh(shaders);
     if (has_stage(shaders, SHALE_STAGE_TESS_CONTROL)) {
         link_tessellation(shaders);
         shaders->emitted = tessellated_shape(&shaders->tessellation);
@@ -369,8 +409,9 @@ static void find_effects(linked_shaders *shaders) {
     shaders->writes_memory = writers > 0;
     // Each stage's facts vouch only for its own use of a resource.
     shaders->order_dependent |= writers > 1;
-    const shader_facts *vertex = &shaders->stages[SHALE_STAGE_VERTEX].info->facts;
-    shaders->sees_vertices = vertex->writes_memory || vertex->uses_subgroups;
+    const program_info *vertex = shaders->stages[SHALE_STAGE_VERTEX].info;
+    shaders->sees_vertices =
+        vertex && (vertex->facts.writes_memory || vertex->facts.uses_subgroups);
 }
 
 void link_interfaces(linked_shaders *shaders) {
@@ -388,7 +429,6 @@ void link_interfaces(linked_shaders *shaders) {
             linked->outputs = map_outputs(&shaders->memory, linked->info,
                                           shaders->stages[next].info->facts.input_record);
     }
-    // The geometry stage's own value has become a varying.
-    if (has_stage(shaders, SHALE_STAGE_GEOMETRY))
+    if (shaders->writes_primitive_id)
         shaders->stages[SHALE_STAGE_FRAGMENT].ports[IN_PRIMITIVE_ID] = NO_REGISTER;
 }

@@ -158,7 +158,8 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
         .serial = facts.writes_memory && pipeline->serial,
         .per_sample =
             current->samples > 1 && (facts.per_sample || state->multisample.sample_shading),
-        .is_traced = pipeline->shaders->stages[SHALE_STAGE_VERTEX].info->facts.traces_pixel,
+        .is_traced = pipeline->shaders->stages[last_before_rasterizer(pipeline->shaders)]
+                         .info->facts.traces_pixel,
         .needs_quads = facts.uses_quads || facts.uses_subgroups,
         .trims_lines = line_is_rectangle(pipeline->line) || pipeline->line.is_stippled,
         .fades_alpha = pipeline->line.mode == LINE_SMOOTH &&

@@ -65,13 +65,22 @@ typedef struct draw {
     viewport viewports[SHALE_MAX_VIEWPORTS]; // only the first, unless the pipeline chooses
 } draw;
 
-// A worker's share of a draw: part of one instance, or the whole of several.
+// The mesh workgroups that a task workgroup asked for, or those of a draw that has no task shader.
+typedef struct mesh_launch {
+    uint32_t groups[3];
+    uint32_t task; // its number in the draw
+    char payload[];
+} mesh_launch;
+
+// A worker's share of a draw: part of one instance, the whole of several, or some mesh workgroups.
 typedef struct job {
     const draw *draw;
     uint32_t first_instance, instances;
     assembly start;
     uint32_t primitives; // in each instance
     struct captured_piece *captured;
+    const mesh_launch *launch; // has the first of the workgroups, and the rest may be in later ones
+    uint32_t first_group, groups;
 } job;
 
 // Set in the id of a point or line that was made from a triangle that faces back.
@@ -123,6 +132,8 @@ struct rasterizer {
     uint32_t round_end;                          // no later job may start
     uint16_t recent_pipelines[RECENT_PIPELINES]; // by a hash; an entry may be stale
     memory_ranges stores;                        // of the queued draws
+    char *launches;                              // of the queued jobs; NULL until there is one
+    size_t launch_bytes;                         // that are in use
     bins binned;
     _Alignas(CACHE_LINE) atomic_uint next_job;
     atomic_bool failed;

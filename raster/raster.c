@@ -3,8 +3,10 @@
 
 #include "base/float_mode.h"
 #include "base/map.h"
+#include "interp/exec/workgroups.h"
 #include "raster/bin.h"
 #include "raster/feedback.h"
+#include "raster/mesh_stages.h"
 #include "raster/setup.h"
 #include "raster/stages.h"
 
@@ -14,6 +16,11 @@
 enum { MOST_JOB_PRIMITIVES = 4096, LEAST_JOB_PRIMITIVES = 256, JOBS_FOR_WORKER = 4 };
 enum { JOB_PATCHES = BATCH_LANES };
 enum { CHECKED_WORKERS = 8, CHECKED_ROUND = 1 << 16 }; // the latter in primitives
+
+// A draw whose order shows runs this many task workgroups, and then their meshes. Any other runs as
+// many as there is room for.
+enum { SERIAL_TASKS = 64, TASKS_IN_SHARE = 16 };
+enum { LAUNCH_ROOM = SERIAL_TASKS * (sizeof(mesh_launch) + MAX_PAYLOAD_BYTES) };
 
 rasterizer *raster_create(pool *workers, isa set, bool poisons) {
     static const raster_kernels *const kernels[ISA_COUNT] = PER_ISA(raster_kernels);
@@ -49,6 +56,7 @@ void raster_destroy(rasterizer *raster) {
     free(raster->draws);
     free(raster->pipelines);
     free(raster->jobs);
+    free(raster->launches);
     free(raster);
 }
 
@@ -236,6 +244,122 @@ static shale_status queue_jobs(rasterizer *raster, const draw *submitted, shale_
     return status;
 }
 
+// Task workgroups that run together, and where their launches go.
+typedef struct task_run {
+    rasterizer *raster;
+    const draw *submitted;
+    uint32_t first, count;
+    char *launches;
+} task_run;
+
+typedef struct task_share {
+    worker *self;
+    const task_run *run;
+    uint32_t skipped, count;
+} task_share;
+
+static void run_task_share(void *context) {
+    const task_share *share = context;
+    const task_run *run = share->run;
+    share->self->draw = run->submitted;
+    mesh_run_tasks(share->self, run->first + share->skipped, share->count,
+                   run->launches +
+                       share->skipped * mesh_launch_bytes(run->submitted->desc.shaders));
+}
+
+static uint32_t tasks_in_share(const draw *submitted) {
+    const program_info *task = submitted->desc.shaders->stages[SHALE_STAGE_TASK].info;
+    return submitted->pipeline->serial ? SERIAL_TASKS
+                                       : TASKS_IN_SHARE * groups_in_batch(&task->facts);
+}
+
+static void task_share_task(void *context, size_t index, unsigned thread) {
+    const task_run *run = context;
+    uint32_t size = tasks_in_share(run->submitted), skipped = (uint32_t)index * size;
+    task_share share = {&run->raster->workers[thread], run, skipped,
+                        MIN(size, run->count - skipped)};
+    work_unless_failed(share.self, run_task_share, &share);
+}
+
+// Finds room for the next launches, out of `left`. The queued jobs may have to run to make it.
+static shale_status reserve_launches(task_run *run, uint32_t left, shale_error *error) {
+    rasterizer *raster = run->raster;
+    if (!raster->launches && !(raster->launches = malloc(LAUNCH_ROOM)))
+        return report_no_memory(error);
+    size_t each = mesh_launch_bytes(run->submitted->desc.shaders);
+    bool serial = run->submitted->pipeline->serial;
+    run->count = (uint32_t)MIN(left, serial ? SERIAL_TASKS : LAUNCH_ROOM / each);
+    shale_status status = SHALE_OK;
+    if (raster->job_count && (serial || raster->launch_bytes + run->count * each > LAUNCH_ROOM))
+        status = run_jobs(raster, error);
+    if (!raster->job_count)
+        raster->launch_bytes = 0;
+    run->launches = raster->launches + raster->launch_bytes;
+    raster->launch_bytes += run->count * each;
+    return status;
+}
+
+static shale_status fill_launches(task_run *run, shale_error *error) {
+    const raster_draw_desc *desc = &run->submitted->desc;
+    if (!has_stage(desc->shaders, SHALE_STAGE_TASK)) {
+        *(mesh_launch *)run->launches =
+            (mesh_launch){{desc->groups[0], desc->groups[1], desc->groups[2]}};
+        return SHALE_OK;
+    }
+    pool_run(run->raster->threads, divide_up(run->count, tasks_in_share(run->submitted)),
+             task_share_task, run);
+    return take_failure(run->raster, error);
+}
+
+static uint32_t groups_in_job(const task_run *run) {
+    const linked_shaders *shaders = run->submitted->desc.shaders;
+    const shader_facts *mesh = &shaders->stages[SHALE_STAGE_MESH].info->facts;
+    uint64_t groups = 0, each = MAX(mesh->modes.output_primitives, 1);
+    for (uint32_t i = 0; i < run->count; i++)
+        groups += mesh_group_count(
+            ((const mesh_launch *)(run->launches + i * mesh_launch_bytes(shaders)))->groups);
+    uint32_t primitives = job_size(run->raster, run->submitted->pipeline, groups * each);
+    return (uint32_t)round_up(divide_up(primitives, each), groups_in_batch(mesh));
+}
+
+static shale_status queue_launches(const task_run *run, shale_error *error) {
+    uint32_t size = groups_in_job(run);
+    size_t each = mesh_launch_bytes(run->submitted->desc.shaders);
+    shale_status status = SHALE_OK;
+    job work = {0};
+    for (uint32_t i = 0; i < run->count; i++) {
+        const mesh_launch *launch = (const mesh_launch *)(run->launches + i * each);
+        for (uint32_t first = 0, end = mesh_group_count(launch->groups); first < end;) {
+            if (!work.groups)
+                work = (job){run->submitted, .launch = launch, first};
+            uint32_t taken = MIN(size - work.groups, end - first);
+            first += taken;
+            if ((work.groups += taken) < size)
+                continue;
+            if ((status = queue_job(run->raster, work, error)) != SHALE_OK)
+                return status;
+            work.groups = 0;
+        }
+    }
+    return work.groups ? queue_job(run->raster, work, error) : SHALE_OK;
+}
+
+static shale_status queue_mesh_jobs(rasterizer *raster, const draw *submitted, shale_error *error) {
+    const raster_draw_desc *desc = &submitted->desc;
+    uint32_t total =
+        has_stage(desc->shaders, SHALE_STAGE_TASK) ? mesh_group_count(desc->groups) : 1;
+    shale_status status = SHALE_OK;
+    for (task_run run = {raster, submitted}; run.first < total && status == SHALE_OK;
+         run.first += run.count) {
+        status = reserve_launches(&run, total - run.first, error);
+        if (status == SHALE_OK)
+            status = fill_launches(&run, error);
+        if (status == SHALE_OK)
+            status = queue_launches(&run, error);
+    }
+    return status;
+}
+
 // Draws with the same shaders, state and queries share a pipeline, so tiles can take them as one.
 static const raster_pipeline *find_pipeline(rasterizer *raster, const raster_draw_desc *desc) {
     const void *const key[] = {desc->shaders, desc->state, desc->counters};
@@ -294,7 +418,8 @@ static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, 
     float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);
     setup_draw(submitted, desc, find_pipeline(raster, desc), &raster->current);
     float_mode_swap(callers_mode);
-    status = queue_jobs(raster, submitted, error);
+    status = has_stage(desc->shaders, SHALE_STAGE_MESH) ? queue_mesh_jobs(raster, submitted, error)
+                                                        : queue_jobs(raster, submitted, error);
     if (status != SHALE_OK)
         empty_queue(raster);
     return serial && status == SHALE_OK ? raster_flush(raster, error) : status;

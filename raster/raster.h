@@ -14,7 +14,7 @@
 
 #include <shale/reflect.h>
 
-enum { RASTER_STAGES = SHALE_STAGE_FRAGMENT + 1 };
+enum { RASTER_STAGES = SHALE_STAGE_END }; // the compute stage's place among them stays empty
 enum { MAX_GEOMETRY_VERTICES = 1024, MAX_GEOMETRY_INVOCATIONS = 64 };
 enum { DEPTH_ATTACHMENT = SHALE_MAX_COLOR_TARGETS, PASS_ATTACHMENTS };
 
@@ -104,12 +104,18 @@ typedef struct raster_draw_desc {
     uint32_t count, first; // of vertices, or of indices
     int32_t base_vertex;   // of an indexed draw
     uint32_t instances, first_instance;
+    uint32_t groups[3];              // in place of those, for a task or mesh shader
     uint32_t draw_index;             // the DrawIndex built-in
     const shale_viewport *viewports; // SHALE_MAX_VIEWPORTS of each
     const shale_scissor *scissors;
     const query_counters *counters; // NULL unless a query is active
     feedback_buffer *feedback;      // FEEDBACK_BUFFERS of them, which it fills; NULL for none
 } raster_draw_desc;
+
+bool raster_has_mesh_shader(const linked_shaders *shaders);
+
+// For the workgroups of a draw, and for those that a task workgroup launches.
+shale_status raster_check_groups(const uint32_t groups[3], shale_error *error);
 
 // Whether draws with these shaders need a debug_command among their arguments.
 bool raster_is_debugged(const linked_shaders *shaders);

@@ -30,7 +30,8 @@ static const shale_entry_point *entry_point(const program_desc *desc) {
 
 // A bit for each output of the last stage before the rasterizer.
 static uint64_t fed_locations(const link_desc *desc) {
-    shale_stage last = SHALE_STAGE_GEOMETRY;
+    shale_stage last =
+        desc->stages[SHALE_STAGE_MESH].module ? SHALE_STAGE_MESH : SHALE_STAGE_GEOMETRY;
     while (!desc->stages[last].module)
         last--;
     const shale_entry_point *entry = entry_point(&desc->stages[last]);
@@ -77,7 +78,7 @@ static void list_resources(linked_shaders *shaders, const shale_entry_point *ent
 
 static bool depends_on_instance(creation *making) {
     const program_info *info = making->shaders->stages[SHALE_STAGE_VERTEX].info;
-    for (uint32_t i = 0; i < info->input_count; i++)
+    for (uint32_t i = 0; info && i < info->input_count; i++)
         if (belongs_to_instance(making, info->inputs[i].port))
             return true;
     return false;
@@ -86,7 +87,15 @@ static bool depends_on_instance(creation *making) {
 static void create(void *context) {
     creation *making = context;
     linked_shaders *shaders = making->shaders;
-    for (unsigned which = RASTER_STAGES; which-- > 0;) {
+    static const shale_stage backward[] = {SHALE_STAGE_FRAGMENT,
+                                           SHALE_STAGE_MESH,
+                                           SHALE_STAGE_TASK,
+                                           SHALE_STAGE_GEOMETRY,
+                                           SHALE_STAGE_TESS_EVALUATION,
+                                           SHALE_STAGE_TESS_CONTROL,
+                                           SHALE_STAGE_VERTEX};
+    for (size_t i = 0; i < COUNT_OF(backward); i++) {
+        shale_stage which = backward[i];
         if (making->desc->stages[which].module) {
             create_program(making, which);
             list_resources(shaders, entry_point(&making->desc->stages[which]),
@@ -126,6 +135,10 @@ void raster_unlink(linked_shaders *shaders) {
 
 uint64_t raster_read_locations(const linked_shaders *shaders) {
     return shaders->read_locations;
+}
+
+bool raster_has_mesh_shader(const linked_shaders *shaders) {
+    return has_stage(shaders, SHALE_STAGE_MESH);
 }
 
 bool raster_is_debugged(const linked_shaders *shaders) {

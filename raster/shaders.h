@@ -64,9 +64,11 @@ struct linked_shaders {
 
     primitive_modes tessellation; // of both stages together
     word_map patch, levels;       // from the control stage's patch record
-    shape_kind emitted;           // by a tessellation or geometry stage; otherwise 0
+    shape_kind emitted;           // by a tessellation, geometry or mesh stage; otherwise 0
     vertex_layout layouts[VERTEX_FORMS];
     bool chooses_viewport, chooses_layer;
+    bool writes_primitive_id; // the last stage before the rasterizer, so that it is a varying
+    int32_t index_planes[SHAPE_TRIANGLE], cull_plane; // a mesh shader's, or NO_REGISTER
 
     int32_t colors[SECOND_SOURCE + 1][TEXEL_CHANNELS]; // the pixel shader's registers
     ARRAY(resource_use) resources;
@@ -82,6 +84,8 @@ static inline bool has_stage(const linked_shaders *shaders, unsigned which) {
 
 // Gives SHALE_STAGE_FRAGMENT if the rasterizer is next.
 static inline shale_stage stage_after(const linked_shaders *shaders, shale_stage writer) {
+    if (writer == SHALE_STAGE_MESH)
+        return SHALE_STAGE_FRAGMENT;
     shale_stage next = writer + 1;
     while (next < SHALE_STAGE_FRAGMENT && !has_stage(shaders, next))
         next++;
@@ -89,7 +93,8 @@ static inline shale_stage stage_after(const linked_shaders *shaders, shale_stage
 }
 
 static inline shale_stage last_before_rasterizer(const linked_shaders *shaders) {
-    shale_stage last = SHALE_STAGE_GEOMETRY;
+    shale_stage last =
+        has_stage(shaders, SHALE_STAGE_MESH) ? SHALE_STAGE_MESH : SHALE_STAGE_GEOMETRY;
     while (!has_stage(shaders, last))
         last--;
     return last;

@@ -1,14 +1,17 @@
 #include "raster/stage_machine.h"
 
+#include "interp/exec/workgroups.h"
 #include "raster/pass.h"
 
 #include <stdlib.h>
 
-static stage_machine *create_machine(worker *self, const stage *linked) {
+static stage_machine *create_machine(worker *self, const stage *linked, bool for_groups) {
     const program_info *info = linked->info;
     stage_machine *shader =
         calloc(1, sizeof *shader + info->binding_count * sizeof *shader->bindings);
-    if (!shader || !(shader->core = machine_create(linked->code))) {
+    if (shader && for_groups && (shader->runner = workgroups_create(linked->code)))
+        return shader;
+    if (!shader || for_groups || !(shader->core = machine_create(linked->code))) {
         free(shader);
         fail(&self->on_failure, SHALE_NO_MEMORY, "out of memory for a shader's registers");
     }
@@ -31,7 +34,7 @@ static stage_machine *find_machine(worker *self, const linked_shaders *shaders, 
         return *entry;
     stage_machine_destroy(*entry);
     *entry = NULL;
-    *entry = create_machine(self, &shaders->stages[which]);
+    *entry = create_machine(self, &shaders->stages[which], has_workgroups(which));
     (*entry)->shaders_serial = shaders->serial;
     return *entry;
 }
@@ -70,6 +73,10 @@ stage_machine *stage_machine_for_records(worker *self, shale_stage which,
     return shader;
 }
 
+workgroups *stage_machine_for_groups(worker *self, shale_stage which) {
+    return find_machine(self, self->draw->desc.shaders, which)->runner;
+}
+
 void stage_machine_run(worker *self, stage_machine *shader) {
     shale_error error;
     shale_status status = machine_run(shader->core, &error);
@@ -78,7 +85,9 @@ void stage_machine_run(worker *self, stage_machine *shader) {
 }
 
 void stage_machine_destroy(stage_machine *shader) {
-    if (shader)
-        machine_destroy(shader->core);
+    if (!shader)
+        return;
+    machine_destroy(shader->core);
+    workgroups_destroy(shader->runner);
     free(shader);
 }

@@ -8,6 +8,7 @@ typedef struct stage_machine {
     uint64_t shaders_serial; // they may since have been destroyed
     const stage *linked;
     machine *core;
+    struct workgroups *runner; // all that a task or mesh stage has, in place of the rest
     char *registers;
     lanes *active;
     uint64_t active_lanes;          // what that holds, for the stages whose batches are mostly full
@@ -23,6 +24,9 @@ stage_machine *stage_machine_for_draw(worker *self, const struct draw *submitted
 // The same for a geometry or tessellation stage, whose records must be filled by now.
 stage_machine *stage_machine_for_records(worker *self, shale_stage which,
                                          const stage_records *records);
+
+// For the task or mesh stage of the worker's draw. It is not yet bound.
+struct workgroups *stage_machine_for_groups(worker *self, shale_stage which);
 
 void stage_machine_run(worker *self, stage_machine *shader);
 void stage_machine_destroy(stage_machine *shader);

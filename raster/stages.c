@@ -4,6 +4,7 @@
 #include "raster/clip.h"
 #include "raster/feedback.h"
 #include "raster/kernels.h"
+#include "raster/mesh_stages.h"
 
 // With this many vertices in each instance, batches that keep to one are full enough.
 enum { LARGE_INSTANCE = 3 * BATCH_LANES };
@@ -91,6 +92,10 @@ static void repeat_primitives(worker *self, const primitive_list *plan, uint32_t
 
 void stages_run_job(worker *self, const job *work) {
     self->draw = work->draw;
+    if (work->launch) {
+        mesh_run_job(self, work);
+        return;
+    }
     const primitive_list *plan = assembly_list(self, work);
     primitive_list *made = &self->shaded;
     stages_reset_list(self, SHALE_STAGE_VERTEX, made, plan->corners);

@@ -100,8 +100,8 @@ static void run_evaluation(worker *self, const patch_group *group, const primiti
         }
         stage_machine_run(self, shader);
         self->raster->kernels->write_records(
-            shader, pipeline_outputs(pipeline, SHALE_STAGE_TESS_EVALUATION), skipped, count,
-            list_vertex(made, first));
+            shader->registers, pipeline_outputs(pipeline, SHALE_STAGE_TESS_EVALUATION), skipped,
+            count, list_vertex(made, first));
     }
 
     list_add_primitives(self, made, domain->primitive_count);

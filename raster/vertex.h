@@ -54,6 +54,11 @@ typedef struct word_map {
     uint32_t count;
 } word_map;
 
+// A word that a mesh shader gives for each primitive, which travels in the provoking vertex.
+typedef struct primitive_word {
+    uint32_t plane, place;
+} primitive_word;
+
 // Places are in bytes from the start of the record.
 typedef struct vertex_layout {
     varying_row *varyings;
@@ -70,6 +75,8 @@ typedef struct vertex_layout {
     uint32_t bytes;
     bool checks_each_primitive; // because of something that the vector path does not handle
     word_map sources, one_instance_sources; // in the last stage, and in STAGE_ONE_INSTANCE
+    primitive_word *primitive_words;
+    uint32_t primitive_word_count;
 } vertex_layout;
 
 static inline uint32_t varying_place(uint32_t row) {

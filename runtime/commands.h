@@ -59,6 +59,7 @@ typedef struct recorded_draw {
     shale_buffer_range index_buffer;
     shale_index_type index_type;
     shale_indirect_indexed_draw direct; // unless `indirect` has a buffer
+    uint32_t groups[3];                 // likewise, with a mesh shader
     shale_buffer_range indirect;
     uint32_t indirect_count, indirect_stride;
     const draw_regions *regions;

@@ -93,7 +93,7 @@ typedef struct pipeline_slot {
 struct shale_pipeline {
     object base;
     arena memory;
-    pipeline_stage stages[SHALE_STAGE_COUNT];
+    pipeline_stage stages[SHALE_STAGE_END];
     shale_graphics_state graphics;
     bool uses_heaps, uses_addresses;
     ARRAY(pipeline_slot) slots; // in order of set, then binding

@@ -7,8 +7,14 @@
 
 #include <stdlib.h>
 
-static const char *const stage_names[SHALE_STAGE_COUNT] = {
-    "vertex", "tessellation control", "tessellation evaluation", "geometry", "fragment", "compute"};
+static const char *const stage_names[SHALE_STAGE_END] = {"vertex",
+                                                         "tessellation control",
+                                                         "tessellation evaluation",
+                                                         "geometry",
+                                                         "fragment",
+                                                         "compute",
+                                                         "task",
+                                                         "mesh"};
 
 static void finish_module(object *self) {
     spirv_free(((shale_module *)self)->spirv);
@@ -71,27 +77,47 @@ static void require(pipeline_builder *builder, shale_status status) {
         fail_again(&builder->on_failure, status, &builder->message);
 }
 
+static const shale_shader *shader_of(const pipeline_builder *builder, shale_stage stage) {
+    const shale_pipeline_desc *desc = builder->desc;
+    return stage == SHALE_STAGE_TASK   ? &desc->task
+           : stage == SHALE_STAGE_MESH ? &desc->mesh
+                                       : &desc->shaders[stage];
+}
+
+// Returns whether the pipeline has the stage. `allowed` has a bit for each that may go with it.
+static bool has_only_with(pipeline_builder *builder, shale_stage stage, uint32_t allowed) {
+    if (!shader_of(builder, stage)->module)
+        return false;
+    for (shale_stage other = 0; other < SHALE_STAGE_END; other++)
+        if (other != stage && !(allowed >> other & 1) && shader_of(builder, other)->module)
+            REFUSE(builder, "it has a %s shader, so it cannot have a %s shader", stage_names[stage],
+                   stage_names[other]);
+    return true;
+}
+
 static void check_stages(pipeline_builder *builder) {
     const shale_shader *shaders = builder->desc->shaders;
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COMPUTE; stage++)
-        if (shaders[stage].module && shaders[SHALE_STAGE_COMPUTE].module)
-            REFUSE(builder, "it has a compute shader, so it cannot have a %s shader",
-                   stage_names[stage]);
-    if (shaders[SHALE_STAGE_COMPUTE].module)
+    shale_graphics_state *state = &builder->pipeline->graphics;
+    *state = builder->desc->state;
+    if (has_only_with(builder, SHALE_STAGE_COMPUTE, 0))
         return;
-    if (!shaders[SHALE_STAGE_VERTEX].module)
-        REFUSE(builder, "it needs a vertex shader or a compute shader");
+    if (has_only_with(builder, SHALE_STAGE_MESH, 1 << SHALE_STAGE_TASK | 1 << SHALE_STAGE_FRAGMENT))
+        state->input = (shale_input_state){0};
+    else if (builder->desc->task.module)
+        REFUSE(builder, "it has a task shader, so it needs a mesh shader");
+    else if (!shaders[SHALE_STAGE_VERTEX].module)
+        REFUSE(builder, "it needs a vertex shader or a compute shader, or a mesh shader");
     bool tessellates = shaders[SHALE_STAGE_TESS_CONTROL].module;
     if (tessellates != (shaders[SHALE_STAGE_TESS_EVALUATION].module != NULL))
         REFUSE(builder, "tessellation needs both a control shader and an evaluation shader");
-    if (tessellates != (builder->desc->state.input.topology == SHALE_TOPOLOGY_PATCH_LIST))
+    if (tessellates != (state->input.topology == SHALE_TOPOLOGY_PATCH_LIST))
         REFUSE(builder, tessellates ? "tessellation needs the patch list topology"
                                     : "the patch list topology needs tessellation shaders");
-    require(builder, graphics_state_check(&builder->desc->state, &builder->message));
+    require(builder, graphics_state_check(state, &builder->message));
 }
 
 static _Noreturn void refuse_entry_point(pipeline_builder *builder, shale_stage stage) {
-    const shale_shader *shader = &builder->desc->shaders[stage];
+    const shale_shader *shader = shader_of(builder, stage);
     const shale_reflection *reflection = shale_module_reflect(shader->module);
     text_buffer offered = {0};
     for (uint32_t i = 0; i < reflection->entry_point_count; i++)
@@ -105,7 +131,7 @@ static _Noreturn void refuse_entry_point(pipeline_builder *builder, shale_stage 
 
 static void add_stage(pipeline_builder *builder, shale_stage stage) {
     shale_pipeline *pipeline = builder->pipeline;
-    shale_shader shader = builder->desc->shaders[stage];
+    shale_shader shader = *shader_of(builder, stage);
     if (shader.module->base.device != pipeline->base.device)
         REFUSE(builder, "%s belongs to another device", shader.module->base.name);
     const shale_entry_point *entry = shale_module_entry_point(shader.module, stage, shader.entry);
@@ -205,19 +231,18 @@ static void build_pipeline(void *context) {
     shale_pipeline *pipeline = builder->pipeline;
     require(builder, CHECK_RESERVED(builder->desc, &builder->message));
     check_stages(builder);
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
-        if (builder->desc->shaders[stage].module)
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
+        if (shader_of(builder, stage)->module)
             add_stage(builder, stage);
     separate_heaps(builder);
     merge_slots(pipeline);
-    pipeline->graphics = builder->desc->state;
     require(builder, pipeline->base.device->backend->create_pipeline(pipeline, &builder->message));
 }
 
 static void finish_pipeline(object *self) {
     shale_pipeline *pipeline = (shale_pipeline *)self;
     backend_destroy(self);
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
         shale_module_destroy(pipeline->stages[stage].shader.module);
     arena_free(&pipeline->memory);
 }

@@ -35,8 +35,9 @@ static void take_indices(shale_commands *commands, recorded_draw *draw) {
 }
 
 static void take_indirect_draws(shale_commands *commands, recorded_draw *draw) {
-    uint32_t size = draw->index_buffer.buffer ? sizeof(shale_indirect_indexed_draw)
-                                              : sizeof(shale_indirect_draw);
+    uint32_t size = draw->pipeline->stages[SHALE_STAGE_MESH].entry ? sizeof draw->groups
+                    : draw->index_buffer.buffer ? sizeof(shale_indirect_indexed_draw)
+                                                : sizeof(shale_indirect_draw);
     draw->indirect_count = MAX(draw->indirect_count, 1);
     draw->indirect_stride = draw->indirect_stride ? draw->indirect_stride : size;
     if (draw->indirect_stride < size || draw->indirect_stride % sizeof(uint32_t))
@@ -88,16 +89,23 @@ static void record_draw(shale_commands *commands, const void *arguments) {
         .index_type = given->index_type,
         .direct = {given->count, MAX(given->instances, 1), given->first, given->base_vertex,
                    given->first_instance},
+        .groups = {given->groups[0], given->groups[1], given->groups[2]},
         .indirect = given->indirect,
         .indirect_count = given->indirect_count,
         .indirect_stride = given->indirect_stride,
         .regions = take_regions(commands, given),
     };
+    bool has_groups = draw->pipeline->stages[SHALE_STAGE_MESH].entry;
+    if (has_groups && (given->count || given->instances > 1 || given->index_buffer.buffer))
+        REJECT(commands, "%s has a mesh shader, so it draws `groups`, not vertices or instances",
+               draw->pipeline->base.name);
     take_vertex_buffers(commands, draw, given->vertex_buffers);
     if (draw->index_buffer.buffer)
         take_indices(commands, draw);
     if (draw->indirect.buffer)
         take_indirect_draws(commands, draw);
+    else if (has_groups)
+        record_require(commands, raster_check_groups(draw->groups, &commands->message));
     else
         record_require(commands, check_draw_size(draw->direct.count, draw->direct.instances,
                                                  &commands->message));

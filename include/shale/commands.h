@@ -156,7 +156,11 @@ typedef struct shale_draw_desc {
     // A primitive uses the pair that its ViewportIndex names, which is 0 unless a shader sets it.
     shale_viewport viewports[SHALE_MAX_VIEWPORTS];
     shale_scissor scissors[SHALE_MAX_VIEWPORTS];
-    uint64_t reserved[8];
+
+    // With a mesh shader, in place of the buffers and numbers of vertices: the workgroups of the
+    // pipeline's first stage. An indirect draw then reads three uint32_t, as a dispatch does.
+    uint32_t groups[3];
+    uint64_t reserved[6];
 } shale_draw_desc;
 
 // Draws into the targets of the pass that has begun.

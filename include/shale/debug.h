@@ -20,10 +20,10 @@ typedef struct shale_place {
 
 typedef struct shale_invocation {
     shale_stage stage;
-    // A pixel's x and y; a vertex's index; a compute shader's global id; or the number of a control
-    // point or of a geometry shader's instance.
+    // A pixel's x and y; a vertex's index; a compute, task or mesh shader's global id; or the
+    // number of a control point or of a geometry shader's instance.
     uint32_t id[3];
-    uint32_t primitive; // in a vertex shader, the instance
+    uint32_t primitive; // in a vertex shader, the instance; in a mesh shader, the task workgroup
     uint32_t sample;
     const char *pipeline; // its label, or ""
     uint32_t frame;       // as last given to shale_debug_begin_frame
@@ -86,7 +86,7 @@ typedef enum shale_focus_kind {
     SHALE_FOCUS_NONE,
     SHALE_FOCUS_PIXEL,      // in every pass; also the compute invocation (x, y, 0)
     SHALE_FOCUS_VERTEX,     // of every instance
-    SHALE_FOCUS_INVOCATION, // of a compute shader, by its global id
+    SHALE_FOCUS_INVOCATION, // of a compute, task or mesh shader, by its global id
 } shale_focus_kind;
 
 // Given in shale_device_desc.

@@ -47,7 +47,10 @@ typedef struct shale_pipeline_desc {
     // tessellation stages come together, with SHALE_TOPOLOGY_PATCH_LIST.
     shale_shader shaders[SHALE_STAGE_COUNT];
     shale_graphics_state state; // ignored by a compute pipeline
-    uint64_t reserved[24];
+    // In place of all the stages before the fragment shader: a mesh shader, and optionally a task
+    // shader that launches it. `state.input` is then ignored.
+    shale_shader task, mesh;
+    uint64_t reserved[12];
 } shale_pipeline_desc;
 
 // Optimises the shaders, which is the costly part of setting up: several threads may do it at once.

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// In pipeline order, and numbered as SPIR-V's execution models.
+// Vulkan's bit for a stage is 1 << its number. The first five are in pipeline order.
 typedef enum shale_stage {
     SHALE_STAGE_VERTEX,
     SHALE_STAGE_TESS_CONTROL,
@@ -16,7 +16,10 @@ typedef enum shale_stage {
     SHALE_STAGE_GEOMETRY,
     SHALE_STAGE_FRAGMENT,
     SHALE_STAGE_COMPUTE,
-    SHALE_STAGE_COUNT
+    SHALE_STAGE_COUNT,                    // of those above, which `shaders` holds in a pipeline
+    SHALE_STAGE_TASK = SHALE_STAGE_COUNT, // HLSL's amplification shader
+    SHALE_STAGE_MESH,
+    SHALE_STAGE_END
 } shale_stage;
 
 typedef enum shale_scalar_kind {
@@ -46,7 +49,8 @@ typedef struct shale_stage_variable {
     shale_numeric_type type;
     uint32_t array_size; // 0 if it is no array; leaves out a dimension over a primitive's vertices
     bool per_patch;
-    bool used; // the entry point's code names it
+    bool used;          // the entry point's code names it
+    bool per_primitive; // a mesh shader's output, or an input that is declared so
     uint64_t reserved[2];
 } shale_stage_variable;
 
@@ -111,7 +115,7 @@ typedef struct shale_resource {
 typedef struct shale_entry_point {
     const char *name;
     shale_stage stage;
-    uint32_t workgroup_size[3]; // all 1 outside compute shaders
+    uint32_t workgroup_size[3]; // all 1 outside compute, task and mesh shaders
     const shale_stage_variable *inputs, *outputs;
     uint32_t input_count, output_count;
     const shale_resource *resources; // those that its code names, in order of declaration

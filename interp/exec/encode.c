@@ -1,7 +1,7 @@
 // Writes the scheduled steps as bytecode, and tells the program where its ports are.
 #include "interp/exec/assembler.h"
 #include "interp/exec/calls.h"
-#include "interp/exec/dispatch.h"
+#include "interp/exec/workgroups.h"
 #include "interp/ir/charges.h"
 
 typedef struct instruction {

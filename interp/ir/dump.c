@@ -68,6 +68,7 @@ static void dump_binding(ir_printer *out, uint32_t binding) {
         [BINDING_INPUT_RECORDS] = "input_records",
         [BINDING_OUTPUT_RECORDS] = "output_records",
         [BINDING_PATCH_RECORD] = "patch_record",
+        [BINDING_PAYLOAD] = "payload",
     };
     binding_point point = out->code->bindings.items[binding];
     if (point.kind == BINDING_DESCRIPTOR)

@@ -34,6 +34,7 @@ static const uint32_t spirv_decorations[DECORATION_COUNT] = {
     [DECORATION_CENTROID] = SpvDecorationCentroid,
     [DECORATION_SAMPLE] = SpvDecorationSample,
     [DECORATION_PER_VERTEX] = SpvDecorationPerVertexKHR,
+    [DECORATION_PER_PRIMITIVE] = SpvDecorationPerPrimitiveEXT,
 };
 
 const annotations *spirv_member_annotations(const spirv_module *module, uint32_t id,

@@ -64,6 +64,7 @@ typedef enum decoration {
     DECORATION_CENTROID,
     DECORATION_SAMPLE,
     DECORATION_PER_VERTEX,
+    DECORATION_PER_PRIMITIVE,
     DECORATION_COUNT
 } decoration;
 

@@ -83,12 +83,19 @@ static void read_instruction_set(const spirv_reader *reader, definition *result)
         spirv_unsupported(reader, "the instruction set \"%s\"", name);
 }
 
+// The older stages have the numbers of their execution models.
+static shale_stage read_stage(const spirv_reader *reader) {
+    uint32_t model = operand(reader, 1);
+    if (model == SpvExecutionModelTaskEXT || model == SpvExecutionModelMeshEXT)
+        return model == SpvExecutionModelTaskEXT ? SHALE_STAGE_TASK : SHALE_STAGE_MESH;
+    if (model > SpvExecutionModelGLCompute)
+        spirv_invalid(reader, "no declared capability allows execution model %u", model);
+    return (shale_stage)model;
+}
+
 static void read_entry_point(spirv_loader *loader) {
     const spirv_reader *reader = &loader->reader;
-    spirv_entry entry = {.instruction = reader->at, .first_interface = 3};
-    if (operand(reader, 1) >= SHALE_STAGE_COUNT)
-        spirv_invalid(reader, "no declared capability allows execution model %u", reader->at[1]);
-    entry.stage = (shale_stage)reader->at[1];
+    spirv_entry entry = {reader->at, .stage = read_stage(reader), .first_interface = 3};
     entry.name = spirv_string(reader, &entry.first_interface);
     PUSH(reader->memory, loader->module->entries, entry);
 }
@@ -231,6 +238,7 @@ static void read_in_block(spirv_loader *loader, definition *result) {
     case SpvOpReturnValue:
     case SpvOpKill:
     case SpvOpTerminateInvocation:
+    case SpvOpEmitMeshTasksEXT:
     case SpvOpUnreachable:
         loader->block->terminator = reader->at;
         loader->block = NULL;

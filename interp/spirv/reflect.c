@@ -1,4 +1,5 @@
 // Builds the public description of a module, <shale/reflect.h>.
+#include "interp/interface.h"
 #include "interp/spirv/loader.h"
 #include "interp/spirv/usage.h"
 #include "interp/spirv/variables.h"
@@ -172,6 +173,7 @@ static shale_stage_variable describe_part(const interface_part *part, bool used)
         .array_size = part->type->kind == TYPE_ARRAY ? element_count(part->type) : 0,
         .per_patch = has_decoration(notes, DECORATION_PATCH),
         .used = used,
+        .per_primitive = has_decoration(notes, DECORATION_PER_PRIMITIVE),
     };
 }
 
@@ -200,7 +202,7 @@ static void find_workgroup_size(spirv_reader *reader, const spirv_entry *entry, 
     reader->at = constant ? constant->instruction : ids ? ids : literals;
     if (!reader->at) {
         reader->at = entry->instruction;
-        spirv_invalid(reader, "a compute shader needs a workgroup size");
+        spirv_invalid(reader, "a compute, task or mesh shader needs a workgroup size");
     }
     for (uint32_t axis = 0; axis < 3; axis++) {
         uint64_t extent = constant ? spirv_constant_component(constant, axis)
@@ -220,7 +222,7 @@ static shale_entry_point describe_entry(spirv_reader *reader, spirv_entry *entry
         describe_interface(reader, entry, usage, SpvStorageClassInput, &result.input_count);
     result.outputs =
         describe_interface(reader, entry, usage, SpvStorageClassOutput, &result.output_count);
-    if (entry->stage == SHALE_STAGE_COMPUTE)
+    if (has_workgroups(entry->stage))
         find_workgroup_size(reader, entry, result.workgroup_size);
     return result;
 }

@@ -126,6 +126,7 @@ static void scan_instruction(usage_finder *finder) {
         touch_each(finder, 4, 1);
         break;
     case SpvOpPhi: touch_each(finder, 3, 2); break;
+    case SpvOpEmitMeshTasksEXT:
     case SpvOpVariable: touch_each(finder, 4, 1); break;
     case SpvOpSelect:
     case SpvOpPtrEqual:

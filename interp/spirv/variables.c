@@ -3,7 +3,7 @@
 
 static const uint32_t INHERITED_FLAGS = 1 << DECORATION_PATCH | 1 << DECORATION_FLAT |
                                         1 << DECORATION_NO_PERSPECTIVE | 1 << DECORATION_CENTROID |
-                                        1 << DECORATION_SAMPLE;
+                                        1 << DECORATION_SAMPLE | 1 << DECORATION_PER_PRIMITIVE;
 
 uint32_t spirv_location_count(const spirv_type *type) {
     if (type->kind == TYPE_ARRAY || type->kind == TYPE_MATRIX)
@@ -47,7 +47,7 @@ static void split(splitter *state, const spirv_type *type, uint32_t first_word, 
 static bool is_per_vertex(const annotations *notes, const spirv_type *type, shale_stage stage,
                           bool is_input) {
     bool stage_has_arrays =
-        stage == SHALE_STAGE_TESS_CONTROL ||
+        stage == SHALE_STAGE_TESS_CONTROL || (!is_input && stage == SHALE_STAGE_MESH) ||
         (is_input && (stage == SHALE_STAGE_TESS_EVALUATION || stage == SHALE_STAGE_GEOMETRY)) ||
         (is_input && stage == SHALE_STAGE_FRAGMENT && has_decoration(notes, DECORATION_PER_VERTEX));
     if (!stage_has_arrays || type->kind != TYPE_ARRAY || has_decoration(notes, DECORATION_PATCH))

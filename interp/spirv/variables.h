@@ -14,7 +14,7 @@ typedef struct interface_part {
 } interface_part;
 
 typedef struct interface_variable {
-    bool per_vertex;        // its outermost array is over the vertices of a patch or primitive
+    bool per_vertex;        // its outermost array is over vertices, or over a mesh's primitives
     const spirv_type *type; // without that array
     ARRAY(interface_part) parts;
 } interface_variable;

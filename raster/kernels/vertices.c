@@ -148,7 +148,7 @@ static void set_draw_inputs(const stage_machine *shader, const raster_draw_desc 
             batch_fill(shader->ports[inputs[i].port], inputs[i].value);
 }
 
-void raster_write_records(const stage_machine *shader, const word_map *layout, uint32_t first_word,
+void raster_write_records(const char *origin, const word_map *layout, uint32_t first_word,
                           uint32_t count, char *records) {
     word_map outputs = *layout;
     size_t stride = 4 * (size_t)outputs.count;
@@ -162,8 +162,7 @@ void raster_write_records(const stage_machine *shader, const word_map *layout, u
             word_source source = outputs.words[word + c];
             constants[c] = (vu32){0} + source.constant;
             steps[c] = source.offset != NO_REGISTER;
-            sources[c] =
-                steps[c] ? (const vu32 *)(shader->registers + source.offset) : &constants[c];
+            sources[c] = steps[c] ? (const vu32 *)(origin + source.offset) : &constants[c];
         }
         for (size_t v = 0; v * VECTOR_LANES < count; v++)
             store_row(records + v * VECTOR_LANES * stride + 4 * word, stride,
@@ -201,7 +200,7 @@ void raster_shade_vertices(worker *self, const uint32_t *indices, const uint32_t
         fetch_attributes(shader, self->draw, is_scalar ? pipeline->shaders->scalar_locations : 0,
                          vertices);
         stage_machine_run(self, shader);
-        raster_write_records(shader, outputs, skipped, taken,
+        raster_write_records(shader->registers, outputs, skipped, taken,
                              records + (size_t)first * 4 * outputs->count);
     }
 }

@@ -128,10 +128,10 @@ static shale_status create_pipeline(shale_pipeline *pipeline, shale_error *error
     if (!made)
         return report_no_memory(error);
     engine_link_desc desc = {0};
-    for (int stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+    for (int stage = 0; stage < SHALE_STAGE_END; stage++)
         if (pipeline->stages[stage].entry)
             desc.stages[stage] = describe_stage(pipeline, &pipeline->stages[stage]);
-    if (desc.stages[SHALE_STAGE_VERTEX].module) {
+    if (!desc.stages[SHALE_STAGE_COMPUTE].module) {
         made->state = fill_in_defaults(&pipeline->graphics);
         desc.instance_locations = instance_locations(&made->state.input);
     }

@@ -112,6 +112,7 @@ static void draw(submission *run, const recorded_draw *desc, const bound_slot *s
             .base_vertex = desc->direct.base_vertex,
             .instances = desc->direct.instances,
             .first_instance = desc->direct.first_instance,
+            .groups = {desc->groups[0], desc->groups[1], desc->groups[2]},
             .viewports = desc->regions->viewports,
             .scissors = desc->regions->scissors,
         },

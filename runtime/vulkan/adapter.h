@@ -32,7 +32,8 @@
     X(CmdSetScissor) X(CmdBindVertexBuffers2) X(CmdBindIndexBuffer) X(CmdDraw) X(CmdDrawIndexed) \
     X(CmdDrawIndirect) X(CmdDrawIndexedIndirect) X(CmdFillBuffer) X(CmdCopyBuffer) \
     X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) X(CmdCopyImage) X(CmdBlitImage) \
-    X(CmdResolveImage) X(CmdClearColorImage) X(CmdClearDepthStencilImage)
+    X(CmdResolveImage) X(CmdClearColorImage) X(CmdClearDepthStencilImage) \
+    X(CmdDrawMeshTasksEXT) X(CmdDrawMeshTasksIndirectEXT)
 // clang-format on
 
 typedef struct vulkan_functions {
@@ -101,7 +102,7 @@ typedef struct pipeline_variant {
 
 typedef struct vulkan_pipeline {
     holdings owned;
-    VkPipelineShaderStageCreateInfo stages[SHALE_STAGE_COUNT];
+    VkPipelineShaderStageCreateInfo stages[SHALE_STAGE_END];
     uint32_t stage_count;
     map variants;
 } vulkan_pipeline;

@@ -53,7 +53,7 @@ static void check_counts(call_context *context, const shale_pipeline *pipeline,
 
 static VkPushConstantRange pushed_range(call_context *context, const shale_pipeline *pipeline) {
     VkPushConstantRange range = {0};
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++) {
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++) {
         const shale_entry_point *entry = pipeline->stages[stage].entry;
         for (uint32_t i = 0; entry && i < entry->resource_count; i++) {
             if (entry->resources[i].kind != SHALE_RESOURCE_PUSH_CONSTANTS)

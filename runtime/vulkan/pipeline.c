@@ -148,7 +148,8 @@ void vulkan_create_pipeline(call_context *context, const void *argument) {
     vulkan_pipeline *state = call_new_state(context, &pipeline->base, sizeof *state);
     if (!pipeline->stages[SHALE_STAGE_COMPUTE].entry)
         check_state(context, &pipeline->graphics);
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+    call_need_feature(context, pipeline->stages[SHALE_STAGE_TASK].entry, "taskShader");
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
         if (pipeline->stages[stage].entry)
             state->stages[state->stage_count++] =
                 make_stage(context, &state->owned, stage, &pipeline->stages[stage].shader,

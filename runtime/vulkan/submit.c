@@ -102,6 +102,17 @@ static void bind_vertices(call_context *context, const recorded_draw *desc) {
     }
 }
 
+static void draw_meshes(call_context *context, const recorded_draw *desc) {
+    const shale_buffer_range *indirect = &desc->indirect;
+    if (indirect->buffer)
+        context->vk->CmdDrawMeshTasksIndirectEXT(call_commands(context),
+                                                 mapping_of(indirect).handle, indirect->offset,
+                                                 desc->indirect_count, desc->indirect_stride);
+    else
+        context->vk->CmdDrawMeshTasksEXT(call_commands(context), desc->groups[0], desc->groups[1],
+                                         desc->groups[2]);
+}
+
 static void draw(call_context *context, const recorded_draw *desc, const bound_slot *slots,
                  const shale_pass_desc *pass) {
     static const VkIndexType index_types[] = {VK_INDEX_TYPE_UINT32, VK_INDEX_TYPE_UINT16,
@@ -121,7 +132,9 @@ static void draw(call_context *context, const recorded_draw *desc, const bound_s
     if (indices->buffer)
         context->vk->CmdBindIndexBuffer(commands, mapping_of(indices).handle, indices->offset,
                                         index_types[desc->index_type]);
-    if (indirect->buffer)
+    if (desc->pipeline->stages[SHALE_STAGE_MESH].entry)
+        draw_meshes(context, desc);
+    else if (indirect->buffer)
         (indices->buffer ? context->vk->CmdDrawIndexedIndirect : context->vk->CmdDrawIndirect)(
             commands, mapping_of(indirect).handle, indirect->offset, desc->indirect_count,
             desc->indirect_stride);
@@ -146,7 +159,7 @@ static void dispatch(call_context *context, const shale_dispatch_desc *desc,
 }
 
 static bool writes_resources(const shale_pipeline *pipeline) {
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++) {
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++) {
         const shale_entry_point *entry = pipeline->stages[stage].entry;
         if (entry && entry->writes_addresses)
             return true;

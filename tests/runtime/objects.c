@@ -10,7 +10,7 @@ Test(device, defaults_are_filled_in) {
     cr_expect_eq(info->wave_size, 32);
     cr_expect_eq(info->max_loops, 100000000);
     cr_expect(shale_device_supports(bench->device, "shaderFloat64"));
-    cr_expect_not(shale_device_supports(bench->device, "meshShader"));
+    cr_expect_not(shale_device_supports(bench->device, "sparseBinding"));
     rig_close(bench);
 }
 

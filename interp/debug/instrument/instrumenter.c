@@ -132,7 +132,7 @@ definition_list instrument_interface(lowering *state, uint32_t storage) {
     for (uint32_t at = entry->first_interface; at < length_of(entry->instruction); at++) {
         const definition *declared = spirv_find(state->reader.module, entry->instruction[at]);
         const pointer *place = state->ids[declared->index].value.pointer;
-        if (place && place->stage_variable && place->storage == storage)
+        if (place && place->stage_variable && !place->plane_bytes && place->storage == storage)
             PUSH(state->reader.memory, found, declared);
     }
     return found;
@@ -183,7 +183,7 @@ static bool stage_is_in_focus(shale_stage stage, shale_focus_kind focus) {
 
 static void find_identity(lowering *state, ir_value ids[ID_WORDS]) {
     shale_stage stage = state->entry->stage;
-    if (stage == SHALE_STAGE_COMPUTE) {
+    if (has_workgroups(stage)) {
         for (uint32_t axis = 0; axis < 3; axis++) {
             ir_value first =
                 with_constant(state, OP_imul, built_in_input(state, SpvBuiltInWorkgroupId, axis),

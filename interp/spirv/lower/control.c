@@ -145,6 +145,7 @@ static const spirv_block *lower_block(lowering *state, const spirv_block *block)
     case SpvOpSwitch: spirv_invalid(reader, "OpSelectionMerge must precede it");
     case SpvOpReturn:
     case SpvOpReturnValue: lower_return(state); break;
+    case SpvOpEmitMeshTasksEXT: lower_mesh(state); break;
     case SpvOpUnreachable: ir_exit(state->ir, state->invocation); break;
     default: lower_kill(state);
     }

@@ -102,7 +102,7 @@ void lower_end_iteration(lowering *state) {
 }
 
 void lower_use_quads(lowering *state) {
-    if (state->entry->stage != SHALE_STAGE_FRAGMENT && state->entry->stage != SHALE_STAGE_COMPUTE)
+    if (state->entry->stage != SHALE_STAGE_FRAGMENT && !has_workgroups(state->entry->stage))
         spirv_invalid(&state->reader, "only fragment and compute shaders have derivatives");
     state->facts->uses_quads = true;
     state->crossings++;

@@ -52,14 +52,14 @@ static pointer place_resource(lowering *state, const used_global *global,
 
 // Blocks all begin at 0, and so overlap. The only initializer allowed is zero, which the memory
 // has.
-static pointer place_shared(lowering *state, const spirv_type *type) {
+static pointer place_shared(lowering *state, const spirv_type *type, bool as_block) {
     spirv_reader *reader = &state->reader;
-    if (state->entry->stage != SHALE_STAGE_COMPUTE)
-        spirv_invalid(reader, "only a compute shader has workgroup memory");
+    if (!has_workgroups(state->entry->stage))
+        spirv_invalid(reader, "only compute, task and mesh shaders have workgroup memory");
     uint32_t *used = &state->facts->shared_bytes;
-    uint64_t size = is_block(type) ? spirv_explicit_size(reader, type, (matrix_layout){0})
-                                   : (uint64_t)type->words * WORD_BYTES;
-    uint32_t offset = is_block(type) ? 0 : (uint32_t)round_up(*used, sizeof(uint64_t));
+    uint64_t size = as_block ? spirv_explicit_size(reader, type, (matrix_layout){0})
+                             : (uint64_t)type->words * WORD_BYTES;
+    uint32_t offset = as_block ? 0 : (uint32_t)round_up(*used, sizeof(uint64_t));
     if (offset + size > SPIRV_MAX_SHARED_BYTES)
         spirv_invalid(reader, "workgroup memory is over the limit of %d bytes",
                       SPIRV_MAX_SHARED_BYTES);
@@ -67,11 +67,34 @@ static pointer place_shared(lowering *state, const spirv_type *type) {
     return (pointer){SPACE_MEMORY,
                      type,
                      SpvStorageClassWorkgroup,
-                     is_block(type) ? LAYOUT_EXPLICIT : LAYOUT_FLAT,
+                     as_block ? LAYOUT_EXPLICIT : LAYOUT_FLAT,
                      .offset = offset,
                      .extent = OUTSIDE,
                      .resource = {ir_binding(state->ir, (binding_point){BINDING_SHARED})},
                      .is_writable = true};
+}
+
+// To a task shader it is workgroup memory like the rest, and to its mesh shaders a constant.
+static pointer place_payload(lowering *state, const spirv_type *type) {
+    shader_facts *facts = state->facts;
+    if (state->entry->stage < SHALE_STAGE_TASK || facts->payload_bytes)
+        spirv_invalid(&state->reader, "only a task or mesh shader has a payload, and only one");
+    if (type->words > MAX_PAYLOAD_BYTES / WORD_BYTES)
+        spirv_invalid(&state->reader, "the payload is over the limit of %d words",
+                      MAX_PAYLOAD_BYTES / WORD_BYTES);
+    facts->payload_bytes = type->words * WORD_BYTES;
+    if (state->entry->stage == SHALE_STAGE_TASK) {
+        pointer place = place_shared(state, type, false);
+        facts->payload_start = place.offset;
+        return place;
+    }
+    return (pointer){SPACE_MEMORY,
+                     type,
+                     SpvStorageClassTaskPayloadWorkgroupEXT,
+                     LAYOUT_FLAT,
+                     .extent = OUTSIDE,
+                     .resource = {ir_binding(state->ir, (binding_point){BINDING_PAYLOAD})},
+                     .unchanging = true};
 }
 
 // Variable pointers tell buffers apart by a number. All workgroup memory has one.
@@ -94,7 +117,9 @@ static void place_global(lowering *state, const used_global *global) {
     if (spirv_resource_kind(reader, global->variable, &kind)) {
         place = place_resource(state, global, kind);
     } else if (type->storage == SpvStorageClassWorkgroup) {
-        place = place_shared(state, type->element);
+        place = place_shared(state, type->element, is_block(type->element));
+    } else if (type->storage == SpvStorageClassTaskPayloadWorkgroupEXT) {
+        place = place_payload(state, type->element);
     } else if (type->storage == SpvStorageClassPrivate) {
         place = lower_declare(state, type);
         lower_initialize(state, &place);
@@ -107,11 +132,18 @@ static void place_global(lowering *state, const used_global *global) {
     lower_define_pointer(state, place);
 }
 
-void lower_globals(lowering *state) {
+static void place_globals(lowering *state, bool payloads) {
     FOR_EACH (global, state->entry->globals) {
         state->reader.at = global->variable->instruction;
         uint32_t storage = global->variable->type->storage;
-        if (storage != SpvStorageClassInput && storage != SpvStorageClassOutput)
+        if (storage != SpvStorageClassInput && storage != SpvStorageClassOutput &&
+            payloads == (storage == SpvStorageClassTaskPayloadWorkgroupEXT))
             place_global(state, global);
     }
+}
+
+// The payload comes last, beyond any blocks.
+void lower_globals(lowering *state) {
+    place_globals(state, false);
+    place_globals(state, true);
 }

@@ -64,7 +64,8 @@ static void lower_by_family(lowering *state) {
     default: break;
     }
     if (!lower_memory(state) && !lower_pure(state) && !lower_image(state) && !lower_atomic(state) &&
-        !lower_fragment(state) && !lower_subgroup(state) && !lower_geometry(state))
+        !lower_fragment(state) && !lower_subgroup(state) && !lower_geometry(state) &&
+        !lower_mesh(state))
         spirv_invalid(reader, "no declared capability allows this instruction in a block");
 }
 

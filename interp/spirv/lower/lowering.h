@@ -64,6 +64,8 @@ typedef struct lowering {
     const debug_hooks *hooks;
     struct instrumenter *debug; // NULL unless probes are added
 
+    ir_variable counts; // in a task or mesh shader: a word for each count_word
+
     // In a pixel shader.
     ir_variable helper, discarded;
     ir_value started_in_quad; // a bit for each lane that began
@@ -142,6 +144,7 @@ bool lower_geometry(lowering *state);
 bool lower_image(lowering *state);
 bool lower_matrix(lowering *state);
 bool lower_memory(lowering *state);
+bool lower_mesh(lowering *state);
 bool lower_atomic(lowering *state);
 bool lower_subgroup(lowering *state);
 

@@ -27,7 +27,7 @@ static void load_scalar(lowering *state, const pointer *source, ir_value *words)
         ir_value word = 0;
         for (uint32_t which = 0; which < lower_address_count(state, source); which++) {
             ir_address address = lower_address(state, source, which);
-            address.offset += i * WORD_BYTES;
+            address.offset += i * word_stride(source);
             lower_note_access(state, source, address.buffer);
             ir_value loaded = ir_load(state->ir, address, access_bytes(source), source->unchanging);
             word = word ? ir_binary(state->ir, OP_or, word, loaded) : loaded;
@@ -49,7 +49,7 @@ static void store_scalar(lowering *state, const pointer *target, ir_value *words
             word = with_constant(state, OP_and, word, 1);
         for (uint32_t which = 0; which < lower_address_count(state, target); which++) {
             ir_address address = lower_address(state, target, which);
-            address.offset += i * WORD_BYTES;
+            address.offset += i * word_stride(target);
             lower_note_access(state, target, address.buffer);
             ir_store(state->ir, address, access_bytes(target), word);
         }
@@ -94,12 +94,12 @@ void lower_store(lowering *state, const pointer *target, const ir_value *words) 
     if (!target->is_writable)
         spirv_invalid(&state->reader, "it stores to something that is read-only");
     lower_survey_access(state, target, ACCESS_WRITE);
+    if (target->stage_variable)
+        lower_note_written(state, target);
     if (target->space == SPACE_VARIABLE) {
         spirv_spend(&state->reader, target->type->words);
         for (uint32_t i = 0; i < target->type->words; i++)
             ir_set(state->ir, target->variable, target->offset + i, target->dynamic, words[i]);
-        if (target->stage_variable)
-            lower_note_written(state, target);
         return;
     }
     bool is_global = target->storage != SpvStorageClassWorkgroup && target->layout != LAYOUT_RECORD;
@@ -200,7 +200,7 @@ static void compare_pointers(lowering *state) {
 // Lanes of a batch run in step and memory is coherent, so only a wait for other batches is needed.
 static void barrier(lowering *state) {
     bool is_subgroup = spirv_integer_operand(&state->reader, 1) == SpvScopeSubgroup;
-    if (state->entry->stage != SHALE_STAGE_COMPUTE || is_subgroup)
+    if (!has_workgroups(state->entry->stage) || is_subgroup)
         return;
     state->facts->has_barriers = true;
     ir_barrier(state->ir);

@@ -19,6 +19,9 @@ static void read_mode(lowering *state) {
     case SpvExecutionModeOutputVertices:
         primitives->output_vertices = operand(&state->reader, 3);
         break;
+    case SpvExecutionModeOutputPrimitivesEXT:
+        primitives->output_primitives = operand(&state->reader, 3);
+        break;
     case SpvExecutionModeSpacingEqual:
     case SpvExecutionModeSpacingFractionalEven:
     case SpvExecutionModeSpacingFractionalOdd: primitives->spacing = mode; break;
@@ -33,6 +36,8 @@ static void read_mode(lowering *state) {
     case SpvExecutionModeQuads:
     case SpvExecutionModeIsolines: primitives->input = mode; break;
     case SpvExecutionModeOutputPoints:
+    case SpvExecutionModeOutputLinesEXT:
+    case SpvExecutionModeOutputTrianglesEXT:
     case SpvExecutionModeOutputLineStrip:
     case SpvExecutionModeOutputTriangleStrip: primitives->output = mode; break;
     case SpvExecutionModeEarlyFragmentTests: facts->early_fragment_tests = true; break;

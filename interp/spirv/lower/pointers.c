@@ -37,7 +37,7 @@ static uint32_t within_reach(uint64_t offset) {
 }
 
 static uint32_t flat_size(const pointer *into, uint64_t words) {
-    return within_reach(words * (into->space == SPACE_MEMORY ? WORD_BYTES : 1));
+    return within_reach(words * word_stride(into));
 }
 
 // For descriptors, that is how many an element holds.

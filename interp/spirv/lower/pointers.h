@@ -46,10 +46,16 @@ typedef struct pointer {
     uint32_t vertex_stride;
     ir_value vertex_count; // may be 0
     struct stage_variable *stage_variable;
+    uint32_t plane_bytes; // in a mesh shader's outputs: from one word of a record to the next
 
     const struct loan *loan; // of an alias of an element at an index; see copies.c
     const ir_value *texel;   // as ir_image_atomic takes it
 } pointer;
+
+// From one word of a flattened value to the next, in the units of the pointer's offsets.
+static inline uint32_t word_stride(const pointer *place) {
+    return place->plane_bytes ? place->plane_bytes : place->space == SPACE_MEMORY ? WORD_BYTES : 1;
+}
 
 static inline bool is_declared_coherent(const annotations *notes) {
     return has_decoration(notes, DECORATION_COHERENT) || has_decoration(notes, DECORATION_VOLATILE);

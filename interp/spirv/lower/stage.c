@@ -5,7 +5,7 @@ typedef ARRAY(port) port_list;
 
 typedef struct stage_interface {
     ARRAY(stage_variable *) variables;
-    port_list input_record, output_record, patch_record;
+    port_list input_record, output_record, patch_record, primitive_record;
     ir_variable emitted, starts_strip; // in a geometry shader; a word for each stream
 } stage_interface;
 
@@ -69,8 +69,12 @@ static void add_words(lowering *state, stage_variable *variable, const interface
                   .id = notes->values[DECORATION_LOCATION]};
     if (has_decoration(notes, DECORATION_BUILT_IN))
         first = (port){PORT_BUILTIN, .id = notes->values[DECORATION_BUILT_IN]};
-    if (first.kind == PORT_LOCATION && state->entry->stage == SHALE_STAGE_COMPUTE)
-        spirv_invalid(&state->reader, "a compute shader's inputs and outputs must be built-in");
+    bool is_mesh_output = state->entry->stage == SHALE_STAGE_MESH && !is_input(variable);
+    if (is_mesh_output && !variable->per_vertex)
+        spirv_invalid(&state->reader, "a mesh shader's outputs must be arrays");
+    if (first.kind == PORT_LOCATION && has_workgroups(state->entry->stage) && !is_mesh_output)
+        spirv_invalid(&state->reader, "in this stage, such an input or output must be built-in");
+    variable->per_primitive |= is_mesh_output && lower_is_per_primitive(part);
     if (first.kind == PORT_BUILTIN && part->type->words > UINT8_MAX)
         spirv_invalid(&state->reader, "the type is too large for a built-in");
     if (state->entry->stage == SHALE_STAGE_FRAGMENT && is_input(variable))
@@ -99,6 +103,8 @@ static void add_words(lowering *state, stage_variable *variable, const interface
 static port_list *record_of(lowering *state, const stage_variable *variable) {
     stage_interface *interface = state->interface;
     shale_stage stage = state->entry->stage;
+    if (variable->per_primitive)
+        return &interface->primitive_record;
     if (variable->per_vertex)
         return is_input(variable) ? &interface->input_record : &interface->output_record;
     if (stage == SHALE_STAGE_GEOMETRY && !is_input(variable))
@@ -306,24 +312,32 @@ void lower_begin_stage(lowering *state) {
     state->facts->input_record = layout_of(&interface->input_record);
     state->facts->output_record = layout_of(&interface->output_record);
     state->facts->patch_record = layout_of(&interface->patch_record);
+    state->facts->primitive_record = layout_of(&interface->primitive_record);
+    if (stage >= SHALE_STAGE_TASK)
+        lower_begin_mesh(state);
 
     FOR_EACH (each, interface->variables) {
         stage_variable *variable = *each;
         state->reader.at = variable->declared->instruction;
         const port_list *record = record_of(state, variable);
         bool is_copied_on_emit = stage == SHALE_STAGE_GEOMETRY && !is_input(variable);
-        pointer place = record && !is_copied_on_emit ? place_in_record(state, variable, record)
-                                                     : place_in_variable(state, variable);
+        pointer place = !record || is_copied_on_emit ? place_in_variable(state, variable)
+                        : stage == SHALE_STAGE_MESH  ? lower_place_in_planes(state, variable)
+                                                     : place_in_record(state, variable, record);
         lower_initialize(state, &place);
+        // The later batches of a workgroup must not undo what the earlier ones have written.
+        if (place.plane_bytes && has_operand(&state->reader, 4))
+            ir_barrier(state->ir);
         lower_define_pointer(state, place);
     }
 }
 
 void lower_note_written(lowering *state, const pointer *target) {
     stage_variable *variable = target->stage_variable;
+    uint64_t offset = target->offset - variable->first_plane, stride = word_stride(target);
     uint64_t end =
-        MIN((uint64_t)target->offset + target->reach + target->type->words, variable->words.count);
-    for (uint32_t i = target->offset; i < end; i++) {
+        MIN((offset + target->reach) / stride + target->type->words, variable->words.count);
+    for (uint64_t i = offset / stride; i < end; i++) {
         spirv_spend(&state->reader, 1);
         variable->words.items[i].written = true;
     }
@@ -356,6 +370,8 @@ void lower_end_stage(lowering *state) {
                       ir_get(state->ir, interface->emitted, stream, 0));
         return;
     }
+    if (state->entry->stage >= SHALE_STAGE_TASK)
+        lower_end_mesh(state, interface->variables.items, interface->variables.count);
     map given = {0};
     FOR_EACH (variable, interface->variables)
         if (!is_input(*variable) && (*variable)->variable)

@@ -14,9 +14,11 @@ typedef struct stage_word {
 typedef struct stage_variable {
     const definition *declared;
     bool per_vertex, per_patch;
+    bool per_primitive;      // a mesh shader's output that is indexed by primitive instead
     ARRAY(stage_word) words; // of one vertex
     ir_variable variable;    // 0 if it is in a record
     uint32_t record_word;
+    uint32_t first_plane; // the offset of a mesh shader's output
 } stage_variable;
 
 void lower_begin_stage(lowering *state);
@@ -26,6 +28,12 @@ bool lower_is_varying(port input); // a pixel shader's input that decorations sa
 
 // feedback.c: fills in `facts->feedback`.
 void lower_describe_feedback(lowering *state, stage_variable *const *variables, size_t count);
+
+// mesh.c. Beginning needs the records in `facts`.
+bool lower_is_per_primitive(const interface_part *part);
+void lower_begin_mesh(lowering *state); // or task
+pointer lower_place_in_planes(lowering *state, stage_variable *variable);
+void lower_end_mesh(lowering *state, stage_variable *const *variables, size_t count);
 
 // A 16-bit number travels between stages as a 32-bit one.
 ir_value lower_to_port(lowering *state, const spirv_type *type, ir_value word);

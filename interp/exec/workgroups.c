@@ -1,0 +1,216 @@
+// There is a machine for each batch of a workgroup, and they run in turn, each up to its next
+// barrier.
+#include "interp/exec/workgroups.h"
+
+#include "interp/exec/machine.h"
+
+#include <spirv/unified1/spirv.h>
+#include <stdlib.h>
+
+// The outputs of mesh workgroups that share a batch should stay in the second-level cache.
+enum { BATCH_MESH_BYTES = 1 << 18 };
+
+uint32_t group_size(const shader_facts *facts) {
+    return facts->workgroup_size[0] * facts->workgroup_size[1] * facts->workgroup_size[2];
+}
+
+uint32_t groups_in_batch(const shader_facts *facts) {
+    bool alone = facts->shared_bytes || facts->uses_subgroups || facts->uses_quads ||
+                 facts->order_dependent || facts->polls;
+    uint32_t fitting =
+        MIN(BATCH_LANES / MAX(group_size(facts), 1), BATCH_MESH_BYTES / MAX(facts->mesh_bytes, 1));
+    return alone ? 1 : MAX(fitting, 1);
+}
+
+static uint32_t lanes_in_batch(const program *shader) {
+    return shader->one_wave_at_a_time ? shader->info.facts.wave_size : BATCH_LANES;
+}
+
+uint32_t batches_in_group(const program *shader) {
+    return MAX(divide_up(group_size(&shader->info.facts), lanes_in_batch(shader)), 1);
+}
+
+// The local id of the invocation that is at this position in the order of lanes.
+static void local_id(const shader_facts *facts, uint32_t position, uint32_t id[3]) {
+    const uint32_t *size = facts->workgroup_size;
+    id[0] = position % size[0];
+    id[1] = position / size[0] % size[1];
+    id[2] = position / size[0] / size[1];
+    if (facts->derivative_quads) {
+        uint32_t quad = position % (size[0] * size[1]) / 4, across = MAX(size[0] / 2, 1);
+        id[0] = quad % across * 2 + position % 2;
+        id[1] = quad / across * 2 + position / 2 % 2;
+    }
+}
+
+static uint32_t *register_words(machine *vm, uint32_t offset) {
+    return (uint32_t *)(vm->registers + offset);
+}
+
+static bool is_built_in(port word, SpvBuiltIn id) {
+    return word.kind == PORT_BUILTIN && word.id == id;
+}
+
+static bool is_system(port word, system_value id) {
+    return word.kind == PORT_SYSTEM && word.id == id;
+}
+
+static void fill_lasting_inputs(const workgroups *runner, uint32_t batch) {
+    const program_info *info = &runner->shader->info;
+    const uint32_t *size = info->facts.workgroup_size;
+    machine *vm = runner->machines[batch];
+    for (uint32_t lane = 0; lane < runner->lanes_in_batch; lane++) {
+        uint32_t position = batch * runner->lanes_in_batch + lane, id[3];
+        register_words(vm, info->active_offset)[lane] = -(position < runner->group_size);
+        local_id(&info->facts, position % runner->group_size, id);
+        for (uint32_t i = 0; i < info->input_count; i++) {
+            const port_register *input = &info->inputs[i];
+            uint32_t *words = register_words(vm, input->offset);
+            if (is_built_in(input->port, SpvBuiltInLocalInvocationId))
+                words[lane] = id[input->port.component];
+            else if (is_built_in(input->port, SpvBuiltInLocalInvocationIndex))
+                words[lane] = id[0] + size[0] * (id[1] + size[1] * id[2]);
+            else if (is_system(input->port, SYSTEM_OUTPUT_OFFSET) && !input->scalar)
+                words[lane] = position / runner->group_size * info->facts.mesh_bytes;
+        }
+    }
+}
+
+static descriptor allocate_memory(uint32_t bytes) {
+    return (descriptor){aligned_alloc(CACHE_LINE, round_up(bytes + 1, CACHE_LINE)), bytes};
+}
+
+workgroups *workgroups_create(const program *shader) {
+    const program_info *info = &shader->info;
+    uint32_t batches = batches_in_group(shader), sharers = groups_in_batch(&info->facts);
+    workgroups *runner = calloc(1, sizeof *runner + batches * sizeof(machine *));
+    if (!runner)
+        return NULL;
+    *runner = (workgroups){
+        shader,
+        group_size(&info->facts),
+        sharers,
+        lanes_in_batch(shader),
+        batches,
+        .shared = allocate_memory(info->facts.shared_bytes),
+        .outputs = allocate_memory(sharers * info->facts.mesh_bytes),
+        .bindings = calloc(info->binding_count + 1, sizeof *runner->bindings),
+    };
+    for (uint32_t i = 0; i < info->output_count; i++)
+        if (is_system(info->outputs[i].port, SYSTEM_COUNTS))
+            runner->count_registers[info->outputs[i].port.component] = info->outputs[i].offset;
+    bool is_made = runner->shared.bytes && runner->outputs.bytes && runner->bindings;
+    for (uint32_t batch = 0; is_made && batch < batches; batch++) {
+        is_made = (runner->machines[batch] = machine_create(shader)) != NULL;
+        if (is_made)
+            fill_lasting_inputs(runner, batch);
+    }
+    if (is_made)
+        return runner;
+    workgroups_destroy(runner);
+    return NULL;
+}
+
+void workgroups_destroy(workgroups *runner) {
+    if (!runner)
+        return;
+    for (uint32_t batch = 0; batch < runner->batch_count; batch++)
+        machine_destroy(runner->machines[batch]);
+    free(runner->bindings);
+    free(runner->shared.bytes);
+    free(runner->outputs.bytes);
+    free(runner);
+}
+
+static descriptor_array find_binding(const workgroups *runner, const shader_arguments *arguments,
+                                     binding_point point) {
+    switch (point.kind) {
+    case BINDING_SHARED: return (descriptor_array){&runner->shared, 1};
+    case BINDING_OUTPUT_RECORDS: return (descriptor_array){&runner->outputs, 1};
+    case BINDING_PAYLOAD: return (descriptor_array){&runner->grid.payload, 1};
+    default: return arguments_find(arguments, point);
+    }
+}
+
+void workgroups_bind(workgroups *runner, const shader_arguments *arguments,
+                     const workgroup_grid *grid) {
+    const program_info *info = &runner->shader->info;
+    runner->grid = *grid;
+    for (uint32_t i = 0; i < info->binding_count; i++)
+        runner->bindings[i] = find_binding(runner, arguments, info->bindings[i]);
+    for (uint32_t batch = 0; batch < runner->batch_count; batch++) {
+        machine_bind(runner->machines[batch], runner->bindings);
+        for (uint32_t i = 0; i < info->input_count; i++) {
+            const port_register *input = &info->inputs[i];
+            uint32_t *word = register_words(runner->machines[batch], input->offset);
+            if (is_built_in(input->port, SpvBuiltInNumWorkgroups))
+                *word = grid->groups[input->port.component];
+            else if (is_built_in(input->port, SpvBuiltInDrawIndex))
+                *word = grid->draw_index;
+            else if (is_system(input->port, SYSTEM_TASK))
+                *word = grid->task;
+        }
+    }
+}
+
+static void fill_group_inputs(const workgroups *runner, machine *vm, uint64_t first,
+                              uint32_t count) {
+    const program_info *info = &runner->shader->info;
+    const uint32_t *groups = runner->grid.groups;
+    uint32_t id[3] = {first % groups[0], first / groups[0] % groups[1],
+                      first / groups[0] / groups[1]};
+    for (uint32_t group = 0; group < count; group++) {
+        for (uint32_t i = 0; i < info->input_count; i++) {
+            const port_register *input = &info->inputs[i];
+            if (!is_built_in(input->port, SpvBuiltInWorkgroupId))
+                continue;
+            uint32_t *words = register_words(vm, input->offset) + group * runner->group_size;
+            uint32_t axis = input->port.component, word = runner->grid.first_group[axis] + id[axis];
+            for (uint32_t lane = 0, end = input->scalar ? 1 : runner->group_size; lane < end;
+                 lane++)
+                words[lane] = word;
+        }
+        for (int axis = 0; axis < 3 && ++id[axis] == groups[axis]; axis++)
+            id[axis] = 0;
+    }
+    uint32_t *active = register_words(vm, info->active_offset), end = count * runner->group_size;
+    if (runner->groups_in_batch > 1)
+        for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+            active[lane] = -(lane < end);
+}
+
+shale_status workgroups_run(workgroups *runner, uint64_t first, uint32_t count,
+                            shale_error *error) {
+    uint32_t mesh_bytes = runner->shader->info.facts.mesh_bytes;
+    memset(runner->shared.bytes, 0, runner->shared.size);
+    if (mesh_bytes)
+        memset(runner->outputs.bytes, 0, (size_t)count * mesh_bytes);
+    for (uint32_t batch = 0; batch < runner->batch_count; batch++) {
+        fill_group_inputs(runner, runner->machines[batch], first, count);
+        machine_start(runner->machines[batch]);
+    }
+    for (bool waiting = true; waiting;) {
+        waiting = false;
+        for (uint32_t batch = 0; batch < runner->batch_count; batch++) {
+            machine *vm = runner->machines[batch];
+            shale_status status = vm->resume.cells ? machine_continue(vm, error) : SHALE_OK;
+            if (status != SHALE_OK)
+                return status;
+            waiting |= vm->resume.cells != NULL;
+        }
+    }
+    return SHALE_OK;
+}
+
+void workgroups_counts(const workgroups *runner, uint32_t group, uint32_t counts[COUNTS_GIVEN]) {
+    memset(counts, 0, COUNTS_GIVEN * sizeof *counts);
+    for (uint32_t at = group * runner->group_size, end = at + runner->group_size; at < end; at++) {
+        machine *vm = runner->machines[at / runner->lanes_in_batch];
+        uint32_t lane = at % runner->lanes_in_batch;
+        if (!register_words(vm, runner->count_registers[COUNTS_GIVEN])[lane])
+            continue;
+        for (int word = 0; word < COUNTS_GIVEN; word++)
+            counts[word] = register_words(vm, runner->count_registers[word])[lane];
+        return;
+    }
+}
