@@ -115,6 +115,8 @@ const command trace_command = {
              INT32_MAX},
             {"--instance", "N", OPTION_U32, AT(choice.primitive),
              "Choose this instance of the vertex", 0, INT32_MAX},
+            {"--task", "N", OPTION_U32, AT(choice.primitive),
+             "Choose the mesh invocation that this task workgroup launched", 0, INT32_MAX},
             {"--fragment", "N", OPTION_U32, AT(choice.fragment), "Choose by the number in the list",
              1, INT32_MAX},
             {"--all", NULL, OPTION_SWITCH, AT(choice.all),

@@ -52,6 +52,13 @@ static const char *trace_command(arena *memory, const shale_invocation *who, con
     case SHALE_STAGE_COMPUTE:
         text_format(memory, &command, " --invocation %u,%u,%u", id[0], id[1], id[2]);
         break;
+    case SHALE_STAGE_TASK:
+    case SHALE_STAGE_MESH:
+        // The first task shares its number with the mesh invocation of the same id, which runs
+        // later.
+        text_format(memory, &command, " --invocation %u,%u,%u --task %u%s", id[0], id[1], id[2],
+                    who->primitive, who->stage == SHALE_STAGE_TASK ? " --all" : "");
+        break;
     default: return NULL;
     }
     text_format(memory, &command, " --draw %u", who->command);

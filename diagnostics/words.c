@@ -26,6 +26,15 @@ short_text invocation_name(const shale_invocation *who) {
                  who->primitive);
         break;
     case SHALE_STAGE_COMPUTE: snprintf(to, room, "invocation %u,%u,%u", id[0], id[1], id[2]); break;
+    case SHALE_STAGE_TASK:
+        snprintf(to, room, "task invocation %u,%u,%u", id[0], id[1], id[2]);
+        break;
+    case SHALE_STAGE_MESH:
+        snprintf(to, room,
+                 who->primitive ? "mesh invocation %u,%u,%u of task %u"
+                                : "mesh invocation %u,%u,%u",
+                 id[0], id[1], id[2], who->primitive);
+        break;
     case SHALE_STAGE_TESS_CONTROL:
         snprintf(to, room, "control point %u of patch %u", id[0], who->primitive);
         break;

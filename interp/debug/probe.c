@@ -5,8 +5,8 @@ void debug_name_invocation(shale_invocation *who, const uint32_t ids[ID_WORDS][B
                            uint32_t lane) {
     for (int axis = 0; axis < 3; axis++)
         who->id[axis] = ids[ID_X + axis][lane];
-    who->primitive = runs_in_groups(who->stage) ? 0 : ids[ID_PRIMITIVE][lane];
-    who->sample = ids[ID_SAMPLE][lane];
+    who->primitive = ids[has_workgroups(who->stage) ? ID_TASK : ID_PRIMITIVE][lane];
+    who->sample = has_workgroups(who->stage) ? 0 : ids[ID_SAMPLE][lane];
 }
 
 shale_invocation probed_invocation(const probing *run, uint32_t lane) {
@@ -29,7 +29,7 @@ enum { ORDER_WORDS = 8 };
 static void order_of(const shale_invocation *who, uint32_t key[ORDER_WORDS]) {
     bool primitive_first = who->stage != SHALE_STAGE_FRAGMENT;
     const uint32_t words[ORDER_WORDS] = {
-        who->command,   who->stage, primitive_first ? who->primitive : 0,
+        who->command, place_in_pipeline(who->stage), primitive_first ? who->primitive : 0,
         who->id[2],     who->id[1], who->id[0],
         who->primitive, who->sample};
     memcpy(key, words, sizeof words);

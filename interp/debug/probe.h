@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/lanes.h"
 #include "image/operation.h"
+#include "interp/interface.h"
 
 #include <shale/debug.h>
 
@@ -33,7 +34,7 @@ typedef enum probe_kind {
 } probe_kind;
 
 enum identity_word { ID_X, ID_Y, ID_Z, ID_PRIMITIVE, ID_SAMPLE, ID_WORDS };
-enum { ID_LOCAL_INDEX = ID_PRIMITIVE }; // in a compute shader
+enum { ID_LOCAL_INDEX = ID_PRIMITIVE, ID_TASK = ID_SAMPLE }; // in a stage that has workgroups
 enum use_operand { USE_UNDEFINED, USE_IS_NAN, USE_ORIGIN, USE_OPERANDS };
 enum hide_operand { HIDE_IS_HIDDEN, HIDE_IS_NAN, HIDE_ORIGIN, HIDE_OPERANDS };
 // The first two of each are shown. In a buffer, x is the byte.
@@ -130,8 +131,9 @@ typedef struct probed_program {
     bool has_subgroup_barrier, has_fence, has_atomic;
 } probed_program;
 
-static inline bool runs_in_groups(shale_stage stage) {
-    return stage >= SHALE_STAGE_COMPUTE;
+// No pipeline has both task or mesh shaders and the stages whose places they take here.
+static inline uint32_t place_in_pipeline(shale_stage stage) {
+    return stage % SHALE_STAGE_TASK;
 }
 
 static inline uint32_t tag_of(const probe *origin, uint32_t lane) {

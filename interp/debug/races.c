@@ -5,6 +5,7 @@
 // Who
 
 enum { COMPUTE_Y_SHIFT = 28, COMPUTE_Z_SHIFT = 48, PIXEL_Y_SHIFT = 16 };
+enum { MESH_Y_SHIFT = 20, MESH_Z_SHIFT = 32, MESH_TASK_SHIFT = 42 };
 
 static inline uint64_t who_is(const probed_batch *batch, bool is_in_group, uint32_t lane) {
     uint64_t x = batch->ids[ID_X][lane], y = batch->ids[ID_Y][lane];
@@ -14,12 +15,19 @@ static inline uint64_t who_is(const probed_batch *batch, bool is_in_group, uint3
 }
 
 uint64_t race_who(const probed_batch *batch, shale_stage stage, uint32_t lane) {
-    return who_is(batch, runs_in_groups(stage), lane);
+    if (stage == SHALE_STAGE_MESH)
+        return batch->ids[ID_X][lane] + ((uint64_t)batch->ids[ID_Y][lane] << MESH_Y_SHIFT) +
+               ((uint64_t)batch->ids[ID_Z][lane] << MESH_Z_SHIFT) +
+               ((uint64_t)batch->ids[ID_TASK][lane] << MESH_TASK_SHIFT);
+    return who_is(batch, has_workgroups(stage), lane);
 }
 
 void race_who_steps(const probed_batch *batch, shale_stage stage, uint64_t steps[BATCH_LANES]) {
     uint64_t first = race_who(batch, stage, 0);
-    if (runs_in_groups(stage))
+    if (stage == SHALE_STAGE_MESH)
+        for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+            steps[lane] = race_who(batch, stage, lane) - first;
+    else if (has_workgroups(stage))
         for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
             steps[lane] = who_is(batch, true, lane) - first;
     else
@@ -28,7 +36,12 @@ void race_who_steps(const probed_batch *batch, shale_stage stage, uint64_t steps
 }
 
 static shale_invocation invocation_of(shale_stage stage, uint64_t who) {
-    if (runs_in_groups(stage))
+    if (stage == SHALE_STAGE_MESH)
+        return (shale_invocation){stage,
+                                  {who % (1u << MESH_Y_SHIFT), (uint32_t)who >> MESH_Y_SHIFT,
+                                   who % (1ull << MESH_TASK_SHIFT) >> MESH_Z_SHIFT},
+                                  who >> MESH_TASK_SHIFT};
+    if (has_workgroups(stage))
         return (shale_invocation){stage,
                                   {who % (1u << COMPUTE_Y_SHIFT),
                                    who % (1ull << COMPUTE_Z_SHIFT) >> COMPUTE_Y_SHIFT,
@@ -53,7 +66,9 @@ enum race_word {
 
 static const char *name_of(arena *memory, shale_invocation who) {
     const uint32_t *id = who.id;
-    if (runs_in_groups(who.stage))
+    if (who.stage == SHALE_STAGE_MESH)
+        return arena_format(memory, "invocation %u,%u,%u of task %u", id[0], id[1], id[2], who.primitive);
+    if (has_workgroups(who.stage))
         return arena_format(memory, "invocation %u,%u,%u", id[0], id[1], id[2]);
     if (who.stage == SHALE_STAGE_FRAGMENT)
         return arena_format(memory, "pixel %u,%u of primitive %u", id[0], id[1], who.primitive);

@@ -17,7 +17,7 @@ static void begin_phase(debug_worker *worker) {
 void debug_enter_group(const probing *run) {
     debug_worker *worker = run->batch->worker;
     shale_stage stage = run->self->owner->stage;
-    if (!runs_in_groups(stage)) {
+    if (!has_workgroups(stage)) {
         worker->group.name = worker->group.buffer_phase = 0;
     } else if (run->batch->ids[ID_LOCAL_INDEX][0] == 0) {
         worker->group = (workgroup){race_who(run->batch, stage, 0)};

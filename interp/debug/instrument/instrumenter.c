@@ -176,7 +176,7 @@ static bool stage_is_in_focus(shale_stage stage, shale_focus_kind focus) {
     switch (focus) {
     case SHALE_FOCUS_PIXEL: return stage == SHALE_STAGE_FRAGMENT || stage == SHALE_STAGE_COMPUTE;
     case SHALE_FOCUS_VERTEX: return stage == SHALE_STAGE_VERTEX;
-    case SHALE_FOCUS_INVOCATION: return stage == SHALE_STAGE_COMPUTE;
+    case SHALE_FOCUS_INVOCATION: return has_workgroups(stage);
     default: return true;
     }
 }
@@ -192,6 +192,7 @@ static void find_identity(lowering *state, ir_value ids[ID_WORDS]) {
                                   built_in_input(state, SpvBuiltInLocalInvocationId, axis));
         }
         ids[ID_LOCAL_INDEX] = built_in_input(state, SpvBuiltInLocalInvocationIndex, 0);
+        ids[ID_TASK] = stage == SHALE_STAGE_MESH ? system_input(state, SYSTEM_TASK, 0) : 0;
         return;
     }
     ids[ID_PRIMITIVE] = built_in_input(

@@ -7,6 +7,7 @@
 //   written.c       reads of buffers, images and targets that nothing wrote
 //   hidden.c        where a NaN or an infinity is dropped
 //   uses.c          where a bad value is a finding: branches, stores and outputs
+//   mesh.c          the counts and outputs of task and mesh shaders
 //   steps.c         the trace
 #pragma once
 
@@ -150,7 +151,13 @@ void instrument_packing(lowering *state, const spirv_type *type, const ir_value 
 void instrument_decision(lowering *state, uint32_t at, const char *fate);
 void instrument_uses_before(lowering *state);
 void instrument_uses_after(lowering *state, made_range made);
+bool instrument_goes_somewhere(const lowering *state, const stage_word *output);
 void instrument_outputs(lowering *state);
+
+// mesh.c
+void instrument_mesh_counts(lowering *state);
+void instrument_mesh_store(lowering *state, made_range made);
+void instrument_mesh_outputs(lowering *state);
 
 // steps.c
 void steps_interface(lowering *state, uint32_t storage);

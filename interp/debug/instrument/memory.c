@@ -439,7 +439,7 @@ static bool covers_buffers(lowering *state, uint32_t at) {
 }
 
 void instrument_barrier(lowering *state, probe_kind kind) {
-    if (state->entry->stage != SHALE_STAGE_COMPUTE)
+    if (!has_workgroups(state->entry->stage))
         return;
     probed_program *probed = state->debug->program;
     if (spirv_integer_operand(&state->reader, 1) == SpvScopeSubgroup) {

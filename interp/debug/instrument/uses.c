@@ -74,14 +74,17 @@ static void check_written(lowering *state, uint32_t at, destination to, const ch
 
 // Outputs
 
-static bool goes_somewhere(const lowering *state, const stage_word *word) {
+bool instrument_goes_somewhere(const lowering *state, const stage_word *output) {
     const program_desc *desc = state->debug->desc;
-    if (word->port.kind == PORT_BUILTIN && !word->written && word->port.id != SpvBuiltInPosition)
+    if (output->port.kind == PORT_BUILTIN && !output->written &&
+        output->port.id != SpvBuiltInPosition)
         return false;
-    return !desc->output_is_wanted || desc->output_is_wanted(desc->context, word->port);
+    return !desc->output_is_wanted || desc->output_is_wanted(desc->context, output->port);
 }
 
 void instrument_outputs(lowering *state) {
+    if (state->entry->stage == SHALE_STAGE_MESH)
+        instrument_mesh_outputs(state);
     definition_list outputs = instrument_interface(state, SpvStorageClassOutput);
     spirv_instruction current = state->reader.at;
     FOR_EACH (declared, outputs) {
@@ -94,7 +97,7 @@ void instrument_outputs(lowering *state) {
                                      place->type->words * sizeof *words);
         const stage_word *ports = place->stage_variable->words.items;
         for (uint32_t i = 0; i < place->type->words; i++)
-            words[i] = goes_somewhere(state, &ports[i]) ? words[i] : 0;
+            words[i] = instrument_goes_somewhere(state, &ports[i]) ? words[i] : 0;
         leaf_list leaves = name_leaves(state, place->type);
         FOR_EACH (part, leaves) {
             port first = ports[part->first_word].port;
@@ -118,6 +121,8 @@ void instrument_uses_before(lowering *state) {
     case SpvOpSwitch: instrument_decision(state, 1, "decides this branch"); break;
     case SpvOpControlBarrier: instrument_barrier(state, PROBE_ARRIVE); break;
     case SpvOpEmitVertex: instrument_outputs(state); break;
+    case SpvOpEmitMeshTasksEXT:
+    case SpvOpSetMeshOutputsEXT: instrument_mesh_counts(state); break;
     case SpvOpUnreachable: {
         draft next = draft_start(state, PROBE_FAULT, "OpUnreachable is reached");
         draft_finish_fault(state, &next, SHALE_CHECK_UNREACHABLE, 0);
@@ -140,6 +145,8 @@ static void check_store(lowering *state, uint32_t pointer_at, uint32_t value_at)
 void instrument_uses_after(lowering *state, made_range made) {
     enum { ATOMIC_VALUE_AT = 6 };
     uint32_t opcode = current_opcode(state);
+    if (opcode == SpvOpStore || opcode == SpvOpCopyMemory)
+        instrument_mesh_store(state, made);
     if (opcode == SpvOpStore) {
         check_store(state, 1, 2);
     } else if (opcode == SpvOpImageWrite) {
