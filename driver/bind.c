@@ -105,7 +105,7 @@ void vkCmdPushConstants(VkCommandBuffer commands, VkPipelineLayout layout,
                         VkShaderStageFlags stages, uint32_t offset, uint32_t size,
                         const void *values) {
     static const VkShaderStageFlags stages_of[] = {
-        [VK_PIPELINE_BIND_POINT_GRAPHICS] = VK_SHADER_STAGE_ALL_GRAPHICS,
+        [VK_PIPELINE_BIND_POINT_GRAPHICS] = ~(VkShaderStageFlags)VK_SHADER_STAGE_COMPUTE_BIT,
         [VK_PIPELINE_BIND_POINT_COMPUTE] = VK_SHADER_STAGE_COMPUTE_BIT};
     for (size_t point = 0; point < COUNT_OF(stages_of); point++) {
         bind_point *bound = &commands->now.bound[point];

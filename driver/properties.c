@@ -287,6 +287,8 @@ static void describe_descriptor_buffers(VkPhysicalDeviceProperties2 *properties)
 static void describe_meshes(VkPhysicalDeviceProperties2 *properties) {
     // Each byte of a payload may take a word.
     enum { PAYLOAD_BYTES = MAX_PAYLOAD_BYTES / 4, OUTPUT_BYTES = 1 << 18 };
+    // Programs make a mask of all the views as (1 << n) - 1, which 32 would overflow.
+    enum { MESH_VIEWS = MAX_VIEWS / 2 };
     ANSWER(properties, VkPhysicalDeviceMeshShaderPropertiesEXT, WORKGROUP_LIMITS(Task),
            WORKGROUP_LIMITS(Mesh), .maxTaskPayloadSize = PAYLOAD_BYTES,
            .maxMeshOutputMemorySize = OUTPUT_BYTES,
@@ -294,7 +296,7 @@ static void describe_meshes(VkPhysicalDeviceProperties2 *properties) {
            .maxMeshOutputComponents = INTERFACE_WORDS, .maxMeshOutputVertices = MAX_MESH_OUTPUTS,
            .maxMeshOutputPrimitives = MAX_MESH_OUTPUTS,
            .maxMeshOutputLayers = engine_limits.image_layers,
-           .maxMeshMultiviewViewCount = MAX_VIEWS, .meshOutputPerVertexGranularity = 16,
+           .maxMeshMultiviewViewCount = MESH_VIEWS, .meshOutputPerVertexGranularity = 16,
            .meshOutputPerPrimitiveGranularity = 16, .prefersLocalInvocationVertexOutput = true,
            .prefersLocalInvocationPrimitiveOutput = true, .prefersCompactVertexOutput = true);
 }

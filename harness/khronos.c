@@ -22,8 +22,8 @@ const char *khronos_vulkan_version(uint32_t minor) {
 
 file_contents khronos_compile_glsl(arena *memory, place where, file_contents text,
                                    shale_stage stage, uint32_t minor) {
-    static const char *const stages[SHALE_STAGE_COUNT] = {"vert", "tesc", "tese",
-                                                          "geom", "frag", "comp"};
+    static const char *const stages[SHALE_STAGE_END] = {"vert", "tesc", "tese", "geom",
+                                                        "frag", "comp", "task", "mesh"};
     const char *arguments[] = {"glslangValidator",
                                "-V",
                                "--quiet",

@@ -59,8 +59,10 @@ void mesh_run_tasks(worker *self, uint32_t first, uint32_t count, char *launches
                 fail(&self->on_failure, SHALE_INVALID, "a task shader's %s", error.message);
         }
     }
-    count_statistic(desc->counters, STATISTIC_TASK_INVOCATIONS,
-                    (uint64_t)count * runner->group_size);
+    bool is_first_view = !(self->raster->current.view_mask & ((1u << self->draw->view) - 1));
+    if (is_first_view)
+        count_statistic(desc->counters, STATISTIC_TASK_INVOCATIONS,
+                        (uint64_t)count * runner->group_size);
 }
 
 // What one workgroup made.

@@ -195,7 +195,7 @@ static void separate_heaps(pipeline_builder *builder) {
             if (other != slot && compare_addresses(slot, other) == 0)
                 crowded_stages |= slot->stages;
     }
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
         if (crowded_stages >> stage & 1)
             separate_stage(builder, stage, &next_binding);
 }

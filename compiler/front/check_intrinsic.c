@@ -265,14 +265,6 @@ static ast_expr *check_special(intrinsic_check *check, ast_expr *node) {
             node->type = type_numeric(front->job, TYPE_MATRIX, generic->scalar, generic->columns,
                                       generic->rows);
         return node;
-    case LOWER_mesh_counts:
-    case LOWER_dispatch_mesh:
-        if (front->now.function && lacking_mesh_stage(front->job)) {
-            front->now.function->lacking = lacking_mesh_stage(front->job);
-            front->now.function->lacking_at = node->at;
-            front->now.is_panicking = true; // abandons the body
-        }
-        return node;
     case LOWER_load_raw:
     case LOWER_store_raw: return row->needs ? node : check_alignment(check, node);
     case LOWER_f16tof32: check_packed_halves(check); return node;

@@ -138,8 +138,3 @@ bool lacking_meet(parser *front, const identifier *name, location at) {
     function->lacking_at = at;
     return front->now.is_panicking = true;
 }
-
-const char *lacking_mesh_stage(const unit *job) {
-    return job->options.dx_stages && job->options.stage < STAGE_MESH ? "running mesh shaders"
-                                                                     : NULL;
-}

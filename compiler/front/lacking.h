@@ -8,6 +8,3 @@ void lacking_prepare(unit *job);
 bool lacking_skip_declaration(parser *front);
 // For a name that nothing declares. Returns true if it is lacking, and the function is abandoned.
 bool lacking_meet(parser *front, const identifier *name, location at);
-// A scene names no mesh stage, so it can only give such a shader as another. Returns what is then
-// lacking, or NULL if the stage was the user's choice.
-const char *lacking_mesh_stage(const unit *job);

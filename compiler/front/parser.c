@@ -203,14 +203,11 @@ static const ast_function *find_defined(parser *front, const char *name, locatio
 }
 
 static void check_mesh_parameters(unit *job, const ast_function *entry) {
-    FOR_EACH (parameter, entry->parameters) {
-        if (!((*parameter)->modifiers & MODIFIER_MESH) || job->options.stage == STAGE_MESH)
-            continue;
-        if (lacking_mesh_stage(job))
-            diagnose_unsupported(job, (*parameter)->at, lacking_mesh_stage(job));
-        diagnose_fatal(job, (*parameter)->at,
-                       "only a mesh shader has 'vertices', 'indices', 'primitives' or 'payload'");
-    }
+    FOR_EACH (parameter, entry->parameters)
+        if ((*parameter)->modifiers & MODIFIER_MESH && job->options.stage != STAGE_MESH)
+            diagnose_fatal(
+                job, (*parameter)->at,
+                "only a mesh shader has 'vertices', 'indices', 'primitives' or 'payload'");
 }
 
 // FXC gathered these in a constant buffer. To DXC they are inputs like any other.

@@ -3,6 +3,7 @@
 #include "harness/offload/read.h"
 
 enum { PUSH_LIMIT = 4096 };
+enum { FIRST_STAGES = 1 << SHALE_STAGE_VERTEX | 1 << SHALE_STAGE_MESH }; // a draw has one of these
 
 static uint32_t read_number(arena *memory, const tree *node, uint32_t least, uint32_t most) {
     static const value_format count = {"a 32-bit count", VALUE_UNSIGNED, sizeof(uint32_t)};
@@ -33,12 +34,12 @@ void offload_refuse_keys(arena *memory, const tree *node, name_list keys, const 
 }
 
 static shale_stage read_stage(arena *memory, const tree *holder) {
-    static const char *const stages[SHALE_STAGE_COUNT] = {"Vertex",   "Hull",  "Domain",
-                                                          "Geometry", "Pixel", "Compute"};
+    static const char *const stages[SHALE_STAGE_END] = {
+        "Vertex", "Hull", "Domain", "Geometry", "Pixel", "Compute", "Amplification", "Mesh"};
     const tree *node = tree_require(memory, holder, "Stage");
-    if (names_find(NAMES("Mesh", "Amplification", "RayGeneration", "Miss", "ClosestHit", "AnyHit",
-                         "Intersection", "Callable"),
-                   tree_text(memory, node)) >= 0)
+    if (names_find(
+            NAMES("RayGeneration", "Miss", "ClosestHit", "AnyHit", "Intersection", "Callable"),
+            tree_text(memory, node)) >= 0)
         unsupported_at(memory, node->where, "%s shaders are not supported", node->text);
     return tree_choice(memory, node, NAMES_OF(stages));
 }
@@ -90,10 +91,11 @@ static uint32_t read_shaders(arena *memory, offload_test *test, const tree *list
         stages |= 1u << shader.stage;
         PUSH(memory, test->shaders, shader);
     }
-    bool computes = stages >> SHALE_STAGE_COMPUTE & 1, draws = stages >> SHALE_STAGE_VERTEX & 1;
+    bool computes = stages >> SHALE_STAGE_COMPUTE & 1, draws = stages & FIRST_STAGES;
     if (computes ? list->count > 1 : !draws)
         fail_at(memory, list->where,
-                "there must be a Compute shader alone, or a Vertex shader with any later stages");
+                "there must be a Compute shader alone, or a Vertex shader or Mesh shader with any "
+                "later stages");
     return stages;
 }
 
@@ -226,9 +228,10 @@ static void read_draw(arena *memory, offload_test *test, const tree *bindings, b
     read_vertices(memory, test, bindings);
 }
 
-static void read_parameters(arena *memory, offload_test *test, const tree *node) {
+static void read_parameters(arena *memory, offload_test *test, const tree *node,
+                            bool has_vertices) {
     offload_draw *draw = &test->draw;
-    tree_check_keys(memory, node, NAMES(draw->target ? "VertexCount" : "DispatchGroupCount"));
+    tree_check_keys(memory, node, NAMES(has_vertices ? "VertexCount" : "DispatchGroupCount"));
     draw->vertex_count =
         offload_number(memory, node, "VertexCount", 0, UINT32_MAX, draw->vertex_count);
     const tree *groups = tree_find(node, "DispatchGroupCount");
@@ -256,10 +259,11 @@ offload_test *offload_read(arena *memory, const char *path) {
     offload_read_sets(memory, test,
                       tree_list(memory, tree_require(memory, root, "DescriptorSets")));
     read_push_constants(memory, test, tree_list(memory, tree_find(root, "PushConstants")));
-    if (stages >> SHALE_STAGE_VERTEX & 1)
+    if (stages & FIRST_STAGES)
         read_draw(memory, test, tree_require(memory, root, "Bindings"),
                   stages >> SHALE_STAGE_TESS_CONTROL & 1);
-    read_parameters(memory, test, tree_find(root, "DispatchParameters"));
+    read_parameters(memory, test, tree_find(root, "DispatchParameters"),
+                    stages >> SHALE_STAGE_VERTEX & 1);
 
     const tree *results = tree_list(memory, tree_find(root, "Results"));
     for (uint32_t i = 0; i < results->count; i++)

@@ -1,5 +1,6 @@
 // Runs a test's one dispatch or draw. Each descriptor gets a resource of its own, even where two
 // name one buffer, and those that shaders can write are copied back afterwards.
+#include "diagnostics/stage.h"
 #include "harness/offload/test.h"
 
 typedef struct copy_back {
@@ -142,7 +143,7 @@ static shale_pipeline *make_pipeline(runner *run, const char *const *module_path
     FOR_EACH (source, run->test->shaders) {
         const char *path = *module_paths++;
         file_contents code = input_read(run->memory, (place){0}, path);
-        shale_shader *shader = &desc.shaders[source->stage];
+        shale_shader *shader = stage_in_pipeline(&desc, source->stage);
         *shader = (shale_shader){NULL, source->entry, source->constants.items,
                                  (uint32_t)source->constants.count};
         shale_module_desc module = {path, code.bytes, code.size};
@@ -166,6 +167,7 @@ static void record_draw(runner *run, shale_pipeline *pipeline, shale_arguments a
     float width = (float)draw->target->width, height = (float)draw->target->height;
     shale_draw_desc desc = {pipeline, arguments, .count = draw->vertex_count,
                             .viewports[0] = {0, height, width, -height, 0, 1}};
+    memcpy(desc.groups, run->test->groups, sizeof desc.groups);
     if (draw->vertices)
         desc.vertex_buffers[0].buffer =
             make_buffer(run, draw->vertices, draw->vertices->bytes, draw->vertices->size);

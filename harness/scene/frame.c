@@ -122,6 +122,7 @@ static void record_draws(const scene *self, const scene_pass *pass, const uint32
             .indirect_stride = pass->indirect_stride,
             .viewports = {{box.x, box.y + box.height, box.width, -box.height, 0, 1}}, // y is up
             .scissors = {pass->scissor},
+            .groups = {pass->groups[0], pass->groups[1], pass->groups[2]},
         };
         for (size_t i = 0; i < call->vertex_buffers.count; i++)
             draw.vertex_buffers[i] = call->vertex_buffers.items[i];

@@ -6,7 +6,8 @@
 
 #include <ctype.h>
 
-static const char *const extensions[] = {".vert", ".tesc", ".tese", ".geom", ".frag", ".comp"};
+static const char *const extensions[] = {".vert", ".tesc", ".tese", ".geom",
+                                         ".frag", ".comp", ".task", ".mesh"};
 
 // The relaxed rules (-R) allow uniforms outside blocks, as OpenGL does. The module goes to standard
 // error because the messages go to standard output.

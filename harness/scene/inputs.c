@@ -118,9 +118,10 @@ static uint32_t end_of_variable(const follower *self, SpvStorageClass storage, u
 }
 
 static bool next_stage_reads(const follower *self, uint32_t location) {
-    if (self->shader->stage >= SHALE_STAGE_FRAGMENT)
+    bool is_mesh = self->shader->stage == SHALE_STAGE_MESH;
+    if (self->shader->stage >= SHALE_STAGE_FRAGMENT && !is_mesh)
         return true;
-    const scene_shader *next = NULL;
+    const scene_shader *next = is_mesh ? self->pass->shaders[SHALE_STAGE_FRAGMENT] : NULL;
     for (uint32_t stage = self->shader->stage + 1; !next && stage < SHALE_STAGE_COMPUTE; stage++)
         next = self->pass->shaders[stage];
     uint32_t end = end_of_variable(self, SpvStorageClassOutput, location);

@@ -2,7 +2,8 @@
 //
 // Direct3D keeps b0, t0 and s0 apart, and each stage's registers too, where Vulkan has one space of
 // bindings; so every resource gets a binding of its own. Direct3D links stages by semantic, and
-// Vulkan by location; so a stage's inputs move to where the stage before has put them.
+// Vulkan by location; so a stage's inputs move to where the stage before has put them. Only
+// Vulkan has the pixel shader say which inputs a mesh shader gives for each primitive.
 #include "harness/scene/loaded.h"
 
 #include <ctype.h>
@@ -27,7 +28,7 @@ static void separate_bindings(arena *memory, scene_shader *shader) {
     for (uint32_t *at = NULL; (at = next_instruction(shader->code, at));) {
         if (is_decoration(at, SpvDecorationBinding)) {
             const map_entry *set = map_find(&sets, &at[1], sizeof *at);
-            uint32_t own = (uint32_t)shader->addresses.count * SHALE_STAGE_COUNT + shader->stage;
+            uint32_t own = (uint32_t)shader->addresses.count * SHALE_STAGE_END + shader->stage;
             PUSH(memory, shader->addresses, {set ? (uint32_t)set->number : 0, at[3]});
             at[3] = own;
         }
@@ -35,7 +36,7 @@ static void separate_bindings(arena *memory, scene_shader *shader) {
 }
 
 binding_address link_original_address(const scene_shader *shader, const shale_resource *resource) {
-    size_t index = resource->binding / SHALE_STAGE_COUNT;
+    size_t index = resource->binding / SHALE_STAGE_END;
     return index < shader->addresses.count ? shader->addresses.items[index] : (binding_address){0};
 }
 
@@ -102,24 +103,56 @@ static uint32_t first_free_location(const shale_entry_point *stage) {
     return location;
 }
 
-static scene_shader *with_inputs_moved(scene *self, const scene_shader *shader,
-                                       const uint32_t *moved_to) {
-    arena *memory = self->memory;
-    scene_shader *copy = arena_copy(memory, shader, sizeof *shader);
-    copy->code.words =
-        arena_copy(memory, shader->code.words, shader->code.count * sizeof(uint32_t));
-    copy->module = NULL;
-    PUSH(memory, self->all_shaders, copy);
+typedef ARRAY(uint32_t) word_array;
 
+// What becomes of the input at a location.
+typedef struct input_change {
+    uint32_t location;
+    bool becomes_per_primitive;
+} input_change;
+
+static void append_instruction(arena *memory, word_array *words, SpvOp opcode, const void *operands,
+                               size_t bytes) {
+    size_t count = divide_up(bytes, sizeof(uint32_t));
+    PUSH(memory, *words, (uint32_t)(count + 1) << SpvWordCountShift | opcode);
+    for (size_t i = 0; i < count; i++)
+        PUSH(memory, *words, 0);
+    memcpy(words->items + words->count - count, operands, bytes);
+}
+
+static scene_shader *with_inputs_changed(scene *self, const scene_shader *shader,
+                                         const input_change *changes, bool adds_decorations) {
+    static const char extension[] = "SPV_EXT_mesh_shader";
+    arena *memory = self->memory;
     map inputs = {0};
-    for (uint32_t *at = NULL; (at = next_instruction(copy->code, at));)
+    for (uint32_t *at = NULL; (at = next_instruction(shader->code, at));)
         if (opcode_of(at) == SpvOpVariable && length_of(at) >= VARIABLE_WORDS &&
             at[3] == SpvStorageClassInput)
             map_insert(memory, &inputs, &at[2], sizeof *at);
-    for (uint32_t *at = NULL; (at = next_instruction(copy->code, at));)
-        if (is_decoration(at, SpvDecorationLocation) && map_find(&inputs, &at[1], sizeof *at) &&
-            at[3] < MOST_LOCATIONS)
-            at[3] = moved_to[at[3]];
+
+    word_array words = {0};
+    for (size_t i = 0; i < SPIRV_HEADER_WORDS; i++)
+        PUSH(memory, words, shader->code.words[i]);
+    for (uint32_t *at = NULL; (at = next_instruction(shader->code, at));) {
+        if (adds_decorations && opcode_of(at) != SpvOpCapability) {
+            append_instruction(memory, &words, SpvOpCapability,
+                               &(uint32_t){SpvCapabilityMeshShadingEXT}, sizeof(uint32_t));
+            append_instruction(memory, &words, SpvOpExtension, extension, sizeof extension);
+            adds_decorations = false;
+        }
+        append_instruction(memory, &words, opcode_of(at), at + 1, (length_of(at) - 1) * sizeof *at);
+        if (!is_decoration(at, SpvDecorationLocation) || !map_find(&inputs, &at[1], sizeof *at) ||
+            at[3] >= MOST_LOCATIONS)
+            continue;
+        LAST(words) = changes[at[3]].location;
+        const uint32_t decoration[] = {at[1], SpvDecorationPerPrimitiveEXT};
+        if (changes[at[3]].becomes_per_primitive)
+            append_instruction(memory, &words, SpvOpDecorate, decoration, sizeof decoration);
+    }
+    scene_shader *copy = arena_copy(memory, shader, sizeof *shader);
+    copy->code = (spirv_code){words.items, words.count};
+    copy->module = NULL;
+    PUSH(memory, self->all_shaders, copy);
     shader_create_module(memory, self->device, copy);
     return copy;
 }
@@ -147,10 +180,11 @@ static scene_shader *link_anew(scene *self, const scene_pass *pass, const scene_
     const shale_entry_point *from = earlier->reflection, *to = later->reflection;
     bool by_semantic = has_semantics(from->outputs, from->output_count) &&
                        has_semantics(to->inputs, to->input_count);
-    uint32_t moved_to[MOST_LOCATIONS], free_location = first_free_location(from);
+    input_change changes[MOST_LOCATIONS];
+    uint32_t free_location = first_free_location(from);
     for (uint32_t i = 0; i < MOST_LOCATIONS; i++)
-        moved_to[i] = i;
-    bool may_move = by_semantic, moves = false;
+        changes[i] = (input_change){i};
+    bool may_move = by_semantic, moves = false, decorates = false;
     for (uint32_t i = 0; i < to->input_count; i++) {
         const shale_stage_variable *input = &to->inputs[i];
         if (input->is_built_in || input->location >= MOST_LOCATIONS)
@@ -165,16 +199,19 @@ static scene_shader *link_anew(scene *self, const scene_pass *pass, const scene_
         }
         check_feeder(self, pass, earlier, later, input, output);
         free_location += output ? 0 : input->location_count;
-        moved_to[input->location] = location;
+        bool lacks_decoration = output && output->per_primitive && !input->per_primitive;
+        changes[input->location] = (input_change){location, lacks_decoration};
+        decorates |= lacks_decoration && by_semantic;
         moves |= location != input->location;
     }
-    return may_move && moves ? with_inputs_moved(self, later, moved_to) : later;
+    return (may_move && moves) || decorates ? with_inputs_changed(self, later, changes, decorates)
+                                            : later;
 }
 
 scene_shader *link_stages(scene *self, const scene_pass *pass, const scene_shader *earlier,
                           scene_shader *later) {
     // Whether an unfed input matters depends on the stages that follow.
-    const void *key[SHALE_STAGE_COUNT] = {earlier, later};
+    const void *key[SHALE_STAGE_END] = {earlier, later};
     for (uint32_t stage = later->stage + 1; pass && stage < SHALE_STAGE_COMPUTE; stage++)
         key[stage] = pass->shaders[stage];
     map_entry *entry = map_insert(self->memory, &self->linked_shaders, key, sizeof key);

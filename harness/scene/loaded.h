@@ -214,7 +214,7 @@ typedef struct scene_pass {
     pass_kind kind;
     uint32_t repeat;
     bool once;
-    scene_shader *shaders[SHALE_STAGE_COUNT];
+    scene_shader *shaders[SHALE_STAGE_END];
     ARRAY(scene_call) calls;
     slot_list built_ins;
     bool stores; // a shader writes to a buffer or a storage image
@@ -310,6 +310,7 @@ void scene_note_uniform(scene *self, const char *name);
 const tree *scene_take(scene *self, const tree *node, const char *key);
 
 // shader.c. A stage that the pass does not name gets the built-in shader.
+const tree *shader_spec(const tree *node, shale_stage stage); // as a pass names it, or NULL
 scene_shader *shader_request(scene *self, const scene_pass *pass, shale_stage stage);
 shader_language shader_language_of(const char *path);
 void shader_read_shared_arguments(scene *self);

@@ -103,18 +103,19 @@ static void plan_call(scene *self, scene_pass *pass, scene_call call, const mode
     shale_pipeline_desc desc;
     memset(&desc, 0, sizeof desc); // with its padding, as it is a key
     memcpy(&desc.state, &pass->state, sizeof desc.state);
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++) {
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++) {
         const scene_shader *shader = pass->shaders[stage];
         if (!shader)
             continue;
-        desc.shaders[stage].module = shader->module;
-        desc.shaders[stage].entry = shader->reflection->name;
-        desc.shaders[stage].wave_size = choose_wave_size(self, shader);
+        shale_shader *slot = stage_in_pipeline(&desc, stage);
+        slot->module = shader->module;
+        slot->entry = shader->reflection->name;
+        slot->wave_size = choose_wave_size(self, shader);
         if (shader->source && draw && stage == SHALE_STAGE_FRAGMENT) {
-            desc.shaders[stage].constants = &NOT_PLAIN;
-            desc.shaders[stage].constant_count = !pass->model->contents.is_plain;
+            slot->constants = &NOT_PLAIN;
+            slot->constant_count = !pass->model->contents.is_plain;
         } else {
-            specialize(self, pass, &desc.shaders[stage]);
+            specialize(self, pass, slot);
         }
         bind_resources(self, pass, &call, shader);
     }
@@ -142,6 +143,14 @@ static void plan_materials(scene *self, scene_pass *pass, const scene_call *fed)
     }
 }
 
+static void plan_mesh_draw(scene *self, scene_pass *pass) {
+    scene_shader **pixel = &pass->shaders[SHALE_STAGE_FRAGMENT];
+    if (*pixel)
+        *pixel = link_stages(self, pass, pass->shaders[SHALE_STAGE_MESH], *pixel);
+    shadertoy_plan_pass(self, pass);
+    plan_call(self, pass, (scene_call){0}, NULL);
+}
+
 static void plan_draws(scene *self, scene_pass *pass) {
     scene_shader **later = NULL;
     for (int stage = SHALE_STAGE_FRAGMENT; stage >= SHALE_STAGE_VERTEX; stage--) {
@@ -162,10 +171,12 @@ static void plan_draws(scene *self, scene_pass *pass) {
 }
 
 void plan_pass(scene *self, scene_pass *pass) {
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
         if (pass->shaders[stage] && pass->shaders[stage]->same_as)
             pass->shaders[stage] = pass->shaders[stage]->same_as;
-    if (pass->kind == PASS_DRAW)
+    if (pass->shaders[SHALE_STAGE_MESH])
+        plan_mesh_draw(self, pass);
+    else if (pass->kind == PASS_DRAW)
         plan_draws(self, pass);
     else if (pass->kind == PASS_COMPUTE)
         plan_call(self, pass, (scene_call){0}, NULL);

@@ -340,6 +340,9 @@ static void refuse_together(arena *memory, const tree *node, const char *key, na
 }
 
 static void check_geometry_source(arena *memory, const tree *node) {
+    const tree *task = shader_spec(node, SHALE_STAGE_TASK), *groups = tree_find(node, "groups");
+    if (task || groups)
+        fail_at(memory, (task ? task : groups)->where, "this needs a 'mesh' that names a shader");
     refuse_together(memory, node, "mesh", NAMES("vertices", "attributes", "indices"));
     refuse_together(memory, node, "indirect", NAMES("vertices", "instances"));
     name_list sources = NAMES("mesh", "vertices", "attributes", "indices", "indirect");
@@ -354,45 +357,6 @@ static void check_geometry_source(arena *memory, const tree *node) {
         !tree_find(node, "depth"))
         fail_at(memory, node->where, "a pass needs 'pixel', 'vertex', 'mesh' or 'compute'");
 }
-
-static void read_draw(scene *self, const tree *node, scene_pass *pass) {
-    arena *memory = self->memory;
-    tree_check_keys(memory, node,
-                    NAMES("vertex", "hull", "domain", "geometry", "pixel", "compute", "mesh",
-                          "vertices", "instances", "attributes", "indices", "topology",
-                          "patch_points", "restart", "color", "clear", "depth", "stencil", "cull",
-                          "front", "fill", "line_width", "blend", "channels", "viewport", "scissor",
-                          "alpha_to_coverage", "sample_shading", "conservative", "shading_rate",
-                          "primitive_rate", "views", SHADER_KEYS, COMMON_KEYS));
-    check_geometry_source(memory, node);
-    read_color_targets(self, node, pass);
-    if (tree_find(node, "clear"))
-        read_clear(self, tree_find(node, "clear"), pass);
-    if (tree_find(node, "depth"))
-        read_depth(self, tree_find(node, "depth"), pass);
-    if (tree_find(node, "stencil"))
-        read_stencil(self, tree_find(node, "stencil"), pass);
-    if (tree_find(node, "views"))
-        read_views(self, tree_find(node, "views"), pass);
-    read_blending(memory, node, pass);
-    read_rasterization(memory, node, pass);
-    pass->instances = tree_count_or(memory, node, "instances", 1, UINT32_MAX, 1);
-    if (tree_find(node, "mesh"))
-        pass->model = request_model(self, tree_find(node, "mesh"));
-
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COMPUTE; stage++)
-        if (tree_find(node, stage_key(stage)))
-            pass->shaders[stage] = shader_request(self, pass, stage);
-    if (pass->shaders[SHALE_STAGE_VERTEX])
-        return;
-    if (pass->model && pass->color_count && !pass->shaders[SHALE_STAGE_FRAGMENT])
-        pass->shaders[SHALE_STAGE_FRAGMENT] = shader_request(self, pass, SHALE_STAGE_FRAGMENT);
-    // A pass with nothing to draw only clears.
-    if (pass->model || pass->shaders[SHALE_STAGE_FRAGMENT])
-        pass->shaders[SHALE_STAGE_VERTEX] = shader_request(self, pass, SHALE_STAGE_VERTEX);
-}
-
-// The other kinds
 
 static void read_groups(scene *self, const tree *node, scene_pass *pass) {
     arena *memory = self->memory;
@@ -413,6 +377,64 @@ static void read_groups(scene *self, const tree *node, scene_pass *pass) {
             pass->groups[axis++] = (uint32_t)tree_integer(memory, item, 0, most);
     }
 }
+
+static void read_mesh_stages(scene *self, const tree *node, scene_pass *pass) {
+    arena *memory = self->memory;
+    name_list for_vertices = NAMES("vertex", "hull", "domain", "geometry", "vertices", "instances",
+                                   "attributes", "indices", "topology", "patch_points", "restart");
+    for (size_t i = 0; i < for_vertices.count; i++)
+        if (tree_find(node, for_vertices.first[i]))
+            fail_at(memory, tree_find(node, for_vertices.first[i])->where,
+                    "a pass with a mesh shader cannot have '%s'", for_vertices.first[i]);
+    refuse_together(memory, node, "amplification", NAMES("task"));
+    refuse_together(memory, node, "groups", NAMES("indirect"));
+    if (!pass->indirect)
+        read_groups(self, tree_require(memory, node, "groups"), pass);
+}
+
+static void read_draw(scene *self, const tree *node, scene_pass *pass) {
+    arena *memory = self->memory;
+    tree_check_keys(memory, node,
+                    NAMES("vertex", "hull", "domain", "geometry", "pixel", "compute", "mesh",
+                          "amplification", "task", "groups", "vertices", "instances", "attributes",
+                          "indices", "topology", "patch_points", "restart", "color", "clear",
+                          "depth", "stencil", "cull", "front", "fill", "line_width", "blend",
+                          "channels", "viewport", "scissor", "alpha_to_coverage", "sample_shading",
+                          "conservative", "shading_rate", "primitive_rate", "views", SHADER_KEYS,
+                          COMMON_KEYS));
+    bool has_mesh_shader = shader_spec(node, SHALE_STAGE_MESH);
+    if (has_mesh_shader)
+        read_mesh_stages(self, node, pass);
+    else
+        check_geometry_source(memory, node);
+    read_color_targets(self, node, pass);
+    if (tree_find(node, "clear"))
+        read_clear(self, tree_find(node, "clear"), pass);
+    if (tree_find(node, "depth"))
+        read_depth(self, tree_find(node, "depth"), pass);
+    if (tree_find(node, "stencil"))
+        read_stencil(self, tree_find(node, "stencil"), pass);
+    if (tree_find(node, "views"))
+        read_views(self, tree_find(node, "views"), pass);
+    read_blending(memory, node, pass);
+    read_rasterization(memory, node, pass);
+    pass->instances = tree_count_or(memory, node, "instances", 1, UINT32_MAX, 1);
+    if (tree_find(node, "mesh") && !has_mesh_shader)
+        pass->model = request_model(self, tree_find(node, "mesh"));
+
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
+        if (shader_spec(node, stage))
+            pass->shaders[stage] = shader_request(self, pass, stage);
+    if (pass->shaders[SHALE_STAGE_VERTEX] || has_mesh_shader)
+        return;
+    if (pass->model && pass->color_count && !pass->shaders[SHALE_STAGE_FRAGMENT])
+        pass->shaders[SHALE_STAGE_FRAGMENT] = shader_request(self, pass, SHALE_STAGE_FRAGMENT);
+    // A pass with nothing to draw only clears.
+    if (pass->model || pass->shaders[SHALE_STAGE_FRAGMENT])
+        pass->shaders[SHALE_STAGE_VERTEX] = shader_request(self, pass, SHALE_STAGE_VERTEX);
+}
+
+// The other kinds
 
 static void read_indirect(scene *self, const tree *node, scene_pass *pass) {
     arena *memory = self->memory;

@@ -138,12 +138,30 @@ static void name_built_in(scene_shader *shader, const scene_pass *pass) {
         shader->entry = "each_layer";
 }
 
+// `mesh` is also the key of a model, so only a shader's file, or a key that needs one, makes it
+// that.
+static bool names_mesh_shader(const tree *node) {
+    const tree *spec = tree_find(node, "mesh");
+    if (!spec || spec->kind != TREE_TEXT || path_is_model(spec->text))
+        return false;
+    return tree_find(node, "groups") || shader_spec(node, SHALE_STAGE_TASK) ||
+           path_has_extension(spec->text, ".hlsl") || strcasestr(spec->text, ".hlsl:") ||
+           shader_language_of(spec->text) != LANGUAGE_HLSL;
+}
+
+const tree *shader_spec(const tree *node, shale_stage stage) {
+    if (stage == SHALE_STAGE_MESH && !names_mesh_shader(node))
+        return NULL;
+    const tree *spec = tree_find(node, stage_key(stage));
+    return !spec && stage == SHALE_STAGE_TASK ? tree_find(node, "task") : spec;
+}
+
 // Other languages pass a matrix between stages as DXC's SPIR-V does, and only an indirect draw can
 // have a base.
 static void add_direct3d_flags(arena *memory, const scene_pass *pass, scene_shader *shader) {
     bool is_all_hlsl = true;
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COMPUTE; stage++) {
-        const tree *spec = tree_find(pass->node, stage_key(stage));
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++) {
+        const tree *spec = stage == SHALE_STAGE_COMPUTE ? NULL : shader_spec(pass->node, stage);
         is_all_hlsl &= !spec || shader_language_of(shader_file(memory, tree_text(memory, spec),
                                                                NULL)) == LANGUAGE_HLSL;
     }
@@ -199,7 +217,7 @@ word_list shader_arguments(const scene *self, arena *memory, const scene_shader 
 scene_shader *shader_request(scene *self, const scene_pass *pass, shale_stage stage) {
     arena *memory = self->memory;
     scene_shader wanted = {.stage = stage};
-    const tree *spec = tree_find(pass->node, stage_key(stage));
+    const tree *spec = shader_spec(pass->node, stage);
     if (spec) {
         name_file(self, &wanted, spec);
         if (wanted.language == LANGUAGE_HLSL)

@@ -24,7 +24,7 @@ void shadertoy_describe_pass(scene *self, const scene_pass *pass, scene_shader *
 bool shadertoy_may_draw_cube(const scene_pass *pass) {
     const scene_shader *pixel = pass->shaders[SHALE_STAGE_FRAGMENT];
     const image_use *target = &pass->colors[0];
-    return pixel && pixel->language == LANGUAGE_GLSL && !pass->model &&
+    return pixel && pixel->language == LANGUAGE_GLSL && !tree_find(pass->node, "mesh") &&
            !tree_find(pass->node, "vertex") && !tree_find(pass->node, "instances") &&
            target->image && target->image->shape == SHALE_SHAPE_CUBE && !target->view.layer_count;
 }

@@ -12,8 +12,8 @@ typedef struct starter {
     word_list inputs;
     const char *path; // of the new scene
     const char *file, *model;
-    scene_shader *trial, *found[SHALE_STAGE_COUNT];
-    const char *specs[SHALE_STAGE_COUNT];
+    scene_shader *trial, *found[SHALE_STAGE_END];
+    const char *specs[SHALE_STAGE_END];
     map written;     // for each section and name: what it was written for
     map member_uses; // for each name of a uniform: its value, or "" if its members' types differ
     text_buffer sections[SECTION_COUNT];
@@ -52,13 +52,15 @@ static shale_status try_entry(starter *self, shale_stage stage, const char *entr
                               shale_error *error) {
     arena *memory = self->memory;
     const char *suffix = entry ? arena_format(memory, ":%s", entry) : "";
-    tree_pair key = {{.text = stage_key(stage)},
-                     {.text = arena_format(memory, "%s%s", self->file, suffix)}};
-    scene_pass pass = {&(tree){.kind = TREE_MAP, .count = 1, .pairs = &key}};
+    // With `groups`, a `mesh` is a shader whatever its file is called.
+    tree_pair keys[] = {
+        {{.text = stage_key(stage)}, {.text = arena_format(memory, "%s%s", self->file, suffix)}},
+        {{.text = "groups"}, {.text = "1"}}};
+    scene_pass pass = {&(tree){.kind = TREE_MAP, .count = COUNT_OF(keys), .pairs = keys}};
     self->trial = shader_request(self->owner, &pass, stage);
     shale_status status = attempt_in(memory, error, load_trial, self);
-    if (status == SHALE_OK &&
-        (stage == SHALE_STAGE_COMPUTE || self->trial->reflection->output_count)) {
+    if (status == SHALE_OK && (stage == SHALE_STAGE_COMPUTE || stage == SHALE_STAGE_TASK ||
+                               self->trial->reflection->output_count)) {
         self->found[stage] = self->trial;
         const char *spelt =
             arena_format(memory, "%s%s", path_seen_from(memory, self->path, self->file),
@@ -70,7 +72,7 @@ static shale_status try_entry(starter *self, shale_stage stage, const char *entr
 
 static void find_entries(starter *self, const char *spec) {
     static const shale_stage stages[] = {SHALE_STAGE_FRAGMENT, SHALE_STAGE_VERTEX,
-                                         SHALE_STAGE_COMPUTE};
+                                         SHALE_STAGE_COMPUTE, SHALE_STAGE_MESH, SHALE_STAGE_TASK};
     arena *memory = self->memory;
     const char *entry = NULL;
     self->file = shader_file(memory, spec, &entry);
@@ -83,7 +85,8 @@ static void find_entries(starter *self, const char *spec) {
     if (guesses)
         PUSH(memory, names, "main");
 
-    shale_error error, last_error = {"no function in it is a vertex, pixel or compute shader"};
+    shale_error error,
+        last_error = {"no function in it is a vertex, pixel or compute shader, or a mesh shader"};
     shale_status last_status = SHALE_INVALID;
     bool found_any = false;
     FOR_EACH (name, names) {
@@ -404,6 +407,22 @@ static void write_draw(starter *self, text_buffer *text) {
     write_bindings(self, text, &self->draw_bindings);
 }
 
+static void write_mesh_draw(starter *self, text_buffer *text) {
+    static const shale_stage stages[] = {SHALE_STAGE_TASK, SHALE_STAGE_MESH, SHALE_STAGE_FRAGMENT};
+    const char *lead = "  - ";
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        if (!self->specs[stages[i]])
+            continue;
+        text_format(self->memory, text, "%s%s: %s\n", lead, stage_key(stages[i]),
+                    self->specs[stages[i]]);
+        lead = "    ";
+    }
+    text_format(self->memory, text, "    groups: [1, 1, 1]\n    clear: [0, 0, 0, 1]\n");
+    if (self->found[SHALE_STAGE_FRAGMENT])
+        write_output(self);
+    write_bindings(self, text, &self->draw_bindings);
+}
+
 static void write_passes(starter *self, text_buffer *text) {
     if (self->found[SHALE_STAGE_COMPUTE]) {
         text_format(self->memory, text, "  - compute: %s\n    %s\n",
@@ -411,7 +430,9 @@ static void write_passes(starter *self, text_buffer *text) {
                     self->draws_image ? "over: output" : "groups: [1, 1, 1]");
         write_bindings(self, text, &self->compute_bindings);
     }
-    if (self->found[SHALE_STAGE_VERTEX] || self->found[SHALE_STAGE_FRAGMENT])
+    if (self->found[SHALE_STAGE_MESH])
+        write_mesh_draw(self, text);
+    else if (self->found[SHALE_STAGE_VERTEX] || self->found[SHALE_STAGE_FRAGMENT])
         write_draw(self, text);
 }
 
@@ -472,10 +493,16 @@ static void inspect_inputs(void *context) {
                 "a scene starts from a shader; to see a model, run shale view");
 
     drop_unsuited_vertex_shader(self);
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+    // A draw has one kind of geometry.
+    if (self->found[SHALE_STAGE_VERTEX] || self->model)
+        self->found[SHALE_STAGE_TASK] = self->found[SHALE_STAGE_MESH] = NULL;
+    if (self->found[SHALE_STAGE_TASK] && !self->found[SHALE_STAGE_MESH])
+        fail_at(self->memory, (place){self->found[SHALE_STAGE_TASK]->path},
+                "an amplification shader needs a mesh shader: name that file too");
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
         if (self->found[stage])
             note_members(self, self->found[stage]->reflection);
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++) {
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++) {
         const scene_shader *shader = self->found[stage];
         self->bindings =
             stage == SHALE_STAGE_COMPUTE ? &self->compute_bindings : &self->draw_bindings;

@@ -28,10 +28,14 @@ enum { ORDER_WORDS = 8 };
 // Vertices go by instance; pixels and compute invocations row by row.
 static void order_of(const shale_invocation *who, uint32_t key[ORDER_WORDS]) {
     bool primitive_first = who->stage != SHALE_STAGE_FRAGMENT;
-    const uint32_t words[ORDER_WORDS] = {
-        who->command, place_in_pipeline(who->stage), primitive_first ? who->primitive : 0,
-        who->id[2],     who->id[1], who->id[0],
-        who->primitive, who->sample};
+    const uint32_t words[ORDER_WORDS] = {who->command,
+                                         place_in_pipeline(who->stage),
+                                         primitive_first ? who->primitive : 0,
+                                         who->id[2],
+                                         who->id[1],
+                                         who->id[0],
+                                         who->primitive,
+                                         who->sample};
     memcpy(key, words, sizeof words);
 }
 

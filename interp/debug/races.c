@@ -67,7 +67,8 @@ enum race_word {
 static const char *name_of(arena *memory, shale_invocation who) {
     const uint32_t *id = who.id;
     if (who.stage == SHALE_STAGE_MESH)
-        return arena_format(memory, "invocation %u,%u,%u of task %u", id[0], id[1], id[2], who.primitive);
+        return arena_format(memory, "invocation %u,%u,%u of task %u", id[0], id[1], id[2],
+                            who.primitive);
     if (has_workgroups(who.stage))
         return arena_format(memory, "invocation %u,%u,%u", id[0], id[1], id[2]);
     if (who.stage == SHALE_STAGE_FRAGMENT)

@@ -80,7 +80,8 @@ static int compare_sightings(const void *first, const void *second) {
     const sighting *a = *(const sighting *const *)first, *b = *(const sighting *const *)second;
     const int orders[] = {
         compare_numbers(a->invocation.command, b->invocation.command),
-        compare_numbers(place_in_pipeline(a->invocation.stage), place_in_pipeline(b->invocation.stage)),
+        compare_numbers(place_in_pipeline(a->invocation.stage),
+                        place_in_pipeline(b->invocation.stage)),
         compare_numbers(a->key.origin->kind == PROBE_NAN_READ,
                         b->key.origin->kind == PROBE_NAN_READ),
         debug_compare_invocations(&a->invocation, &b->invocation),

@@ -90,7 +90,7 @@ static const struct {
     {HEAD "SHADER compute s SPIRV-ASM\nOpNonsense\nEND\nPIPELINE compute p\nATTACH s\nEND",
      MALFORMED, "OpNonsense"},
 
-    {HEAD "DEVICE_FEATURE MeshShaderFeatures.meshShader", UNSUPPORTED, "meshShader"},
+    {HEAD "DEVICE_FEATURE sparseBinding", UNSUPPORTED, "sparseBinding"},
     {HEAD "PIPELINE raytracing p", UNSUPPORTED, "raytracing"},
     {FLOATS "EXPECT a IDX 0 LT 2", UNSUPPORTED, "LT"},
 };

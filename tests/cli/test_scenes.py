@@ -27,6 +27,45 @@ class Passes(Workspace):
         self.assertIn("warning: no shader here has the uniform 'k'", self.shale("render a.yaml --save o=o.bin"))
         self.assertEqual((self.folder / "o.bin").read_bytes(), bytes([7, 0, 0, 0]))
 
+    def test_mesh_shaders(self) -> None:
+        self.write("m.hlsl", """
+            struct Load { float green; };
+            struct Vertex { float4 at : SV_Position; float red : RED; };
+            struct Face { float green : GREEN; };
+            groupshared Load load;
+            [numthreads(1, 1, 1)] void amplify(uint id : SV_GroupID) { load.green = 0.2 * id; DispatchMesh(1, 1, 1, load); }
+            [outputtopology("triangle")] [numthreads(3, 1, 1)]
+            void build(uint id : SV_GroupIndex, in payload Load given, out vertices Vertex v[3],
+                       out indices uint3 t[1], out primitives Face f[1]) {
+                SetMeshOutputCounts(3, 1);
+                v[id].at = float4(id == 1 ? 3 : -1, id == 2 ? 3 : -1, 0, 1);
+                v[id].red = 1;
+                t[0] = uint3(0, 1, 2);
+                f[0].green = given.green;
+            }
+            float4 shade(float green : GREEN, float red : RED) : SV_Target { return float4(red, green, 0, 1); }""")
+        self.write("m.mesh", """#version 460
+            #extension GL_EXT_mesh_shader : require
+            layout(local_size_x = 1) in; layout(triangles, max_vertices = 3, max_primitives = 1) out;
+            void main() {
+                SetMeshOutputsEXT(3, 1);
+                for (int i = 0; i < 3; i++)
+                    gl_MeshVerticesEXT[i].gl_Position = vec4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1);
+                gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
+            }""")
+        stages = "mesh: m.hlsl:build, pixel: m.hlsl:shade"
+        for scene, wanted in [
+            (f"passes: [{{amplification: m.hlsl:amplify, {stages}, groups: 3}}]", (255, 102, 0, 255)),
+            (f"passes: [{{task: m.hlsl:amplify, {stages}, indirect: n}}]\nbuffers: {{n: {{uint: [4, 1, 1]}}}}", (255, 153, 0, 255)),
+            ("passes: [{mesh: m.mesh, pixel: t.hlsl:ps, groups: 1, uniforms: {tint: [0, 0, 1, 1]}}]", BLUE),
+        ]:
+            self.assertEqual(self.render_scene(f"size: [2, 1]\n{scene}", "--check")[0], wanted, scene)
+        self.shale("init m.hlsl -o m.yaml")
+        self.assertIn("- amplification: m.hlsl:amplify\n    mesh: m.hlsl:build\n", (self.folder / "m.yaml").read_text())
+        trace = self.shale("trace m.yaml --invocation 2,0,0")
+        self.assertIn("mesh invocation 2,0,0", trace)
+        self.assertIn("(-1, 3, 0, 1)", trace)
+
     def test_state(self) -> None:
         grey, green = "clear: [0.2, 0.2, 0.2, 0.2]", "0, 1, 0, 1"
         for passes, wanted in [
@@ -271,7 +310,9 @@ class Errors(Workspace):
             ("passes: [{pixel: one.hlsl, cull: bak}]", "1:34: error: unknown value 'bak'; did you mean 'back'?"),
             ("passes: [{pixel: one.hlsl, color: hdr}]", "1:35: error: the scene has no image 'hdr'"),
             ("passes: [{pixel: one.hlsl, bind: {a: output}}]", "1:35: error: no shader here has the resource 'a'"),
-            ("passes: [{pixel: one.hlsl, groups: [1]}]", "1:28: error: unknown key 'groups'"),
+            ("passes: [{pixel: one.hlsl, groups: [1]}]", "1:36: error: this needs a 'mesh' that names a shader"),
+            ("passes: [{mesh: t.hlsl:ms}]", "'groups'"),
+            ("passes: [{mesh: t.hlsl:ms, groups: 1, instances: 2}]", "a pass with a mesh shader cannot have 'instances'"),
             ("passes: [{vertex: t.hlsl:vs}]", "needs 'mesh' or 'vertices'"),
             ("passes: [{pixel: tex.hlsl}]", "1:10: error: the pixel shader reads the image 'albedo', which nothing supplies"),
             ("passes: [{pixel: tex.hlsl}]\nimages: {albedo: bad.png}", "bad.png: error: this is not a PNG"),

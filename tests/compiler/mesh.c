@@ -1,4 +1,4 @@
-// Mesh and amplification shaders. Nothing runs them, so their modules are validated and read.
+// Mesh and amplification shaders. Their modules are validated and read; tests/raster runs them.
 #include "compile_text.h"
 
 #include <spirv/unified1/spirv.h>
@@ -117,9 +117,7 @@ Test(mesh, misuse_is_named) {
         {MS, MESH_WITH("point", "out vertices P v[1], out indices uint t[1]", ""),
          "'SV_PrimitiveID' belongs in a mesh shader's 'primitives'"},
         {"-T cs_6_5", MESH(""), "only a mesh shader has"},
-        {"-T ps_6_8 -fshale-dx-stages", MESH(""), "running mesh shaders", SHALE_UNSUPPORTED},
-        {"-T cs_6_8 -fshale-dx-stages", TASK("DispatchMesh(1, 1, 1, kept);"),
-         "running mesh shaders", SHALE_UNSUPPORTED},
+        {"-T cs_6_5", TASK("DispatchMesh(1, 1, 1, kept);"), "only in an amplification shader"},
         {AS, TASK(""), "must call 'DispatchMesh'"},
         {AS, TASK("DispatchMesh(1, 1, 1, 5);"), "a payload must be a struct"},
         {AS, TASK("struct Big { float x[4097]; } big; DispatchMesh(1, 1, 1, big);"), "16384 bytes"},

@@ -56,6 +56,7 @@ void bare_close(bare *test) {
 static spirv_module *load(bare *test, shale_stage stage, const char *text) {
     rig *tools = test->tools;
     shader_text source = {.glsl = arena_format(&tools->memory, "#version 460\n%s", text),
+                          .target = stage >= SHALE_STAGE_TASK ? "1.4" : NULL,
                           .skip_validation = true};
     file_contents code = rig_spirv(tools, stage, source);
     spirv_module *module;
@@ -64,17 +65,27 @@ static spirv_module *load(bare *test, shale_stage stage, const char *text) {
     return module;
 }
 
-const engine_shaders *bare_link_stages(bare *test, const char *const texts[SHALE_STAGE_COUNT]) {
+static const engine_shaders *link_texts(bare *test, const char *const *texts, shale_stage count) {
     engine_link_desc desc = {0};
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+    for (shale_stage stage = 0; stage < count; stage++)
         if (texts[stage])
             desc.stages[stage] =
                 (engine_stage){load(test, stage, texts[stage]), 0, ENGINE_DEFAULT_WAVE};
     REQUIRE(test,
             engine_link(test->gpu, &desc, &test->linked[test->linked_count], &test->tools->error));
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+    for (shale_stage stage = 0; stage < count; stage++)
         spirv_free((spirv_module *)desc.stages[stage].module);
     return test->linked[test->linked_count++];
+}
+
+const engine_shaders *bare_link_stages(bare *test, const char *const texts[SHALE_STAGE_COUNT]) {
+    return link_texts(test, texts, SHALE_STAGE_COUNT);
+}
+
+const engine_shaders *bare_link_mesh(bare *test, const char *task, const char *mesh,
+                                     const char *fragment) {
+    const char *texts[] = {[SHALE_STAGE_FRAGMENT] = fragment, [SHALE_STAGE_TASK] = task, mesh};
+    return link_texts(test, texts, SHALE_STAGE_END);
 }
 
 const engine_shaders *bare_link(bare *test, const char *vertex, const char *fragment) {

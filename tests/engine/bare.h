@@ -32,6 +32,8 @@ image bare_image(bare *test, uint32_t side, uint32_t layers);
 image_view *bare_view(bare *test, shale_format format, uint32_t layers, uint32_t samples);
 
 // Each is GLSL, without its version line. An absent stage is NULL.
+const engine_shaders *bare_link_mesh(bare *test, const char *task, const char *mesh,
+                                     const char *fragment);
 const engine_shaders *bare_link_stages(bare *test, const char *const texts[SHALE_STAGE_COUNT]);
 const engine_shaders *bare_link(bare *test, const char *vertex, const char *fragment);
 

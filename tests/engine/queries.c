@@ -19,12 +19,12 @@ static void draw_counted(bare *test, engine_draw_desc desc, const query *counts)
     draw(test, desc);
 }
 
-// The samples, and then each statistic.
+// The samples, and then each statistic but those of task and mesh shaders.
 static const char *results(bare *test, const query *counts) {
     arena *memory = &test->tools->memory;
     REQUIRE(test, engine_finish(test->gpu, SHALE_OK, &test->tools->error));
     const char *text = arena_format(memory, "%u:", (unsigned)counts->samples);
-    for (int i = 0; i < STATISTICS; i++)
+    for (int i = 0; i < STATISTIC_TASK_INVOCATIONS; i++)
         text = arena_format(memory, "%s %u", text, (unsigned)counts->statistics[i]);
     return text;
 }
@@ -144,6 +144,40 @@ Test(queries, count_every_stage) {
                                  .counters = &counts->counters};
     REQUIRE(test, engine_dispatch(test->gpu, &work, &test->tools->error));
     cr_expect_str_eq(results(test, counts), "0: 0 0 0 0 0 0 0 0 0 0 210");
+    bare_close(test);
+}
+
+// Task n launches n meshes of two points, and the second point is culled. The third draw is not
+// counted.
+Test(queries, count_tasks_and_meshes_of_indirect_draws) {
+    bare *test = bare_open(SIDE);
+    const engine_shaders *shaders =
+        bare_link_mesh(test,
+                       "#extension GL_EXT_mesh_shader : require\n layout(local_size_x = 5) in;"
+                       "void main() { EmitMeshTasksEXT(gl_WorkGroupID.x, 1, 1); }",
+                       "#extension GL_EXT_mesh_shader : require\n layout(local_size_x = 2) in;"
+                       "layout(points, max_vertices = 2, max_primitives = 2) out; void main() {"
+                       "uint i = gl_LocalInvocationIndex; SetMeshOutputsEXT(2, 2);"
+                       "gl_MeshVerticesEXT[i].gl_Position = vec4((vec2(gl_WorkGroupID.x, "
+                       "gl_DrawID) + 0.5) / 4 - 1, 0, 1);"
+                       "gl_PrimitivePointIndicesEXT[i] = i; "
+                       "gl_MeshPrimitivesEXT[i].gl_CullPrimitiveEXT = i == 1; }",
+                       SHADE);
+    static const uint32_t commands[][4] = {{4, 1, 1}, {2, 2, 1}, {8, 1, 1}};
+    draw_state state = plain_state();
+    engine_draw_desc desc = bare_draw(test, shaders, &state, BYTES(WHOLE), UNIFORM(1));
+    desc.indirect = (indirect_draws){commands, 3, sizeof *commands, &(uint32_t){2}};
+    query *counts = new_query(test);
+    counter primitives = 0;
+    counts->counters.mesh_primitives = &primitives;
+    begin(test);
+    draw_counted(test, desc, counts);
+    cr_expect_str_eq(results(test, counts), "8: 0 0 0 0 0 8 8 8 0 0 0");
+    cr_expect_eq(counts->statistics[STATISTIC_TASK_INVOCATIONS], 8 * 5);
+    cr_expect_eq(counts->statistics[STATISTIC_MESH_INVOCATIONS], 8 * 2);
+    cr_expect_eq(primitives, 8);
+    cr_expect_str_eq(bare_picture(test), "111..... 1....... ........ ........ "
+                                         "........ ........ ........ ........");
     bare_close(test);
 }
 

@@ -94,7 +94,7 @@ Test(offload, bad_and_unsupported_pipelines) {
          " SpecializationConstants: [{ConstantID: 0, Type: Bool, Value: 2}]}]",
          SHALE_INVALID, "Invalid bool value for specialization constant '2'"},
         {"Shaders: [{Stage: Pixel, Entry: main}]", SHALE_INVALID, "a Vertex shader"},
-        {"Shaders: [{Stage: Mesh, Entry: main}]", SHALE_UNSUPPORTED, "Mesh"},
+        {"Shaders: [{Stage: Miss, Entry: main}]", SHALE_UNSUPPORTED, "Miss"},
         {COMPUTE "HitGroups: []", SHALE_UNSUPPORTED, "ray tracing"},
         {COMPUTE "Buffers: []\nDescriptorSets: [{Resources: [{TilesMapped: 0}]}]",
          SHALE_UNSUPPORTED, "sparse resources"},

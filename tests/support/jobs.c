@@ -62,7 +62,9 @@ static shale_pipeline *graphics_pipeline(rig *bench, const draw_job *job) {
     shale_pipeline_desc desc = {.state = job->state};
     for (shale_stage stage = 0; stage < COUNT_OF(texts); stage++)
         desc.shaders[stage] = rig_shader(bench, stage, texts[stage]);
-    if (!desc.shaders[SHALE_STAGE_VERTEX].module)
+    desc.task = rig_shader(bench, SHALE_STAGE_TASK, job->task);
+    desc.mesh = rig_shader(bench, SHALE_STAGE_MESH, job->mesh);
+    if (!desc.shaders[SHALE_STAGE_VERTEX].module && !desc.mesh.module)
         desc.shaders[SHALE_STAGE_VERTEX] =
             rig_shader(bench, SHALE_STAGE_VERTEX, covering_triangle());
     if (job->vertices.data && !desc.state.input.attribute_count) {
@@ -102,7 +104,7 @@ static void draw(void *context) {
     desc.arguments = upload_arguments(bench, job->buffers, job->push_constants);
     desc.vertex_buffers[0] = upload(bench, job->vertices);
     desc.index_buffer = upload(bench, job->indices);
-    desc.count = desc.count ? desc.count : default_count(job);
+    desc.count = desc.count || job->mesh.hlsl || job->mesh.glsl ? desc.count : default_count(job);
     shale_begin_pass(bench->commands, &pass);
     shale_draw(bench->commands, &desc);
     shale_end_pass(bench->commands);

@@ -62,8 +62,8 @@ typedef struct shader_build {
 } shader_build;
 
 static file_contents compile_hlsl(const shader_build *build) {
-    static const char *const profiles[SHALE_STAGE_COUNT] = {"vs_6_8", "hs_6_8", "ds_6_8",
-                                                            "gs_6_8", "ps_6_8", "cs_6_8"};
+    static const char *const profiles[SHALE_STAGE_END] = {"vs_6_8", "hs_6_8", "ds_6_8", "gs_6_8",
+                                                          "ps_6_8", "cs_6_8", "as_6_8", "ms_6_8"};
     arena *memory = build->memory;
     const shader_text *text = &build->text;
     char *line =

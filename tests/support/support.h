@@ -47,6 +47,7 @@ typedef struct compute_job {
 // Without a vertex shader, it draws one triangle over the whole target, at depth 0.
 typedef struct draw_job {
     shader_text vertex, tess_control, tess_evaluation, geometry, fragment;
+    shader_text task, mesh; // in place of the first four, with `draw.groups`
     job_buffer buffers[JOB_BUFFERS], push_constants;
     shale_graphics_state state; // without attributes, `vertices` are float4 at location 0
     job_buffer vertices, indices;

@@ -1,5 +1,6 @@
 // SPIR-V: loaded, and then run in a pipeline that has stock shaders for its other stages, with a
 // small resource for each that it declares.
+#include "diagnostics/stage.h"
 #include "fuzz/targets/targets.h"
 
 #include <stdlib.h>
@@ -22,6 +23,10 @@ static const char STOCK_SOURCE[] =
     "[domain(\"tri\")] float4 ds(levels unused, float3 at : SV_DomainLocation) : SV_Position {"
     "    return float4(at, 1);"
     "}"
+    "[outputtopology(\"triangle\")] [numthreads(3, 1, 1)]"
+    "void ms(uint id : SV_GroupIndex, out vertices vertex v[3], out indices uint3 t[1]) {"
+    "    SetMeshOutputCounts(3, 1); v[id] = vs(id); t[0] = uint3(0, 1, 2);"
+    "}"
     "float4 ps(float4 a : A) : SV_Target { return a; }";
 
 static shale_module *make_module(fuzz_case *test, const shale_module_desc *code) {
@@ -32,14 +37,16 @@ static shale_module *make_module(fuzz_case *test, const shale_module_desc *code)
 }
 
 static shale_module *stock_module(fuzz_case *test, shale_stage stage) {
-    static const char *const arguments[SHALE_STAGE_COUNT][2] = {
+    static const char *const arguments[SHALE_STAGE_END][3] = {
         {"-Tvs_6_0", "-Evs"},
         {"-Ths_6_0", "-Ehs"},
         {"-Tds_6_0", "-Eds"},
         [SHALE_STAGE_FRAGMENT] = {"-Tps_6_0", "-Eps"},
+        [SHALE_STAGE_MESH] = {"-Tms_6_5", "-Ems", "-fspv-target-env=vulkan1.2"},
     };
-    static shale_compilation *compiled[SHALE_STAGE_COUNT];
-    shale_compile_desc desc = {"stock.hlsl", STOCK_SOURCE, 0, arguments[stage], 2};
+    static shale_compilation *compiled[SHALE_STAGE_END];
+    shale_compile_desc desc = {"stock.hlsl", STOCK_SOURCE, 0, arguments[stage],
+                               arguments[stage][2] ? 3 : 2};
     if (!compiled[stage])
         REQUIRE(test, shale_compile(&desc, &compiled[stage], &error));
     return make_module(test, &(shale_module_desc){desc.path, compiled[stage]->words,
@@ -134,10 +141,15 @@ static shale_arguments make_arguments(fuzz_case *test, const shale_entry_point *
 
 static void add_other_stages(fuzz_case *test, shale_pipeline_desc *desc, shale_stage given) {
     bool tessellates = given == SHALE_STAGE_TESS_CONTROL || given == SHALE_STAGE_TESS_EVALUATION;
-    bool needed[SHALE_STAGE_COUNT] = {true, tessellates, tessellates, false, true};
-    for (shale_stage stage = 0; stage < SHALE_STAGE_COUNT; stage++)
+    bool needed[SHALE_STAGE_END] = {given < SHALE_STAGE_TASK,
+                                    tessellates,
+                                    tessellates,
+                                    false,
+                                    true,
+                                    [SHALE_STAGE_MESH] = given == SHALE_STAGE_TASK};
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
         if (needed[stage] && stage != given)
-            desc->shaders[stage].module = stock_module(test, stage);
+            stage_in_pipeline(desc, stage)->module = stock_module(test, stage);
     shale_input_state *input = &desc->state.input;
     input->topology = tessellates ? SHALE_TOPOLOGY_PATCH_LIST : SHALE_TOPOLOGY_TRIANGLE_LIST;
     for (; input->attribute_count < 2; input->attribute_count++)
@@ -149,7 +161,7 @@ static void add_other_stages(fuzz_case *test, shale_pipeline_desc *desc, shale_s
 static shale_pipeline *make_pipeline(fuzz_case *test, shale_module *module,
                                      const shale_entry_point *entry) {
     shale_pipeline_desc desc = {0};
-    desc.shaders[entry->stage] = (shale_shader){module, entry->name};
+    *stage_in_pipeline(&desc, entry->stage) = (shale_shader){module, entry->name};
     if (entry->stage != SHALE_STAGE_COMPUTE)
         add_other_stages(test, &desc, entry->stage);
     shale_pipeline *pipeline;
@@ -187,7 +199,11 @@ static void run_entry_point(fuzz_case *test, shale_module *module, const shale_e
         shale_dispatch(commands, &(shale_dispatch_desc){pipeline, arguments, {2, 1, 1}});
     else
         record_draw(test, commands,
-                    &(shale_draw_desc){pipeline, arguments, {{buffer}}, .count = VERTICES},
+                    &(shale_draw_desc){pipeline,
+                                       arguments,
+                                       {{buffer}},
+                                       .count = entry->stage < SHALE_STAGE_TASK ? VERTICES : 0,
+                                       .groups = {2, 1, 1}},
                     entry->input_count % 2 ? 1 : 4);
     REQUIRE(test, shale_commands_submit(commands, &error));
 }
