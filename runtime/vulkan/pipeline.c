@@ -322,6 +322,8 @@ static void create_graphics(call_context *context, const shale_pipeline *pipelin
     call_need_feature(context,
                       targets->view_mask && pipeline->stages[SHALE_STAGE_TESS_CONTROL].entry,
                       "multiviewTessellationShader");
+    call_need_feature(context, targets->view_mask && pipeline->stages[SHALE_STAGE_MESH].entry,
+                      "multiviewMeshShader");
     uint32_t color_count = SHALE_MAX_COLOR_TARGETS;
     while (color_count && !targets->colors[color_count - 1])
         color_count--;
