@@ -90,8 +90,8 @@ typedef struct vulkan_image {
     VkImageUsageFlags usage;
 } vulkan_image;
 
-// Vulkan fixes the targets' formats and the lengths of descriptor arrays in a pipeline, so each
-// of ours has a variant for each combination that it is used with.
+// Vulkan fixes the formats of targets and storage images, and the lengths of descriptor arrays in a
+// pipeline, so each of ours has a variant for each combination that it is used with.
 typedef struct pipeline_variant {
     VkPipeline handle;
     VkPipelineLayout layout;
@@ -103,8 +103,10 @@ typedef struct pipeline_variant {
 typedef struct vulkan_pipeline {
     holdings owned;
     VkPipelineShaderStageCreateInfo stages[SHALE_STAGE_END];
+    VkShaderModuleCreateInfo codes[SHALE_STAGE_END]; // by shale_stage
     uint32_t stage_count;
     map variants;
+    map sampler_uses; // by set and binding
 } vulkan_pipeline;
 
 static inline mapped_buffer mapping_of(const shale_buffer_range *range) {
@@ -177,6 +179,18 @@ void vulkan_check_extension(call_context *context, const char *name);
 // module.c: the module as the driver should see it, which those have checked.
 VkShaderModuleCreateInfo vulkan_prepare_module(call_context *context, const shale_module *module,
                                                bool clamps_depth);
+
+// storage_formats.c
+// A number for the formats of all that a slot has for storage.
+uint32_t vulkan_storage_format(const pipeline_slot *slot, const bound_slot *bound);
+void vulkan_fit_storage_formats(call_context *context, const shale_pipeline *pipeline,
+                                const bound_slot *slots, shale_stage stage,
+                                VkShaderModuleCreateInfo *module);
+
+// sampler_uses.c
+typedef enum sampler_use { SAMPLER_FILTERS = 1, SAMPLER_COMPARES = 2 } sampler_use;
+void vulkan_find_sampler_uses(call_context *context, const shale_module *shader,
+                              vulkan_pipeline *into);
 
 // ---- resources.c
 

@@ -103,10 +103,23 @@ void vulkan_lay_out(call_context *context, const shale_pipeline *pipeline, const
 
 // ---- Descriptors
 
-// Vulkan wants a sampler's border and comparison to suit its use, which only the images and the
-// descriptor hint at.
+// Where the elements of an array have both uses, only the descriptor can tell them apart.
+static bool compares(call_context *context, const shale_pipeline *pipeline,
+                     const shale_resource *resource, const shale_sampler_desc *desc) {
+    const vulkan_pipeline *state = pipeline->base.state;
+    const uint32_t key[] = {resource->set, resource->binding};
+    const map_entry *found = map_find(&state->sampler_uses, key, sizeof key);
+    uint64_t uses = found ? found->number : 0;
+    if (uses == SAMPLER_FILTERS || uses == SAMPLER_COMPARES)
+        return uses == SAMPLER_COMPARES;
+    if (uses && !resource->is_array && !desc->compare)
+        LACKS(context, "a sampler that both compares and does not, as '%s' would", resource->name);
+    return desc->compare != SHALE_COMPARE_DEFAULT;
+}
+
+// Vulkan wants a sampler's border to suit its use, which only the images hint at.
 static VkSampler make_sampler(call_context *context, const shale_sampler_desc *desc,
-                              bool for_integers) {
+                              bool is_comparing, bool for_integers) {
     static const VkFilter filters[] = {VK_FILTER_LINEAR, VK_FILTER_NEAREST};
     const float first_level_only = 0.25f; // above 0, so that minifying is still told apart
     const VkPhysicalDeviceLimits *limits = &context->gpu->properties.limits;
@@ -123,7 +136,7 @@ static VkSampler make_sampler(call_context *context, const shale_sampler_desc *d
             MAX(MIN(desc->lod_bias, limits->maxSamplerLodBias), -limits->maxSamplerLodBias),
         .anisotropyEnable = desc->max_anisotropy > 1,
         .maxAnisotropy = MIN((float)desc->max_anisotropy, limits->maxSamplerAnisotropy),
-        .compareEnable = desc->compare != SHALE_COMPARE_DEFAULT,
+        .compareEnable = is_comparing,
         .compareOp = vulkan_compare_op(desc->compare, SHALE_COMPARE_LESS_EQUAL),
         .minLod = desc->min_lod,
         .maxLod = MAX(desc->has_max_lod ? desc->max_lod : VK_LOD_CLAMP_NONE, desc->min_lod),
@@ -210,8 +223,9 @@ static VkDescriptorBufferInfo describe_buffer(call_context *context,
 }
 
 // An element that was left out, or is empty, becomes a null descriptor.
-static void write_descriptor(call_context *context, VkDescriptorSet set, const pipeline_slot *slot,
-                             uint32_t element, const shale_binding *binding) {
+static void write_descriptor(call_context *context, const shale_pipeline *pipeline,
+                             VkDescriptorSet set, const pipeline_slot *slot, uint32_t element,
+                             const shale_binding *binding) {
     static const shale_binding absent;
     // A heap may hold images, such as sRGB ones, that the shader only samples.
     bool is_unstorable = binding && slot->heap &&
@@ -233,6 +247,7 @@ static void write_descriptor(call_context *context, VkDescriptorSet set, const p
     if (slot->kinds & SAMPLER_KINDS)
         picture.sampler = make_sampler(
             context, &binding->sampler,
+            compares(context, pipeline, slot->resource, &binding->sampler),
             binding->view.image && format_is_integer(shale_format_describe(binding->view.format)));
     call_need_feature(context,
                       type != VK_DESCRIPTOR_TYPE_SAMPLER && !buffer.buffer && !texels &&
@@ -272,7 +287,8 @@ static VkDescriptorSet *make_sets(call_context *context, const shale_pipeline *p
     CALL(context, AllocateDescriptorSets, context->gpu->device, &info, sets);
     for (uint32_t i = 0; i < slot_count; i++)
         for (uint32_t element = 0; element < sizes[i].descriptorCount; element++)
-            write_descriptor(context, sets[declared[i].resource->set], &declared[i], element,
+            write_descriptor(context, pipeline, sets[declared[i].resource->set], &declared[i],
+                             element,
                              element < slots[i].count && slots[i].elements[element]
                                  ? &slots[i].elements[element]->complete
                                  : NULL);

@@ -43,7 +43,7 @@ static const void *ask_for_wave_size(call_context *context, arena *memory, shale
     return can_ask ? arena_copy(memory, &asked, sizeof asked) : NULL;
 }
 
-static VkPipelineShaderStageCreateInfo make_stage(call_context *context, holdings *owner,
+static VkPipelineShaderStageCreateInfo make_stage(call_context *context, vulkan_pipeline *state,
                                                   shale_stage stage, const shale_shader *shader,
                                                   bool is_depth_unrestricted) {
     // Here a pipeline asks for unrestricted depth, but in Vulkan the whole device has it, so the
@@ -51,14 +51,15 @@ static VkPipelineShaderStageCreateInfo make_stage(call_context *context, holding
     bool clamps_depth = stage == SHALE_STAGE_FRAGMENT && !is_depth_unrestricted &&
                         shale_device_supports(context->device, "VK_EXT_depth_range_unrestricted");
     VkShaderModuleCreateInfo code = vulkan_prepare_module(context, shader->module, clamps_depth);
-    arena *memory = call_memory(context, owner);
+    vulkan_find_sampler_uses(context, shader->module, state);
+    arena *memory = call_memory(context, &state->owned);
+    code.pCode = arena_copy(memory, code.pCode, code.codeSize);
+    state->codes[stage] = code;
     return (VkPipelineShaderStageCreateInfo){
         PIPELINE_INFO(SHADER_STAGE),
         ask_for_wave_size(context, memory, stage,
                           shader->wave_size ? shader->wave_size : context->gpu->wave_size),
-        .stage = 1u << stage,
-        .module = CREATE(context, owner, ShaderModule, &code),
-        .pName = shader->entry,
+        .stage = 1u << stage, .pName = shader->entry,
         .pSpecializationInfo = shader->constant_count ? specialize(memory, shader) : NULL};
 }
 
@@ -152,7 +153,7 @@ void vulkan_create_pipeline(call_context *context, const void *argument) {
     for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
         if (pipeline->stages[stage].entry)
             state->stages[state->stage_count++] =
-                make_stage(context, &state->owned, stage, &pipeline->stages[stage].shader,
+                make_stage(context, state, stage, &pipeline->stages[stage].shader,
                            pipeline->graphics.depth.unrestricted);
 }
 
@@ -312,6 +313,7 @@ static VkPipelineColorBlendStateCreateInfo blend_state(call_context *context,
 }
 
 static void create_graphics(call_context *context, const shale_pipeline *pipeline,
+                            const VkPipelineShaderStageCreateInfo *stages,
                             const target_formats *targets, VkPipelineLayout layout,
                             VkPipeline *made) {
     static const VkDynamicState per_draw[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
@@ -372,7 +374,7 @@ static void create_graphics(call_context *context, const shale_pipeline *pipelin
         &rendering,
         0,
         shaders->stage_count,
-        shaders->stages,
+        stages,
         &vertex,
         &assembly,
         pipeline->stages[SHALE_STAGE_TESS_CONTROL].entry ? &patches : NULL,
@@ -403,6 +405,22 @@ static target_formats formats_of(const shale_pass_desc *pass) {
     return targets;
 }
 
+static const VkPipelineShaderStageCreateInfo *
+fit_stages(call_context *context, const shale_pipeline *pipeline, const bound_slot *slots) {
+    const vulkan_pipeline *state = pipeline->base.state;
+    VkPipelineShaderStageCreateInfo *stages = arena_copy(&context->scratch.memory, state->stages,
+                                                         sizeof state->stages),
+                                    *next = stages;
+    for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++) {
+        VkShaderModuleCreateInfo code = state->codes[stage];
+        if (!code.pCode)
+            continue;
+        vulkan_fit_storage_formats(context, pipeline, slots, stage, &code);
+        next++->module = CREATE(context, &context->scratch, ShaderModule, &code);
+    }
+    return stages;
+}
+
 const pipeline_variant *vulkan_variant(call_context *context, const shale_pipeline *pipeline,
                                        const bound_slot *slots, const shale_pass_desc *pass) {
     vulkan_pipeline *state = pipeline->base.state;
@@ -410,8 +428,9 @@ const pipeline_variant *vulkan_variant(call_context *context, const shale_pipeli
     text_buffer key = {0};
     text_append(&context->scratch.memory, &key, (const char *)&targets, sizeof targets);
     for (size_t i = 0; i < pipeline->slots.count; i++)
-        text_format(&context->scratch.memory, &key, "%u,",
-                    descriptor_count(&pipeline->slots.items[i], &slots[i]));
+        text_format(&context->scratch.memory, &key, "%u %u,",
+                    descriptor_count(&pipeline->slots.items[i], &slots[i]),
+                    vulkan_storage_format(&pipeline->slots.items[i], &slots[i]));
     arena *memory = call_memory(context, &state->owned);
     map_entry *known = map_insert(memory, &state->variants, key.items, key.count);
     if (known->pointer)
@@ -419,13 +438,13 @@ const pipeline_variant *vulkan_variant(call_context *context, const shale_pipeli
 
     pipeline_variant *variant = NEW(memory, pipeline_variant);
     vulkan_lay_out(context, pipeline, slots, variant);
+    const VkPipelineShaderStageCreateInfo *stages = fit_stages(context, pipeline, slots);
     VkPipeline *held = (VkPipeline *)call_hold(context, &state->owned,
                                                (destroy_call *)context->vk->DestroyPipeline);
     const VkComputePipelineCreateInfo compute = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                                 .stage = state->stages[0],
-                                                 .layout = variant->layout};
+                                                 .stage = stages[0], .layout = variant->layout};
     if (pass)
-        create_graphics(context, pipeline, &targets, variant->layout, held);
+        create_graphics(context, pipeline, stages, &targets, variant->layout, held);
     else
         CALL(context, CreateComputePipelines, context->gpu->device, VK_NULL_HANDLE, 1, &compute,
              NULL, held);

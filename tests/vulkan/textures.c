@@ -203,6 +203,8 @@ static const struct {
      "textureLod(t, vec3(3 * p.xy - 1, 1.2 * q.x - 0.1), 0)",
      DEPTH(1),
      {.compare = SHALE_COMPARE_GREATER}},
+    {"sampler2DShadow", "textureLod(t, vec3(p.xy, q.x), 0)", DEPTH(1)},
+    {"sampler2D", "textureLod(t, p.xy, 0)", DEPTH(1), {NEAREST, .compare = SHALE_COMPARE_GREATER}},
     {"sampler2DArrayShadow",
      "textureGather(t, vec3((floor(8 * p.xy) + 0.2) / 8, 2 * p.z), q.x)",
      DEPTH(3),
@@ -225,4 +227,29 @@ Test(textures, every_kind_of_lookup_filters_alike) {
     }
     rig_close(sides[OURS]);
     rig_close(sides[THEIRS]);
+}
+
+// The declared formats are guesses, and two types become one when they get the view's.
+Test(textures, a_storage_image_has_the_format_of_its_view) {
+    static const char source[] =
+        "#version 450\nlayout(local_size_x = 1) in;\n"
+        "layout(binding = 0, rgba32f) uniform image2D wide;\n"
+        "layout(binding = 1, r32f) uniform image2D narrow;\n"
+        "void main() { imageStore(narrow, ivec2(0), imageLoad(wide, ivec2(0)).wzyx); }\n";
+    const shale_image_desc desc = {.format = SHALE_FORMAT_RGBA8, .size = {1, 1}};
+    for (int side = 0; side < SIDES; side++) {
+        rig *bench = open_side(side);
+        shale_image *result = rig_image(bench, &desc, NULL);
+        const shale_binding bindings[] = {
+            {.view = {rig_image(bench, &desc, (uint8_t[]){1, 2, 3, 4})}}, {0, 1, .view = {result}}};
+        shale_dispatch(
+            bench->commands,
+            &(shale_dispatch_desc){rig_compute_pipeline(bench, (shader_text){.glsl = source}),
+                                   {bindings, COUNT_OF(bindings)},
+                                   {1, 1, 1}});
+        rig_submit(bench);
+        cr_expect_arr_eq(rig_read_image(bench, result), ((uint8_t[]){4, 3, 2, 1}), 4, "side %d",
+                         side);
+        rig_close(bench);
+    }
 }
