@@ -45,6 +45,15 @@ static void drop_outdated_tweaks(viewer *self, const scene_facts *now) {
     }
 }
 
+// So that the picture keeps its size when a reload brings sliders, or takes them away.
+static void make_room_for_sliders(viewer *self) {
+    canvas *screen = &self->screen;
+    int change = sliders_width(self) - self->panel_width;
+    self->panel_width += change;
+    if (screen->window && change && screen->width + change > 0)
+        screen->sdl.SDL_SetWindowSize(screen->window, screen->width + change, screen->height);
+}
+
 static void accept_report(viewer *self, load_report *report) {
     const char *earlier = self->failed ? self->failed->error
                           : self->good ? self->good->facts.warnings.items
@@ -63,6 +72,7 @@ static void accept_report(viewer *self, load_report *report) {
         drop_outdated_tweaks(self, &report->facts);
     handed_over_free(self->good);
     self->good = report;
+    make_room_for_sliders(self);
     if (is_first || report->facts.has_history)
         clock_set(self, self->wish.frame);
 }
@@ -114,7 +124,7 @@ static void state_wish(viewer *self) {
         if (has_history && !self->paused)
             clock_set(self, 0);
     }
-    wish->size[0] = MIN(self->screen.width, PICTURE_SIDE_LIMIT);
+    wish->size[0] = MIN(picture_width(self), PICTURE_SIDE_LIMIT);
     wish->size[1] = MIN(self->screen.height, PICTURE_SIDE_LIMIT);
     wish->moving =
         !has_history && (is_playing(self) || clock_seconds() < self->moved_at + SETTLING_TIME);
@@ -177,7 +187,8 @@ static void open_window(viewer *self) {
         self->screen.sdl.SDL_WaitEventTimeout(&event, (int)(1e3 * WATCH_INTERVAL));
     const uint32_t *size = (self->good ? self->good : self->failed)->facts.size;
     canvas_open(call->memory, &self->screen,
-                size[0] ? size : (uint32_t[]){SCENE_WIDTH, SCENE_HEIGHT});
+                (uint32_t[]){(size[0] ? size[0] : SCENE_WIDTH) + self->panel_width,
+                             size[0] ? size[1] : SCENE_HEIGHT});
 }
 
 static void run_window(void *context) {

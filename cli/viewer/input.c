@@ -228,7 +228,7 @@ static void drag_scene(viewer *self, double dx, double dy, bool begins) {
     double at[2];
     float *mouse = self->wish.mouse;
     if (self->good->facts.uses_mouse && picture_position(self, self->pointer, at)) {
-        mouse[0] = (float)floor(at[0] / self->frame->image.width * self->screen.width) + 0.5f;
+        mouse[0] = (float)floor(at[0] / self->frame->image.width * picture_width(self)) + 0.5f;
         mouse[1] = (float)floor(at[1] / self->frame->image.height * self->screen.height) + 0.5f;
         if (begins)
             memcpy(mouse + 2, mouse, 2 * sizeof *mouse);
@@ -313,6 +313,11 @@ static void release_button(viewer *self, uint8_t button) {
 }
 
 static void turn_wheel(viewer *self, int notches) {
+    enum { ROWS_A_NOTCH = 3 };
+    if (self->pointer.x >= picture_width(self)) {
+        sliders_scroll(self, -notches * ROWS_A_NOTCH);
+        return;
+    }
     if (!self->good->facts.uses_camera || self->zoom > 1 || is_held(self, KMOD_CTRL)) {
         zoom_by(self, exp2(notches));
         return;

@@ -1,20 +1,10 @@
-// Paints the window: the picture, zoomed, and over it the error, sliders, keys and status bar.
+// Paints the window: the picture, zoomed, and over it the error, keys and status bar.
 #include "cli/viewer/viewer.h"
 #include "harness/clock.h"
 
 static const uint32_t BACKDROP = 0x101114FF, PANEL = 0x14161BD8, ERROR_PANEL = 0x4A1212EB,
-                      TEXT = 0xE4E7ECFF, DIM_TEXT = 0x9AA3B2FF, WARNING_TEXT = 0xF2C661FF,
-                      TRACK = 0x4A5160FF, ACCENT = 0x5AA2FFFF;
-enum {
-    STATUS_HEIGHT = LINE_HEIGHT + PADDING,
-    TIMELINE_HEIGHT = 10,
-    SLIDER_LABEL_COLUMNS = 16,
-    SLIDER_VALUE_COLUMNS = 8,
-    SLIDER_TRACK_WIDTH = 120,
-    SLIDER_PANEL_WIDTH = (SLIDER_LABEL_COLUMNS + SLIDER_VALUE_COLUMNS) * GLYPH_WIDTH +
-                         SLIDER_TRACK_WIDTH + 3 * PADDING,
-    MOST_WARNING_LINES = 6,
-};
+                      WARNING_TEXT = 0xF2C661FF, TRACK = 0x4A5160FF, ACCENT = 0x5AA2FFFF;
+enum { MOST_WARNING_LINES = 6 };
 
 // The picture
 
@@ -65,7 +55,7 @@ void paint_upload(viewer *self) {
 // Where the picture's top left corner is in the window, and the size of one of its pixels there.
 static double picture_placement(const viewer *self, double corner[2]) {
     const picture *image = &self->frame->image;
-    double window[2] = {self->screen.width, self->screen.height},
+    double window[2] = {picture_width(self), self->screen.height},
            size[2] = {image->width, image->height};
     double scale = self->zoom * MIN(window[0] / size[0], window[1] / size[1]);
     for (int axis = 0; axis < 2; axis++)
@@ -79,14 +69,14 @@ bool picture_position(const viewer *self, SDL_Point in_window, double position[2
     double corner[2], scale = picture_placement(self, corner);
     position[0] = (in_window.x + 0.5 - corner[0]) / scale;
     position[1] = (in_window.y + 0.5 - corner[1]) / scale;
-    return position[0] >= 0 && position[1] >= 0 && position[0] < self->frame->image.width &&
-           position[1] < self->frame->image.height;
+    return in_window.x < picture_width(self) && position[0] >= 0 && position[1] >= 0 &&
+           position[0] < self->frame->image.width && position[1] < self->frame->image.height;
 }
 
 // Only whole pixels in view are copied, which keeps their edges where the pointer finds them.
 static void paint_picture(const viewer *self) {
     double corner[2], scale = picture_placement(self, corner);
-    int window[2] = {self->screen.width, self->screen.height};
+    int window[2] = {picture_width(self), self->screen.height};
     int size[2] = {(int)self->frame->image.width, (int)self->frame->image.height};
     int first[2], end[2], start[2], stop[2];
     for (int axis = 0; axis < 2; axis++) {
@@ -138,48 +128,7 @@ static void paint_keys(viewer *self, int top) {
     paint_panel(self, area, text.items, PANEL, TEXT);
 }
 
-// Sliders
-
-const double *knob_values(const viewer *self, const scene_knob *knob) {
-    const tweak *tweaked = wish_find_tweak(&self->wish, knob->name);
-    return tweaked ? tweaked->values : knob->values;
-}
-
-// The track holds twice the values that the scene gives; dragging past its ends goes further.
-static void choose_range(slider *found) {
-    const scene_knob *knob = found->knob;
-    double largest = 0;
-    bool has_negative = false;
-    for (uint32_t i = 0; i < knob->count; i++) {
-        largest = isfinite(knob->values[i]) ? MAX(largest, fabs(knob->values[i])) : largest;
-        has_negative |= knob->values[i] < 0;
-    }
-    found->most = largest > 1                        ? 2 * largest
-                  : knob->is_whole                   ? 10
-                  : largest == 1 && knob->count == 1 ? 2
-                                                     : 1;
-    found->least = has_negative ? -found->most : 0;
-}
-
-bool slider_number(const viewer *self, size_t index, slider *found) {
-    int y = 2 * PADDING + (int)index * LINE_HEIGHT;
-    if (!self->good || self->hides_overlay || self->failed ||
-        y + LINE_HEIGHT > self->screen.height - STATUS_HEIGHT - TIMELINE_HEIGHT ||
-        self->screen.width < SLIDER_PANEL_WIDTH)
-        return false;
-    int x = self->screen.width - SLIDER_PANEL_WIDTH + SLIDER_LABEL_COLUMNS * GLYPH_WIDTH;
-    FOR_EACH (knob, self->good->facts.knobs) {
-        if (index < knob->count) {
-            *found = (slider){knob, (uint32_t)index, {x, y, SLIDER_TRACK_WIDTH, LINE_HEIGHT}};
-            choose_range(found);
-            return true;
-        }
-        index -= knob->count;
-    }
-    return false;
-}
-
-static void paint_track(const canvas *screen, SDL_Rect track, double share) {
+void paint_track(const canvas *screen, SDL_Rect track, double share) {
     enum { THICKNESS = 4, HANDLE_WIDTH = 4, HANDLE_HEIGHT = 10 };
     int middle = track.y + track.h / 2, filled = (int)(track.w * fmin(fmax(share, 0), 1));
     canvas_box(screen, (SDL_Rect){track.x, middle - THICKNESS / 2, track.w, THICKNESS}, TRACK);
@@ -188,29 +137,6 @@ static void paint_track(const canvas *screen, SDL_Rect track, double share) {
                (SDL_Rect){track.x + filled - HANDLE_WIDTH / 2, middle - HANDLE_HEIGHT / 2,
                           HANDLE_WIDTH, HANDLE_HEIGHT},
                TEXT);
-}
-
-static void paint_sliders(viewer *self) {
-    const canvas *screen = &self->screen;
-    slider next;
-    int count = 0, left = screen->width - SLIDER_PANEL_WIDTH;
-    while (slider_number(self, count, &next))
-        count++;
-    if (count)
-        canvas_box(screen,
-                   (SDL_Rect){left - PADDING, PADDING, SLIDER_PANEL_WIDTH,
-                              count * LINE_HEIGHT + 2 * PADDING},
-                   PANEL);
-    for (size_t i = 0; slider_number(self, i, &next); i++) {
-        double value = knob_values(self, next.knob)[next.component];
-        const char *label = arena_format(&self->scratch, "%.*s%s%.*s", SLIDER_LABEL_COLUMNS - 3,
-                                         next.knob->name, next.knob->count > 1 ? "." : "",
-                                         next.knob->count > 1, &"xyzw"[next.component]);
-        canvas_text(screen, left, next.track.y, label, SLIDER_LABEL_COLUMNS, TEXT);
-        paint_track(screen, next.track, (value - next.least) / (next.most - next.least));
-        canvas_text(screen, next.track.x + next.track.w + PADDING, next.track.y,
-                    arena_format(&self->scratch, "%.4g", value), SLIDER_VALUE_COLUMNS, DIM_TEXT);
-    }
 }
 
 // The status bar
@@ -247,12 +173,29 @@ static const char *status_text(viewer *self) {
     return text.items;
 }
 
+// The fields that the bar has no room for go in a panel above it. Two spaces part the fields.
+static const char *paint_overflow(viewer *self, const char *status) {
+    const canvas *screen = &self->screen;
+    size_t columns = (size_t)MAX(screen->width - 2 * PADDING, 0) / GLYPH_WIDTH, kept = 0;
+    if (strlen(status) <= columns)
+        return status;
+    for (const char *gap = status; (gap = strstr(gap + 1, "  ")) && gap <= status + columns;)
+        kept = (size_t)(gap - status);
+    const char *rest = status + kept + strspn(status + kept, " ");
+    SDL_Rect area = {0, 0, (int)MIN(strlen(rest), columns) * GLYPH_WIDTH + 2 * PADDING,
+                     screen->height};
+    area.y = screen->height - STATUS_HEIGHT - 2 * PADDING -
+             LINE_HEIGHT * (int)divide_up(strlen(rest), MAX(columns, 1));
+    paint_panel(self, area, rest, PANEL, TEXT);
+    return arena_text(&self->scratch, status, kept);
+}
+
 static void paint_status(viewer *self) {
     static const char HINT[] = "H: keys";
     const canvas *screen = &self->screen;
     int top = screen->height - STATUS_HEIGHT,
         hint_x = screen->width - PADDING - (int)strlen(HINT) * GLYPH_WIDTH;
-    const char *status = status_text(self);
+    const char *status = paint_overflow(self, status_text(self));
     canvas_box(screen, (SDL_Rect){0, top, screen->width, STATUS_HEIGHT}, PANEL);
     canvas_text(screen, PADDING, top + PADDING - 2, status, SIZE_MAX, TEXT);
     if (2 * PADDING + (int)strlen(status) * GLYPH_WIDTH < hint_x)
@@ -266,19 +209,17 @@ void paint_window(viewer *self) {
     canvas_box(screen, (SDL_Rect){0, 0, screen->width, screen->height}, BACKDROP);
     if (self->frame && self->texture)
         paint_picture(self);
+    sliders_paint(self);
     int top = 0;
     if (self->failed)
         top = paint_panel(self, (SDL_Rect){0, 0, screen->width, screen->height},
                           self->failed->error, ERROR_PANEL, TEXT);
     if (!self->hides_overlay) {
-        slider first;
-        int width =
-            screen->width - (slider_number(self, 0, &first) ? SLIDER_PANEL_WIDTH + 2 * PADDING : 0);
         if (!self->failed && self->good && self->good->facts.warnings.count)
-            top = paint_panel(
-                self, (SDL_Rect){0, 0, width, MOST_WARNING_LINES * LINE_HEIGHT + 2 * PADDING},
-                self->good->facts.warnings.items, PANEL, WARNING_TEXT);
-        paint_sliders(self);
+            top = paint_panel(self,
+                              (SDL_Rect){0, 0, picture_width(self),
+                                         MOST_WARNING_LINES * LINE_HEIGHT + 2 * PADDING},
+                              self->good->facts.warnings.items, PANEL, WARNING_TEXT);
         paint_status(self);
     }
     if (self->shows_keys)

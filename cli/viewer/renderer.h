@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-enum { MOST_TWEAKS = 64, LONGEST_NAME = 64 };
+enum { MOST_TWEAKS = 64, LONGEST_NAME = 128 };
 
 // What the user has done to the scene's camera.
 typedef struct orbit {

@@ -10,7 +10,7 @@
 // clang-format off
 #define SDL_CALLS(X) \
     X(SDL_Init) X(SDL_Quit) X(SDL_GetError) X(SDL_SetHint) X(SDL_GetCurrentVideoDriver) \
-    X(SDL_CreateWindow) X(SDL_DestroyWindow) X(SDL_SetWindowTitle) X(SDL_GetWindowSize) \
+    X(SDL_CreateWindow) X(SDL_DestroyWindow) X(SDL_SetWindowTitle) X(SDL_SetWindowSize) X(SDL_GetWindowSize) \
     X(SDL_CreateRenderer) X(SDL_DestroyRenderer) X(SDL_RenderPresent) \
     X(SDL_SetRenderDrawColor) X(SDL_SetRenderDrawBlendMode) X(SDL_RenderFillRect) \
     X(SDL_RenderCopy) X(SDL_CreateTexture) X(SDL_DestroyTexture) X(SDL_UpdateTexture) \

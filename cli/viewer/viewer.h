@@ -4,6 +4,7 @@
 //   input.c      keys and the mouse
 //   actions.c    screenshots, saved tests and traces
 //   paint.c      the picture and what lies over it
+//   sliders.c    the panel beside it
 //   canvas.c     boxes and text
 #pragma once
 
@@ -53,7 +54,8 @@ typedef struct viewer {
     SDL_Point pointer, pressed_at;
     bool has_pointer, has_dragged;
     drag_kind dragging;
-    size_t dragged_slider;
+    size_t dragged_slider, first_slider; // the latter is the first in view
+    int panel_width;                     // that the window has been widened by
     uint32_t timeline_frames, files_saved;
     ARRAY(pid_t) children; // commands that run in the background
     char notice[256];
@@ -61,6 +63,8 @@ typedef struct viewer {
 } viewer;
 
 enum { LINE_HEIGHT = 18, GLYPH_WIDTH = 8, PADDING = 8 };
+enum { STATUS_HEIGHT = LINE_HEIGHT + PADDING, TIMELINE_HEIGHT = 10 };
+static const uint32_t TEXT = 0xE4E7ECFF, DIM_TEXT = 0x9AA3B2FF;
 
 // canvas.c. Colours are 0xRRGGBBAA.
 void canvas_start(arena *memory, canvas *self);
@@ -74,9 +78,17 @@ void paint_upload(viewer *self);
 void paint_window(viewer *self);
 // Returns whether the point is inside the picture.
 bool picture_position(const viewer *self, SDL_Point in_window, double position[2]);
-bool slider_number(const viewer *self, size_t index, slider *found);
 SDL_Rect timeline_track(const viewer *self);
+void paint_track(const canvas *screen, SDL_Rect track, double share);
+
+// sliders.c
+int sliders_width(const viewer *self); // that the panel needs; 0 if the scene has no knobs
+int picture_width(const viewer *self); // what the panel leaves of the window
+// Of those in view.
+bool slider_number(const viewer *self, size_t index, slider *found);
 const double *knob_values(const viewer *self, const scene_knob *knob);
+void sliders_scroll(viewer *self, int rows);
+void sliders_paint(viewer *self);
 
 // input.c
 void input_handle(viewer *self, const SDL_Event *event);

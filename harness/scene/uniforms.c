@@ -191,8 +191,8 @@ static void write_value(const filler *self, char *bytes, const shale_member *mem
     }
 }
 
-// A long value is read once, however many passes get it. Returns whether the value is constant.
-static bool write_member(const filler *self, char *bytes, const shale_member *member,
+// A long value is read once, however many passes get it.
+static void write_member(const filler *self, char *bytes, const shale_member *member,
                          const tree *value) {
     scene *owner = self->owner;
     const void *key[] = {member, value};
@@ -205,7 +205,6 @@ static bool write_member(const filler *self, char *bytes, const shale_member *me
     bool is_constant = self->pass->built_ins.count == earlier_built_ins;
     if (is_constant && !member_is_numeric(member))
         map_insert(owner->memory, &owner->encoded_values, key, sizeof key)->pointer = bytes;
-    return is_constant;
 }
 
 // Every source that has the name counts as used, though only the first gives the value.
@@ -225,23 +224,23 @@ static const tree *find_value(const filler *self, const char *name, bool *is_sha
     return value;
 }
 
-static bool holds_reference(const tree *value) {
-    bool holds = reference_size(value);
+static bool is_plain(const tree *value) {
+    bool plain = !reference_size(value) && !is_expression(value);
     for (uint32_t i = 0; value->kind == TREE_LIST && i < value->count; i++)
-        holds |= reference_size(&value->items[i]) != 0;
-    return holds;
+        plain &= is_plain(&value->items[i]);
+    return plain;
 }
 
 static bool can_be_knob(const shale_member *member) {
     return member_is_numeric(member) && member->type.vectors == 1;
 }
 
-static void add_knob(scene *owner, uniform_slot slot, bool is_missing) {
+static void add_knob(scene *owner, const char *name, uniform_slot slot, bool is_missing) {
     const shale_member *member = slot.member;
     if (!can_be_knob(member))
         return;
-    scene_knob knob = {member->name, member->type.components,
-                       member->type.kind != SHALE_SCALAR_FLOAT, is_missing};
+    scene_knob knob = {name, member->type.components, member->type.kind != SHALE_SCALAR_FLOAT,
+                       is_missing};
     for (uint32_t i = 0; i < knob.count; i++)
         knob.values[i] = number_decode(
             scalar_load(member_scalar(slot.bytes, member, 0, i), member->type.bits / 8),
@@ -262,6 +261,72 @@ void scene_turn_knob(scene *self, size_t index, const double values[4]) {
             slot_write(self->memory, slot, values);
 }
 
+// Parts of structs
+
+// Longer arrays would only crowd the sliders out.
+enum { MOST_NAMED_ELEMENTS = 16, MOST_KNOBS = 1024 };
+
+typedef struct part_filler {
+    const filler *self;
+    const char *whole; // the uniform's name
+    bool is_shared;
+    bool is_incomplete, has_knobs;
+} part_filler;
+
+// A part, such as `light.color`, may be given by its name, over the whole from there or further
+// down.
+static const tree *find_part(const part_filler *parts, const char *name) {
+    scene *owner = parts->self->owner;
+    const tree *sources[] = {owner->overrides, tree_find(owner->variant, "uniforms"),
+                             tree_find(owner->facts.document, "uniforms")};
+    const tree *value = NULL;
+    for (size_t i = COUNT_OF(sources); i-- > 0;) {
+        const tree *given = scene_take(owner, sources[i], name);
+        bool is_over_pass = parts->is_shared || i + 1 < COUNT_OF(sources);
+        value = given && is_over_pass ? given : tree_find(sources[i], parts->whole) ? NULL : value;
+    }
+    return value;
+}
+
+static const tree *value_of_part(const tree *value, const shale_member *holder, uint32_t index) {
+    if (value && value->kind == TREE_MAP)
+        return tree_find(value, holder->members[index].name);
+    if (value && value->kind == TREE_LIST)
+        return index < value->count ? &value->items[index] : NULL;
+    return index == 0 ? value : NULL;
+}
+
+// Makes a knob of each scalar and vector in a struct or a short array. `value` may be NULL.
+static void fill_parts(part_filler *parts, const char *name, char *bytes,
+                       const shale_member *member, const tree *value) {
+    scene *owner = parts->self->owner;
+    if (can_be_knob(member) && (!value || is_plain(value))) {
+        const tree *own = name == parts->whole ? NULL : find_part(parts, name);
+        if (own)
+            write_numeric(parts->self, bytes, member, own);
+        bool is_missing = !own && !value;
+        parts->is_incomplete |= is_missing && member->used;
+        if (member->used && parts->is_shared && (!own || is_plain(own))) {
+            add_knob(owner, name, slot_at(parts->self, bytes, member), is_missing);
+            parts->has_knobs = true;
+        }
+    } else if (member->is_array && member->array_size <= MOST_NAMED_ELEMENTS &&
+               owner->facts.knobs.count < MOST_KNOBS) {
+        for (uint32_t i = 0;
+             i < (value ? tree_list(owner->memory, value)->count : member->array_size); i++)
+            fill_parts(parts, arena_format(owner->memory, "%s[%u]", name, i),
+                       bytes + (size_t)i * member->array_stride, member->members,
+                       value ? &value->items[i] : NULL);
+    } else if (!member->is_array && !member_is_numeric(member)) {
+        for (uint32_t i = 0; i < member->member_count; i++)
+            fill_parts(parts, arena_format(owner->memory, "%s.%s", name, member->members[i].name),
+                       bytes + member->members[i].offset, &member->members[i],
+                       value_of_part(value, member, i));
+    } else {
+        parts->is_incomplete |= !value && member->used;
+    }
+}
+
 // Values from elsewhere
 
 static bool fill_from_material(const filler *self, uniform_slot slot) {
@@ -278,14 +343,15 @@ static bool fill_from_material(const filler *self, uniform_slot slot) {
     return true;
 }
 
-static void complain_unsupplied(const filler *self, const shale_member *member, place where) {
+static void complain_unsupplied(const filler *self, const shale_member *member, place where,
+                                bool has_knobs) {
     scene *owner = self->owner;
     const char *name = member->name;
     arena *memory = owner->memory;
     // In WebGL, a uniform starts at zero.
     if (owner->request->forgiving || self->shader->is_shadertoy) {
         // A lone shader has no file to give a value in, so there a knob is the normal thing.
-        if (!owner->request->forgiving || !scene_is_implied(owner->request) || !can_be_knob(member))
+        if (!owner->request->forgiving || !scene_is_implied(owner->request) || !has_knobs)
             scene_warn(owner, where, "nothing supplies the uniform '%s', so it starts at 0", name);
         return;
     }
@@ -328,16 +394,17 @@ static void fill_member(const filler *self, const shale_member *member, char *by
             slot_take_built_in(owner, self->pass, slot, value->text, value->where))
             return;
         refuse_misspelt_built_in(owner->memory, value);
-        if (write_member(self, bytes, member, value) && is_shared && member->used &&
-            !holds_reference(value))
-            add_knob(owner, slot, false);
-    } else if (!slot_take_built_in(owner, self->pass, slot, member->name, where) &&
-               is_needed(self, member)) {
-        if (!member->name[0])
-            fail_at(owner->memory, where, "a block without names needs a buffer from 'bind'");
-        complain_unsupplied(self, member, where);
-        add_knob(owner, slot, true);
+        write_member(self, bytes, member, value);
+    } else if (slot_take_built_in(owner, self->pass, slot, member->name, where) ||
+               !is_needed(self, member)) {
+        return;
+    } else if (!member->name[0]) {
+        fail_at(owner->memory, where, "a block without names needs a buffer from 'bind'");
     }
+    part_filler parts = {self, member->name, is_shared};
+    fill_parts(&parts, member->name, bytes, member, value);
+    if (!value && parts.is_incomplete)
+        complain_unsupplied(self, member, where, parts.has_knobs);
 }
 
 void uniforms_fill(scene *self, scene_pass *pass, const scene_call *call,
@@ -351,8 +418,10 @@ void uniforms_fill(scene *self, scene_pass *pass, const scene_call *call,
         const tree *whole = tree_find(uniforms[i], block->name);
         if (whole && whole->kind == TREE_MAP &&
             names_find(member_names(&block->block), block->name) < 0) {
-            write_value(&filling, bytes, &block->block,
-                        find_value(&filling, block->name, &is_shared));
+            whole = find_value(&filling, block->name, &is_shared);
+            write_value(&filling, bytes, &block->block, whole);
+            fill_parts(&(part_filler){&filling, block->name, is_shared}, block->name, bytes,
+                       &block->block, whole);
             return;
         }
     }

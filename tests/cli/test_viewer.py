@@ -165,7 +165,7 @@ class Viewer(Workspace):
         self.write("a.hlsl", pixel_shader("float4(level, 0, 1, 1)", "float level;"))
         self.open("a.hlsl --set level=0")
         self.wait_for_color(BLUE)
-        self.xdotool("mousemove 216 25 click 1")  # a fifth of the way along the track
+        self.xdotool("mousemove 496 17 click 1")  # a fifth of the way along the track
         self.wait_for_color((51, 0, 255, 255))
         self.xdotool("mousemove 30 200 click 1")
         self.wait_for("a trace", lambda: "shale trace a.hlsl --size 400x300 --set level=0 --set level=0.2" in self.printed())
@@ -174,6 +174,19 @@ class Viewer(Workspace):
         self.wait_for("a golden", lambda: "1 updated" in self.printed())
         self.assertEqual(set(self.pixels("a-1.png") + self.pixels("a-2.png")), {(51, 0, 255, 255)})
         self.shale("test a-2.yaml")
+
+    def test_a_structs_members_have_sliders_beside_the_picture(self) -> None:
+        self.write("a.hlsl", pixel_shader("float4(lamp.tint, lamp.steps[1], 1)",
+                                          "struct Lamp { float2 tint; float steps[2]; }; Lamp lamp;"))
+        self.write("a.yaml", "uniforms: {lamp: {tint: [0, 0], steps: [0, 1]}}\npasses: [{pixel: a.hlsl}]")
+        self.open("a.yaml")
+        self.wait_for("a picture with nothing over it", lambda: set(self.shown(400, 270)) == {BLUE})
+        self.xdotool("mousemove 560 35 click 1")  # a fifth of the way along the second track
+        self.wait_for_color((0, 51, 255, 255))
+        self.xdotool("key g")
+        self.wait_for("a golden", lambda: "1 updated" in self.printed())
+        self.assertEqual(set(self.pixels("a-1.png")), {(0, 51, 255, 255)})
+        self.assertEqual(self.render("a.yaml --size 1x1 --set lamp.steps[1]=0.2"), [(0, 0, 51, 255)])
 
     def test_shadertoys_mouse_and_keyboard(self) -> None:
         self.write("a.glsl", """void mainImage(out vec4 c, in vec2 p) {
