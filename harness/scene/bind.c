@@ -81,7 +81,7 @@ static void note_access(const binder *self, scene_resource *resource) {
     note_read(resource);
     if (self->resource->written) {
         note_write(self->pass, resource, false);
-        self->pass->stores = true;
+        self->pass->stores = self->owner->facts.may_race = true;
     }
 }
 

@@ -84,6 +84,7 @@ typedef struct scene_facts {
     word_list files;     // all that it was read from; as far as loading went, if that failed
     ARRAY(scene_knob) knobs;
     bool needs_glslang;
+    bool may_race;        // a shader writes a buffer or an image
     text_buffer warnings; // whole lines
 } scene_facts;
 

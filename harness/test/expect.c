@@ -465,6 +465,7 @@ static const expectation *read_expectations(checker *self, const tree *list) {
 static void check_scene(scene *loaded, void *context) {
     checker *self = context;
     self->loaded = loaded;
+    self->test->may_race = scene_describe(loaded)->may_race;
     if (scene_describe(loaded)->warnings.count)
         say(self, "%s", scene_describe(loaded)->warnings.items);
     const tree *list = find_expectations(self);
@@ -519,6 +520,7 @@ static void check_test(void *context) {
     require_ok(memory, (place){0},
                shale_device_create(&self->settings->device, &self->device, &error), &error);
     if (path_has_extension(self->test->path, ".amber")) {
+        self->test->may_race = true;
         const char *failures = amber_run(memory, self->device, self->test->path);
         if (failures) {
             say(self, "%s%s", failures, failures[strlen(failures) - 1] == '\n' ? "" : "\n");
@@ -542,7 +544,9 @@ static void add_debugging(void *context) {
     free(self->printed);
     findings_report found =
         findings_of_device(self->settings->debugging, self->device, trace_input(self));
+    self->test->outcome.findings_at = self->test->outcome.message.count;
     text_append(self->memory, &self->test->outcome.message, found.text.items, found.text.count);
+    self->test->outcome.findings_end = self->test->outcome.message.count;
     self->test->outcome.findings = found.json;
     self->has_error_finding = found.has_error;
     if (found.has_error)

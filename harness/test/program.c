@@ -120,6 +120,8 @@ static void run_program(void *context) {
     if (said.size && (run->has_error || run->settings->debugging->desc.check))
         text_format(memory, &run->test->outcome.message, "%s%s", said.bytes,
                     said.bytes[said.size - 1] == '\n' ? "" : "\n");
+    run->test->outcome.findings_end = run->test->outcome.message.count;
+    run->test->may_race = true;
     take_findings(run);
     place where = tree_find(run->test->document, "program")->where;
     for (program_frame *frame = run->frames; frame < run->frames + run->count; frame++) {

@@ -59,6 +59,7 @@ static void run_and_send(void *context) {
     const child_work *work = context;
     test_case *test = work->self->test;
     test_run(work->memory, work->settings, test);
+    test_explain_races(work->memory, work->settings, test, clock_seconds() - work->self->started);
     transfer_outcome(work->memory, &test->outcome, work->self->channel, true);
 }
 

@@ -3,6 +3,7 @@
 //   find.c     paths to a sorted list of tests
 //   expect.c   one scene or script against what it expects
 //   program.c  the frames of a Vulkan program, in place of a scene's
+//   races.c    whether a race explains a failure
 //   run.c      several at once, with a time limit; a crash costs only that test
 //   report.c   an HTML page and JUnit XML
 #pragma once
@@ -37,10 +38,11 @@ static inline bool verdict_is_good(verdict result) {
 
 typedef struct test_outcome {
     verdict result;
-    text_buffer message;  // whole lines: why it failed, what was updated, and warnings
-    text_buffer pictures; // for the report: JSON objects, each followed by a comma
-    text_buffer findings; // as findings_write_json takes them
-    text_buffer accepts;  // for the report: shell commands that accept the new pictures
+    text_buffer message;              // whole lines: why it failed, what was updated, and warnings
+    text_buffer pictures;             // for the report: JSON objects, each followed by a comma
+    text_buffer findings;             // as findings_write_json takes them
+    size_t findings_at, findings_end; // in `message`, their text
+    text_buffer accepts;              // for the report: shell commands that accept the new pictures
 } test_outcome;
 
 typedef struct test_case {
@@ -50,6 +52,7 @@ typedef struct test_case {
     const tree *document;         // of a scene that could be read; its variants share it
     size_t number;                // among all that were found
     size_t files_reported;
+    bool may_race; // as far as running it has shown
     bool finished;
     double seconds;
     test_outcome outcome;
@@ -75,6 +78,11 @@ test_list tests_find(arena *memory, word_list paths);
 
 // Fills in the test's outcome, in this process.
 void test_run(arena *memory, const test_settings *settings, test_case *test);
+
+// Runs a test that failed without checks again, looking only for races, and adds any to its
+// message.
+void test_explain_races(arena *memory, const test_settings *settings, test_case *test,
+                        double seconds_taken);
 
 // Calls `observe` whenever a test has finished. The calling process must have only one thread.
 void tests_run(arena *memory, const test_settings *settings, test_list tests,
