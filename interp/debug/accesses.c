@@ -39,12 +39,23 @@ bool debug_begin_accesses(const probing *run, access_list *list) {
     if (!batch->knows_who && !learn_who(run))
         return false;
     const workgroup *group = &batch->worker->group;
-    list->event = (access_event){run->self, batch->first_who, batch->who_steps, group->name,
-                                 group->buffer_phase};
+    list->event = (access_event){run->self, batch->first_who, batch->who_steps,
+                                 0,         group->name,      group->buffer_phase};
     list->command = batch->command;
     list->sequence = batch->reports;
     list->mask = run->mask;
-    list->by_several = false;
+    return true;
+}
+
+static bool is_alike(const probing *run, uint32_t operand, uint64_t mask) {
+    if (!run->site->operands[1 + operand].step)
+        return true;
+    if (run->self->access == READS)
+        return false; // it would cost more to look than it could save
+    uint32_t first = probed_word(run, operand, (uint32_t)__builtin_ctzll(mask));
+    FOR_EACH_LANE (lane, mask)
+        if (probed_word(run, operand, lane) != first)
+            return false;
     return true;
 }
 
@@ -52,16 +63,19 @@ void debug_list_words(const probing *run, const descriptor *buffer, access_list 
     list->memory = buffer->bytes;
     list->size = buffer->size;
     list->width = list->height = 0;
-    // One read stands for all the lanes that make the same.
-    if (run->self->access == READS && !run->site->operands[1 + ACCESS_DYNAMIC].step) {
-        list->by_several = list->mask & (list->mask - 1);
-        list->mask &= -list->mask;
-        list->places[__builtin_ctzll(list->mask)] = probed_word(run, ACCESS_DYNAMIC, 0);
+    access_kind kind = run->self->access;
+    if (kind > WRITES || !is_alike(run, ACCESS_DYNAMIC, list->mask) ||
+        (kind == WRITES && !is_alike(run, ACCESS_VALUE, list->mask))) {
+        probed_lanes(run, ACCESS_DYNAMIC, list->places);
+        if (kind == WRITES)
+            probed_lanes(run, ACCESS_VALUE, list->values);
         return;
     }
-    probed_lanes(run, ACCESS_DYNAMIC, list->places);
-    if (run->self->access == WRITES)
-        probed_lanes(run, ACCESS_VALUE, list->values);
+    uint32_t first = (uint32_t)__builtin_ctzll(list->mask);
+    list->event.sharers = list->mask & (list->mask - 1) ? list->mask : 0;
+    list->mask &= -list->mask;
+    list->places[first] = probed_word(run, ACCESS_DYNAMIC, first);
+    list->values[first] = kind == WRITES ? probed_word(run, ACCESS_VALUE, first) : 0;
 }
 
 static void list_texels(const probing *run, const image_view *view, access_list *list) {

@@ -99,12 +99,14 @@ static void describe(debug_session *session, shale_finding *finding, const sight
 static uint32_t count_finding(debug_session *session, const sighting *seen) {
     const probe *origin = seen->key.origin;
     shale_finding added = {seen->key.check, debug_keep_place(session, origin->place)};
-    bool has_column = added.place.column && origin->kind != PROBE_UNWRITTEN;
+    // Without a column, the words tell apart what is on one line; but a struct is read as one.
+    bool goes_by_id = !added.place.line || origin->kind == PROBE_UNWRITTEN;
+    bool goes_by_text = !origin->owner || (!added.place.column && origin->kind != PROBE_MEMORY);
     const uint64_t key[] = {added.check, (uintptr_t)added.place.file, added.place.line,
                             added.place.column,
-                            !origin->owner ? (uintptr_t)origin->text
-                            : has_column   ? 0
-                                           : added.place.id};
+                            goes_by_id && origin->owner ? added.place.id
+                            : goes_by_text ? (uintptr_t)debug_keep_text(session, origin->text)
+                                           : 0};
     map_entry *entry = map_insert(&session->lasting, &session->finding_numbers, key, sizeof key);
     if (!entry->number) {
         describe(session, &added, seen);

@@ -235,7 +235,7 @@ static void sight_race(const checking *check, uint32_t lane, uint32_t other_stam
 static inline void keep(checking *check, uint32_t *stamp, bool joins, bool is_other,
                         uint32_t lane) {
     if (joins)
-        *stamp |= is_other || check->list->by_several ? STAMP_BY_SEVERAL : 0;
+        *stamp |= is_other || check->list->event.sharers ? STAMP_BY_SEVERAL : 0;
     else
         *stamp = check->present | lane;
     check->is_stamped |= !joins;
@@ -245,11 +245,19 @@ static inline bool is_another(const access_event *past, uint32_t stamp, uint64_t
     return past && (stamp & STAMP_BY_SEVERAL || who_of(past, stamp) != who);
 }
 
+// Invocations that all wrote one value read that, whoever comes first.
+static bool wrote_too(const access_event *writer, const access_event *reader, uint32_t lane) {
+    uint64_t readers = reader->sharers | (uint64_t)1 << lane;
+    return writer->first_who == reader->first_who && (writer->sharers & readers) == readers;
+}
+
 static inline void check_word(checking *check, access_kind kind, size_t at, uint32_t lane) {
     uint32_t *write = &check->past.writes[at], *read = &check->past.reads[at];
     const access_event *writer = unordered(check, *write), *reader = unordered(check, *read);
     uint64_t who = who_of(&check->list->event, lane);
     bool other_wrote = is_another(writer, *write, who), other_read = is_another(reader, *read, who);
+    if (kind == READS && other_wrote && wrote_too(writer, &check->list->event, lane))
+        other_wrote = false;
     bool writes = kind == WRITES || kind == WRITES_ATOMICALLY;
     // Writes of one value end the same in any order, and so do atomics as far as this can tell.
     bool was_atomic = writer && writer->site->access != WRITES;
@@ -258,7 +266,7 @@ static inline void check_word(checking *check, access_kind kind, size_t at, uint
                       : was_atomic && kind != READS;
     if (other_wrote && !agrees)
         sight_race(check, lane, *write);
-    else if (writes && other_read)
+    else if (writes && other_read && !(agrees && kind == WRITES))
         sight_race(check, lane, *read);
 
     if (kind == READS)
@@ -306,7 +314,7 @@ void ledger_add(ledger *book, debug_worker *worker, const access_list *list) {
                       *past,
                       oldest,
                       oldest + (book->event_count << STAMP_EVENT_SHIFT) +
-                          (list->by_several ? STAMP_BY_SEVERAL : 0)};
+                          (list->event.sharers ? STAMP_BY_SEVERAL : 0)};
     access_kind kind = list->event.site->access;
     if (kind == READS)
         check_lanes(&check, READS);

@@ -12,6 +12,7 @@ typedef struct access_event {
     const probe *site;
     uint64_t first_who;
     const uint64_t *who_steps; // for each lane
+    uint64_t sharers; // if several lanes do just the same, these; the first then stands for all
     uint64_t group;
     uint32_t phase;
 } access_event;
@@ -21,7 +22,6 @@ typedef struct access_list {
     struct debug_command *command;
     uint32_t sequence;
     uint64_t mask;
-    bool by_several; // its one lane stands for others that do the same
     // An image counts as having a byte for each texel.
     const void *memory;
     uint32_t size, width, height;

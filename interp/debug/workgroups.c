@@ -98,7 +98,7 @@ static void load_tags(const probing *run, const access_list *list) {
         uint32_t tag = offset < size ? tags[offset / WORD] : 0;
         run->result[lane] = tag == NEVER_WRITTEN ? run->self->unwritten : tag;
     }
-    uint32_t for_all = list->by_several ? run->result[__builtin_ctzll(list->mask)] : 0;
+    uint32_t for_all = list->event.sharers ? run->result[__builtin_ctzll(list->mask)] : 0;
     FOR_EACH_LANE (lane, for_all ? run->mask : 0)
         run->result[lane] = for_all;
 }
