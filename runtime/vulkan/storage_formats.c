@@ -5,7 +5,7 @@
 #include "interp/spirv/reader.h"
 #include "runtime/vulkan/adapter.h"
 
-enum { SAMPLED_AT = 7, FORMAT_AT = 8, IMAGE_WORDS = 9, FOR_STORAGE = 2, BOUND_AT = 3 };
+enum { SAMPLED_AT = 7, FORMAT_AT = 8, IMAGE_WORDS = 9, FOR_STORAGE = 2 };
 
 static SpvImageFormat format_in_spirv(shale_format format) {
 #define SAME(ours, theirs) [SHALE_FORMAT_##ours] = SpvImageFormat##theirs
@@ -117,7 +117,7 @@ static uint32_t first_inner_type(SpvOp opcode) {
 // or NULL if no format has changed.
 static uint32_t *change_formats(const fitting *job, uint32_t *words, const uint32_t *end) {
     arena *memory = &job->context->scratch.memory;
-    uint32_t *replacements = NEW_ARRAY(memory, uint32_t, words[BOUND_AT]);
+    uint32_t *replacements = NEW_ARRAY(memory, uint32_t, words[SPIRV_BOUND_WORD]);
     bool has_changed = false;
     map types = {0};
     for (uint32_t *at = words + SPIRV_HEADER_WORDS; at < end; at += length_of(at)) {
@@ -139,7 +139,7 @@ void vulkan_fit_storage_formats(call_context *context, const shale_pipeline *pip
                                 VkShaderModuleCreateInfo *module) {
     arena *memory = &context->scratch.memory;
     uint32_t *words = arena_copy(memory, module->pCode, module->codeSize);
-    const uint32_t *end = words + module->codeSize / sizeof *words, bound = words[BOUND_AT];
+    const uint32_t *end = words + module->codeSize / sizeof *words, bound = words[SPIRV_BOUND_WORD];
     const uint32_t *replacements = change_formats(
         &(fitting){context, pipeline, slots, pipeline->stages[stage].shader.module->spirv}, words,
         end);
