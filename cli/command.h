@@ -51,6 +51,7 @@ enum { MOST_THREADS = 1024 };
     {"--threads", "N", OPTION_U32, AT(threads), "Worker threads; default: one for each core", 1,       \
      MOST_THREADS},                                                                                    \
     {"--isa", "NAME", OPTION_TEXT, AT(isa), "portable, avx2 or avx512; default: see shale info"},      \
+    {"--no-native", NULL, OPTION_SWITCH, AT(no_native), "Generate no machine code; same results"},     \
     {"--wave-size", "N", OPTION_U32, AT(wave_size), "Lanes in a subgroup, 4 to 64; default 32", 4, 64}
 // clang-format on
 

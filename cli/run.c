@@ -84,7 +84,8 @@ static void set_options(arena *memory, const shale_device_desc *device) {
         uint64_t value;
     } numbers[] = {{"SHALE_THREADS", device->threads},
                    {"SHALE_WAVE_SIZE", device->wave_size},
-                   {"SHALE_MAX_LOOPS", device->max_loops}};
+                   {"SHALE_MAX_LOOPS", device->max_loops},
+                   {"SHALE_NO_NATIVE", device->no_native}};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i].value)
             set_variable(memory, numbers[i].name,

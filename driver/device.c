@@ -52,10 +52,11 @@ static bool start_engine(VkDevice device) {
     device->allocations = calloc(MAX_ALLOCATIONS, sizeof *device->allocations);
     device->texel_views = calloc(MAX_ALLOCATIONS, sizeof *device->texel_views);
     if (device->allocations && device->texel_views)
-        device->gpu =
-            engine_create(&(engine_desc){options->threads,
-                                         device->debug,
-                                         {.isa = options->set, .max_loops = options->max_loops}});
+        device->gpu = engine_create(&(engine_desc){options->threads,
+                                                   device->debug,
+                                                   {.isa = options->set,
+                                                    .max_loops = options->max_loops,
+                                                    .interpreted = options->no_native}});
     return device->gpu && queue_start(&device->queue);
 }
 

@@ -76,6 +76,7 @@ shale_status options_read(driver_options *options, shale_error *error) {
         check_wave_size((uint32_t)wave_size, error) == SHALE_OK &&
         read_number("SHALE_MAX_LOOPS", INT64_MAX, &options->max_loops, error) == SHALE_OK &&
         read_checks(options, error) == SHALE_OK &&
+        read_switch("SHALE_NO_NATIVE", &options->no_native, error) == SHALE_OK &&
         read_switch("SHALE_DUMP", &options->dumps, error) == SHALE_OK &&
         read_conformance(&options->conformance, error) == SHALE_OK;
     read_frames(options);

@@ -5,6 +5,7 @@
 #include "base/stack.h"
 #include "interp/debug/shadows.h"
 #include "interp/exec/dump.h"
+#include "interp/exec/native/runs.h"
 #include "interp/exec/verify.h"
 #include "interp/exec/workgroups.h"
 #include "interp/spirv/lower.h"
@@ -166,7 +167,8 @@ static void run_passes(void *context) {
     const optimise_options options = options_of(job);
     job->code = ir_builder_create(&job->scratch);
     job->code->lasting = &job->shader->memory;
-    job->steps = (assembler){&job->graph, desc->isa};
+    job->steps =
+        (assembler){&job->graph, desc->isa, desc->isa != ISA_PORTABLE && !desc->interpreted};
 
     job->lower(desc, &job->scratch, job->code, &job->shader->info.facts);
     passed(job, "lower", CODE);
@@ -242,8 +244,10 @@ shale_status program_create(const program_desc *desc, program **created, shale_e
 }
 
 void program_destroy(program *shader) {
-    if (shader)
-        arena_free(&shader->memory);
+    if (!shader)
+        return;
+    native_destroy(shader->native);
+    arena_free(&shader->memory);
     free(shader);
 }
 

@@ -29,7 +29,10 @@ typedef struct program_desc {
     uint64_t max_loops;       // iterations that one invocation may take
     const _Atomic bool *stop; // may be NULL; once it is set, runs fail with SHALE_CANCELLED
     bool unoptimised;         // for tests of the optimiser
-    bool poisons; // for tests: each batch starts with rubbish in its registers and variables
+    bool interpreted;         // even when it is hot: it gets no native runs
+    // For tests: each batch starts with rubbish in its registers and variables, and it is hot at
+    // once.
+    bool poisons;
     // May be NULL, and then printf does nothing. Any probes need a debug_command at BINDING_DEBUG.
     const shale_debug_desc *debug;
     partial_bindings partial;

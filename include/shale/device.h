@@ -21,9 +21,11 @@ typedef struct shale_device_desc {
     bool no_optimize;   // run shaders as they are written, more slowly
     const struct shale_debug_desc *debug; // checks, traces and printf: see debug.h
     // For testing shale itself: if not 0, shaders and the rasterizer start with rubbish in all
-    // that they have yet to write. That must change no result.
+    // that they have yet to write, and machine code is generated at once. That must change no
+    // result.
     uint64_t poison;
-    uint64_t reserved[6];
+    bool no_native; // generate no machine code, even for shaders that run much
+    uint64_t reserved[5];
 } shale_device_desc;
 
 typedef struct shale_limits {

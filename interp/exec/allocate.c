@@ -17,10 +17,9 @@ typedef struct register_pool {
 typedef struct allocator {
     assembler *owner;
     ir_graph *graph;
-    loop_span *loops;     // by region
-    uint32_t *loop_at;    // for each step, its innermost loop that repeats
-    uint32_t *defined_at; // for each node
-    uint32_t *needed_until;
+    loop_span *loops;                   // by region
+    uint32_t *loop_at;                  // for each step, its innermost loop that repeats
+    uint32_t *defined_at;               // for each node
     ir_value *first_dying, *next_dying; // for each step, a list of the values that it reads last
     uint32_t prologue_end;
     register_pool pools[2]; // of scalars and of vectors
@@ -139,7 +138,7 @@ static void note_read(allocator *state, ir_value value, uint32_t at, bool for_ev
         until = state->loops[loop].end;
     if (for_ever || (defined < state->prologue_end && at > state->prologue_end))
         until = FOR_EVER;
-    state->needed_until[value] = MAX(state->needed_until[value], until);
+    state->owner->needed_until[value] = MAX(state->owner->needed_until[value], until);
 }
 
 static void find_lifetimes(allocator *state) {
@@ -172,7 +171,7 @@ static void take_result_registers(allocator *state, uint32_t at) {
         if (!state->owner->stored[made] || register_owner(state->graph, made) != made)
             continue;
         take_register(state, made);
-        uint32_t until = MAX(state->needed_until[made], at + 1);
+        uint32_t until = MAX(state->owner->needed_until[made], at + 1);
         if (until != FOR_EVER) {
             state->next_dying[made] = state->first_dying[until];
             state->first_dying[until] = made;
@@ -225,12 +224,12 @@ void assembler_allocate(assembler *owner) {
     size_t node_count = graph->nodes.count;
     owner->stored = NEW_ARRAY(memory, bool, node_count);
     owner->offsets = NEW_ARRAY(memory, uint32_t, node_count);
+    owner->needed_until = NEW_ARRAY(memory, uint32_t, node_count);
     allocator state = {owner,
                        graph,
                        .loops = NEW_ARRAY(memory, loop_span, graph->regions.count),
                        .loop_at = NEW_ARRAY(memory, uint32_t, owner->steps.count),
                        .defined_at = NEW_ARRAY(memory, uint32_t, node_count),
-                       .needed_until = NEW_ARRAY(memory, uint32_t, node_count),
                        .first_dying = NEW_ARRAY(memory, ir_value, owner->steps.count),
                        .next_dying = NEW_ARRAY(memory, ir_value, node_count),
                        .pools = {{.count = 1}}};

@@ -1,4 +1,4 @@
-// From the optimised graph to bytecode, in four steps that each have a file.
+// From the optimised graph to bytecode, in steps that each have a file.
 #pragma once
 
 #include "interp/exec/machine.h"
@@ -38,13 +38,24 @@ typedef struct step {
 typedef struct assembler {
     ir_graph *graph;
     isa set;
+    bool may_go_native;
     // For each block, the first of its run: of the blocks that no jump enters or leaves between.
     uint32_t *run_of;
     ARRAY(step) steps;
-    bool *stored;      // for each node: whether it needs a register
-    uint32_t *offsets; // and which
+    bool *stored;           // for each node: whether it needs a register
+    uint32_t *offsets;      // and which
+    uint32_t *needed_until; // and the position of the last step that may read it there
     uint32_t register_bytes;
 } assembler;
+
+typedef struct encoded {
+    handler_address handler;
+    uint32_t size, start; // in cells
+    uint32_t target;      // of a jump, the block; nothing jumps to block 0
+    uint32_t step;        // its position among the steps; 0 for a move or a change of mode
+    bool is_target;
+    cell cells[REPEAT_CELLS];
+} encoded;
 
 // Fuses operations, and widens the scalars that no handler takes as they are.
 void assembler_fuse(assembler *state);
@@ -52,8 +63,13 @@ void assembler_fuse(assembler *state);
 void assembler_schedule(assembler *owner);
 // Decides what is read from the accumulator, and gives the other values registers.
 void assembler_allocate(assembler *owner);
+// For each step, the float mode that it runs in.
+const float_mode *assembler_choose_modes(const assembler *owner);
 // Writes the code, constants and ports into the program, in its own arena.
 void assembler_encode(assembler *owner, program *shader);
+// Returns NULL if nothing in the code could be a native run.
+native_code *assembler_find_runs(const assembler *owner, program *shader, const encoded *code,
+                                 size_t count);
 
 // The form that takes most operands from the accumulator, which holds `held` (0 for nothing); NULL
 // if none fits. It may swap operands that commute.

@@ -43,6 +43,7 @@ enum {
     SCALAR_LOAD_CELLS = 4, // slots: the dynamic offset, the binding, the results; the fixed offset
     MOVE_CELLS = 2,        // a move
     CALL_CELLS = 2,        // a call
+    MODE_CELLS = 2,        // a float_mode
     BARRIER_CELLS = 1,
     FINISH_CELLS = 1,
 };
@@ -79,7 +80,8 @@ typedef struct control_kernels {
     handler_address skip_by_scalars[2][2]; // unsigned or signed; as it is or reversed
     handler_address scalar_load[MAX_LOAD_WORDS];
     handler_address move[2]; // of a scalar or of a vector
-    handler_address repeat, call, barrier, finish;
+    handler_address repeat, call, set_mode, barrier, finish;
+    uint32_t held_vectors; // of the accumulator, which travel as arguments
 } control_kernels;
 
 const op_kernels *op_kernels_for(isa set, ir_op op);

@@ -22,8 +22,6 @@ struct call {
     // A pick's choices, if they are constant and its index is a vector. It is at least a vector
     // long.
     const uint32_t *table;
-    // For an operation on doubles. A run of them sets the processor's float mode once.
-    bool enters_mode, leaves_mode;
     uint32_t lane_count;           // 1 if the results are scalars
     uint32_t results[MAX_RESULTS]; // offsets; 0 if unused. None is also an operand.
     uint32_t operand_count;

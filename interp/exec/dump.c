@@ -189,6 +189,14 @@ static uint32_t dump_control(const disassembler *state) {
         return dump_call(state->out, state->at.cells[1].pointer);
     if (handler == kernels->move[0] || handler == kernels->move[1])
         return dump_move(state->out, state->at.cells[1], handler == kernels->move[1]);
+    if (handler == kernels->set_mode) {
+        float_mode mode = state->at.cells[1].number;
+        dump_text(state->out, "mode %s",
+                  mode == FLOAT_MODE_FLUSH      ? "flush"
+                  : mode == FLOAT_MODE_PRESERVE ? "preserve"
+                                                : "toward_zero");
+        return MODE_CELLS;
+    }
     if (handler != kernels->barrier && handler != kernels->finish)
         return 0;
     dump_text(state->out, handler == kernels->barrier ? "barrier" : "return");

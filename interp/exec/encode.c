@@ -4,13 +4,6 @@
 #include "interp/exec/workgroups.h"
 #include "interp/ir/charges.h"
 
-typedef struct instruction {
-    handler_address handler;
-    uint32_t size, start; // in cells
-    uint32_t target;      // of a jump, the block; nothing jumps to block 0
-    cell cells[REPEAT_CELLS];
-} instruction;
-
 typedef struct encoder {
     const assembler *owner;
     const ir_graph *graph;
@@ -18,19 +11,24 @@ typedef struct encoder {
     arena *lasting;
     const uint64_t *region_costs;
     uint32_t *labels; // for each block that begins a run, the index of its first instruction
-    ARRAY(instruction) code;
+    ARRAY(encoded) code;
     uint32_t cell_count;
-    call *last_call; // if it is the last instruction, and nothing jumps to the next
+    uint32_t position; // of the step at hand
 } encoder;
 
-static void add(encoder *state, instruction made) {
-    state->last_call = NULL;
+static void append(encoder *state, encoded made) {
     made.start = state->cell_count;
     state->cell_count += made.size;
     PUSH(state->graph->memory, state->code, made);
 }
 
-static void set_slot(instruction *made, uint32_t index, uint32_t value) {
+// The step's own instruction.
+static void add(encoder *state, encoded made) {
+    made.step = state->position;
+    append(state, made);
+}
+
+static void set_slot(encoded *made, uint32_t index, uint32_t value) {
     made->cells[1 + index / 4].slots[index % 4] = (uint16_t)value;
 }
 
@@ -42,12 +40,11 @@ static uint32_t near_offset(const encoder *state, ir_value value, uint32_t stagi
 
 static void add_move(encoder *state, ir_value value, uint32_t from, uint32_t to) {
     if (from != to)
-        add(state, (instruction){state->shader->kernels->move[is_vector(state->graph, value)],
-                                 MOVE_CELLS, .cells[1].move = {from, to}});
+        append(state, (encoded){state->shader->kernels->move[is_vector(state->graph, value)],
+                                MOVE_CELLS, .cells[1].move = {from, to}});
 }
 
-static void set_operands(encoder *state, instruction *made, const ir_value *operands,
-                         uint32_t count) {
+static void set_operands(encoder *state, encoded *made, const ir_value *operands, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t near = near_offset(state, operands[i], i);
         add_move(state, operands[i], state->owner->offsets[operands[i]], near);
@@ -57,7 +54,7 @@ static void set_operands(encoder *state, instruction *made, const ir_value *oper
 
 // The results are the `count` nodes from `first` on. They may take their operands' staging
 // registers.
-static void add_with_results(encoder *state, instruction made, uint32_t first_slot, ir_value first,
+static void add_with_results(encoder *state, encoded made, uint32_t first_slot, ir_value first,
                              uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         set_slot(&made, first_slot + i, near_offset(state, first + i, i) / SLOT_BYTES);
@@ -106,19 +103,9 @@ static call *make_call(const encoder *state, ir_value value) {
     return site;
 }
 
-static float_mode mode_of(const call *site) {
-    bool is_wide =
-        (site->head.kind == IR_WIDE || site->head.kind == IR_REDUCE) && op_is_wide(site->head.op);
-    return is_wide ? wide_float_mode(op_as_wide(site->head.op)) : FLOAT_MODE_FLUSH;
-}
-
 static void encode_call(encoder *state, ir_value value) {
-    call *site = make_call(state, value), *previous = state->last_call;
-    site->enters_mode = site->leaves_mode = mode_of(site) != FLOAT_MODE_FLUSH;
-    if (previous && mode_of(previous) == mode_of(site))
-        previous->leaves_mode = site->enters_mode = false;
-    add(state, (instruction){state->shader->kernels->call, CALL_CELLS, .cells[1].pointer = site});
-    state->last_call = site;
+    add(state, (encoded){state->shader->kernels->call, CALL_CELLS,
+                         .cells[1].pointer = make_call(state, value)});
 }
 
 static const loop_site *make_loop_site(const encoder *state, uint32_t region) {
@@ -135,13 +122,13 @@ static const loop_site *make_loop_site(const encoder *state, uint32_t region) {
 static void encode_jump(encoder *state, step from) {
     const control_kernels *kernels = state->shader->kernels;
     const jump *branch = from.jump;
-    instruction made = {kernels->repeat, REPEAT_CELLS};
+    encoded made = {kernels->repeat, REPEAT_CELLS};
     if (from.kind == STEP_REPEAT) {
         state->shader->has_loops = true;
         made.cells[REPEAT_SITE].pointer = make_loop_site(state, branch->region);
     } else {
-        made = (instruction){kernels->skip_by_scalars[branch->is_signed][branch->is_reversed],
-                             SKIP_CELLS};
+        made =
+            (encoded){kernels->skip_by_scalars[branch->is_signed][branch->is_reversed], SKIP_CELLS};
         if (is_vector(state->graph, branch->operands[0]))
             made.handler = kernels->skip_by_mask[branch->from_accumulator];
     }
@@ -152,16 +139,15 @@ static void encode_jump(encoder *state, step from) {
 }
 
 static void encode_operation(encoder *state, step from, const ir_node *node) {
-    instruction made = {from.form ? from.form->handlers[state->owner->stored[from.node]]
-                                  : op_kernels_for(state->owner->set, node->head.op)->scalar,
-                        op_cells(node->operand_count)};
+    encoded made = {from.form ? from.form->handlers[state->owner->stored[from.node]]
+                              : op_kernels_for(state->owner->set, node->head.op)->scalar,
+                    op_cells(node->operand_count)};
     set_operands(state, &made, node->operands, node->operand_count);
     add_with_results(state, made, node->operand_count, from.node, 1);
 }
 
 static void encode_scalar_load(encoder *state, ir_value value, const ir_node *node) {
-    instruction made = {state->shader->kernels->scalar_load[node->head.extra_words],
-                        SCALAR_LOAD_CELLS};
+    encoded made = {state->shader->kernels->scalar_load[node->head.extra_words], SCALAR_LOAD_CELLS};
     made.cells[LOAD_OFFSET].number = node->head.offset;
     set_operands(state, &made, &node->operands[ADDRESS_DYNAMIC], 1);
     set_slot(&made, LOAD_BINDING_SLOT, node->head.binding);
@@ -175,7 +161,7 @@ static void encode_node(encoder *state, step from) {
     case IR_NONE:
     case IR_LOOP_PHI:
     case IR_OUTPUT: break;
-    case IR_BARRIER: add(state, (instruction){kernels->barrier, BARRIER_CELLS}); break;
+    case IR_BARRIER: add(state, (encoded){kernels->barrier, BARRIER_CELLS}); break;
     case IR_OP: encode_operation(state, from, node); break;
     default:
         if (is_scalar_load(node))
@@ -188,20 +174,16 @@ static void encode_node(encoder *state, step from) {
 static void encode_step(encoder *state, step from) {
     switch (from.kind) {
     case STEP_NODE: encode_node(state, from); break;
-    case STEP_LABEL:
-        state->labels[from.block] = state->code.count;
-        state->last_call = NULL;
-        break;
+    case STEP_LABEL: state->labels[from.block] = state->code.count; break;
     case STEP_SKIP:
     case STEP_REPEAT: encode_jump(state, from); break;
-    case STEP_RETURN:
-        add(state, (instruction){state->shader->kernels->finish, FINISH_CELLS});
-        break;
+    case STEP_RETURN: add(state, (encoded){state->shader->kernels->finish, FINISH_CELLS}); break;
     }
 }
 
 static code_position position_of(const encoder *state, const cell *cells, uint32_t block) {
-    const instruction *first = &state->code.items[state->labels[block]];
+    encoded *first = &state->code.items[state->labels[block]];
+    first->is_target = true;
     return (code_position){cells + first->start, first->handler};
 }
 
@@ -268,8 +250,15 @@ void assembler_encode(assembler *owner, program *shader) {
                      NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count)};
     shader->kernels = control_kernels_for(owner->set);
     RESERVE(graph->memory, state.code, owner->steps.count);
-    FOR_EACH (each, owner->steps)
-        encode_step(&state, *each);
+    const float_mode *modes = assembler_choose_modes(owner);
+    for (uint32_t at = 0; at < owner->steps.count; state.position = ++at) {
+        if (at > 0 && modes[at] != modes[at - 1])
+            append(&state,
+                   (encoded){shader->kernels->set_mode, MODE_CELLS, .cells[1].number = modes[at]});
+        encode_step(&state, owner->steps.items[at]);
+    }
     link_code(&state);
     encode_registers(&state);
+    if (owner->may_go_native)
+        shader->native = assembler_find_runs(owner, shader, state.code.items, state.code.count);
 }

@@ -6,12 +6,12 @@
 typedef struct pattern {
     ir_op fused, outer, inner;
     uint8_t at;
-    enum { REST_AS_IS, REST_IS_ALSO_INNER, REST_IS_INNERS_FIRST } rest;
+    bool rest_is_also_inner;
 } pattern;
 
 static const pattern patterns[] = {
-    {OP_products_sum, OP_fadd, OP_fmul, 0, REST_IS_ALSO_INNER},
-    {OP_products_difference, OP_fsub, OP_fmul, 0, REST_IS_ALSO_INNER},
+    {OP_products_sum, OP_fadd, OP_fmul, .rest_is_also_inner = true},
+    {OP_products_difference, OP_fsub, OP_fmul, .rest_is_also_inner = true},
     {OP_mul_add, OP_fadd, OP_fmul},
     {OP_mul_sub, OP_fsub, OP_fmul},
     {OP_mul_from, OP_fsub, OP_fmul, 1},
@@ -22,15 +22,10 @@ static const pattern patterns[] = {
     {OP_hadd, OP_hround, OP_fadd},
     {OP_hsub, OP_hround, OP_fsub},
     {OP_hmul, OP_hround, OP_fmul},
-    {OP_abs_sub, OP_fsub, OP_fabs},
     {OP_less_select, OP_select, OP_flt},
     {OP_less_and, OP_and, OP_flt},
     {OP_not_less_and, OP_and_not, OP_flt, 1},
     {OP_imul_add, OP_iadd, OP_imul},
-    {OP_xor_shift, OP_xor, OP_ushr, 0, REST_IS_INNERS_FIRST},
-    {OP_xor_shift_mul, OP_imul, OP_xor_shift},
-    {OP_ushr_to_float, OP_i2f, OP_ushr},
-    {OP_and_to_float, OP_i2f, OP_and},
 };
 
 // How many operands the form takes from the accumulator; -1 if it does not fit.
@@ -98,21 +93,18 @@ static bool apply_pattern(fuser *state, ir_node *outer, const pattern *rule, uin
     ir_value operands[MAX_OP_OPERANDS];
     ir_node *inner = graph_node(graph, outer->operands[at]), *second = inner;
     uint32_t count = append_operands(operands, 0, inner);
-    if (rule->rest == REST_IS_ALSO_INNER) {
+    if (rule->rest_is_also_inner) {
         if (!can_absorb(state, outer, outer->operands[!at], rule->inner))
             return false;
         second = graph_node(graph, outer->operands[!at]);
         count = append_operands(operands, count, second);
-    } else if (rule->rest == REST_IS_INNERS_FIRST && outer->operands[!at] != operands[0]) {
-        return false;
     }
-    for (uint32_t i = 0; rule->rest == REST_AS_IS && i < outer->operand_count; i++)
+    for (uint32_t i = 0; !rule->rest_is_also_inner && i < outer->operand_count; i++)
         if (i != at)
             operands[count++] = outer->operands[i];
     if (!assembler_find_form(state->owner, rule->fused, operands, 0))
         return false;
 
-    state->uses[operands[0]] -= rule->rest == REST_IS_INNERS_FIRST;
     inner->live = second->live = false;
     outer->head.op = rule->fused;
     outer->operands = arena_copy(graph->memory, operands, count * sizeof *operands);
@@ -138,10 +130,9 @@ static void fuse_all(assembler *owner) {
             state.uses[graph_node(graph, *value)->operands[i]]++;
     FOR_EACH (region, graph->regions)
         state.uses[region->test] += region->kept;
-    // Users go first and so get the largest patterns; the second round builds on the first's.
-    for (int round = 0; round < 2; round++)
-        for (size_t at = graph->order.count; at > 0; at--)
-            fuse_node(&state, graph_node(graph, graph->order.items[at - 1]));
+    // Users go first and so get the largest patterns.
+    for (size_t at = graph->order.count; at > 0; at--)
+        fuse_node(&state, graph_node(graph, graph->order.items[at - 1]));
 }
 
 static bool reads_next_word(const assembler *state, const ir_node *load, const ir_node *next) {

@@ -1,6 +1,8 @@
 // A machine's memory, and starting and continuing a batch.
 #include "interp/exec/machine.h"
 
+#include "interp/exec/native/runs.h"
+
 #include <stdlib.h>
 
 static void write_constants(machine *vm) {
@@ -82,7 +84,7 @@ void machine_start(machine *vm) {
     if (UNLIKELY(vm->shader->poisons))
         poison(vm);
     machine_reset_loop_limit(vm);
-    vm->resume = vm->shader->entry;
+    vm->resume = native_entry(vm->shader);
 }
 
 shale_status machine_continue(machine *vm, shale_error *error) {

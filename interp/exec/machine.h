@@ -12,12 +12,15 @@ typedef struct constant_register {
     uint32_t offset, bits;
 } constant_register;
 
+typedef struct native_code native_code;
+
 struct program {
     arena memory;
     program_info info;
     const control_kernels *kernels;
     const debug_hooks *hooks;
     code_position prologue, entry;
+    native_code *native; // NULL if it will always be interpreted
     uint32_t register_bytes, local_words;
     const constant_register *constants;
     uint32_t constant_count;
@@ -70,6 +73,7 @@ struct machine {
     int64_t free_iterations;     // that the batch may take before machine_count_iteration is called
     uint64_t uncounted_iterations; // that it may take after those, before the counter starts
     int64_t free_cost;             // that the batch may run up before each lane pays for itself
+    bool goes_on;                  // to `resume` at once, where handlers return to a loop
     bool endless;                  // a limit on loops is passed
     job_queue *queue;              // only in a dispatch with loops, whose atomics show its order
     uint64_t rubbish;              // the last that poisoned it

@@ -142,4 +142,6 @@ void graph_convert(ir_graph *graph, const ir_code *code, const optimise_options 
     FOR_EACH (region, graph->regions)
         region->kept = true;
     graph_mark_live(graph);
+    if (options->optimising)
+        loops_forget_unread_values(graph);
 }

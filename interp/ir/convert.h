@@ -87,3 +87,6 @@ ir_value *joins_merge(converter *state, const exit_edge *group, size_t count);
 
 // loops.c
 void loops_convert(converter *state, ir_label loop);
+// Once the graph is whole: a loop phi need not keep its value for the lanes that leave, if nothing
+// after the loop has turned out to read it.
+void loops_forget_unread_values(ir_graph *graph);

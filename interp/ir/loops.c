@@ -243,3 +243,37 @@ void loops_convert(converter *state, ir_label loop) {
     for (; !try_rolling(state, loop, about, guesses > 0); guesses--)
         roll_back(state, loop, start);
 }
+
+static bool *find_phis_read_after_loops(const ir_graph *graph) {
+    bool *is_read = NEW_ARRAY(graph->memory, bool, graph->nodes.count);
+    FOR_EACH (value, graph->order) {
+        const ir_node *user = graph_node(graph, *value);
+        for (uint32_t i = 0; i < user->operand_count; i++) {
+            ir_head head = graph_node(graph, user->operands[i])->head;
+            const ir_region *loop = &graph->regions.items[head.kind == IR_LOOP_PHI ? head.loop : 0];
+            is_read[user->operands[i]] |=
+                user->block < loop->first_block || user->block > loop->last_block;
+        }
+    }
+    FOR_EACH (region, graph->regions)
+        is_read[region->test] = true;
+    return is_read;
+}
+
+void loops_forget_unread_values(ir_graph *graph) {
+    const bool *is_read = find_phis_read_after_loops(graph);
+    FOR_EACH (value, graph->order) {
+        ir_node *phi = graph_node(graph, *value);
+        if (phi->head.kind != IR_LOOP_PHI || is_read[*value] ||
+            !graph_is_op(graph, phi->operands[1], OP_select))
+            continue;
+        const ir_value *select = graph_node(graph, phi->operands[1])->operands;
+        ir_value staying = graph->regions.items[phi->head.loop].mask;
+        const ir_node *mask = graph_node(graph, staying);
+        bool is_own = mask->head.kind == IR_LOOP_PHI && mask->head.loop == phi->head.loop;
+        if (is_own && *value != staying && select[2] == *value &&
+            (select[0] == staying || select[0] == mask->operands[1]))
+            phi->operands[1] = select[1];
+    }
+    graph_mark_live(graph);
+}

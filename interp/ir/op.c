@@ -10,7 +10,8 @@ const ir_kind_info ir_kind_infos[IR_KIND_COUNT] = {
 };
 
 const op_info op_infos[OP_COUNT] = {
-#define OP(name, count, type, forms, properties, ...) [OP_##name] = {#name, count, properties},
+#define OP(name, count, type, forms, properties, ...) \
+    [OP_##name] = {#name, count, properties, #type[0] == 'f' || ((properties)&OP_FLUSHES)},
 #include "interp/ir/ops.def"
 #undef OP
 #define WIDE(name, count, ...) [OP_##name] = {#name, count},

@@ -29,6 +29,7 @@ enum {
 typedef struct op_info {
     const char *name;
     uint8_t operand_count, properties;
+    bool needs_flushing; // it computes with floats
 } op_info;
 
 extern const op_info op_infos[OP_COUNT];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "image/kernels/half.h"
+#include "interp/ir/quads.h"
 #include "math/kernels/doubles.h"
 
 typedef double lane_doubles __attribute__((vector_size(8 * VECTOR_LANES)));
@@ -43,13 +44,6 @@ ALWAYS_INLINE vi32 float_to_uint(vf32 x) {
 
 #define UNLESS_NAN(extreme, a, b) extreme(a, vf32_if_nan(b, a))
 
-#define TOP_LEFT(lane) ((lane) & ~3)
-#define TOP_RIGHT(lane) (TOP_LEFT(lane) + 1)
-#define BOTTOM_LEFT(lane) (TOP_LEFT(lane) + 2)
-#define OWN_ROW_LEFT(lane) ((lane) & ~1)
-#define OWN_ROW_RIGHT(lane) ((lane) | 1)
-#define OWN_COLUMN_TOP(lane) ((lane) & ~2)
-#define OWN_COLUMN_BOTTOM(lane) ((lane) | 2)
 #define QUAD_DIFFERENCE(x, mask, to, from)                                                      \
     ((vi32)(VECTOR_PERMUTE(x, to) - VECTOR_PERMUTE(x, from)) & (vi32)VECTOR_PERMUTE(mask, to) & \
      (vi32)VECTOR_PERMUTE(mask, from))
@@ -155,12 +149,12 @@ ALWAYS_INLINE vi32 highest_bit(vu32 x) {
     return vi32_max(((vi32)rounded >> 23) - 127, vi32_splat(-1));
 }
 
-#define OP(name, count, type, forms, properties, ...)                                     \
+#define OP(name, count, type, forms, properties, value, encoding)                         \
     ALWAYS_INLINE vi32 compute_##name(vi32 a_bits, vi32 b_bits, vi32 c_bits, vi32 d_bits, \
                                       __attribute__((unused)) bool b_is_scalar) {         \
         __attribute__((unused)) v##type a = (v##type)a_bits, b = (v##type)b_bits,         \
                                         c = (v##type)c_bits, d = (v##type)d_bits;         \
-        return (vi32)(__VA_ARGS__);                                                       \
+        return (vi32)(value);                                                             \
     }
 #include "interp/ir/ops.def"
 #undef OP

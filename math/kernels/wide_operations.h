@@ -121,10 +121,10 @@ LANE_FUNCTION(urem, b.u ? a.u % b.u : UINT64_MAX)
 LANE_FUNCTION(sdiv, b.i == 0 ? UINT64_MAX : b.i == -1 ? -a.u : (uint64_t)(a.i / b.i))
 LANE_FUNCTION(srem, b.i == 0 ? UINT64_MAX : b.i == -1 ? 0 : (uint64_t)(a.i % b.i))
 
-#define WIDE(name, operand_count, ...)                                        \
+#define WIDE(name, operand_count, value, encoding)                            \
     ALWAYS_INLINE vu64 compute_##name(wide a, __attribute__((unused)) wide b, \
                                       __attribute__((unused)) wide c) {       \
-        return (vu64)(__VA_ARGS__);                                           \
+        return (vu64)(value);                                                 \
     }
 #include "math/wide_ops.def"
 #undef WIDE

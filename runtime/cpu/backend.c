@@ -20,6 +20,7 @@ static shale_status open_device(shale_device *device, const shale_device_desc *d
                           {.max_loops = info->max_loops,
                            .stop = &device->is_stopping,
                            .unoptimised = desc->no_optimize,
+                           .interpreted = desc->no_native,
                            .poisons = desc->poison != 0}};
     shale_status status = isa_choose(desc->isa, &wanted.lowering.isa, error);
     if (status != SHALE_OK)

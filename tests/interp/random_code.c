@@ -373,7 +373,8 @@ Test(random_code, batches_agree_with_single_lanes) {
     const char *asked = getenv("SHALE_RANDOM_PROGRAMS");
     uint32_t count = asked ? strtoul(asked, NULL, 10) : 600;
     float_mode_swap(FLOAT_MODE_FLUSH);
-    for (uint32_t seed = 0; seed < count; seed++) {
+    for (uint32_t run = 0; run < 2 * count; run++) {
+        uint32_t seed = run / 2;
         trial t = {.random = seed, .has_ballast = seed % 25 == 0};
         for (uint32_t i = 0; i < INPUTS; i++)
             for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
@@ -383,6 +384,7 @@ Test(random_code, batches_agree_with_single_lanes) {
         program_desc desc = {
             .isa = seed % (isa_best() + 1),
             .max_loops = 1 << 20,
+            .poisons = run % 2, // and so has native runs at once
             .unoptimised = seed % 7 == 6,
             .debug = &(shale_debug_desc){.verify = true, .dump = seed % 10 ? NULL : expect_text},
             .input_is_scalar = is_scalar,

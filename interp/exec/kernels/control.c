@@ -1,4 +1,5 @@
-// The handlers that are not arithmetic. All but scalar loads and moves forget the accumulator.
+// The handlers that are not arithmetic. All but scalar loads, moves and changes of mode forget the
+// accumulator.
 #include "interp/exec/calls.h"
 #include "interp/exec/kernels/handler.h"
 
@@ -68,6 +69,7 @@ __attribute__((noinline)) HANDLER(repeat_counted) {
         charge_lanes(vm, mask, pc[JUMP_COST].number);
     if (machine_count_iteration(vm, batch_mask_bits(mask), pc[REPEAT_SITE].pointer))
         JUMP();
+    float_mode_set(FLOAT_MODE_FLUSH);
     vm->resume.cells = NULL;
 }
 
@@ -114,15 +116,20 @@ HANDLER(call_out) {
     GO_ON(CALL_CELLS, HELD_AS_ZERO);
 }
 
+HANDLER(set_mode) {
+    float_mode_set(pc[1].number);
+    GO_ON(MODE_CELLS, HELD_AS_IT_CAME);
+}
+
 HANDLER(barrier) {
     machine_of(registers)->resume = (code_position){pc + BARRIER_CELLS, next};
 }
 
 static void run(code_position at, char *registers) {
-    for (;; at = machine_of(registers)->resume) {
+    for (machine *vm = machine_of(registers);; at = vm->resume) {
+        vm->goes_on = false;
         ((handler *)at.handler)(at.cells, registers, at.cells->handler EACH_HELD(HELD_AS_ZERO));
-        if (HELD_VECTORS > 0 || at.handler == (handler_address)barrier ||
-            !machine_of(registers)->resume.cells)
+        if (HELD_VECTORS > 0 || !vm->goes_on)
             return;
     }
 }
@@ -137,6 +144,8 @@ const control_kernels KERNEL_NAME(control_kernels) = {
                     (handler_address)scalar_load_3, (handler_address)scalar_load_4},
     .move = {(handler_address)move_scalar, (handler_address)move_vector},
     .call = (handler_address)call_out,
+    .set_mode = (handler_address)set_mode,
     .barrier = (handler_address)barrier,
     .finish = (handler_address)finish,
+    .held_vectors = HELD_VECTORS,
 };

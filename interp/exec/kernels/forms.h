@@ -17,7 +17,6 @@
 #define FORMS_PLAIN2(F, ...)     F(V,V,_,_, __VA_ARGS__)
 #define FORMS_STORED(F, ...)     STORED(F, _,_, __VA_ARGS__)
 #define FORMS_BY_SCALAR(F, ...)  BY_SCALAR(F, _,_, __VA_ARGS__)
-#define FORMS_BY_SCALARS(F, ...) BY_SCALAR(F, S,_, __VA_ARGS__)
 #define FORMS_COMMUTING(F, ...)  UNORDERED(F, _,_, __VA_ARGS__) F(A,A,_,_, __VA_ARGS__)
 #define FORMS_BINARY(F, ...)     ORDERED(F, _,_, __VA_ARGS__)
 

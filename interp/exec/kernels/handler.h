@@ -50,6 +50,7 @@ typedef void handler(HANDLER_PARAMETERS);
 #define GO_TO(cells, address, accumulator)                               \
     do {                                                                 \
         machine_of(registers)->resume = (code_position){cells, address}; \
+        machine_of(registers)->goes_on = true;                           \
         return;                                                          \
     } while (0)
 #endif

@@ -171,5 +171,5 @@ void KERNEL_NAME(call_reduce)(const call *site, machine *vm) {
 #define ENTRY(name) [OP_##name] = fold_##name,
     static call_function *const folds[OP_COUNT] = {WORD_FOLDS(ENTRY) FLOAT_FOLDS(ENTRY)
                                                        WIDE_FOLDS(ENTRY)};
-    call_in_mode(folds[site->head.op], site, vm);
+    folds[site->head.op](site, vm);
 }

@@ -40,6 +40,5 @@ void KERNEL_NAME(call_wide)(const call *site, machine *vm) {
 #include "math/wide_ops.def"
 #undef WIDE
     };
-    call_in_mode(site->lane_count == 1 ? apply_to_scalars : functions[op_as_wide(site->head.op)],
-                 site, vm);
+    (site->lane_count == 1 ? apply_to_scalars : functions[op_as_wide(site->head.op)])(site, vm);
 }

@@ -25,11 +25,3 @@ ALWAYS_INLINE word_pairs apply_to_pairs(wide_function *compute, word_pairs a, wo
     return (word_pairs){(vi32)GROUP_SHUFFLE(first, second, GROUP_EVEN),
                         (vi32)GROUP_SHUFFLE(first, second, GROUP_ODD)};
 }
-
-ALWAYS_INLINE void call_in_mode(call_function *function, const call *site, machine *vm) {
-    if (site->enters_mode)
-        float_mode_set(wide_float_mode(op_as_wide(site->head.op)));
-    function(site, vm);
-    if (site->leaves_mode)
-        float_mode_set(FLOAT_MODE_FLUSH);
-}

@@ -94,6 +94,10 @@ device_set open_devices(arena *memory) {
         if (isa_available(each))
             add_device(memory, &set, isa_name(each), (shale_device_desc){.isa = isa_name(each)});
     }
+    static const char *const interpreted[] = {NULL, "avx2, interpreted", "avx512, interpreted"};
+    for (isa each = ISA_AVX2; each < ISA_COUNT && isa_available(each); each++)
+        add_device(memory, &set, interpreted[each],
+                   (shale_device_desc){.isa = isa_name(each), .no_native = true});
     set.optimised_count = set.count;
     add_device(memory, &set, "unoptimised", (shale_device_desc){.no_optimize = true});
     return set;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/isa.h"
 
 #include <shale/shale.h>
 
@@ -23,11 +24,11 @@ spirv_words compile_hlsl_for(arena *memory, const char *source, const char *prof
 void run_compute(arena *memory, shale_device *device, spirv_words code, uint32_t groups,
                  const host_buffer buffers[MAX_HOST_BUFFERS]);
 
-// A device for each instruction set with the optimiser on, and then one with it off. All poison
-// their registers.
+// Devices with the optimiser on, for each instruction set with and without native runs, and then
+// one with it off. All poison their registers.
 typedef struct device_set {
-    shale_device *devices[4];
-    const char *names[4];
+    shale_device *devices[2 * ISA_COUNT];
+    const char *names[2 * ISA_COUNT];
     int count, optimised_count;
 } device_set;
 

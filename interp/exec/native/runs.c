@@ -1,0 +1,108 @@
+// Finds the straight runs of a shader's bytecode, while its steps are still known.
+#include "interp/exec/native/runs.h"
+#include "interp/exec/assembler.h"
+
+// A longer run would leave the processor's cache of decoded instructions before it repeated.
+enum { SHORTEST_RUN = 2, LONGEST_RUN = 400 };
+
+// Generating costs about as much as this many batches gain, and mapping as much as this many
+// operations. A shader with loops is taken to do several batches' work in one.
+enum { BATCHES_TO_REPAY = 256, OPERATIONS_TO_REPAY = 50000, WORK_OF_LOOPS = 8 };
+
+typedef struct finder {
+    const assembler *owner;
+    arena *lasting;
+    int shortest; // tests want every operation native
+    ARRAY(straight_run) runs;
+    uint32_t operations;
+} finder;
+
+static const step *step_of(const finder *state, const encoded *made) {
+    return &state->owner->steps.items[made->step];
+}
+
+static bool is_native(const finder *state, const encoded *made) {
+    return has_native_encoding(graph_node(state->owner->graph, step_value(step_of(state, made))));
+}
+
+static bool reads_accumulator(const finder *state, const step *now) {
+    for (size_t i = 0; i < step_reads(state->owner->graph, now).count; i++)
+        if (step_reads_accumulator(now, i))
+            return true;
+    return false;
+}
+
+// Whether what the accumulator holds before this step is read.
+static bool is_accumulator_needed(const finder *state, const step *now) {
+    enum { SOME_VALUE = 1 };
+    while (!now->form && accumulator_after(state->owner->graph, now, SOME_VALUE))
+        now++;
+    return reads_accumulator(state, now);
+}
+
+static run_step describe(const finder *state, const encoded *made, uint32_t last_step) {
+    const assembler *owner = state->owner;
+    const step *now = step_of(state, made);
+    ir_head head = graph_node(owner->graph, now->node)->head;
+    run_step noted = {made->start, head.kind, head.op,
+                      .varies = is_vector(owner->graph, now->node)};
+    for (int i = 0; now->form && i < MAX_OP_OPERANDS; i++)
+        noted.places |= now->form->places[i] << 2 * i;
+    for (ir_value result = ir_first_result(now->node, head);
+         result <= now->node + ir_result_count(head); result++) {
+        bool outlives = register_owner(owner->graph, result) != result ||
+                        owner->needed_until[result] > last_step;
+        noted.outlives |= (owner->stored[result] && outlives) << noted.result_count++;
+    }
+    return noted;
+}
+
+static void add_run(finder *state, const encoded *first, const encoded *end) {
+    const encoded *last = end - 1;
+    run_step *steps = NEW_ARRAY(state->lasting, run_step, end - first);
+    for (const encoded *each = first; each < end; each++)
+        steps[each - first] = describe(state, each, last->step);
+    PUSH(state->owner->graph->memory, state->runs,
+         (straight_run){steps, end - first, first[-1].start, end->start,
+                        .reads_accumulator = is_accumulator_needed(state, step_of(state, first)),
+                        .fills_accumulator =
+                            is_accumulator_needed(state, step_of(state, last) + 1)});
+    state->operations += end - first;
+}
+
+// Returns where to look for the next.
+static const encoded *find_run(finder *state, const encoded *first) {
+    const encoded *end = first;
+    while (end - first < LONGEST_RUN && (end == first || !end->is_target) && is_native(state, end))
+        end++;
+    if (end - first >= state->shortest)
+        add_run(state, first, end);
+    return MAX(end, first + 1);
+}
+
+native_code *assembler_find_runs(const assembler *owner, program *shader, const encoded *code,
+                                 size_t count) {
+    finder state = {owner, &shader->memory, shader->poisons ? 1 : SHORTEST_RUN};
+    const encoded *at = code;
+    while (shader->prologue.cells + at->start < shader->entry.cells)
+        at++;
+    while (at < code + count)
+        at = find_run(&state, at);
+    if (!state.runs.count)
+        return NULL;
+    ARRAY(uint32_t) jumps = {0};
+    for (at = code; at < code + count; at++)
+        if (at->target)
+            PUSH(owner->graph->memory, jumps, at->start);
+    int64_t batches = (BATCHES_TO_REPAY + OPERATIONS_TO_REPAY / state.operations) /
+                      (shader->has_loops ? WORK_OF_LOOPS : 1);
+    native_code *native = NEW(state.lasting, native_code);
+    *native = (native_code){ARRAY_COPY(state.lasting, state.runs),
+                            ARRAY_COPY(state.lasting, jumps),
+                            state.runs.count,
+                            jumps.count,
+                            code[count - 1].start + code[count - 1].size,
+                            owner->set,
+                            shader->poisons ? 0 : batches};
+    return native;
+}

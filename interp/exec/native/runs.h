@@ -1,0 +1,53 @@
+// Native runs. Once a shader is hot, each straight run of its vector operations becomes one
+// generated handler, in a copy of the bytecode. All else stays interpreted.
+#pragma once
+
+#include "interp/exec/machine.h"
+#include "interp/ir/graph.h"
+
+bool has_native_encoding(const ir_node *node);
+
+// What an instruction's cells do not tell.
+typedef struct run_step {
+    uint32_t start; // in cells
+    uint8_t kind;
+    uint8_t op;
+    uint8_t places; // two bits for each operand
+    bool varies;
+    uint8_t result_count;
+    uint8_t outlives; // a bit for each result that is read after the run
+} run_step;
+
+static inline operand_place run_step_place(const run_step *noted, uint32_t operand) {
+    return noted->places >> 2 * operand & 3;
+}
+
+typedef struct straight_run {
+    const run_step *steps;
+    uint32_t step_count;
+    uint32_t before, end; // the starts of the instructions around it
+    bool reads_accumulator, fills_accumulator;
+} straight_run;
+
+struct native_code {
+    const straight_run *runs;
+    const uint32_t *jumps; // the start of each
+    uint32_t run_count, jump_count, cell_count;
+    isa set;
+    _Atomic int64_t cold_batches;         // that are still to be interpreted
+    _Atomic(const code_position *) entry; // NULL until then
+    code_position generated_entry;
+    void *mapping;
+    size_t mapping_size;
+};
+
+// Counts a batch, and generates the code if that makes the shader hot. Returns where to start.
+code_position native_warm(const program *shader);
+void native_destroy(native_code *native);
+
+static inline code_position native_entry(const program *shader) {
+    if (!shader->native)
+        return shader->entry;
+    const code_position *entry = atomic_load_explicit(&shader->native->entry, memory_order_acquire);
+    return entry ? *entry : native_warm(shader);
+}

@@ -1,0 +1,158 @@
+// From a run of bytecode to a graph of x86 instructions, by the last column of ops.def and
+// wide_ops.def.
+#include "interp/exec/assembler.h"
+#include "interp/exec/calls.h"
+#include "interp/exec/native/encodings.h"
+#include "interp/ir/quads.h"
+
+typedef term encoding(term a, term b, term c, term d);
+
+#define NONE ((term){0})
+#define ENCODING(name, native)                                  \
+    static term encode_##name(term a, term b, term c, term d) { \
+        (void)a, (void)b, (void)c, (void)d;                     \
+        return native;                                          \
+    }
+#define OP(name, count, type, forms, properties, value, native) ENCODING(name, native)
+#define WIDE(name, count, value, native) ENCODING(name, native)
+#include "interp/ir/ops.def"
+#include "math/wide_ops.def"
+#undef OP
+#undef WIDE
+
+static const struct {
+    encoding *encode;
+    const char *text;
+} rows[OP_COUNT] = {
+#define OP(name, count, type, forms, properties, value, native) {encode_##name, #native},
+#define WIDE(name, count, value, native) {encode_##name, #native},
+#include "interp/ir/ops.def"
+#include "math/wide_ops.def"
+#undef OP
+#undef WIDE
+};
+
+bool has_native_encoding(const ir_node *node) {
+    switch (node->head.kind) {
+    case IR_OP:
+    case IR_WIDE: return strcmp(rows[node->head.op].text, "NONE") != 0;
+    case IR_MATH: return node->head.function == MATH_INVERSESQRT && node->uniformity == NON_UNIFORM;
+    default: return is_scalar_load(node);
+    }
+}
+
+typedef struct translator {
+    flow *graph;
+    const constant_register *const *constants;
+    map written; // from a register's offset to the node that it now holds
+    term latest; // the accumulator's
+} translator;
+
+static term leaf(const translator *state, flow_kind kind, int64_t offset) {
+    return (term){state->graph,
+                  flow_add(state->graph, (flow_node){.offset = offset, .kind = kind})};
+}
+
+static term constant(const translator *state, term literal) {
+    return (term){state->graph, node_number(state->graph, literal)};
+}
+
+static term read_register(const translator *state, uint32_t offset, bool is_vector) {
+    const map_entry *entry = map_find(&state->written, &offset, sizeof offset);
+    if (entry)
+        return (term){state->graph, entry->number};
+    const constant_register *fixed = state->constants[offset / SLOT_BYTES];
+    return fixed ? constant(state, bits(fixed->bits))
+                 : leaf(state, is_vector ? FLOW_VECTOR : FLOW_SCALAR, offset);
+}
+
+static void store(const translator *state, flow_kind kind, int64_t offset, term value) {
+    flow_add(state->graph, (flow_node){.offset = offset, {value.node}, kind});
+}
+
+// Offset 0 is for a result that has no register.
+static void write_result(translator *state, const run_step *noted, uint32_t index, uint32_t offset,
+                         term value) {
+    if (offset)
+        map_insert(state->graph->memory, &state->written, &offset, sizeof offset)->number =
+            value.node;
+    if (noted->outlives >> index & 1)
+        store(state, noted->varies ? FLOW_STORE : FLOW_SCALAR_STORE, offset, value);
+}
+
+static uint32_t offset_in_slot(const cell *cells, uint32_t slot) {
+    return cells[1 + slot / 4].slots[slot % 4] * SLOT_BYTES;
+}
+
+static void translate_operation(translator *state, const run_step *noted, const cell *cells) {
+    uint32_t operand_count = op_infos[noted->op].operand_count;
+    term operands[MAX_OP_OPERANDS] = {0};
+    for (uint32_t i = 0; i < operand_count; i++) {
+        operand_place place = run_step_place(noted, i);
+        operands[i] = place == PLACE_A
+                          ? state->latest
+                          : read_register(state, offset_in_slot(cells, i), place == PLACE_V);
+    }
+    term result = rows[noted->op].encode(operands[0], operands[1], operands[2], operands[3]);
+    write_result(state, noted, 0, offset_in_slot(cells, operand_count), result);
+    if (noted->varies)
+        state->latest = result;
+}
+
+static void translate_load(translator *state, const run_step *noted, const cell *cells) {
+    flow_node load = {
+        .word = {cells[1].slots[LOAD_BINDING_SLOT], (uint32_t)cells[LOAD_OFFSET].number},
+        {read_register(state, offset_in_slot(cells, 0), false).node},
+        FLOW_LOAD};
+    for (uint32_t i = 0; i < noted->result_count; i++, load.word.offset += sizeof(uint32_t))
+        write_result(state, noted, i, offset_in_slot(cells, LOAD_RESULT_SLOT + i),
+                     (term){state->graph, flow_add(state->graph, load)});
+}
+
+static void translate_inverse_root(translator *state, const run_step *noted, const call *site) {
+    write_result(state, noted, 0, site->results[0],
+                 inverse_root(read_register(state, site->operands[1].offset, true)));
+}
+
+// Registers keep low and high words apart. These are the 64-bit values of half of their lanes.
+static term joined(const translator *state, const call_operand words[2], int half) {
+    term low = read_register(state, words[0].offset, words[0].step);
+    term high = read_register(state, words[1].offset, words[1].step);
+    if (node_of(low)->kind == FLOW_CONSTANT && node_of(high)->kind == FLOW_CONSTANT)
+        return constant(state, long_bits(node_of(high)->bits << 32 | (uint32_t)node_of(low)->bits));
+    if (is_made_by(low, X86_shufps, EVEN_WORDS) && is_made_by(high, X86_shufps, ODD_WORDS) &&
+        memcmp(node_of(low)->operands, node_of(high)->operands, sizeof node_of(low)->operands) == 0)
+        return operand_of(low, half);
+    return half ? unpckhps(low, high) : unpcklps(low, high);
+}
+
+static void translate_wide(translator *state, const run_step *noted, const call *site) {
+    term halves[2];
+    for (int half = 0; half < 2; half++) {
+        term operands[MAX_OP_OPERANDS] = {0};
+        for (uint32_t i = 0; i < op_infos[noted->op].operand_count; i++)
+            operands[i] = unrepaired(joined(state, &site->operands[2 * i], half));
+        halves[half] = rows[noted->op].encode(operands[0], operands[1], operands[2], operands[3]);
+    }
+    for (int word = 0; word < 2; word++)
+        write_result(state, noted, word, site->results[word],
+                     shufps(halves[0], halves[1], word ? ODD_WORDS : EVEN_WORDS));
+}
+
+void flow_translate(flow *graph, const program *shader, const straight_run *run,
+                    const constant_register *const *constants) {
+    translator state = {graph, constants};
+    PUSH(graph->memory, graph->nodes, (flow_node){0});
+    state.latest = leaf(&state, FLOW_VECTOR, ACCUMULATOR_OFFSET);
+    for (const run_step *noted = run->steps; noted < run->steps + run->step_count; noted++) {
+        const cell *cells = shader->prologue.cells + noted->start;
+        switch (noted->kind) {
+        case IR_WIDE: translate_wide(&state, noted, cells[1].pointer); break;
+        case IR_MATH: translate_inverse_root(&state, noted, cells[1].pointer); break;
+        case IR_LOAD: translate_load(&state, noted, cells); break;
+        default: translate_operation(&state, noted, cells);
+        }
+    }
+    if (run->fills_accumulator)
+        store(&state, FLOW_STORE, ACCUMULATOR_OFFSET, state.latest);
+}

@@ -1,0 +1,134 @@
+// Native runs: when they are made, in what memory, and what only they compute.
+#include "base/isa.h"
+#include "support/support.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+// 1 to 4 holds every significand, with an even and with an odd exponent.
+Test(native, inverse_square_root_rounds_correctly_for_every_significand) {
+    static const char source[] =
+        "RWStructuredBuffer<float> roots; RWStructuredBuffer<uint> first;"
+        "[numthreads(256, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+        "    roots[id] = rsqrt(asfloat(first[0] + id));"
+        "}";
+    enum { PART = 1 << 20 };
+    static float roots[PART];
+    for (uint32_t first = float_bits(1); first < float_bits(4); first += PART) {
+        run_compute(&(compute_job){{source},
+                                   {BUFFER_OF(roots), BUFFER_OF(first)},
+                                   .groups = {PART / 256},
+                                   .device = {.threads = 1, .poison = true}});
+        uint32_t wrong = 0;
+        for (uint32_t i = 0; i < PART; i++)
+            wrong += roots[i] != (float)(1 / sqrt(float_from_bits(first + i)));
+        cr_assert_eq(wrong, 0, "from %#x", first);
+    }
+}
+
+// Floats flush their denormals and doubles keep theirs, wherever the other kind lies in the flow.
+Test(native, floats_and_doubles_keep_their_own_modes) {
+    static const char source[] =
+        "struct Pair { double wide; float narrow; uint turns; }; RWStructuredBuffer<Pair> pairs;"
+        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+        "    Pair p = pairs[id];"
+        "    [loop] for (uint i = 0; i < p.turns; i++) p.wide *= 0.5L;"
+        "    [loop] for (uint k = 0; k < p.turns; k++) {"
+        "        [branch] if (k & 1) p.narrow *= 0.25; else p.wide += p.wide * 0.5L;"
+        "    }"
+        "    pairs[id] = p;"
+        "}";
+    struct {
+        double wide;
+        float narrow;
+        uint32_t turns;
+    } pairs[64];
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        for (uint32_t i = 0; i < COUNT_OF(pairs); i++)
+            pairs[i] = (__typeof__(*pairs)){0x1p-1021, 0x1p-122f, i % 9};
+        run_compute(&(compute_job){{source}, {BUFFER_OF(pairs)}, .device = device});
+        for (uint32_t i = 0; i < COUNT_OF(pairs); i++) {
+            int turns = (int)i % 9, odd_turns = turns / 2;
+            cr_expect_eq(pairs[i].wide, ldexp(pow(1.5, turns - odd_turns), -1021 - turns), "%u", i);
+            cr_expect_eq(pairs[i].narrow, odd_turns > 2 ? 0 : ldexpf(1, -122 - 2 * odd_turns), "%u",
+                         i);
+        }
+    }
+}
+
+#if defined(__x86_64__)
+typedef struct mappings {
+    int executable, writable_too; // of those that no file backs
+} mappings;
+
+static mappings count_mappings(void) {
+    mappings found = {0};
+    FILE *maps = fopen("/proc/self/maps", "r");
+    cr_assert(maps);
+    for (char line[4096], rights[5], path[2]; fgets(line, sizeof line, maps);) {
+        if (sscanf(line, "%*s %4s %*s %*s %*s %1s", rights, path) == 1 && rights[2] == 'x') {
+            found.executable++;
+            found.writable_too += rights[1] == 'w';
+        }
+    }
+    fclose(maps);
+    return found;
+}
+
+// Runs so many batches of a shader and checks their results. Returns what was mapped for it.
+static mappings run_batches(uint32_t batches, shale_device_desc device) {
+    mappings before = count_mappings();
+    rig *bench = rig_open(&device);
+    shale_pipeline *pipeline = rig_compute_pipeline(
+        bench, (shader_text){"RWStructuredBuffer<uint> words;"
+                             "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+                             "    words[id] = (id * id ^ id >> 3) * 77 + id;"
+                             "}"});
+    uint32_t count = 64 * batches, wrong = 0;
+    shale_binding words = {.buffer = {rig_buffer(bench, NULL, count * sizeof(uint32_t))}};
+    shale_dispatch(bench->commands, &(shale_dispatch_desc){pipeline, {&words, 1}, {batches, 1, 1}});
+    rig_submit(bench);
+    const uint32_t *got = rig_read_buffer(bench, words.buffer.buffer);
+    for (uint32_t id = 0; id < count; id++)
+        wrong += got[id] != (id * id ^ id >> 3) * 77 + id;
+    cr_expect_eq(wrong, 0);
+    mappings during = count_mappings();
+    rig_close(bench);
+    cr_expect_eq(count_mappings().executable, before.executable);
+    return (mappings){during.executable - before.executable,
+                      during.writable_too - before.writable_too};
+}
+
+enum { FEW_BATCHES = 100, MANY_BATCHES = 20000 };
+
+Test(native, only_a_hot_shader_gets_code_and_that_is_never_writable) {
+    mappings hot = run_batches(MANY_BATCHES, (shale_device_desc){.threads = 3});
+    cr_expect_eq(hot.executable, isa_best() != ISA_PORTABLE);
+    cr_expect_eq(hot.writable_too, 0);
+    cr_expect_eq(run_batches(FEW_BATCHES, (shale_device_desc){0}).executable, 0);
+    cr_expect_eq(run_batches(MANY_BATCHES, (shale_device_desc){.no_native = true}).executable, 0);
+}
+
+// Each test has a process of its own.
+Test(native, a_shader_is_interpreted_where_executable_memory_is_denied) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {COUNT_OF(rules), rules};
+    cr_assert_eq(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    cr_assert_eq(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+    cr_expect_eq(run_batches(MANY_BATCHES, (shale_device_desc){0}).executable, 0);
+}
+#endif
