@@ -13,6 +13,7 @@ typedef struct driver_options {
     uint32_t threads, wave_size;
     uint64_t max_loops;
     VkConformanceVersion conformance;
+    VkPhysicalDeviceType device_type;
     bool no_native, checks, is_strict, dumps, hands_frames;
     uint32_t first_frame, last_frame;
 } driver_options;

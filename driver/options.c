@@ -38,6 +38,17 @@ static shale_status read_conformance(VkConformanceVersion *version, shale_error 
     return SHALE_OK;
 }
 
+static shale_status read_device_type(VkPhysicalDeviceType *type, shale_error *error) {
+    static const char *const names[] = {
+        [VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU] = "integrated", "discrete", "virtual", "cpu"};
+    const char *text = option_text("SHALE_DEVICE_TYPE");
+    for (*type = VK_PHYSICAL_DEVICE_TYPE_CPU; names[*type]; --*type)
+        if (!text || strcmp(text, names[*type]) == 0)
+            return SHALE_OK;
+    return report(error, SHALE_INVALID,
+                  "SHALE_DEVICE_TYPE must be cpu, integrated, discrete or virtual, not '%s'", text);
+}
+
 static shale_status read_switch(const char *name, bool *is_on, shale_error *error) {
     const char *text = option_text(name);
     *is_on = text && strcmp(text, "1") == 0;
@@ -78,6 +89,7 @@ shale_status options_read(driver_options *options, shale_error *error) {
         read_checks(options, error) == SHALE_OK &&
         read_switch("SHALE_NO_NATIVE", &options->no_native, error) == SHALE_OK &&
         read_switch("SHALE_DUMP", &options->dumps, error) == SHALE_OK &&
+        read_device_type(&options->device_type, error) == SHALE_OK &&
         read_conformance(&options->conformance, error) == SHALE_OK;
     read_frames(options);
     options->threads = (uint32_t)threads;

@@ -124,7 +124,7 @@ void vkGetPhysicalDeviceProperties(VkPhysicalDevice physical,
         .apiVersion = API_VERSION,
         .driverVersion =
             VK_MAKE_API_VERSION(0, SHALE_VERSION_MAJOR, SHALE_VERSION_MINOR, SHALE_VERSION_PATCH),
-        .deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .deviceType = physical->instance->options.device_type,
         .deviceName = "shale",
         .pipelineCacheUUID = IDENTITY,
         .limits = device_limits(),

@@ -49,15 +49,19 @@ Test(device, reports_the_same_on_any_machine) {
 
     setenv("SHALE_WAVE_SIZE", "8", true);
     setenv("SHALE_CONFORMANCE_VERSION", "1.3.0.2", true);
+    setenv("SHALE_DEVICE_TYPE", "integrated", true);
     take_report(&other);
+    cr_expect_eq(other.core.properties.deviceType, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU);
     cr_expect_eq(other.subgroups.subgroupSize, 8);
     cr_expect_arr_eq(&other.v12.conformanceVersion, ((uint8_t[]){1, 3, 0, 2}), 4);
 }
 
 Test(device, a_bad_option_is_refused) {
     static const char *const options[][2] = {
-        {"SHALE_THREADS", "two"}, {"SHALE_THREADS", "-1"},    {"SHALE_WAVE_SIZE", "12"},
-        {"SHALE_ISA", "mmx"},     {"SHALE_MAX_LOOPS", "1e9"}, {"SHALE_CONFORMANCE_VERSION", "1.3"},
+        {"SHALE_THREADS", "two"},     {"SHALE_THREADS", "-1"},
+        {"SHALE_WAVE_SIZE", "12"},    {"SHALE_ISA", "mmx"},
+        {"SHALE_MAX_LOOPS", "1e9"},   {"SHALE_CONFORMANCE_VERSION", "1.3"},
+        {"SHALE_DEVICE_TYPE", "gpu"},
     };
     for (uint32_t i = 0; i < LENGTH(options); i++) {
         client app;
