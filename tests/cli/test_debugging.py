@@ -32,6 +32,45 @@ class Debugging(Workspace):
         self.write("a.hlsl", pixel_shader("saturate(sqrt(uv.x - 0.5)) + max(0, normalize(0 * uv).x)"))
         self.assertEqual(self.shale(CHECK), "")
 
+    def test_strict_ranks_hidden_values_by_count(self) -> None:
+        self.write("a.hlsl", pixel_shader("saturate(sqrt(uv.x - 0.25)) + max(0, normalize(0 * uv).x) + min(1 / floor(2 * uv.y), 1)"))
+        self.assertEqual(self.shale(CHECK), "")
+        said = self.shale(f"{CHECK}=strict", 1)
+        self.assertEqual(re.findall(r"\[(hidden-\w+)]\n.*\n.*\n.*hidden by (\w+).*\n +(\d+) times", said),
+                         [("hidden-nan", "max", "16"), ("hidden-inf", "min", "8"), ("hidden-nan", "clamp", "4")])
+        self.assertIn("write --check or --check=strict", self.shale(f"{CHECK}=hard", 2))
+
+    def test_what_direct3d_and_scenes_define_needs_strict(self) -> None:
+        self.write("a.yaml", "size: [4, 4]\nimages: {t: {size: [4, 4]}}\npasses: [{pixel: a.hlsl}]")
+        for texel, check in ("int3(-1, 0, 0)", "texel-range"), ("int3(1, 0, 0)", "unwritten"):
+            self.write("a.hlsl", pixel_shader(f"t.Load({texel})", "Texture2D t;"))
+            self.assertEqual(self.shale("render a.yaml -o out.png --check"), "")
+            self.assertIn(f"[{check}]", self.shale("render a.yaml -o out.png --check=strict", 1))
+
+    def test_a_local_in_a_loop_starts_afresh(self) -> None:
+        source = """float4 main(float4 p : SV_Position) : SV_Target {
+            float sum = 0;
+            for (int i = 0; i < p.x; i++) {
+                float weight;
+                if (i < %d) weight = 0.1;
+                sum += weight;
+            }
+            return sum; }"""
+        self.write("a.hlsl", source % 4)
+        self.assertEqual(self.shale(CHECK), "")
+        self.write("a.hlsl", source % 2)
+        plain = self.render("a.hlsl --size 4x4")
+        self.assertRegex(self.shale(CHECK, 1), r"(?s)^a.hlsl:4:\d+: error: 'weight' is used, but was never written.*first at pixel 2,0")
+        self.assertEqual(self.pixels("out.png"), plain)
+
+    def test_a_test_that_fails_names_its_race(self) -> None:
+        self.write("a.yaml", "buffers: {sum: {bytes: 4}}\npasses: [{compute: a.hlsl, groups: [4, 1, 1]}]\nexpect: {buffer: sum, uint: [256]}")
+        source = "RWStructuredBuffer<uint> sum;\n[numthreads(64, 1, 1)] void main() { %s; }"
+        self.write("a.hlsl", source % "sum[0] += 1")
+        self.assertRegex(self.shale("test a.yaml", 1), r"(?s)expected.*a shader has a race.*a.hlsl:2:\d+: error: a race")
+        self.write("a.hlsl", source % "InterlockedAdd(sum[0], 2)")
+        self.assertNotIn("a race", self.shale("test a.yaml", 1))
+
     def test_warning_and_silencing(self) -> None:
         self.write("a.hlsl", BALL)
         self.assertIn("warning: normalize", self.shale(f"{CHECK} --warn nan,domain"))

@@ -142,6 +142,7 @@ class Checks(Workspace):
         self.assertEqual(self.check("", NAN, status=0), "")
         self.assertIn("warning: sqrt", self.check("--check --warn domain", NAN, status=0))
         self.assertIn("[domain]", self.check("--check", "--robust", NAN, status=1))
+        self.assertIn("[buffer-range]", self.check("--check=strict", "--robust", OUTSIDE, status=1))
 
     def test_printf_and_assert(self) -> None:
         said = self.check("--check --invocation 2", compute('printf("twice %u", 2 * i); assert(i < 3);'), status=1)

@@ -181,6 +181,23 @@ static void print_and_assert(bool checks) {
     shale_device_destroy(device);
 }
 
+// Workgroups queue their accesses for the ledger, and mark what they write.
+static void check_on_every_thread(void) {
+    shale_debug_desc debug = {.check = true, .check_flags = SHALE_FIND_UNWRITTEN_MEMORY};
+    shale_device *device = open_device((shale_device_desc){.debug = &debug});
+    shale_binding words = {0};
+    REQUIRE_OK(shale_buffer_create, device, &(shale_buffer_desc){.size = sizeof(uint32_t[2 * IDS])},
+               &words.buffer.buffer);
+    run_dispatch(device,
+                 compute_shader(device, "tile[own] = id; GroupMemoryBarrierWithGroupSync();"
+                                        "words[2 * id] = words[2 * id + 1] + tile[own ^ 1];"),
+                 words);
+    size_t count;
+    const shale_finding *found = shale_debug_findings(device, &count);
+    REQUIRE(count == 1 && found->check == SHALE_CHECK_UNWRITTEN && found->count == IDS);
+    shale_device_destroy(device);
+}
+
 static void *cancel_soon(void *commands) {
     usleep(50000);
     shale_commands_cancel(commands);
@@ -215,6 +232,7 @@ int main(void) {
     share_a_device();
     print_and_assert(false);
     print_and_assert(true);
+    check_on_every_thread();
     stop_every_worker(1000, SHALE_INVALID);
     stop_every_worker(0, SHALE_CANCELLED);
 }
