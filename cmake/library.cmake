@@ -5,8 +5,8 @@
 
 include(GNUInstallDirs)
 
-set(layers shale_runtime shale_compiler shale_engine shale_raster shale_interp shale_image shale_math
-  shale_base)
+set(layers shale_runtime shale_compiler shale_engine shale_raster shale_interp shale_image shale_bvh
+  shale_math shale_base)
 list(TRANSFORM layers REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
 set(linked ${PROJECT_BINARY_DIR}/libshale.o)
 add_custom_command(OUTPUT ${linked} DEPENDS ${layers} VERBATIM

@@ -33,7 +33,7 @@ if(SHALE_FUZZ STREQUAL "fuzzer")
   # The kernels are targets of their own and stay as they are: they have few branches to discover.
   # Tracing comparisons finds a file's magic numbers, but would take half of the library's time.
   target_compile_options(shale_harness PRIVATE -fsanitize=fuzzer-no-link)
-  foreach(layer base compiler image interp raster engine runtime)
+  foreach(layer base compiler image bvh interp raster engine runtime)
     target_compile_options(shale_${layer} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
   endforeach()
   add_executable(fuzzer)

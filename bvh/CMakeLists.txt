@@ -1,0 +1,1 @@
+shale_layer(bvh USES base LIBRARIES m)

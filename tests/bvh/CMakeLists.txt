@@ -1,0 +1,1 @@
+shale_test(bvh LIBRARIES shale_bvh shale_image)
