@@ -7,7 +7,7 @@ set(tables ${CMAKE_CURRENT_BINARY_DIR}/registry.h ${CMAKE_CURRENT_BINARY_DIR}/re
 add_custom_command(OUTPUT ${tables} DEPENDS registry.py ${features} ${VULKAN_REGISTRY} VERBATIM
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/registry.py ${VULKAN_REGISTRY} ${features} ${tables})
 
-shale_layer(driver USES base image interp raster engine diagnostics LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+shale_layer(driver USES base image bvh interp raster engine diagnostics LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 target_sources(shale_driver PRIVATE ${tables})
 target_include_directories(shale_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # Vulkan fixes the parameters, and a device in software has no use for many.

@@ -1,5 +1,6 @@
 // Writing and copying descriptors, directly and through templates.
 #include "driver/descriptors.h"
+#include "driver/structures.h"
 
 struct VkDescriptorUpdateTemplate_T {
     object base;
@@ -48,11 +49,19 @@ descriptor image_descriptor(VkDescriptorType type, const VkDescriptorImageInfo *
     return made;
 }
 
-typedef enum source_kind { FROM_IMAGE, FROM_BUFFER, FROM_BUFFER_VIEW, FROM_BYTES } source_kind;
+typedef enum source_kind {
+    FROM_IMAGE,
+    FROM_BUFFER,
+    FROM_BUFFER_VIEW,
+    FROM_STRUCTURE,
+    FROM_BYTES
+} source_kind;
 
 static source_kind source_of(VkDescriptorType type) {
     if (type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
         return FROM_BYTES;
+    if (type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR)
+        return FROM_STRUCTURE;
     if (type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER ||
         type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER)
         return FROM_BUFFER_VIEW;
@@ -72,6 +81,7 @@ static void write_entry(VkDescriptorSet set, const VkDescriptorUpdateTemplateEnt
         VkDescriptorImageInfo picture;
         VkDescriptorBufferInfo range;
         VkBufferView texels;
+        VkAccelerationStructureKHR structure;
         switch (kind) {
         case FROM_IMAGE:
             *to = image_descriptor(entry->descriptorType, memcpy(&picture, source, sizeof picture),
@@ -84,6 +94,10 @@ static void write_entry(VkDescriptorSet set, const VkDescriptorUpdateTemplateEnt
         case FROM_BUFFER_VIEW:
             memcpy(&texels, source, sizeof texels);
             *to = texels ? descriptor_of_view(&texels->view) : (descriptor){0};
+            break;
+        case FROM_STRUCTURE:
+            memcpy(&structure, source, sizeof structure);
+            *to = descriptor_of_structure(structure);
             break;
         case FROM_BYTES: *(char *)to = *source; break;
         }
@@ -99,6 +113,10 @@ void set_write(VkDescriptorSet set, const VkWriteDescriptorSet *write) {
     case FROM_BUFFER: data = write->pBufferInfo, entry.stride = sizeof *write->pBufferInfo; break;
     case FROM_BUFFER_VIEW:
         data = write->pTexelBufferView, entry.stride = sizeof *write->pTexelBufferView;
+        break;
+    case FROM_STRUCTURE:
+        data = FIND(VkWriteDescriptorSetAccelerationStructureKHR, write)->pAccelerationStructures;
+        entry.stride = sizeof(VkAccelerationStructureKHR);
         break;
     case FROM_BYTES: data = FIND(VkWriteDescriptorSetInlineUniformBlock, write)->pData; break;
     }

@@ -1,4 +1,5 @@
 // What each format can be used for, and which images can be made of it.
+#include "bvh/bvh.h"
 #include "driver/device_limits.h"
 #include "driver/external.h"
 #include "driver/instance.h"
@@ -51,6 +52,8 @@ static VkFormatFeatureFlags2 buffer_features(const shale_format_info *format) {
     if (format->compressed || format->has_depth || format->has_stencil)
         return 0;
     VkFormatFeatureFlags2 features = CAN(VERTEX_BUFFER) | CAN(UNIFORM_TEXEL_BUFFER);
+    if (bvh_reads_format(format))
+        features |= VK_FORMAT_FEATURE_2_ACCELERATION_STRUCTURE_VERTEX_BUFFER_BIT_KHR;
     if (suits_storage(format))
         features |= CAN(STORAGE_TEXEL_BUFFER) | CAN(STORAGE_READ_WITHOUT_FORMAT) |
                     CAN(STORAGE_WRITE_WITHOUT_FORMAT);

@@ -308,6 +308,15 @@ static void describe_extensions(VkPhysicalDeviceProperties2 *properties) {
     // Less would do, but programs expect a page.
     ANSWER(properties, VkPhysicalDeviceExternalMemoryHostPropertiesEXT,
            .minImportedHostPointerAlignment = 4096);
+    // The counts are the least that Vulkan allows. The size of an allocation is the real limit.
+    ANSWER(properties, VkPhysicalDeviceAccelerationStructurePropertiesKHR,
+           .maxGeometryCount = (1 << 24) - 1, .maxInstanceCount = (1 << 24) - 1,
+           .maxPrimitiveCount = (1 << 29) - 1,
+           .maxPerStageDescriptorAccelerationStructures = engine_limits.descriptors,
+           .maxPerStageDescriptorUpdateAfterBindAccelerationStructures = engine_limits.descriptors,
+           .maxDescriptorSetAccelerationStructures = engine_limits.descriptors,
+           .maxDescriptorSetUpdateAfterBindAccelerationStructures = engine_limits.descriptors,
+           .minAccelerationStructureScratchOffsetAlignment = sizeof(uint64_t));
     ANSWER(properties, VkPhysicalDeviceMultiDrawPropertiesEXT, UINT32_MAX);
     ANSWER(properties, VkPhysicalDeviceExtendedDynamicState3PropertiesEXT,
            .dynamicPrimitiveTopologyUnrestricted = true);

@@ -1,6 +1,7 @@
 // Queries. The engine's workers add straight to a query's counters, so beginning and ending one
 // flushes nothing; one that ends in a pass becomes available when the pass does.
 #include "driver/commands.h"
+#include "driver/structures.h"
 #include "driver/undefined.h"
 
 typedef struct query {
@@ -214,4 +215,24 @@ void vkCmdWriteTimestamp2(VkCommandBuffer commands, VkPipelineStageFlags2 stage,
 void vkCmdWriteTimestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage, VkQueryPool owner,
                          uint32_t index) {
     vkCmdWriteTimestamp2(commands, stage, owner, index);
+}
+
+typedef struct structure_query {
+    query_edge edge;
+    VkAccelerationStructureKHR structure;
+} structure_query;
+
+static void run_measure(executor *run, const void *payload) {
+    const structure_query *asked = payload;
+    VkQueryPool owner = asked->edge.owner;
+    owner->queries[asked->edge.index].values[0] = structure_measure(asked->structure, owner->type);
+    run_end_query(run, &asked->edge);
+}
+
+void vkCmdWriteAccelerationStructuresPropertiesKHR(VkCommandBuffer commands, uint32_t count,
+                                                   const VkAccelerationStructureKHR *structures,
+                                                   VkQueryType type, VkQueryPool owner,
+                                                   uint32_t first) {
+    for (uint32_t i = 0; i < count; i++)
+        RECORD(commands, run_measure, structure_query, {owner, first + i}, structures[i]);
 }

@@ -1,2 +1,2 @@
 include(spirv/names.cmake)
-shale_layer(interp USES base math image LIBRARIES SPIRV-Headers::SPIRV-Headers)
+shale_layer(interp USES base math image bvh LIBRARIES SPIRV-Headers::SPIRV-Headers)

@@ -11,6 +11,8 @@ typedef enum command_kind {
     COMMAND_BEGIN_PASS,
     COMMAND_DRAW,
     COMMAND_END_PASS, // its resolves follow it, as commands of their own
+    COMMAND_BUILD_STRUCTURE,
+    COMMAND_UPDATE_STRUCTURE,
     COMMAND_FILL_BUFFER,
     COMMAND_COPY_BUFFER,
     COMMAND_BUFFER_TO_IMAGE,
@@ -72,6 +74,7 @@ typedef struct list_command {
         const shale_pass_desc *pass; // at both its beginning and its end
         const recorded_draw *draw;
         const transfer *transfer;
+        const shale_structure *structure;
     };
     const bound_slot *slots; // of a draw or dispatch: one for each of the pipeline's
 } list_command;

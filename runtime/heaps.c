@@ -62,8 +62,10 @@ static bool suits(const pipeline_slot *slot, const shale_binding *binding) {
     if (slot->kinds & TEXEL_BUFFER_KINDS)
         return binding->buffer.buffer && binding->texel_format &&
                holds_suitable_numbers(resource, binding->texel_format, SHALE_ASPECT_DEFAULT);
+    if (slot->kinds & STRUCTURE_KINDS)
+        return binding->structure;
     if (resource->kind == SHALE_RESOURCE_SAMPLER)
-        return !binding->buffer.buffer && !binding->view.image;
+        return !binding->buffer.buffer && !binding->view.image && !binding->structure;
     shale_view view = binding->view;
     if (!view.image || view_complete(&view, NULL) != SHALE_OK)
         return view.image;

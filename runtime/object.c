@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static const char *const kind_names[OBJECT_KIND_COUNT] = {"command list", "pipeline", "module",
-                                                          "image", "buffer"};
+                                                          "structure",    "image",    "buffer"};
 
 void *object_create(shale_device *device, object_kind kind, size_t size, const char *label,
                     void (*finish)(object *self)) {

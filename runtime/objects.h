@@ -12,11 +12,12 @@
 #include <shale/shale.h>
 #include <stdatomic.h>
 
-// An object refers only to objects of later kinds.
+// An object refers only to objects of later kinds, or to older ones of its own.
 typedef enum object_kind {
     OBJECT_COMMANDS,
     OBJECT_PIPELINE,
     OBJECT_MODULE,
+    OBJECT_STRUCTURE,
     OBJECT_IMAGE,
     OBJECT_BUFFER,
     OBJECT_KIND_COUNT
@@ -77,6 +78,7 @@ enum {
     TEXEL_BUFFER_KINDS = KIND_BIT(UNIFORM_TEXEL_BUFFER) | KIND_BIT(STORAGE_TEXEL_BUFFER),
     IMAGE_KINDS = KIND_BIT(SAMPLED_IMAGE) | KIND_BIT(STORAGE_IMAGE) |
                   KIND_BIT(COMBINED_IMAGE_SAMPLER) | KIND_BIT(INPUT_ATTACHMENT),
+    STRUCTURE_KINDS = KIND_BIT(ACCELERATION_STRUCTURE),
     SAMPLER_KINDS = KIND_BIT(SAMPLER) | KIND_BIT(COMBINED_IMAGE_SAMPLER),
 };
 #undef KIND_BIT
@@ -95,7 +97,7 @@ struct shale_pipeline {
     arena memory;
     pipeline_stage stages[SHALE_STAGE_END];
     shale_graphics_state graphics;
-    bool uses_heaps, uses_addresses;
+    bool uses_heaps;
     ARRAY(pipeline_slot) slots; // in order of set, then binding
 };
 

@@ -147,7 +147,6 @@ static void add_stage(pipeline_builder *builder, shale_stage stage) {
                                   shader.constant_count * sizeof *shader.constants);
     object_retain(&shader.module->base);
     pipeline->stages[stage] = (pipeline_stage){shader, entry};
-    pipeline->uses_addresses |= entry->uses_addresses;
 
     for (uint32_t i = 0; i < entry->resource_count; i++) {
         const shale_resource *resource = &entry->resources[i];

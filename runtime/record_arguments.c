@@ -1,5 +1,6 @@
 // Matches the bindings of a draw or dispatch with what its shaders declare.
 #include "runtime/backend.h"
+#include "runtime/structure.h"
 
 static const char *describe(shale_commands *commands, const shale_resource *resource) {
     const char *name = resource->name[0] ? resource->name : resource->block_name;
@@ -64,6 +65,13 @@ static void take_sampler(shale_commands *commands, const pipeline_slot *slot,
     binding->sampler.label = NULL;
 }
 
+static void take_structure(shale_commands *commands, const pipeline_slot *slot,
+                           shale_structure *structure) {
+    if (!structure || structure->kind != BVH_INSTANCES)
+        REJECT_SLOT(commands, slot, "needs %s", "a structure of instances");
+    record_object(commands, &structure->base, "the structure");
+}
+
 // Fields that the slot does not read are zeroed, as nothing keeps their objects alive.
 static void take_binding(shale_commands *commands, const pipeline_slot *slot,
                          shale_binding *binding) {
@@ -80,6 +88,10 @@ static void take_binding(shale_commands *commands, const pipeline_slot *slot,
         take_sampler(commands, slot, binding);
     else
         binding->sampler = (shale_sampler_desc){0};
+    if (slot->kinds & STRUCTURE_KINDS)
+        take_structure(commands, slot, binding->structure);
+    else
+        binding->structure = NULL;
 }
 
 // Gives each slot room for its highest element.

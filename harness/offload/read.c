@@ -244,18 +244,19 @@ static void read_parameters(arena *memory, offload_test *test, const tree *node,
 offload_test *offload_read(arena *memory, const char *path) {
     const tree *root = tree_load(memory, path, TREE_SKIP_EMPTY_ENTRIES);
     offload_refuse_keys(memory, root,
-                        NAMES("AccelerationStructures", "RayTracingPipelineConfig", "HitGroups",
-                              "ShaderBindingTable"),
-                        "ray tracing pipelines and acceleration structures");
+                        NAMES("RayTracingPipelineConfig", "HitGroups", "ShaderBindingTable"),
+                        "ray tracing pipelines");
     tree_check_keys(memory, root,
                     NAMES("Shaders", "Buffers", "DescriptorSets", "Results", "Samplers", "Bindings",
-                          "PushConstants", "DispatchParameters", "RuntimeSettings"));
+                          "PushConstants", "DispatchParameters", "RuntimeSettings",
+                          "AccelerationStructures"));
     offload_test *test = NEW(memory, offload_test);
     test->where = (place){path};
     uint32_t stages =
         read_shaders(memory, test, tree_list(memory, tree_require(memory, root, "Shaders")));
     offload_read_buffers(memory, test, tree_list(memory, tree_require(memory, root, "Buffers")));
     offload_read_samplers(memory, test, tree_list(memory, tree_find(root, "Samplers")));
+    test->structures = tree_map(memory, tree_find(root, "AccelerationStructures"));
     offload_read_sets(memory, test,
                       tree_list(memory, tree_require(memory, root, "DescriptorSets")));
     read_push_constants(memory, test, tree_list(memory, tree_find(root, "PushConstants")));

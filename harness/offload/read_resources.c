@@ -160,6 +160,7 @@ static const offload_resource_kind resource_kinds[] = {
     {"Texture2D", STORAGE_IMAGE},
     {"RWTexture2D", STORAGE_IMAGE, .writable = true},
     {"SampledTexture2D", STORAGE_IMAGE, .has_sampler = true},
+    {"AccelerationStructure", STORAGE_STRUCTURE},
     {"Sampler", STORAGE_NONE, .has_sampler = true},
 };
 
@@ -173,7 +174,8 @@ static const offload_sampler *find_sampler(arena *memory, const offload_test *te
 
 static void read_counter(arena *memory, offload_resource *resource, const tree *binding) {
     if (!resource->buffer)
-        fail_at(memory, resource->where, "a sampler cannot have a counter");
+        fail_at(memory, resource->where, "%s cannot have a counter",
+                resource->structure ? "an acceleration structure" : "a sampler");
     if (binding && !tree_find(binding, "CounterBinding"))
         fail_at(memory, binding->where,
                 "No CounterBinding provided for resource '%s' with a counter",
@@ -201,7 +203,9 @@ static offload_resource read_resource(arena *memory, const offload_test *test, c
 
     const tree *name = tree_require(memory, node, "Name");
     const char *text = tree_text(memory, name);
-    if (resource.kind->storage != STORAGE_NONE)
+    if (resource.kind->storage == STORAGE_STRUCTURE)
+        resource.structure = name;
+    else if (resource.kind->storage != STORAGE_NONE)
         resource.buffer = offload_find_buffer(memory, test, name->where, text);
     if (resource.kind->has_sampler)
         resource.sampler = find_sampler(memory, test, name);
@@ -210,7 +214,7 @@ static offload_resource read_resource(arena *memory, const offload_test *test, c
     if (tree_find(node, "HeapIndex")) {
         if (tree_find(node, "DirectXBinding"))
             fail_at(memory, node->where, "give 'DirectXBinding' or 'HeapIndex', not both");
-        resource.set = resource.buffer ? SHALE_RESOURCE_HEAP : SHALE_SAMPLER_HEAP;
+        resource.set = resource.kind->storage ? SHALE_RESOURCE_HEAP : SHALE_SAMPLER_HEAP;
         resource.heap_index = offload_required_number(memory, node, "HeapIndex", 0, INT32_MAX);
     } else {
         binding = tree_require(memory, node, "VulkanBinding");

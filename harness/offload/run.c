@@ -1,7 +1,7 @@
 // Runs a test's one dispatch or draw. Each descriptor gets a resource of its own, even where two
 // name one buffer, and those that shaders can write are copied back afterwards.
 #include "diagnostics/stage.h"
-#include "harness/offload/test.h"
+#include "harness/offload/structures.h"
 
 typedef struct copy_back {
     shale_buffer *buffer; // or else:
@@ -111,10 +111,24 @@ static void bind_element(runner *run, const offload_resource *resource, uint32_t
     }
 }
 
+static void bind_structure(runner *run, offload_structures all, const offload_resource *resource) {
+    const offload_structure *found = offload_find_structure(run->memory, all, resource->structure);
+    for (uint32_t i = 0; i < found->elements.count; i++)
+        PUSH(run->memory, run->bindings,
+             {resource->set, resource->binding, resource->heap_index + i,
+              .structure = found->elements.items[i]});
+}
+
 static shale_arguments bind_resources(runner *run) {
-    FOR_EACH (resource, run->test->resources)
+    offload_structures structures = offload_build_structures(run->memory, run->test, run->device);
+    FOR_EACH (resource, run->test->resources) {
+        if (resource->structure) {
+            bind_structure(run, structures, resource);
+            continue;
+        }
         for (uint32_t i = 0; i < (resource->buffer ? resource->buffer->array_size : 1); i++)
             bind_element(run, resource, i);
+    }
     return (shale_arguments){run->bindings.items, (uint32_t)run->bindings.count,
                              run->test->push_constants.items,
                              (uint32_t)run->test->push_constants.count};

@@ -32,6 +32,7 @@ typedef enum offload_storage {
     STORAGE_BUFFER,
     STORAGE_TEXEL_BUFFER,
     STORAGE_IMAGE,
+    STORAGE_STRUCTURE,
 } offload_storage;
 
 typedef struct offload_resource_kind {
@@ -45,6 +46,7 @@ typedef struct offload_resource {
     const offload_resource_kind *kind;
     offload_buffer *buffer;
     const offload_sampler *sampler;
+    const tree *structure;             // its name
     uint32_t set, binding, heap_index; // `set` may name a heap
     bool has_counter;
     uint32_t counter_binding;
@@ -81,6 +83,7 @@ struct offload_test {
     ARRAY(offload_shader) shaders;
     ARRAY(offload_buffer) buffers;
     ARRAY(offload_sampler) samplers;
+    const tree *structures; // see structures.h
     ARRAY(offload_resource) resources;
     ARRAY(offload_result) results;
     ARRAY(uint8_t) push_constants;

@@ -1,6 +1,6 @@
 // Gives each resource of a shader the scene's resource of the same name, or the one that `bind`
 // names.
-#include "harness/scene/loaded.h"
+#include "harness/scene/structures.h"
 
 #include <stdio.h>
 
@@ -246,6 +246,19 @@ static void bind_buffer(binder *self, const tree *given) {
                 "a shader reads '%s' as typed elements, so it needs a 'format'", buffer->head.name);
 }
 
+static void bind_structure(binder *self, const tree *given) {
+    scene *owner = self->owner;
+    if (given && given->kind == TREE_MAP) {
+        tree_check_keys(owner->memory, given, NAMES("structure"));
+        given = tree_require(owner->memory, given, "structure");
+    }
+    scene_structure *structure = find_resource(self, &owner->structures, given);
+    if (!structure)
+        fail_unsupplied(self, &owner->structures);
+    self->binding.structure = structure_for_shaders(owner, structure);
+    self->pass->traces_rays = true;
+}
+
 static bool members_clash(const shale_member *a, const shale_member *b) {
     bool overlap = a->offset < b->offset + b->size && b->offset < a->offset + a->size;
     return overlap && (a->offset != b->offset || strcmp(a->name, b->name) != 0);
@@ -290,6 +303,8 @@ static void bind_element(binder self, const tree *given, uint32_t element) {
     self.binding = (shale_binding){resource->set, resource->binding, element};
     if (resource->kind == SHALE_RESOURCE_SAMPLER)
         bind_sampler(&self, given);
+    else if (resource->kind == SHALE_RESOURCE_ACCELERATION_STRUCTURE)
+        bind_structure(&self, given);
     else if (resource->shape == SHALE_SHAPE_NONE || resource->shape == SHALE_SHAPE_TEXEL_BUFFER)
         bind_buffer(&self, given);
     else
@@ -322,6 +337,8 @@ static bool may_suit(const binder *self, const heap_entry *entry) {
     const shale_resource *resource = self->resource;
     if (resource->kind == SHALE_RESOURCE_SAMPLER)
         return true;
+    if (entry->is_structure || resource->kind == SHALE_RESOURCE_ACCELERATION_STRUCTURE)
+        return entry->is_structure && resource->kind == SHALE_RESOURCE_ACCELERATION_STRUCTURE;
     if (resource->shape != SHALE_SHAPE_NONE && resource->shape != SHALE_SHAPE_TEXEL_BUFFER) {
         if (entry->is_buffer)
             return false;

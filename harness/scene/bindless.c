@@ -16,10 +16,22 @@ static scene_resource *require_image_or_buffer(scene *self, const tree *name, bo
     return resource_require(self, is_image ? &self->images : &self->buffers, name);
 }
 
+// A bare name is an image's or a buffer's first.
+static bool names_structure(const scene *self, const tree *node) {
+    if (node->kind != TREE_TEXT)
+        return tree_find(node, "structure");
+    return resource_find(&self->structures, node->text) &&
+           !resource_find(&self->images, node->text) && !resource_find(&self->buffers, node->text);
+}
+
 static heap_entry read_entry(scene *self, const tree *node, uint32_t index, bool is_sampler) {
     heap_entry entry = {index, node};
     if (is_sampler) {
         entry.resource = resource_require(self, &self->samplers, node);
+    } else if (names_structure(self, node)) {
+        entry.is_structure = true;
+        entry.resource = resource_require(
+            self, &self->structures, node->kind == TREE_MAP ? tree_find(node, "structure") : node);
     } else if (node->kind != TREE_MAP) {
         entry.resource = require_image_or_buffer(self, node, &entry.is_buffer);
     } else {

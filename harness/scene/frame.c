@@ -1,6 +1,7 @@
 // Records a frame's commands and submits them. Recording is cheap, so it is done for every frame,
 // which lets push constants, sizes and the number of passes change freely.
 #include "harness/scene/shadertoy.h"
+#include "harness/scene/structures.h"
 
 #include <math.h>
 
@@ -228,6 +229,7 @@ void scene_run(scene *self, const scene_moment *moment) {
     shadertoy_write_keyboards(self, moment);
     FOR_EACH (shown, self->all_models)
         model_pose(&(*shown)->contents, moment->time);
+    structures_begin_frame(self);
     for (size_t i = moment->first_pass; i < MIN(moment->pass_count, self->passes.count); i++) {
         const scene_pass *pass = &self->passes.items[i];
         if (pass->once && moment->frame > 0)
@@ -239,7 +241,12 @@ void scene_run(scene *self, const scene_moment *moment) {
             if (iteration > 0)
                 submit(&recording);
             built_ins_update(self, pass, moment, size, iteration);
+            if (structures_are_stale_for(self, pass)) {
+                end_pass(&recording);
+                structures_refresh(self);
+            }
             record_pass(&recording, pass, size, iteration);
+            structures_note_writes(self, pass);
         }
     }
     submit(&recording);

@@ -2,6 +2,7 @@
 //
 //   implied.c, read.c, read_pass.c   the document, checked and turned into these structs
 //   shader.c, hlsl.c, glsl.c         compile, while models are read (on all cores)
+//   structures.c                     acceleration structures
 //   plan.c                           each pass's draws, through link.c, bind.c, uniforms.c,
 //                                    vertices.c, depth.c and history.c
 //   resources.c                      decode images, while pipelines are built (on all cores)
@@ -77,7 +78,7 @@ typedef struct heap_entry {
     uint32_t index;
     const tree *given; // as in `bind`
     scene_resource *resource;
-    bool is_buffer;
+    bool is_buffer, is_structure;
 } heap_entry;
 
 typedef ARRAY(heap_entry) scene_heap;
@@ -218,6 +219,7 @@ typedef struct scene_pass {
     ARRAY(scene_call) calls;
     slot_list built_ins;
     bool stores; // a shader writes to a buffer or a storage image
+    bool traces_rays;
 
     uint32_t groups[3];
     scene_image *threads_over; // instead of `groups`: a thread for each of its texels
@@ -251,7 +253,7 @@ struct scene {
     const tree *camera_node;                   // may be NULL
     word_list first_arguments, last_arguments; // for the compiler, around those of a pass
 
-    resource_table images, samplers, buffers;
+    resource_table images, samplers, buffers, structures;
     scene_heap heap, sampler_heap;
     ARRAY(scene_image *) all_images; // with those that have no name
     ARRAY(scene_image *) keyboards;
@@ -286,6 +288,7 @@ void read_top(scene *self);
 tree_pair read_assignment(arena *memory, const char *flag, const char *word); // NAME=VALUE
 tree_pair read_define(arena *memory, const char *word);                       // NAME[=VALUE]
 void read_document(scene *self);
+void resource_enter(scene *self, resource_table *table, scene_resource *resource);
 void *resource_find(const resource_table *table, const char *name);
 void *resource_require(scene *self, const resource_table *table, const tree *name); // marks it used
 scene_image *image_add(scene *self, const char *name, place where);
@@ -298,6 +301,7 @@ shale_format read_format(scene *self, const tree *node);
 
 // read_pass.c
 void read_pass(scene *self, const tree *node, scene_pass *pass);
+scene_model *request_model(scene *self, const tree *node); // the value of a `mesh`
 shale_target_blend blend_mode_named(const char *name);
 
 // scene.c

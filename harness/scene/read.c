@@ -1,6 +1,7 @@
 // Reads the top of a scene's document, with its images, samplers and buffers.
 #include "harness/picture/texture.h"
 #include "harness/scene/shadertoy.h"
+#include "harness/scene/structures.h"
 
 enum { DEFAULT_FPS = 60 };
 
@@ -19,7 +20,7 @@ void *resource_require(scene *self, const resource_table *table, const tree *nam
     return found;
 }
 
-static void enter(scene *self, resource_table *table, scene_resource *resource) {
+void resource_enter(scene *self, resource_table *table, scene_resource *resource) {
     const char *name = resource->name;
     map_insert(self->memory, &table->by_name, name, strlen(name))->pointer = resource;
     PUSH(self->memory, table->names, name);
@@ -82,7 +83,7 @@ static void read_sampler(scene *self, const tree_pair *entry) {
                 tree_choice(memory, &modes->items[MIN(axis, modes->count - 1)],
                             NAMES("repeat", "mirror", "clamp", "border", "mirror_once"));
     }
-    enter(self, &self->samplers, &sampler->head);
+    resource_enter(self, &self->samplers, &sampler->head);
 }
 
 // Images
@@ -184,7 +185,7 @@ static void read_image(scene *self, const tree *key, const tree *node) {
         read_blank_image(self, image, node, shape);
     if (tree_find(node, "sampler"))
         image->sampler = resource_require(self, &self->samplers, tree_find(node, "sampler"));
-    enter(self, &self->images, &image->head);
+    resource_enter(self, &self->images, &image->head);
 }
 
 image_use read_image_use(scene *self, const tree *node, name_list keys) {
@@ -275,7 +276,7 @@ static void read_buffer(scene *self, const tree_pair *entry) {
     } else if (!buffer->size) {
         fail_at(memory, node->where, "a buffer needs 'bytes', 'file' or a list such as 'float'");
     }
-    enter(self, &self->buffers, &buffer->head);
+    resource_enter(self, &self->buffers, &buffer->head);
 }
 
 // The document
@@ -380,8 +381,8 @@ static void read_size_and_rate(scene *self, const tree *document) {
 void scene_check_keys(arena *memory, const tree *document) {
     tree_check_keys(memory, document,
                     NAMES("size", "fps", "defines", "include", "flags", "camera", "images",
-                          "samplers", "buffers", "heap", "sampler_heap", "uniforms", "constants",
-                          "passes", "expect", "expect_failure", "variants"));
+                          "samplers", "buffers", "structures", "heap", "sampler_heap", "uniforms",
+                          "constants", "passes", "expect", "expect_failure", "variants"));
     const tree *variants = tree_map(memory, tree_find(document, "variants"));
     for (uint32_t i = 0; i < variants->count; i++)
         tree_check_keys(
@@ -417,6 +418,7 @@ void read_document(scene *self) {
     const tree *buffers = tree_map(memory, tree_find(document, "buffers"));
     for (uint32_t i = 0; i < buffers->count; i++)
         read_buffer(self, &buffers->pairs[i]);
+    structures_read(self);
     heaps_read(self);
 
     const tree *passes = tree_list(memory, tree_require(memory, document, "passes"));
@@ -427,7 +429,7 @@ void read_document(scene *self) {
         read_pass(self, &passes->items[i], &self->passes.items[self->passes.count++]);
 
     if (self->own_depth && !resource_find(&self->images, self->own_depth->head.name))
-        enter(self, &self->images, &self->own_depth->head);
+        resource_enter(self, &self->images, &self->own_depth->head);
     FOR_EACH (image, self->images.items)
         if (((const scene_image *)*image)->desc.samples <= 1)
             PUSH(memory, self->facts.images, (*image)->name);

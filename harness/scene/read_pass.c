@@ -308,7 +308,7 @@ static void load_model(arena *memory, arena *scratch, void *shared, void *subjec
     wanted->contents = model_load(memory, scratch, &wanted->request);
 }
 
-static scene_model *request_model(scene *self, const tree *node) {
+scene_model *request_model(scene *self, const tree *node) {
     arena *memory = self->memory;
     const tree *file = node;
     if (node->kind == TREE_MAP) {

@@ -1,5 +1,6 @@
 // A scene's life: the steps of loading in order, the last checks, and its end.
 #include "harness/scene/shadertoy.h"
+#include "harness/scene/structures.h"
 
 #include <stdlib.h>
 
@@ -96,7 +97,8 @@ static void check_everything_binds(scene *self) {
     check_taken(self, tree_find(self->facts.document, "constants"), "specialization constant");
     check_taken(self, tree_find(self->variant, "uniforms"), "uniform");
 
-    const resource_table *tables[] = {&self->images, &self->samplers, &self->buffers};
+    const resource_table *tables[] = {&self->images, &self->samplers, &self->buffers,
+                                      &self->structures};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         FOR_EACH (resource, tables[i]->items) {
             const scene_resource *head = *resource;
@@ -131,6 +133,8 @@ static void aim_camera(scene *self) {
     FOR_EACH (pass, self->passes)
         if (pass->model && radius == 0 && self->facts.uses_camera)
             model_bounds(&pass->model->contents, &centre, &radius);
+    if (radius == 0 && self->facts.uses_camera && self->all_models.count)
+        model_bounds(&self->all_models.items[0]->contents, &centre, &radius);
     if (!(radius > 0 && isfinite(radius + centre.x + centre.y + centre.z))) {
         centre = (vector3){0};
         radius = 1;
@@ -143,7 +147,7 @@ static void aim_camera(scene *self) {
     }
     if (self->camera_node->count > 1 || self->all_models.count == 0)
         fail_at(self->memory, chosen->where,
-                "'from_model' needs a pass with a 'mesh', and no other key beside it");
+                "'from_model' needs a 'mesh' in the scene, and no other key beside it");
     const model *holder = &self->all_models.items[0]->contents;
     self->facts.view = camera_of_model(self->memory, chosen->where, holder, centre);
     self->facts.camera_may_move = holder->is_animated;
@@ -156,10 +160,12 @@ void scene_load(scene *self, const scene_request *request) {
     read_document(self);
     with_cleanup(memory, run_reading_jobs, collect_shader_facts, self);
     shaders_create_modules(self);
+    models_build(self);
+    structures_fill_model_buffers(self);
     buffers_create(self);
+    structures_create(self);
 
     depth_plan_clears(self);
-    models_build(self);
     FOR_EACH (pass, self->passes)
         plan_pass(self, pass);
     shadertoy_turn_pictures(self);
@@ -192,6 +198,7 @@ void scene_destroy(scene *self) {
         shale_pipeline_destroy((*pipeline)->live);
     FOR_EACH (shader, self->all_shaders)
         shale_module_destroy((*shader)->module);
+    structures_destroy(self);
     FOR_EACH (image, self->all_images)
         shale_image_destroy((*image)->live);
     FOR_EACH (buffer, self->all_buffers)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 enum { STARTER_ELEMENTS = 1024, STARTER_BYTES = 1 << 24, MOST_FUNCTIONS = 500 };
-enum { IMAGES, SAMPLERS, BUFFERS, HEAP, SAMPLER_HEAP, UNIFORMS, PASSES, SECTION_COUNT };
+enum { IMAGES, SAMPLERS, BUFFERS, STRUCTURES, HEAP, SAMPLER_HEAP, UNIFORMS, PASSES, SECTION_COUNT };
 
 typedef struct starter {
     scene *owner;
@@ -294,6 +294,17 @@ static const char *write_buffer(starter *self, const shale_entry_point *entry,
     return add_line(self, BUFFERS, name, text.items);
 }
 
+static const char *write_structure(starter *self, const char *name) {
+    arena *memory = self->memory;
+    if (self->model)
+        return add_line(self, STRUCTURES, name,
+                        tree_word(memory, path_seen_from(memory, self->path, self->model)));
+    const char *corners =
+        add_line(self, BUFFERS, "corners", "{float: [-1, -1, 0, 1, -1, 0, 0, 1, 0]}");
+    return add_line(self, STRUCTURES, name,
+                    arena_format(memory, "{vertices: %s}   # or a model's file", corners));
+}
+
 // A counter is given with its buffer, which the shader need not touch.
 static bool is_counter_of_used_buffer(const shale_entry_point *entry,
                                       const shale_resource *resource) {
@@ -312,7 +323,10 @@ static void add_to_heap(starter *self, const shale_resource *resource, const cha
     bool is_buffer =
         resource->shape == SHALE_SHAPE_NONE || resource->shape == SHALE_SHAPE_TEXEL_BUFFER;
     text_format(self->memory, &self->sections[HEAP], "  - {%s: %s}\n",
-                is_buffer ? "buffer" : "image", word);
+                resource->kind == SHALE_RESOURCE_ACCELERATION_STRUCTURE ? "structure"
+                : is_buffer                                             ? "buffer"
+                                                                        : "image",
+                word);
 }
 
 static void write_resource(starter *self, const scene_shader *shader,
@@ -329,6 +343,8 @@ static void write_resource(starter *self, const scene_shader *shader,
     const char *name = bound_name(memory, shader, resource), *given;
     if (resource->kind == SHALE_RESOURCE_SAMPLER)
         given = add_line(self, SAMPLERS, name, "{filter: linear, address: repeat}");
+    else if (resource->kind == SHALE_RESOURCE_ACCELERATION_STRUCTURE)
+        given = write_structure(self, name);
     else if (resource->shape == SHALE_SHAPE_NONE || resource->shape == SHALE_SHAPE_TEXEL_BUFFER)
         given = write_buffer(self, shader->reflection, resource, name);
     else
@@ -518,8 +534,9 @@ static void destroy_modules(void *context) {
 
 const char *scene_starter_text(arena *memory, shale_device *device, const scene_request *request,
                                word_list inputs, const char *path) {
-    static const char *const titles[SECTION_COUNT] = {"images",       "samplers", "buffers", "heap",
-                                                      "sampler_heap", "uniforms", "passes"};
+    static const char *const titles[SECTION_COUNT] = {"images",     "samplers", "buffers",
+                                                      "structures", "heap",     "sampler_heap",
+                                                      "uniforms",   "passes"};
     starter self = {scene_create(memory, device), memory, inputs, path, .golden_extension = "png"};
     self.owner->request = request;
     shader_read_shared_arguments(self.owner);

@@ -10,6 +10,7 @@
 #include <shale/pipeline.h>
 #include <shale/resource.h>
 #include <shale/sampler.h>
+#include <shale/structure.h>
 
 typedef struct shale_commands shale_commands;
 
@@ -53,7 +54,8 @@ typedef struct shale_binding {
     shale_format texel_format;  // for a texel buffer
     shale_view view;            // for a sampled or storage image, or a combined one
     shale_sampler_desc sampler; // for a sampler, or a combined image and sampler
-    uint64_t reserved[2];
+    shale_structure *structure; // for an acceleration structure: one of instances
+    uint64_t reserved[1];
 } shale_binding;
 
 // Every set and binding that the shaders use must be here; others are ignored. Elements of an
@@ -165,6 +167,16 @@ typedef struct shale_draw_desc {
 
 // Draws into the targets of the pass that has begun.
 SHALE_API void shale_draw(shale_commands *commands, const shale_draw_desc *desc);
+
+// Acceleration structures
+
+// Builds it again, from what its buffers hold when the command runs. One of instances must be built
+// or updated after any of its instances' structures is.
+SHALE_API void shale_build_structure(shale_commands *commands, shale_structure *structure);
+
+// Likewise, but keeps its tree. That is quicker, and rays hit the same things, though they are
+// slower if those have moved far. On a Vulkan device, no primitive may gain or lose a NaN.
+SHALE_API void shale_update_structure(shale_commands *commands, shale_structure *structure);
 
 // Transfers. A source and a destination must not overlap.
 

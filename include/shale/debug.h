@@ -66,6 +66,7 @@ typedef enum shale_check {
     SHALE_CHECK_ASSERT,     // is made even without `check`
     SHALE_CHECK_HIDDEN_NAN, // these two only with SHALE_FIND_HIDDEN
     SHALE_CHECK_HIDDEN_INF,
+    SHALE_CHECK_RAY_QUERY,
     SHALE_CHECK_COUNT
 } shale_check;
 

@@ -26,6 +26,7 @@
 #include <shale/device.h>
 #include <shale/pipeline.h>
 #include <shale/resource.h>
+#include <shale/structure.h>
 
 // The version of these headers. A program built with them works with any later library.
 #define SHALE_VERSION_MAJOR 1

@@ -24,6 +24,7 @@ const char *shale_check_name(shale_check check) {
         [SHALE_CHECK_UNREACHABLE] = "unreachable",
         [SHALE_CHECK_RACE] = "race",
         [SHALE_CHECK_ASSERT] = "assert",
+        [SHALE_CHECK_RAY_QUERY] = "ray-query",
         [SHALE_CHECK_HIDDEN_NAN] = "hidden-nan",
         [SHALE_CHECK_HIDDEN_INF] = "hidden-inf",
     };

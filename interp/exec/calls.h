@@ -22,8 +22,8 @@ struct call {
     // A pick's choices, if they are constant and its index is a vector. It is at least a vector
     // long.
     const uint32_t *table;
-    uint32_t lane_count;           // 1 if the results are scalars
-    uint32_t results[MAX_RESULTS]; // offsets; 0 if unused. None is also an operand.
+    uint32_t lane_count;                  // 1 if the results are scalars
+    uint32_t results[TRACE_RESULT_COUNT]; // offsets; 0 if unused. None is also an operand.
     uint32_t operand_count;
     call_operand operands[]; // as kinds.def lists them
 };

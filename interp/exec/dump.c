@@ -157,7 +157,7 @@ static uint32_t dump_scalar_load(const disassembler *state) {
 }
 
 static uint32_t dump_call(ir_printer *out, const call *site) {
-    uint32_t results = MAX_RESULTS, operands = site->operand_count;
+    uint32_t results = COUNT_OF(site->results), operands = site->operand_count;
     while (results > 0 && !site->results[results - 1])
         results--;
     while (operands > 0 && !site->operands[operands - 1].offset)

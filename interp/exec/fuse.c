@@ -169,6 +169,7 @@ static bool needs_vector(const assembler *state, ir_node *node, uint32_t operand
         return node->uniformity == NON_UNIFORM &&
                !assembler_find_form(state, node->head.op, node->operands, 0);
     case IR_OUTPUT:
+    case IR_TRACE:
     case IR_MATH: return true;
     case IR_LOAD:
     case IR_STORE: return operand >= ADDRESS_MASK;

@@ -37,6 +37,7 @@ static uint32_t charge_of(const ir_code *code, const ir_instruction *instruction
     case IR_REDUCE:
     case IR_BARRIER:
     case IR_PROBE: return CALL_CHARGE;
+    case IR_TRACE:
     case IR_IMAGE: return IMAGE_CHARGE;
     default: return 0;
     }

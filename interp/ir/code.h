@@ -50,7 +50,8 @@ enum image_operand {
     IMAGE_OPERAND_COUNT = IMAGE_ARGUMENTS + IMAGE_ARG_COUNT
 };
 
-enum { MAX_RESULTS = 4 };
+enum { MAX_RESULTS = 4 }; // of any instruction but a trace
+enum { TRACE_OPERAND_COUNT = 17, TRACE_RESULT_COUNT = 13 };
 
 // kinds.def says which fields each kind has; the others are zero. It has no padding, so it can be
 // hashed and compared as bytes.
@@ -92,6 +93,7 @@ static inline uint32_t ir_result_count(ir_head head) {
     switch (head.kind) {
     case IR_LOAD: return head.extra_words;
     case IR_IMAGE: return MAX_RESULTS;
+    case IR_TRACE: return TRACE_RESULT_COUNT;
     case IR_WIDE:
     case IR_BUFFER_ATOMIC:
     case IR_IMAGE_ATOMIC:

@@ -17,6 +17,7 @@ uint32_t graph_node_cost(const ir_node *node) {
     case IR_RESULT:
     case IR_LOOP_PHI: return 0;
     case IR_MATH: return CALL_COST;
+    case IR_TRACE:
     case IR_IMAGE: return IMAGE_COST;
     default: break;
     }

@@ -328,7 +328,7 @@ void simplify_instruction(ir_graph *graph, ir_head head, ir_value *operands, uin
         return;
     // A constant mask does not make a lane's view of its group the same as the others'.
     bool across_lanes = head.kind == IR_BALLOT || head.kind == IR_SHUFFLE ||
-                        head.kind == IR_REDUCE || head.kind == IR_PROBE;
+                        head.kind == IR_REDUCE || head.kind == IR_PROBE || head.kind == IR_TRACE;
     ir_uniformity least = across_lanes   ? NON_UNIFORM
                           : head.ordered ? UNIFORM_IN_BATCH
                                          : UNIFORM_IN_DRAW;

@@ -32,6 +32,7 @@ static bool fields_are_in_range(const ir_code *code, ir_head head) {
     case IR_OUTPUT: return head.output < code->outputs.count;
     case IR_LOAD:
     case IR_STORE:
+    case IR_TRACE:
     case IR_BUFFER_SIZE:
     case IR_BUFFER_ATOMIC:
     case IR_IMAGE_ATOMIC: return head.binding < code->bindings.count;

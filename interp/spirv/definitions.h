@@ -20,7 +20,7 @@ enum {
     SPIRV_MAX_WORK = 1 << 23,     // instructions and scalars handled, after inlining
 };
 
-enum { SPIRV_MAX_COMPONENTS = 4 };
+enum { SPIRV_MAX_COMPONENTS = 4, SPIRV_RAY_QUERY_WORDS = 35 };
 
 // Points at an instruction's first word. Loading has checked that all its words exist.
 typedef const uint32_t *spirv_instruction;
@@ -90,6 +90,8 @@ typedef enum type_kind {
     TYPE_STRUCT,
     TYPE_POINTER,
     TYPE_FUNCTION,
+    TYPE_ACCELERATION_STRUCTURE,
+    TYPE_RAY_QUERY,
     TYPE_IMAGE,
     TYPE_SAMPLER,
     TYPE_SAMPLED_IMAGE,
@@ -110,7 +112,7 @@ struct spirv_type {
     const annotations *notes;
     uint32_t words; // stops growing at UINT32_MAX
     uint32_t depth;
-    bool is_opaque; // it is or holds an image, a sampler, or a pointer that is no address
+    bool is_opaque; // it is or holds a handle, a ray query, or a pointer that is no address
 
     const spirv_type *scalar; // of a scalar, vector or matrix; an address is a scalar
     uint32_t bits;

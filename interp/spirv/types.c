@@ -135,6 +135,11 @@ static void read_sampled_image(const spirv_reader *reader, spirv_type *type) {
     type->words = SAMPLED_IMAGE_WORDS;
 }
 
+static void read_ray_type(const spirv_reader *reader, spirv_type *type) {
+    (void)reader;
+    type->words = type->kind == TYPE_RAY_QUERY ? SPIRV_RAY_QUERY_WORDS : POINTER_WORDS;
+}
+
 bool spirv_read_type(spirv_loader *loader, definition *result) {
     static const struct {
         uint32_t opcode;
@@ -156,6 +161,8 @@ bool spirv_read_type(spirv_loader *loader, definition *result) {
         {SpvOpTypeImage, TYPE_IMAGE, read_image},
         {SpvOpTypeSampler, TYPE_SAMPLER, read_sampler},
         {SpvOpTypeSampledImage, TYPE_SAMPLED_IMAGE, read_sampled_image},
+        {SpvOpTypeAccelerationStructureKHR, TYPE_ACCELERATION_STRUCTURE, read_ray_type},
+        {SpvOpTypeRayQueryKHR, TYPE_RAY_QUERY, read_ray_type},
     };
     const spirv_reader *reader = &loader->reader;
     for (size_t i = 0; i < COUNT_OF(declarations); i++) {

@@ -97,6 +97,13 @@ static bool crosses_lanes(uint32_t opcode) {
     return false;
 }
 
+// Those with a result.
+static bool uses_ray_query(uint32_t opcode) {
+    return opcode == SpvOpRayQueryProceedKHR || opcode == SpvOpRayQueryGetIntersectionTypeKHR ||
+           (opcode >= SpvOpRayQueryGetRayTMinKHR &&
+            opcode <= SpvOpRayQueryGetIntersectionWorldToObjectKHR);
+}
+
 static void scan_instruction(usage_finder *finder) {
     const spirv_reader *reader = finder->reader;
     uint32_t opcode = opcode_of(reader->at);
@@ -111,6 +118,10 @@ static void scan_instruction(usage_finder *finder) {
         if (spirv_type_operand(reader, 1)->is_opaque)
             pass_on(finder, origin_of(finder, 3));
         break;
+    case SpvOpRayQueryInitializeKHR:
+    case SpvOpRayQueryTerminateKHR:
+    case SpvOpRayQueryGenerateIntersectionKHR:
+    case SpvOpRayQueryConfirmIntersectionKHR: touch(finder, 1, true); break;
     case SpvOpArrayLength: origin_of(finder, 3); break;
     case SpvOpAtomicLoad: touch(finder, 3, false); break;
     case SpvOpAtomicStore: note_write(finder, 1); break;
@@ -143,6 +154,8 @@ static void scan_instruction(usage_finder *finder) {
     default:
         if (opcode >= SpvOpAtomicExchange && opcode <= SpvOpAtomicXor)
             note_write(finder, 3);
+        else if (uses_ray_query(opcode))
+            touch(finder, 3, true);
     }
 }
 

@@ -89,10 +89,14 @@ static shale_resource_kind handle_kind(const spirv_reader *reader, const spirv_t
     switch (type->kind) {
     case TYPE_IMAGE: return image_kind(type);
     case TYPE_SAMPLER: return SHALE_RESOURCE_SAMPLER;
+    case TYPE_ACCELERATION_STRUCTURE: return SHALE_RESOURCE_ACCELERATION_STRUCTURE;
     case TYPE_SAMPLED_IMAGE:
         return type->element->dimension == SpvDimBuffer ? SHALE_RESOURCE_UNIFORM_TEXEL_BUFFER
                                                         : SHALE_RESOURCE_COMBINED_IMAGE_SAMPLER;
-    default: spirv_invalid(reader, "a UniformConstant variable must be an image or a sampler");
+    default:
+        spirv_invalid(
+            reader,
+            "a UniformConstant variable must be an image, a sampler or an acceleration structure");
     }
 }
 

@@ -168,6 +168,8 @@ static const image_view *find_view(shale_commands *commands, const shale_view *v
 static descriptor write_descriptor(shale_commands *commands, const shale_binding *binding,
                                    uint32_t kinds) {
     descriptor made = {cpu_bytes(&binding->buffer), (uint32_t)binding->buffer.size};
+    if (binding->structure)
+        made = cpu_structure_descriptor(binding->structure);
     if (binding->view.image)
         made.view = find_view(commands, &binding->view);
     if (made.view && !made.bytes)
@@ -225,6 +227,7 @@ const backend cpu_backend = {
     .create_buffer = create_buffer,
     .create_image = create_image,
     .create_pipeline = create_pipeline,
+    .create_structure = cpu_create_structure,
     .destroy = destroy,
     .address_of = address_of,
     .write_buffer = write_buffer,

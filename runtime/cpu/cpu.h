@@ -39,4 +39,10 @@ static inline void cpu_view(image_view *made, const shale_view *view) {
     image_view_init(made, cpu_image(view->image), &desc, NULL);
 }
 
+// structure.c
+shale_status cpu_create_structure(shale_structure *structure, shale_error *error);
+descriptor cpu_structure_descriptor(const shale_structure *structure);
+void cpu_build_structure(arena *memory, const descriptor_array *allocations,
+                         const shale_structure *structure, bool updates);
+
 shale_status cpu_submit(shale_commands *commands, shale_error *error);

@@ -7,7 +7,7 @@ typedef struct submission {
     arena memory;
     failure on_failure;
     shale_error message;
-    descriptor_array allocations; // made when a shader first needs them
+    descriptor_array allocations;
 } submission;
 
 static void require(submission *run, shale_status status) {
@@ -15,16 +15,14 @@ static void require(submission *run, shale_status status) {
         fail_again(&run->on_failure, status, &run->message);
 }
 
-static descriptor_array allocations_for(submission *run, const shale_pipeline *pipeline) {
-    const shale_device *device = pipeline->base.device;
-    if (!pipeline->uses_addresses || run->allocations.items)
-        return run->allocations;
+static descriptor_array list_allocations(submission *run) {
+    const shale_device *device = run->commands->base.device;
     descriptor *all = NEW_ARRAY(&run->memory, descriptor, device->addressed_count);
     for (uint32_t i = 0; i < device->addressed_count; i++)
         if (device->addressed[i])
             all[i] = (descriptor){cpu_bytes(&(shale_buffer_range){device->addressed[i]}),
                                   (uint32_t)device->addressed[i]->size};
-    return run->allocations = (descriptor_array){all, device->addressed_count};
+    return (descriptor_array){all, device->addressed_count};
 }
 
 static shader_arguments arguments_of(submission *run, const shale_pipeline *pipeline,
@@ -44,7 +42,7 @@ static shader_arguments arguments_of(submission *run, const shale_pipeline *pipe
     return (shader_arguments){sets,
                               set_count,
                               {(void *)given->push_constants, given->push_constant_size},
-                              allocations_for(run, pipeline)};
+                              run->allocations};
 }
 
 static void dispatch(submission *run, const shale_dispatch_desc *desc, const bound_slot *slots) {
@@ -133,6 +131,7 @@ static void run_transfer(const submission *run, command_kind kind, const transfe
 
 static void run_commands(void *context) {
     submission *run = context;
+    run->allocations = list_allocations(run);
     FOR_EACH (command, run->commands->list) {
         if (run->commands->base.device->is_stopping)
             return;
@@ -141,6 +140,11 @@ static void run_commands(void *context) {
         case COMMAND_BEGIN_PASS: begin_pass(run, command->pass); break;
         case COMMAND_DRAW: draw(run, command->draw, command->slots); break;
         case COMMAND_END_PASS: require(run, engine_end_pass(run->gpu, &run->message)); break;
+        case COMMAND_BUILD_STRUCTURE:
+        case COMMAND_UPDATE_STRUCTURE:
+            cpu_build_structure(&run->memory, &run->allocations, command->structure,
+                                command->kind == COMMAND_UPDATE_STRUCTURE);
+            break;
         default: run_transfer(run, command->kind, command->transfer);
         }
     }

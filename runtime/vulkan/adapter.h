@@ -33,7 +33,10 @@
     X(CmdDrawIndirect) X(CmdDrawIndexedIndirect) X(CmdFillBuffer) X(CmdCopyBuffer) \
     X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) X(CmdCopyImage) X(CmdBlitImage) \
     X(CmdResolveImage) X(CmdClearColorImage) X(CmdClearDepthStencilImage) \
-    X(CmdDrawMeshTasksEXT) X(CmdDrawMeshTasksIndirectEXT)
+    X(CmdDrawMeshTasksEXT) X(CmdDrawMeshTasksIndirectEXT) \
+    X(CreateAccelerationStructureKHR) X(DestroyAccelerationStructureKHR) \
+    X(GetAccelerationStructureBuildSizesKHR) X(GetAccelerationStructureDeviceAddressKHR) \
+    X(CmdBuildAccelerationStructuresKHR)
 // clang-format on
 
 typedef struct vulkan_functions {
@@ -211,6 +214,12 @@ void vulkan_transfer(call_context *context, command_kind kind, const transfer *w
 // Copy between a wrapped image's memory and the driver's image.
 void vulkan_push_wrapped(call_context *context, shale_image *picture);
 void vulkan_pull_wrapped(call_context *context, shale_image *picture);
+
+// ---- structure.c
+
+call_body vulkan_create_structure;
+void vulkan_build_structure(call_context *context, const shale_structure *structure, bool updates);
+VkAccelerationStructureKHR vulkan_structure_handle(const shale_structure *structure); // takes NULL
 
 // ---- descriptors.c
 

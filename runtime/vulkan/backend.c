@@ -1,4 +1,5 @@
 // Loads Vulkan, chooses a driver, and fills in the back end's table.
+#include "runtime/structure.h"
 #include "runtime/vulkan/adapter.h"
 
 #include <dlfcn.h>
@@ -149,6 +150,10 @@ static shale_status create_pipeline(shale_pipeline *pipeline, shale_error *error
     return call_run(pipeline->base.device, vulkan_create_pipeline, pipeline, error);
 }
 
+static shale_status create_structure(shale_structure *structure, shale_error *error) {
+    return call_run(structure->base.device, vulkan_create_structure, structure, error);
+}
+
 static void destroy(object *self) {
     holdings_free(self->device->state, self->state);
     free(self->state);
@@ -222,6 +227,7 @@ const backend vulkan_backend = {
     .create_buffer = create_buffer,
     .create_image = create_image,
     .create_pipeline = create_pipeline,
+    .create_structure = create_structure,
     .destroy = destroy,
     .address_of = address_of,
     .write_buffer = write_buffer,

@@ -1,7 +1,8 @@
 // A pipeline's slots as Vulkan's layouts, and a command's bindings as descriptor sets.
 #include "runtime/vulkan/adapter.h"
 
-// In the order of shale_resource_kind. `limit` is the offset of the most that a stage may have.
+// In the order of shale_resource_kind. `limit` is the offset of the most that a stage may have,
+// or 0 for structures, whose limit is elsewhere.
 #define DESCRIPTOR(type, limit) \
     { VK_DESCRIPTOR_TYPE_##type, offsetof(VkPhysicalDeviceLimits, maxPerStageDescriptor##limit) }
 typedef struct descriptor_kind {
@@ -18,6 +19,7 @@ static const descriptor_kind descriptor_kinds[] = {
     [SHALE_RESOURCE_COMBINED_IMAGE_SAMPLER] = DESCRIPTOR(COMBINED_IMAGE_SAMPLER, Samplers),
     [SHALE_RESOURCE_UNIFORM_TEXEL_BUFFER] = DESCRIPTOR(UNIFORM_TEXEL_BUFFER, SampledImages),
     [SHALE_RESOURCE_STORAGE_TEXEL_BUFFER] = DESCRIPTOR(STORAGE_TEXEL_BUFFER, StorageImages),
+    [SHALE_RESOURCE_ACCELERATION_STRUCTURE] = {VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR},
 };
 
 // An image and a sampler that share a slot are both served by a combined descriptor.
@@ -33,12 +35,22 @@ static descriptor_kind kind_of(call_context *context, const pipeline_slot *slot)
     return descriptor_kinds[has_several ? SHALE_RESOURCE_COMBINED_IMAGE_SAMPLER : resource->kind];
 }
 
+static uint32_t most_structures(const call_context *context) {
+    VkPhysicalDeviceAccelerationStructurePropertiesKHR limits = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_PROPERTIES_KHR};
+    VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &limits};
+    context->vk->GetPhysicalDeviceProperties2(context->gpu->adapter, &all);
+    return limits.maxPerStageDescriptorAccelerationStructures;
+}
+
 static void check_counts(call_context *context, const shale_pipeline *pipeline,
                          const bound_slot *slots) {
     for (size_t i = 0; i < pipeline->slots.count; i++) {
         const pipeline_slot *slot = &pipeline->slots.items[i];
         size_t limit = kind_of(context, slot).limit;
-        uint32_t most = *(const uint32_t *)((const char *)&context->gpu->properties.limits + limit);
+        uint32_t most =
+            limit ? *(const uint32_t *)((const char *)&context->gpu->properties.limits + limit)
+                  : most_structures(context);
         uint64_t alike = 0;
         for (size_t k = 0; k <= i; k++) {
             const pipeline_slot *other = &pipeline->slots.items[k];
@@ -251,10 +263,13 @@ static void write_descriptor(call_context *context, const shale_pipeline *pipeli
             binding->view.image && format_is_integer(shale_format_describe(binding->view.format)));
     call_need_feature(context,
                       type != VK_DESCRIPTOR_TYPE_SAMPLER && !buffer.buffer && !texels &&
-                          !picture.imageView,
+                          !picture.imageView && !binding->structure,
                       "nullDescriptor");
+    VkAccelerationStructureKHR structure = vulkan_structure_handle(binding->structure);
+    const VkWriteDescriptorSetAccelerationStructureKHR structures = {
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, NULL, 1, &structure};
     const VkWriteDescriptorSet change = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                         NULL,
+                                         slot->kinds & STRUCTURE_KINDS ? &structures : NULL,
                                          set,
                                          slot->resource->binding,
                                          element,

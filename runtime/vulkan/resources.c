@@ -22,7 +22,7 @@ static VkDeviceMemory allocate(call_context *context, holdings *owner, VkMemoryR
 }
 
 mapped_buffer vulkan_new_buffer(call_context *context, holdings *owner, size_t size) {
-    const VkBufferCreateInfo info = {
+    VkBufferCreateInfo info = {
         VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = MAX(size, 1),
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
@@ -30,6 +30,9 @@ mapped_buffer vulkan_new_buffer(call_context *context, holdings *owner, size_t s
                  VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
                  VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
                  VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
+    if (shale_device_supports(context->device, "accelerationStructure"))
+        info.usage |= VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR |
+                      VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR;
     VkDevice device = context->gpu->device;
     mapped_buffer made = {CREATE(context, owner, Buffer, &info)};
     VkMemoryRequirements needs;

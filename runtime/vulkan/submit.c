@@ -220,6 +220,11 @@ void vulkan_submit(call_context *context, const void *argument) {
             context->vk->CmdEndRendering(call_commands(context));
             pass = NULL;
             break;
+        case COMMAND_BUILD_STRUCTURE:
+        case COMMAND_UPDATE_STRUCTURE:
+            vulkan_build_structure(context, command->structure,
+                                   command->kind == COMMAND_UPDATE_STRUCTURE);
+            break;
         default: vulkan_transfer(context, command->kind, command->transfer);
         }
         if (!pass)

@@ -165,6 +165,13 @@ class Models(Workspace):
             scene = f"passes: [{{mesh: {{file: a.gltf{keys}}}, pixel: a.hlsl, clear: [0, 0, 0, 1]}}]"
             self.assertEqual(self.render_scene(scene, f"{self.view} --time {time}")[:2], [WHITE if on else BLACK for on in seen])
 
+        self.write("a.hlsl", "RaytracingAccelerationStructure world; float4 main(float4 p : SV_Position) : SV_Target {"
+                   "RayDesc ray = {p.x - 1, 0.5, 5, 0, 0, 0, -1, 9}; RayQuery<RAY_FLAG_FORCE_OPAQUE> q;"
+                   "q.TraceRayInline(world, 0, 1, ray); q.Proceed(); return float4(q.CommittedStatus().xxx, 1); }")
+        for time, first in (0, WHITE), (1, BLACK):
+            scene = "size: [2, 1]\nstructures: {world: a.gltf}\npasses: [{pixel: a.hlsl}]"
+            self.assertEqual(self.render_scene(scene, f"--time {time}"), [first, WHITE])
+
     def test_ids_count_within_each_primitive(self) -> None:
         self.write("a.bin", self.data)
         self.model["meshes"][1] = self.model["meshes"][0]

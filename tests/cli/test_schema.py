@@ -44,7 +44,7 @@ class Schema(Workspace):
 
     def test_the_reader_the_schema_and_the_manual_have_the_same_words(self) -> None:
         files = ["scene/read.c", "scene/read_pass.c", "scene/vertices.c", "scene/bind.c", "scene/camera.c", "test/expect.c",
-                 "scene/shadertoy_passes.c", "numbers.h"]
+                 "scene/shadertoy_passes.c", "scene/structures.c", "numbers.h"]
         source = "".join((ROOT / "harness" / file).read_text() for file in files)
         allowed = set(words_of(SCHEMA))
         self.assertEqual(allowed - set(re.findall(r'"(\w+)"', source)), set())

@@ -29,5 +29,6 @@ void cover_shader(coverage *seen, const char *profile, shader_text shader);
 void cover_snippets(coverage *seen, const snippet *tests, size_t count);
 void cover_bindless(coverage *seen);
 void cover_intrinsics(coverage *seen);
+void cover_rays(coverage *seen);
 void cover_resources(coverage *seen);
 void cover_stages(coverage *seen);

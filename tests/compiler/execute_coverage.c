@@ -54,6 +54,7 @@ void cover_snippets(coverage *seen, const snippet *tests, size_t count) {
 static void cover_all(void *seen) {
     cover_bindless(seen);
     cover_intrinsics(seen);
+    cover_rays(seen);
     cover_resources(seen);
     cover_stages(seen);
 }
@@ -65,10 +66,8 @@ static bool never_reaches_a_module(const intrinsic_row *row) {
 }
 
 // No pipeline has these stages, so mesh.c reads their modules instead.
-// Nor do ray queries run, and ray_query.c reads theirs.
 static bool cannot_run(const intrinsic_row *row) {
-    return row->needs & RESOURCE_QUERY || row->lower == LOWER_mesh_counts ||
-           row->lower == LOWER_dispatch_mesh;
+    return row->lower == LOWER_mesh_counts || row->lower == LOWER_dispatch_mesh;
 }
 
 Test(execute, every_intrinsic_is_executed) {

@@ -1,4 +1,4 @@
-// Ray queries compile but do not run, so these tests read the module, which spirv-val has passed.
+// Where ray queries may be kept, and what is refused. execute_rays.c runs them.
 #include "compile_text.h"
 
 #include <stdio.h>
@@ -11,91 +11,6 @@
 static const char *listing_of(rig *bench, const char *source, const char *flags) {
     return compile_listing(bench, arena_format(&bench->memory, GLOBALS "%s", source),
                            arena_format(&bench->memory, "-T ps_6_5 %s", flags));
-}
-
-// The rest of the line on which `start` is first found.
-static const char *line_after(rig *bench, const char *listing, const char *start) {
-    const char *found = strstr(listing, start);
-    cr_assert(found, "no '%s' in\n%s", start, listing);
-    found += strlen(start);
-    return arena_text(&bench->memory, found, strcspn(found, "\n"));
-}
-
-static const char *definition_of(rig *bench, const char *listing, const char *id) {
-    return line_after(bench, listing, arena_format(&bench->memory, "%s = ", id));
-}
-
-typedef struct method_case {
-    const char *call, *instruction, *then;
-} method_case;
-
-#define HITS(name, instruction, then)                                             \
-    {"Candidate" name "()", "GetIntersection" instruction " %q %uint_0", then}, { \
-        "Committed" name "()", "GetIntersection" instruction " %q %uint_1", then  \
-    }
-
-Test(ray_query, each_method_is_its_instruction) {
-    static const method_case cases[] = {
-        {"Proceed()", "ProceedKHR %bool %q"},
-        {"Abort()", "TerminateKHR %q"},
-        {"CommitNonOpaqueTriangleHit()", "ConfirmIntersectionKHR %q"},
-        {"CommitProceduralPrimitiveHit(3)", "GenerateIntersectionKHR %q %float_3"},
-        {"RayFlags()", "GetRayFlagsKHR %uint %q"},
-        {"RayTMin()", "GetRayTMinKHR %float %q"},
-        {"WorldRayOrigin()", "GetWorldRayOriginKHR %v3float %q"},
-        {"WorldRayDirection()", "GetWorldRayDirectionKHR %v3float %q"},
-        {"CandidateProceduralPrimitiveNonOpaque()",
-         "GetIntersectionCandidateAABBOpaqueKHR %bool %q", "OpLogicalNot"},
-        {"CandidateType()", "GetIntersectionTypeKHR %uint %q %uint_0"},
-        {"CommittedStatus()", "GetIntersectionTypeKHR %uint %q %uint_1"},
-        {"CandidateTriangleRayT()", "GetIntersectionTKHR %float %q %uint_0"},
-        {"CommittedRayT()", "GetIntersectionTKHR %float %q %uint_1"},
-        HITS("InstanceIndex", "InstanceIdKHR %uint", NULL),
-        HITS("InstanceID", "InstanceCustomIndexKHR %uint", NULL),
-        HITS("InstanceContributionToHitGroupIndex",
-             "InstanceShaderBindingTableRecordOffsetKHR %uint", NULL),
-        HITS("GeometryIndex", "GeometryIndexKHR %uint", NULL),
-        HITS("PrimitiveIndex", "PrimitiveIndexKHR %uint", NULL),
-        HITS("ObjectRayOrigin", "ObjectRayOriginKHR %v3float", NULL),
-        HITS("ObjectRayDirection", "ObjectRayDirectionKHR %v3float", NULL),
-        HITS("ObjectToWorld4x3", "ObjectToWorldKHR %mat4v3float", NULL),
-        HITS("WorldToObject4x3", "WorldToObjectKHR %mat4v3float", NULL),
-        HITS("ObjectToWorld3x4", "ObjectToWorldKHR %mat4v3float", "OpTranspose %mat3v4float"),
-        HITS("WorldToObject3x4", "WorldToObjectKHR %mat4v3float", "OpTranspose %mat3v4float"),
-        HITS("TriangleBarycentrics", "BarycentricsKHR %v2float", NULL),
-        HITS("TriangleFrontFace", "FrontFaceKHR %bool", NULL),
-    };
-    rig *bench = rig_open(&(shale_device_desc){.threads = 1});
-    const char *calls = "";
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        calls = arena_format(&bench->memory, "%s q.%s;", calls, cases[i].call);
-    const char *rest = listing_of(bench, arena_format(&bench->memory, MAIN("%s"), calls), "");
-    for (const method_case *row = cases; row != cases + COUNT_OF(cases); row++) {
-        cr_expect_str_eq(line_after(bench, rest, "OpRayQuery"), row->instruction);
-        rest = strchr(strstr(rest, "OpRayQuery"), '\n');
-        const char *next = line_after(bench, rest, "\n");
-        cr_expect(row->then ? !!strstr(next, row->then)
-                            : !strstr(next, "OpTranspose") && !strstr(next, "OpLogicalNot"),
-                  "%s is followed by %s", row->call, next);
-    }
-    rig_close(bench);
-}
-
-Test(ray_query, a_trace_has_the_flags_of_both_and_the_ray_in_order) {
-    rig *bench = rig_open(&(shale_device_desc){.threads = 1});
-    const char *listing =
-        listing_of(bench, MAIN("q.TraceRayInline(world, RAY_FLAG_FORCE_OPAQUE, 7, ray);"), "");
-    char ids[7][32];
-    cr_assert_eq(sscanf(line_after(bench, listing, "OpRayQueryInitializeKHR %q "),
-                        "%31s %31s %31s %31s %31s %31s %31s", ids[0], ids[1], ids[2], ids[3],
-                        ids[4], ids[5], ids[6]),
-                 7);
-    cr_expect(strstr(definition_of(bench, listing, ids[0]), " %world"));
-    cr_expect_str_eq(definition_of(bench, listing, ids[1]), "OpBitwiseOr %uint %uint_1 %uint_64");
-    cr_expect_str_eq(ids[2], "%uint_7");
-    for (int member = 0; member < 4; member++)
-        cr_expect_eq(strrchr(definition_of(bench, listing, ids[3 + member]), ' ')[1], '0' + member);
-    rig_close(bench);
 }
 
 Test(ray_query, queries_and_structures_go_where_variables_go) {

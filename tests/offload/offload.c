@@ -105,6 +105,29 @@ Test(offload, bad_and_unsupported_pipelines) {
     rig_close(bench);
 }
 
+Test(offload, rays_meet_the_structures_of_an_array) {
+    trial run = {
+        COMPUTE
+        "Buffers: [{Name: V, Format: Float32, Data: [0, 0, 0, 4, 0, 0, 0, 4, 0]}, "
+        "{Name: Out, Format: UInt32, FillSize: 8}]\n"
+        "AccelerationStructures: {BLAS: [{Name: T, Triangles: [{VertexBuffer: V, VertexCount: "
+        "3}]}], "
+        "TLAS: [{Name: S, ArraySize: 2, Instances: [[{BLAS: T, InstanceID: 7, InstanceMask: 2}, "
+        "{BLAS: T, InstanceID: 8}], [{BLAS: T, InstanceID: 9}]]}]}\n"
+        "DescriptorSets: [{Resources: [{Name: S, Kind: AccelerationStructure, VulkanBinding: "
+        "{Binding: 0}}, "
+        "{Name: Out, Kind: RWStructuredBuffer, VulkanBinding: {Binding: 1}}]}]",
+        {"RaytracingAccelerationStructure S[2] : register(t0); RWStructuredBuffer<uint> Out : "
+         "register(u1);"
+         "[numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex) { RayDesc ray = {1, 1, 1, 0, 0, "
+         "0, -1, 9};"
+         "RayQuery<0> q; q.TraceRayInline(S[i], 0, 1, ray); q.Proceed(); Out[i] = "
+         "q.CommittedInstanceID(); }"},
+        rig_open(NULL)};
+    expect_said(&run, SHALE_OK, "Data: [ 8, 9 ]");
+    rig_close(run.bench);
+}
+
 Test(offload, rules_for_results) {
     static const struct {
         const char *format, *actual, *expected, *rule;

@@ -82,7 +82,7 @@ Test(malformed, the_message_gives_the_reason) {
 
 Test(malformed, what_is_valid_but_missing_is_named) {
     static const kernel rows[] = {
-        {"the capability RayQueryKHR is not supported", .head = "OpCapability RayQueryKHR"},
+        {"the capability RayTracingKHR is not supported", .head = "OpCapability RayTracingKHR"},
         {"the capability TransformFeedback", .head = "OpCapability TransformFeedback"},
         {"the capability Kernel", .head = "OpCapability Kernel"},
         {"\"OpenCL.std\"", .head = "%cl = OpExtInstImport \"OpenCL.std\""},

@@ -162,6 +162,12 @@ shale_image *rig_image(rig *bench, const shale_image_desc *desc, const void *tex
     return all.image;
 }
 
+shale_structure *rig_structure(rig *bench, const shale_structure_desc *desc) {
+    shale_structure *made;
+    rig_require(bench, shale_structure_create(bench->device, desc, &made, &bench->error));
+    return made;
+}
+
 void rig_submit(rig *bench) {
     rig_require(bench, shale_commands_submit(bench->commands, &bench->error));
     shale_commands_reset(bench->commands);

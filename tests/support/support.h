@@ -108,6 +108,8 @@ shader_text covering_triangle(void);
 shale_buffer *rig_buffer(rig *bench, const void *data, size_t size);
 shale_image *rig_image(rig *bench, const shale_image_desc *desc, const void *texels);
 
+shale_structure *rig_structure(rig *bench, const shale_structure_desc *desc);
+
 // Submits bench->commands, and empties it.
 void rig_submit(rig *bench);
 

@@ -253,8 +253,7 @@ static void apply_rule(lowering *state, const rule *row) {
     }
 }
 
-static void make_result_undefined(lowering *state, draft *next, shale_check check,
-                                  ir_value condition) {
+void make_result_undefined(lowering *state, draft *next, shale_check check, ir_value condition) {
     if (!instrument_checks(state, check))
         return;
     next->made->check = check;

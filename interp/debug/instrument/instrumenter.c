@@ -376,7 +376,7 @@ static void instrument_after(lowering *state, ir_value first_made) {
     follow_names(state);
     if (is_extended(state, INSTRUCTIONS_PRINTF, NonSemanticDebugPrintfDebugPrintf))
         lower_printf(state);
-    if (debug->checks && !is_call) {
+    if (debug->checks && !is_call && !instrument_rays(state)) {
         instrument_memory(state, made);
         instrument_arithmetic(state);
         instrument_hiding(state);

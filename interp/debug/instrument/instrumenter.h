@@ -6,6 +6,7 @@
 //   memory.c        variables, indices, buffers, images and barriers
 //   written.c       reads of buffers, images and targets that nothing wrote
 //   hidden.c        where a NaN or an infinity is dropped
+//   rays.c          ray queries
 //   uses.c          where a bad value is a finding: branches, stores and outputs
 //   mesh.c          the counts and outputs of task and mesh shaders
 //   steps.c         the trace
@@ -112,6 +113,7 @@ enum { GLSL = 1 << 16 };
 uint32_t current_instruction(const lowering *state);
 uint32_t first_operand(const lowering *state);
 const ir_value *component_words(const value *source, uint32_t component);
+void make_result_undefined(lowering *state, draft *next, shale_check check, ir_value condition);
 void instrument_arithmetic(lowering *state);
 void instrument_lanes(lowering *state, made_range made);
 
@@ -146,6 +148,8 @@ void instrument_written_target(lowering *state, port first, const spirv_type *ty
 void instrument_hiding(lowering *state);
 void instrument_packing(lowering *state, const spirv_type *type, const ir_value *words,
                         probe_route route, ir_resource resource, const char *fate);
+// rays.c. Returns whether the instruction is one of its own, which needs no other check.
+bool instrument_rays(lowering *state);
 
 // uses.c. `fate` follows "it".
 void instrument_decision(lowering *state, uint32_t at, const char *fate);

@@ -1,6 +1,8 @@
-// The table of calls, and those of them that hand work to the maths and image kernels.
+// The table of calls, and those of them that hand work to other layers' kernels.
 #include "interp/exec/kernels/calls.h"
+#include "bvh/trace.h"
 #include "interp/exec/kernels/over_reads.h"
+#include "interp/structures.h"
 
 static void atomic(const call *site, machine *vm) {
     call_atomic(site, vm, batch_mask_bits(call_vector(site, vm, ATOMIC_MASK)));
@@ -61,6 +63,20 @@ static void image_operation(const call *site, machine *vm) {
         run_image(site, vm, 0, call_vector(site, vm, IMAGE_MASK), results);
 }
 
+static void trace(const call *site, machine *vm) {
+    _Static_assert(TRACE_OPERAND_COUNT == 1 + RAY_WORDS && (int)TRACE_RESULT_COUNT == TRACE_WORDS,
+                   "the IR has a word for each of bvh/trace.h's");
+    const lanes *rays[RAY_WORDS];
+    lanes *results[TRACE_WORDS];
+    for (uint32_t i = 0; i < RAY_WORDS; i++)
+        rays[i] = call_vector(site, vm, 1 + i);
+    for (uint32_t i = 0; i < TRACE_WORDS; i++)
+        results[i] = site->results[i] ? (lanes *)call_result(site, vm, i) : NULL;
+    KERNEL_NAME(bvh_trace)
+    (space_of_allocations(&vm->bindings[site->head.binding]),
+     batch_mask_bits(call_vector(site, vm, 0)), rays, results);
+}
+
 static void call_probe(const call *site, machine *vm) {
     uint64_t mask = batch_mask_bits(call_vector(site, vm, 0));
     for (int i = 0; site->results[0] && i < BATCH_VECTORS; i++)
@@ -79,6 +95,7 @@ call_table KERNEL_NAME(calls_by_kind) = {
     [IR_BUFFER_ATOMIC] = atomic,
     [IR_IMAGE_ATOMIC] = atomic,
     [IR_IMAGE] = image_operation,
+    [IR_TRACE] = trace,
     [IR_BALLOT] = KERNEL_NAME(call_ballot),
     [IR_SHUFFLE] = KERNEL_NAME(call_shuffle),
     [IR_REDUCE] = KERNEL_NAME(call_reduce),

@@ -2,6 +2,7 @@
 #include "interp/spirv/lower.h"
 #include "interp/spirv/loader.h"
 #include "interp/spirv/lower/copies.h"
+#include "interp/spirv/lower/rays.h"
 #include "interp/spirv/lower/stage.h"
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
@@ -65,7 +66,7 @@ static void lower_by_family(lowering *state) {
     }
     if (!lower_memory(state) && !lower_pure(state) && !lower_image(state) && !lower_atomic(state) &&
         !lower_fragment(state) && !lower_subgroup(state) && !lower_geometry(state) &&
-        !lower_mesh(state))
+        !lower_mesh(state) && !lower_ray_query(state))
         spirv_invalid(reader, "no declared capability allows this instruction in a block");
 }
 

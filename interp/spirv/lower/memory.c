@@ -78,7 +78,18 @@ static void check_holds_data(const lowering *state, const pointer *place) {
         spirv_invalid(&state->reader, "what the pointer points at cannot be copied");
 }
 
+// The descriptor's bytes are the structure's address.
+static const ir_value *load_structure(lowering *state, const pointer *source) {
+    ir_value *words = lower_new_words(state, source->type);
+    for (uint32_t i = 0; i < source->type->words; i++)
+        words[i] =
+            ir_load(state->ir, (ir_address){source->resource, i * WORD_BYTES}, WORD_BYTES, true);
+    return words;
+}
+
 const ir_value *lower_load(lowering *state, const pointer *source) {
+    if (source->space == SPACE_DESCRIPTORS && source->type->kind == TYPE_ACCELERATION_STRUCTURE)
+        return load_structure(state, source);
     check_holds_data(state, source);
     lower_survey_access(state, source, ACCESS_READ);
     ir_value *words = lower_new_words(state, source->type);

@@ -49,8 +49,9 @@ static void create_device(client *app, client_desc desc) {
         "VK_EXT_extended_dynamic_state3",   "VK_EXT_multi_draw",
         "VK_EXT_mutable_descriptor_type",   "VK_EXT_sample_locations",
         "VK_KHR_fragment_shading_rate",     "VK_EXT_conservative_rasterization",
-        "VK_KHR_pipeline_library",          "VK_EXT_graphics_pipeline_library",
-        "VK_EXT_descriptor_buffer"};
+        "VK_KHR_pipeline_library",          "VK_KHR_acceleration_structure",
+        "VK_KHR_deferred_host_operations",  "VK_KHR_ray_query",
+        "VK_EXT_graphics_pipeline_library", "VK_EXT_descriptor_buffer"};
     VkPhysicalDeviceFragmentShadingRateFeaturesKHR rates = {
         OF(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR)};
     VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT libraries = {
@@ -67,7 +68,11 @@ static void create_device(client *app, client_desc desc) {
                                                      &wide};
     VkPhysicalDeviceConditionalRenderingFeaturesEXT conditional = {
         OF(PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT), &robust};
-    VkPhysicalDeviceVulkan13Features v13 = {OF(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), &conditional};
+    VkPhysicalDeviceAccelerationStructureFeaturesKHR structures = {
+        OF(PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR), &conditional};
+    VkPhysicalDeviceRayQueryFeaturesKHR rays = {OF(PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR),
+                                                &structures};
+    VkPhysicalDeviceVulkan13Features v13 = {OF(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), &rays};
     VkPhysicalDeviceVulkan12Features v12 = {OF(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), &v13};
     VkPhysicalDeviceVulkan11Features v11 = {OF(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), &v12};
     VkPhysicalDeviceFeatures2 features = {OF(PHYSICAL_DEVICE_FEATURES_2), &v11};
@@ -109,6 +114,7 @@ client *client_open(client_desc desc) {
     app->allocator = desc.allocator;
     app->buffer_usage = (2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1) |
                         VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
+                        VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR |
                         VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
     if (desc.has_descriptor_buffers) {
         app->buffer_usage |= VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;

@@ -1,0 +1,52 @@
+// Acceleration structures on the CPU device. Each lies in a buffer that has an address.
+#include "runtime/structure.h"
+#include "interp/structures.h"
+#include "runtime/cpu/cpu.h"
+
+#include <stdlib.h>
+
+shale_status cpu_create_structure(shale_structure *structure, shale_error *error) {
+    shale_buffer_desc desc = {.size = bvh_most_bytes(structure->kind, structure->primitive_count)};
+    shale_status status =
+        shale_buffer_create(structure->base.device, &desc, &structure->storage, error);
+    return status == SHALE_OK ? shale_buffer_address(structure->storage, &structure->address, error)
+                              : status;
+}
+
+descriptor cpu_structure_descriptor(const shale_structure *structure) {
+    return (descriptor){cpu_bytes(&(shale_buffer_range){structure->storage}), BVH_DESCRIPTOR_BYTES};
+}
+
+static bvh_instance instance_at(const void *context, uint32_t index) {
+    const shale_structure *structure = context;
+    bvh_instance found = structure->instances[index];
+    if (structure->transforms.buffer)
+        memcpy(found.transform, cpu_bytes(&structure->transforms) + index * sizeof found.transform,
+               sizeof found.transform);
+    return found;
+}
+
+void cpu_build_structure(arena *memory, const descriptor_array *allocations,
+                         const shale_structure *structure, bool updates) {
+    uint32_t geometry_count = structure->kind == BVH_INSTANCES ? 0 : structure->count;
+    bvh_geometry *geometries = NEW_ARRAY(memory, bvh_geometry, geometry_count);
+    for (uint32_t i = 0; i < geometry_count; i++) {
+        const shale_geometry *given = &structure->geometries[i];
+        geometries[i] = geometry_description(given);
+        geometries[i].data = cpu_bytes(given->boxes.buffer ? &given->boxes : &given->vertices);
+        geometries[i].indices = cpu_bytes(&given->indices);
+        geometries[i].transform = cpu_bytes(&given->transform);
+    }
+    bvh_source source = {structure->kind, structure->count, geometries,
+                         instance_at,     structure,        space_of_allocations(allocations)};
+    bvh_place place = {cpu_structure_descriptor(structure).bytes, structure->address};
+    if (updates) {
+        bvh_update(place.bytes, &source);
+        return;
+    }
+    void *scratch = malloc(bvh_scratch_bytes(structure->primitive_count));
+    if (!scratch)
+        fail_no_memory(memory->on_failure);
+    bvh_build(place, &source, scratch);
+    free(scratch);
+}

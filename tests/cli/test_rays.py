@@ -1,0 +1,96 @@
+"""Acceleration structures in scenes, and ray queries under the debugging commands."""
+import shlex
+
+from workspace import BLACK, BLUE, GREEN, RED, SHALE, WHITE, Workspace
+
+# Pixel x looks down on (2x + 0.5, 0.25).
+TRACER = """
+    RaytracingAccelerationStructure world;
+    {declarations}
+    float4 main(float4 p : SV_Position) : SV_Target {{
+        RayDesc ray = {{2 * p.x - 0.5, 0.25, 5, 0, 0, 0, -1, 9}};
+        RayQuery<RAY_FLAG_NONE> q;
+        {before}
+        q.TraceRayInline(world, 0, 255, ray);
+        {search}
+        {after}
+        return q.CommittedStatus() ? float4({color}, 1) : float4(0, 0, 0, 1);
+    }}"""
+
+TRIANGLE = "buffers: {corners: {float: [0, 0, 0, 1, 0, 0, 0, 1, 0]}}\nstructures: {world: {vertices: corners}}\n"
+PASS = "size: [2, 1]\npasses: [{pixel: a.hlsl}]\n"
+
+
+class Rays(Workspace):
+    def write_tracer(self, color: str = "1, 1, 1", declarations: str = "", before: str = "", after: str = "",
+                     search: str = "q.Proceed();") -> None:
+        self.write("a.hlsl", TRACER.format(color=color, declarations=declarations, before=before, after=after, search=search))
+
+    def test_a_model_is_one_key_and_brings_its_buffers(self) -> None:
+        self.write("a.mtl", "newmtl red\nKd 1 0 0\nnewmtl green\nKd 0 1 0\n")
+        self.write("a.obj", "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nv 2 0 1\nv 3 0 1\nv 2 1 1\nvt 0 0\n"
+                   "usemtl red\nf 1 2 3\nusemtl green\nf 4 5 6\n")
+        self.write_tracer(
+            "g.base_color.rgb * world_normals[v].z * (world_positions[v].z == 5 - q.CommittedRayT()) + world_texcoords[v].x",
+            "struct G { float4 base_color; float3 emissive; float alpha_cutoff; uint first_index, first_vertex; float2 rest; };"
+            "StructuredBuffer<G> world_geometries; Buffer<uint> world_indices; StructuredBuffer<float2> world_texcoords;"
+            "StructuredBuffer<float3> world_positions, world_normals;",
+            after="G g = world_geometries[q.CommittedGeometryIndex()];"
+            "uint v = g.first_vertex + world_indices[g.first_index + 3 * q.CommittedPrimitiveIndex()];")
+        self.assertEqual(self.render_scene("structures: {world: a.obj}\n" + PASS, "--check"), [RED, GREEN])
+        self.shale(f"run -- {shlex.quote(SHALE)} render scene.yaml --device vulkan -o driver.png")
+        self.assertEqual(self.pixels("driver.png"), [RED, GREEN])
+
+    def test_a_structure_follows_the_buffers_that_passes_write(self) -> None:
+        self.write_tracer()
+        self.write("move.hlsl", "RWStructuredBuffer<float3> corners;"
+                   "[numthreads(3, 1, 1)] void main(uint i : SV_GroupIndex) { corners[i].x += 2; }")
+        passes = "size: [3, 1]\npasses: [{pixel: a.hlsl}, {compute: move.hlsl, groups: 1}]\n"
+        nested = TRIANGLE.replace("{world:", "{world: {instances: [part]}, part:")
+        for structures in TRIANGLE, nested:
+            for frame in range(3):
+                self.assertEqual(self.render_scene(structures + passes, f"--frame {frame}").index(WHITE), frame)
+
+    def test_the_heap_holds_structures(self) -> None:
+        self.write_tracer("0, 0, 1", "uint where;", "RaytracingAccelerationStructure world = ResourceDescriptorHeap[where];")
+        scene = TRIANGLE + PASS + "heap: [corners, world]\nuniforms: {where: descriptor(world)}"
+        self.assertEqual(self.render_scene(scene, "--check"), [BLUE, BLACK])
+
+    def test_init_writes_a_structure(self) -> None:
+        self.write_tracer()
+        self.shale("init a.hlsl")
+        self.assertEqual(len(self.render("a.yaml --size 2x1")), 2)
+
+    def test_mistakes_are_named(self) -> None:
+        self.write_tracer()
+        buffers = TRIANGLE.split("\n")[0] + "\n"
+        for structures, message in [
+            ("{wrld: {vertices: corners}}", "is the scene's 'wrld' meant?"),
+            ("{world: {vertices: corners, count: 2}}", "a count of 2, but its buffers hold 1"),
+            ("{world: {instances: [world]}}", "'world' has instances, so it cannot be one"),
+            ("{a: {boxes: corners}, world: {instances: [{structure: a, scale: 0}]}}", "has no inverse"),
+            ("{a: {boxes: corners}, world: {vertices: corners}}", "no pass uses the structure 'a'"),
+            ("{world: {vertices: corners, instances: []}}", "vertices"),
+        ]:
+            self.write("scene.yaml", f"{buffers}structures: {structures}\n{PASS}")
+            self.assertIn(message, self.shale("render scene.yaml -o out.png", 2))
+
+    def test_check_finds_bad_rays_and_calls_out_of_order(self) -> None:
+        self.write("scene.yaml", TRIANGLE.replace("corners}}\n", "corners, opaque: false}}\n") + PASS)
+        for parts, line, message in [
+            ({"before": "ray.Origin.y = 1 / (p.x - 0.5);"}, 8, "origin, (0.5, inf, 5), is not finite"),
+            ({"before": "ray.TMin = 10;"}, 8, "runs from 10 to 9"),
+            ({"before": "q.TraceRayInline(world, 3, 1, ray);"}, 7, "flags, 3, contradict"),
+            ({"before": "q.Proceed();"}, 7, "'q' is used, but was given no ray"),
+            ({"after": "q.CommitNonOpaqueTriangleHit();"}, 10, "commits a triangle, but has no such candidate"),
+            ({"search": "if (q.Proceed()) q.CommitProceduralPrimitiveHit(4);"}, 9, "commits a box"),
+            ({"after": "if (q.CommittedPrimitiveIndex()) return 1;"}, 10, "asked about its hit, but has none"),
+        ]:
+            self.write_tracer(**parts)
+            said = self.shale("render scene.yaml --check -o out.png", 1)
+            self.assertIn(message, said)
+            self.assertIn(f"a.hlsl:{line}:", said)
+        self.write_tracer("w, 0", search="while (q.Proceed()) q.CommitNonOpaqueTriangleHit();",
+                          after="float2 w = q.CommittedTriangleBarycentrics();")
+        self.assertEqual(self.render("scene.yaml --check"), [(128, 64, 0, 255), BLACK])
+        self.assertIn("w = (0.5, 0.25)", self.shale("trace scene.yaml --pixel 0,0"))
