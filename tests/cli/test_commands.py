@@ -136,7 +136,7 @@ class Render(Workspace):
         self.assertIs(yaml.safe_load(self.shale("info --api-query"))["Devices"][0]["Features"]["shaderInt64"], True)
 
     def test_benchmark_scenes_have_the_same_bits_on_any_isa_and_thread_count(self) -> None:
-        for name in "tiny", "raymarch", "noise", "material", "particles", "pbr":
+        for name in "tiny", "raymarch", "noise", "material", "particles", "pbr", "rays":
             scene = f"'{ROOT}/bench/{name}.yaml' --size 96x54"
             self.assertEqual(self.render(f"{scene} --threads 1"), self.render(f"{scene} --threads 3 --isa portable"), name)
 
