@@ -174,7 +174,7 @@ static ended_task *take_ready_task(debug_session *session, const debug_command *
 
 // Fences and atomics can hand data from one invocation to another in ways that this cannot follow.
 static bool looks_for_races(const probed_program *probed) {
-    return probed->may_race && !(probed->has_fence && probed->has_atomic);
+    return probed->racing_bindings.count && !(probed->has_fence && probed->has_atomic);
 }
 
 void probe_end_groups(const probed_program *probed, void *debugged, uint64_t first, uint64_t end) {
@@ -208,6 +208,20 @@ void probe_end_groups(const probed_program *probed, void *debugged, uint64_t fir
     pthread_mutex_unlock(&session->lock);
 }
 
+// Most reads are of what the shader could write only if it were bound twice.
+static bool may_be_written(const probing *run, const descriptor *read) {
+    enum { LONGEST_SEARCHED_ARRAY = 16 };
+    FOR_EACH (binding, run->self->owner->racing_bindings) {
+        descriptor_array array = run->vm->bindings[*binding];
+        if (*binding == run->self->binding || array.count > LONGEST_SEARCHED_ARRAY)
+            return true;
+        for (uint32_t i = 0; i < array.count; i++)
+            if (array.items[i].bytes == read->bytes)
+                return true;
+    }
+    return false;
+}
+
 void probe_access(probing *run) {
     const probe *self = run->self;
     if (self->route == ROUTE_SHARED) {
@@ -219,7 +233,8 @@ void probe_access(probing *run) {
         uint32_t element = probed_word(run, ACCESS_ELEMENT, (uint32_t)__builtin_ctzll(left));
         const descriptor *chosen = descriptor_at(run->vm, self->binding, element);
         run->mask = probed_take_alike(run, ACCESS_ELEMENT, &left);
-        if ((self->route == ROUTE_IMAGE && !chosen->view) || !debug_begin_accesses(run, &list))
+        if ((self->route == ROUTE_IMAGE && !chosen->view) || !may_be_written(run, chosen) ||
+            !debug_begin_accesses(run, &list))
             continue;
         if (self->route == ROUTE_IMAGE)
             list_texels(run, chosen->view, &list);

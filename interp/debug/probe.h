@@ -96,6 +96,8 @@ typedef struct probe {
     uint32_t binding;
     uint32_t offset; // of an access, in bytes; of a use, the channel of its first component
     uint32_t bytes;
+    uint32_t later_words; // that a read of workgroup memory takes as well; it gives any one's tag
+    bool only_tags;       // another probe tells the ledger of this read
     access_kind access;
     bool overwrites;     // whatever was there
     uint32_t unwritten;  // of a read of workgroup memory: its tag if nothing has written there
@@ -125,7 +127,8 @@ typedef struct probed_program {
     isa set;
     ARRAY(surveyed_binding) surveyed;
     bool traces;
-    bool may_race;       // it writes a buffer or an image, and races there are looked for
+    ARRAY(uint32_t)
+    racing_bindings;     // the buffers and images that it writes, if races are looked for
     bool fences_buffers; // a fence that is no barrier covers more than workgroup memory
     // Its own fences may order accesses where a workgroup's barriers do not.
     bool has_subgroup_barrier, has_fence, has_atomic;

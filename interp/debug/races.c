@@ -183,6 +183,8 @@ typedef struct checking {
     history past;
     uint32_t oldest;  // the least stamp that is not forgotten
     uint32_t present; // the stamp of lane 0
+    uint32_t foreign; // stamps below this are of other workgroups
+    uint32_t offset;  // of the word that is checked, from each lane's place
     bool is_stamped;
 } checking;
 
@@ -211,7 +213,7 @@ static void sight_race(const checking *check, uint32_t lane, uint32_t other_stam
     const probe *site = list->event.site;
     const access_event *other = event_of(check, other_stamp);
     uint64_t own = who_of(&list->event, lane), who = who_of(other, other_stamp);
-    uint32_t place = site->offset + list->places[lane];
+    uint32_t place = check->offset + list->places[lane];
     const uint32_t words[RACE_WORDS] = {list->width ? place % list->width : place,
                                         list->width ? place / list->width % list->height : 0,
                                         list->height > 1,
@@ -281,13 +283,20 @@ ALWAYS_INLINE void check_lanes(checking *check, access_kind kind) {
     const access_list *list = check->list;
     const history past = check->past;
     const uint32_t oldest = check->oldest, present = check->present;
-    const uint32_t first = list->event.site->offset, shift = (uint32_t)__builtin_ctz(past.unit);
+    const uint32_t first = check->offset, shift = (uint32_t)__builtin_ctz(past.unit);
+    // Workgroup memory has only one phase in its ledger, so nothing replaces a read by several.
+    const uint32_t settled = list->event.site->route == ROUTE_SHARED ? STAMP_BY_SEVERAL : 0;
     bool is_stamped = false;
     FOR_EACH_LANE (lane, list->mask) {
         uint64_t offset = (uint64_t)first + list->places[lane];
         size_t at = offset >> shift;
         if (offset + past.unit > past.size)
             continue;
+        if (kind == READS && past.writes[at] < oldest && past.reads[at] >= oldest &&
+            (past.reads[at] < check->foreign || past.reads[at] & settled)) {
+            past.reads[at] |= STAMP_BY_SEVERAL;
+            continue;
+        }
         if (kind > WRITES || past.writes[at] >= oldest || past.reads[at] >= oldest) {
             check_word(check, kind, at, (uint32_t)lane);
             continue;
@@ -306,6 +315,8 @@ void ledger_add(ledger *book, debug_worker *worker, const access_list *list) {
         worker->session->is_short_of_memory = true;
         return;
     }
+    if (!book->event_count || book->events[book->event_count - 1].group != list->event.group)
+        book->group_start = book->event_count;
     book->events[book->event_count] = list->event;
     uint32_t oldest = (book->forgotten + 1) << STAMP_EVENT_SHIFT;
     checking check = {worker,
@@ -314,10 +325,14 @@ void ledger_add(ledger *book, debug_worker *worker, const access_list *list) {
                       *past,
                       oldest,
                       oldest + (book->event_count << STAMP_EVENT_SHIFT) +
-                          (list->event.sharers ? STAMP_BY_SEVERAL : 0)};
+                          (list->event.sharers ? STAMP_BY_SEVERAL : 0),
+                      oldest + (book->group_start << STAMP_EVENT_SHIFT),
+                      list->event.site->offset};
     access_kind kind = list->event.site->access;
     if (kind == READS)
-        check_lanes(&check, READS);
+        for (uint32_t i = 0; i <= list->event.site->later_words;
+             i++, check.offset += sizeof(uint32_t))
+            check_lanes(&check, READS);
     else if (kind == WRITES)
         check_lanes(&check, WRITES);
     else

@@ -33,6 +33,7 @@ typedef struct access_list {
 typedef struct ledger {
     access_event *events;
     uint32_t forgotten, event_count, event_room;
+    uint32_t group_start; // the first event of the latest workgroup
     struct history *histories;
     uint32_t history_count, history_room;
 } ledger;

@@ -92,10 +92,12 @@ static void store_tags(const probing *run, const access_list *list) {
 
 static void load_tags(const probing *run, const access_list *list) {
     const uint32_t *tags = run->batch->worker->shared_tags;
-    const uint64_t first = run->self->offset, size = list->size;
+    const uint64_t first = run->self->offset, size = list->size, later = run->self->later_words;
     FOR_EACH_LANE (lane, list->mask) {
         uint64_t offset = first + list->places[lane];
-        uint32_t tag = offset < size ? tags[offset / WORD] : 0;
+        uint32_t tag = 0;
+        for (uint64_t i = 0; i <= later && offset < size && !tag; i++, offset += WORD)
+            tag = tags[offset / WORD];
         run->result[lane] = tag == NEVER_WRITTEN ? run->self->unwritten : tag;
     }
     uint32_t for_all = list->event.sharers ? run->result[__builtin_ctzll(list->mask)] : 0;
@@ -124,7 +126,7 @@ void probe_shared_access(const probing *run) {
     const probe *self = run->self;
     debug_worker *worker = run->batch->worker;
     const descriptor *memory = descriptor_at(run->vm, self->binding, 0);
-    bool races = !self->owner->has_subgroup_barrier;
+    bool races = !self->owner->has_subgroup_barrier && !self->only_tags;
     access_list own, *held = races && self->access == READS && !worker->group.has_written
                                  ? hold_read(worker)
                                  : NULL;

@@ -218,10 +218,21 @@ static bool checks_races(lowering *state) {
     return instrument_checks(state, SHALE_CHECK_RACE) && !state->is_interlocked;
 }
 
-// Returns the tag of what is read from workgroup memory.
+static void note_racing(lowering *state, uint32_t binding) {
+    probed_program *probed = state->debug->program;
+    FOR_EACH (known, probed->racing_bindings)
+        if (*known == binding)
+            return;
+    PUSH(state->debug->lasting, probed->racing_bindings, binding);
+}
+
+// Returns the tag of what is read from workgroup memory. The probe is then the program's last.
 static ir_value add_access_probe(lowering *state, ir_value access, bool is_shared) {
     ir_head head = made_instruction(state, access)->head;
     uint32_t at = subject_of(state, head.kind);
+    bool overwrites = head.kind == IR_STORE ||
+                      (head.kind == IR_BUFFER_ATOMIC && head.atomic_kind == ATOMIC_EXCHANGE);
+    uint32_t unwritten = is_shared && !overwrites ? unwritten_shared_tag(state, at) : 0;
     draft next = draft_start(state, PROBE_ACCESS, "%s", quoted_operand(state, at));
     probe *made = next.made;
     made->check = SHALE_CHECK_RACE;
@@ -230,10 +241,10 @@ static ir_value add_access_probe(lowering *state, ir_value access, bool is_share
     made->offset = head.offset;
     made->bytes = MIN(head.bytes, WORD_BYTES);
     made->access = kind_of_access(head);
-    state->debug->program->may_race |= !is_shared && made->access != READS;
-    made->overwrites = head.kind == IR_STORE ||
-                       (head.kind == IR_BUFFER_ATOMIC && head.atomic_kind == ATOMIC_EXCHANGE);
-    made->unwritten = is_shared && !made->overwrites ? unwritten_shared_tag(state, at) : 0;
+    if (!is_shared && made->access != READS)
+        note_racing(state, head.binding);
+    made->overwrites = overwrites;
+    made->unwritten = unwritten;
     draft_add(state, &next, made_operand(state, access, ADDRESS_ELEMENT));
     draft_add(state, &next, made_operand(state, access, ADDRESS_DYNAMIC));
     if (head.kind == IR_STORE) {
@@ -254,6 +265,35 @@ static void check_access(lowering *state, ir_value access, ir_value *result) {
     for (uint32_t i = 0; is_shared && result && i < result_type(state)->words; i++)
         if (result[i] == access || (head.kind == IR_BUFFER_ATOMIC && i == 0))
             result[i] = shadow_with_undefined(state, result[i], tag);
+}
+
+// The words of a vector share a probe, and have their own only where it finds one of them
+// undefined. Returns false if the instruction is anything but such a read of workgroup memory.
+static bool check_shared_vector(lowering *state, made_range made) {
+    const value *read = current_opcode(state) == SpvOpLoad ? made_result(state) : NULL;
+    ir_value first = made_first(state, made, IR_LOAD);
+    if (!read || read->type->kind != TYPE_VECTOR || read->type->scalar->bits < 32 || !first ||
+        kind_of_binding(state, first) != BINDING_SHARED)
+        return false;
+    uint32_t count = read->type->words;
+    for (uint32_t i = 0; i < count; i++) {
+        ir_head head = made_instruction(state, read->words[i])->head;
+        if (head.kind != IR_LOAD ||
+            head.offset != made_instruction(state, first)->head.offset + i * WORD_BYTES)
+            return false;
+    }
+    ir_value *words = made_result_to_change(state), any = add_access_probe(state, first, true);
+    LAST(state->debug->program->probes)->later_words = count - 1;
+    ir_variable tags = ir_declare(state->ir, count);
+    ir_if(state->ir, with_constant(state, OP_ine, any, 0));
+    for (uint32_t i = 0; i < count; i++) {
+        ir_set(state->ir, tags, i, 0, add_access_probe(state, words[i], true));
+        LAST(state->debug->program->probes)->only_tags = true;
+    }
+    ir_end(state->ir);
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = shadow_with_undefined(state, words[i], ir_get(state->ir, tags, i, 0));
+    return true;
 }
 
 static void check_accesses(lowering *state, made_range made) {
@@ -341,7 +381,8 @@ static void check_texel_race(lowering *state, ir_resource picture, access_kind k
     next.made->binding = picture.binding;
     next.made->bytes = 1;
     next.made->access = kind;
-    state->debug->program->may_race |= kind != READS;
+    if (kind != READS)
+        note_racing(state, picture.binding);
     const ir_value operands[] = {
         [ACCESS_ELEMENT] = picture.element,
         [ACCESS_DYNAMIC] = given[IMAGE_ARG_X],
@@ -493,7 +534,8 @@ void instrument_memory(lowering *state, made_range made) {
         break;
     default: break;
     }
-    check_accesses(state, made);
+    if (!check_shared_vector(state, made))
+        check_accesses(state, made);
     instrument_written_words(state, made);
     if (current_opcode(state) == SpvOpLoad)
         check_load(state);
