@@ -250,6 +250,7 @@ typedef struct task_run {
     const draw *submitted;
     uint32_t first, count;
     char *launches;
+    uint64_t launched; // mesh workgroups, by the draw so far
 } task_run;
 
 typedef struct task_share {
@@ -311,24 +312,33 @@ static shale_status fill_launches(task_run *run, shale_error *error) {
     return take_failure(run->raster, error);
 }
 
-static uint32_t groups_in_job(const task_run *run) {
-    const linked_shaders *shaders = run->submitted->desc.shaders;
-    const shader_facts *mesh = &shaders->stages[SHALE_STAGE_MESH].info->facts;
-    uint64_t groups = 0, each = MAX(mesh->modes.output_primitives, 1);
-    for (uint32_t i = 0; i < run->count; i++)
-        groups += mesh_group_count(
-            ((const mesh_launch *)(run->launches + i * mesh_launch_bytes(shaders)))->groups);
+static const mesh_launch *launch_of(const task_run *run, uint32_t index) {
+    return (const mesh_launch *)(run->launches +
+                                 index * mesh_launch_bytes(run->submitted->desc.shaders));
+}
+
+// A workgroup is taken to cost as much as the primitives that it may make, or else as its
+// invocations.
+static uint32_t groups_in_job(const task_run *run, uint64_t groups) {
+    const shader_facts *mesh = &run->submitted->desc.shaders->stages[SHALE_STAGE_MESH].info->facts;
+    uint32_t each = MAX(mesh->modes.output_primitives, group_size(mesh));
     uint32_t primitives = job_size(run->raster, run->submitted->pipeline, groups * each);
     return (uint32_t)round_up(divide_up(primitives, each), groups_in_batch(mesh));
 }
 
-static shale_status queue_launches(const task_run *run, shale_error *error) {
-    uint32_t size = groups_in_job(run);
-    size_t each = mesh_launch_bytes(run->submitted->desc.shaders);
+static shale_status queue_launches(task_run *run, shale_error *error) {
+    uint64_t groups = 0;
+    for (uint32_t i = 0; i < run->count; i++)
+        groups += mesh_group_count(launch_of(run, i)->groups);
+    if ((run->launched += groups) > UINT32_MAX)
+        return report(error, SHALE_INVALID,
+                      "a task shader launches more than the limit for a draw, %u mesh workgroups",
+                      UINT32_MAX);
+    uint32_t size = groups_in_job(run, groups);
     shale_status status = SHALE_OK;
     job work = {0};
     for (uint32_t i = 0; i < run->count; i++) {
-        const mesh_launch *launch = (const mesh_launch *)(run->launches + i * each);
+        const mesh_launch *launch = launch_of(run, i);
         for (uint32_t first = 0, end = mesh_group_count(launch->groups); first < end;) {
             if (!work.groups)
                 work = (job){run->submitted, .launch = launch, first};

@@ -82,7 +82,9 @@ static void write_variable(emitter *out, const stage_variable *variable, rvalue 
     if (variable->by_columns)
         contents = transpose(out, variable, contents, variable->type, true);
     lvalue place = stage_place(out, variable, vertex);
-    emit_line(out, variable->at);
+    // A mesh shader writes where its own statement stands.
+    if (out->options->stage != STAGE_MESH)
+        emit_line(out, variable->at);
     if (stage_has_location(variable) || !variable->system->length) {
         contents = rvalue_convert(out, contents, variable->stored);
         if (variable->system && variable->system->role == ROLE_POSITION && out->options->invert_y &&

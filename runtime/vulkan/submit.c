@@ -102,8 +102,25 @@ static void bind_vertices(call_context *context, const recorded_draw *desc) {
     }
 }
 
+static void check_mesh_groups(call_context *context, const recorded_draw *desc) {
+    VkPhysicalDeviceMeshShaderPropertiesEXT limits = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT};
+    context->vk->GetPhysicalDeviceProperties2(
+        context->gpu->adapter,
+        &(VkPhysicalDeviceProperties2){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &limits});
+    bool has_task = desc->pipeline->stages[SHALE_STAGE_TASK].entry;
+    const uint32_t *groups = desc->groups;
+    const uint32_t *most = has_task ? limits.maxTaskWorkGroupCount : limits.maxMeshWorkGroupCount;
+    if (groups[0] > most[0] || groups[1] > most[1] || groups[2] > most[2] ||
+        groups[0] * groups[1] * groups[2] >
+            (has_task ? limits.maxTaskWorkGroupTotalCount : limits.maxMeshWorkGroupTotalCount))
+        LACKS(context, "draws of %u x %u x %u workgroups", groups[0], groups[1], groups[2]);
+}
+
 static void draw_meshes(call_context *context, const recorded_draw *desc) {
     const shale_buffer_range *indirect = &desc->indirect;
+    if (!indirect->buffer)
+        check_mesh_groups(context, desc);
     if (indirect->buffer)
         context->vk->CmdDrawMeshTasksIndirectEXT(call_commands(context),
                                                  mapping_of(indirect).handle, indirect->offset,

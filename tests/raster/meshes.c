@@ -134,12 +134,55 @@ Test(meshes, pictures) {
     }
 }
 
+// Each column shows what reached the pixel shader by another way.
+Test(meshes, hlsl_outputs_and_payloads) {
+    static const char source[] =
+        "struct Inner { float2 pair; float list[2]; };"
+        "struct Vertex { float4 at : SV_Position; Inner inner : INNER; float2x2 turn : TURN;"
+        "                nointerpolation uint bits : BITS; float2 clip : SV_ClipDistance; };"
+        "struct Face { int tag : TAG; uint id : SV_PrimitiveID; bool hidden : SV_CullPrimitive; };"
+        "struct Load { bool on; float3 values[3]; double wide; };"
+        "[numthreads(2, 2, 1)] void task(uint i : SV_GroupIndex) {"
+        "    Load load = (Load)0; load.on = true; load.values[2].y = 7 + i; load.wide = 8;"
+        "    if (load.on) DispatchMesh(1, 1, 2, load); else DispatchMesh(0, 0, 0, load); }"
+        "void place(out Vertex v, uint i) {"
+        "    v = (Vertex)0; v.at = float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1); v.clip = 1; }"
+        "[outputtopology(\"triangle\")] [numthreads(3, 1, 1)]"
+        "void mesh(uint i : SV_GroupThreadID, uint3 group : SV_GroupID, in payload Load load,"
+        "          out vertices Vertex v[3], out indices uint3 t[2], out primitives Face f[2]) {"
+        "    SetMeshOutputCounts(3, 2); place(v[i], i);"
+        "    v[i].inner.pair.yx = float2(2, 1); v[i].inner.list[group.z] = 3;"
+        "    v[i].turn[1][0] = 4; v[i].bits = load.on ? load.wide : 0;"
+        "    v[i].inner.list[1 - group.z] = load.values[group.z + 1].y;"
+        "    v[i].clip[group.z] = i == 2 ? -7 : 1;"
+        "    if (i < 2) { t[i] = uint3(0, 1, 2); Face face = {-5 - i, 6 + i, i == 1}; f[i] = face; "
+        "} }"
+        "float pixel(Vertex v, int tag : TAG, uint id : SV_PrimitiveID) : SV_Target {"
+        "    float shown[] = {v.inner.pair.x, v.inner.pair.y, v.inner.list[1], v.turn[1][0], -tag, "
+        "id,"
+        "                     v.inner.list[0], v.bits};"
+        "    return shown[v.at.x]; }";
+    float pixels[SIDE][SIDE];
+    run_draw(&(draw_job){.task = {source, .entry = "task"},
+                         .mesh = {source, .entry = "mesh"},
+                         .fragment = {source, .entry = "pixel"},
+                         .draw.groups = {1, 1, 1},
+                         .size = {SIDE, SIDE},
+                         .format = SHALE_FORMAT_R32F,
+                         .pixels = BUFFER_OF(pixels)});
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++)
+            cr_expect_eq(pixels[y][x], y < 2 ? x + 1 : 0, "%g at %d,%d", pixels[y][x], x, y);
+}
+
 Test(meshes, too_many_workgroups_are_refused) {
     static const char mesh[] = MESH(1, points, 1, "void main() {}");
     static const mesh_case rows[] = {
         {"4096 x 4096 x 2 task or mesh workgroups", NULL, mesh, .groups = {4096, 4096, 2}},
         {"a task shader's 65536 x 65536 x 1",
          TASK(1, "void main() { EmitMeshTasksEXT(words[0] + 65536, 65536, 1); }"), mesh},
+        {"more than the limit for a draw",
+         TASK(1, "void main() { EmitMeshTasksEXT(4096, 4096, 1); }"), mesh, .groups = {256}},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         float pixels[PIXELS];
