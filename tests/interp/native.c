@@ -1,8 +1,11 @@
 // Native runs: when they are made, in what memory, and what only they compute.
+#include "base/array.h"
 #include "base/isa.h"
+#include "support/operands.h"
 #include "support/support.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <math.h>
@@ -60,6 +63,61 @@ Test(native, floats_and_doubles_keep_their_own_modes) {
             cr_expect_eq(pairs[i].narrow, odd_turns > 2 ? 0 : ldexpf(1, -122 - 2 * odd_turns), "%u",
                          i);
         }
+    }
+}
+
+static uint64_t of_any_size(uint64_t *seed) {
+    uint64_t bits = random_bits(seed);
+    return bits >> random_bits(seed) % 64;
+}
+
+// Dividends next to a multiple of the divisor, and the largest, are where a reciprocal would fail
+// first.
+Test(native, division_by_literals_is_exact) {
+    enum { DIVISORS = 48, DIVIDENDS = 64 };
+    static struct {
+        uint64_t dividend, longs[4];
+        uint32_t words[4];
+    } rows[DIVISORS][DIVIDENDS];
+    uint64_t divisors[DIVISORS] = {2,         3,          7,         10,
+                                   641,       1u << 31,   INT32_MAX, UINT32_MAX,
+                                   INT64_MAX, 1ull << 63, UINT64_MAX},
+             seed = 1;
+    rig *texts = rig_open(NULL);
+    text_buffer source = {0};
+    text_format(
+        &texts->memory, &source,
+        "struct Row { uint64_t a, longs[4]; uint words[4]; }; RWStructuredBuffer<Row> rows;\n"
+        "#define DIVIDE(at, b) { uint64_t a = rows[at].a; Row row = {a, a / b, a %% b, int64_t(a) "
+        "/ int64_t(b), "
+        "int64_t(a) %% int64_t(b), uint(a) / uint(b), uint(a) %% uint(b), int(a) / int(b), int(a) "
+        "%% int(b)}; rows[at] = row; }\n"
+        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {\n");
+    for (uint32_t i = 0; i < DIVISORS; i++) {
+        divisors[i] = divisors[i] ? divisors[i] : of_any_size(&seed) | 2;
+        text_format(&texts->memory, &source, "DIVIDE(id + %u, %" PRIu64 "ull)\n", i * DIVIDENDS,
+                    divisors[i]);
+        for (uint32_t k = 0; k < DIVIDENDS; k++) {
+            uint64_t top = k % 2 ? UINT64_MAX : UINT32_MAX, by = MAX(divisors[i] & top, 1);
+            rows[i][k].dividend =
+                (k < 16 ? top >> k / 8 : of_any_size(&seed) & top) / by * by + k / 2 % 4 - 2;
+        }
+    }
+    text_format(&texts->memory, &source, "}");
+    run_compute(&(compute_job){
+        {source.items}, {BUFFER_OF(rows)}, .device = {.threads = 1, .poison = true}});
+    rig_close(texts);
+    for (uint32_t at = 0; at < DIVISORS * DIVIDENDS; at++) {
+        const __typeof__(**rows) *row = &rows[at / DIVIDENDS][at % DIVIDENDS];
+        uint64_t a = row->dividend, b = divisors[at / DIVIDENDS];
+        __int128_t long_a = (int64_t)a, word_a = (int32_t)a;
+        const uint64_t longs[] = {a / b, a % b, long_a / (int64_t)b, long_a % (int64_t)b};
+        cr_assert_arr_eq(row->longs, longs, sizeof longs, "%" PRIu64 " by %" PRIu64, a, b);
+        if (!(uint32_t)b)
+            continue;
+        const uint32_t words[] = {(uint32_t)a / (uint32_t)b, (uint32_t)a % (uint32_t)b,
+                                  word_a / (int32_t)b, word_a % (int32_t)b};
+        cr_assert_arr_eq(row->words, words, sizeof words, "%u by %u", (uint32_t)a, (uint32_t)b);
     }
 }
 

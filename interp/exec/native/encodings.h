@@ -1,69 +1,10 @@
-// What the last column of ops.def and wide_ops.def is written in: a function for each row of
-// x86.def, which adds that instruction to a run's graph, and the sequences that several rows share.
+// The sequences of instructions that the last columns of ops.def and wide_ops.def name. Unless it
+// says otherwise, each follows the function in ir/operations.h or math/kernels/wide_operations.h
+// that has the same job.
 #pragma once
 
-#include "interp/exec/native/flow.h"
-
-typedef struct term {
-    flow *graph;   // NULL for a literal
-    uint64_t node; // or the literal's bits
-} term;
-
-static inline term long_bits(uint64_t bits) {
-    return (term){NULL, bits};
-}
-
-static inline term bits(uint32_t word) {
-    return long_bits((uint64_t)word << 32 | word);
-}
-
-static inline term number(float value) {
-    return bits(float_bits(value));
-}
-
-static inline const flow_node *node_of(term x) {
-    return &x.graph->nodes.items[x.node];
-}
-
-static inline uint32_t node_number(flow *graph, term x) {
-    return x.graph ? x.node : flow_add(graph, (flow_node){.bits = x.node, .kind = FLOW_CONSTANT});
-}
-
-// One of the first two operands is no literal.
-static inline term apply(x86_instruction instruction, const term *operands, uint8_t immediate) {
-    flow *graph = operands[0].graph ? operands[0].graph : operands[1].graph;
-    flow_node node = {.kind = FLOW_INSTRUCTION, .instruction = instruction, .immediate = immediate};
-    for (int i = 0; i < x86_infos[instruction].operand_count; i++)
-        node.operands[i] = node_number(graph, operands[i]);
-    return (term){graph, flow_add(graph, node)};
-}
-
-// clang-format off
-#define UNARY(name)     name(term a)                     { return apply(X86_##name, (term[3]){a}, 0); }
-#define UNARY_BY(name)  name(term a, uint8_t by)         { return apply(X86_##name, (term[3]){a}, by); }
-#define BINARY(name)    name(term a, term b)             { return apply(X86_##name, (term[3]){a, b}, 0); }
-#define BINARY_BY(name) name(term a, term b, uint8_t by) { return apply(X86_##name, (term[3]){a, b}, by); }
-#define TERNARY(name)   name(term a, term b, term c)     { return apply(X86_##name, (term[3]){a, b, c}, 0); }
-// clang-format on
-#define X86_INSTRUCTION(name, shape, ...) static inline term shape(name)
-#include "interp/exec/native/x86.def"
-#undef X86_INSTRUCTION
-
-// Immediates: of comparisons, of roundings, and of permutations within four lanes.
-enum { EQUAL, LESS, LESS_OR_EQUAL, UNORDERED, UNEQUAL };
-enum { TO_NEAREST, DOWN, UP, TO_ZERO };
-#define LANES(source) ((source(0)) | (source(1)) << 2 | (source(2)) << 4 | (source(3)) << 6)
-enum { EVEN_WORDS = 0x88, ODD_WORDS = 0xDD, ODD_WORDS_TWICE = 0xF5, MIDDLE_SWAPPED = 0xD8 };
-
-static inline bool is_made_by(term x, x86_instruction instruction, uint8_t immediate) {
-    const flow_node *node = node_of(x);
-    return node->kind == FLOW_INSTRUCTION && node->instruction == instruction &&
-           node->immediate == immediate;
-}
-
-static inline term operand_of(term x, int index) {
-    return (term){x.graph, node_of(x)->operands[index]};
-}
+#include "interp/exec/native/terms.h"
+#include "math/divisor.h"
 
 static inline term inverse(term x) {
     return xorps(x, bits(UINT32_MAX));
@@ -147,19 +88,111 @@ static inline term unsigned_at_most(term a, term b) {
     return pcmpeqd(pminud(a, b), a);
 }
 
+// In the places of the even ones too.
+static inline term odd_words(term x) {
+    bool is_same =
+        node_of(x)->kind == FLOW_CONSTANT && node_of(x)->bits >> 32 == (uint32_t)node_of(x)->bits;
+    return is_same ? x : permilps(x, ODD_WORDS_TWICE);
+}
+
 static inline term upper_product(term a, term b) {
-    term odd = pmuludq(permilps(a, ODD_WORDS_TWICE), permilps(b, ODD_WORDS_TWICE));
+    term odd = pmuludq(odd_words(a), odd_words(b));
     return permilps(shufps(pmuludq(a, b), odd, ODD_WORDS), MIDDLE_SWAPPED);
+}
+
+static inline term top_bit(term x) {
+    term rounded = from_uint(andnps(psrlvd(x, bits(1)), x));
+    return pmaxsd(psubd(psrlvd(rounded, bits(23)), bits(127)), bits(UINT32_MAX));
+}
+
+static inline term quotient_by_constant(term a, uint32_t divisor) {
+    reciprocal by = reciprocal_of(divisor, 32);
+    term factor = {a.graph, node_number(a.graph, bits(by.factor))}, high = upper_product(a, factor);
+    if (by.lacks_top_bit)
+        high = paddd(high, psrlvd(psubd(a, high), bits(1)));
+    return psrlvd(high, bits(by.shift));
+}
+
+// 2^52 + the low word.
+static inline term shifted_low_word(term x) {
+    return orps(andps(x, long_bits(UINT32_MAX)), long_number(0x1p52));
+}
+
+static inline term quotient_of_low_words(term a, term b) {
+    term dividend = subpd(shifted_low_word(a), long_number(0x1p52 - 0.5));
+    term inverse_divisor = divpd(long_number(1), subpd(shifted_low_word(b), long_number(0x1p52)));
+    return addpd(subpd(mulpd(dividend, inverse_divisor), long_number(0.5)), long_number(0x1.8p52));
+}
+
+static inline term with_sign(term x, term sign) {
+    return psubd(xorps(x, sign), sign);
+}
+
+// 0 unless it is a constant that a product can stand for.
+static inline uint32_t constant_divisor(term b, bool is_signed) {
+    uint32_t divisor = node_of(b)->kind == FLOW_CONSTANT ? (uint32_t)node_of(b)->bits : 0;
+    return divisor >= 2 && !(is_signed && divisor > INT32_MAX) ? divisor : 0;
+}
+
+static inline term unless_by_zero(term result, term b, bool is_signed) {
+    return constant_divisor(b, is_signed) ? result : orps(result, pcmpeqd(b, bits(0)));
+}
+
+static inline term quotient(term a, term b, bool is_signed) {
+    uint32_t divisor = constant_divisor(b, is_signed);
+    term sign = psravd(a, bits(31)), size = is_signed ? with_sign(a, sign) : a;
+    if (divisor) {
+        size = quotient_by_constant(size, divisor);
+    } else {
+        term b_sign = psravd(b, bits(31)), by = is_signed ? with_sign(b, b_sign) : b;
+        term odd = quotient_of_low_words(odd_words(size), odd_words(by));
+        size = permilps(shufps(quotient_of_low_words(size, by), odd, EVEN_WORDS), MIDDLE_SWAPPED);
+        sign = xorps(sign, b_sign);
+    }
+    return unless_by_zero(is_signed ? with_sign(size, sign) : size, b, is_signed);
+}
+
+static inline term remainder_of(term a, term b, bool is_signed) {
+    return unless_by_zero(psubd(a, pmulld(quotient(a, b, is_signed), b)), b, is_signed);
 }
 
 static inline term repaired(term x) {
     return choice(cmppd(x, x, UNORDERED), long_bits(0x7FF8000000000000u), x);
 }
 
-// The rows of wide_ops.def that have an encoding cannot tell one NaN from another, so they skip
-// their operands' repair.
-static inline term unrepaired(term x) {
-    bool is_repair =
-        is_made_by(x, X86_blendvps, 0) && is_made_by(operand_of(x, 2), X86_cmppd, UNORDERED);
-    return is_repair ? operand_of(x, 0) : x;
+static inline term opposite(term x) {
+    return xorps(unrepaired(x), long_bits(INT64_MIN));
+}
+
+static inline term magnitude(term x) {
+    return andps(unrepaired(x), long_bits(INT64_MAX));
+}
+
+static inline term least_double(term a, term b) {
+    a = unrepaired(a);
+    term lesser = choice(cmppd(b, b, UNORDERED), a, minpd(a, b));
+    return orps(lesser, andps(cmppd(a, b, EQUAL), a));
+}
+
+static inline term from_long(term x, bool is_signed) {
+    uint64_t bias = (uint64_t)is_signed << 31;
+    term high =
+        xorps(andps(odd_words(x), long_bits(UINT32_MAX)), long_bits(double_bits(0x1p84) | bias));
+    return addpd(subpd(high, long_number(0x1p84 + 0x1p52 + (double)bias * 0x1p32)),
+                 shifted_low_word(x));
+}
+
+static inline term to_word(term x, double lowest, double highest) {
+    term whole = roundpd(minpd(maxpd(x, long_number(lowest)), long_number(highest)), TO_ZERO);
+    return andnps(cmppd(x, x, UNORDERED),
+                  andps(addpd(whole, long_number(0x1.8p52)), long_bits(UINT32_MAX)));
+}
+
+static inline term flushed(term x) {
+    return choice(pcmpeqd(andps(x, bits(0x7F800000)), bits(0)), andps(x, bits(INT32_MIN)), x);
+}
+
+static inline term to_float(term x) {
+    term is_tiny = cmppd(magnitude(x), long_number(0x1.ffffffp-127), LESS);
+    return canonical(pmovzxdq(cvtpd2ps(andnps(magnitude(is_tiny), unrepaired(x)))));
 }

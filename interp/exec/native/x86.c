@@ -29,7 +29,7 @@ static const x86_info LOAD = {.opcode = 0x0F28}, STORE = {.opcode = 0x0F29},
                       WIDEN_MASK = {.prefix = 0xF3, .opcode = 0x0F3838};
 
 enum { RAX = 0, RCX, RSP = 4, RELATIVE = 5, RSI = 6 };
-enum { COMPARISON_MASK = 1, C_PICKS_B_OVER_A = 0xAC, EVEN_PAIRS = 0x88 };
+enum { COMPARISON_MASK = 1, C_PICKS_B_OVER_A = 0xAC, EVEN_ELEMENTS = 0x88 };
 
 #define PUT(code, ...) put(code, (const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
 
@@ -113,9 +113,12 @@ void x86_compute(x86_code *code, x86_instruction instruction, x86_operands with)
         put_instruction(code, is_avx512 ? TERNARY_LOGIC : info, with.result, with.a, with.b,
                         is_avx512 ? C_PICKS_B_OVER_A : with.c << 4);
     } else if ((info.properties & X86_NARROWS) && !is_avx512) {
-        put_instruction(code, PACK, with.result, with.b.at, with.b, NO_IMMEDIATE);
+        if (instruction == X86_pmovdw)
+            put_instruction(code, PACK, with.result, with.b.at, with.b, NO_IMMEDIATE);
+        else
+            put_instruction(code, x86_infos[X86_permilps], with.result, 0, with.b, EVEN_ELEMENTS);
         put_instruction(code, PERMUTE_PAIRS, with.result, 0, (x86_place){X86_REGISTER, with.result},
-                        EVEN_PAIRS);
+                        EVEN_ELEMENTS);
     } else if (info.properties & X86_REVERSED) {
         put_instruction(code, info, with.b.at, 0, (x86_place){X86_REGISTER, with.result},
                         immediate);

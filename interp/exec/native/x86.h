@@ -24,6 +24,7 @@ enum {
     X86_ALWAYS_WIDE = X86_WIDE | 1 << 7, // and in AVX2
     X86_ONE_WORD = 1 << 8,               // it names only the first word of its register
     X86_NARROWS = 1 << 9,                // AVX2 lacks it, and packs and permutes instead
+    X86_ON_DOUBLES = X86_WIDE | 1 << 10,
 };
 
 typedef struct x86_info {

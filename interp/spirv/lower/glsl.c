@@ -148,11 +148,30 @@ static const elementwise instructions[] = {
 };
 // clang-format on
 
+// In steps that all go one way, so that a step overflows or flushes only if the result does.
+static scalar scaled_float(lowering *state, scalar x, scalar exponent) {
+    enum { STEPS = 3, LONGEST_STEP = 126, BIAS = 127, FIELD_SHIFT = 23 };
+    for (int i = 0; i < STEPS; i++) {
+        scalar part = with_integer(
+            state, OP_smax, with_integer(state, OP_smin, exponent, LONGEST_STEP), -LONGEST_STEP);
+        exponent = lower_binary(state, OP_isub, exponent, part);
+        x = multiply(state, x,
+                     with_integer(state, OP_shl,
+                                  with_integer(state, OP_iadd, narrow(part.low), BIAS),
+                                  FIELD_SHIFT));
+    }
+    return x;
+}
+
 // Scaling a widened float is exact, so only the way back rounds.
 static void scale_by_power_of_two(lowering *state) {
     numbers x = lower_read_as(state, FIRST_GLSL_ARGUMENT, FLOATS, result_type(state));
     numbers exponents = lower_read_vector(state, FIRST_GLSL_ARGUMENT + 1, SIGNED, x.count);
     for (uint32_t i = 0; i < x.count; i++) {
+        if (!x.at[i].high && !state->preserves_floats) {
+            x.at[i] = scaled_float(state, x.at[i], exponents.at[i]);
+            continue;
+        }
         scalar operands[] = {lower_float_as(state, x.at[i], 64),
                              lower_extend(state, exponents.at[i], SIGNED)};
         x.at[i] =
@@ -170,7 +189,21 @@ static scalar split_whole(lowering *state, scalar x, scalar *whole) {
     return lower_select(state, is_negative, lower_unary(state, OP_fneg, part), part);
 }
 
+// A denormal counts as zero.
+static scalar split_float(lowering *state, scalar x, scalar *exponent) {
+    enum { FIELD_SHIFT = 23, FIELD = 0xFF, BIAS = 126 };
+    scalar field = with_integer(state, OP_and, with_integer(state, OP_ushr, x, FIELD_SHIFT), FIELD);
+    scalar is_normal =
+        with_integer(state, OP_ult, with_integer(state, OP_isub, field, 1), FIELD - 1);
+    *exponent = lower_binary(state, OP_and, with_integer(state, OP_isub, field, BIAS), is_normal);
+    scalar fraction =
+        lower_binary(state, OP_isub, x, with_integer(state, OP_shl, *exponent, FIELD_SHIFT));
+    return multiply(state, fraction, lower_float(state, x, 1));
+}
+
 static scalar split_exponent(lowering *state, scalar x, scalar *exponent) {
+    if (!x.high && !state->preserves_floats)
+        return split_float(state, x, exponent);
     enum { FIELD_SHIFT = 20, BIAS = 1022, DENORMAL_SHIFT = 64 };
     scalar wide = lower_float_as(state, x, 64), size = lower_unary(state, OP_fabs, wide);
     scalar is_denormal = is_less(state, size, lower_float(state, wide, DBL_MIN));
