@@ -23,6 +23,8 @@ uint32_t graph_node_cost(const ir_node *node) {
     }
     if (node->uniformity < NON_UNIFORM)
         return 1;
+    if (node->head.kind == IR_WIDE)
+        return SLOW_COST;
     if (node->head.kind != IR_OP)
         return CALL_COST;
     return op_infos[node->head.op].properties & OP_SLOW ? SLOW_COST : VECTOR_COST;

@@ -2,8 +2,8 @@
 // uses, and skip branches that would cost more than they could save are dropped.
 #include "interp/ir/optimise.h"
 
-// A skip that is hard to predict costs several vector operations.
-enum { SKIP_COST = 14 };
+// A skip ends a native run, and may be hard to predict. That costs nearly as much as a call.
+enum { SKIP_COST = 39 };
 
 typedef struct use_span {
     uint32_t region;      // the innermost that holds every use

@@ -98,6 +98,7 @@ static scalar divided_by_literal(lowering *state, ir_op op, scalar a, scalar b) 
     uint64_t divisor = literal_of(state, b);
     if (divisor < 2 || (is_signed && divisor > INT64_MAX))
         return (scalar){0};
+    ir_value first = state->ir->instructions.count;
     reciprocal by = reciprocal_of(divisor, 64);
     ir_value sign = is_signed ? with_constant(state, OP_sshr, a.high, 31) : 0;
     scalar size = is_signed ? with_sign(state, a, sign) : a;
@@ -109,8 +110,11 @@ static scalar divided_by_literal(lowering *state, ir_op op, scalar a, scalar b) 
     quotient = shifted(state, OP_ushr, quotient, constant(state, by.shift));
     if (is_signed)
         quotient = with_sign(state, quotient, sign);
-    return op == OP_udiv || op == OP_sdiv ? quotient
-                                          : difference(state, a, product(state, quotient, b));
+    scalar result = op == OP_udiv || op == OP_sdiv
+                        ? quotient
+                        : difference(state, a, product(state, quotient, b));
+    ir_price_as_call(state->ir, first);
+    return result;
 }
 
 scalar lower_long_integer(lowering *state, ir_op op, scalar a, scalar b) {
