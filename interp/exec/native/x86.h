@@ -78,7 +78,7 @@ typedef struct x86_operands {
     x86_place b;
 } x86_operands;
 
-void x86_compute(x86_code *code, x86_instruction instruction, x86_operands operands);
+void x86_compute(x86_code *code, x86_instruction instruction, x86_operands with);
 void x86_load(x86_code *code, uint8_t to, x86_place from);
 void x86_store(x86_code *code, x86_place to, uint8_t from);
 
