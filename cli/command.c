@@ -1,6 +1,7 @@
 // Reads a command's arguments, and prints its help, from its table of options.
 #include "cli/command.h"
 
+#include "cli/follow.h"
 #include "diagnostics/spelling.h"
 
 #include <ctype.h>
@@ -72,6 +73,8 @@ typedef struct option_group {
 } option_group;
 
 static const option_group shared_groups[] = {
+    {"Tracing", trace_options, TRACE_OPTIONS},
+    {"Comparing passes", record_options, RECORD_OPTIONS},
     {"The scene", scene_options, SCENE_OPTIONS},
     {"Compiling shaders", compiler_options, COMPILER_OPTIONS},
     {"Running shaders", device_options, DEVICE_OPTIONS},
@@ -240,13 +243,16 @@ static void derive_requests(const command *self, invocation *call) {
     call->debugging =
         debugger_create(call->memory, &call->debug, self->writes_data ? stderr : stdout);
     call->device.debug = &call->debugging->desc;
-    call->scene.names_each_pass = call->debugging->desc.check || call->debugging->desc.focus;
+    call->scene.names_each_pass = call->debugging->desc.check || call->debugging->desc.focus ||
+                                  call->record || self->shares & TRACE_OPTIONS;
+    call->history.hashes = call->record;
 }
 
 bool command_parse(const command *self, char **arguments, invocation *call) {
     arena *memory = call->memory;
     call->settings = self->defaults ? arena_copy(memory, self->defaults, self->settings_size)
                                     : arena_allocate(memory, 1, self->settings_size);
+    call->tracing.choice = (trace_choice){TRACE_ANY, TRACE_ANY, TRACE_ANY, TRACE_ANY};
     bool only_operands = false;
     while (*arguments) {
         const char *word = *arguments;

@@ -61,9 +61,19 @@ typedef enum shared_options {
     COMPILER_OPTIONS = 2, // -D, -I and the flags of shale compile
     DEVICE_OPTIONS = 4,
     DEBUG_OPTIONS = 8,
+    TRACE_OPTIONS = 16,
+    RECORD_OPTIONS = 32,
     RUNNING_OPTIONS = DEVICE_OPTIONS | DEBUG_OPTIONS,
     ALL_SHARED_OPTIONS = SCENE_OPTIONS | COMPILER_OPTIONS | RUNNING_OPTIONS,
 } shared_options;
+
+typedef struct trace_flags_given {
+    trace_choice choice;
+    number_pair draws;
+    const char *target, *stage;
+    uint32_t frame;
+    bool results, why;
+} trace_flags_given;
 
 // What a command is run with.
 typedef struct invocation {
@@ -76,7 +86,11 @@ typedef struct invocation {
     debug_flags debug;
     debugger *debugging;  // made from those; `device` points at its description
     text_buffer repeated; // the flags that a trace of the same work would need
-    shale_device *opened; // by open_device()
+    trace_flags_given tracing;
+    const char *record;
+    shale_history_desc history; // is kept if it hashes, or the device traces
+    bool has_warned;            // of the scene, which may be loaded again
+    shale_device *opened;       // by open_device()
 } invocation;
 
 typedef struct command {
@@ -115,6 +129,9 @@ shale_device *open_device(invocation *call);
 
 // Loads the scene that the arguments describe, prints its warnings, and calls use(loaded, call).
 void use_scene(invocation *call, void (*use)(scene *loaded, invocation *call));
+
+// The operands, and the flags that change the work, as a shell needs them.
+const char *work_of(const invocation *call);
 
 // Prints what the checks and assertions on the open device found. Returns whether any is an error.
 bool print_findings(invocation *call);

@@ -1,6 +1,7 @@
 // shale diff: compares two pictures.
 #include "base/map.h"
 #include "cli/command.h"
+#include "harness/debug/records.h"
 #include "harness/offload/offload.h"
 #include "harness/picture/compare.h"
 #include "harness/picture/texture.h"
@@ -87,12 +88,31 @@ static void compare_files(void *context) {
     }
 }
 
+static bool has_tolerance(const diff_settings *settings) {
+    const tolerance *allowed = &settings->allowed;
+    return allowed->levels + allowed->absolute + allowed->ulp + allowed->percent > 0;
+}
+
+static exit_status diff_records(invocation *call) {
+    const diff_settings *settings = call->settings;
+    if (settings->heat_map || settings->rules || has_tolerance(settings))
+        fail_at(call->memory, (place){0}, "records are compared exactly, and have no heat map");
+    record_comparison wanted = {0};
+    for (int i = 0; i < 2; i++) {
+        wanted.names[i] = call->operands.items[i];
+        wanted.texts[i] = input_read(call->memory, (place){0}, wanted.names[i]);
+    }
+    const char *difference = records_compare(call->debugging, &wanted);
+    fputs(difference ? difference : "every pass left the same\n", stdout);
+    return difference ? EXIT_MISMATCH : EXIT_OK;
+}
+
 static exit_status run_diff(invocation *call) {
     arena *memory = call->memory;
     const diff_settings *settings = call->settings;
-    const tolerance *allowed = &settings->allowed;
-    if (settings->rules &&
-        allowed->levels + allowed->absolute + allowed->ulp + allowed->percent > 0)
+    if (file_is_record(call->operands.items[0]) || file_is_record(call->operands.items[1]))
+        return diff_records(call);
+    if (settings->rules && has_tolerance(settings))
         fail_at(memory, (place){0}, "give -rules or tolerances, not both");
     differ self = {memory, {memory->on_failure}, settings};
     for (int i = 0; i < 2; i++) {
@@ -115,8 +135,9 @@ const command diff_command = {
     .name = "diff",
     .operands = "FIRST SECOND",
     .summary = "Compare two pictures, exactly unless a tolerance is given",
-    .details = "Reads PNG, JPEG, EXR, HDR, TGA, DDS and KTX, with every layer and mip.\nNaN "
-               "matches only NaN.\n",
+    .details =
+        "Reads PNG, JPEG, EXR, HDR, TGA, DDS and KTX, with every layer and mip.\nNaN "
+        "matches only NaN. Of two files from --record, it names the first pass that differs.\n",
     .example = "shale diff expected.png actual.png -o difference.png",
     .least_operands = 2,
     .most_operands = 2,

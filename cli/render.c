@@ -1,5 +1,5 @@
 // shale render: frames of a scene, as files.
-#include "cli/command.h"
+#include "cli/follow.h"
 #include "cli/frames.h"
 #include "cli/progress.h"
 
@@ -117,6 +117,7 @@ static exit_status run_render(invocation *call) {
         if (output_is_printed(read_saved(call->memory, *word, &(scene_image_part){0})))
             call->debugging->desc.user = stderr;
     use_scene(call, render_frames);
+    write_record(call);
     return EXIT_OK;
 }
 
@@ -146,6 +147,6 @@ const command render_command = {
         },
     .defaults = &(const render_settings){.time = NAN},
     .settings_size = sizeof(render_settings),
-    .shares = ALL_SHARED_OPTIONS,
+    .shares = ALL_SHARED_OPTIONS | RECORD_OPTIONS,
     .run = run_render,
 };

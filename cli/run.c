@@ -1,4 +1,7 @@
 // shale run: starts another program, with an environment in which shale is its only driver.
+#include "cli/run.h"
+
+#include "cli/follow.h"
 #include "cli/frames.h"
 #include "cli/supervise.h"
 #include "diagnostics/handover.h"
@@ -8,13 +11,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-typedef struct run_settings {
-    shale_device_desc device;
-    bool has_gl;
-    number_pair frames;
-    const char *output;
-} run_settings;
 
 // A NULL value takes the variable away.
 typedef struct variable {
@@ -121,9 +117,8 @@ static void set_checks(invocation *call) {
                               {"SHALE_PIXEL", flags->pixel},
                               {"SHALE_VERTEX", flags->vertex},
                               {"SHALE_INVOCATION", flags->invocation}};
-    if (!*checks && (call->debugging->desc.focus || flags->dump))
-        fail_at(memory, (place){0},
-                "for a program, --pixel, --vertex, --invocation and --dump need --check");
+    if (!*checks && flags->dump)
+        fail_at(memory, (place){0}, "for a program, --dump needs --check");
     for (size_t i = 0; i < COUNT_OF(given); i++)
         if (given[i].value)
             set_variable(memory, given[i].name, given[i].value);
@@ -140,12 +135,24 @@ static void check_frames(arena *memory, const run_settings *settings) {
     check_destination(memory, settings->frames, settings->output, true);
 }
 
-static exit_status run_program(invocation *call) {
-    const run_settings *settings = call->settings;
+// With --check, a focus only chooses who prints.
+static inquiry *needed_inquiry(invocation *call, const run_settings *settings, inquiry *asked) {
+    if (call->debugging->desc.check)
+        asked->focus = SHALE_FOCUS_NONE;
+    if (asked->focus && settings->frames.given)
+        fail_at(call->memory, (place){0}, "a trace is of one frame: give --frame, not --frames");
+    if (!asked->focus && (asked->why || asked->frame))
+        fail_at(call->memory, (place){0},
+                "--why and --frame are for a trace, such as of --pixel X,Y, without --check");
+    return asked->focus || asked->records || asked->target ? asked : NULL;
+}
+
+exit_status run_on_driver(invocation *call, const run_settings *settings, inquiry *asked) {
     arena *memory = call->memory;
     check_options(memory, settings->device);
     check_frames(memory, settings);
     set_checks(call);
+    asked = needed_inquiry(call, settings, asked);
     const char *manifest = find_manifest(memory);
     set_variable(memory, "VK_DRIVER_FILES", manifest);
     set_variable(memory, "VK_ICD_FILENAMES", manifest); // for older loaders
@@ -157,10 +164,25 @@ static exit_status run_program(invocation *call) {
     PUSH(memory, call->operands, NULL);
     const char *program = call->operands.items[0];
     signal(SIGXFSZ, SIG_DFL); // main() ignores it, which the program would inherit
-    if (call->debugging->desc.check || settings->frames.given)
-        return (exit_status)supervise(call, settings->frames, settings->output);
+    if (call->debugging->desc.check || settings->frames.given || asked)
+        return (exit_status)supervise(call, settings->frames, settings->output, asked);
     execvp(program, (char *const *)call->operands.items);
     fail_to_start(memory, program, errno);
+}
+
+static exit_status run_program(invocation *call) {
+    const run_settings *settings = call->settings;
+    arena *memory = call->memory;
+    const char *target = call->tracing.target;
+    text_buffer after = {0};
+    text_format(memory, &after, " --");
+    FOR_EACH (word, call->operands)
+        text_format(memory, &after, " %s", shell_quote(memory, *word));
+    const char *before =
+        arena_format(memory, "shale run%s%s%s%s", settings->has_gl ? " --gl" : "",
+                     call->repeated.count ? call->repeated.items : "", target ? " --target " : "",
+                     target ? shell_quote(memory, target) : "");
+    return run_on_driver(call, settings, inquiry_of(call, before, after.items));
 }
 
 #define DEVICE(field) offsetof(run_settings, device.field)
@@ -168,7 +190,10 @@ const command run_command = {
     .name = "run",
     .operands = "-- PROGRAM [ARGUMENT...]",
     .summary = "Run a program with shale as its only Vulkan driver",
-    .details = "The exit status is the program's own, or 1 if --check finds an error.\n",
+    .details =
+        "The exit status is the program's own, or 1 if --check finds an error. With --pixel\n"
+        "and --frame, it is traced. If it never presents, name an image with --target: each\n"
+        "submission that writes to that is then a frame.\n",
     .example = "shale run --threads 2 -- vulkaninfo --summary",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
@@ -186,7 +211,7 @@ const command run_command = {
             {0},
         },
     .settings_size = sizeof(run_settings),
-    .shares = DEBUG_OPTIONS,
+    .shares = DEBUG_OPTIONS | TRACE_OPTIONS | RECORD_OPTIONS,
     .takes_command_line = true,
     .run = run_program,
 };

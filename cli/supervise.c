@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -19,7 +20,10 @@ typedef struct supervisor {
     number_pair frames;
     const char *output, *folder;
     uint32_t next_frame;
-    arena scratch; // for one frame
+    inquiry *asked;
+    bool is_answered, needs_run, is_interrupted;
+    bool lacks_picture; // a frame was empty
+    arena scratch;      // for one frame
     sigset_t awaited, callers_mask;
     pid_t child;     // 0 once it has ended
     int wait_status; // from then on
@@ -46,8 +50,17 @@ static void start_child(supervisor *self) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &self->callers_mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    // The program's own words would come again with each run, and would spoil JSON.
+    posix_spawn_file_actions_t streams;
+    posix_spawn_file_actions_init(&streams);
+    if (self->asked && self->asked->focus)
+        posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
+    for (int stream = STDOUT_FILENO; self->asked && self->asked->runs && stream <= STDERR_FILENO;
+         stream++)
+        posix_spawn_file_actions_addopen(&streams, stream, "/dev/null", O_WRONLY, 0);
     pid_t child;
-    int problem = posix_spawnp(&child, words[0], NULL, &attributes, words, environ);
+    int problem = posix_spawnp(&child, words[0], &streams, &attributes, words, environ);
+    posix_spawn_file_actions_destroy(&streams);
     posix_spawnattr_destroy(&attributes);
     if (problem)
         fail_to_start(self->call->memory, words[0], problem);
@@ -60,6 +73,7 @@ static void wait_a_tick(supervisor *self) {
     int number = sigtimedwait(&self->awaited, &about, &(struct timespec){0, TICK_NANOSECONDS});
     if (number > 0 && number != SIGCHLD && about.si_code != SI_KERNEL)
         kill(self->child, number);
+    self->is_interrupted |= number == SIGINT || number == SIGTERM;
     self->must_end |= number == SIGTERM && self->frames.given;
     if (waitpid(self->child, &self->wait_status, WNOHANG) != 0)
         self->child = 0;
@@ -97,7 +111,10 @@ static bool save_next_frame(supervisor *self) {
         file.size - sizeof *frame != (uint64_t)frame->width * frame->height * PICTURE_CHANNELS)
         fail_at(memory, (place){0}, "the driver's frame %u is damaged", self->next_frame);
     const picture image = {frame->width, frame->height, SAMPLE_U8, frame->pixels};
-    picture_save(memory, &image, numbered_path(memory, self->output, self->next_frame++));
+    self->lacks_picture |= self->output && !frame->width;
+    if (self->output && frame->width)
+        picture_save(memory, &image, numbered_path(memory, self->output, self->next_frame));
+    self->next_frame++;
     return true;
 }
 
@@ -144,6 +161,54 @@ static void print_handed_findings(supervisor *self) {
         findings_write_json(memory, self->call->debug.json, json);
 }
 
+// An inquiry
+
+static const char *handed_path(const supervisor *self, const char *name) {
+    return arena_format(self->call->memory, "%s/%s", self->folder, name);
+}
+
+static void hand_inquiry(const supervisor *self) {
+    text_buffer bytes = {0};
+    inquiry_pack(self->call->memory, self->asked, &bytes);
+    output_write(self->call->memory, handed_path(self, INQUIRY_FILE), bytes.items, bytes.count);
+}
+
+static void take_record(const supervisor *self) {
+    arena *memory = self->call->memory;
+    const char *path = handed_path(self, RECORD_FILE);
+    if (access(path, F_OK) != 0)
+        fail_at(memory, (place){0}, "the program ran no pass, so there is nothing to record");
+    const char *text =
+        arena_format(memory, "%s%s", record_head(memory, self->asked->before, self->asked->after),
+                     input_read(memory, (place){0}, path).bytes);
+    output_write(memory, self->call->record, text, strlen(text));
+}
+
+// What has run by the end of a program that never ends a frame is its frame 0.
+static void take_answer(supervisor *self) {
+    enum { STATE_AT, VERDICT_AT, INQUIRY_AT };
+    arena *memory = self->call->memory;
+    const char *path = handed_path(self, ANSWER_FILE);
+    if (access(path, F_OK) != 0)
+        return;
+    file_contents file = input_read(memory, (place){0}, path);
+    file_contents rest = {file.bytes + MIN(file.size, INQUIRY_AT),
+                          file.size - MIN(file.size, INQUIRY_AT)};
+    const inquiry *next = inquiry_unpack(memory, &rest);
+    if (!next)
+        fail_at(memory, (place){0}, "the driver's answer is damaged");
+    bool is_whole = file.bytes[STATE_AT] == FRAME_ENDED || self->asked->frame == 0;
+    if (file.bytes[VERDICT_AT] == ANSWER_FAILED && (is_whole || self->asked->target))
+        fail_placed(memory->on_failure, SHALE_INVALID, SHALE_PLACE_FILE, rest.bytes);
+    if (!is_whole || !self->asked->focus)
+        return;
+    fputs(rest.bytes, stdout);
+    fflush(stdout);
+    *self->asked = *next;
+    self->is_answered = true;
+    self->needs_run = file.bytes[VERDICT_AT] == ANSWER_NEEDS_RUN;
+}
+
 // The whole run
 
 static void watch(void *context) {
@@ -155,6 +220,8 @@ static void watch(void *context) {
                  self->frames.given
                      ? arena_format(memory, "%u:%u", self->frames.first, self->frames.second)
                      : NULL);
+    if (self->asked)
+        hand_inquiry(self);
     start_child(self);
     signal(SIGXFSZ, SIG_IGN);
     while (self->child && !self->must_end && !has_all_frames(self)) {
@@ -166,6 +233,14 @@ static void watch(void *context) {
     end_child(self);
     if (self->call->debugging->desc.check)
         print_handed_findings(self);
+    if (self->asked && self->asked->records)
+        take_record(self);
+    // A signal that was meant to stop the program stops the inquiry too.
+    if (self->asked && !self->is_interrupted)
+        take_answer(self);
+    if (self->lacks_picture)
+        fail_at(memory, (place){0},
+                "only an image of colours, with one sample, is saved as a frame");
 }
 
 static void tidy_up(void *context) {
@@ -183,20 +258,33 @@ static void die_likewise(int number) {
     raise(number);
 }
 
-int supervise(invocation *call, number_pair frames, const char *output) {
+static void run_once(supervisor *self) {
     static const int awaited[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-    supervisor self = {call, frames, output, output_temporary_folder(call->memory), frames.first};
-    sigemptyset(&self.awaited);
+    self->folder = output_temporary_folder(self->call->memory);
+    sigemptyset(&self->awaited);
     for (size_t i = 0; i < COUNT_OF(awaited); i++)
-        sigaddset(&self.awaited, awaited[i]);
+        sigaddset(&self->awaited, awaited[i]);
     signal(SIGCHLD, SIG_DFL); // if it is ignored, the child's status is lost
-    sigprocmask(SIG_BLOCK, &self.awaited, &self.callers_mask);
-    with_cleanup(call->memory, watch, tidy_up, &self);
+    sigprocmask(SIG_BLOCK, &self->awaited, &self->callers_mask);
+    with_cleanup(self->call->memory, watch, tidy_up, self);
+}
+
+int supervise(invocation *call, number_pair frames, const char *output, inquiry *asked) {
+    if (asked && asked->focus)
+        frames = (number_pair){asked->frame, asked->frame, true};
+    supervisor self;
+    do {
+        self = (supervisor){call, frames, output, .next_frame = frames.first, asked};
+        signal(SIGXFSZ, SIG_DFL); // shale ignores it, which the program would inherit
+        run_once(&self);
+    } while (self.needs_run);
+    if (self.is_answered)
+        return EXIT_OK;
 
     bool lacks_frames = frames.given && !has_all_frames(&self);
     if (lacks_frames)
-        fprintf(stderr, "shale: error: the program ended before it presented frame %u\n",
-                self.next_frame);
+        fprintf(stderr, "shale: error: the program ended before it %s frame %u\n",
+                asked && asked->target ? "finished" : "presented", self.next_frame);
     if (self.has_error || has_all_frames(&self))
         return self.has_error ? EXIT_MISMATCH : EXIT_OK;
     if (WIFSIGNALED(self.wait_status))

@@ -4,8 +4,9 @@
 #include "cli/command.h"
 
 // The program is the operands, which end with NULL, and its environment is ready. Returns the exit
-// status of `shale run`, or dies by the signal that the program died by.
-int supervise(invocation *call, number_pair frames, const char *output);
+// status of `shale run`, or dies by the signal that the program died by. `asked` may be NULL; it
+// may have the program run several times.
+int supervise(invocation *call, number_pair frames, const char *output, inquiry *asked);
 
 _Noreturn void fail_to_start(arena *memory, const char *program, int problem);
 

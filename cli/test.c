@@ -161,6 +161,9 @@ static exit_status exit_status_of_tests(test_list tests) {
 static exit_status run_tests(invocation *call) {
     arena *memory = call->memory;
     test_options *options = call->settings;
+    if (options->run.records && !options->run.update)
+        fail_at(memory, (place){0},
+                "--record goes with --update; a record that is kept is always used");
     test_list tests = choose_tests(call);
     if (options->list) {
         FOR_EACH (test, tests)
@@ -201,6 +204,8 @@ const command test_command = {
         (const option[]){
             {"--update", NULL, OPTION_SWITCH, AT(run.update),
              "Write the goldens that are missing or differ"},
+            {"--record", NULL, OPTION_SWITCH, AT(run.records),
+             "With --update, keep a record of the passes beside each golden"},
             {"--report", "DIR", OPTION_TEXT, AT(run.report_folder),
              "Write an HTML page that shows the failures"},
             {"--junit", "FILE", OPTION_TEXT, AT(junit), "Write the results as JUnit XML"},

@@ -53,6 +53,8 @@ typedef struct short_text {
 } short_text;
 short_text invocation_name(const shale_invocation *who);              // "pixel 3,4"
 const char *command_text(arena *memory, const shale_invocation *who); // "'sky', draw 1"
+// Those that make `shale trace` or `shale run` trace it, each after a space.
+const char *trace_flags(arena *memory, const shale_invocation *who);
 // Without its line break; NULL if the file cannot be read or lacks the line.
 const char *source_line(debugger *self, shale_place where);
 // These append the members of a JSON object, without braces.

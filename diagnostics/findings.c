@@ -36,37 +36,6 @@ static severity severity_of(debugger *self, const shale_finding *finding) {
     return lightest;
 }
 
-// NULL for the stages that cannot be traced.
-static const char *trace_command(arena *memory, const shale_invocation *who, const char *input) {
-    text_buffer command = {0};
-    const uint32_t *id = who->id;
-    text_format(memory, &command, "shale trace %s", input);
-    switch (who->stage) {
-    case SHALE_STAGE_FRAGMENT:
-        text_format(memory, &command, " --pixel %u,%u --primitive %u", id[0], id[1],
-                    who->primitive);
-        break;
-    case SHALE_STAGE_VERTEX:
-        text_format(memory, &command, " --vertex %u --instance %u", id[0], who->primitive);
-        break;
-    case SHALE_STAGE_COMPUTE:
-        text_format(memory, &command, " --invocation %u,%u,%u", id[0], id[1], id[2]);
-        break;
-    case SHALE_STAGE_TASK:
-    case SHALE_STAGE_MESH:
-        // The first task shares its number with the mesh invocation of the same id, which runs
-        // later.
-        text_format(memory, &command, " --invocation %u,%u,%u --task %u%s", id[0], id[1], id[2],
-                    who->primitive, who->stage == SHALE_STAGE_TASK ? " --all" : "");
-        break;
-    default: return NULL;
-    }
-    text_format(memory, &command, " --draw %u", who->command);
-    if (who->frame)
-        text_format(memory, &command, " --frame %u", who->frame);
-    return command.items;
-}
-
 static void show_source(debugger *self, text_buffer *text, shale_place where) {
     enum { LONGEST_SHOWN = 200 };
     const char *line = source_line(self, where);
@@ -151,8 +120,10 @@ findings_report findings_describe(debugger *self, const shale_finding *findings,
         if (given == SEVERITY_SILENT)
             continue;
         const char *level = given == SEVERITY_ERROR ? "error" : "warning";
-        const char *command =
-            input ? trace_command(self->memory, &ranked[i]->invocation, input) : NULL;
+        const char *command = input
+                                  ? arena_format(self->memory, "shale trace %s%s", input,
+                                                 trace_flags(self->memory, &ranked[i]->invocation))
+                                  : NULL;
         described.has_error |= given == SEVERITY_ERROR;
         write_text(self, &described.text, ranked[i], level, command);
         write_json(self->memory, &described.json, ranked[i], level, command);

@@ -17,10 +17,18 @@
 #define FINDINGS_EXTENSION ".findings"
 enum { HANDED_PASSED = 'P', HANDED_FAILED = 'F' };
 
+// `shale run` leaves a packed inquiry, if it has one. The answer is a state, a verdict, the inquiry
+// as it now stands, and text. The record has all but its head, and alone is written in pieces.
+#define INQUIRY_FILE "inquiry"
+#define ANSWER_FILE "answer"
+#define RECORD_FILE "record"
+enum { FRAME_ENDED = 'E', FRAME_UNFINISHED = 'U' };
+enum { ANSWER_COMPLETE = 'C', ANSWER_NEEDS_RUN = 'R', ANSWER_FAILED = 'F' };
+
 // Given the folder and the frame's number. `shale run` removes each as it takes it.
 #define FRAME_PATH "%s/%u.frame"
 
 typedef struct handed_frame {
-    uint32_t width, height;
-    uint8_t pixels[]; // RGBA, in tight rows from the top
+    uint32_t width, height; // 0 if the image is not there, or has no colours
+    uint8_t pixels[];       // RGBA, in tight rows from the top
 } handed_frame;

@@ -57,6 +57,27 @@ const char *command_text(arena *memory, const shale_invocation *who) {
     return text.items;
 }
 
+const char *trace_flags(arena *memory, const shale_invocation *who) {
+    text_buffer flags = {0};
+    const uint32_t *id = who->id;
+    if (who->stage == SHALE_STAGE_FRAGMENT)
+        text_format(memory, &flags, " --pixel %u,%u --primitive %u", id[0], id[1], who->primitive);
+    else if (who->stage == SHALE_STAGE_VERTEX)
+        text_format(memory, &flags, " --vertex %u --instance %u", id[0], who->primitive);
+    else if (who->stage == SHALE_STAGE_COMPUTE)
+        text_format(memory, &flags, " --invocation %u,%u,%u", id[0], id[1], id[2]);
+    else if (who->stage == SHALE_STAGE_TASK || who->stage == SHALE_STAGE_MESH)
+        text_format(memory, &flags, " --invocation %u,%u,%u --task %u --stage %s", id[0], id[1],
+                    id[2], who->primitive, stage_key(who->stage));
+    else
+        text_format(memory, &flags, " --primitive %u --stage %s --all", who->primitive,
+                    stage_key(who->stage));
+    text_format(memory, &flags, " --draw %u", who->command);
+    if (who->frame)
+        text_format(memory, &flags, " --frame %u", who->frame);
+    return flags.items;
+}
+
 typedef struct source_file {
     arena *memory;
     const char *path;

@@ -6,6 +6,7 @@
 #include "base/float_mode.h"
 #include "diagnostics/debugger.h"
 #include "diagnostics/handover.h"
+#include "driver/following.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,7 +18,6 @@ typedef struct checker {
     arena memory, scratch;
     debugger *debugging;
     const char *handed_path; // NULL unless `shale run` takes the findings
-    uint32_t frame;
     size_t printed_count;
     uint64_t reported_sum; // of all counts and notes, so it grows with any news
 } checker;
@@ -139,7 +139,7 @@ static void report_findings(checker *self) {
 
 VkResult checks_start(VkDevice device, const VkDeviceCreateInfo *info) {
     if (!device->instance->options.checks)
-        return created(device->debug = debug_create(NULL));
+        return following_start(device, NULL);
     checker *self = device->checker = malloc(sizeof *self);
     if (!self)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -152,12 +152,14 @@ VkResult checks_start(VkDevice device, const VkDeviceCreateInfo *info) {
     if (!debugger_is_strict(self->debugging))
         self->debugging->desc.check_flags =
             SHALE_FIND_UNWRITTEN_MEMORY | covered_by_robustness(info);
-    if ((device->debug = debug_create(&self->debugging->desc)))
+    VkResult result = following_start(device, &self->debugging->desc);
+    if (result == VK_SUCCESS)
         report_findings(self); // an empty report shows that something was checked
-    return created(device->debug);
+    return result;
 }
 
 void checks_stop(VkDevice device) {
+    following_stop(device);
     debug_destroy(device->debug);
     if (device->checker)
         arena_free(&device->checker->memory);
@@ -166,8 +168,9 @@ void checks_stop(VkDevice device) {
 }
 
 void checks_begin_batch(VkDevice device, uint32_t frame) {
-    if (device->checker && device->checker->frame != frame)
-        debug_begin_frame(device->debug, device->checker->frame = frame);
+    frame = following_frame(device, frame);
+    if (is_debugged(device) && device->debug_frame != frame)
+        debug_begin_frame(device->debug, device->debug_frame = frame);
 }
 
 void checks_end_batch(VkDevice device) {

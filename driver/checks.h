@@ -7,11 +7,15 @@
 VkResult checks_start(VkDevice device, const VkDeviceCreateInfo *info);
 void checks_stop(VkDevice device);
 
+static inline bool is_debugged(VkDevice device) {
+    return device->checker || device->follower;
+}
+
 // On the queue's thread, around each batch.
 void checks_begin_batch(VkDevice device, uint32_t frame);
 void checks_end_batch(VkDevice device);
 
-// labels.c. Without checks, these do nothing and give NULL.
+// labels.c. Unless the device is debugged, these do nothing and give NULL.
 
 // What findings call a module that has no source lines, until the program names it.
 typedef struct module_label {

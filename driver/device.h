@@ -19,8 +19,10 @@ struct VkDevice_T {
     VkAllocationCallbacks allocator;
     bool extensions[EXTENSION_COUNT]; // those that are enabled, here or in the instance
     debug_session *debug;
-    struct checker *checker; // NULL without SHALE_CHECK
-    char *open_labels;       // the queue's thread's; see labels.c
+    struct checker *checker;   // NULL without SHALE_CHECK
+    struct follower *follower; // NULL unless `shale run` has an inquiry
+    uint32_t debug_frame;      // the queue's thread's
+    char *open_labels;         // the queue's thread's; see labels.c
     engine *gpu;
     struct VkQueue_T queue;
     atomic_uint_fast64_t private_slots;

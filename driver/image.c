@@ -1,5 +1,6 @@
 // Images, their views, and samplers. Both tilings have the engine's one layout.
 #include "base/float_mode.h"
+#include "driver/following.h"
 #include "driver/present/swapchain.h"
 #include "driver/resources.h"
 #include "driver/undefined.h"
@@ -51,6 +52,7 @@ VkResult vkCreateImage(VkDevice device, const VkImageCreateInfo *info,
     VkImage made = object_create(device, allocator, sizeof *made);
     if (!made)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
+    made->is_linear = info->tiling == VK_IMAGE_TILING_LINEAR;
     VkResult result = !lay_out(made, info)               ? VK_ERROR_OUT_OF_DEVICE_MEMORY
                       : follow_image(device, made, info) ? VK_SUCCESS
                                                          : VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -64,6 +66,7 @@ VkResult vkCreateImage(VkDevice device, const VkImageCreateInfo *info,
 void vkDestroyImage(VkDevice device, VkImage picture, const VkAllocationCallbacks *allocator) {
     if (picture)
         texels_end_record(&picture->planes[0]);
+    history_forget(debug_history(device->debug), picture);
     object_destroy(device, allocator, picture);
 }
 
@@ -109,6 +112,11 @@ VkResult vkBindImageMemory2(VkDevice device, uint32_t count, const VkBindImageMe
         for (uint32_t i = 0; i < ycbcr_plane_count(picture->ycbcr); i++)
             if (!picture->is_disjoint || !only || i == plane_of(only->planeAspect))
                 bind_plane(device, &picture->planes[i], bytes + plane_offset(picture, i));
+        if (!only || plane_of(only->planeAspect) == 0)
+            history_add_image(debug_history(device->debug), picture, picture->planes,
+                              picture->base.name);
+        if (picture->is_linear)
+            history_give_to_host(debug_history(device->debug), picture);
     }
     return VK_SUCCESS;
 }

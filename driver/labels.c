@@ -9,7 +9,7 @@
 // Findings are told apart by label and id, so two modules may not share the default label.
 const char *label_of_code(VkDevice device, const VkShaderModuleCreateInfo *info,
                           module_label *room) {
-    if (!device->checker)
+    if (!is_debugged(device))
         return NULL;
     snprintf(room->text, sizeof room->text, "shader-%08x",
              (uint32_t)hash_bytes(info->pCode, info->codeSize));
@@ -18,7 +18,7 @@ const char *label_of_code(VkDevice device, const VkShaderModuleCreateInfo *info,
 
 // A loaded module cannot change, so it is loaded again.
 VkResult label_module(VkDevice device, VkShaderModule module) {
-    if (!device->checker || !module->spirv || !module->base.name || !*module->base.name)
+    if (!is_debugged(device) || !module->spirv || !module->base.name || !*module->base.name)
         return VK_SUCCESS;
     size_t count;
     const uint32_t *words = spirv_words(module->spirv, &count);
@@ -55,17 +55,17 @@ static void run_end_label(executor *run, const void *nothing) {
 }
 
 void vkCmdBeginDebugUtilsLabelEXT(VkCommandBuffer commands, const VkDebugUtilsLabelEXT *label) {
-    if (commands->device->checker)
+    if (is_debugged(commands->device))
         record(commands, run_begin_label, label->pLabelName, strlen(label->pLabelName) + 1);
 }
 
 void vkCmdEndDebugUtilsLabelEXT(VkCommandBuffer commands) {
-    if (commands->device->checker)
+    if (is_debugged(commands->device))
         record(commands, run_end_label, "", 1);
 }
 
 const char *label_of_pipeline(VkCommandBuffer commands, VkPipeline pipeline) {
-    if (!commands->device->checker)
+    if (!is_debugged(commands->device))
         return NULL;
     const char *name = pipeline->base.name;
     return name ? command_keep(commands, name, strlen(name) + 1) : "";

@@ -1,7 +1,7 @@
 // Device memory, which is the host's own and always mapped, and buffers in it.
 #include "base/pages.h"
 #include "driver/external.h"
-#include "driver/resources.h"
+#include "driver/following.h"
 #include "driver/undefined.h"
 
 #include <stdlib.h>
@@ -116,6 +116,7 @@ VkResult vkCreateBuffer(VkDevice device, const VkBufferCreateInfo *info,
 }
 
 void vkDestroyBuffer(VkDevice device, VkBuffer buffer, const VkAllocationCallbacks *allocator) {
+    history_forget(debug_history(device->debug), buffer);
     object_destroy(device, allocator, buffer);
 }
 
@@ -141,6 +142,8 @@ VkResult vkBindBufferMemory2(VkDevice device, uint32_t count, const VkBindBuffer
     for (const VkBindBufferMemoryInfo *info = infos; info < infos + count; info++) {
         info->buffer->bytes = info->memory->bytes + info->memoryOffset;
         info->buffer->address = (VkDeviceAddress)info->memory->number << 32 | info->memoryOffset;
+        history_add_buffer(debug_history(device->debug), info->buffer, info->buffer->bytes,
+                           info->buffer->size, info->buffer->base.name);
     }
     return VK_SUCCESS;
 }

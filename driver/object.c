@@ -1,6 +1,7 @@
 // Objects' memory, and the names and private data that programs give them.
 #include "driver/checks.h"
 #include "driver/device.h"
+#include "driver/following.h"
 
 #include <stdlib.h>
 #include <vulkan/vk_icd.h>
@@ -85,6 +86,7 @@ VkResult vkSetDebugUtilsObjectNameEXT(VkDevice device, const VkDebugUtilsObjectN
         return VK_SUCCESS;
     free(self->name);
     self->name = info->pObjectName ? strdup(info->pObjectName) : NULL;
+    history_rename(debug_history(device->debug), self, self->name);
     if (self->name && info->objectType == VK_OBJECT_TYPE_SHADER_MODULE)
         return label_module(device, (VkShaderModule)self);
     return info->pObjectName ? created(self->name) : VK_SUCCESS;

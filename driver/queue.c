@@ -3,6 +3,7 @@
 #include "base/float_mode.h"
 #include "base/signals.h"
 #include "driver/checks.h"
+#include "driver/following.h"
 #include "driver/present/frames.h"
 #include "driver/sync.h"
 
@@ -71,6 +72,7 @@ static bool run_batch(VkDevice device, const batch *work) {
     shale_status status = attempt(&running.run.on_failure, &error, run_buffers, &running);
     status = engine_finish(device->gpu, status, &error);
     checks_end_batch(device);
+    following_end_batch(device);
     arena_free(&running.run.memory);
     if (status != SHALE_OK)
         report_fault(device->instance, "the device is lost", &error);

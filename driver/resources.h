@@ -51,7 +51,7 @@ struct VkImage_T {
     object base;
     image planes[YCBCR_PLANES];
     const ycbcr_format *ycbcr; // NULL for other formats, which have one plane
-    bool is_3d, is_disjoint;
+    bool is_3d, is_disjoint, is_linear;
 };
 
 static inline uint32_t plane_of(VkImageAspectFlags aspects) {

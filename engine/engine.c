@@ -1,5 +1,5 @@
 // The engine's life, and the work that needs no pass.
-#include "engine/state.h"
+#include "engine/history.h"
 #include "engine/written.h"
 #include "interp/exec/workgroups.h"
 
@@ -81,10 +81,12 @@ shale_status engine_dispatch(engine *gpu, const engine_dispatch_desc *desc, shal
     shale_status status =
         engine_next_command(gpu, desc->label, facts->has_probes, &arguments.debug, error);
     written_check_indirect(gpu, arguments.debug, desc->indirect, sizeof work.groups);
+    engine_note_command(gpu, work.shader, &arguments, desc->label);
     if (status == SHALE_OK)
         status = check_dispatch_size(&engine_limits, work.groups, error);
     if (status == SHALE_OK)
         status = dispatcher_run(gpu->compute, &work, error);
+    engine_note_end(gpu);
     if (status == SHALE_OK)
         count_statistic(desc->counters, STATISTIC_COMPUTE_INVOCATIONS,
                         (uint64_t)work.groups[0] * work.groups[1] * work.groups[2] *
@@ -99,6 +101,7 @@ static const void *memory_of(const transfer_end *end) {
 void engine_transfer(engine *gpu, const transfer_desc *desc) {
     transfer_run(gpu->workers, desc);
     written_by_transfer(gpu, desc);
+    engine_note_transfer(gpu, desc);
     debug_note_copy(gpu->desc.debug, memory_of(&desc->from), memory_of(&desc->to));
 }
 

@@ -1,5 +1,5 @@
 // Passes: their draws, clears and flushes.
-#include "engine/state.h"
+#include "engine/history.h"
 #include "engine/written.h"
 
 #include <shale/commands.h>
@@ -16,6 +16,7 @@ static shale_status begin_rasterizing(engine *gpu, shale_error *error) {
     shale_status status = raster_begin(gpu->raster, &gpu->pass, error);
     gpu->has_begun = status == SHALE_OK;
     written_by_clears(&gpu->pass);
+    engine_note_clears(gpu, &gpu->pass);
     for (int i = 0; i < PASS_ATTACHMENTS; i++)
         gpu->pass.attachments[i].cleared_channels = 0;
     return status;
@@ -28,7 +29,9 @@ shale_status engine_flush(engine *gpu, shale_error *error) {
 
 shale_status engine_end_pass(engine *gpu, shale_error *error) {
     gpu->is_in_pass = false;
-    return engine_flush(gpu, error);
+    shale_status status = engine_flush(gpu, error);
+    engine_note_end(gpu);
+    return status;
 }
 
 static void add_clear(raster_pass_desc *pass, const attachment_clear *clear) {
@@ -58,6 +61,7 @@ shale_status engine_clear_attachment(engine *gpu, const attachment_clear *clear,
     part.attachments[clear->attachment].view = pass->attachments[clear->attachment].view;
     add_clear(&part, clear);
     written_by_clears(&part);
+    engine_note_clears(gpu, &part);
     status = raster_begin(gpu->raster, &part, error);
     return status == SHALE_OK ? raster_flush(gpu->raster, error) : status;
 }
@@ -121,10 +125,14 @@ shale_status engine_draw(engine *gpu, const engine_draw_desc *desc, shale_error 
     raster_draw_desc draw = desc->draw;
     draw.feedback = gpu->is_capturing ? gpu->feedback : NULL;
     const indirect_draws *indirect = &desc->indirect;
-    shale_status status = engine_next_command(gpu, desc->label, raster_is_debugged(draw.shaders),
-                                              &draw.arguments.debug, error);
+    shale_status status = engine_part_passes(gpu, desc->label, error);
     if (status == SHALE_OK)
         status = begin_rasterizing(gpu, error);
+    if (status != SHALE_OK)
+        return status;
+    status = engine_next_command(gpu, desc->label, raster_is_debugged(draw.shaders),
+                                 &draw.arguments.debug, error);
+    engine_note_command(gpu, draw.shaders, &draw.arguments, desc->label);
     if (UNLIKELY(draw.arguments.debug.bytes))
         written_before_draw(gpu, &draw);
     if (!indirect->commands)

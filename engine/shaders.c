@@ -1,7 +1,7 @@
 // Linked shaders, shared by content. The key is the whole description, with its modules' words, so
 // two that are equal can never give different code.
 #include "base/map.h"
-#include "engine/state.h"
+#include "engine/history.h"
 
 #include <stdlib.h>
 
@@ -157,6 +157,7 @@ static shale_status share(engine *gpu, const engine_link_desc *desc, bool may_lo
     bool lowers = !found && may_lower;
     shale_status status = lowers ? lower(gpu, desc, &own->shaders, error) : SHALE_OK;
     if (lowers && status == SHALE_OK) {
+        engine_note_shaders(gpu, desc, &own->shaders);
         pthread_mutex_lock(&table->lock);
         if (!(found = retain_equal(table, own)) && insert(table, own))
             found = own;

@@ -34,6 +34,12 @@ static void wait_for_room(const char *folder) {
 }
 
 static int write_frame(const char *folder, const image *picture) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, FRAME_PATH, folder, frame_now());
+    if (!picture->format)
+        return file_write(path, &(handed_frame){0}, sizeof(handed_frame));
+    if (!picture->memory)
+        return ENOMEM;
     const image_region whole = {.size = {picture->levels[0].width, picture->levels[0].height, 1}};
     size_t size = sizeof(handed_frame) + image_region_bytes(picture, &whole, SHALE_ASPECT_DEFAULT);
     handed_frame *frame = malloc(size);
@@ -41,8 +47,6 @@ static int write_frame(const char *folder, const image *picture) {
         return ENOMEM;
     *frame = (handed_frame){whole.size[0], whole.size[1]};
     image_download(picture, &whole, frame->pixels, (texel_rows){0});
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, FRAME_PATH, folder, frame_now());
     int problem = file_write(path, frame, size);
     free(frame);
     return problem;
@@ -52,7 +56,7 @@ void frame_hand_over(VkInstance instance, const image *picture) {
     const char *folder = option_text(HANDOVER_FOLDER);
     if (folder)
         wait_for_room(folder);
-    int problem = !folder ? ENOENT : picture->memory ? write_frame(folder, picture) : ENOMEM;
+    int problem = folder ? write_frame(folder, picture) : ENOENT;
     if (problem) {
         shale_error error;
         report(&error, SHALE_INVALID, "%s", strerror(problem));

@@ -8,7 +8,7 @@
 uint32_t frame_now(void);
 
 bool frame_is_wanted(VkInstance instance);
-// `picture` is RGBA8, and has no memory if that ran out.
+// `picture` is RGBA8, and has no memory if that ran out. Without a format, the frame is empty.
 void frame_hand_over(VkInstance instance, const image *picture);
 
 // After the last frame that is wanted, this ends the process.

@@ -4,6 +4,7 @@
 // threads off the program's connection, and it means that acquiring never has to wait.
 #include "driver/present/swapchain.h"
 
+#include "driver/following.h"
 #include "driver/present/frames.h"
 #include "driver/present/surface.h"
 #include "driver/resources.h"
@@ -39,6 +40,7 @@ static VkResult make_image(VkDevice device, const VkSwapchainCreateInfoKHR *info
     VkResult result = vkCreateImage(device, &description, allocator, &made->image);
     if (result != VK_SUCCESS)
         return result;
+    made->image->base.name = device->follower ? strdup("swapchain") : NULL;
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(device, made->image, &needs);
     result = vkAllocateMemory(device, &TYPED(VkMemoryAllocateInfo, needs.size), allocator,
@@ -65,6 +67,7 @@ VkResult vkCreateSwapchainKHR(VkDevice device, const VkSwapchainCreateInfoKHR *i
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     bool is_red_first = info->imageFormat == VK_FORMAT_R8G8B8A8_SRGB ||
                         info->imageFormat == VK_FORMAT_R8G8B8A8_UNORM;
+    following_note_swapchain(device);
     made->device = device;
     made->surface = info->surface;
     made->extent = info->imageExtent;
@@ -189,7 +192,9 @@ VkResult vkQueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info) {
     VkResult drawn = queue_wait_for_frame(queue, info->waitSemaphoreCount, info->pWaitSemaphores);
     if (drawn == VK_ERROR_OUT_OF_HOST_MEMORY)
         return drawn;
-    if (drawn == VK_SUCCESS && frame_is_wanted(queue->device->instance))
+    if (drawn == VK_SUCCESS && frame_is_wanted(queue->device->instance) &&
+        !following_end_frame(queue->device,
+                             info->pSwapchains[0]->images[info->pImageIndices[0]].image))
         hand_over(info->pSwapchains[0], info->pImageIndices[0]);
     const VkPresentRegionsKHR *regions = FIND(VkPresentRegionsKHR, info);
     VkResult worst = VK_SUCCESS;

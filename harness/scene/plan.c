@@ -182,16 +182,3 @@ void plan_pass(scene *self, scene_pass *pass) {
         plan_call(self, pass, (scene_call){0}, NULL);
     note_pass(pass);
 }
-
-word_list scene_passes_drawing(const scene *self, arena *memory, const char *image_name) {
-    const scene_image *image = resource_find(&self->images, image_name);
-    word_list labels = {0};
-    FOR_EACH (pass, self->passes) {
-        bool draws = pass->depth.image == image;
-        for (uint32_t i = 0; i < pass->color_count; i++)
-            draws |= pass->colors[i].image == image || pass->resolves[i].image == image;
-        if (image && draws)
-            PUSH(memory, labels, pass->label);
-    }
-    return labels;
-}

@@ -147,8 +147,5 @@ typedef struct scene_image_part {
 
 picture scene_read_image(scene *self, arena *memory, scene_image_part part);
 
-// The labels of the passes that draw or resolve to an image.
-word_list scene_passes_drawing(const scene *self, arena *memory, const char *image_name);
-
 bool scene_has_buffer(const scene *self, const char *name);
 file_contents scene_read_buffer(scene *self, arena *memory, place named_at, const char *name);

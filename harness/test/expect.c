@@ -1,6 +1,7 @@
 // Runs one test and holds it against its `expect`: golden pictures, single pixels and buffers.
 #include "base/map.h"
 #include "harness/amber/amber.h"
+#include "harness/debug/records.h"
 #include "harness/numbers.h"
 #include "harness/output.h"
 #include "harness/path.h"
@@ -8,6 +9,7 @@
 #include "harness/process.h"
 #include "harness/scalar.h"
 #include "harness/test/program.h"
+#include "harness/test/record.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -63,20 +65,30 @@ static const char *trace_input(const checker *self) {
         test->variant ? shell_quote(memory, test->variant) : "", self->settings->repeated);
 }
 
+// As --target takes it; NULL for the picture itself.
+static const char *target_of(const checker *self, const expectation *wanted) {
+    scene_image_part part = wanted->image;
+    if (part.level || part.layer)
+        return arena_format(self->memory, "%s:%u:%u", part.name, part.level, part.layer);
+    bool is_picture =
+        self->loaded ? strcmp(part.name, "output") == 0 : !tree_find(wanted->node, "image");
+    return is_picture ? NULL : part.name;
+}
+
+static const char *trace_command(const checker *self, const char *target) {
+    return arena_format(self->memory, "shale trace %s%s%s", trace_input(self),
+                        target ? " --target " : "",
+                        target ? shell_quote(self->memory, target) : "");
+}
+
 static void suggest_trace(const checker *self, const expectation *wanted, uint32_t x, uint32_t y) {
-    if (!self->loaded)
-        return;
-    say(self, "to see why: shale trace %s --pixel %u,%u", trace_input(self), x, y);
-    const char *image = wanted->image.name;
-    if (strcmp(image, "output") != 0) {
-        if (scene_passes_drawing(self->loaded, self->memory, image).count)
-            say(self, " --target %s", shell_quote(self->memory, image));
-        else
-            say(self, " --all");
-    }
+    const char *target = target_of(self, wanted);
+    say(self, "to see why: %s --pixel %u,%u", trace_command(self, NULL), x, y);
+    if (target)
+        say(self, " --target %s", shell_quote(self->memory, target));
     if (wanted->frame)
         say(self, " --frame %u", wanted->frame);
-    say(self, "\n");
+    say(self, " --why\n");
 }
 
 // Many expectations may look at one image or buffer, so each is read back once in a frame.
@@ -205,6 +217,58 @@ static void report_missing(const checker *self, const char *path) {
     worsen(self, self->test->expected_failure ? VERDICT_ERROR : VERDICT_FAILED);
 }
 
+// Records
+
+// Those of other devices would say nothing about shale's.
+static bool keeps_record(const checker *self, const char *path) {
+    const char *backend = self->settings->device.backend;
+    return (self->settings->records || !is_missing(path)) &&
+           (!backend || strcmp(backend, "cpu") == 0);
+}
+
+static file_contents record_again(const checker *self, const expectation *wanted) {
+    return record_of_test(self->memory, self->settings, self->test, wanted->frame,
+                          target_of(self, wanted));
+}
+
+static void update_record(checker *self, const expectation *wanted) {
+    arena *memory = self->memory;
+    const char *path = record_path_of(memory, wanted->golden);
+    if (!keeps_record(self, path))
+        return;
+    file_contents text = record_again(self, wanted);
+    if (is_missing(path))
+        PUSH(memory, self->updates, {path, "created\n", .bytes = text});
+    else if (!records_are_one(input_read(memory, wanted->node->where, path), text))
+        PUSH(memory, self->updates, {path, "replaced\n", .bytes = text});
+}
+
+// `pixel` is one that differs in a picture of that size; both may be NULL.
+static void explain_by_record(checker *self, const expectation *wanted, const uint32_t *pixel,
+                              const uint32_t *size) {
+    arena *memory = self->memory;
+    const char *path = record_path_of(memory, wanted->golden);
+    if (!keeps_record(self, path) || self->test->expected_failure)
+        return;
+    // A program's target counts its frames, so it must stay.
+    const record_comparison both = {
+        {path, "this run"},
+        {input_read(memory, wanted->node->where, path), record_again(self, wanted)},
+        trace_command(self, self->loaded ? NULL : target_of(self, wanted)),
+        "",
+        self->loaded != NULL,
+        pixel,
+        size};
+    const char *difference = records_compare(self->settings->debugging, &both);
+    if (difference)
+        say(self, "%s", difference);
+    else
+        say(self, "every pass is as in %s, so the golden has been changed without it\n", path);
+    report_add_buffer(memory, self->settings, self->test, path, both.texts[1]);
+}
+
+// Goldens of pictures
+
 static void check_golden(checker *self, const expectation *wanted) {
     arena *memory = self->memory;
     const test_settings *settings = self->settings;
@@ -249,6 +313,9 @@ static void check_golden(checker *self, const expectation *wanted) {
     explain_other_maker(self, expected.comment);
     if (result.same_size)
         suggest_trace(self, wanted, result.worst_x, result.worst_y);
+    explain_by_record(self, wanted,
+                      result.same_size ? (uint32_t[]){result.worst_x, result.worst_y} : NULL,
+                      (uint32_t[]){actual.width, actual.height});
     worsen(self, VERDICT_FAILED);
     report_add_picture(memory, settings, self->test, path, &expected, &actual);
 }
@@ -362,6 +429,7 @@ static void check_buffer_golden(checker *self, const expectation *wanted) {
     }
     if (how) {
         say(self, "%s: %s", path, how);
+        explain_by_record(self, wanted, NULL, NULL);
         worsen(self, VERDICT_FAILED);
     } else {
         report_missing(self, path);
@@ -486,6 +554,8 @@ static void check_scene(scene *loaded, void *context) {
             check_pixel(self, next);
         else
             check_golden(self, next);
+        if (next->golden && updates_goldens(self))
+            update_record(self, next);
     }
 }
 
@@ -499,16 +569,21 @@ static void check_program(void *context) {
     for (uint32_t i = 0; i < list->count; i++) {
         if (all[i].node->kind != TREE_TEXT)
             tree_check_keys(memory, all[i].node,
-                            NAMES("golden", "pixel", "value", "frame", "tolerance"));
+                            NAMES("golden", "pixel", "value", "image", "frame", "tolerance"));
+        if (strcmp(all[i].image.name, all[0].image.name) != 0)
+            fail_at(memory, all[i].image.named_at,
+                    "a program's test is of one image, so this needs a file of its own");
         frames[i].number = all[i].frame;
     }
-    self->has_error_finding =
-        program_take_frames(memory, self->settings, self->test, frames, list->count);
+    self->has_error_finding = program_take_frames(memory, self->settings, self->test,
+                                                  target_of(self, all), frames, list->count);
     if (self->has_error_finding)
         worsen(self, VERDICT_FAILED);
     for (uint32_t i = 0; i < list->count; i++) {
         self->presented = frames[i].image;
         (all[i].golden ? check_golden : check_pixel)(self, &all[i]);
+        if (all[i].golden && updates_goldens(self))
+            update_record(self, &all[i]);
     }
     write_goldens(self);
 }
@@ -528,11 +603,7 @@ static void check_test(void *context) {
         }
         return;
     }
-    scene_request request = self->settings->scene;
-    request.inputs[0] = self->test->path;
-    request.inputs[1] = NULL;
-    request.variant = self->test->variant;
-    request.document = self->test->document;
+    scene_request request = request_of_test(self->settings, self->test);
     with_scene(memory, self->device, &request, check_scene, self);
 }
 

@@ -16,6 +16,9 @@ typedef struct program_run {
     test_case *test;
     program_frame *frames;
     size_t count;
+    const char *image;
+    bool records;
+    const char *record;
     const char *folder; // for frames, findings and what the program says
     sigset_t awaited, callers_mask;
     int stopped_by; // a signal that ends the test, once the program and the folder are gone
@@ -53,6 +56,10 @@ static word_list command_line(const program_run *run) {
         PUSH(memory, words, own[i]);
     FOR_EACH (flag, run->settings->program_flags)
         PUSH(memory, words, *flag);
+    if (run->image)
+        PUSH(memory, words, arena_format(memory, "--target=%s", run->image));
+    if (run->records)
+        PUSH(memory, words, arena_format(memory, "--record=%s", in_folder(run, "record")));
     if (run->settings->debugging->desc.check)
         PUSH(memory, words, arena_format(memory, "--check-json=%s", in_folder(run, "json")));
     if (tree_bool_or(memory, document, "gl", false))
@@ -130,6 +137,8 @@ static void run_program(void *context) {
             fail_at(memory, where, "the program gave no frame %u", frame->number);
         frame->image = png_decode(memory, where, input_read(memory, where, path));
     }
+    if (run->records)
+        run->record = input_read(memory, where, in_folder(run, "record")).bytes;
 }
 
 static void tidy_up(void *context) {
@@ -142,16 +151,31 @@ static void tidy_up(void *context) {
     }
 }
 
-bool program_take_frames(arena *memory, const test_settings *settings, test_case *test,
-                         program_frame *frames, size_t count) {
+static program_run supervise(program_run run) {
+    arena *memory = run.memory;
+    const test_settings *settings = run.settings;
     static const int awaited[] = {SIGCHLD, SIGALRM, SIGTERM, SIGINT, SIGHUP, SIGQUIT};
     if (settings->device.backend && strcmp(settings->device.backend, "cpu") != 0)
-        unsupported_at(memory, (place){test->path}, "a program is tested only on --device cpu");
-    program_run run = {memory, settings, test, frames, count, output_temporary_folder(memory)};
+        unsupported_at(memory, (place){run.test->path}, "a program is tested only on --device cpu");
+    run.folder = output_temporary_folder(memory);
     sigemptyset(&run.awaited);
     for (size_t i = 0; i < COUNT_OF(awaited); i++)
         sigaddset(&run.awaited, awaited[i]);
     sigprocmask(SIG_BLOCK, &run.awaited, &run.callers_mask);
     with_cleanup(memory, run_program, tidy_up, &run);
-    return run.has_error;
+    return run;
+}
+
+bool program_take_frames(arena *memory, const test_settings *settings, test_case *test,
+                         const char *image, program_frame *frames, size_t count) {
+    return supervise((program_run){memory, settings, test, frames, count, image}).has_error;
+}
+
+// What the program says, and what is found, is in the test's outcome already.
+const char *program_record(arena *memory, const test_settings *settings, const test_case *test,
+                           uint32_t frame, const char *image) {
+    test_case again = {.path = test->path, .document = test->document};
+    return supervise(
+               (program_run){memory, settings, &again, &(program_frame){frame}, 1, image, true})
+        .record;
 }

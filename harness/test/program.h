@@ -12,6 +12,11 @@ typedef struct program_frame {
 } program_frame;
 
 // Runs the program once, and fills in the frames, which are in order of number. Adds what it said
-// and what was found to the outcome, and returns whether there was an error among that.
+// and what was found to the outcome, and returns whether there was an error among that. `image` is
+// NULL for what it presents.
 bool program_take_frames(arena *memory, const test_settings *settings, test_case *test,
-                         program_frame *frames, size_t count);
+                         const char *image, program_frame *frames, size_t count);
+
+// Runs it up to that frame, and gives the text of the record.
+const char *program_record(arena *memory, const test_settings *settings, const test_case *test,
+                           uint32_t frame, const char *image);

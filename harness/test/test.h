@@ -4,6 +4,7 @@
 //   expect.c   one scene or script against what it expects
 //   program.c  the frames of a Vulkan program, in place of a scene's
 //   races.c    whether a race explains a failure
+//   record.c   the record beside a golden
 //   run.c      several at once, with a time limit; a crash costs only that test
 //   report.c   an HTML page and JUnit XML
 #pragma once
@@ -67,6 +68,7 @@ typedef struct test_settings {
     scene_request scene;     // all but the inputs and the variant
     word_list program_flags; // what `shale run` needs to work likewise
     bool update;
+    bool records; // --update keeps one beside each golden, and not only where there is one
     const char *report_folder;
     double time_limit; // in seconds; 0 for none
     uint32_t jobs;

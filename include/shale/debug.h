@@ -88,6 +88,7 @@ typedef enum shale_focus_kind {
     SHALE_FOCUS_PIXEL,      // in every pass; also the compute invocation (x, y, 0)
     SHALE_FOCUS_VERTEX,     // of every instance
     SHALE_FOCUS_INVOCATION, // of a compute, task or mesh shader, by its global id
+    SHALE_FOCUS_PRIMITIVE,  // a patch or primitive, in the hull, domain and geometry stages
 } shale_focus_kind;
 
 // Given in shale_device_desc.

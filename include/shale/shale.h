@@ -24,6 +24,7 @@
 #include <shale/compile.h>
 #include <shale/debug.h>
 #include <shale/device.h>
+#include <shale/history.h>
 #include <shale/pipeline.h>
 #include <shale/resource.h>
 #include <shale/structure.h>

@@ -51,21 +51,16 @@ int debug_compare_invocations(const shale_invocation *a, const shale_invocation 
     return 0;
 }
 
-static bool is_in_focus(const probing *run, uint32_t lane) {
-    const shale_debug_desc *settings = &run->session->settings;
-    for (int axis = 0; settings->focus && axis < 3; axis++)
-        if (run->batch->ids[ID_X + axis][lane] != settings->focus_id[axis])
-            return false;
-    return true;
-}
-
 static void open_traces(void *context) {
     const probing *run = context;
     debug_session *session = run->session;
-    FOR_EACH_LANE (lane, run->mask)
-        run->batch->traces[lane] = session->fragment_is_open
-                                       ? (uint32_t)session->traces.count - 1
-                                       : debug_open_trace(session, probed_invocation(run, lane));
+    FOR_EACH_LANE (lane, run->mask) {
+        shale_invocation who = probed_invocation(run, lane);
+        bool is_open = session->open_fragment &&
+                       memcmp(who.id, session->settings.focus_id, sizeof who.id) == 0;
+        run->batch->traces[lane] =
+            is_open ? session->open_fragment - 1 : debug_open_trace(session, who);
+    }
 }
 
 void probed_lanes(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]) {
@@ -95,14 +90,13 @@ static void probe_entry(probing *run) {
         probed_lanes(run, word, batch->ids[word]);
     if (run->session->settings.check)
         debug_enter_group(run);
+    batch->in_focus = 0;
     if (!run->result)
         return;
     batch->serial = run->session->batches++;
-    FOR_EACH_LANE (lane, run->mask) {
-        bool is_wanted = is_in_focus(run, lane);
-        run->result[lane] = -(uint32_t)is_wanted;
-        run->mask ^= (uint64_t)!is_wanted << lane;
-    }
+    run->mask = batch->in_focus = debug_lanes_in_focus(run);
+    FOR_EACH_LANE (lane, run->mask)
+        run->result[lane] = UINT32_MAX;
     if (run->mask && run->self->owner->traces)
         debug_protected(run->session, open_traces, run);
 }
@@ -111,14 +105,25 @@ static const struct {
     void (*run)(probing *run);
     bool is_protected;
 } behaviours[PROBE_KIND_COUNT] = {
-    [PROBE_ENTRY] = {probe_entry},     [PROBE_PRINT] = {probe_print, true},
-    [PROBE_STEP] = {probe_step, true}, [PROBE_FAULT] = {probe_fault},
-    [PROBE_ELEMENT] = {probe_element}, [PROBE_UNDEFINED] = {probe_undefined},
-    [PROBE_NAN] = {probe_nan},         [PROBE_NAN_READ] = {probe_nan_read},
-    [PROBE_USE] = {probe_use},         [PROBE_ACCESS] = {probe_access},
-    [PROBE_ARRIVE] = {probe_arrive},   [PROBE_LEAVE] = {probe_leave},
-    [PROBE_HIDE] = {probe_hide},       [PROBE_MEMORY] = {probe_memory},
-    [PROBE_SAMPLE] = {probe_sample},   [PROBE_TARGET] = {probe_target},
+    [PROBE_ENTRY] = {probe_entry},
+    [PROBE_PRINT] = {probe_print, true},
+    [PROBE_STEP] = {probe_step, true},
+    [PROBE_FAULT] = {probe_fault},
+    [PROBE_ELEMENT] = {probe_element},
+    [PROBE_UNDEFINED] = {probe_undefined},
+    [PROBE_NAN] = {probe_nan},
+    [PROBE_NAN_READ] = {probe_nan_read},
+    [PROBE_USE] = {probe_use},
+    [PROBE_ACCESS] = {probe_access},
+    [PROBE_ARRIVE] = {probe_arrive},
+    [PROBE_LEAVE] = {probe_leave},
+    [PROBE_HIDE] = {probe_hide},
+    [PROBE_MEMORY] = {probe_memory},
+    [PROBE_SAMPLE] = {probe_sample},
+    [PROBE_TARGET] = {probe_target},
+    [PROBE_WORD] = {probe_word},
+    [PROBE_TEXEL] = {probe_texel},
+    [PROBE_NONFINITE] = {probe_nonfinite},
 };
 
 static void run_behaviour(void *context) {
@@ -141,6 +146,9 @@ void probe_run(const call *site, machine *vm, uint64_t mask) {
     const probe *self = site->probe;
     debug_command *command = vm->probed->command;
     if (!vm->probed->worker)
+        return;
+    // Following a value back, only the faults of the traced invocations matter.
+    if (self->kind == PROBE_USE && self->owner->follows_values && !(mask &= vm->probed->in_focus))
         return;
     probing run = {self,
                    site,

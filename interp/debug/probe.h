@@ -30,6 +30,9 @@ typedef enum probe_kind {
     PROBE_ACCESS,   // (access_operand...) gives the tag of an undefined word of workgroup memory
     PROBE_ARRIVE,   // before a barrier
     PROBE_LEAVE,    // after it
+    PROBE_WORD,     // these three are a history's; see history/probes.h
+    PROBE_TEXEL,
+    PROBE_NONFINITE,
     PROBE_KIND_COUNT
 } probe_kind;
 
@@ -92,6 +95,8 @@ typedef struct probe {
     shale_step_kind step;
     uint32_t depth;
 
+    const void *tracked; // see history/probes.h
+
     probe_route route;
     uint32_t binding;
     uint32_t offset; // of an access, in bytes; of a use, the channel of its first component
@@ -129,6 +134,7 @@ typedef struct probed_program {
     bool traces;
     ARRAY(uint32_t)
     racing_bindings;     // the buffers and images that it writes, if races are looked for
+    bool follows_values; // for a history that lists NaNs and infinities
     bool fences_buffers; // a fence that is no barrier covers more than workgroup memory
     // Its own fences may order accesses where a workgroup's barriers do not.
     bool has_subgroup_barrier, has_fence, has_atomic;
@@ -137,6 +143,16 @@ typedef struct probed_program {
 // No pipeline has both task or mesh shaders and the stages whose places they take here.
 static inline uint32_t place_in_pipeline(shale_stage stage) {
     return stage % SHALE_STAGE_TASK;
+}
+
+static inline bool stage_is_in_focus(shale_stage stage, shale_focus_kind focus) {
+    switch (focus) {
+    case SHALE_FOCUS_PIXEL: return stage == SHALE_STAGE_FRAGMENT || stage == SHALE_STAGE_COMPUTE;
+    case SHALE_FOCUS_VERTEX: return stage == SHALE_STAGE_VERTEX;
+    case SHALE_FOCUS_INVOCATION: return has_workgroups(stage);
+    case SHALE_FOCUS_PRIMITIVE: return stage > SHALE_STAGE_VERTEX && stage < SHALE_STAGE_FRAGMENT;
+    default: return true;
+    }
 }
 
 static inline uint32_t tag_of(const probe *origin, uint32_t lane) {
@@ -157,6 +173,7 @@ typedef struct probed_batch {
     uint64_t serial;
     uint64_t prints;              // so far
     uint32_t barriers;            // that it has passed
+    uint64_t in_focus;            // a bit for each lane
     uint32_t traces[BATCH_LANES]; // for each lane in focus, the index of its trace
 } probed_batch;
 

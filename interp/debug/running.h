@@ -82,6 +82,8 @@ struct debug_session {
     atomic_size_t queued_count;          // of their lists of accesses
     pthread_cond_t turn_passed;
 
+    struct history *past; // may be NULL
+
     arena lasting;
     map texts, finding_numbers, taints;
     ARRAY(shale_finding) findings;
@@ -90,7 +92,7 @@ struct debug_session {
     arena of_frame;
     ARRAY(shale_trace) traces;
     ARRAY(step_list) steps; // for each trace
-    bool fragment_is_open;
+    uint32_t open_fragment; // its trace, counted from 1
 
     // What is left zero between submissions.
     struct submission_state {
@@ -189,6 +191,14 @@ void probed_leave_witnesses(const probing *run, uint64_t mask);
 // print.c
 void debug_deliver_prints(debug_session *session);
 const char *debug_format_line(arena *memory, const probe *source, const uint32_t *words);
+
+// focus.c: those of the probe's lanes that print, or are traced.
+uint64_t debug_lanes_in_focus(const probing *run);
+
+// history/, which has a lock of its own
+void probe_word(probing *run);
+void probe_texel(probing *run);
+void probe_nonfinite(probing *run);
 
 // trace.c
 uint32_t debug_open_trace(debug_session *session, shale_invocation traced);

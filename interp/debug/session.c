@@ -1,6 +1,7 @@
 // A session's life, and the three spans of its memory: the device's, a frame's, a submission's.
 #include "base/c_locale.h"
 #include "base/float_mode.h"
+#include "interp/debug/history/history.h"
 #include "interp/debug/running.h"
 
 #include <stdlib.h>
@@ -27,6 +28,7 @@ debug_session *debug_create(const shale_debug_desc *settings) {
 void debug_destroy(debug_session *session) {
     if (!session)
         return;
+    history_destroy(session->past);
     arena_free(&session->lasting);
     arena_free(&session->of_frame);
     for (debug_worker *worker; (worker = session->workers); free(worker)) {
@@ -130,6 +132,8 @@ shale_invocation debug_keep_invocation(debug_session *session, shale_invocation 
 void debug_begin_frame(debug_session *session, uint32_t frame) {
     session->frame = frame;
     session->commands = 0;
+    if (session->past)
+        return;
     arena_free(&session->of_frame);
     memset(&session->traces, 0, sizeof session->traces);
     memset(&session->steps, 0, sizeof session->steps);
@@ -155,6 +159,6 @@ bool debug_end_submission(debug_session *session) {
     debug_deliver_prints(session);
     arena_free(&session->now.memory);
     session->now = (struct submission_state){{&session->on_failure}, {&session->on_failure}};
-    session->fragment_is_open = false;
+    session->open_fragment = 0;
     return !atomic_exchange(&session->is_short_of_memory, false);
 }

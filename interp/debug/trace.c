@@ -33,17 +33,19 @@ static void open_fragment(void *context) {
                                                  command->label,
                                                  session->frame,
                                                  command->number});
-    session->fragment_is_open = true;
+    session->open_fragment = (uint32_t)session->traces.count;
+    // A history may trace the block's other pixels meanwhile, and the record must not move.
+    RESERVE(&session->of_frame, session->traces, BATCH_LANES * SHALE_MAX_SAMPLES);
 }
 
 shale_trace *debug_open_fragment(const debug_command *command, uint32_t primitive) {
     debug_session *session = command->session;
     debug_protected(session, open_fragment, &(fragment_opening){command, primitive});
-    return session->fragment_is_open ? &LAST(session->traces) : NULL;
+    return session->open_fragment ? &LAST(session->traces) : NULL;
 }
 
 void debug_close_fragment(const debug_command *command) {
-    command->session->fragment_is_open = false;
+    command->session->open_fragment = 0;
 }
 
 void debug_add_step(const probing *run, uint32_t lane, shale_step step) {

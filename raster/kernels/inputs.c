@@ -13,16 +13,6 @@ static const raster_pipeline *pipeline_of(const tile *work, const batch *fragmen
     return work->slot_draws[fragments->slot]->pipeline;
 }
 
-static uint32_t group_of_lane(const batch *fragments, uint32_t lane) {
-    return fragments->sharing == SPREAD_BATCH  ? 0
-           : fragments->sharing == SPREAD_QUAD ? lane / QUAD_LANES
-                                               : lane;
-}
-
-static const planes *planes_of_lane(const batch *fragments, uint32_t lane) {
-    return (const planes *)fragments->rows[group_of_lane(fragments, lane)].of[PLANES];
-}
-
 // Places
 
 // Returns the batch's own `at`, or `moved`.

@@ -40,6 +40,7 @@
 #define raster_trace_block KERNEL_NAME(raster_trace_block)
 #define raster_trace_fate KERNEL_NAME(raster_trace_fate)
 #define raster_trace_tests KERNEL_NAME(raster_trace_tests)
+#define raster_trace_writes KERNEL_NAME(raster_trace_writes)
 #define raster_trace_merge KERNEL_NAME(raster_trace_merge)
 
 // vertices.c, cull.c and draw.c: the entries of raster_kernels.
@@ -159,7 +160,10 @@ void raster_trace_fate(const tile *work, const batch *fragments, uint64_t fated,
                        const lanes *depth);
 void raster_trace_tests(const tile *work, const batch *fragments, uint32_t sample,
                         const lanes *depth, const uint64_t survivors[4]);
-void raster_trace_merge(const tile *work, const batch *fragments, uint64_t alive);
+// These two are called for every batch of a draw that is traced.
+void raster_trace_merge(const tile *work, const batch *fragments, uint32_t sample, uint64_t alive);
+void raster_trace_writes(const tile *work, const draw *writer, const batch *fragments,
+                         uint32_t attachments, uint32_t sample, uint64_t alive);
 
 // The pixel by which probes know each fragment: the one in focus if it has that, or else its first.
 void raster_name_pixels(const tile *work, const batch *fragments, lanes *const names[2]);

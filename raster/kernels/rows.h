@@ -169,3 +169,13 @@ ALWAYS_INLINE const uint32_t *in_memory(const void *vectors) {
     __asm__("" : "+r"(vectors) : : "memory");
     return vectors;
 }
+
+static inline uint32_t group_of_lane(const batch *fragments, uint32_t lane) {
+    return fragments->sharing == SPREAD_BATCH  ? 0
+           : fragments->sharing == SPREAD_QUAD ? lane / QUAD_LANES
+                                               : lane;
+}
+
+static inline const planes *planes_of_lane(const batch *fragments, uint32_t lane) {
+    return (const planes *)fragments->rows[group_of_lane(fragments, lane)].of[PLANES];
+}

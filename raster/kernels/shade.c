@@ -74,8 +74,8 @@ ALWAYS_INLINE void finish_sample(tile *work, const batch *fragments, uint32_t sa
             now = raster_test(work, fragments, sample, work->shader->ports[OUT_FRAG_DEPTH], now);
         if (UNLIKELY(plan->counts_late))
             work->counted.late_samples += (uint64_t)__builtin_popcountll(now);
-        if (UNLIKELY(work->traced))
-            raster_trace_merge(work, fragments, now);
+        if (UNLIKELY(plan->is_traced))
+            raster_trace_merge(work, fragments, sample, now);
         if (now)
             raster_merge(work, fragments, sample, now);
     }

@@ -88,6 +88,9 @@ uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const 
             work, fragments, sample, depth,
             (uint64_t[]){alive, in_bounds, state.alive, state.alive & state.depth_passes});
     state.alive &= state.depth_passes;
+    if (UNLIKELY(plan->is_traced) && plan->writes_depth)
+        raster_trace_writes(work, work->draw, fragments, 1u << DEPTH_ATTACHMENT, sample,
+                            state.alive);
     if (plan->writes_depth)
         texels_write(&state.texels, 0, &codes,
                      largest_code(state.format->channels[SHALE_DEPTH_CHANNEL].bits), state.alive);

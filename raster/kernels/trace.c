@@ -3,7 +3,7 @@
 // Such a fragment's block is taken through shading and merging by itself, so whatever happens to
 // the pixel meanwhile is its doing.
 #include "image/codec.h"
-#include "interp/debug/session.h"
+#include "interp/debug/history/history.h"
 #include "raster/kernels/rows.h"
 
 static const debug_command *debug_command_of(const tile *work) {
@@ -68,7 +68,10 @@ static bool is_unclipped(const tile *work, uint32_t slot, uint32_t block, uint32
 
 void raster_trace_block(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered,
                         block_drawer *draw_block) {
-    bool is_near = (focus_at(work, 0) & -BLOCK_SIDE) == block_corner(block, 0) &&
+    const debug_session *session = debug_command_of(work)->session;
+    bool is_near = debug_settings(session)->focus == SHALE_FOCUS_PIXEL &&
+                   history_is_in_frame(debug_history(session)) &&
+                   (focus_at(work, 0) & -BLOCK_SIDE) == block_corner(block, 0) &&
                    (focus_at(work, 1) & -BLOCK_SIDE) == block_corner(block, 1);
     int lane = is_near ? lane_in_block(work, block) : -1;
     uint32_t sample = lane < 0 ? work->current->samples : 0;
@@ -126,13 +129,31 @@ void raster_trace_tests(const tile *work, const batch *fragments, uint32_t sampl
                           SHALE_FATE_FAILED_DEPTH_BOUNDS + test, depth);
 }
 
-void raster_trace_merge(const tile *work, const batch *fragments, uint64_t alive) {
+void raster_trace_writes(const tile *work, const draw *writer, const batch *fragments,
+                         uint32_t attachments, uint32_t sample, uint64_t alive) {
+    const debug_command *command = writer->desc.arguments.debug.bytes;
+    history_fragments written = {command, attachments, work->layer, sample};
+    while (alive) {
+        uint32_t lane = take_lowest(&alive), *id = written.ids[written.count++];
+        for (int axis = 0; axis < 2; axis++)
+            id[axis] = (uint32_t)(work->origin[axis] + fragments->at[axis].i32[lane] / SUBPIXELS);
+        id[2] = work->slot_ids[planes_of_lane(fragments, lane) - work->slot_planes] & ~FACES_BACK;
+    }
+    history_add_fragments(debug_history(command->session), &written);
+}
+
+void raster_trace_merge(const tile *work, const batch *fragments, uint32_t sample, uint64_t alive) {
     const output_plan *plan = work->shaded->plan;
     shale_fate fate = plan->color_count ? SHALE_FATE_WRITTEN : SHALE_FATE_PASSED;
-    for (uint32_t i = 0; i < plan->color_count; i++)
+    uint32_t attachments = 0;
+    for (uint32_t i = 0; i < plan->color_count; i++) {
+        attachments |= 1u << plan->colors[i].attachment;
         if (work->shaded->pipeline->state->blend.targets[plan->colors[i].attachment].enable)
             fate = SHALE_FATE_BLENDED;
-    raster_trace_fate(work, fragments, alive, fate, NULL);
+    }
+    raster_trace_writes(work, work->shaded, fragments, attachments, sample, alive);
+    if (work->traced)
+        raster_trace_fate(work, fragments, alive, fate, NULL);
 }
 
 void raster_name_pixels(const tile *work, const batch *fragments, lanes *const names[2]) {

@@ -3,6 +3,7 @@
 #include "runtime/cpu/cpu.h"
 
 #include "base/pages.h"
+#include "interp/debug/history/history.h"
 #include "interp/debug/written.h"
 
 #include <stdlib.h>
@@ -58,10 +59,21 @@ static word_records *written_words(const object *self) {
     return debug_written_words(self->device->debug);
 }
 
+static history *history_of(const object *self) {
+    return debug_history(self->device->debug);
+}
+
+static void note_upload(const object *self, history_end to) {
+    history_add_transfer(history_of(self), &(history_transfer){SHALE_WORK_HOST, .to = to});
+}
+
 static shale_status create_buffer(shale_buffer *buffer, shale_error *error) {
     const cpu_memory *memory = find_memory(&buffer->base, buffer->wrapped, buffer->size);
     bool is_made = memory && (buffer->wrapped || words_begin_record(written_words(&buffer->base),
                                                                     memory->bytes, buffer->size));
+    if (is_made)
+        history_add_buffer(history_of(&buffer->base), buffer, memory->bytes, buffer->size,
+                           buffer->base.label);
     return is_made ? SHALE_OK : report_no_memory(error);
 }
 
@@ -74,6 +86,9 @@ static shale_status create_image(shale_image *picture, shale_error *error) {
     if (written_words(&picture->base) && !picture->desc.memory &&
         !texels_begin_record(&memory->texels))
         return report_no_memory(error);
+    history_add_image(history_of(&picture->base), picture, &memory->texels, picture->base.label);
+    if (picture->desc.memory)
+        history_give_to_host(history_of(&picture->base), picture);
     return SHALE_OK;
 }
 
@@ -146,6 +161,7 @@ static void free_memory(const object *self, cpu_memory *memory) {
     if (memory->allocation)
         words_end_record(written_words(self), memory->bytes);
     texels_end_record(&memory->texels);
+    history_forget(history_of(self), self);
     free(memory->allocation);
 }
 
@@ -196,6 +212,7 @@ static shale_status write_buffer(const shale_buffer_range *to, const void *data,
     (void)error;
     memmove(cpu_bytes(to), data, to->size);
     words_mark(written_words(&to->buffer->base), cpu_bytes(to), to->size, MARK_WRITTEN);
+    note_upload(&to->buffer->base, (history_end){.bytes = cpu_bytes(to), to->size});
     return SHALE_OK;
 }
 
@@ -210,6 +227,7 @@ static shale_status write_image(const shale_region *to, const void *data, shale_
     image_region box = region_box(to);
     image_upload(cpu_image(to->image), &box, data, (texel_rows){to->aspect});
     texels_mark(cpu_image(to->image)->written, box, MARK_WRITTEN);
+    note_upload(&to->image->base, (history_end){cpu_image(to->image), box});
     return SHALE_OK;
 }
 

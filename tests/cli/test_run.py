@@ -64,7 +64,9 @@ class Run(Workspace):
             ("--threads 0 -- touch ran", "takes a whole number"),
             ("--check --warn nun -- touch ran", "there is no check 'nun'"),
             ("--check -- no-such-program", "there is no such program on PATH"),
-            ("--pixel 1,2 -- touch ran", "need --check"),
+            ("--dump -- touch ran", "needs --check"),
+            ("--why -- touch ran", "are for a trace"),
+            ("--pixel 1,2 --frames 0:0 -o a.png -- touch ran", "give --frame, not --frames"),
             ("--frames 0:1 -- touch ran", "--frames and -o go together"),
             ("--frames 0:1 -o a.png -- touch ran", "several frames need a name with a number"),
             ("--frames 2:1 -o a%d.png -- touch ran", "the first frame and then the last"),
@@ -156,6 +158,47 @@ class Checks(Workspace):
         self.assertEqual((done.returncode, done.stderr.count("[domain]"), done.stderr.count("[race]")), (0, 1, 1))
 
 
+def painter(value: str) -> str:
+    """Invocation x,y stores the value, on line 3, to texel y,x."""
+    return f"RWTexture2D<float4> c;\n[numthreads(4, 4, 1)] void main(uint2 i : SV_DispatchThreadID) {{\nc[i.yx] = {value};\n}}"
+
+
+class Following(Workspace):
+    """A program that never presents."""
+
+    def words(self, first: str) -> list[str]:
+        return [str(BUILD / "test_driver_faulty"), "--image", painter(first), painter("c[i.yx] / 2")]
+
+    def test_a_pixel_is_followed_through_submissions(self) -> None:
+        program = shlex.join(self.words("sqrt(2.0 - i.x)"))
+        said = self.shale(f"run --pixel 1,3 --frame 1 --target canvas --why -- {program}")
+        self.assertIn("1. invocation 3,1,0 ('post > bloom > blur', dispatch 0)", said)
+        self.assertRegex(said, r"(?s)'canvas' 1,3 = \(NaN.*frame 0\).*It arose at test.hlsl:3:\d+: sqrt\(-1\)")
+        earlier = said.split("to follow: shale ")[1].split("\n\nThe picture")[0]
+        self.assertIn("c[1,3] = (NaN, NaN, NaN, NaN)", self.shale(earlier))
+        whole = json.loads(self.shale(f"run --invocation 1,0 --draw 1 --json -- {program}"))["invocations"]
+        self.assertEqual([each["steps"][-1]["value"] for each in whole if "steps" in each], [[0.5] * 4])
+        self.assertIn("there are 'canvas' (4x4)", self.shale(f"run --pixel 0,0 --target color -- {program}", 2))
+        self.assertIn("before it finished frame 2", self.shale(f"run --pixel 0,0 --frame 2 --target canvas -- {program}", 2))
+
+    def test_frames_and_records(self) -> None:
+        self.shale(f"run --frames 0:1 --target canvas -o %d.png --record a -- {shlex.join(self.words('0.8'))}")
+        self.assertEqual([self.pixels(f"{frame}.png") for frame in range(2)], [[(204,) * 4] * 16, [(102,) * 4] * 16])
+        self.shale(f"run --target canvas --record b -- {shlex.join(self.words('0.7'))}")
+        self.assertRegex(self.shale("diff a b", 1), "differs is 'post > bloom > blur', dispatch 0: in 'canvas'.*\n.*\n  test.hlsl:3\n")
+
+    def test_a_failing_test_leads_to_the_line(self) -> None:
+        test = "program: %s\nexpect: {golden: a.png, image: canvas, frame: 1}"
+        self.write("t/a.yaml", test % json.dumps(self.words("sqrt(abs(2.0 - i.x))")))
+        self.shale("test t --update --record")
+        self.assertIn("1 passed", self.shale("test t --update"))
+        self.write("t/a.yaml", test % json.dumps(self.words("sqrt(2.0 - i.x)")))
+        said = self.shale("test t", 1)
+        self.assertRegex(said, r"dispatch 0: in 'canvas'\n +its code has changed at\n +test.hlsl:3\n")
+        for words in "to see why", "to see that pass":
+            self.assertIn("It arose at test.hlsl:3:", self.shale(said.split(f"{words}: shale ")[1].splitlines()[0]))
+
+
 class Frames(Workspace):
     @needs_plain_driver
     def test_frames_are_saved_and_the_program_is_ended(self) -> None:
@@ -188,7 +231,8 @@ class Frames(Workspace):
         self.write("tests/cube.yaml", test % 6)
         said = self.shale("test tests --report report", 1)
         self.assertRegex(said, r"cube.png: \d+ of 4096 pixels")
-        self.assertNotIn("shale trace", said)
+        trace = self.shale(said.split("to see why: shale ")[1].splitlines()[0])
+        self.assertRegex(trace, r"(?s)What ran for pixel.*written by the host.*There is no NaN")
 
     def test_a_program_that_gives_no_frame_fails_its_test(self) -> None:
         self.environment["TMPDIR"] = str(self.folder)

@@ -26,7 +26,7 @@ class Testing(Workspace):
         output = self.shale("test a.yaml", 1)
         self.assertIn("1 of 2 pixels (50%) differ", output)
         self.assertIn("off by 1 level: expected (255, 0, 0, 255), got (254, 0, 0, 255)", output)
-        self.assertIn("shale trace a.yaml --pixel 1,0\n", output)
+        self.assertIn("shale trace a.yaml --pixel 1,0 --why\n", output)
         self.write("a.yaml", SCENE.replace("[1, 0, 0]", "[0.996, 0, 0]") + "expect: {golden: golden/a.png, tolerance: {levels: 1}}")
         self.shale("test a.yaml")
 

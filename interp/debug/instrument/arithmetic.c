@@ -310,6 +310,10 @@ static const operation operations[] = {
     {GLSL + GLSLstd450Reflect, "reflect", MIXES_COMPONENTS}, {GLSL + GLSLstd450Refract, "refract", MIXES_COMPONENTS},
     {GLSL + GLSLstd450Determinant, "determinant", MIXES_COMPONENTS},
     {GLSL + GLSLstd450MatrixInverse, "inverse", MIXES_COMPONENTS},
+    {GLSL + GLSLstd450FMin, "min"}, {GLSL + GLSLstd450FMax, "max"}, {GLSL + GLSLstd450FClamp, "clamp"},
+    {GLSL + GLSLstd450NMin, "min"}, {GLSL + GLSLstd450NMax, "max"}, {GLSL + GLSLstd450NClamp, "clamp"},
+    {GLSL + GLSLstd450PackHalf2x16, "f32tof16"},
+    {GLSL + GLSLstd450FAbs, "abs"}, {GLSL + GLSLstd450Exp, "exp"}, {GLSL + GLSLstd450Exp2, "exp2"},
 };
 // clang-format on
 
@@ -337,6 +341,10 @@ static operation current_operation(lowering *state) {
                        instruction >= GLSL
                            ? "a function"
                            : spirv_describe(&state->reader, SPIRV_OPCODES, instruction)};
+}
+
+const char *name_of_operation(lowering *state) {
+    return current_operation(state).name;
 }
 
 static const char *nan_text(lowering *state, operation what, size_t shown, bool is_nan) {

@@ -1,5 +1,6 @@
 // The hooks that lowering calls, printf, and the making of probes.
 #include "interp/debug/instrument/instrumenter.h"
+#include "interp/debug/history/history.h"
 
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
@@ -172,15 +173,6 @@ static bool imports(const spirv_module *module, instruction_set set) {
     return false;
 }
 
-static bool stage_is_in_focus(shale_stage stage, shale_focus_kind focus) {
-    switch (focus) {
-    case SHALE_FOCUS_PIXEL: return stage == SHALE_STAGE_FRAGMENT || stage == SHALE_STAGE_COMPUTE;
-    case SHALE_FOCUS_VERTEX: return stage == SHALE_STAGE_VERTEX;
-    case SHALE_FOCUS_INVOCATION: return has_workgroups(stage);
-    default: return true;
-    }
-}
-
 static void find_identity(lowering *state, ir_value ids[ID_WORDS]) {
     shale_stage stage = state->entry->stage;
     if (has_workgroups(stage)) {
@@ -202,7 +194,11 @@ static void find_identity(lowering *state, ir_value ids[ID_WORDS]) {
             ids[axis] = system_input(state, SYSTEM_PIXEL, axis);
         ids[ID_SAMPLE] =
             state->facts->per_sample ? built_in_input(state, SpvBuiltInSampleId, 0) : 0;
-    } else if (stage != SHALE_STAGE_TESS_EVALUATION) {
+    } else if (stage == SHALE_STAGE_TESS_EVALUATION) {
+        // A trace tells these apart by the bits of their point in the domain.
+        for (uint32_t axis = 0; state->debug->settings->trace && axis < 2; axis++)
+            ids[axis] = built_in_input(state, SpvBuiltInTessCoord, axis);
+    } else {
         ids[ID_X] = built_in_input(
             state, stage == SHALE_STAGE_VERTEX ? SpvBuiltInVertexIndex : SpvBuiltInInvocationId, 0);
     }
@@ -225,9 +221,12 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
     if (!settings)
         return;
     bool in_focus = stage_is_in_focus(state->entry->stage, settings->focus);
+    const shale_history_desc *past = history_settings(settings);
+    for (uint32_t i = 0; past && i < past->followed_count; i++)
+        in_focus |= past->followed[i].stage == state->entry->stage;
     bool traces = settings->trace && in_focus;
-    state->facts->traces_pixel = settings->trace && settings->focus == SHALE_FOCUS_PIXEL;
-    if (!settings->check && !traces && !imports(module, INSTRUCTIONS_PRINTF))
+    state->facts->traces_pixel = settings->trace && (past || settings->focus == SHALE_FOCUS_PIXEL);
+    if (!settings->check && !traces && !past && !imports(module, INSTRUCTIONS_PRINTF))
         return;
 
     arena *memory = state->reader.memory, *lasting = state->ir->lasting;
@@ -237,7 +236,8 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
                                ir_binding(state->ir, (binding_point){BINDING_DEBUG}),
                                size[0] * size[1] * size[2],
                                desc->isa,
-                               .traces = traces};
+                               .traces = traces,
+                               .follows_values = past && past->nonfinite};
     bool has_lines = has_opcode(module, SpvOpLine) || imports(module, INSTRUCTIONS_DEBUG_INFO);
     state->debug = NEW(memory, instrumenter);
     *state->debug =
@@ -246,6 +246,7 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
                        lasting,
                        probed,
                        .checks = settings->check,
+                       .keeps_history = past != NULL,
                        .prints = in_focus && (settings->print || traces),
                        .traces_results = settings->trace_results || !has_lines,
                        .flags = flags_for(module, settings),
@@ -264,7 +265,7 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
 static void instrument_end(lowering *state) {
     if (state->debug->checks)
         instrument_outputs(state);
-    if (state->debug->program->traces)
+    if (state->debug->program->traces && state->entry->stage != SHALE_STAGE_GEOMETRY)
         steps_interface(state, SpvStorageClassOutput);
 }
 
@@ -383,6 +384,10 @@ static void instrument_after(lowering *state, ir_value first_made) {
         instrument_lanes(state, made);
         instrument_uses_after(state, made);
     }
+    if (debug->keeps_history && !is_call)
+        history_track_accesses(state, made);
+    if (debug->program->follows_values)
+        history_track_floats(state, made);
     if (debug->program->traces)
         steps_after(state);
     debug->follows_line = false;

@@ -10,6 +10,7 @@
 //   uses.c          where a bad value is a finding: branches, stores and outputs
 //   mesh.c          the counts and outputs of task and mesh shaders
 //   steps.c         the trace
+//   history.c       stores, reads and NaNs, for a history
 #pragma once
 
 #include "interp/debug/probe.h"
@@ -36,7 +37,7 @@ typedef struct instrumenter {
     const shale_debug_desc *settings;
     arena *lasting; // the program's
     probed_program *program;
-    bool checks, prints, traces_results;
+    bool checks, prints, traces_results, keeps_history;
     uint64_t flags; // SHALE_FIND_ and SHALE_EXCUSE_ bits, as they apply to this module
     const void *uniforms_checked_in; // a block; of the low bindings, those that it has checked
     uint64_t checked_uniforms;
@@ -114,6 +115,7 @@ uint32_t current_instruction(const lowering *state);
 uint32_t first_operand(const lowering *state);
 const ir_value *component_words(const value *source, uint32_t component);
 void make_result_undefined(lowering *state, draft *next, shale_check check, ir_value condition);
+const char *name_of_operation(lowering *state); // a function's, or an operator
 void instrument_arithmetic(lowering *state);
 void instrument_lanes(lowering *state, made_range made);
 
@@ -162,6 +164,10 @@ void instrument_outputs(lowering *state);
 void instrument_mesh_counts(lowering *state);
 void instrument_mesh_store(lowering *state, made_range made);
 void instrument_mesh_outputs(lowering *state);
+
+// history.c
+void history_track_accesses(lowering *state, made_range made);
+void history_track_floats(lowering *state, made_range made);
 
 // steps.c
 void steps_interface(lowering *state, uint32_t storage);

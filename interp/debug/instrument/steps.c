@@ -58,6 +58,12 @@ static void trace_arguments(lowering *state) {
                           FIRST_ARGUMENT + i);
 }
 
+static void trace_emitted(lowering *state) {
+    spirv_instruction current = state->reader.at;
+    steps_interface(state, SpvStorageClassOutput);
+    state->reader.at = current;
+}
+
 void steps_before(lowering *state) {
     uint32_t opcode = current_opcode(state);
     // Variables are declared at the top of a function, under the lines of their declarations.
@@ -67,6 +73,8 @@ void steps_before(lowering *state) {
     }
     if (opcode == SpvOpFunctionCall)
         trace_arguments(state);
+    else if (opcode == SpvOpEmitVertex || opcode == SpvOpEmitStreamVertex)
+        trace_emitted(state);
     else if (opcode == SpvOpBranchConditional || opcode == SpvOpSwitch)
         trace_operand(state, SHALE_STEP_BRANCH, opcode == SpvOpSwitch ? "switch" : "condition", 1);
 }
@@ -104,6 +112,11 @@ static void trace_result(lowering *state) {
             2);
 }
 
+// The vertices of a primitive are in memory, so they are shown as they are read.
+static bool is_input_record(const pointer *source) {
+    return source->storage == SpvStorageClassInput && source->layout == LAYOUT_RECORD;
+}
+
 void steps_after(lowering *state) {
     uint32_t opcode = current_opcode(state);
     if (opcode == SpvOpStore || (opcode == SpvOpVariable && has_operand(&state->reader, 4)))
@@ -113,6 +126,10 @@ void steps_after(lowering *state) {
     else if (opcode == SpvOpFunctionCall && made_result(state))
         trace_operand(state, SHALE_STEP_RETURN,
                       name_of_id(state, spirv_definition(&state->reader, 3)), 2);
+    else if (opcode == SpvOpLoad && made_result(state) && is_input_record(lower_pointer(state, 3)))
+        trace_value(state, SHALE_STEP_INPUT,
+                    name_of_pointer(state, spirv_definition(&state->reader, 3)),
+                    made_result(state)->type, made_result(state)->words);
     else if (made_result(state))
         trace_result(state);
 }

@@ -1,5 +1,6 @@
 // Runs each argument as a compute shader over a buffer of four zeros, in a submission of its own.
-// A first argument of --robust enables the features for robustness.
+// A first argument of --robust enables the features for robustness. With --image, they all get one
+// image of 4 x 4 in its place, which is named "canvas".
 #include "../client/client.h"
 
 static void name(client *app, VkObjectType type, void *handle, const char *text) {
@@ -17,15 +18,17 @@ static void end_label(client *app) {
     EXTENDED(app, vkCmdEndDebugUtilsLabelEXT)(app->commands);
 }
 
-static void dispatch(client *app, const char *source) {
-    const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+static void dispatch(client *app, const char *source, VkImageView canvas) {
+    const VkDescriptorType type =
+        canvas ? VK_DESCRIPTOR_TYPE_STORAGE_IMAGE : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     const VkDescriptorSetLayoutBinding binding = {0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT};
     VkDescriptorSetLayout shape =
         MAKE(app, DescriptorSetLayout, DESCRIPTOR_SET_LAYOUT, NULL, 0, 1, &binding);
     VkDescriptorSet set = client_set(app, shape, NULL);
     const VkDescriptorBufferInfo range = {client_buffer(app, NULL, 16).handle, 0, 16};
-    const VkWriteDescriptorSet write = {OF(WRITE_DESCRIPTOR_SET), NULL, set, 0, 0, 1, type,
-                                        .pBufferInfo = &range};
+    const VkDescriptorImageInfo texels = {NULL, canvas, VK_IMAGE_LAYOUT_GENERAL};
+    const VkWriteDescriptorSet write = {
+        OF(WRITE_DESCRIPTOR_SET), NULL, set, 0, 0, 1, type, &texels, &range};
     vkUpdateDescriptorSets(app->device, 1, &write, 0, NULL);
     VkPipelineLayout layout = client_layout(app, shape);
     VkPipeline pipeline = client_compute(app, layout, source);
@@ -36,13 +39,24 @@ static void dispatch(client *app, const char *source) {
     vkCmdDispatch(app->commands, 1, 1, 1);
 }
 
+static VkImageView make_canvas(client *app) {
+    const VkImageCreateInfo info = {.format = VK_FORMAT_R32G32B32A32_SFLOAT,
+                                    .extent = {4, 4},
+                                    .usage = VK_IMAGE_USAGE_STORAGE_BIT};
+    picture canvas = client_image(app, info, VK_IMAGE_ASPECT_COLOR_BIT);
+    name(app, VK_OBJECT_TYPE_IMAGE, canvas.handle, "canvas");
+    client_run(app);
+    return canvas.view;
+}
+
 int main(int argc, char **argv) {
     bool is_robust = argc > 1 && strcmp(argv[1], "--robust") == 0;
     client *app = client_open((client_desc){.is_unvalidated = true, .is_not_robust = !is_robust});
+    VkImageView canvas = argc > 1 && strcmp(argv[1], "--image") == 0 ? make_canvas(app) : NULL;
     begin_label(app, "post");
-    for (int i = 1 + is_robust; i < argc; i++) {
+    for (int i = 1 + (is_robust || canvas); i < argc; i++) {
         begin_label(app, "bloom");
-        dispatch(app, argv[i]);
+        dispatch(app, argv[i], canvas);
         end_label(app);
         client_run(app);
     }

@@ -1,0 +1,265 @@
+// --why: from a NaN, an infinity or an unwritten value back to the line where it arose.
+//
+// The suspects are at first the chosen invocations. If one has a bad value, that is followed back
+// through it, and into the invocation that it came from. If none has, the writers of all that they
+// read are the next suspects, since a NaN may have been hidden in an earlier pass.
+#include "base/half.h"
+#include "diagnostics/inquiry.h"
+
+#include <math.h>
+
+enum { MOST_SEARCH_RUNS = 12, MOST_RUNS = 40, MOST_LINES = 12, STEPS_BEFORE = 16 };
+
+static bool is_suspect(const answer *self, size_t trace) {
+    const inquiry *asked = self->asked;
+    const shale_trace *own = &self->seen.traces[trace];
+    if (asked->phase != PHASE_SHOW) {
+        for (uint32_t i = 0; i < asked->followed_count; i++)
+            if (invocations_are_one(&asked->followed[i], &own->invocation))
+                return true;
+        return false;
+    }
+    // What was blended has a share in all that lies under it.
+    for (size_t i = trace; i < self->seen.trace_count; i++)
+        if (self->is_chosen[i] && (i == trace || (self->seen.traces[i].fate == SHALE_FATE_BLENDED &&
+                                                  own->fate >= SHALE_FATE_WRITTEN &&
+                                                  trace_is_for_target(self, &own->invocation))))
+            return true;
+    return false;
+}
+
+// Shaders make infinities on purpose, so one that goes nowhere is the last to be blamed.
+typedef enum gravity {
+    HARMLESS,
+    DROPPED_INFINITY,
+    ANY_NAN,
+    DROPPED_NAN,
+    WRITTEN_INFINITY,
+    WRITTEN_NAN
+} gravity;
+
+static gravity gravity_of(const shale_nonfinite *note) {
+    if (note->role == SHALE_NONFINITE_WRITTEN)
+        return note->is_nan ? WRITTEN_NAN : WRITTEN_INFINITY;
+    if (!note->is_nan)
+        return note->role == SHALE_NONFINITE_DROPPED ? DROPPED_INFINITY : HARMLESS;
+    return note->role == SHALE_NONFINITE_DROPPED ? DROPPED_NAN : ANY_NAN;
+}
+
+// The first of the gravest. Of hidden NaNs it is the last, which has come the furthest.
+static const shale_nonfinite *gravest(const answer *self, const bool *suspects) {
+    const shale_history *past = self->seen.past;
+    const shale_nonfinite *worst = NULL;
+    gravity most = HARMLESS;
+    for (size_t i = 0; i < past->nonfinite_count; i++) {
+        const shale_nonfinite *note = &past->nonfinites[i];
+        gravity own = suspects[note->trace] ? gravity_of(note) : HARMLESS;
+        if (own > most || (own == DROPPED_NAN && own == most && note->trace == worst->trace)) {
+            worst = note;
+            most = own;
+        }
+    }
+    return worst;
+}
+
+typedef ARRAY(const shale_nonfinite *) note_chain; // from the last to the first
+
+static note_chain chain_to(const answer *self, const shale_nonfinite *last) {
+    note_chain chain = {0};
+    for (const shale_nonfinite *note = last; note;
+         note = note->cause ? &self->seen.past->nonfinites[note->cause - 1] : NULL)
+        PUSH(self->memory, chain, note);
+    return chain;
+}
+
+// Each place once, with the first thing that happened there.
+static void say_chain(answer *self, note_chain chain) {
+    map shown = {0};
+    for (size_t i = chain.count; i-- > 0;) {
+        const shale_nonfinite *note = chain.items[i];
+        bool is_end = i == 0 || i == chain.count - 1;
+        const uint64_t key[] = {(uintptr_t)note->place.file, note->place.line,
+                                note->place.line ? note->is_nan : note->place.id};
+        if (!is_end && (note->role == SHALE_NONFINITE_MOVED || shown.count > MOST_LINES ||
+                        note->place.file[0] == '<'))
+            continue;
+        if (map_insert(self->memory, &shown, key, sizeof key)->number++ && !is_end)
+            continue;
+        if (shown.count > MOST_LINES && !is_end) {
+            tell(self, "  ...\n");
+            continue;
+        }
+        say_source_line(self, note->place);
+        tell(self, "      %s%s\n", note->text,
+             note->role == SHALE_NONFINITE_DROPPED ? ", which hides it" : "");
+    }
+}
+
+static bool is_nonfinite(const shale_value *value) {
+    for (uint32_t i = 0; value->kind == SHALE_SCALAR_FLOAT && i < value->count; i++)
+        if (!isfinite(float_of_width(value->components[i], value->bits)))
+            return true;
+    return false;
+}
+
+// Of the cells that an instruction read, a bad one if there is any.
+static const shale_cell *cell_read_by(const answer *self, const shale_nonfinite *note) {
+    const shale_cell *found = NULL;
+    for (size_t i = note->reads_before; i-- > 0;) {
+        const shale_read *read = &self->seen.past->reads[i];
+        if (read->trace != note->trace)
+            continue;
+        if (read->place.id != note->place.id)
+            break;
+        found = found ? found : &read->cell;
+        if (is_nonfinite(&read->cell.value))
+            return &read->cell;
+    }
+    return found;
+}
+
+static void chase(answer *self, const shale_invocation *who) {
+    if (self->asked->runs >= MOST_RUNS) {
+        tell(self, "To go on, add --why to: %s\n", command_to_trace(self, who));
+        return;
+    }
+    inquiry_follow(self, who);
+    self->asked->phase = PHASE_CHASE;
+}
+
+// Follows the writers of what the suspects read. Returns whether there are any.
+static bool follow_reads(answer *self, const bool *suspects) {
+    const shale_history *past = self->seen.past;
+    inquiry *asked = self->asked;
+    bool has_more = false;
+    for (size_t i = 0; i < past->read_count; i++) {
+        const shale_read *read = &past->reads[i];
+        if (!suspects[read->trace] || !is_by_shader(&read->cell) ||
+            invocations_are_one(&read->cell.writer, &self->seen.traces[read->trace].invocation))
+            continue;
+        has_more = true;
+        if (asked->runs < MOST_SEARCH_RUNS)
+            inquiry_follow(self, &read->cell.writer);
+    }
+    asked->phase = PHASE_SEARCH;
+    asked->has_skipped |= has_more && (!self->needs_run || asked->followed_count == MOST_FOLLOWED);
+    return self->needs_run;
+}
+
+static void conclude(answer *self, const shale_nonfinite *first) {
+    const shale_trace *trace = &self->seen.traces[first->trace];
+    inquiry *asked = self->asked;
+    if (first->step) {
+        tell(self, "Just before it arose:\n");
+        say_steps(self, trace, first->step - MIN(first->step, STEPS_BEFORE), first->step);
+    }
+    text_buffer verdict = {0};
+    text_format(self->memory, &verdict, "It arose at %s: %s\n",
+                debug_place_text(self->memory, first->place), first->text);
+    if (asked->phase != PHASE_SHOW)
+        text_format(self->memory, &verdict, "  to see all of that invocation: %s\n",
+                    command_to_trace(self, &trace->invocation));
+    bool *alone = NEW_ARRAY(self->memory, bool, self->seen.trace_count);
+    alone[first->trace] = true;
+    if (first->role != SHALE_NONFINITE_UNPACKED || !follow_reads(self, alone)) {
+        tell(self, "%s", verdict.items);
+        return;
+    }
+    tell(self, "It is made from bits, which an earlier pass may have packed.\n");
+    asked->suspicion = verdict.items;
+    asked->searched = 0;
+}
+
+static void explain(answer *self, const shale_nonfinite *last) {
+    note_chain chain = chain_to(self, last);
+    const shale_nonfinite *first = LAST(chain);
+    tell(self, "\nThere is %s in %s:\n", last->is_nan ? "a NaN" : "an infinity",
+         invocation_in_full(self, &self->seen.traces[last->trace].invocation));
+    say_chain(self, chain);
+    const shale_cell *cell = first->role == SHALE_NONFINITE_READ ? cell_read_by(self, first) : NULL;
+    if (cell) {
+        tell(self, "It is read from %s, which was written by %s.\n", cell_text(self, cell),
+             origin_text(self, cell));
+        if (is_by_shader(cell))
+            chase(self, &cell->writer);
+    } else if (first->has_sender) {
+        tell(self, "It comes from an earlier stage, where the first to put one out is %s.\n",
+             invocation_name(&first->sender).text);
+        chase(self, &first->sender);
+    } else {
+        conclude(self, first);
+    }
+}
+
+static bool explain_unwritten(answer *self, const bool *suspects) {
+    const evidence *seen = &self->seen;
+    for (size_t i = 0; i < seen->finding_count; i++) {
+        const shale_finding *finding = &seen->findings[i];
+        for (size_t trace = 0; trace < seen->trace_count; trace++) {
+            if (!suspects[trace] ||
+                !invocations_are_one(&seen->traces[trace].invocation, &finding->invocation))
+                continue;
+            tell(self, "\nThere is an unwritten value in %s:\n",
+                 invocation_in_full(self, &finding->invocation));
+            for (uint32_t n = 0; n < finding->note_count; n++) {
+                say_source_line(self, finding->notes[n].place);
+                tell(self, "      %s\n", finding->notes[n].text);
+            }
+            tell(self, "It arose at %s: %s\n", debug_place_text(self->memory, finding->place),
+                 finding->message);
+            return true;
+        }
+    }
+    return false;
+}
+
+// Correct shaders do these things too, so they are told only if nothing worse turns up.
+static void note_suspicion(answer *self, const bool *suspects, const shale_nonfinite *infinity) {
+    const shale_history *past = self->seen.past;
+    inquiry *asked = self->asked;
+    for (size_t i = 0; i < past->read_count && !asked->suspicion; i++) {
+        const shale_read *read = &past->reads[i];
+        if (suspects[read->trace] && read->cell.made_by == SHALE_WORK_NONE)
+            asked->suspicion = arena_format(
+                self->memory, "An unwritten value is read at %s: no command wrote %s, for %s.\n",
+                debug_place_text(self->memory, read->place), cell_text(self, &read->cell),
+                invocation_in_full(self, &self->seen.traces[read->trace].invocation));
+    }
+    if (!infinity || asked->suspicion)
+        return;
+    note_chain chain = chain_to(self, infinity);
+    asked->suspicion =
+        arena_format(self->memory, "An infinity that is not written arose at %s, in %s: %s\n",
+                     debug_place_text(self->memory, LAST(chain)->place),
+                     invocation_in_full(self, &self->seen.traces[infinity->trace].invocation),
+                     LAST(chain)->text);
+}
+
+static void search_further(answer *self, const bool *suspects) {
+    const inquiry *asked = self->asked;
+    if (follow_reads(self, suspects))
+        return;
+    tell(self, "\nThere is no NaN in the %s%u invocation%s that led to this.\n%s",
+         asked->has_skipped ? "nearest " : "", asked->searched, asked->searched == 1 ? "" : "s",
+         asked->suspicion ? asked->suspicion : "Nor is there an infinity or an unwritten value.\n");
+}
+
+void why_examine(answer *self) {
+    inquiry *asked = self->asked;
+    bool *suspects = NEW_ARRAY(self->memory, bool, self->seen.trace_count);
+    for (size_t i = 0; i < self->seen.trace_count; i++)
+        asked->searched += suspects[i] = is_suspect(self, i);
+    const shale_nonfinite *worst = gravest(self, suspects);
+    gravity most = worst ? gravity_of(worst) : HARMLESS;
+    if (asked->phase == PHASE_CHASE && most < ANY_NAN) {
+        tell(self,
+             "That has no NaN and writes no infinity, so this came of blending or filtering, or of "
+             "reading its bits as another type.\n  to see it: %s\n",
+             command_to_trace(self, &asked->followed[0]));
+    } else if (most > DROPPED_INFINITY) {
+        explain(self, worst);
+    } else if (!explain_unwritten(self, suspects)) {
+        note_suspicion(self, suspects, worst);
+        search_further(self, suspects);
+    }
+}

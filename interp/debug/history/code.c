@@ -1,0 +1,174 @@
+// What a history keeps of a shader: the bindings that it writes, and a hash of each source line.
+//
+// An edit renumbers the ids and lines that follow it, so a line's hash holds neither. It holds the
+// opcodes, the literals, the values of constants and the names of variables and functions.
+#include "interp/debug/history/state.h"
+#include "interp/spirv/reader.h"
+
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+
+typedef struct added_shader {
+    const void *linked;
+    bool is_first;
+    const spirv_module *module;
+    const spirv_entry *entry;
+} added_shader;
+
+typedef struct listing {
+    history *past;
+    const spirv_module *module;
+    bool *is_listed; // by the indices of functions
+    ARRAY(const definition *) functions;
+    ARRAY(shale_code_line) lines;
+    map line_numbers;
+    size_t line; // the current one, counted from 1
+    uint64_t hash;
+} listing;
+
+// The operands from here on are literals.
+static uint32_t first_literal(uint32_t opcode) {
+    switch (opcode) {
+    case SpvOpSelectionMerge: return 2;
+    case SpvOpStore:
+    case SpvOpLoopMerge:
+    case SpvOpSwitch:
+    case SpvOpVariable: return 3;
+    case SpvOpLoad:
+    case SpvOpArrayLength:
+    case SpvOpCompositeExtract: return 4;
+    case SpvOpCompositeInsert:
+    case SpvOpVectorShuffle: return 5;
+    default: return UINT32_MAX;
+    }
+}
+
+// An operand that is a mask or an operation, among others that are ids.
+static uint32_t lone_literal(uint32_t opcode) {
+    if (opcode == SpvOpExtInst || opcode == SpvOpImageWrite ||
+        (opcode >= SpvOpGroupNonUniformIAdd && opcode <= SpvOpGroupNonUniformLogicalXor))
+        return 4;
+    if (opcode < SpvOpImageSampleImplicitLod || opcode > SpvOpImageRead)
+        return 0;
+    bool has_third = opcode == SpvOpImageGather || opcode == SpvOpImageDrefGather ||
+                     (opcode < SpvOpImageFetch && (opcode - SpvOpImageSampleImplicitLod) & 2);
+    return has_third ? 6 : 5;
+}
+
+static uint64_t hash_id(const listing *self, uint64_t hash, uint32_t id) {
+    const definition *named = spirv_find(self->module, id);
+    if (!named)
+        return hash;
+    if (named->kind == DEFINED_CONSTANT && named->words)
+        return history_hash(hash, named->words, named->type->words * sizeof *named->words);
+    // A name that begins with an underscore and a digit is made up from an id.
+    const char *name = spirv_annotations(self->module, id)->name;
+    return history_hash(hash, name, name[0] == '_' && name[1] <= '9' ? 0 : strlen(name));
+}
+
+static uint64_t hash_instruction(const listing *self, spirv_instruction at) {
+    uint32_t opcode = opcode_of(at);
+    uint64_t hash = history_hash(0, at, sizeof *at);
+    // A switch has labels among its literals.
+    for (uint32_t i = 1; i < length_of(at); i += opcode == SpvOpSwitch && i >= 3 ? 2 : 1)
+        hash = i >= first_literal(opcode) || i == lone_literal(opcode)
+                   ? history_hash(hash, at + i, sizeof *at)
+                   : hash_id(self, hash, at[i]);
+    return hash;
+}
+
+static void begin_line(listing *self, uint32_t file_id, uint32_t line) {
+    arena *memory = &self->past->memory;
+    const definition *file = spirv_find(self->module, file_id);
+    if (!file || file->kind != DEFINED_STRING)
+        return;
+    const uint32_t key[] = {file_id, line};
+    map_entry *entry = map_insert(memory, &self->line_numbers, key, sizeof key);
+    if (!entry->number) {
+        PUSH(memory, self->lines, {{history_keep_text(self->past, file->text), line}});
+        entry->number = self->lines.count;
+    }
+    self->line = entry->number;
+}
+
+static void begin_debug_line(listing *self, spirv_instruction at) {
+    enum { KIND_AT = 4, SOURCE_AT, LINE_AT, FILE_AT = SOURCE_AT };
+    if (length_of(at) <= LINE_AT || at[KIND_AT] != NonSemanticShaderDebugInfo100DebugLine)
+        return;
+    const definition *source = spirv_find(self->module, at[SOURCE_AT]),
+                     *line = spirv_find(self->module, at[LINE_AT]);
+    if (source && length_of(source->instruction) > FILE_AT && line &&
+        line->kind == DEFINED_CONSTANT && line->words)
+        begin_line(self, source->instruction[FILE_AT], line->words[0]);
+}
+
+static void reach_function(listing *self, uint32_t id) {
+    const definition *function = spirv_find(self->module, id);
+    if (!function || function->kind != DEFINED_FUNCTION || self->is_listed[function->index])
+        return;
+    self->is_listed[function->index] = true;
+    PUSH(&self->past->memory, self->functions, function);
+}
+
+static void list_instruction(listing *self, spirv_instruction at) {
+    uint32_t opcode = opcode_of(at);
+    const definition *set =
+        opcode == SpvOpExtInst && length_of(at) > 4 ? spirv_find(self->module, at[3]) : NULL;
+    if (opcode == SpvOpLine && length_of(at) > 2) {
+        begin_line(self, at[1], at[2]);
+    } else if (set && set->kind == DEFINED_INSTRUCTION_SET && set->set > INSTRUCTIONS_PRINTF) {
+        if (set->set == INSTRUCTIONS_DEBUG_INFO)
+            begin_debug_line(self, at);
+    } else if (opcode != SpvOpNoLine && opcode != SpvOpVariable) {
+        uint64_t hash = hash_instruction(self, at);
+        self->hash = history_hash(self->hash, &hash, sizeof hash);
+        if (self->line) {
+            uint32_t *own = &self->lines.items[self->line - 1].hash;
+            *own = (uint32_t)history_hash(*own, &hash, sizeof hash);
+        }
+    }
+    if (opcode == SpvOpFunctionCall && length_of(at) > 3)
+        reach_function(self, at[3]);
+}
+
+static const shale_code *list_code(history *past, const added_shader *added) {
+    const spirv_module *module = added->module;
+    listing self = {past, module, NEW_ARRAY(&past->memory, bool, module->definition_count)};
+    reach_function(&self, added->entry->instruction[2]);
+    for (size_t i = 0; i < self.functions.count; i++) {
+        const spirv_function *function = self.functions.items[i]->function;
+        self.line = 0;
+        for (spirv_instruction at = function->parameters; at < function->end; at += length_of(at))
+            list_instruction(&self, at);
+    }
+    const shale_code code = {added->entry->stage, self.hash, self.lines.items,
+                             (uint32_t)self.lines.count};
+    map_entry *entry = map_insert(&past->memory, &past->codes, &code.hash, sizeof code.hash);
+    if (!entry->pointer)
+        entry->pointer = arena_copy(&past->memory, &code, sizeof code);
+    return entry->pointer;
+}
+
+static void add_shader(history *past, const void *context) {
+    const added_shader *added = context;
+    map_entry *entry =
+        map_insert(&past->memory, &past->linked, &added->linked, sizeof added->linked);
+    if (added->is_first)
+        entry->pointer = NEW(&past->memory, linked_code);
+    linked_code *code = entry->pointer;
+    code->writes_addresses |= added->entry->writes_addresses;
+    FOR_EACH (used, added->entry->globals) {
+        const annotations *notes = spirv_annotations(added->module, used->variable->id);
+        if (used->written && has_decoration(notes, DECORATION_BINDING))
+            PUSH(&past->memory, code->written,
+                 {BINDING_DESCRIPTOR, notes->values[DECORATION_SET],
+                  notes->values[DECORATION_BINDING]});
+    }
+    if (past->desc.hashes)
+        PUSH(&past->memory, code->shaders, list_code(past, added));
+}
+
+void history_add_shader(history *past, const void *linked, bool is_first,
+                        const spirv_module *module, uint32_t entry) {
+    history_protected(past, add_shader,
+                      &(added_shader){linked, is_first, module, &module->entries.items[entry]});
+}

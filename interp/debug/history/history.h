@@ -1,0 +1,101 @@
+// What a device has done to its memory, as <shale/history.h> describes it. The engine and its
+// clients tell it of their resources and work. Every call accepts NULL, which is no history.
+//
+//   history.c    its life, and the answer to a query
+//   resources.c  images and buffers, and the cell at an address
+//   writers.c    who last wrote each cell
+//   transfers.c  how clears, copies, blits and resolves pass that on
+//   passes.c     the list of passes, and hashes of what they leave
+//   code.c       hashes of shaders, a source line at a time
+//   accesses.c   the probes for reads and stores
+//   footprint.c  the texels that sampling reads
+//   nonfinite.c  the probe that follows NaNs and infinities through an invocation
+#pragma once
+
+#include "base/lanes.h"
+#include "image/transfer.h"
+#include "interp/arguments.h"
+#include "interp/debug/session.h"
+#include "interp/spirv/module.h"
+
+#include <shale/history.h>
+
+typedef struct history history;
+
+// The session owns it. `desc` is copied. Returns false if memory runs out.
+bool history_start(debug_session *session, const shale_history_desc *desc);
+void history_destroy(history *past);
+history *debug_history(const debug_session *session);
+
+// `picture` is the key of the image that stands for the target if there is none; it may be NULL.
+const shale_history *history_query(history *past, const void *picture);
+
+// Of the session that has these settings; NULL unless it traces and keeps a history.
+const shale_history_desc *history_settings(const shale_debug_desc *settings);
+
+// Whether the device's focus holds in the frame that is running.
+bool history_is_in_frame(const history *past);
+
+// Resources, from any thread. A key is whatever names one to its owner. `name` may be NULL.
+void history_add_image(history *past, const void *key, const image *picture, const char *name);
+void history_give_to_host(history *past, const void *key); // it may write there unseen
+void history_add_buffer(history *past, const void *key, void *bytes, size_t size, const char *name);
+void history_rename(history *past, const void *key, const char *name);
+void history_forget(history *past, const void *key);
+
+// Gives the target's layout, and whether anything has written to it since the last call.
+bool history_find_target(history *past, image *picture, bool *is_newly_written);
+
+// `linked` is what a draw or dispatch will name. Its first stage replaces all that it had.
+void history_add_shader(history *past, const void *linked, bool is_first,
+                        const spirv_module *module, uint32_t entry);
+
+// Work, in order.
+
+enum { HISTORY_TARGETS = SHALE_MAX_COLOR_TARGETS + 1 }; // the last is depth
+
+typedef struct history_command {
+    shale_work work;
+    const void *linked;
+    const shader_arguments *arguments;
+    const char *label;
+    const image_view *targets[HISTORY_TARGETS];
+} history_command;
+
+// Call it right after debug_next_command.
+void history_add_command(history *past, const history_command *command);
+
+// Whether a draw with this label needs the pass to end first, and if so, its draws to have run.
+bool history_is_other_pass(const history *past, const char *label);
+void history_end_pass(history *past);
+
+// The region's third axis counts the view's layers.
+void history_clear_target(history *past, const image_view *view, image_region region);
+
+// A region of an image, or else plain bytes, or neither.
+typedef struct history_end {
+    const image *picture;
+    image_region region;
+    const void *bytes;
+    size_t size;
+} history_end;
+
+// After it has run. `rows` is how an end of plain bytes holds texels.
+typedef struct history_transfer {
+    shale_work work;
+    history_end from, to;
+    texel_rows rows;
+    uint32_t flips;
+} history_transfer;
+
+void history_add_transfer(history *past, const history_transfer *transfer);
+
+// Fragments that have been written to some of a draw's targets.
+typedef struct history_fragments {
+    const debug_command *command;
+    uint32_t targets; // a bit for each
+    uint32_t layer, sample, count;
+    uint32_t ids[BATCH_LANES][3]; // x, y and the primitive
+} history_fragments;
+
+void history_add_fragments(history *past, const history_fragments *written);

@@ -1,0 +1,32 @@
+// What the probes of a history know about their instructions.
+#pragma once
+
+#include "image/operation.h"
+#include "interp/debug/probe.h"
+
+#include <shale/history.h>
+
+// PROBE_WORD is (element, dynamic), and PROBE_TEXEL is (element, sampler's element, image_arg...).
+enum { TRACKED_ELEMENT, TRACKED_DYNAMIC, TRACKED_SAMPLER = TRACKED_DYNAMIC, TRACKED_ARGUMENTS };
+
+typedef struct tracked_access {
+    image_op op;
+    uint32_t sampler_binding;
+    value_shape word;
+    bool is_constant; // it is of no interest if the host wrote it
+} tracked_access;
+
+enum { MOST_TRACKED_OPERANDS = 4 };
+
+// PROBE_NONFINITE shows its operands, and then its result. Each may have several shapes.
+typedef struct tracked_floats {
+    shale_nonfinite_role role; // unless it drops them
+    uint32_t defined;          // the id of the result, or of the variable that is stored to
+    uint32_t used;             // the id that the result is a copy of, if it has no operands
+    struct {
+        uint32_t id;  // 0 for a constant
+        uint32_t end; // of its shapes
+    } operands[MOST_TRACKED_OPERANDS];
+    uint32_t operand_count;
+    bool is_sent; // to the next stage, so it runs outside the focus too
+} tracked_floats;

@@ -1,0 +1,146 @@
+// What the files of the history share.
+#pragma once
+
+#include "interp/debug/history/history.h"
+#include "interp/debug/running.h"
+
+// A command, clear or transfer. Number 0 stands for none.
+typedef struct event {
+    shale_work work;
+    uint32_t frame, command;
+    const char *label;
+    const char *from; // the resource that a transfer read
+} event;
+
+typedef struct writer {
+    uint32_t event;    // that made the value
+    uint32_t moved;    // the last transfer since
+    uint32_t resource; // that `event` wrote to
+    uint32_t stage;
+    uint32_t id[3], primitive;
+    uint32_t word; // that a shader left in a buffer, where the host may replace it unseen
+} writer;
+
+enum { CHUNK_CELLS = 1024 };
+
+typedef struct writer_chunk {
+    writer common;
+    writer *each; // NULL while its cells have the same
+} writer_chunk;
+
+// A cell is a texel, a compressed block, or a word of a buffer.
+typedef struct resource {
+    const void *key; // NULL once it is forgotten
+    const char *name;
+    uint32_t number;
+    image layout; // a buffer has only `memory` and `bytes`
+    writer_chunk *chunks;
+    bool is_computed; // the device, and not only the host, made some of it
+    bool is_newly_written;
+    uint32_t last_event;
+} resource;
+
+typedef struct linked_code {
+    ARRAY(const shale_code *) shaders;
+    ARRAY(binding_point) written;
+    bool writes_addresses;
+} linked_code;
+
+// What is kept of a draw or dispatch until its frame ends.
+typedef struct running_command {
+    uint32_t event;
+    const image_view *targets[HISTORY_TARGETS];
+    size_t storer; // counted from 1
+    bool has_sender;
+    shale_invocation sender;
+} running_command;
+
+// A part of a resource that the open pass may write.
+typedef struct open_output {
+    const resource *whole;
+    image_region region; // of a buffer, the first axis counts bytes
+} open_output;
+
+enum { RECENT_RESOURCES = 8 };
+
+struct history {
+    debug_session *session;
+    shale_history_desc desc;
+    pthread_mutex_t lock;
+    failure on_failure;
+    bool is_short_of_memory;
+    arena memory;
+    map texts;
+
+    ARRAY(resource *) resources;
+    map by_key;
+    uint32_t images_made, buffers_made, recent_count;
+    resource *recent[RECENT_RESOURCES], *shared;
+
+    ARRAY(event) events;
+    ARRAY(running_command) commands; // by number
+
+    map linked, codes; // by what commands name; by hash
+    ARRAY(shale_pass) passes;
+    bool pass_is_open;
+    ARRAY(open_output) open_outputs;
+    ARRAY(const shale_code *) open_shaders;
+
+    ARRAY(shale_read) reads;
+    ARRAY(shale_invocation) storers;
+    ARRAY(shale_nonfinite) nonfinites;
+    map nonfinite_ids; // by trace and id: the latest that gave the id its value
+
+    ARRAY(shale_output) images;
+    shale_history answer;
+};
+
+// history.c. All that follows may be called only from `work`, which holds the lock.
+void history_protected(history *past, void (*work)(history *past, const void *context),
+                       const void *context);
+uint32_t history_add_event(history *past, shale_work work, const char *label, const char *from);
+const char *history_keep_text(history *past, const char *text);
+shale_place history_keep_place(history *past, shale_place place);
+uint64_t history_hash(uint64_t hash, const void *bytes, size_t size);
+
+// resources.c
+static inline uint32_t cell_bytes(const resource *whole) {
+    return whole->layout.format ? whole->layout.format->bytes : sizeof(uint32_t);
+}
+
+// These give NULL if there is none.
+resource *history_image_at(history *past, const void *memory, size_t bytes);
+resource *history_buffer_at(history *past, const void *address);
+resource *history_target(history *past, const void *picture);
+resource *history_shared_memory(history *past, const descriptor *memory);
+// The view's level 0 and its layers, within its image.
+image_region region_of_view(const resource *whole, const image_view *view);
+// A third coordinate is z or the layer. The view's is NULL outside it.
+uint8_t *texel_in_image(const image *picture, uint32_t level, const uint32_t at[3],
+                        uint32_t sample);
+uint8_t *texel_in_view(const image_view *view, uint32_t level, const int32_t at[3],
+                       uint32_t sample);
+// Without a `format`, it has no value.
+shale_cell history_cell(history *past, const resource *whole, const uint8_t *address,
+                        const shale_format_info *format);
+
+// writers.c
+writer writer_at(const resource *whole, const uint8_t *address);
+void writer_set(history *past, resource *whole, const uint8_t *address, size_t bytes, writer who);
+void writers_free(resource *whole);
+uint32_t word_around(const resource *buffer, const uint8_t *address);
+void writer_describe(const history *past, writer who, shale_cell *spot);
+
+// passes.c
+void history_open_pass(history *past, shale_work work, const char *label);
+void history_add_output(history *past, resource *whole, image_region region);
+void history_close_pass(history *past);
+
+// footprint.c: the texels that have weight in a lane's sample or gather.
+enum { MOST_TAPS = 16 };
+typedef struct footprint {
+    const uint8_t *texels[MOST_TAPS];
+    uint32_t count;
+} footprint;
+footprint footprint_of(image_op op, const image_view *view, const image_sampler *sampler,
+                       const uint32_t arguments[IMAGE_ARG_COUNT]);

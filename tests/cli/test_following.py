@@ -1,0 +1,205 @@
+"""Following a pixel: who wrote it, back through the passes, --why and records."""
+import json
+import re
+from typing import Any
+
+from workspace import Workspace, pixel_shader
+
+# Invocation 3,1,0 stores texels 6,1 and 7,1.
+PAIRS = """\
+RWTexture2D<float4> made;
+[numthreads(4, 8, 1)] void main(uint2 id : SV_DispatchThreadID)
+{
+    float root = sqrt(abs(2.5 - id.x));
+    made[uint2(2 * id.x, id.y)] = root;
+    made[uint2(2 * id.x + 1, id.y)] = 1;
+}
+"""
+CHAIN = """\
+size: [8, 8]
+images: {made: {format: rgba16f, mips: true}, soft: {format: rgba16f}}
+samplers: {smooth: {address: clamp}}
+passes:
+  - {name: pairs, compute: pairs.hlsl, groups: [1, 1, 1]}
+  - {name: soften, pixel: soften.hlsl, color: soft}
+  - {name: show, pixel: show.hlsl}
+expect: a.png
+"""
+STAGES = """\
+struct Vertex { float4 p : SV_Position; float shade : SHADE; };
+struct Factors { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };
+Vertex vs(uint i : SV_VertexID) { Vertex o = {float4(i % 3 == 1 ? 3 : -1, i % 3 == 2 ? 3 : -1, 0, 1), i}; return o; }
+Factors factors() { return (Factors)1; }
+[domain("tri")] [partitioning("integer")] [outputtopology("triangle_cw")] [outputcontrolpoints(3)] [patchconstantfunc("factors")]
+Vertex hs(InputPatch<Vertex, 3> v, uint i : SV_OutputControlPointID) { Vertex o = v[i]; o.shade = HULL; return o; }
+[domain("tri")] Vertex ds(Factors f, float3 w : SV_DomainLocation, const OutputPatch<Vertex, 3> v) {
+    Vertex o = {w.x * v[0].p + w.y * v[1].p + w.z * v[2].p, dot(w, float3(v[0].shade, v[1].shade, v[2].shade))}; return o; }
+[maxvertexcount(3)] void gs(triangle Vertex v[3], inout TriangleStream<Vertex> s) {
+    for (int i = 0; i < 3; i++) { Vertex o = v[i]; o.shade += 100; s.Append(o); } }
+float4 ps(Vertex v) : SV_Target { return v.shade; }
+"""
+
+
+def offered(said: str, words: str) -> str:
+    """The arguments of the first command that follows those words."""
+    return said.split(f"{words}: shale ")[1].splitlines()[0]
+
+
+class Following(Workspace):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("pairs.hlsl", PAIRS)
+        self.write("soften.hlsl", pixel_shader("made.SampleLevel(smooth, uv + float2(0.0625, 0), 0) * 0.5", "Texture2D made; SamplerState smooth;"))
+        self.write("show.hlsl", pixel_shader("soft[p.xy]", "Texture2D soft;"))
+        self.write("a.yaml", CHAIN)
+
+    def chosen(self, arguments: str) -> Any:
+        [found] = (each for each in json.loads(self.shale(f"{arguments} --json"))["invocations"] if "steps" in each)
+        return found
+
+    def reads(self, arguments: str) -> list[tuple[Any, ...]]:
+        return [(read["resource"], read.get("texel", read.get("offset")), read["written_by"], read.get("writer", {}).get("id"),
+                 read.get("moved_by")) for read in self.chosen(arguments)["reads"]]
+
+    def test_the_writer_is_found_whatever_its_id(self) -> None:
+        said = self.shale("trace a.yaml --target made --pixel 7,1")
+        self.assertIn("* 1. 'pairs', dispatch 0: invocation 3,1,0", said)
+        self.assertIn("made[7,1] = (1, 1, 1, 1)", said)
+        self.assertEqual(self.chosen("trace a.yaml --pixel 5,2 --pass pairs")["id"], [2, 2, 0])
+        self.assertIn("there is no image 'maid'; there are", self.shale("trace a.yaml --target maid --pixel 0,0", 2))
+        self.assertIn("has no mip 9", self.shale("trace a.yaml --target made:9 --pixel 0,0", 2))
+        self.assertIn("outside the picture, which is 4x4", self.shale("trace a.yaml --target made:1 --pixel 4,0", 2))
+
+    def test_each_read_leads_to_its_writer(self) -> None:
+        self.assertEqual(self.reads("trace a.yaml --pixel 5,1"), [("soft", [5, 1, 0], "draw", [5, 1, 0], None)])
+        earlier = offered(self.shale("trace a.yaml --pixel 5,1"), "to follow")
+        self.assertEqual(self.reads(earlier), [("made", [5, 1, 0], "dispatch", [2, 1, 0], None),
+                                               ("made", [6, 1, 0], "dispatch", [3, 1, 0], None)])
+        self.assertIn("made[4,1] = ", self.shale(offered(self.shale(earlier), "to follow")))
+
+    def test_a_sample_names_the_texels_that_make_it(self) -> None:
+        """Only the texel at 2,1 of mip 1 has a value, so it is among those named just if the sample has one."""
+        self.write("dot.hlsl", pixel_shader("all(p.xy == float2(2.5, 1.5))"))
+        self.write("show.hlsl", pixel_shader("t.Sample(s, uv * 4.3 - 1.17)", "Texture2D t; SamplerState s;"))
+        for sampler in "{}", "{address: mirror}", "{address: border}", "{filter: nearest, mip: nearest}":
+            self.write("a.yaml", f"size: [16, 16]\nimages: {{t: {{size: [8, 8], mips: true}}, output: {{format: r32f}}}}\nsamplers: {{s: {sampler}}}\n"
+                                 "passes: [{pixel: dot.hlsl, color: {image: t, mip: 1}}, {pixel: show.hlsl}]")
+            outcomes = set()
+            for x in range(1, 9):
+                trace = json.loads(self.shale(f"trace a.yaml --pixel {x},5 --json"))
+                is_named = any((read["mip"], read["texel"]) == (1, [2, 1, 0]) for read in trace["invocations"][-1]["reads"])
+                self.assertEqual(is_named, trace["pixel"]["value"][0] > 0, (sampler, x))
+                outcomes.add(is_named)
+            self.assertEqual(outcomes, {False, True}, sampler)
+
+    def test_values_keep_their_writers_through_transfers(self) -> None:
+        self.write("flat.hlsl", pixel_shader("uv.xyxy"))
+        self.write_picture("file.png", 1, [(1, 2, 3, 4)])
+        self.write("show.hlsl", pixel_shader("made.mips[1][uint2(3, 0)] + small[uint2(1, 0)] + one[uint2(2, 3)] + blank[uint2(0, 0)]"
+                                             " + file[uint2(0, 0)] + never[uint2(0, 0)] + depths[uint2(4, 4)]",
+                                             "Texture2D made, small, one, blank, file, never; Texture2D<float> depths;"))
+        self.write("a.yaml", """
+            size: [8, 8]
+            images: {made: {mips: true}, small: {size: [2, 2]}, many: {samples: 4}, one: {}, blank: {}, file: file.png, never: {},
+                     depths: {format: d32f}}
+            passes:
+              - {compute: pairs.hlsl, groups: [1, 1, 1]}
+              - {mips: made}
+              - {copy: made, to: small}
+              - {pixel: flat.hlsl, color: {image: many, resolve: one}}
+              - {pixel: flat.hlsl, color: blank, clear: [0, 0, 0, 0], depth: {image: depths, clear: 1}, scissor: [4, 4, 1, 1]}
+              - {pixel: show.hlsl}
+            """)
+        self.assertEqual(self.reads("trace a.yaml --pixel 0,0"), [
+            ("made", [3, 0, 0], "dispatch", [3, 1, 0], "mips"), ("small", [1, 0, 0], "dispatch", [3, 2, 0], "blit"),
+            ("one", [2, 3, 0], "draw", [2, 3, 0], "resolve"), ("blank", [0, 0, 0], "clear", None, None),
+            ("file", [0, 0, 0], "host", None, None), ("never", [0, 0, 0], "none", None, None),
+            ("depths", [4, 4, 0], "draw", [4, 4, 0], None)])
+        self.assertEqual(self.chosen("trace a.yaml --target small --pixel 1,0")["id"], [3, 2, 0])
+        self.assertIn("'blank' 1,1 was written by a clear (before draw 2)", self.shale("trace a.yaml --target blank --pixel 1,1"))
+        self.assertRegex(self.shale("trace a.yaml --pixel 0,0 --why"), "unwritten value is read at show.hlsl:4:.*'never' 0,0")
+
+    def test_words_of_buffers_and_of_earlier_frames(self) -> None:
+        self.write("a.hlsl", """\
+            RWStructuredBuffer<float> sums; StructuredBuffer<float> given; groupshared float passed[4]; uint frame;
+            [numthreads(4, 1, 1)] void main(uint i : SV_DispatchThreadID) {
+                passed[i] = sums[3 - i] + given[i] + log(frame - 1.0);
+                AllMemoryBarrierWithGroupSync();
+                sums[i] = passed[i ^ 1];
+            }
+            """)
+        self.write("a.yaml", "buffers: {sums: {bytes: 16}, given: {float: [1, 2, 3, 4]}}\npasses: [{compute: a.hlsl, groups: [1, 1, 1]}]")
+        self.assertEqual(self.reads("trace a.yaml --invocation 1 --frame 2"), [
+            ("sums", 8, "dispatch", [2, 0, 0], None), ("given", 4, "host", None, None), ("groupshared", 0, "dispatch", [0, 0, 0], None)])
+        self.assertIn("--invocation 2,0,0 --draw 0 --frame 1\n", self.shale("trace a.yaml --invocation 1 --frame 2"))
+        said = self.shale("trace a.yaml --invocation 1 --time 0.034 --why")
+        self.assertRegex(said, r"(?s)frame 1\).*frame 0\).*It arose at a.hlsl:3:\d+: log\(-1\) gives NaN")
+
+    def test_why_follows_a_nan_that_is_written_or_hidden(self) -> None:
+        self.assertIn("There is no NaN in the 4 invocations", self.shale("trace a.yaml --pixel 5,1 --why"))
+        for root, found in [("sqrt(2.5 - id.x)", r"sqrt\(-0.5\) gives NaN"),
+                            ("max(log(2.5 - id.x), 0)", r"log\(-0.5\) gives NaN"),
+                            ("max(log(-1.0 - id.x), 0) + 1 / (3.0 - id.x)", r"1 / 0 gives inf")]:
+            self.write("pairs.hlsl", PAIRS.replace("sqrt(abs(2.5 - id.x))", root))
+            self.assertRegex(self.shale("trace a.yaml --pixel 5,1 --why"),
+                             rf"It arose at pairs.hlsl:4:\d+: {found}\n.*--invocation 3,1,0 --draw 0\n$")
+        self.write("pairs.hlsl", PAIRS.replace("root = sqrt(abs(2.5 - id.x))", "root; if (id.x < 3) root = 1"))
+        self.assertRegex(self.shale("trace a.yaml --pixel 5,1 --why"), r"It arose at pairs.hlsl:4:\d+: 'root' is used, but was never")
+
+    def test_why_follows_a_nan_through_its_bits(self) -> None:
+        self.write("a.yaml", "size: [1, 1]\nbuffers: {bits: {bytes: 4}}\npasses: [{compute: a.hlsl, groups: [1, 1, 1]}, {pixel: b.hlsl}]")
+        for stored, declared, read, found in [
+            ("f32tof16(sqrt(i - 1.0))", "uint", "f16tof32(bits[0])", r"It arose at a.hlsl:1:\d+: sqrt\(-1\)"),
+            ("0x7E00", "uint", "f16tof32(bits[0])", r"no NaN in the 1 invocation.*\nIt arose at b.hlsl:4:\d+: f16tof32"),
+            ("~0u", "float", "bits[0]", "reading its bits as another type"),
+        ]:
+            self.write("a.hlsl", "RWStructuredBuffer<uint> bits; [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) { bits[0] = %s; }" % stored)
+            self.write("b.hlsl", pixel_shader(read, f"StructuredBuffer<{declared}> bits;"))
+            self.assertRegex(self.shale("trace a.yaml --pixel 0,0 --why"), found)
+
+    def test_the_middle_stages(self) -> None:
+        self.write("a.hlsl", STAGES)
+        self.write("a.yaml", "size: [2, 2]\npasses: [{vertex: a.hlsl:vs, hull: a.hlsl:hs, domain: a.hlsl:ds, geometry: a.hlsl:gs,"
+                             " pixel: a.hlsl:ps, vertices: 6}]")
+        trace = "trace a.yaml -D HULL=2*o.shade --primitive 1"
+        listed = [(each["stage"], each["primitive"]) for each in json.loads(self.shale(f"{trace} --json"))["invocations"]]
+        self.assertEqual(listed, [("hull", 1)] * 3 + [("domain", 1)] * 3 + [("geometry", 1)])
+        self.assertRegex(self.shale(f"{trace} --stage hull"), r"(?s)control point 2 of patch 1.*= 5\n.*o.shade = 10\n")
+        self.assertEqual(sorted(re.findall(r"output SHADE = (\d+)", self.shale(f"{trace} --stage domain --all"))), ["10", "6", "8"])
+        self.assertEqual(sorted(re.findall(r"output SHADE = (\d+)", self.shale(trace))), ["106", "108", "110"])
+        self.assertRegex(self.shale("trace a.yaml -D 'HULL=sqrt(4.5-o.shade)' --pixel 0,0 --why"),
+                         r"(?s)control point 2 of patch 1.*It arose at a.hlsl:6:\d+: sqrt\(-0.5\)")
+
+    def test_a_record_names_the_pass_and_the_line(self) -> None:
+        self.assertIn("goes with --update", self.shale("test a.yaml --record", 2))
+        self.assertIn("a.png.record: created", self.shale("test a.yaml --update --record"))
+        self.write("pairs.hlsl", "// All lines move.\n" + PAIRS)
+        self.assertIn("1 passed", self.shale("test a.yaml --update"))
+        self.write("pairs.hlsl", "// All lines move.\n" + PAIRS.replace("sqrt(abs(2.5 - id.x))", "sqrt(2.5 - id.x)"))
+        said = self.shale("test a.yaml --report report", 1)
+        self.assertRegex(said, r"differs is 'pairs', dispatch 0: in 'made', between \(6, 0\) and \(6, 7\)\n +its code has changed at\n"
+                               r" +pairs.hlsl:5: float root = sqrt\(2.5 - id.x\);\n +to see that pass")
+        for words in "to see why", "to see that pass":
+            self.assertIn("It arose at pairs.hlsl:5:", self.shale(offered(said, words)))
+        self.assertIn("pairs.hlsl:5: float root", (self.folder / "report/index.html").read_text())
+        self.assertIn("a.png.record", (self.folder / "report/accept.sh").read_text())
+        self.assertIn("a.png.record: replaced", self.shale("test a.yaml --update"))
+        self.write("show.hlsl", pixel_shader("soft[p.yx]", "Texture2D soft;"))
+        self.assertRegex(self.shale("test a.yaml", 1), r"(?s)differs is 'show', draw 2.*\n +show.hlsl:4: ")
+
+    def test_two_records_are_compared(self) -> None:
+        self.write("soften.hlsl", pixel_shader("made[p.xy] * gain", "Texture2D made; float gain;"))
+        self.write("a.yaml", CHAIN.replace("samplers: {smooth: {address: clamp}}", "uniforms: {gain: 1}"))
+        plain = self.render("a.yaml")
+        self.assertEqual(self.render("a.yaml --record one --threads 1"), plain)
+        self.shale("trace a.yaml --pixel 7,7 --record same")
+        self.assertEqual(self.shale("diff one same"), "every pass left the same\n")
+        self.render("a.yaml --record other --set gain=2")
+        said = self.shale("diff one other", 1)
+        self.assertRegex(said, "differs is 'soften', draw 1: in 'soft'.*\nits code is the same")
+        self.assertRegex(self.shale(offered(said, "to see that pass")), r"\* 2. .soften.(.|\n)*target 0 holds \(1.414")
+        self.render("a.yaml --record longer --frame 1")
+        self.assertIn("frame 1, which only longer has", self.shale("diff one longer", 1))
+        self.assertIn("not a record", self.shale("diff one out.png", 2))
+        self.write("cut", (self.folder / "one").read_text()[:-40])
+        self.assertRegex(self.shale("diff one cut", 2), r"^cut:\d+")
