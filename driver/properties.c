@@ -215,8 +215,7 @@ static void describe_coverage(VkPhysicalDeviceProperties2 *properties) {
            .maxFragmentShadingRateAttachmentTexelSizeAspectRatio = 1,
            .primitiveFragmentShadingRateWithMultipleViewports = true,
            .layeredShadingRateAttachments = true, .fragmentShadingRateNonTrivialCombinerOps = true,
-           .maxFragmentSize = {LARGEST_FRAGMENT, LARGEST_FRAGMENT},
-           .maxFragmentSizeAspectRatio = LARGEST_FRAGMENT,
+           .maxFragmentSize = {LARGEST_FRAGMENT, LARGEST_FRAGMENT}, .maxFragmentSizeAspectRatio = 2,
            .maxFragmentShadingRateCoverageSamples = MOST_COARSE_SAMPLES,
            .maxFragmentShadingRateRasterizationSamples = MOST_COARSE_SAMPLES / 2,
            .fragmentShadingRateWithShaderDepthStencilWrites = true,
@@ -238,15 +237,21 @@ void vkGetPhysicalDeviceMultisamplePropertiesEXT(VkPhysicalDevice physical,
 // From the widest, and then from the highest.
 VkResult vkGetPhysicalDeviceFragmentShadingRatesKHR(VkPhysicalDevice physical, uint32_t *count,
                                                     VkPhysicalDeviceFragmentShadingRateKHR *rates) {
-    enum { SIDES = LARGEST_RATE_BITS + 1, SIZES = SIDES * SIDES };
-    *count = rates ? MIN(*count, SIZES) : SIZES;
-    for (uint32_t i = 0; rates && i < *count; i++) {
-        VkExtent2D size = {LARGEST_FRAGMENT >> i / SIDES, LARGEST_FRAGMENT >> i % SIDES};
-        uint32_t pixels = size.width * size.height;
-        rates[i].fragmentSize = size;
-        rates[i].sampleCounts = pixels == 1 ? ~0u : 2 * MOST_COARSE_SAMPLES / pixels - 1;
+    uint32_t room = rates ? *count : 0, total = 0;
+    for (int32_t rate = (int32_t)rate_of_size(LARGEST_FRAGMENT, LARGEST_FRAGMENT); rate >= 0;
+         rate--) {
+        VkExtent2D size = {1u << RATE_BITS(rate, 0), 1u << RATE_BITS(rate, 1)};
+        if (size.height > LARGEST_FRAGMENT || rate_for_samples((uint32_t)rate, 1) != (uint32_t)rate)
+            continue;
+        if (total < room) {
+            rates[total].fragmentSize = size;
+            rates[total].sampleCounts =
+                rate ? 2 * MOST_COARSE_SAMPLES / (size.width * size.height) - 1 : ~0u;
+        }
+        total++;
     }
-    return *count < SIZES ? VK_INCOMPLETE : VK_SUCCESS;
+    *count = rates ? MIN(room, total) : total;
+    return *count < total ? VK_INCOMPLETE : VK_SUCCESS;
 }
 
 static void describe_descriptor_buffers(VkPhysicalDeviceProperties2 *properties) {

@@ -31,7 +31,9 @@ typedef enum system_value {
     SYSTEM_SAMPLE_POSITIONS, // 4 words, with a byte for each sample: x + 16 * y, in 1/16 pixel
     // Pixel input: HelperInvocation for probes, which must not change how pixels are tested.
     SYSTEM_UNCOVERED,
-    SYSTEM_PIXEL,  // pixel input, 2 words: by which probes name the invocation
+    // Pixel inputs of 2 words: a fragment's first pixel, and the one by which probes name it.
+    SYSTEM_FIRST_PIXEL,
+    SYSTEM_PIXEL,
     SYSTEM_LAYER,  // pixel input: of the pass, for input attachments
     SYSTEM_COUNTS, // task or mesh output: `component` is a count_word
     SYSTEM_TASK,   // mesh input: the number of the task workgroup that launched it

@@ -2,7 +2,8 @@
 
 uint32_t rate_for_samples(uint32_t rate, uint32_t samples) {
     uint32_t bits[] = {RATE_BITS(rate, 0), RATE_BITS(rate, 1)};
-    while (samples << (bits[0] + bits[1]) > MOST_COARSE_SAMPLES)
+    while (samples << (bits[0] + bits[1]) > MOST_COARSE_SAMPLES ||
+           MAX(bits[0], bits[1]) > MIN(bits[0], bits[1]) + 1)
         bits[bits[1] >= bits[0]]--;
     return rate_from_bits(bits[0], bits[1]);
 }

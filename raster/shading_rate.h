@@ -19,7 +19,8 @@ static inline uint32_t rate_of_size(uint32_t width, uint32_t height) {
 // The logarithm of the size along an axis, for a rate or a vector of them.
 #define RATE_BITS(rate, axis) ((rate) >> ((axis) ? 0 : 2) & 3)
 
-// The nearest rate whose fragments have no more than MOST_COARSE_SAMPLES.
+// The nearest rate whose fragments have no more than MOST_COARSE_SAMPLES and, as on GPUs, are at
+// most twice as long as they are broad.
 uint32_t rate_for_samples(uint32_t rate, uint32_t samples);
 
 // The last two may have any bits.

@@ -346,6 +346,11 @@ static void fill_point_coord(const tile *work, const batch *fragments, int axis,
     }
 }
 
+static void fill_first_pixel(const tile *work, const batch *fragments, int axis, vi32 *target) {
+    ACROSS_BATCH (v)
+        target[v] = first_pixel(work, fragments, v, axis);
+}
+
 static void fill_primitive_id(const tile *work, const batch *fragments, lanes *target) {
     for (uint32_t lane = 0; lane < BATCH_LANES; lane++) {
         size_t slot = (size_t)(planes_of_lane(fragments, lane) - work->slot_planes);
@@ -398,8 +403,11 @@ static void fill_rare_inputs(const tile *work, const batch *fragments, uint32_t 
             fill_point_coord(work, fragments, axis, ports[IN_POINT_COORD + axis]);
     if (ports[IN_LAYER])
         batch_fill(ports[IN_LAYER], work->layer);
-    if (ports[IN_PIXEL] || ports[IN_PIXEL + 1])
-        raster_name_pixels(work, fragments, &ports[IN_PIXEL]);
+    for (fixed_port word = IN_FIRST_PIXEL; word <= IN_PIXEL_LAST; word++)
+        if (ports[word])
+            fill_first_pixel(work, fragments, (word - IN_FIRST_PIXEL) % 2, VI32(ports[word]));
+    if (fragments->rates && work->shaded->desc.arguments.debug.bytes)
+        raster_name_focus(work, fragments, &ports[IN_PIXEL]);
     if (ports[IN_SHADING_RATE])
         *ports[IN_SHADING_RATE] = fragments->rates ? *fragments->rates : (lanes){0};
     if (ports[IN_FULLY_COVERED])

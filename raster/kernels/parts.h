@@ -36,7 +36,7 @@
 #define raster_queue_coarse KERNEL_NAME(raster_queue_coarse)
 #define raster_shade_coarse KERNEL_NAME(raster_shade_coarse)
 #define raster_coarse_centroids KERNEL_NAME(raster_coarse_centroids)
-#define raster_name_pixels KERNEL_NAME(raster_name_pixels)
+#define raster_name_focus KERNEL_NAME(raster_name_focus)
 #define raster_trace_block KERNEL_NAME(raster_trace_block)
 #define raster_trace_fate KERNEL_NAME(raster_trace_fate)
 #define raster_trace_tests KERNEL_NAME(raster_trace_tests)
@@ -165,5 +165,5 @@ void raster_trace_merge(const tile *work, const batch *fragments, uint32_t sampl
 void raster_trace_writes(const tile *work, const draw *writer, const batch *fragments,
                          uint32_t attachments, uint32_t sample, uint64_t alive);
 
-// The pixel by which probes know each fragment: the one in focus if it has that, or else its first.
-void raster_name_pixels(const tile *work, const batch *fragments, lanes *const names[2]);
+// Probes know a fragment by its first pixel. This renames the coarse ones that have that in focus.
+void raster_name_focus(const tile *work, const batch *fragments, lanes *const names[2]);

@@ -164,6 +164,12 @@ ALWAYS_INLINE vi32 fragment_bits(const batch *fragments, int v, int axis) {
     return fragments->rates ? RATE_BITS(VI32(fragments->rates)[v], axis) : vi32_splat(0);
 }
 
+// In the pass, along an axis.
+ALWAYS_INLINE vi32 first_pixel(const tile *work, const batch *fragments, int v, int axis) {
+    vi32 pixel = (VI32(&fragments->at[axis])[v] >> SUBPIXEL_BITS) + work->origin[axis];
+    return fragments->rates ? pixel & -(1 << fragment_bits(fragments, v, axis)) : pixel;
+}
+
 // Lanes are quicker to load from memory than to extract, but compilers prefer to extract them.
 ALWAYS_INLINE const uint32_t *in_memory(const void *vectors) {
     __asm__("" : "+r"(vectors) : : "memory");

@@ -156,23 +156,19 @@ void raster_trace_merge(const tile *work, const batch *fragments, uint32_t sampl
         raster_trace_fate(work, fragments, alive, fate, NULL);
 }
 
-void raster_name_pixels(const tile *work, const batch *fragments, lanes *const names[2]) {
+void raster_name_focus(const tile *work, const batch *fragments, lanes *const names[2]) {
     const debug_command *command = work->shaded->desc.arguments.debug.bytes;
-    const shale_debug_desc *settings =
-        fragments->rates && command ? debug_settings(command->session) : NULL;
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        vi32 first[2], has_focus = vi32_splat(-(settings && settings->focus));
-        for (int axis = 0; axis < 2; axis++) {
-            vi32 corner = -(1 << fragment_bits(fragments, v, axis));
-            first[axis] =
-                ((VI32(&fragments->at[axis])[v] >> SUBPIXEL_BITS) + work->origin[axis]) & corner;
-            if (settings)
-                has_focus &= first[axis] == ((int32_t)settings->focus_id[axis] & corner);
-        }
-        for (int axis = 0; axis < 2; axis++) {
-            vi32 focus = vi32_splat(settings ? (int32_t)settings->focus_id[axis] : 0);
+    const shale_debug_desc *settings = debug_settings(command->session);
+    const int32_t focus[] = {(int32_t)settings->focus_id[0], (int32_t)settings->focus_id[1]};
+    for (int v = 0; settings->focus && v < BATCH_VECTORS; v++) {
+        vi32 has_focus = vi32_splat(-1);
+        for (int axis = 0; axis < 2; axis++)
+            has_focus &= (first_pixel(work, fragments, v, axis) ^ focus[axis]) >>
+                             fragment_bits(fragments, v, axis) ==
+                         0;
+        for (int axis = 0; axis < 2; axis++)
             if (names[axis])
-                VI32(names[axis])[v] = vi32_select(has_focus, focus, first[axis]);
-        }
+                VI32(names[axis])
+        [v] = vi32_select(has_focus, vi32_splat(focus[axis]), VI32(names[axis])[v]);
     }
 }

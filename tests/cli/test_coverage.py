@@ -25,7 +25,8 @@ CASES = [
     ("shading_rate: [4, 4], primitive_rate: replace", [(2, 1, 4, 1), (2, 3, 4, 1), EMPTY]),
     ("shading_rate: [1, 2], primitive_rate: min", [(1, 1, 0, 1), (3, 3, 0, 1), EMPTY]),
     ("shading_rate: [1, 2], primitive_rate: max, conservative: over", [(2, 2, 5, 1), (2, 2, 5, 1), (10, 10, 5, 1)]),
-    ("shading_rate: [2, 1], primitive_rate: multiply", [(4, 1, 8, 1), (4, 3, 8, 1), EMPTY]),
+    ("shading_rate: [2, 2], primitive_rate: multiply", [(4, 2, 9, 1), (4, 2, 9, 1), EMPTY]),
+    ("shading_rate: [4, 1]", [(2, 1, 4, 1), (2, 3, 4, 1), EMPTY]),
 ]
 
 

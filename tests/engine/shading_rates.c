@@ -81,7 +81,7 @@ static fragment fragment_at(const trial *tried, uint32_t primitive, uint32_t x, 
                                  1 << (primitive % 11 >> shift & 3));
         size[axis] = MIN(combined(coarse->with_attachment, side, 1 << (texel >> shift & 3)), 4);
     }
-    while (size[0] * size[1] * tried->samples > 16)
+    while (size[0] * size[1] * tried->samples > 16 || size[0] + size[1] == 4 + 1)
         size[size[0] > size[1] ? 0 : 1] /= 2;
     return (fragment){{x - x % size[0], y - y % size[1]}, {size[0], size[1]}};
 }
@@ -262,4 +262,23 @@ Test(shading_rates, depth_is_tested_for_each_pixel) {
         cr_expect(strstr(got, cases[i].want) == got, "%s gave %s", cases[i].body, got);
         bare_close(test);
     }
+}
+
+// The middle of a fragment at the edge of an image may be outside it.
+Test(shading_rates, an_input_attachment_is_read_at_the_first_pixel) {
+    bare *test = bare_open(SIDE + 1);
+    const image_view *source = bare_view(test, SHALE_FORMAT_R32F, 1, 1);
+    for (uint32_t x = 0; x <= SIDE; x++)
+        *(float *)image_texel_address(source, x, 0, 0, 0, sizeof(float)) = (float)x + 1;
+    draw_state state = plain_state();
+    state.coarse.rate = 10;
+    const engine_shaders *shaders = bare_link(
+        test, PASSING,
+        "layout(input_attachment_index = 0, binding = 0) uniform subpassInput source;"
+        "layout(location = 0) out float red; void main() { red = subpassLoad(source).r; }");
+    begin(test);
+    draw(test, bare_draw(test, shaders, &state, BYTES(WHOLE), (descriptor){.view = source}));
+    cr_expect(strstr(bare_picture(test), "11115555 11115555 11115555 11115555 ........"));
+    cr_expect_eq(texel_of(&test->color, SIDE, 3), SIDE + 1);
+    bare_close(test);
 }

@@ -103,7 +103,7 @@ static ir_value read_coordinates(lowering *state, image_call *call, uint32_t at,
             continue;
         if (state->entry->stage != SHALE_STAGE_FRAGMENT)
             spirv_invalid(&state->reader, "only a fragment shader has input attachments");
-        ir_value pixel = ir_unary(state->ir, OP_f2i, built_in_input(state, SpvBuiltInFragCoord, i));
+        ir_value pixel = system_input(state, SYSTEM_FIRST_PIXEL, i);
         coordinates[i] = ir_binary(state->ir, OP_iadd, coordinates[i], pixel);
     }
     if (has_layer)
