@@ -193,3 +193,31 @@ Test(meshes, too_many_workgroups_are_refused) {
         cr_expect(strstr(error.message, rows[i].why), "%s", error.message);
     }
 }
+
+// The two triangles share their vertices, and only the upper one is coarse.
+Test(meshes, each_primitive_has_its_own_shading_rate) {
+    const mesh_case row = {.mesh =
+                               "#version 460\n#extension GL_EXT_mesh_shader : require\n"
+                               "layout(triangles, max_vertices = 4, max_primitives = 2) out;"
+                               "perprimitiveEXT out gl_MeshPerPrimitiveEXT { int "
+                               "gl_PrimitiveShadingRateEXT; } gl_MeshPrimitivesEXT[];"
+                               "void main() { SetMeshOutputsEXT(4, 2);"
+                               "    for (int v = 0; v < 4; v++) gl_MeshVerticesEXT[v].gl_Position "
+                               "= vec4(v % 2 * 2 - 1, v / 2 * 2 - 1, 0, 1);"
+                               "    gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 3); "
+                               "gl_PrimitiveTriangleIndicesEXT[1] = uvec3(0, 3, 2);"
+                               "    gl_MeshPrimitivesEXT[0].gl_PrimitiveShadingRateEXT = 9; "
+                               "gl_MeshPrimitivesEXT[1].gl_PrimitiveShadingRateEXT = 0; }",
+                           .pixel = "float main(float4 p : SV_Position, uint rate : "
+                                    "SV_ShadingRate) : SV_Target { return 10 * rate + p.x; }"};
+    float pixels[PIXELS];
+    uint32_t words[PIXELS] = {0};
+    draw_job job = describe(&row, pixels, &words);
+    job.state.shading_rate.with_primitive = SHALE_RATE_REPLACE;
+    run_draw(&job);
+    for (int i = 0; i < PIXELS; i++) {
+        int x = i % SIDE, middle = (x & ~3) + 2;
+        cr_expect_eq(pixels[i], x >= i / SIDE ? 90.0f + (float)middle : (float)x + 0.5f, "pixel %d",
+                     i);
+    }
+}
