@@ -27,7 +27,8 @@ class Schema(Workspace):
     validator = jsonschema.Draft202012Validator(SCHEMA)
 
     def test_it_accepts_the_projects_scenes_and_the_manuals_examples(self) -> None:
-        texts = [path.read_text() for folder in ("samples", "bench", FROZEN) for path in (ROOT / folder).glob("*.yaml")]
+        texts = [path.read_text() for folder in ("samples", "bench", "bench/features", FROZEN)
+                 for path in (ROOT / folder).glob("*.yaml")]
         texts += [text for text in re.findall(r"(?s)```yaml\n(.*?)```", MANUAL) if "passes:" in text or "program:" in text]
         self.assertGreater(len(texts), 17)
         for text in texts:

@@ -1,0 +1,3 @@
+# Blending by a product.
+passes:
+  - {pixel: "textures.hlsl:wash", blend: multiply, repeat: 4}

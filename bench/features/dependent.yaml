@@ -1,0 +1,5 @@
+# Sampling at coordinates that were sampled.
+images: {albedo: ../assets/floor_albedo.png}
+samplers: {smooth: {}}
+passes:
+  - pixel: textures.hlsl:dependent

@@ -1,0 +1,9 @@
+# Many small dispatches.
+size: [256, 256]
+buffers:
+  values: {bytes: 4194304}
+  words: {bytes: 8388608}
+passes:
+  - {compute: "kernels.hlsl:fill", groups: [4096, 1, 1]}
+  - {compute: "kernels.hlsl:switches", groups: [4, 1, 1], repeat: 1000}
+  - pixel: kernels.hlsl:show

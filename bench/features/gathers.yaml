@@ -1,0 +1,5 @@
+# Three gathers.
+images: {albedo: ../assets/floor_albedo.png}
+samplers: {smooth: {}}
+passes:
+  - pixel: textures.hlsl:gathers

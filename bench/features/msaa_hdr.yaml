@@ -1,0 +1,11 @@
+# Four samples of halves, resolved.
+images: {samples: {samples: 4, format: rgba16f}, z: {format: d32f, samples: 4}, output: {format: rgba16f}}
+passes:
+  - vertex: meshes.hlsl:vs_main
+    pixel: meshes.hlsl:ps_main
+    mesh: ../assets/rock.obj
+    instances: 50
+    cull: back
+    clear: [0, 0, 0, 1]
+    color: {image: samples, resolve: output}
+    depth: {image: z, clear: 1}

@@ -1,0 +1,9 @@
+# Atomics on groupshared memory.
+size: [256, 256]
+buffers:
+  values: {bytes: 4194304}
+  words: {bytes: 8388608}
+passes:
+  - {compute: "kernels.hlsl:fill", groups: [4096, 1, 1]}
+  - {compute: "kernels.hlsl:shared_histogram", groups: [4096, 1, 1]}
+  - pixel: kernels.hlsl:show

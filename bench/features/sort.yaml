@@ -1,0 +1,9 @@
+# A bitonic sort in groupshared memory.
+size: [256, 256]
+buffers:
+  values: {bytes: 4194304}
+  words: {bytes: 8388608}
+passes:
+  - {compute: "kernels.hlsl:fill", groups: [4096, 1, 1]}
+  - {compute: "kernels.hlsl:sort", groups: [4096, 1, 1]}
+  - pixel: kernels.hlsl:show
