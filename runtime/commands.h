@@ -76,7 +76,9 @@ typedef struct list_command {
         const transfer *transfer;
         const shale_structure *structure;
     };
-    const bound_slot *slots; // of a draw or dispatch: one for each of the pipeline's
+    const bound_slot *slots;    // of a draw or dispatch: one for each of the pipeline's
+    const descriptor_set *sets; // the same, for a back end that has write_descriptor
+    uint32_t set_count;
 } list_command;
 
 struct shale_commands {
@@ -133,9 +135,10 @@ void record_view(shale_commands *commands, shale_view *view, const char *role);
 void record_pipeline(shale_commands *commands, shale_pipeline *pipeline, bool for_compute);
 void record_indirect(shale_commands *commands, shale_buffer_range *range, uint64_t needed);
 
-// Gives `arguments` the list's own push constants, and moves its bindings into slots.
-const bound_slot *record_arguments(shale_commands *commands, const shale_pipeline *pipeline,
-                                   shale_arguments *arguments);
+// Appends a draw or dispatch. Gives `arguments` the list's own push constants, and moves its
+// bindings into the command's slots.
+void record_with_arguments(shale_commands *commands, list_command work,
+                           const shale_pipeline *pipeline, shale_arguments *arguments);
 
 // heaps.c. Replaces the bindings for a heap with bindings for the slots that they suit.
 void heaps_distribute(shale_commands *commands, const shale_pipeline *pipeline,

@@ -163,8 +163,27 @@ static const descriptor *line_up_descriptors(shale_commands *commands, bound_slo
     return descriptors;
 }
 
-const bound_slot *record_arguments(shale_commands *commands, const shale_pipeline *pipeline,
-                                   shale_arguments *arguments) {
+static void group_into_sets(shale_commands *commands, const shale_pipeline *pipeline,
+                            list_command *work) {
+    const pipeline_slot *slots = pipeline->slots.items;
+    for (size_t i = 0; i < pipeline->slots.count; i++)
+        work->set_count += i == 0 || slots[i].resource->set != slots[i - 1].resource->set;
+    descriptor_set *next = NEW_ARRAY(&commands->memory, descriptor_set, work->set_count);
+    descriptor_binding *bindings =
+        NEW_ARRAY(&commands->memory, descriptor_binding, pipeline->slots.count);
+    work->sets = next;
+    for (size_t i = 0; i < pipeline->slots.count; i++) {
+        const shale_resource *resource = slots[i].resource;
+        bindings[i] = (descriptor_binding){resource->binding,
+                                           {work->slots[i].descriptors, work->slots[i].count}};
+        if (i == 0 || next[-1].number != resource->set)
+            *next++ = (descriptor_set){resource->set, 0, &bindings[i]};
+        next[-1].binding_count++;
+    }
+}
+
+void record_with_arguments(shale_commands *commands, list_command work,
+                           const shale_pipeline *pipeline, shale_arguments *arguments) {
     if ((arguments->binding_count && !arguments->bindings) ||
         (arguments->push_constant_size && !arguments->push_constants))
         REJECT(commands, "the arguments have a count or size, but no pointer to go with it");
@@ -195,6 +214,8 @@ const bound_slot *record_arguments(shale_commands *commands, const shale_pipelin
     arguments->bindings = NULL;
     arguments->binding_count = 0;
     commands->last_pipeline = pipeline;
-    commands->last_slots = bound;
-    return bound;
+    work.slots = commands->last_slots = bound;
+    if (commands->base.device->backend->write_descriptor)
+        group_into_sets(commands, pipeline, &work);
+    PUSH(&commands->memory, commands->list, work);
 }

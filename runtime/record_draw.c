@@ -109,8 +109,8 @@ static void record_draw(shale_commands *commands, const void *arguments) {
     else
         record_require(commands, check_draw_size(draw->direct.count, draw->direct.instances,
                                                  &commands->message));
-    const bound_slot *slots = record_arguments(commands, draw->pipeline, &draw->arguments);
-    PUSH(&commands->memory, commands->list, {COMMAND_DRAW, .draw = draw, .slots = slots});
+    record_with_arguments(commands, (list_command){COMMAND_DRAW, .draw = draw}, draw->pipeline,
+                          &draw->arguments);
 }
 
 void shale_draw(shale_commands *commands, const shale_draw_desc *desc) {

@@ -26,8 +26,8 @@ static void record_dispatch(shale_commands *commands, const void *given) {
     else
         record_require(commands, check_dispatch_size(&commands->base.device->info.limits,
                                                      desc->groups, &commands->message));
-    const bound_slot *slots = record_arguments(commands, desc->pipeline, &desc->arguments);
-    PUSH(&commands->memory, commands->list, {COMMAND_DISPATCH, .dispatch = desc, .slots = slots});
+    record_with_arguments(commands, (list_command){COMMAND_DISPATCH, .dispatch = desc},
+                          desc->pipeline, &desc->arguments);
 }
 
 void shale_dispatch(shale_commands *commands, const shale_dispatch_desc *desc) {

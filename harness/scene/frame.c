@@ -1,5 +1,5 @@
-// Records a frame's commands and submits them. Recording is cheap, so it is done for every frame,
-// which lets push constants, sizes and the number of passes change freely.
+// Records a frame's commands and submits them. Constant buffers change in place, so the list serves
+// later frames too, unless push constants, sizes, builds of structures or the passes may differ.
 #include "harness/scene/shadertoy.h"
 #include "harness/scene/structures.h"
 
@@ -157,6 +157,7 @@ static void record_transfer(shale_commands *commands, const scene_pass *pass) {
 typedef struct recorder {
     scene *owner;
     const scene_pass *open; // the pass whose render pass has not been ended
+    bool is_for_one_frame;
 } recorder;
 
 static void end_pass(recorder *self) {
@@ -168,6 +169,8 @@ static void end_pass(recorder *self) {
 static void record_pass(recorder *self, const scene_pass *pass, const uint32_t size[3],
                         uint32_t iteration) {
     shale_commands *commands = self->owner->commands;
+    FOR_EACH (call, pass->calls)
+        self->is_for_one_frame |= call->push_constant_size > 0;
     if (self->open && !continues(self->open, pass))
         end_pass(self);
     if (pass->kind == PASS_DRAW) {
@@ -182,12 +185,18 @@ static void record_pass(recorder *self, const scene_pass *pass, const uint32_t s
     }
 }
 
+void frame_forget(scene *self) {
+    shale_commands_reset(self->commands);
+    self->kept = (kept_frame){0};
+}
+
 static void submit(recorder *self) {
     scene *owner = self->owner;
     shale_error error;
     end_pass(self);
     shale_status status = shale_commands_submit(owner->commands, &error);
-    shale_commands_reset(owner->commands);
+    if (self->is_for_one_frame || status != SHALE_OK)
+        frame_forget(owner);
     require_ok(owner->memory, (place){owner->base}, status, &error);
 }
 
@@ -224,23 +233,35 @@ void frame_check(scene *self) {
 }
 
 void scene_run(scene *self, const scene_moment *moment) {
-    recorder recording = {self};
+    recorder recording = {self, .is_for_one_frame = self->structures.items.count > 0};
+    size_t end = MIN(moment->pass_count, self->passes.count);
+    bool is_first = moment->frame == 0;
+    bool is_recorded = self->kept.is_whole && self->kept.first_pass == moment->first_pass &&
+                       self->kept.end == end && self->kept.is_first == is_first;
+    if (self->kept.is_begun && !is_recorded)
+        frame_forget(self);
+    self->kept = (kept_frame){moment->first_pass, end, is_first, .is_begun = is_recorded};
     shale_debug_begin_frame(self->device, moment->frame);
     shadertoy_write_keyboards(self, moment);
     FOR_EACH (shown, self->all_models)
         model_pose(&(*shown)->contents, moment->time);
     structures_begin_frame(self);
-    for (size_t i = moment->first_pass; i < MIN(moment->pass_count, self->passes.count); i++) {
+    for (size_t i = moment->first_pass; i < end; i++) {
         const scene_pass *pass = &self->passes.items[i];
-        if (pass->once && moment->frame > 0)
+        if ((is_recorded && !pass->built_ins.count) || (pass->once && !is_first))
             continue;
         uint32_t size[3];
         size_of_pass(self, pass, size);
         for (uint32_t iteration = 0; iteration < pass->repeat; iteration++) {
             // Each turn has the same constant buffers, so the last must end before they change.
-            if (iteration > 0)
+            if (iteration > 0) {
+                recording.is_for_one_frame = true;
                 submit(&recording);
+            }
+            self->kept.is_begun = true;
             built_ins_update(self, pass, moment, size, iteration);
+            if (is_recorded)
+                continue;
             if (structures_are_stale_for(self, pass)) {
                 end_pass(&recording);
                 structures_refresh(self);
@@ -249,6 +270,7 @@ void scene_run(scene *self, const scene_moment *moment) {
             structures_note_writes(self, pass);
         }
     }
+    self->kept.is_whole = true;
     submit(&recording);
     self->frames_run = moment->frame + 1;
 }

@@ -242,6 +242,13 @@ typedef struct scene_pass {
     scene_buffer *zeroed;
 } scene_pass;
 
+// The passes that a scene's command list holds.
+typedef struct kept_frame {
+    size_t first_pass, end;
+    bool is_first; // frame 0, which has the passes that run once
+    bool is_begun, is_whole;
+} kept_frame;
+
 struct scene {
     arena *memory;
     shale_device *device;
@@ -277,6 +284,7 @@ struct scene {
     ARRAY(shale_buffer *) all_buffers;
     ARRAY(shale_binding) recorded_bindings; // room for those of any call
     shale_commands *commands;
+    kept_frame kept;
     uint32_t frames_run; // the number of the last frame that ran, plus 1
 };
 
@@ -424,3 +432,4 @@ bool uniform_is_read(arena *memory, const scene_shader *shader, const shale_reso
 // frame.c
 image_use pass_sizing_image(const scene *self, const scene_pass *pass); // gives its `resolution`
 void frame_check(scene *self);
+void frame_forget(scene *self); // empties the command list

@@ -185,6 +185,7 @@ void scene_load(scene *self, const scene_request *request) {
 
 void scene_resize(scene *self, const uint32_t size[2]) {
     memcpy(self->facts.size, size, sizeof self->facts.size);
+    frame_forget(self);
     images_create_blank(self, true);
     self->frames_run = 0;
     frame_check(self);

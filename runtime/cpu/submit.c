@@ -25,31 +25,20 @@ static descriptor_array list_allocations(submission *run) {
     return (descriptor_array){all, device->addressed_count};
 }
 
-static shader_arguments arguments_of(submission *run, const shale_pipeline *pipeline,
-                                     const shale_arguments *given, const bound_slot *slots) {
-    descriptor_set *sets = NEW_ARRAY(&run->memory, descriptor_set, pipeline->slots.count);
-    descriptor_binding *bindings =
-        NEW_ARRAY(&run->memory, descriptor_binding, pipeline->slots.count);
-    uint32_t set_count = 0;
-    for (size_t i = 0; i < pipeline->slots.count; i++) {
-        const shale_resource *resource = pipeline->slots.items[i].resource;
-        bindings[i] =
-            (descriptor_binding){resource->binding, {slots[i].descriptors, slots[i].count}};
-        if (!set_count || sets[set_count - 1].number != resource->set)
-            sets[set_count++] = (descriptor_set){resource->set, 0, &bindings[i]};
-        sets[set_count - 1].binding_count++;
-    }
-    return (shader_arguments){sets,
-                              set_count,
+static shader_arguments arguments_of(submission *run, const list_command *command,
+                                     const shale_pipeline *pipeline, const shale_arguments *given) {
+    return (shader_arguments){command->sets,
+                              command->set_count,
                               {(void *)given->push_constants, given->push_constant_size},
                               run->allocations};
 }
 
-static void dispatch(submission *run, const shale_dispatch_desc *desc, const bound_slot *slots) {
+static void dispatch(submission *run, const list_command *command) {
+    const shale_dispatch_desc *desc = command->dispatch;
     const object *pipeline = &desc->pipeline->base;
     engine_dispatch_desc work = {
         .shaders = ((const cpu_pipeline *)pipeline->state)->shaders,
-        .arguments = arguments_of(run, desc->pipeline, &desc->arguments, slots),
+        .arguments = arguments_of(run, command, desc->pipeline, &desc->arguments),
         .groups = {desc->groups[0], desc->groups[1], desc->groups[2]},
         .indirect = cpu_bytes(&desc->indirect),
         .label = pipeline->label,
@@ -91,7 +80,8 @@ static raster_buffer buffer_of(const shale_buffer_range *range) {
     return (raster_buffer){cpu_bytes(range), range->buffer ? range->size : 0};
 }
 
-static void draw(submission *run, const recorded_draw *desc, const bound_slot *slots) {
+static void draw(submission *run, const list_command *command) {
+    const recorded_draw *desc = command->draw;
     const cpu_pipeline *pipeline = desc->pipeline->base.state;
     raster_buffer *vertices = NEW_ARRAY(&run->memory, raster_buffer, desc->vertex_buffer_count);
     for (uint32_t i = 0; i < desc->vertex_buffer_count; i++)
@@ -100,7 +90,7 @@ static void draw(submission *run, const recorded_draw *desc, const bound_slot *s
         {
             .shaders = pipeline->shaders->graphics,
             .state = &pipeline->state,
-            .arguments = arguments_of(run, desc->pipeline, &desc->arguments, slots),
+            .arguments = arguments_of(run, command, desc->pipeline, &desc->arguments),
             .vertex_buffers = vertices,
             .indices = buffer_of(&desc->index_buffer),
             .indexed = desc->index_buffer.buffer,
@@ -136,9 +126,9 @@ static void run_commands(void *context) {
         if (run->commands->base.device->is_stopping)
             return;
         switch (command->kind) {
-        case COMMAND_DISPATCH: dispatch(run, command->dispatch, command->slots); break;
+        case COMMAND_DISPATCH: dispatch(run, command); break;
         case COMMAND_BEGIN_PASS: begin_pass(run, command->pass); break;
-        case COMMAND_DRAW: draw(run, command->draw, command->slots); break;
+        case COMMAND_DRAW: draw(run, command); break;
         case COMMAND_END_PASS: require(run, engine_end_pass(run->gpu, &run->message)); break;
         case COMMAND_BUILD_STRUCTURE:
         case COMMAND_UPDATE_STRUCTURE:

@@ -169,6 +169,21 @@ class Passes(Workspace):
         self.write("a.hlsl", pixel_shader("float4(1, 0, 0, 1)"))
         self.assertEqual(self.render("a.hlsl --size 1x1 --frame 2000000000"), [RED])
 
+    def test_each_frame_has_its_own_uniforms(self) -> None:
+        for declaration in "uint frame;", "[[vk::push_constant]] cbuffer Pushed { uint frame; };":
+            self.write("sum.hlsl", f"""
+                RWStructuredBuffer<uint> total; uint step; {declaration}
+                [numthreads(1, 1, 1)] void main() {{ total[0] += step + frame; }}
+                """)
+            self.check_scene("""
+                size: [1, 1]
+                buffers: {total: {uint: [0]}}
+                passes:
+                  - {compute: sum.hlsl, groups: [1], uniforms: {step: 1000}, once: true}
+                  - {compute: sum.hlsl, groups: [1], uniforms: {step: 100}}
+                expect: [{buffer: total, uint: 1510, frame: 4}]
+                """)
+
     def test_counters_and_indirect_work(self) -> None:
         self.write("a.hlsl", """
             AppendStructuredBuffer<uint> found; RWStructuredBuffer<uint> runs; Buffer<float> weights;
