@@ -3,10 +3,14 @@
 #include "base/float_mode.h"
 #include "base/signals.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 // Passes follow each other within microseconds, and waking a sleeper takes about fifty.
 enum { YIELDS_BEFORE_SLEEP = 400 };
@@ -16,39 +20,41 @@ typedef struct member {
     pthread_t thread;
 } member;
 
+// A number that threads can wait on. A condition variable would wake them one after another.
+typedef struct watched {
+    _Alignas(CACHE_LINE) atomic_uint value;
+    atomic_uint sleepers;
+} watched;
+
 struct pool {
     pool_task *task;
     void *context;
     size_t count;
     unsigned size;
     bool closing;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
     // Odd while a job is open. A worker counts itself `inside` and then looks again, so the caller
     // never waits for a worker that had not woken before the tasks ran out.
-    _Alignas(CACHE_LINE) atomic_uint phase;
-    _Alignas(CACHE_LINE) atomic_uint inside;
+    watched phase, inside;
     _Alignas(CACHE_LINE) atomic_size_t next_task;
     _Alignas(CACHE_LINE) member members[];
 };
 
-static void announce(pool *workers) {
-    pthread_mutex_lock(&workers->lock);
-    pthread_cond_broadcast(&workers->changed);
-    pthread_mutex_unlock(&workers->lock);
+static void announce(watched *number) {
+    if (atomic_load(&number->sleepers))
+        syscall(SYS_futex, &number->value, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
-static unsigned wait_for_change(pool *workers, atomic_uint *watched, unsigned from) {
+static unsigned wait_for_change(watched *number, unsigned from) {
     unsigned now;
     for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
-        if ((now = atomic_load(watched)) != from)
+        if ((now = atomic_load(&number->value)) != from)
             return now;
         sched_yield();
     }
-    pthread_mutex_lock(&workers->lock);
-    while ((now = atomic_load(watched)) == from)
-        pthread_cond_wait(&workers->changed, &workers->lock);
-    pthread_mutex_unlock(&workers->lock);
+    atomic_fetch_add(&number->sleepers, 1);
+    while ((now = atomic_load(&number->value)) == from)
+        syscall(SYS_futex, &number->value, FUTEX_WAIT_PRIVATE, from, NULL, NULL, 0);
+    atomic_fetch_sub(&number->sleepers, 1);
     return now;
 }
 
@@ -67,29 +73,29 @@ static void *serve(void *argument) {
     pool *workers = self->owner;
     float_mode_swap(FLOAT_MODE_FLUSH);
     for (unsigned phase = 0;;) {
-        phase = wait_for_change(workers, &workers->phase, phase);
+        phase = wait_for_change(&workers->phase, phase);
         if (phase % 2 == 0)
             continue;
-        atomic_fetch_add(&workers->inside, 1);
-        if (atomic_load(&workers->phase) == phase) {
+        atomic_fetch_add(&workers->inside.value, 1);
+        if (atomic_load(&workers->phase.value) == phase) {
             if (workers->closing)
                 return NULL;
             take_tasks(workers, (unsigned)(self - workers->members));
         }
-        if (atomic_fetch_sub(&workers->inside, 1) == 1)
-            announce(workers);
+        if (atomic_fetch_sub(&workers->inside.value, 1) == 1)
+            announce(&workers->inside);
     }
 }
 
 static void open_job(pool *workers) {
-    atomic_fetch_add(&workers->phase, 1);
-    announce(workers);
+    atomic_fetch_add(&workers->phase.value, 1);
+    announce(&workers->phase);
 }
 
 static void close_job(pool *workers) {
-    atomic_fetch_add(&workers->phase, 1);
-    for (unsigned inside = atomic_load(&workers->inside); inside > 0;)
-        inside = wait_for_change(workers, &workers->inside, inside);
+    atomic_fetch_add(&workers->phase.value, 1);
+    for (unsigned inside = atomic_load(&workers->inside.value); inside > 0;)
+        inside = wait_for_change(&workers->inside, inside);
 }
 
 static unsigned usable_cores(void) {
@@ -103,8 +109,7 @@ pool *pool_create(unsigned workers) {
         aligned_alloc(CACHE_LINE, round_up(sizeof(pool) + wanted * sizeof(member), CACHE_LINE));
     if (!created)
         return NULL;
-    *created =
-        (pool){.size = 1, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *created = (pool){.size = 1};
     // Workers inherit this, so that a signal for the program goes to one of its own threads.
     sigset_t callers_mask = signals_hold();
     // Results do not depend on the number of threads, so fewer will do if the system refuses some.
@@ -145,4 +150,9 @@ void pool_run(pool *workers, size_t count, pool_task *task, void *context) {
     if (shared)
         close_job(workers);
     float_mode_swap(callers_mode);
+}
+
+void pool_rouse(pool *workers) {
+    atomic_fetch_add(&workers->phase.value, 2);
+    announce(&workers->phase);
 }

@@ -16,3 +16,6 @@ unsigned pool_size(const pool *workers);
 // Runs tasks 0 to count - 1, started in that order and each in FLOAT_MODE_FLUSH, and returns when
 // all have ended. A task must not call this on the same pool.
 void pool_run(pool *workers, size_t count, pool_task *task, void *context);
+
+// Between runs: wakes the workers, or keeps them from sleeping, since another is being prepared.
+void pool_rouse(pool *workers);

@@ -1,9 +1,14 @@
 #include "engine/transfer.h"
 
 static void fill(const transfer_end *to, uint32_t word) {
-    uint32_t *words = to->bytes;
-    for (size_t i = 0; i < to->size / sizeof word; i++)
-        words[i] = word;
+    uint32_t *words = to->bytes, run[CACHE_LINE];
+    for (size_t i = 0; i < COUNT_OF(run); i++)
+        run[i] = word;
+    size_t left = to->size / sizeof word;
+    for (; left >= COUNT_OF(run); left -= COUNT_OF(run), words += COUNT_OF(run))
+        memcpy(words, run, sizeof run);
+    while (left--)
+        *words++ = word;
 }
 
 static void copy(const transfer_end *to, const transfer_end *from, texel_rows rows) {

@@ -93,6 +93,11 @@ static tuned_format tuned_format_of(const shale_format_info *format) {
     switch (format->format) {
     case SHALE_FORMAT_RGBA8: return TUNED_RGBA8;
     case SHALE_FORMAT_RGBA8_SRGB: return TUNED_SRGB;
+    case SHALE_FORMAT_RGBA8_SNORM: return TUNED_RGBA8_SNORM;
+    case SHALE_FORMAT_RGB10A2: return TUNED_RGB10A2;
+    case SHALE_FORMAT_RGB9E5: return TUNED_RGB9E5;
+    case SHALE_FORMAT_RGBA16: return TUNED_RGBA16;
+    case SHALE_FORMAT_R16F: return TUNED_R16F;
     case SHALE_FORMAT_RG16: return TUNED_RG16;
     case SHALE_FORMAT_RG16F: return TUNED_RG16F;
     case SHALE_FORMAT_RGBA16F: return TUNED_RGBA16F;

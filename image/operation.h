@@ -27,11 +27,12 @@ typedef enum image_op_kind {
 typedef enum image_shape { IMAGE_1D, IMAGE_2D, IMAGE_3D, IMAGE_CUBE } image_shape;
 
 typedef struct image_op {
-    uint8_t kind;      // an image_op_kind
-    uint8_t shape;     // an image_shape
-    bool arrayed;      // only IMAGE_QUERY_SIZE needs this
-    bool implicit_lod; // sampling takes derivatives of the coordinates over each quad
-    uint8_t component; // that a gather reads
+    uint8_t kind;            // an image_op_kind
+    uint8_t shape;           // an image_shape
+    bool arrayed;            // only IMAGE_QUERY_SIZE needs this
+    bool implicit_lod;       // sampling takes derivatives of the coordinates over each quad
+    uint8_t component;       // that a gather reads
+    struct block_memo *memo; // of the thread, for compressed images; may be NULL
 } image_op;
 
 // An absent argument is 0. Sampling takes its LOD from the quads if the op says so, else from the
@@ -76,3 +77,9 @@ typedef void image_kernel(const image_op *op, const image_view *view, const imag
 
 // From a kernel, call KERNEL_NAME(image_run).
 DECLARE_PER_ISA(image_kernel, image_run);
+
+// For atomics: the offset in the view's memory of the texel that a write would reach. Returns the
+// lanes of `active` that have one.
+typedef uint64_t image_locator(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
+                               uint64_t active, lanes *offsets);
+DECLARE_PER_ISA(image_locator, image_locate);

@@ -31,7 +31,8 @@ struct resampling {
     image_view view;
     image_sampler sampler;
     uint32_t flips;
-    resolve_mode mode; // of a resolve
+    const float *columns; // the source_position of each, to the end of the last run
+    resolve_mode mode;    // of a resolve
 };
 
 // The channels of a run, with the pointers that the codec takes.
@@ -109,13 +110,17 @@ static void fill_band(void *context, size_t band, unsigned worker) {
     }
 }
 
-static void resample(image_workers workers, resampling *job) {
+static void share_out(image_workers workers, resampling *job, pool_task *make_band) {
     static const texel_codec *const codecs[ISA_COUNT] = PER_ISA(texel_codec);
     const uint32_t *size = job->to_region.size;
     job->codec = codecs[workers.set];
     job->band_rows = divide_up(BAND_TEXELS, size[0]);
-    image_workers_run(workers, divide_up((size_t)size[1] * size[2], job->band_rows), fill_band,
+    image_workers_run(workers, divide_up((size_t)size[1] * size[2], job->band_rows), make_band,
                       job);
+}
+
+static void resample(image_workers workers, resampling *job) {
+    share_out(workers, job, fill_band);
 }
 
 // ---- Blits
@@ -130,19 +135,40 @@ static float source_position(const resampling *job, int axis, uint32_t texel) {
 static void make_blit(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
     bool volume = job->from->levels[0].depth > 1;
     float y = source_position(job, 1, run.y), z = source_position(job, 2, run.z);
+    float slice = volume ? z : (float)(uint32_t)z;
     lanes at[3], mask;
     for (uint32_t lane = 0; lane < BATCH_LANES; lane++) {
-        at[0].f32[lane] = source_position(job, 0, run.x + lane);
         at[1].f32[lane] = y;
-        at[2].f32[lane] = volume ? z : (float)(uint32_t)z;
+        at[2].f32[lane] = slice;
         mask.i32[lane] = -(lane < run.count);
     }
+    memcpy(&at[0], job->columns + run.x, sizeof at[0]);
     const lanes *args[IMAGE_ARG_COUNT] = {&at[0], &at[1]};
     args[volume ? IMAGE_ARG_Z : IMAGE_ARG_LAYER] = &at[2];
     image_op op = {IMAGE_SAMPLE, volume ? IMAGE_3D : IMAGE_2D};
     run_channels texels;
     job->run_operation(&op, &job->view, &job->sampler, args, &mask, open_channels(&texels));
     encode_channels(job, &texels, words);
+}
+
+// Whether every texel would be encoded as it was before it was decoded.
+static bool keeps_its_codes(const shale_format_info *format) {
+    shale_channel_type type = format->channels[0].type;
+    return (type == SHALE_CHANNEL_UNORM || type == SHALE_CHANNEL_SRGB) && !format->has_depth &&
+           !format->compressed && format->channels[0].bits == 8;
+}
+
+static void copy_band(void *context, size_t band, unsigned worker) {
+    (void)worker;
+    const resampling *job = context;
+    const uint32_t *size = job->to_region.size;
+    size_t end = MIN((band + 1) * job->band_rows, (size_t)size[1] * size[2]);
+    for (size_t row = band * job->band_rows; row < end; row++) {
+        texel_run run = {0, (uint32_t)(row % size[1]), (uint32_t)(row / size[1])};
+        memmove(run_address(job->to, &job->to_region, run, 0),
+                run_address(job->from, &job->from_region, run, 0),
+                (size_t)size[0] * job->to->format->bytes);
+    }
 }
 
 void image_blit(image_workers workers, const image *to, const image_region *to_region,
@@ -157,6 +183,16 @@ void image_blit(image_workers workers, const image *to, const image_region *to_r
                       aspect,
                       .run_operation = kernels[workers.set],
                       .flips = flips};
+    const uint32_t *size = to_region->size;
+    if (to->format == from->format && keeps_its_codes(to->format) && !flips &&
+        memcmp(size, from_region->size, sizeof from_region->size) == 0) {
+        share_out(workers, &job, copy_band);
+        return;
+    }
+    float columns[IMAGE_MAX_EXTENT];
+    for (uint32_t x = 0; x < round_up(size[0], BATCH_LANES); x++)
+        columns[x] = source_position(&job, 0, x);
+    job.columns = columns;
     image_view_init(&job.view, from, &(image_view_desc){.first_level = from_region->level}, NULL);
     if (from->format->has_stencil && to->format->has_stencil) {
         job.view.sources[SHALE_STENCIL_CHANNEL] = SHALE_STENCIL_CHANNEL;
@@ -194,14 +230,26 @@ static void keep_extremes(const resampling *job, run_channels *restrict extremes
     }
 }
 
+static bool samples_agree(const resampling *job, texel_run run) {
+    const uint8_t *first = run_address(job->from, &job->from_region, run, 0);
+    for (uint32_t sample = 1; sample < job->from->samples; sample++)
+        if (memcmp(first, run_address(job->from, &job->from_region, run, sample),
+                   (size_t)run.count * job->from->format->bytes) != 0)
+            return false;
+    return true;
+}
+
 static void make_resolve(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
     const shale_format_info *format = job->from->format;
-    uint32_t samples = job->mode == RESOLVE_SAMPLE_ZERO ? 1 : job->from->samples;
+    bool takes_first =
+        job->mode == RESOLVE_SAMPLE_ZERO ||
+        (format == job->to->format && keeps_its_codes(format) && samples_agree(job, run));
+    uint32_t samples = takes_first ? 1 : job->from->samples;
     run_channels results, terms;
     for (uint32_t sample = 0; sample < samples; sample++) {
         job->codec->load(run_address(job->from, &job->from_region, run, sample), format->bytes,
                          run.count, words);
-        if (job->mode == RESOLVE_SAMPLE_ZERO && format == job->to->format)
+        if (takes_first && format == job->to->format)
             return;
         job->codec->decode(format, words, open_channels(sample ? &terms : &results));
         if (sample && job->mode == RESOLVE_AVERAGE)

@@ -70,6 +70,15 @@ const program_info *program_describe(const program *shader);
 // Returns NULL if memory runs out. All calls on a machine need FLOAT_MODE_FLUSH, as in a pool task.
 machine *machine_create(const program *shader);
 void machine_destroy(machine *vm);
+
+// What the machines of one thread share, to run faster. A zeroed one is empty, and they fill it.
+typedef struct thread_memory {
+    struct block_memo *memo;
+    struct tally *pending_sums;
+} thread_memory;
+
+void machine_join_thread(machine *vm, thread_memory *thread);
+void thread_memory_free(thread_memory *thread);
 char *machine_registers(machine *vm);
 
 // `bindings` has an entry for each of program_info's, and must last until the next bind. This

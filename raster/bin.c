@@ -19,6 +19,9 @@ enum { THIN_TILES = 2 };
 // A box with fewer tiles than this either way has too few to spare for its outline to matter.
 enum { LEAST_OUTLINED_TILES = 3 };
 
+// Workers take at least this much memory at a time, so that they seldom meet at its counter.
+enum { WORKER_CHUNK = 1 << 14 };
+
 enum { WRITE_AHEAD = 16 * CACHE_LINE };
 
 // Serial draws go through each primitive in bands as high as a subgroup.
@@ -58,9 +61,8 @@ void bins_destroy(bins *binned) {
     free(binned->tiles);
 }
 
-void *bins_allocate(worker *self, size_t bytes) {
+static void *take_memory(worker *self, size_t bytes) {
     bins *binned = &self->raster->binned;
-    bytes = round_up(bytes, CACHE_LINE);
     size_t start = atomic_fetch_add_explicit(&binned->used, bytes, memory_order_relaxed);
     if (start + bytes <= binned->capacity)
         return binned->memory + start;
@@ -69,6 +71,19 @@ void *bins_allocate(worker *self, size_t bytes) {
         fail(&self->on_failure, SHALE_NO_MEMORY, "out of memory for a draw's primitives");
     block->next = atomic_exchange(&binned->overflow, block);
     return block + 1;
+}
+
+void *bins_allocate(worker *self, size_t bytes) {
+    bytes = round_up(MAX(bytes, 1), CACHE_LINE);
+    if (bytes > WORKER_CHUNK / 8)
+        return take_memory(self, bytes);
+    if (bytes > self->bin_room) {
+        self->bin_bytes = take_memory(self, WORKER_CHUNK);
+        self->bin_room = WORKER_CHUNK;
+    }
+    self->bin_room -= bytes;
+    self->bin_bytes += bytes;
+    return self->bin_bytes - bytes;
 }
 
 const segment *bins_take(bins *binned, size_t tile) {

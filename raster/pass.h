@@ -129,13 +129,16 @@ struct rasterizer {
     raster_pipeline *pipelines; // of those draws
     job *jobs;
     uint32_t draw_count, pipeline_count, job_count;
-    uint32_t round_end;                          // no later job may start
+    uint32_t round_end;                   // no later run may start
+    uint16_t run_starts[QUEUED_JOBS + 1]; // of the jobs that a worker takes together
+    uint32_t run_count;
+    uint64_t run_weight;                         // of the last, in primitives
     uint16_t recent_pipelines[RECENT_PIPELINES]; // by a hash; an entry may be stale
     memory_ranges stores;                        // of the queued draws
     char *launches;                              // of the queued jobs; NULL until there is one
     size_t launch_bytes;                         // that are in use
     bins binned;
-    _Alignas(CACHE_LINE) atomic_uint next_job;
+    _Alignas(CACHE_LINE) atomic_uint next_run;
     atomic_bool failed;
 };
 

@@ -22,6 +22,13 @@ enum { CHECKED_WORKERS = 8, CHECKED_ROUND = 1 << 16 }; // the latter in primitiv
 enum { SERIAL_TASKS = 64, TASKS_IN_SHARE = 16 };
 enum { LAUNCH_ROOM = SERIAL_TASKS * (sizeof(mesh_launch) + MAX_PAYLOAD_BYTES) };
 
+// Workers take the jobs of small draws in runs, so that they seldom meet at the counter. Even a job
+// of one primitive weighs as much as this many.
+enum { LEAST_JOB_WEIGHT = 32 };
+
+// Queueing this many takes less time than workers stay awake for.
+enum { DRAWS_BETWEEN_ROUSES = 64 };
+
 rasterizer *raster_create(pool *workers, isa set, bool poisons) {
     static const raster_kernels *const kernels[ISA_COUNT] = PER_ISA(raster_kernels);
     unsigned count = pool_size(workers);
@@ -79,10 +86,10 @@ static unsigned planned_workers(const rasterizer *raster) {
 // Rounds
 
 // Hidden pixels go unshaded only within a round, so with checks a round is a fixed set of jobs,
-// whatever they take of the bins.
+// whatever they take of the bins. Each is then a run of its own.
 static unsigned end_of_round(const rasterizer *raster, unsigned first) {
-    unsigned end = raster->is_checked ? first : raster->job_count;
-    for (uint64_t primitives = 0; end < raster->job_count && primitives < CHECKED_ROUND; end++) {
+    unsigned end = raster->is_checked ? first : raster->run_count;
+    for (uint64_t primitives = 0; end < raster->run_count && primitives < CHECKED_ROUND; end++) {
         const job *next = &raster->jobs[end];
         const linked_shaders *shaders = next->draw->desc.shaders;
         bool makes_more = !has_stage(shaders, SHALE_STAGE_VERTEX) ||
@@ -105,16 +112,20 @@ static void work_unless_failed(worker *self, void (*work)(void *context), void *
 static void take_jobs(void *context) {
     worker *self = context;
     rasterizer *raster = self->raster;
+    self->bin_room = 0;
     while ((raster->is_checked || atomic_load(&raster->binned.used) < raster->binned.budget) &&
            !atomic_load(&raster->failed)) {
-        unsigned index = atomic_fetch_add_explicit(&raster->next_job, 1, memory_order_relaxed);
-        if (index >= raster->round_end)
+        unsigned run = atomic_fetch_add_explicit(&raster->next_run, 1, memory_order_relaxed);
+        if (run >= raster->round_end)
             return;
-        self->order = (uint64_t)index << 32;
-        self->next_capture = &raster->jobs[index].captured;
-        if (UNLIKELY(raster->poisons))
-            worker_poison(self);
-        stages_run_job(self, &raster->jobs[index]);
+        for (uint32_t index = raster->run_starts[run]; index < raster->run_starts[run + 1];
+             index++) {
+            self->order = (uint64_t)index << 32;
+            self->next_capture = &raster->jobs[index].captured;
+            if (UNLIKELY(raster->poisons))
+                worker_poison(self);
+            stages_run_job(self, &raster->jobs[index]);
+        }
     }
 }
 
@@ -171,20 +182,22 @@ static void finish_clears(pass *current) {
 // Runs all the queued jobs and pending clears.
 static shale_status run_jobs(rasterizer *raster, shale_error *error) {
     bool serial = raster->job_count && raster->jobs[0].draw->pipeline->serial;
-    for (unsigned done = 0; done < raster->job_count || raster->current.clears;) {
+    raster->run_starts[raster->run_count] = (uint16_t)raster->job_count;
+    for (unsigned done = 0; done < raster->run_count || raster->current.clears;) {
         raster->round_end = end_of_round(raster, done);
-        atomic_store(&raster->next_job, done);
+        atomic_store(&raster->next_run, done);
         unsigned takers = serial ? 1 : MIN(pool_size(raster->threads), raster->round_end - done);
         pool_run(raster->threads, takers, job_task, raster);
-        unsigned taken = MIN(atomic_load(&raster->next_job), raster->round_end);
-        feedback_write(raster, raster->jobs + done, taken - done);
+        unsigned taken = MIN(atomic_load(&raster->next_run), raster->round_end);
+        feedback_write(raster, raster->jobs + raster->run_starts[done],
+                       raster->run_starts[taken] - raster->run_starts[done]);
         if (atomic_load(&raster->binned.used) || raster->current.clears)
             pool_run(raster->threads, raster->current.tile_count, tile_task, raster);
         bins_empty(&raster->binned);
         finish_clears(&raster->current);
-        done = atomic_load(&raster->failed) ? raster->job_count : taken;
+        done = atomic_load(&raster->failed) ? raster->run_count : taken;
     }
-    raster->job_count = 0;
+    raster->job_count = raster->run_count = 0;
     return take_failure(raster, error);
 }
 
@@ -202,6 +215,13 @@ static uint32_t job_size(const rasterizer *raster, const raster_pipeline *pipeli
 }
 
 static shale_status queue_job(rasterizer *raster, job work, shale_error *error) {
+    if (!raster->run_count || raster->is_checked || raster->run_weight >= LEAST_JOB_PRIMITIVES) {
+        raster->run_starts[raster->run_count++] = (uint16_t)raster->job_count;
+        raster->run_weight = 0;
+    }
+    raster->run_weight += work.draw->desc.shaders->emitted
+                              ? LEAST_JOB_PRIMITIVES
+                              : MAX((uint64_t)work.primitives * work.instances, LEAST_JOB_WEIGHT);
     raster->jobs[raster->job_count++] = work;
     return raster->job_count == QUEUED_JOBS ? run_jobs(raster, error) : SHALE_OK;
 }
@@ -384,7 +404,8 @@ static const raster_pipeline *find_pipeline(rasterizer *raster, const raster_dra
 }
 
 static void empty_queue(rasterizer *raster) {
-    raster->draw_count = raster->pipeline_count = raster->job_count = raster->stores.count = 0;
+    raster->draw_count = raster->pipeline_count = raster->job_count = raster->run_count =
+        raster->stores.count = 0;
 }
 
 shale_status raster_begin(rasterizer *raster, const raster_pass_desc *desc, shale_error *error) {
@@ -423,6 +444,8 @@ static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, 
     if (desc->shaders->writes_memory || desc->feedback)
         ranges_add_stores(&raster->stores, desc);
     draw *submitted = &raster->draws[raster->draw_count++];
+    if (raster->draw_count % DRAWS_BETWEEN_ROUSES == 0)
+        pool_rouse(raster->threads);
     submitted->serial = ++raster->serial;
     submitted->view = view;
     float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);

@@ -9,12 +9,14 @@ static stage_machine *create_machine(worker *self, const stage *linked, bool for
     const program_info *info = linked->info;
     stage_machine *shader =
         calloc(1, sizeof *shader + info->binding_count * sizeof *shader->bindings);
-    if (shader && for_groups && (shader->runner = workgroups_create(linked->code)))
+    if (shader && for_groups &&
+        (shader->runner = workgroups_create(linked->code, &self->for_machines)))
         return shader;
     if (!shader || for_groups || !(shader->core = machine_create(linked->code))) {
         free(shader);
         fail(&self->on_failure, SHALE_NO_MEMORY, "out of memory for a shader's registers");
     }
+    machine_join_thread(shader->core, &self->for_machines);
     shader->linked = linked;
     shader->registers = machine_registers(shader->core);
     shader->active = stage_machine_register(shader, (int32_t)info->active_offset);

@@ -65,6 +65,7 @@ void worker_free(worker *self) {
     for (int which = 0; which < LINKED_STAGES; which++)
         for (int i = 0; i < CACHED_MACHINES; i++)
             stage_machine_destroy(self->machines[which][i]);
+    thread_memory_free(&self->for_machines);
     visit_transient(self, free_scratch);
     free(self->assembly.indices.vertices.bytes);
     free(self->assembly.indices.primitives.bytes);

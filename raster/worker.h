@@ -43,6 +43,9 @@ typedef struct worker {
     const struct draw *draw;              // of the job in hand
     uint64_t order;                       // of the next primitives that it bins
     struct captured_piece **next_capture; // the end of that job's list
+    char *bin_bytes; // its own part of the bins' memory, for small allocations in this round
+    size_t bin_room;
+
     assembled assembly;
     scratch recent_indices, lane_indices;
     primitive_list shaded, domain, evaluated, emitted, side_stream, clipped;
@@ -53,6 +56,7 @@ typedef struct worker {
     uint8_t rubbish; // the last that poisoned it
 
     scratch tile, tile_texels, spread_outputs;
+    thread_memory for_machines;
     struct stage_machine *machines[LINKED_STAGES][CACHED_MACHINES];
 } worker;
 

@@ -52,7 +52,8 @@ static void place_arguments(const image_view *view, const lanes *const args[IMAG
         place_known(view, args, active, places);
 }
 
-static void fetch(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+static void fetch(const image_op *op, const image_view *view,
+                  const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
                   lanes *const results[TEXEL_CHANNELS]) {
     texel_places places;
     place_arguments(view, args, active, &places);
@@ -64,6 +65,7 @@ static void fetch(const image_view *view, const lanes *const args[IMAGE_ARG_COUN
                             BATCH_SIDE);
     block_cache blocks;
     blocks.is_ready = false;
+    blocks.memo = op->memo;
     lanes words[TEXEL_WORDS], *channels[TEXEL_CHANNELS];
     texels_read(view, &places, active, (const uint32_t[TEXEL_WORDS]){0}, &blocks, words);
     route_channels(view, results, channels);
@@ -82,6 +84,14 @@ static void write_texels(const image_view *view, const lanes *const args[IMAGE_A
     KERNEL_NAME(texel_codec)
         .scatter(view->memory, &places.offsets, active & ~places.outside, view->format->bytes,
                  words);
+}
+
+uint64_t KERNEL_NAME(image_locate)(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
+                                   uint64_t active, lanes *offsets) {
+    texel_places places;
+    place_arguments(view, args, active, &places);
+    *offsets = places.offsets;
+    return active & ~places.outside;
 }
 
 static void contains(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
@@ -126,7 +136,7 @@ void KERNEL_NAME(image_run)(const image_op *op, const image_view *view,
         return;
     }
     switch (op->kind) {
-    case IMAGE_FETCH: fetch(view, args, active, results); break;
+    case IMAGE_FETCH: fetch(op, view, args, active, results); break;
     case IMAGE_WRITE: write_texels(view, args, active); break;
     case IMAGE_CONTAINS: contains(view, args, active, results[0]); break;
     case IMAGE_QUERY_SIZE: query_size(op, view, args[IMAGE_ARG_LOD], results); break;

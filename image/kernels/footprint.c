@@ -197,20 +197,36 @@ void footprints_load_nearest(const sampling *job, const plane *place, lanes word
     read_or_border(job, &places, place->active, words);
 }
 
-void footprints_slices(const sampling *job, const plane *place, lanes slices[2], lanes *weights) {
+ALWAYS_INLINE void place_slices(const sampling *job, const plane *place, lanes *restrict slices,
+                                lanes *restrict weights, sampling_axis axis) {
+    vi32 depth = shape_of_level(job->view, place->level).extent[2];
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vi32 depth = shape_of_plane(job, place, v).extent[2];
+        if (place->levels)
+            depth = shape_of_plane(job, place, v).extent[2];
         if (!weights) {
-            wrapped_index z = nearest_index(job, &job->axes[2], v, depth);
+            wrapped_index z = nearest_index(job, &axis, v, depth);
             VI32(&slices[0])[v] = z.index | z.border;
             continue;
         }
-        vi32 first = linear_index(job, &job->axes[2], v, depth, weights);
+        vi32 first = linear_index(job, &axis, v, depth, weights);
+        UNROLLED
         for (int i = 0; i < 2; i++) {
-            wrapped_index z = wrap(&job->axes[2], first + i, depth);
+            wrapped_index z = wrap(&axis, first + i, depth);
             VI32(&slices[i])[v] = z.index | z.border;
         }
     }
+}
+
+void footprints_slices(const sampling *job, const plane *place, lanes slices[2], lanes *weights) {
+    const sampling_axis axis = job->axes[2];
+    if (axis.mode == SHALE_ADDRESS_REPEAT && !axis.offset)
+        place_slices(job, place, slices, weights,
+                     (sampling_axis){axis.coordinate, NULL, SHALE_ADDRESS_REPEAT});
+    else if (axis.mode == SHALE_ADDRESS_CLAMP && !axis.offset)
+        place_slices(job, place, slices, weights,
+                     (sampling_axis){axis.coordinate, NULL, SHALE_ADDRESS_CLAMP});
+    else
+        place_slices(job, place, slices, weights, axis);
 }
 
 // On a cube of half-side n, texel i has its centre at 2i + 1 - n. One step past an edge is n + 1,

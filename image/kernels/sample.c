@@ -330,6 +330,7 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
                   lanes *const results[TEXEL_CHANNELS]) {
     block_cache blocks;
     blocks.is_ready = false;
+    blocks.memo = op->memo;
 #define AXIS(i)                                                                            \
     {args[IMAGE_ARG_X + i] ? args[IMAGE_ARG_X + i] : &zeros, args[IMAGE_ARG_OFFSET_X + i], \
      sampler->address[i]}

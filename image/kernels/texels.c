@@ -17,7 +17,7 @@ ALWAYS_INLINE void read_blocks(const image_view *view, const texel_places *place
                  BLOCK_CACHE_SLOTS;
     vu32 tags = slots * 4, texels = (slots * room.words + VU32(&places->in_block)[v]) * 4;
     vu32 held;
-    words_gather((const uint8_t *)cache->offsets, (const uint32_t *)&tags, 4, &held);
+    words_gather((const uint8_t *)cache->offsets, in_memory(&tags), 4, &held);
     for (vi32 served = {0};;) {
         vi32 is_new = (held == offsets) & ~served;
         uint32_t missing = wanted & ~mask_bits(served | is_new);
@@ -26,7 +26,7 @@ ALWAYS_INLINE void read_blocks(const image_view *view, const texel_places *place
             for (uint32_t w = 0; w < format_words(view->format); w++) {
                 vu32 found;
                 words_gather((const uint8_t *)&cache->words[w * block_texels(view->format)],
-                             (const uint32_t *)&texels, 4, &found);
+                             in_memory(&texels), 4, &found);
                 VI32(&words[w])[v] = vi32_select(served, VI32(&words[w])[v], (vi32)found);
             }
             served |= is_new;
@@ -34,7 +34,11 @@ ALWAYS_INLINE void read_blocks(const image_view *view, const texel_places *place
         if (!missing)
             return;
         cache->offsets[slot] = offsets[lane];
-        block_decode(view->format, view->memory + offsets[lane], &cache->words[slot * room.words]);
+        uint32_t *kept = &cache->words[slot * room.words];
+        const uint32_t *decoded =
+            block_recall(cache->memo, view->format, view->memory + offsets[lane], room.words, kept);
+        if (decoded != kept)
+            memcpy(kept, decoded, room.words * sizeof *kept);
         held = (vu32)vi32_select(slots == slot, vi32_splat((int32_t)offsets[lane]), (vi32)held);
     }
 }

@@ -2,7 +2,7 @@
 // sampling and the general filter share.
 #pragma once
 
-#include "image/block.h"
+#include "image/block_memo.h"
 #include "image/codec.h"
 #include "image/image.h"
 #include "image/kernels/words.h"
@@ -127,9 +127,11 @@ ALWAYS_INLINE void place_texels(texel_places *places, int vector, const shale_fo
 // Larger blocks have fewer slots.
 enum { BLOCK_CACHE_BITS = 7, BLOCK_CACHE_SLOTS = 1 << BLOCK_CACHE_BITS };
 
-// The compressed blocks that one operation has lately read. It starts with `is_ready` false.
+// The compressed blocks that one operation has lately read. It starts with `is_ready` false and the
+// memo set.
 typedef struct block_cache {
     bool is_ready;
+    block_memo *memo;
     uint32_t offsets[BLOCK_CACHE_SLOTS];
     uint32_t words[BLOCK_CACHE_SLOTS * BLOCK_TEXELS * BLOCK_TEXEL_WORDS];
 } block_cache;

@@ -47,7 +47,7 @@ ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restric
             for (int i = 0; i < CORNERS; i++)
                 texels[i] = channel_decode_raw(channel, words[i][channel.offset / 32]);
             vf32 *result = &VF32(channels[c])[v];
-            if (format.has_depth && job->reference)
+            if (format.channel_count == 1 && job->reference)
                 *result = share_that_passes(job, channel, v, texels, right, down);
             else if (channel_is_float(channel))
                 *result = vf32_canonical(bilinear(texels, right, down));
@@ -79,6 +79,11 @@ TUNED_FILTER(filter_one_byte, filter_unorm8, 1, channels)
 TUNED_FILTER(filter_two_bytes, filter_unorm8, 2, channels)
 DECODED_FILTER(filter_rgba8_volume, RGBA8, UNORM)
 DECODED_FILTER(filter_srgb, RGBA8, SRGB)
+DECODED_FILTER(filter_rgba8_snorm, RGBA8, SNORM)
+DECODED_FILTER(filter_rgb10a2, A2B10G10R10, UNORM)
+DECODED_FILTER(filter_rgb9e5, E5B9G9R9, SHARED_EXPONENT)
+DECODED_FILTER(filter_rgba16, RGBA16, UNORM)
+DECODED_FILTER(filter_r16f, R16, FLOAT)
 DECODED_FILTER(filter_rg16, RG16, UNORM)
 DECODED_FILTER(filter_rg16f, RG16, FLOAT)
 DECODED_FILTER(filter_rgba32f, RGBA32, FLOAT)
@@ -201,6 +206,11 @@ static tuned_filter *filter_for(const sampling *job, uint32_t texel_bytes) {
     static tuned_filter *const on_decoded[TUNED_FORMATS] = {
         [TUNED_RGBA8] = filter_rgba8_volume,
         [TUNED_SRGB] = filter_srgb,
+        [TUNED_RGBA8_SNORM] = filter_rgba8_snorm,
+        [TUNED_RGB10A2] = filter_rgb10a2,
+        [TUNED_RGB9E5] = filter_rgb9e5,
+        [TUNED_RGBA16] = filter_rgba16,
+        [TUNED_R16F] = filter_r16f,
         [TUNED_RG16] = filter_rg16,
         [TUNED_RG16F] = filter_rg16f,
         [TUNED_RGBA16F] = filter_rgba16f,

@@ -37,6 +37,7 @@ ALWAYS_INLINE void copy_to_window(const uint32_t *decoded, uint32_t second_words
     typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
     for (int32_t next = 0; next < block.width; next += 4) {
         int32_t x = MIN(next, block.width - 4);
+#pragma GCC unroll 4
         for (int32_t y = 0; y < block.height; y++) {
             const uint32_t *from = decoded + y * block.width + x;
             four *to = (four *)(corner + y * pitch + x * block.words), first = *(const four *)from;
@@ -51,8 +52,9 @@ ALWAYS_INLINE void copy_to_window(const uint32_t *decoded, uint32_t second_words
     }
 }
 
-ALWAYS_INLINE bool fill_window(const image_view *view, const plane *place, int32_t slice,
+ALWAYS_INLINE bool fill_window(const sampling *job, const plane *place, int32_t slice,
                                block_shape block, footprints *found) {
+    const image_view *view = job->view;
     span x = blocks_under(&found->positions[0], place->active, (uint32_t)block.width),
          y = blocks_under(&found->positions[1], place->active, (uint32_t)block.height);
     int32_t columns = x.high - x.low + 1, rows = y.high - y.low + 1;
@@ -61,20 +63,21 @@ ALWAYS_INLINE bool fill_window(const image_view *view, const plane *place, int32
         rows * block.height * pitch > WINDOW_WORDS)
         return false;
 
+    const uint32_t texels = (uint32_t)round_up(block.width * block.height, BLOCK_TEXEL_MULTIPLE);
     const view_levels *levels = &view->levels;
     const uint8_t *blocks = view->memory + levels->offset[place->level] +
                             (size_t)slice * levels->slice_pitch[place->level];
     for (int32_t row = 0; row < rows; row++) {
         for (int32_t column = 0; column < columns; column++) {
-            uint32_t decoded[MAX_BLOCK_WORDS];
-            block_decode(view->format,
-                         blocks + (size_t)(y.low + row) * levels->row_pitch[place->level] +
-                             (x.low + column) * view->format->bytes,
-                         decoded);
-            copy_to_window(decoded, block_texels(view->format), block,
-                           found->window + row * block.height * pitch +
-                               column * block.width * block.words,
-                           pitch);
+            uint32_t spare[MAX_BLOCK_WORDS];
+            const uint8_t *bytes = blocks +
+                                   (size_t)(y.low + row) * levels->row_pitch[place->level] +
+                                   (x.low + column) * view->format->bytes;
+            copy_to_window(
+                block_recall(job->blocks->memo, view->format, bytes, texels * block.words, spare),
+                texels, block,
+                found->window + row * block.height * pitch + column * block.width * block.words,
+                pitch);
         }
     }
     vu32 *offsets = VU32(&found->corners[0].offsets);
@@ -98,7 +101,7 @@ bool footprints_in_window(const sampling *job, const plane *place, footprints *f
     block_shape block = {format->block_size[0], format->block_size[1],
                          (int32_t)format_words(format)};
     return block.width * block.height * block.words == BLOCK_TEXELS
-               ? fill_window(job->view, place, slice.low,
-                             (block_shape){BLOCK_EXTENT, BLOCK_EXTENT, 1}, found)
-               : fill_window(job->view, place, slice.low, block, found);
+               ? fill_window(job, place, slice.low, (block_shape){BLOCK_EXTENT, BLOCK_EXTENT, 1},
+                             found)
+               : fill_window(job, place, slice.low, block, found);
 }

@@ -162,12 +162,34 @@ ALWAYS_INLINE vu32 load_groups(const uint8_t *base, const uint32_t *offsets, uin
 #undef GROUP
 }
 
+// A load that fills a vector needs no shuffle, and a blend can go to any port.
+ALWAYS_INLINE vu32 gather_whole_words(const uint8_t *base, const uint32_t offsets[VECTOR_LANES]) {
+#if VECTOR_LANES == 8
+#define WORD(lane) _mm256_set1_epi32((int32_t)load_word(base + offsets[lane], 4))
+#define PAIR(lane) _mm256_blend_epi32(WORD(lane), WORD((lane) + 1), 0xAA)
+#define GROUP(lane) _mm256_blend_epi32(PAIR(lane), PAIR((lane) + 2), 0xCC)
+    return (vu32)_mm256_blend_epi32(GROUP(0), GROUP(4), 0xF0);
+#undef GROUP
+#undef PAIR
+#undef WORD
+#else
+    return load_groups(base, offsets, 4);
+#endif
+}
+
+// Lanes are quicker to load from memory than to extract, but compilers prefer to extract them.
+ALWAYS_INLINE const uint32_t *in_memory(const void *vectors) {
+    __asm__("" : "+r"(vectors) : : "memory");
+    return vectors;
+}
+
 // Ordinary loads and shuffles, which beat the gather instructions on many processors and keep up
 // with them on the rest once a lane needs more than one word.
 ALWAYS_INLINE void words_gather(const uint8_t *base, const uint32_t offsets[VECTOR_LANES],
                                 uint32_t bytes, vu32 *words) {
     if (bytes <= 4) {
-        words[0] = load_groups(base, offsets, bytes);
+        words[0] =
+            bytes == 4 ? gather_whole_words(base, offsets) : load_groups(base, offsets, bytes);
     } else if (bytes <= 8) {
         vu32 first = load_groups(base, offsets, bytes),
              second = load_groups(base, offsets + 2, bytes);

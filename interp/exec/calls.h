@@ -72,8 +72,6 @@ static inline char *call_address(const call *site, const machine *vm, uint32_t l
     return offset + site->head.bytes <= buffer->size ? (char *)buffer->bytes + offset : NULL;
 }
 
-void call_atomic(const call *site, machine *vm, uint64_t active);
-
 // The function for each ir_kind that is a call.
 typedef call_function *const call_table[IR_KIND_COUNT];
 DECLARE_PER_ISA(call_table, calls_by_kind);

@@ -1,6 +1,7 @@
 // Writes the scheduled steps as bytecode, and tells the program where its ports are.
 #include "interp/exec/assembler.h"
 #include "interp/exec/calls.h"
+#include "interp/exec/turns.h"
 #include "interp/exec/workgroups.h"
 #include "interp/ir/charges.h"
 
@@ -14,6 +15,7 @@ typedef struct encoder {
     ARRAY(encoded) code;
     uint32_t cell_count;
     uint32_t position; // of the step at hand
+    const step *last_in_turn;
 } encoder;
 
 static void append(encoder *state, encoded made) {
@@ -168,6 +170,9 @@ static void encode_node(encoder *state, step from) {
             encode_scalar_load(state, from.node, node);
         else
             encode_call(state, from.node);
+        state->shader->has_atomics |= is_global_atomic(state->graph, &from);
+        if (state->last_in_turn && is_global_atomic(state->graph, &from))
+            append(state, (encoded){kernels->barrier, BARRIER_CELLS});
     }
 }
 
@@ -250,14 +255,20 @@ void assembler_encode(assembler *owner, program *shader) {
                      NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count)};
     shader->kernels = control_kernels_for(owner->set);
     RESERVE(graph->memory, state.code, owner->steps.count);
+    state.last_in_turn = turn_last_step(owner, shader);
+    uint32_t turn_end = 0;
     const float_mode *modes = assembler_choose_modes(owner);
     for (uint32_t at = 0; at < owner->steps.count; state.position = ++at) {
         if (at > 0 && modes[at] != modes[at - 1])
             append(&state,
                    (encoded){shader->kernels->set_mode, MODE_CELLS, .cells[1].number = modes[at]});
         encode_step(&state, owner->steps.items[at]);
+        if (&owner->steps.items[at] == state.last_in_turn)
+            turn_end = state.cell_count;
     }
     link_code(&state);
+    if (turn_end)
+        shader->turn_cells = turn_end - (uint32_t)(shader->entry.cells - shader->prologue.cells);
     encode_registers(&state);
     if (owner->may_go_native)
         shader->native = assembler_find_runs(owner, shader, state.code.items, state.code.count);

@@ -163,6 +163,34 @@ static void group_loads(assembler *state) {
     }
 }
 
+static bool writes_next_word(const ir_node *store, const ir_node *next) {
+    return next->head.kind == IR_STORE && next->head.bytes == 4 && next->block == store->block &&
+           next->head.binding == store->head.binding &&
+           store->head.extra_words + 1 < MAX_LOAD_WORDS &&
+           next->head.offset == (uint64_t)store->head.offset + 4 * (store->head.extra_words + 1) &&
+           memcmp(next->operands, store->operands, STORE_VALUE * sizeof(ir_value)) == 0;
+}
+
+// Likewise for stores that nothing ordered comes between. The last takes the others' values.
+static void group_stores(ir_graph *graph) {
+    ir_node *store = NULL;
+    FOR_EACH (next, graph->nodes) {
+        if (!next->live || !next->head.ordered)
+            continue;
+        if (store && writes_next_word(store, next)) {
+            ir_value *operands = NEW_ARRAY(graph->memory, ir_value, store->operand_count + 1);
+            memcpy(operands, store->operands, store->operand_count * sizeof *operands);
+            operands[store->operand_count] = next->operands[STORE_VALUE];
+            next->operands = operands;
+            next->operand_count = store->operand_count + 1;
+            next->head.offset = store->head.offset;
+            next->head.extra_words = store->head.extra_words + 1;
+            store->head.ordered = false; // so it is no longer live
+        }
+        store = next->head.kind == IR_STORE && next->head.bytes == 4 ? next : NULL;
+    }
+}
+
 static bool needs_vector(const assembler *state, ir_node *node, uint32_t operand) {
     switch (node->head.kind) {
     case IR_OP:
@@ -219,6 +247,7 @@ void assembler_fuse(assembler *state) {
     find_runs(state);
     if (state->graph->optimising) {
         fuse_all(state);
+        group_stores(state->graph);
         group_loads(state);
         graph_mark_live(state->graph);
     }

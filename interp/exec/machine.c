@@ -1,6 +1,7 @@
 // A machine's memory, and starting and continuing a batch.
 #include "interp/exec/machine.h"
 
+#include "image/block_memo.h"
 #include "interp/exec/native/runs.h"
 
 #include <stdlib.h>
@@ -32,6 +33,21 @@ machine *machine_create(const program *shader) {
 
 void machine_destroy(machine *vm) {
     free(vm);
+}
+
+void machine_join_thread(machine *vm, thread_memory *thread) {
+    vm->thread = thread;
+}
+
+block_memo *machine_memo(machine *vm) {
+    if (vm->thread && !vm->thread->memo)
+        vm->thread->memo = calloc(1, sizeof(block_memo));
+    return vm->thread ? vm->thread->memo : NULL;
+}
+
+void thread_memory_free(thread_memory *thread) {
+    free(thread->memo);
+    free(thread->pending_sums);
 }
 
 char *machine_registers(machine *vm) {
@@ -85,6 +101,9 @@ void machine_start(machine *vm) {
         poison(vm);
     machine_reset_loop_limit(vm);
     vm->resume = native_entry(vm->shader);
+    vm->turn_end = vm->resume.cells + vm->shader->turn_cells;
+    vm->paused_at = NULL;
+    vm->is_at_barrier = vm->claim.stands = false;
 }
 
 shale_status machine_continue(machine *vm, shale_error *error) {

@@ -26,7 +26,8 @@ struct program {
     uint32_t constant_count;
     uint32_t lane_offset;    // of SYSTEM_LANE; 0 if it is not read
     bool one_wave_at_a_time; // in a workgroup
-    bool has_loops, poisons;
+    bool is_compute, has_atomics, has_loops, poisons;
+    uint32_t turn_cells; // from the entry to the end of the turn; 0 unless batches pause (turns.h)
     uint64_t max_loops;
     const _Atomic bool *stop;
 };
@@ -58,6 +59,14 @@ typedef struct job_queue {
     uint64_t other_batches; // in the dispatch
 } job_queue;
 
+// An addition to a counter that waits for its turn. Only the sum of the batch is made then.
+typedef struct counter_claim {
+    bool stands;       // in place of the atomic that the batch paused at
+    uint32_t *counter; // NULL if no lane reaches it
+    uint32_t amount;   // after the turn, what the counter held
+    lanes *results;    // which lack that until the batch goes on; may be NULL
+} counter_claim;
+
 typedef struct buffer_range {
     char *bytes;
     uint64_t size;
@@ -79,7 +88,14 @@ struct machine {
     uint64_t rubbish;              // the last that poisoned it
     // For a compute shader that waits, by an atomic or by polling, until earlier workgroups end.
     const atomic_uint_fast64_t *ended_groups;
-    uint64_t earlier_groups; // those of the earlier tasks
+    uint64_t earlier_groups;      // those of the earlier tasks
+    const struct call *paused_at; // the atomic that it has yet to make, in its turn
+    const cell *turn_end;
+    counter_claim claim;
+    bool is_at_barrier;
+    bool is_on_only_thread;
+    thread_memory *thread;      // may be NULL
+    struct tally *pending_sums; // of its worker, in a dispatch
     iteration_counter counter;
     lanes charged_lanes; // the mask of the skip region that is being entered, once lanes pay
     lanes accumulator;   // the part that the processor's registers do not hold
@@ -98,6 +114,9 @@ shale_status machine_continue(machine *vm, shale_error *error);
 static inline bool machine_must_stop(const machine *vm) {
     return vm->shader->stop && *vm->shader->stop;
 }
+
+// NULL if there is no memory for one.
+struct block_memo *machine_memo(machine *vm);
 
 // loop_limit.c
 void machine_reset_loop_limit(machine *vm);

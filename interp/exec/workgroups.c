@@ -2,7 +2,7 @@
 // barrier.
 #include "interp/exec/workgroups.h"
 
-#include "interp/exec/machine.h"
+#include "interp/exec/calls.h"
 
 #include <spirv/unified1/spirv.h>
 #include <stdlib.h>
@@ -80,7 +80,7 @@ static descriptor allocate_memory(uint32_t bytes) {
     return (descriptor){aligned_alloc(CACHE_LINE, round_up(bytes + 1, CACHE_LINE)), bytes};
 }
 
-workgroups *workgroups_create(const program *shader) {
+workgroups *workgroups_create(const program *shader, thread_memory *thread) {
     const program_info *info = &shader->info;
     uint32_t batches = batches_in_group(shader), sharers = groups_in_batch(&info->facts);
     workgroups *runner = calloc(1, sizeof *runner + batches * sizeof(machine *));
@@ -102,8 +102,10 @@ workgroups *workgroups_create(const program *shader) {
     bool is_made = runner->shared.bytes && runner->outputs.bytes && runner->bindings;
     for (uint32_t batch = 0; is_made && batch < batches; batch++) {
         is_made = (runner->machines[batch] = machine_create(shader)) != NULL;
-        if (is_made)
-            fill_lasting_inputs(runner, batch);
+        if (!is_made)
+            break;
+        machine_join_thread(runner->machines[batch], thread);
+        fill_lasting_inputs(runner, batch);
     }
     if (is_made)
         return runner;
@@ -136,6 +138,8 @@ void workgroups_bind(workgroups *runner, const shader_arguments *arguments,
                      const workgroup_grid *grid) {
     const program_info *info = &runner->shader->info;
     runner->grid = *grid;
+    runner->next_group = 0;
+    memset(runner->next_id, 0, sizeof runner->next_id);
     for (uint32_t i = 0; i < info->binding_count; i++)
         runner->bindings[i] = find_binding(runner, arguments, info->bindings[i]);
     for (uint32_t batch = 0; batch < runner->batch_count; batch++) {
@@ -153,25 +157,26 @@ void workgroups_bind(workgroups *runner, const shader_arguments *arguments,
     }
 }
 
-static void fill_group_inputs(const workgroups *runner, machine *vm, uint64_t first,
-                              uint32_t count) {
+static void advance_id(const workgroups *runner, uint32_t id[3]) {
+    for (int axis = 0; axis < 3 && ++id[axis] == runner->grid.groups[axis]; axis++)
+        id[axis] = 0;
+}
+
+// Gives the machine the next `count` workgroups.
+static void fill_group_inputs(const workgroups *runner, machine *vm, uint32_t count) {
     const program_info *info = &runner->shader->info;
-    const uint32_t *groups = runner->grid.groups;
-    uint32_t id[3] = {first % groups[0], first / groups[0] % groups[1],
-                      first / groups[0] / groups[1]};
-    for (uint32_t group = 0; group < count; group++) {
-        for (uint32_t i = 0; i < info->input_count; i++) {
-            const port_register *input = &info->inputs[i];
-            if (!is_built_in(input->port, SpvBuiltInWorkgroupId))
-                continue;
-            uint32_t *words = register_words(vm, input->offset) + group * runner->group_size;
-            uint32_t axis = input->port.component, word = runner->grid.first_group[axis] + id[axis];
-            for (uint32_t lane = 0, end = input->scalar ? 1 : runner->group_size; lane < end;
-                 lane++)
-                words[lane] = word;
-        }
-        for (int axis = 0; axis < 3 && ++id[axis] == groups[axis]; axis++)
-            id[axis] = 0;
+    for (uint32_t i = 0; i < info->input_count; i++) {
+        const port_register *input = &info->inputs[i];
+        if (!is_built_in(input->port, SpvBuiltInWorkgroupId))
+            continue;
+        uint32_t *words = register_words(vm, input->offset), axis = input->port.component;
+        uint32_t each = input->scalar ? 1 : runner->group_size,
+                 base = runner->grid.first_group[axis];
+        uint32_t id[3] = {runner->next_id[0], runner->next_id[1], runner->next_id[2]};
+        for (uint32_t group = 0; group < (input->scalar ? 1 : count);
+             group++, advance_id(runner, id))
+            for (uint32_t lane = 0; lane < each; lane++)
+                *words++ = base + id[axis];
     }
     uint32_t *active = register_words(vm, info->active_offset), end = count * runner->group_size;
     if (runner->groups_in_batch > 1)
@@ -179,27 +184,85 @@ static void fill_group_inputs(const workgroups *runner, machine *vm, uint64_t fi
             active[lane] = -(lane < end);
 }
 
-shale_status workgroups_run(workgroups *runner, uint64_t first, uint32_t count,
-                            shale_error *error) {
-    uint32_t mesh_bytes = runner->shader->info.facts.mesh_bytes;
-    memset(runner->shared.bytes, 0, runner->shared.size);
-    if (mesh_bytes)
-        memset(runner->outputs.bytes, 0, (size_t)count * mesh_bytes);
-    for (uint32_t batch = 0; batch < runner->batch_count; batch++) {
-        fill_group_inputs(runner, runner->machines[batch], first, count);
-        machine_start(runner->machines[batch]);
+static bool has_had_turn(const machine *vm) {
+    return !vm->resume.cells || vm->resume.cells >= vm->turn_end;
+}
+
+static void make_atomic(machine *vm) {
+    counter_claim *claim = &vm->claim;
+    if (!claim->stands)
+        vm->paused_at->run(vm->paused_at, vm);
+    else if (claim->counter)
+        claim->amount = (*claim->counter += claim->amount) - claim->amount;
+    vm->paused_at = NULL;
+}
+
+static void finish_claim(machine *vm) {
+    const counter_claim claim = vm->claim;
+    if (claim.results)
+        for (int lane = 0; lane < BATCH_LANES; lane++)
+            claim.results->u32[lane] += claim.amount;
+    vm->claim.stands = false;
+}
+
+// Runs a batch to its next barrier. Outside its turn it stops at a pause, and in it after the last.
+static shale_status run_batch(machine *vm, bool is_turn, shale_error *error) {
+    for (;;) {
+        if (is_turn && vm->paused_at)
+            make_atomic(vm);
+        if (!vm->resume.cells || vm->is_at_barrier || vm->paused_at ||
+            (is_turn && has_had_turn(vm)))
+            return SHALE_OK;
+        if (vm->claim.stands)
+            finish_claim(vm);
+        shale_status status = machine_continue(vm, error);
+        if (status != SHALE_OK)
+            return status;
+        vm->is_at_barrier = vm->resume.cells && !vm->paused_at;
     }
-    for (bool waiting = true; waiting;) {
-        waiting = false;
+}
+
+shale_status workgroups_continue(const workgroups *runner, bool is_turn, shale_error *error) {
+    for (bool goes_on = true; goes_on;) {
+        bool is_paused = false;
         for (uint32_t batch = 0; batch < runner->batch_count; batch++) {
-            machine *vm = runner->machines[batch];
-            shale_status status = vm->resume.cells ? machine_continue(vm, error) : SHALE_OK;
+            shale_status status = run_batch(runner->machines[batch], is_turn, error);
             if (status != SHALE_OK)
                 return status;
-            waiting |= vm->resume.cells != NULL;
+            is_paused |= runner->machines[batch]->paused_at != NULL;
+        }
+        goes_on = false;
+        for (uint32_t batch = 0; batch < runner->batch_count && !is_paused; batch++) {
+            machine *vm = runner->machines[batch];
+            if (vm->is_at_barrier && !(is_turn && has_had_turn(vm))) {
+                vm->is_at_barrier = false;
+                goes_on = true;
+            }
         }
     }
     return SHALE_OK;
+}
+
+shale_status workgroups_run(workgroups *runner, uint64_t first, uint32_t count,
+                            shale_error *error) {
+    const uint32_t *groups = runner->grid.groups,
+                   mesh_bytes = runner->shader->info.facts.mesh_bytes;
+    if (runner->shared.size)
+        memset(runner->shared.bytes, 0, runner->shared.size);
+    if (mesh_bytes)
+        memset(runner->outputs.bytes, 0, (size_t)count * mesh_bytes);
+    if (first != runner->next_group) {
+        runner->next_id[0] = first % groups[0];
+        runner->next_id[1] = first / groups[0] % groups[1];
+        runner->next_id[2] = first / groups[0] / groups[1];
+    }
+    for (uint32_t batch = 0; batch < runner->batch_count; batch++) {
+        fill_group_inputs(runner, runner->machines[batch], count);
+        machine_start(runner->machines[batch]);
+    }
+    for (runner->next_group = first + count; count; count--)
+        advance_id(runner, runner->next_id);
+    return workgroups_continue(runner, false, error);
 }
 
 void workgroups_counts(const workgroups *runner, uint32_t group, uint32_t counts[COUNTS_GIVEN]) {

@@ -253,9 +253,8 @@ void ir_image(ir_builder *builder, const struct image_op *op, ir_resource pictur
               const ir_resource *sampler, const ir_value *arguments, bool unchanging,
               ir_value results[4]) {
     image_use use = {*op, sampler != NULL, picture.binding, sampler ? sampler->binding : 0};
-    uint32_t key[4 + (sizeof *op + 3) / 4] = {IR_IMAGE, use.binding, use.has_sampler,
-                                              use.sampler_binding};
-    memcpy(key + 4, op, sizeof *op);
+    const uint32_t key[] = {IR_IMAGE,  use.binding, use.has_sampler,  use.sampler_binding, op->kind,
+                            op->shape, op->arrayed, op->implicit_lod, op->component};
     uint32_t number = number_of(builder, key, sizeof key, builder->image_uses.count);
     if (number == builder->image_uses.count)
         PUSH(builder->memory, builder->image_uses, use);

@@ -4,7 +4,7 @@
 #include "interp/ir/ranges.h"
 
 enum {
-    MAX_WORDS_SET_BY_SELECTS = 8,
+    MAX_WORDS_SET_BY_SELECTS = 4,
     MAX_CHOICES = 64,
     MAX_SCALAR_CHOICES = 8192,    // a constant table costs nothing until it is read
     MAX_CHOICES_IN_ALL = 1 << 22, // but each read lists it again

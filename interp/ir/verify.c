@@ -17,6 +17,7 @@ static bool has_its_operands(ir_head head, uint32_t count) {
     switch (head.kind) {
     case IR_OP: return count == op_infos[head.op].operand_count;
     case IR_WIDE: return count == 2u * op_infos[head.op].operand_count;
+    case IR_STORE: return count == STORE_VALUE + 1u + head.extra_words;
     case IR_PROBE:
     case IR_PICK: return count > 0;
     default: return count == (uint32_t)ir_kind_infos[head.kind].operand_count;

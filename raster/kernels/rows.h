@@ -170,12 +170,6 @@ ALWAYS_INLINE vi32 first_pixel(const tile *work, const batch *fragments, int v, 
     return fragments->rates ? pixel & -(1 << fragment_bits(fragments, v, axis)) : pixel;
 }
 
-// Lanes are quicker to load from memory than to extract, but compilers prefer to extract them.
-ALWAYS_INLINE const uint32_t *in_memory(const void *vectors) {
-    __asm__("" : "+r"(vectors) : : "memory");
-    return vectors;
-}
-
 static inline uint32_t group_of_lane(const batch *fragments, uint32_t lane) {
     return fragments->sharing == SPREAD_BATCH  ? 0
            : fragments->sharing == SPREAD_QUAD ? lane / QUAD_LANES

@@ -26,7 +26,7 @@ static descriptor_array list_allocations(submission *run) {
 }
 
 static shader_arguments arguments_of(submission *run, const list_command *command,
-                                     const shale_pipeline *pipeline, const shale_arguments *given) {
+                                     const shale_arguments *given) {
     return (shader_arguments){command->sets,
                               command->set_count,
                               {(void *)given->push_constants, given->push_constant_size},
@@ -38,7 +38,7 @@ static void dispatch(submission *run, const list_command *command) {
     const object *pipeline = &desc->pipeline->base;
     engine_dispatch_desc work = {
         .shaders = ((const cpu_pipeline *)pipeline->state)->shaders,
-        .arguments = arguments_of(run, command, desc->pipeline, &desc->arguments),
+        .arguments = arguments_of(run, command, &desc->arguments),
         .groups = {desc->groups[0], desc->groups[1], desc->groups[2]},
         .indirect = cpu_bytes(&desc->indirect),
         .label = pipeline->label,
@@ -90,7 +90,7 @@ static void draw(submission *run, const list_command *command) {
         {
             .shaders = pipeline->shaders->graphics,
             .state = &pipeline->state,
-            .arguments = arguments_of(run, command, desc->pipeline, &desc->arguments),
+            .arguments = arguments_of(run, command, &desc->arguments),
             .vertex_buffers = vertices,
             .indices = buffer_of(&desc->index_buffer),
             .indexed = desc->index_buffer.buffer,

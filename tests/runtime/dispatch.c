@@ -230,3 +230,32 @@ Test(dispatch, cancelling_ends_an_endless_loop, .timeout = 60) {
     cr_expect_eq(shale_commands_submit(bench->commands, NULL), SHALE_OK);
     rig_close(bench);
 }
+
+// Threads remember the blocks that they have decoded.
+Test(dispatch, a_compressed_image_is_read_as_it_is_now) {
+    rig *bench = rig_open(&(shale_device_desc){.threads = 1});
+    shale_pipeline *pipeline = rig_compute_pipeline(
+        bench, (shader_text){.hlsl = "Texture2D picture : register(t0);\n"
+                                     "RWStructuredBuffer<uint> red : register(u1);\n"
+                                     "[numthreads(1, 1, 1)] void main() {\n"
+                                     "    red[0] = round(255 * picture[uint2(0, 0)].r); }"});
+    shale_image *picture =
+        rig_image(bench, &(shale_image_desc){.format = SHALE_FORMAT_BC4, .size = {4, 4}}, NULL);
+    static const struct {
+        shale_format format;
+        uint64_t block;
+        uint32_t red;
+    } steps[] = {{SHALE_FORMAT_BC4, 200, 200},
+                 {SHALE_FORMAT_BC4, 0xF807, 7},
+                 {SHALE_FORMAT_BC1, 0xF807, 255}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        const shale_binding bindings[] = {{.view = {picture, .format = steps[i].format}},
+                                          {.binding = 1, .buffer = {rig_buffer(bench, NULL, 4)}}};
+        rig_require(bench, shale_image_write(&(shale_region){picture}, &steps[i].block,
+                                             sizeof steps[i].block, &bench->error));
+        dispatch_with(bench, pipeline, bindings, COUNT_OF(bindings), 0);
+        rig_submit(bench);
+        EXPECT_WORDS(rig_read_buffer(bench, bindings[1].buffer.buffer), steps[i].red);
+    }
+    rig_close(bench);
+}

@@ -124,6 +124,12 @@ static void *use_a_device_of_its_own(void *unused) {
         REQUIRE(words[2 + id] == (id ^ (GROUP_SIZE - 1)));
     run_dispatch(device, compute_shader(device, "InterlockedMax(words[1 + id % 2], id);"), binding);
     REQUIRE(words[1] == IDS - 2 && words[2] == IDS - 1);
+    // This one reads its counter, so each workgroup keeps its turn to the end.
+    run_dispatch(
+        device,
+        compute_shader(device, "InterlockedAdd(words[0], 1); if (own == 127) words[1] = words[0];"),
+        binding);
+    REQUIRE(words[1] == 2 * IDS);
     shale_device_destroy(device);
     return unused;
 }

@@ -4,10 +4,6 @@
 #include "interp/exec/kernels/over_reads.h"
 #include "interp/structures.h"
 
-static void atomic(const call *site, machine *vm) {
-    call_atomic(site, vm, batch_mask_bits(call_vector(site, vm, ATOMIC_MASK)));
-}
-
 static void math(const call *site, machine *vm) {
     // One value for all lanes has no mask, and needs only its first lane.
     static const lanes first_lane = {.i32 = {-1}};
@@ -29,8 +25,11 @@ static void run_image(const call *site, machine *vm, uint32_t lane, const lanes 
         use->has_sampler ? descriptor_at(vm, use->sampler_binding,
                                          call_word(site, vm, IMAGE_SAMPLER_ELEMENT, lane))
                          : picture;
+    image_op op = use->op;
+    if (picture->view && UNLIKELY(picture->view->format->compressed))
+        op.memo = machine_memo(vm);
     begin_over_reads(site);
-    KERNEL_NAME(image_run)(&use->op, picture->view, sampler->sampler, arguments, mask, results);
+    KERNEL_NAME(image_run)(&op, picture->view, sampler->sampler, arguments, mask, results);
     end_over_reads(site);
 }
 
@@ -39,13 +38,17 @@ static void image_by_descriptor(const call *site, machine *vm, lanes *const resu
     lanes part, scratch[MAX_RESULTS], *wanted[MAX_RESULTS];
     for (int i = 0; i < MAX_RESULTS; i++)
         wanted[i] = results[i] ? &scratch[i] : NULL;
-    for (uint64_t left = batch_mask_bits(call_vector(site, vm, IMAGE_MASK)); left;
-         left &= ~batch_mask_bits(&part)) {
+    lanes spares[2];
+    const vi32 *pictures = operand_vectors(site, vm, IMAGE_ELEMENT, &spares[0]),
+               *samplers = operand_vectors(site, vm, IMAGE_SAMPLER_ELEMENT, &spares[1]);
+    const lanes *mask = call_vector(site, vm, IMAGE_MASK);
+    for (uint64_t left = batch_mask_bits(mask); left; left &= ~batch_mask_bits(&part)) {
         uint32_t leader = __builtin_ctzll(left);
-        uint64_t elements = call_pair(site, vm, IMAGE_ELEMENT, leader);
-        for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-            part.i32[lane] =
-                -((left >> lane & 1) && call_pair(site, vm, IMAGE_ELEMENT, lane) == elements);
+        int32_t picture = ((const int32_t *)pictures)[leader],
+                sampler = ((const int32_t *)samplers)[leader];
+        UNROLLED
+        for (int v = 0; v < BATCH_VECTORS; v++)
+            VI32(&part)[v] = VI32(mask)[v] & (pictures[v] == picture) & (samplers[v] == sampler);
         run_image(site, vm, leader, &part, wanted);
         for (int i = 0; i < MAX_RESULTS; i++)
             if (results[i])
@@ -92,8 +95,8 @@ call_table KERNEL_NAME(calls_by_kind) = {
     [IR_LOAD] = KERNEL_NAME(call_load),
     [IR_STORE] = KERNEL_NAME(call_store),
     [IR_BUFFER_SIZE] = KERNEL_NAME(call_buffer_size),
-    [IR_BUFFER_ATOMIC] = atomic,
-    [IR_IMAGE_ATOMIC] = atomic,
+    [IR_BUFFER_ATOMIC] = KERNEL_NAME(call_atomic),
+    [IR_IMAGE_ATOMIC] = KERNEL_NAME(call_atomic),
     [IR_IMAGE] = image_operation,
     [IR_TRACE] = trace,
     [IR_BALLOT] = KERNEL_NAME(call_ballot),

@@ -6,6 +6,7 @@
 
 ALWAYS_INLINE void copy_lanes(lanes *to, const lanes *from, const lanes *mask) {
     vi32 *target = VI32(to);
+    UNROLLED
     for (int i = 0; i < BATCH_VECTORS; i++)
         target[i] = vi32_select(VI32(mask)[i], VI32(from)[i], target[i]);
 }
@@ -26,8 +27,17 @@ ALWAYS_INLINE vi32 *result_vectors(const call *site, machine *vm, uint32_t index
 // Reads 0 outside the mask. The word at `base` must exist.
 ALWAYS_INLINE vi32 gather(const void *base, vu32 byte_offsets, vi32 mask) {
     vu32 safe = byte_offsets & (vu32)mask, word;
-    words_gather(base, (const uint32_t *)&safe, 4, &word);
+    words_gather(base, in_memory(&safe), 4, &word);
     return (vi32)word & mask;
+}
+
+// Likewise for a batch, whose offsets must all be in range.
+ALWAYS_INLINE void gather_batch(const void *base, const lanes *offsets, const lanes *mask,
+                                lanes *result) {
+    const uint32_t *each = in_memory(offsets);
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++)
+        VU32(result)[i] = gather_whole_words(base, each + i * VECTOR_LANES) & VU32(mask)[i];
 }
 
 // The table is at least a vector long. Reads 0 past `count`.
@@ -49,5 +59,5 @@ ALWAYS_INLINE vi32 look_up(const uint32_t *table, uint32_t count, vu32 index) {
 call_function KERNEL_NAME(call_load), KERNEL_NAME(call_store), KERNEL_NAME(call_buffer_size);
 call_function KERNEL_NAME(call_local_load), KERNEL_NAME(call_local_store),
     KERNEL_NAME(call_local_clear);
-call_function KERNEL_NAME(call_pick), KERNEL_NAME(call_wide);
+call_function KERNEL_NAME(call_atomic), KERNEL_NAME(call_pick), KERNEL_NAME(call_wide);
 call_function KERNEL_NAME(call_ballot), KERNEL_NAME(call_shuffle), KERNEL_NAME(call_reduce);

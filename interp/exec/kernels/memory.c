@@ -3,34 +3,58 @@
 #include "interp/exec/kernels/over_reads.h"
 
 // Neighbouring invocations mostly use neighbouring words, and a row of them is often this long.
-enum { ROW_LANES = 8 };
+enum { ROW_LANES = 8, WHOLE_ROW = (1 << ROW_LANES) - 1 };
 
 #define ROW_START(lane) ((lane) / ROW_LANES * ROW_LANES)
 
 // Loads a vector from the first word of each row of lanes, and permutes. Returns false if some lane
 // wants a word that is not in it.
-ALWAYS_INLINE bool load_nearby(const uint8_t *base, uint32_t room, const vu32 *offsets,
+ALWAYS_INLINE bool load_nearby(const uint8_t *base, uint32_t room, const lanes *offsets,
                                vu32 *words) {
 #if defined(__AVX2__)
-    const uint32_t *starts = (const uint32_t *)offsets;
-    uint32_t first = starts[0], last = starts[VECTOR_LANES - ROW_LANES];
-    vu32 distance = *offsets - VECTOR_PERMUTE(*offsets, ROW_START);
-    if ((uint64_t)MAX(first, last) + sizeof(vu32) > room ||
-        mask_bits((distance & ~(uint32_t)(sizeof(vu32) - 4)) != 0))
+    if (room < sizeof(vu32))
         return false;
+    const uint32_t last_start = room - sizeof(vu32), far = ~(uint32_t)(sizeof(vu32) - 4);
+    vu32 distances = {0};
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        const uint32_t *starts = &offsets->u32[v * VECTOR_LANES];
+        uint32_t first = MIN(starts[0], last_start);
+        vu32 distance = VU32(offsets)[v] - vu32_min(VECTOR_PERMUTE(VU32(offsets)[v], ROW_START),
+                                                    (vu32){0} + last_start);
+        distances |= distance;
+        if (v == 0 && mask_bits((distances & far) != 0))
+            return false;
 #if defined(__AVX512F__)
-    vu32 index = distance >> 2 | ((vu32)vi32_lane_index() & ROW_LANES) << 1;
-    *words = (vu32)_mm512_permutex2var_epi32(_mm512_loadu_si512(base + first), (x86_int)index,
-                                             _mm512_loadu_si512(base + last));
+        vu32 index = (distance >> 2 & (VECTOR_LANES - 1)) | ((vu32)vi32_lane_index() & ROW_LANES)
+                                                                << 1;
+        words[v] = (vu32)_mm512_permutex2var_epi32(
+            _mm512_loadu_si512(base + first), (x86_int)index,
+            _mm512_loadu_si512(base + MIN(starts[ROW_LANES], last_start)));
 #else
-    *words = (vu32)_mm256_permutevar8x32_epi32(_mm256_loadu_si256((const x86_int *)(base + first)),
-                                               (x86_int)(distance >> 2));
+        words[v] = (vu32)_mm256_permutevar8x32_epi32(
+            _mm256_loadu_si256((const x86_int *)(base + first)), (x86_int)(distance >> 2));
 #endif
-    return true;
+    }
+    return !mask_bits((distances & far) != 0);
 #else
     (void)base, (void)room, (void)offsets, (void)words;
     return false;
 #endif
+}
+
+// Whether the lanes' accesses lie end to end, and all are in range.
+ALWAYS_INLINE bool are_consecutive(const lanes *offsets, uint32_t bytes, uint32_t room) {
+    uint32_t first = offsets->u32[0];
+    if (offsets->u32[BATCH_LANES - 1] - first != (BATCH_LANES - 1) * bytes ||
+        (uint64_t)first + BATCH_LANES * bytes > room)
+        return false;
+    vu32 differences = {0};
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        differences |=
+            (VU32(offsets)[v] - bytes * (vu32)(vi32_lane_index() + v * VECTOR_LANES)) ^ first;
+    return !mask_bits(differences != 0);
 }
 
 // The usual access: to one buffer, at offsets that differ between lanes.
@@ -87,18 +111,24 @@ ALWAYS_INLINE bool load_words(const call *site, machine *vm, uint32_t bytes) {
     vu32 *results[MAX_LOAD_WORDS];
     for (uint32_t word = 0; 4 * word < bytes; word++)
         results[word] = VU32(call_result(site, vm, word));
+    if (bytes == 4 && load_nearby(access.base, access.room, access.offsets, results[0]))
+        return true;
+    bool is_one_run =
+        fills_whole_vectors(bytes) && are_consecutive(access.offsets, bytes, access.room);
     for (int i = 0; i < BATCH_VECTORS; i++) {
-        const vu32 *offsets = &VU32(access.offsets)[i];
-        if (bytes == 4 && load_nearby(access.base, access.room, offsets, &results[0][i]))
-            continue;
-        vi32 inside = *offsets <= access.room - bytes;
-        if (bytes > 4 && mask_bits((*offsets <= access.room - 4) & ~inside))
-            return false;
-        vu32 safe = *offsets & (vu32)inside, words[MAX_LOAD_WORDS];
-        if (bytes > 4 && !mask_bits(safe != safe[0] + bytes * (vu32)vi32_lane_index()))
-            words_load(access.base + safe[0], bytes, words);
+        vu32 offsets = VU32(access.offsets)[i], words[MAX_LOAD_WORDS];
+        const uint32_t *each = &access.offsets->u32[i * VECTOR_LANES];
+        vi32 inside = offsets <= access.room - bytes;
+        vu32 safe = offsets & (vu32)inside;
+        if (UNLIKELY(mask_bits(~inside))) {
+            if (bytes > 4 && mask_bits((offsets <= access.room - 4) & ~inside))
+                return false;
+            each = in_memory(&safe);
+        }
+        if (is_one_run)
+            words_load(access.base + each[0], bytes, words);
         else
-            words_gather(access.base, (const uint32_t *)&safe, bytes, words);
+            words_gather(access.base, each, bytes, words);
         UNROLLED
         for (uint32_t word = 0; 4 * word < bytes; word++)
             results[word][i] = words[word] & (vu32)inside;
@@ -137,69 +167,134 @@ void KERNEL_NAME(call_load)(const call *site, machine *vm) {
     end_over_reads(site);
 }
 
-ALWAYS_INLINE void store_words(word_access access, const lanes *values, uint64_t active) {
-    enum { WHOLE_ROW = (1 << ROW_LANES) - 1 };
-    const uint32_t *offsets = access.offsets->u32;
-    uint64_t in_step = 0; // with the first lane of the row
+// Whether each row of lanes is idle, or stores a whole run of words.
+ALWAYS_INLINE bool are_whole_rows(const lanes *offsets, uint64_t active) {
+    if (active != (active & 0x0101010101010101) * WHOLE_ROW)
+        return false;
+    uint64_t in_step = 0;
+    UNROLLED
     for (int i = 0; i < BATCH_VECTORS; i++) {
-        vu32 these = VU32(access.offsets)[i], lane = (vu32)vi32_lane_index() + i * VECTOR_LANES;
-        active &= ~batch_bits(these > access.room - 4, i);
+        vu32 these = VU32(offsets)[i], lane = (vu32)vi32_lane_index() + i * VECTOR_LANES;
 #if VECTOR_LANES > 8
         vu32 starts = VECTOR_PERMUTE(these, ROW_START);
 #else
-        uint32_t starts = offsets[ROW_START(i * VECTOR_LANES)];
+        uint32_t starts = offsets->u32[ROW_START(i * VECTOR_LANES)];
 #endif
         in_step |= batch_bits(these == starts + 4 * (lane % ROW_LANES), i);
     }
-    for (uint32_t row = 0; row < BATCH_LANES; row += ROW_LANES) {
-        uint32_t wanted = active >> row & WHOLE_ROW;
-        if ((wanted & in_step >> row) == WHOLE_ROW) {
-            memcpy(access.base + offsets[row], &values->u32[row], 4 * ROW_LANES);
-        } else if (wanted == WHOLE_ROW) {
-            UNROLLED
-            for (uint32_t i = 0; i < ROW_LANES; i++)
-                memcpy(access.base + offsets[row + i], &values->u32[row + i], 4);
-        } else {
-            for (; wanted; wanted &= wanted - 1) {
-                uint32_t lane = row + __builtin_ctz(wanted);
-                memcpy(access.base + offsets[lane], &values->u32[lane], 4);
-            }
-        }
+    return !(active & ~in_step);
+}
+
+// The words of a store go one after another. That can show only if two lanes overlap in part, which
+// they cannot if they ascend in large enough steps, or are all alike modulo their size.
+ALWAYS_INLINE bool may_overlap_in_part(const lanes *offsets, uint64_t active, uint32_t bytes) {
+    uint32_t first = offsets->u32[__builtin_ctzll(active)];
+    uint64_t skewed = 0;
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++)
+        skewed |= batch_bits(((VU32(offsets)[i] - first) & (padded_size(bytes) - 1)) != 0, i);
+    for (uint64_t left = skewed & active ? active : 0, end = 0; left;) {
+        uint32_t offset = offsets->u32[take_lowest(&left)];
+        if (offset < end)
+            return true;
+        end = (uint64_t)offset + bytes;
+    }
+    return false;
+}
+
+// `stride` is from one lane's value to the next.
+ALWAYS_INLINE void scatter_lanes(word_access access, const void *values, uint32_t stride,
+                                 uint32_t bytes, uint64_t active) {
+    const uint32_t *offsets = access.offsets->u32;
+    for (uint32_t row = 0; active == UINT64_MAX && row < BATCH_LANES; row += ROW_LANES) {
+        UNROLLED
+        for (uint32_t lane = 0; lane < ROW_LANES; lane++)
+            memcpy(access.base + offsets[row + lane], (const char *)values + (row + lane) * stride,
+                   bytes);
+    }
+    for (uint64_t left = active == UINT64_MAX ? 0 : active; left;) {
+        size_t lane = take_lowest(&left);
+        memcpy(access.base + offsets[lane], (const char *)values + lane * stride, bytes);
     }
 }
 
-ALWAYS_INLINE bool store_in_one_buffer(const call *site, machine *vm, uint64_t active,
-                                       uint32_t bytes) {
-    const lanes *values = call_vector(site, vm, STORE_VALUE);
+// Stores `bytes` bytes from word `first` on. Gives up, having done nothing, if the lanes name
+// different buffers or the order of several words could show.
+ALWAYS_INLINE bool store_words(const call *site, machine *vm, uint64_t active, uint32_t first,
+                               uint32_t bytes) {
     word_access access;
-    if (!is_word_access(site, vm, bytes, &access))
+    if (!is_word_access(site, vm, 4 * first + bytes, &access))
         return false;
-    if (bytes == 4) {
-        store_words(access, values, active);
+    access.base += 4 * first;
+    access.room -= 4 * first;
+    uint64_t outside = 0;
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++)
+        outside |= batch_bits(VU32(access.offsets)[i] > access.room - bytes, i);
+    if (bytes <= 4) {
+        const lanes *values = call_vector(site, vm, STORE_VALUE + first);
+        active &= ~outside;
+        if (bytes < 4 || !are_whole_rows(access.offsets, active)) {
+            scatter_lanes(access, values, 4, bytes, active);
+            return true;
+        }
+        UNROLLED
+        for (uint32_t row = 0; row < BATCH_LANES; row += ROW_LANES)
+            if (active >> row & 1)
+                memcpy(access.base + access.offsets->u32[row], &values->u32[row], 4 * ROW_LANES);
         return true;
     }
-    for (; active; active &= active - 1) {
-        uint32_t lane = __builtin_ctzll(active), offset = access.offsets->u32[lane];
-        if (offset <= access.room - bytes)
-            memcpy(access.base + offset, &values->u32[lane], bytes);
+    if (active & outside || may_overlap_in_part(access.offsets, active, bytes))
+        return false;
+    const uint32_t stride = padded_size(bytes);
+    bool is_one_run = bytes == stride && active == UINT64_MAX &&
+                      are_consecutive(access.offsets, bytes, access.room);
+    const vu32 *values[MAX_LOAD_WORDS];
+    UNROLLED
+    for (uint32_t word = 0; word < bytes / 4; word++)
+        values[word] = VU32(call_vector(site, vm, STORE_VALUE + word));
+    vu32 laid_out[BATCH_VECTORS * MAX_LOAD_WORDS];
+    for (int i = 0; i < BATCH_VECTORS; i++) {
+        vu32 words[MAX_LOAD_WORDS];
+        UNROLLED
+        for (uint32_t word = 0; word < bytes / 4; word++)
+            words[word] = values[word][i];
+        if (is_one_run)
+            words_store(access.base + access.offsets->u32[i * VECTOR_LANES], bytes, words);
+        else
+            words_interleave(words, bytes, &laid_out[i * stride / 4]);
     }
+    if (!is_one_run)
+        scatter_lanes(access, laid_out, stride, bytes, active);
     return true;
+}
+
+static void store_by_lane(const call *site, machine *vm, uint64_t active, uint32_t word) {
+    const lanes *values = call_vector(site, vm, STORE_VALUE + word);
+    // Of lanes that share an address, only the last one's value stays.
+    if (!site->operands[ADDRESS_ELEMENT].step && !site->operands[ADDRESS_DYNAMIC].step)
+        active = (uint64_t)1 << (63 - __builtin_clzll(active));
+    while (active) {
+        uint32_t lane = take_lowest(&active);
+        char *address = call_address(site, vm, lane, word);
+        if (address)
+            memcpy(address, &values->u32[lane], site->head.bytes);
+    }
 }
 
 void KERNEL_NAME(call_store)(const call *site, machine *vm) {
     uint64_t active = batch_mask_bits(call_vector(site, vm, ADDRESS_MASK));
-    const lanes *values = call_vector(site, vm, STORE_VALUE);
-    if (site->head.bytes == 4   ? store_in_one_buffer(site, vm, active, 4)
-        : site->head.bytes == 2 ? store_in_one_buffer(site, vm, active, 2)
-                                : store_in_one_buffer(site, vm, active, 1))
+    uint32_t count = 1 + site->head.extra_words;
+    if (!active || (count == 2   ? store_words(site, vm, active, 0, 8)
+                    : count == 3 ? store_words(site, vm, active, 0, 12)
+                                 : count == 4 && store_words(site, vm, active, 0, 16)))
         return;
-    // Of lanes that share an address, only the last one's value stays.
-    if (active && !site->operands[ADDRESS_ELEMENT].step && !site->operands[ADDRESS_DYNAMIC].step)
-        active = (uint64_t)1 << (63 - __builtin_clzll(active));
-    for (; active; active &= active - 1) {
-        char *address = call_address(site, vm, __builtin_ctzll(active), 0);
-        if (address)
-            memcpy(address, &values->u32[__builtin_ctzll(active)], site->head.bytes);
+    for (uint32_t word = 0; word < count; word++) {
+        bool is_done = site->head.bytes == 4   ? store_words(site, vm, active, word, 4)
+                       : site->head.bytes == 2 ? store_words(site, vm, active, 0, 2)
+                                               : store_words(site, vm, active, 0, 1);
+        if (!is_done)
+            store_by_lane(site, vm, active, word);
     }
 }
 
@@ -220,11 +315,17 @@ void KERNEL_NAME(call_local_load)(const call *site, machine *vm) {
         *result = index < site->head.word_count ? words[index] : (lanes){0};
         return;
     }
+    lanes offsets, inside;
+    const vu32 *indices = VU32(call_vector(site, vm, LOCAL_INDEX));
+    const uint32_t count = site->head.word_count;
+    UNROLLED
     for (int i = 0; i < BATCH_VECTORS; i++) {
-        vu32 index = VU32(call_vector(site, vm, LOCAL_INDEX))[i];
-        vu32 word = index * BATCH_LANES + (vu32)(vi32_lane_index() + i * VECTOR_LANES);
-        VI32(result)[i] = gather(words, 4 * word, index < site->head.word_count);
+        vi32 is_inside = VI32(&inside)[i] = indices[i] < count;
+        VU32(&offsets)
+        [i] = (indices[i] & (vu32)is_inside) * (uint32_t)sizeof(lanes) +
+              4 * (vu32)(vi32_lane_index() + i * VECTOR_LANES);
     }
+    gather_batch(words, &offsets, &inside, result);
 }
 
 void KERNEL_NAME(call_local_store)(const call *site, machine *vm) {

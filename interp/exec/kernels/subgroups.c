@@ -1,41 +1,67 @@
 // Operations across the lanes of a subgroup, a cluster or a quad.
+#include "interp/exec/kernels/scans.h"
 #include "interp/exec/kernels/wide.h"
 #include "interp/ir/operations.h"
 
 enum { MASK, VALUE, SHUFFLE_SOURCE = 2, NEUTRAL = 3 };
+enum { USUAL_WIDTH = 32 };
 
-void KERNEL_NAME(call_ballot)(const call *site, machine *vm) {
-    uint32_t width = site->head.width, group_bits = (uint32_t)low_bits(width);
+// Runs the statement with `name` the width of the call's groups, as a constant if it is the usual
+// one.
+#define WITH_KNOWN_WIDTH(name, site, ...)         \
+    if ((site)->head.width == USUAL_WIDTH) {      \
+        const uint32_t name = USUAL_WIDTH;        \
+        __VA_ARGS__;                              \
+    } else {                                      \
+        const uint32_t name = (site)->head.width; \
+        __VA_ARGS__;                              \
+    }
+
+ALWAYS_INLINE void ballot(const call *site, machine *vm, uint32_t width) {
+    uint32_t group_bits = (uint32_t)low_bits(width);
     lanes spare;
     uint64_t voters = batch_mask_bits((const lanes *)operand_vectors(site, vm, MASK, &spare));
     vu32 group_start = (vu32)vi32_lane_index() & -width;
-    for (uint32_t i = 0; site->results[0] && i < BATCH_VECTORS; i++) {
+    vi32 *results = result_vectors(site, vm, 0, &spare);
+    UNROLLED
+    for (uint32_t i = 0; i < BATCH_VECTORS; i++) {
         vu32 word = (vu32)vi32_splat((int32_t)(voters >> (i * VECTOR_LANES & -width)));
-        VU32(call_result(site, vm, 0))[i] = word >> group_start & group_bits;
+        results[i] = (vi32)(word >> group_start & group_bits);
     }
     if (site->results[1])
         batch_fill((lanes *)call_result(site, vm, 1), width > 32 ? (uint32_t)(voters >> 32) : 0);
 }
 
+void KERNEL_NAME(call_ballot)(const call *site, machine *vm) {
+    WITH_KNOWN_WIDTH(width, site, ballot(site, vm, width))
+}
+
 void KERNEL_NAME(call_shuffle)(const call *site, machine *vm) {
-    lanes spares[3], offered;
+    lanes spares[3], offered, offsets, is_valid, *result = (lanes *)call_result(site, vm, 0);
     const vi32 *mask = operand_vectors(site, vm, MASK, &spares[0]),
                *values = operand_vectors(site, vm, VALUE, &spares[1]),
                *sources = operand_vectors(site, vm, SHUFFLE_SOURCE, &spares[2]);
-    for (int i = 0; i < BATCH_VECTORS; i++)
-        VI32(&offered)[i] = values[i] & mask[i];
-    uint32_t width = site->head.width;
+    const uint32_t width = site->head.width;
+    vu32 moves = {0};
+    UNROLLED
     for (uint32_t i = 0; i < BATCH_VECTORS; i++) {
-        vu32 source = (vu32)sources[i];
-        vu32 from =
-            (((vu32)vi32_lane_index() + i * VECTOR_LANES) & -width) | (source & (width - 1));
-        // Most shuffles read one vector for each that they write.
-        uint32_t first = from[0] & -VECTOR_LANES;
-        vi32 found = mask_bits((from & -VECTOR_LANES) != first)
-                         ? look_up(offered.u32, BATCH_LANES, from)
-                         : look_up(offered.u32 + first, VECTOR_LANES, from - first);
-        VI32(call_result(site, vm, 0))[i] = found & (source < width);
+        vu32 source = (vu32)sources[i], own = (vu32)vi32_lane_index() + i * VECTOR_LANES;
+        vu32 from = (own & -width) | (source & (width - 1));
+        VI32(&offered)[i] = values[i] & mask[i];
+        VI32(&is_valid)[i] = (source & -width) == 0;
+        VU32(&offsets)[i] = 4 * from;
+        moves |= from ^ own;
     }
+    if (mask_bits((moves & -VECTOR_LANES) != 0)) {
+        gather_batch(&offered, &offsets, &is_valid, result);
+        return;
+    }
+    UNROLLED
+    for (uint32_t i = 0; i < BATCH_VECTORS; i++)
+        VI32(result)
+    [i] = look_up(&offered.u32[i * VECTOR_LANES], VECTOR_LANES,
+                  VU32(&offsets)[i] / 4 % VECTOR_LANES) &
+          VI32(&is_valid)[i];
 }
 
 // Reductions and scans are written for pairs of words. A narrow operation never reads the
@@ -45,6 +71,7 @@ typedef word_pairs combiner(word_pairs a, word_pairs b);
 typedef struct fold {
     combiner *combine;
     bool is_wide, gives_raw_nan;
+    word_combiner *associative; // the same, if the order of a scan cannot show
 } fold;
 
 typedef struct batch_values {
@@ -104,6 +131,31 @@ ALWAYS_INLINE void reduce(fold how, batch_values from, uint32_t width, vi32 *low
     }
 }
 
+// The same for narrow values in groups of the usual width, which stay in registers.
+ALWAYS_INLINE void reduce_usual(fold how, batch_values from, vi32 *result) {
+    enum { width = USUAL_WIDTH, VECTORS = width / VECTOR_LANES };
+    UNROLLED
+    for (int first = 0; first < BATCH_VECTORS; first += VECTORS) {
+        word_pairs parts[VECTORS];
+        UNROLLED
+        for (int i = 0; i < VECTORS; i++)
+            parts[i] = (word_pairs){
+                vi32_select(from.mask[first + i], from.low[first + i], from.neutral.low)};
+        UNROLLED
+        for (int step = 1; step < VECTORS; step++) {
+            int last = VECTORS - step, half = 1 << (31 - __builtin_clz(last));
+            parts[last - half] = how.combine(parts[last - half], parts[last]);
+        }
+        COMBINE_WITHIN_VECTOR(parts[0], 8);
+        COMBINE_WITHIN_VECTOR(parts[0], 4);
+        COMBINE_WITHIN_VECTOR(parts[0], 2);
+        COMBINE_WITHIN_VECTOR(parts[0], 1);
+        UNROLLED
+        for (int i = 0; i < VECTORS; i++)
+            result[first + i] = finished(how, parts[0]).low;
+    }
+}
+
 // A scan is defined in lane order, so its totals are one chain. A helper lane is outside the mask,
 // but a derivative can read its result.
 ALWAYS_INLINE void scan(fold how, batch_values from, const call *site, lanes *low, lanes *high) {
@@ -126,6 +178,42 @@ ALWAYS_INLINE void scan(fold how, batch_values from, const call *site, lanes *lo
     }
 }
 
+// With every lane active, the chains have no branches, and the processor overlaps them.
+ALWAYS_INLINE void scan_whole_waves(fold how, batch_values from, bool is_exclusive, lanes *result) {
+    enum { WAVES = BATCH_LANES / USUAL_WIDTH };
+    const int32_t *values = (const int32_t *)from.low;
+    int32_t totals[1 + BATCH_LANES];
+    word_pairs total[WAVES];
+    for (int wave = 0; wave < WAVES; wave++)
+        total[wave] =
+            (word_pairs){vi32_splat(totals[1 + wave * USUAL_WIDTH] = values[wave * USUAL_WIDTH])};
+    for (int step = 1; step < USUAL_WIDTH; step++) {
+        UNROLLED
+        for (int wave = 0; wave < WAVES; wave++) {
+            int lane = wave * USUAL_WIDTH + step;
+            total[wave] = how.combine(total[wave], (word_pairs){vi32_splat(values[lane])});
+            totals[1 + lane] = total[wave].low[0];
+        }
+    }
+    totals[0] = 0;
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++) {
+        vi32 raw, terms = (vi32_lane_index() + i * VECTOR_LANES) % USUAL_WIDTH + !is_exclusive;
+        memcpy(&raw, &totals[i * VECTOR_LANES + !is_exclusive], sizeof raw);
+        VI32(result)
+        [i] = vi32_select(terms > 1, finished(how, (word_pairs){raw}).low,
+                          vi32_select(terms == 1, raw, from.neutral.low));
+    }
+}
+
+ALWAYS_INLINE void scan_in_any_order(fold how, batch_values from, uint32_t width, bool is_exclusive,
+                                     vi32 *result) {
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++)
+        result[i] = vi32_select(from.mask[i], from.low[i], from.neutral.low);
+    scan_words(how.associative, from.neutral.low, width, is_exclusive, result);
+}
+
 ALWAYS_INLINE void run_fold(const call *site, machine *vm, fold how) {
     lanes spares[3], unwanted[2];
     batch_values from = {operand_vectors(site, vm, MASK, &spares[0]),
@@ -135,8 +223,16 @@ ALWAYS_INLINE void run_fold(const call *site, machine *vm, fold how) {
     from.high = how.is_wide ? operand_vectors(site, vm, VALUE + 1, &spares[2]) : from.low;
     vi32 *low = result_vectors(site, vm, 0, &unwanted[0]),
          *high = result_vectors(site, vm, 1, &unwanted[1]);
-    if (site->head.reduction == REDUCE)
+    bool is_exclusive = site->head.reduction == SCAN_EXCLUSIVE;
+    bool is_usual = !how.is_wide && site->head.width == USUAL_WIDTH;
+    if (site->head.reduction == REDUCE && is_usual)
+        reduce_usual(how, from, low);
+    else if (site->head.reduction == REDUCE)
         reduce(how, from, site->head.width, low, high);
+    else if (how.associative)
+        scan_in_any_order(how, from, site->head.width, is_exclusive, low);
+    else if (is_usual && batch_mask_bits((const lanes *)from.mask) == UINT64_MAX)
+        scan_whole_waves(how, from, is_exclusive, (lanes *)low);
     else
         scan(how, from, site, (lanes *)low, (lanes *)high);
 }
@@ -149,20 +245,24 @@ ALWAYS_INLINE void run_fold(const call *site, machine *vm, fold how) {
     F(dadd) F(dmul) F(dmin) F(dmax)
 // clang-format on
 
-#define FOLD(name, is_wide, gives_raw_nan, ...)                             \
-    ALWAYS_INLINE word_pairs combine_##name(word_pairs a, word_pairs b) {   \
-        return __VA_ARGS__;                                                 \
-    }                                                                       \
-    static void fold_##name(const call *site, machine *vm) {                \
-        run_fold(site, vm, (fold){combine_##name, is_wide, gives_raw_nan}); \
+#define FOLD(name, is_wide, gives_raw_nan, associative, ...)                             \
+    ALWAYS_INLINE word_pairs combine_##name(word_pairs a, word_pairs b) {                \
+        return __VA_ARGS__;                                                              \
+    }                                                                                    \
+    static void fold_##name(const call *site, machine *vm) {                             \
+        run_fold(site, vm, (fold){combine_##name, is_wide, gives_raw_nan, associative}); \
     }
 #define NARROW(name)                                      \
     (word_pairs) {                                        \
         compute_##name(a.low, b.low, a.low, a.low, false) \
     }
-#define WORD_FOLD(name) FOLD(name, false, false, NARROW(name))
-#define FLOAT_FOLD(name) FOLD(name, false, true, NARROW(name))
-#define WIDE_FOLD(name) FOLD(name, true, false, apply_to_pairs(compute_##name, a, b, a))
+#define WORD_FOLD(name)                                       \
+    ALWAYS_INLINE vi32 combine_words_##name(vi32 a, vi32 b) { \
+        return compute_##name(a, b, a, a, false);             \
+    }                                                         \
+    FOLD(name, false, false, combine_words_##name, NARROW(name))
+#define FLOAT_FOLD(name) FOLD(name, false, true, NULL, NARROW(name))
+#define WIDE_FOLD(name) FOLD(name, true, false, NULL, apply_to_pairs(compute_##name, a, b, a))
 WORD_FOLDS(WORD_FOLD)
 FLOAT_FOLDS(FLOAT_FOLD)
 WIDE_FOLDS(WIDE_FOLD)

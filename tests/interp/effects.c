@@ -1,0 +1,154 @@
+// The order of atomics and stores, in dispatches large enough for workers to run ahead of their
+// turns.
+#include "support/support.h"
+
+#include <stdio.h>
+
+enum { GROUPS = 150, GROUP_SIZE = 96, IDS = GROUPS * GROUP_SIZE, COUNTERS = 9000 };
+
+typedef struct memory {
+    uint32_t results[IDS], counters[COUNTERS];
+} memory;
+
+static uint32_t hashed(uint32_t id) {
+    return id * 2654435761u >> 9;
+}
+
+static void append(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++)
+        if (hashed(id) % 3)
+            model->results[model->counters[0]++] = id;
+}
+
+static void append_after_the_counter(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++)
+        if (hashed(id) % 3 == 0)
+            model->counters[1 + model->counters[0]++] = id;
+}
+
+static void reserve_for_the_group(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++)
+        model->results[id] = model->counters[0], model->counters[0] += hashed(id) % 5;
+}
+
+// Each wave makes all of its atomics before the next starts.
+static void take_several_tickets(memory *model) {
+    for (uint32_t wave = 0; wave < IDS; wave += 32)
+        for (uint32_t turn = 0; turn < 3; turn++)
+            for (uint32_t id = wave; id < wave + 32; id++)
+                if (turn < hashed(id) % 4)
+                    model->results[id] += model->counters[hashed(id) % 7]++;
+}
+
+static void take_tickets_across_a_barrier(memory *model) {
+    for (uint32_t group = 0; group < IDS; group += GROUP_SIZE)
+        for (uint32_t turn = 0; turn < 2; turn++)
+            for (uint32_t id = group; id < group + GROUP_SIZE; id++)
+                model->results[id] += model->counters[0]++;
+}
+
+static void count_shared_around_global(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        uint32_t before = id % GROUP_SIZE / 32 * 64 + id % 32;
+        model->results[id] = before + model->counters[0]++ + before + 32;
+    }
+}
+
+static void read_the_counter(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++)
+        model->results[id] =
+            ++model->counters[hashed(id / GROUP_SIZE) % 2 * GROUP_SIZE + id % GROUP_SIZE];
+}
+
+static void keep_signed_minima(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        uint32_t *least = &model->counters[id % 5], value = hashed(id) - (1 << 22);
+        model->results[id] = *least;
+        *least = (int32_t)value < (int32_t)*least ? value : *least;
+    }
+}
+
+static void fill_a_histogram(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        if (hashed(id) % (COUNTERS + 50) < COUNTERS)
+            model->counters[hashed(id) % (COUNTERS + 50)] += id;
+        model->counters[3] += id % 3;
+    }
+}
+
+// Each word of a store goes before the next, so where two lanes overlap, the later word stays.
+static void overlap_in_part(memory *model) {
+    for (uint32_t id = 0; id < IDS; id += 2) {
+        uint32_t *words = &model->results[id / 32 * 32 + id % 32 / 2 * 3];
+        if (id % 32 < 20)
+            words[0] = id, words[1] = id + 100, words[2] = id + 101;
+    }
+}
+
+static void store_past_the_end(memory *model) {
+    for (uint32_t word = 0; word < COUNTERS; word++)
+        model->counters[word] = word < 2 ? 0 : (word - 2) / 4 + (word - 2) % 4;
+}
+
+Test(effects, happen_as_if_in_series, .timeout = 120) {
+    static const struct {
+        const char *body;
+        void (*run)(memory *model);
+    } cases[] = {
+        {"if (h % 3) { InterlockedAdd(counters[0], 1, a); results[a] = id; }", append},
+        {"if (h % 3 == 0) { InterlockedAdd(counters[0], 1, a); counters[1 + a] = id; }",
+         append_after_the_counter},
+        {"InterlockedAdd(tile[0], h % 5, a); GroupMemoryBarrierWithGroupSync();"
+         "if (local == 70) InterlockedAdd(counters[0], tile[0], tile[1]);"
+         "GroupMemoryBarrierWithGroupSync(); results[id] = tile[1] + a;",
+         reserve_for_the_group},
+        {"for (uint i = 0; i < h % 4; i++) { InterlockedAdd(counters[h % 7], 1, a); b += a; }"
+         "results[id] = b;",
+         take_several_tickets},
+        {"InterlockedAdd(counters[0], 1, a); GroupMemoryBarrierWithGroupSync();"
+         "InterlockedAdd(counters[0], 1, b); GroupMemoryBarrierWithGroupSync(); results[id] = a + "
+         "b;",
+         take_tickets_across_a_barrier},
+        {"InterlockedAdd(tile[0], 1, a); InterlockedAdd(counters[0], 1, b); a += b;"
+         "InterlockedAdd(tile[0], 1, b); results[id] = a + b;",
+         count_shared_around_global},
+        {"a = (id / 96 * 2654435761u >> 9) % 2 * 96 + local;"
+         "InterlockedAdd(counters[a], 1); results[id] = counters[a];",
+         read_the_counter},
+        {"int old; raw_counters.InterlockedMin(id % 5 * 4, int(h - (1 << 22)), old); results[id] = "
+         "old;",
+         keep_signed_minima},
+        {"InterlockedAdd(counters[h % 9050], id); InterlockedAdd(counters[3], id % 3);",
+         fill_a_histogram},
+        {"if (id % 32 < 20)"
+         "    raw_results.Store2(4 * (id / 32 * 32 + id % 32 / 2 * 3 + id % 2), uint2(id, id + "
+         "100));",
+         overlap_in_part},
+        {"raw_counters.Store4(8 + 16 * id, id + uint4(0, 1, 2, 3));", store_past_the_end},
+    };
+    static memory want, got;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char source[1024];
+        snprintf(source, sizeof source,
+                 "RWStructuredBuffer<uint> results : register(u0), counters : register(u1);\n"
+                 "RWByteAddressBuffer raw_results : register(u0), raw_counters : register(u1);\n"
+                 "groupshared uint tile[2];\n"
+                 "[numthreads(%d, 1, 1)] void main(uint id : SV_DispatchThreadID, uint local : "
+                 "SV_GroupIndex) {\n"
+                 "    uint h = id * 2654435761u >> 9, a = 0, b = 0; %s }\n",
+                 GROUP_SIZE, cases[i].body);
+        memset(&want, 0, sizeof want);
+        cases[i].run(&want);
+        shale_device_desc device;
+        for (size_t variant = 0; device_variant(variant, &device); variant++) {
+            shale_error error;
+            memset(&got, 0, sizeof got);
+            const compute_job job = {.shader = {.hlsl = source},
+                                     .buffers = {BUFFER_OF(got.results), BUFFER_OF(got.counters)},
+                                     .groups = {GROUPS},
+                                     .device = device};
+            cr_assert_eq(try_compute(&job, &error), SHALE_OK, "%s", error.message);
+            cr_assert_arr_eq(&got, &want, sizeof got, "%s\non device %zu", cases[i].body, variant);
+        }
+    }
+}
