@@ -198,12 +198,16 @@ static polygon cut_polygon(const clipper *clip, int plane, const polygon *whole)
     return cut;
 }
 
-static bool needs_copies(const clipper *clip) {
-    bool needed = clip->pipeline->shaders->chooses_viewport || clip->layout->has_weights ||
-                  clip->pipeline->drawn != clip->made->corners;
+static bool crosses_planes(const clipper *clip) {
+    bool crosses = clip->pipeline->shaders->chooses_viewport; // the places are for another one
     for (uint32_t c = 0; c < clip->made->corners; c++)
-        needed |= vertex_on_screen(list_vertex(clip->made, clip->corners[c]))->x == NEEDS_CLIPPING;
-    return needed;
+        crosses |= vertex_on_screen(list_vertex(clip->made, clip->corners[c]))->x == NEEDS_CLIPPING;
+    return crosses;
+}
+
+static bool needs_copies(const clipper *clip) {
+    return crosses_planes(clip) || clip->layout->has_weights ||
+           clip->pipeline->drawn != clip->made->corners;
 }
 
 // Gives what is left of a line or triangle, on the screen. It may have no corners.
@@ -212,11 +216,14 @@ static polygon clip_primitive(const clipper *clip) {
     memcpy(left.corners, clip->corners, left.count * sizeof *left.corners);
     if (!needs_copies(clip))
         return left;
-    if (is_wholly_outside(clip))
+    bool crosses = crosses_planes(clip);
+    if (crosses && is_wholly_outside(clip))
         return (polygon){0};
     uint32_t first_copy = clip->made->vertex_count;
     for (uint32_t c = 0; c < left.count; c++)
         left.corners[c] = copy_corner(clip, c);
+    if (!crosses)
+        return left;
     for (int plane = first_plane(clip); plane < CLIP_PLANES; plane++)
         left = cut_polygon(clip, plane, &left);
     for (uint32_t c = 0; c < left.count; c++) {

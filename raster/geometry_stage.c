@@ -21,15 +21,19 @@ static int32_t find_cut(record_layout record) {
 static void take_strips(const emitter *from, const char *records, uint32_t count,
                         primitive_list *made) {
     const word_map *outputs = &from->self->draw->pipeline->layout.sources;
+    uint32_t skipped = stages_skipped_words(from->self->draw->pipeline, SHALE_STAGE_GEOMETRY);
+    const word_map copied = {outputs->words + skipped, outputs->count - skipped};
+    uint32_t vertex = made->vertex_count;
+    char *to = list_add_vertices(from->self, made, count) + 4 * skipped;
     for (uint32_t i = 0, length = 0; i < count; i++, records += from->record_bytes) {
         bool is_cut = from->cut != NO_REGISTER && *(const uint32_t *)(records + from->cut);
         length = is_cut ? 1 : length + 1;
-        word_map_copy(outputs, outputs->count, records, list_add_vertices(from->self, made, 1));
+        word_map_copy(&copied, copied.count, records, to + (size_t)i * made->vertex_bytes);
         if (length < made->corners)
             continue;
         uint32_t *corners = list_add_primitives(from->self, made, 1);
         for (uint32_t c = 0; c < made->corners; c++)
-            corners[c] = made->vertex_count - made->corners + c;
+            corners[c] = vertex + i + 1 - made->corners + c;
         corners[made->corners] = 0;
         if (made->corners == SHAPE_TRIANGLE)
             strip_triangle(from->self->draw->desc.state, corners[0], length % 2 == 0, corners);

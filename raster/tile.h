@@ -122,6 +122,7 @@ typedef struct tile {
     lanes farthest;
     uint64_t bounded_blocks;
     float depth_sign;
+    uint32_t unmeasured_stamps; // drawn since those were last taken from the depths
 
     // What primitives are being drawn for. Those of earlier draws that are alike may be among them.
     const draw *draw;

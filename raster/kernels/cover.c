@@ -78,7 +78,7 @@ static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t
     lanes samples = {0};
     fragment_block found = {slot, block, &samples};
     for (uint32_t s = 0; s < work->current->samples; s++) {
-        uint64_t inside = covered[s];
+        uint64_t inside = fragments.alive = covered[s];
         if (inside && plan->clips_samples)
             inside &= raster_unclipped(work, &fragments, s);
         uint64_t alive =

@@ -212,6 +212,37 @@ uint64_t raster_unclipped(const tile *work, const batch *fragments, uint32_t sam
     return inside;
 }
 
+uint64_t raster_unclipped_in_block(const tile *work, uint32_t slot, uint32_t block, uint32_t sample,
+                                   uint64_t pixels) {
+    const vertex_layout *layout = &work->slot_draws[slot]->pipeline->layout;
+    const row_sources *rows = &work->slot_rows[slot];
+    const float *distances[SHAPE_TRIANGLE];
+    for (int corner = 0; corner < SHAPE_TRIANGLE; corner++)
+        distances[corner] = (const float *)(rows->of[corner] + layout->clip_distances);
+    for (uint64_t left = pixels; left;) {
+        int v = __builtin_ctzll(left) / VECTOR_LANES;
+        left &= ~vector_lanes(v);
+        lanes at[2];
+        UNROLLED
+        for (int axis = 0; axis < 2; axis++) {
+            int32_t offset = work->current->samples > 1
+                                 ? work->current->sample_offsets[sample][axis] - PIXEL_CENTER
+                                 : 0;
+            *VI32(&at[axis]) =
+                (lane_places(v, axis) + block_corner(block, axis)) * SUBPIXELS + offset;
+        }
+        vf32 by[NO_PERSPECTIVE + 1][2];
+        weigh_vector(SPREAD_BATCH, rows, at, 0, false, by);
+        for (uint32_t i = 0; i < layout->clip_count; i++) {
+            vf32 base = vf32_splat(distances[0][i]);
+            vf32 distance = interpolated(base, distances[1][i] - base, distances[2][i] - base,
+                                         by[PERSPECTIVE][0], by[PERSPECTIVE][1]);
+            pixels &= ~in_batch(mask_bits(~(distance >= 0)), v);
+        }
+    }
+    return pixels;
+}
+
 static void fill_varyings(const tile *work, const batch *fragments, uint32_t sample) {
     const raster_pipeline *pipeline = work->shaded->pipeline;
     lanes moved[2], *q = work->shader->ports[IN_FRAG_COORD + 3];

@@ -13,12 +13,12 @@ typedef struct line_places {
 } line_places;
 
 ALWAYS_INLINE line_places load_lines(const raster_pipeline *pipeline, const batch *fragments,
-                                     const lanes at[2], int v) {
+                                     spread sharing, const lanes at[2], int v) {
     vf32 start[ROW_WORDS], end[ROW_WORDS], center[ROW_WORDS], traits[ROW_WORDS], run[2];
-    load_row(fragments->sharing, fragments->rows, v, 0, 0, start);
-    load_row(fragments->sharing, fragments->rows, v, 1, 0, end);
-    load_row(fragments->sharing, fragments->rows, v, 0, pipeline->layout.traits, traits);
-    load_row(fragments->sharing, fragments->rows, v, PLANES, B1_ROW, center);
+    load_row(sharing, fragments->rows, v, 0, 0, start);
+    load_row(sharing, fragments->rows, v, 1, 0, end);
+    load_row(sharing, fragments->rows, v, 0, pipeline->layout.traits, traits);
+    load_row(sharing, fragments->rows, v, PLANES, B1_ROW, center);
     line_places line = {.phase = (vi32)traits[0] & -pipeline->line.is_stippled};
     UNROLLED
     for (int axis = 0; axis < 2; axis++) {
@@ -46,11 +46,14 @@ ALWAYS_INLINE vi32 is_steep(const line_places *line) {
 }
 
 // A parallelogram's values do not change along its minor axis.
-void raster_weigh_lines(const raster_pipeline *pipeline, const batch *fragments, const lanes at[2],
-                        lanes *weights) {
+ALWAYS_INLINE void weigh_lines(const raster_pipeline *pipeline, const batch *fragments,
+                               spread sharing, const lanes at[2], lanes *weights) {
+    batch_fill(weights, 0);
     int32_t projects = -(pipeline->line.mode == LINE_PARALLELOGRAM);
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        line_places line = load_lines(pipeline, fragments, at, v);
+    for (uint64_t left = fragments->form == FORM_BLOCK ? fragments->alive : UINT64_MAX; left;) {
+        int v = __builtin_ctzll(left) / VECTOR_LANES;
+        left &= ~vector_lanes(v);
+        line_places line = load_lines(pipeline, fragments, sharing, at, v);
         const vi32 is_minor[] = {is_steep(&line), ~is_steep(&line)};
         vf64 from[2][2], run[2][2], halves[2]; // by axis, and then by half
         UNROLLED
@@ -67,6 +70,11 @@ void raster_weigh_lines(const raster_pipeline *pipeline, const batch *fragments,
         VF32(weights)[v] = vf32_at_most((vf32)((vi32)weight & (weight > 0)), vf32_splat(1));
     }
 }
+
+void raster_weigh_lines(const raster_pipeline *pipeline, const batch *fragments, const lanes at[2],
+                        lanes *weights){
+    WITH_CONSTANT_SPREAD(sharing, fragments->sharing,
+                         weigh_lines(pipeline, fragments, sharing, at, weights))}
 
 ALWAYS_INLINE vi32 along_major_axis(const line_places *line) {
     vi32 from = vi32_select(is_steep(line), line->from[1], line->from[0]);
@@ -113,7 +121,7 @@ uint64_t raster_on_line(const raster_pipeline *pipeline, const batch *fragments,
     int32_t half_width = outline_half_width(pipeline);
     uint64_t inside = 0;
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        line_places line = load_lines(pipeline, fragments, at, v);
+        line_places line = load_lines(pipeline, fragments, fragments->sharing, at, v);
         vi32 is_on;
         if (state.mode == LINE_SMOOTH)
             is_on = smooth_area(state, half_width, &line) > 0;
@@ -135,7 +143,7 @@ void raster_fade_alpha(tile *work, const batch *fragments) {
     vf32 *faded = VF32(&work->faded_alpha);
     int32_t half_width = outline_half_width(pipeline);
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        line_places line = load_lines(pipeline, fragments, fragments->at, v);
+        line_places line = load_lines(pipeline, fragments, fragments->sharing, fragments->at, v);
         vf32 area = vf32_from_i32(smooth_area(pipeline->line, half_width, &line));
         faded[v] =
             vf32_canonical(vf32_mul(VF32(alpha)[v], area * (1.0f / (SUBPIXELS * SUBPIXELS))));

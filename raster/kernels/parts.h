@@ -21,6 +21,7 @@
 #define raster_fill_inputs KERNEL_NAME(raster_fill_inputs)
 #define raster_depth_at KERNEL_NAME(raster_depth_at)
 #define raster_unclipped KERNEL_NAME(raster_unclipped)
+#define raster_unclipped_in_block KERNEL_NAME(raster_unclipped_in_block)
 #define raster_weigh_lines KERNEL_NAME(raster_weigh_lines)
 #define raster_on_line KERNEL_NAME(raster_on_line)
 #define raster_fade_alpha KERNEL_NAME(raster_fade_alpha)
@@ -120,6 +121,9 @@ enum { ALL_SAMPLES = SHALE_MAX_SAMPLES };
 void raster_fill_inputs(tile *work, const batch *fragments, uint32_t sample);
 void raster_depth_at(const tile *work, const batch *fragments, uint32_t sample, lanes *depth);
 uint64_t raster_unclipped(const tile *work, const batch *fragments, uint32_t sample);
+// The same for some pixels of a block of a triangle, which is quicker.
+uint64_t raster_unclipped_in_block(const tile *work, uint32_t slot, uint32_t block, uint32_t sample,
+                                   uint64_t pixels);
 
 // lines.c. These give the weight of each lane's second corner; give the lanes that a line's ends
 // and stipple leave; and, after the shader has run, fill the tile's `faded_alpha`.

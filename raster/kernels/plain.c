@@ -9,6 +9,9 @@
 
 enum { STAMP_VECTORS = STAMP_LANES / VECTOR_LANES };
 
+// Measuring a tile's depths costs about as much as drawing 30 stamps.
+enum { LEAST_STAMPS_TO_ASK = 4, STAMPS_BETWEEN_MEASURES = 384 };
+
 // The kernels are built with the commonest values of these as constants.
 typedef struct plain_way {
     shading method;
@@ -17,7 +20,9 @@ typedef struct plain_way {
     uint32_t code_bits; // of normalized depth; 0 for a float
     uint32_t words;     // of a texel
     bool tests_stencil, is_multisampled;
-    bool counts; // what passes, for queries
+    bool counts;      // what passes, for queries
+    bool needs_boxes; // the primitives are points or lines
+    bool clips;       // by clip distances
 } plain_way;
 
 typedef struct depth_buffer {
@@ -64,8 +69,11 @@ typedef struct patch {
 } patch;
 
 ALWAYS_INLINE void test_sample(tile *work, plain_way way, depth_buffer buffer, const planes *plane,
-                               const patch *part, uint32_t sample, fragment_block *found) {
+                               patch *part, uint32_t sample, fragment_block *found) {
     lanes *texels = buffer.texels + (sample * TILE_BLOCKS + found->block) * way.words;
+    if (way.clips && part->inside)
+        part->inside =
+            raster_unclipped_in_block(work, found->slot, found->block, sample, part->inside);
     uint64_t unmasked = part->inside, alive = 0;
     stencil_test stencil;
     if (way.tests_stencil) {
@@ -83,8 +91,8 @@ ALWAYS_INLINE void test_sample(tile *work, plain_way way, depth_buffer buffer, c
         for (int v = 0; v < part->count; v++) {
             const vi32 at[] = {lane_places(v, 0) * SUBPIXELS + corner[0],
                                lane_places(v, 1) * SUBPIXELS + corner[1]};
-            vi32 passes =
-                way.tests_stencil ? vector_mask(unmasked, part->first + v) : part->covered[v];
+            vi32 passes = way.tests_stencil || way.clips ? vector_mask(unmasked, part->first + v)
+                                                         : part->covered[v];
             passes = test_depth(way, depth_at(way, buffer, plane, at),
                                 &VU32(texels)[part->first + v], passes);
             alive |= in_batch(mask_bits(passes), v);
@@ -128,6 +136,13 @@ ALWAYS_INLINE void cover_stamp(tile *work, plain_way way, depth_buffer buffer, u
             UNROLLED
             for (int e = 0; e < EDGES; e++)
                 signs |= gains[v][e] + edges->samples[sample].at_origin[e].i32[lane];
+            UNROLLED
+            for (int axis = 0; axis < 2; axis++) {
+                vi32 at = lane_places(v, axis) + (axis ? y : x);
+                if (way.needs_boxes)
+                    signs |= (at - edges->samples[sample].low[axis].i32[lane]) |
+                             (edges->samples[sample].high[axis].i32[lane] - at);
+            }
             stamp.covered[v] = signs >= 0;
             stamp.inside |= in_batch(mask_bits(stamp.covered[v]), stamp.first + v);
         }
@@ -140,18 +155,25 @@ ALWAYS_INLINE void cover_stamp(tile *work, plain_way way, depth_buffer buffer, u
 // Hierarchical depth. Rounding keeps a plane monotonic, so its least and greatest depths in a block
 // are those at two corners of the box around its samples. Depths are times the tile's `depth_sign`,
 // so that less is always nearer.
-ALWAYS_INLINE vf32 extreme_depths(const tile *work, plain_way way, depth_buffer buffer,
-                                  const planes *plane, int v, bool farthest) {
+ALWAYS_INLINE vf32 extreme_in_boxes(const tile *work, plain_way way, depth_buffer buffer,
+                                    const planes *plane, const vi32 low[2], const vi32 high[2],
+                                    bool farthest) {
     const pass *current = work->current;
-    vi32 block = vi32_lane_index() + v * VECTOR_LANES;
-    vi32 at[] = {(block & (BLOCK_SIDE - 1)) * BLOCK_SIDE * SUBPIXELS,
-                 (block & -BLOCK_SIDE) * SUBPIXELS};
+    vi32 at[2];
     UNROLLED
     for (int axis = 0; axis < 2; axis++)
-        at[axis] += (plane->z_by[axis] * work->depth_sign > 0) == farthest
-                        ? (BLOCK_SIDE - 1) * SUBPIXELS + current->greatest_offset - PIXEL_CENTER
-                        : current->least_offset - PIXEL_CENTER;
+        at[axis] = (plane->z_by[axis] * work->depth_sign > 0) == farthest
+                       ? high[axis] * SUBPIXELS + (current->greatest_offset - PIXEL_CENTER)
+                       : low[axis] * SUBPIXELS + (current->least_offset - PIXEL_CENTER);
     return depth_at(way, buffer, plane, at) * work->depth_sign;
+}
+
+ALWAYS_INLINE vf32 extreme_depths(const tile *work, plain_way way, depth_buffer buffer,
+                                  const planes *plane, int v, bool farthest) {
+    vi32 block = vi32_lane_index() + v * VECTOR_LANES;
+    const vi32 low[] = {(block & (BLOCK_SIDE - 1)) * BLOCK_SIDE, block & -BLOCK_SIDE};
+    const vi32 high[] = {low[0] + (BLOCK_SIDE - 1), low[1] + (BLOCK_SIDE - 1)};
+    return extreme_in_boxes(work, way, buffer, plane, low, high, farthest);
 }
 
 // A plane so steep that it could overflow is not monotonic.
@@ -160,13 +182,17 @@ ALWAYS_INLINE bool has_extremes(const tile *work, const planes *plane) {
            fabsf(plane->z_by[0]) + fabsf(plane->z_by[1]) + fabsf(plane->z) < 0x1p64f;
 }
 
-ALWAYS_INLINE uint64_t unhidden_blocks(const tile *work, plain_way way, depth_buffer buffer,
-                                       const planes *plane) {
+ALWAYS_INLINE bool may_be_hidden(const tile *work, plain_way way, const planes *plane) {
     bool failing_shows =
         way.tests_stencil && (stencil_face(work, plane)->on_fail != SHALE_STENCIL_KEEP ||
                               stencil_face(work, plane)->on_depth_fail != SHALE_STENCIL_KEEP);
+    return way.tests_depth && work->bounded_blocks && !failing_shows && has_extremes(work, plane);
+}
+
+ALWAYS_INLINE uint64_t unhidden_blocks(const tile *work, plain_way way, depth_buffer buffer,
+                                       const planes *plane) {
     uint64_t hidden = 0;
-    if (way.tests_depth && work->bounded_blocks && !failing_shows && has_extremes(work, plane))
+    if (may_be_hidden(work, way, plane))
         ACROSS_BATCH (v)
             hidden |= in_batch(mask_bits(extreme_depths(work, way, buffer, plane, v, false) >
                                          VF32(&work->farthest)[v]),
@@ -178,7 +204,7 @@ ALWAYS_INLINE void tighten_bounds(tile *work, plain_way way, depth_buffer buffer
                                   const planes *plane, uint64_t whole) {
     bool may_be_masked =
         way.tests_stencil && stencil_face(work, plane)->compare != SHALE_COMPARE_ALWAYS;
-    if (!whole || !way.writes_depth || may_be_masked || !has_extremes(work, plane))
+    if (!whole || !way.writes_depth || way.clips || may_be_masked || !has_extremes(work, plane))
         return;
     ACROSS_BATCH (v) {
         vf32 *bound = &VF32(&work->farthest)[v],
@@ -187,6 +213,78 @@ ALWAYS_INLINE void tighten_bounds(tile *work, plain_way way, depth_buffer buffer
         *bound = vf32_select(is_better & vector_mask(whole, v), depth, *bound);
     }
     work->bounded_blocks |= whole;
+}
+
+#define OTHER_HALF(lane) ((lane) ^ VECTOR_LANES / 2)
+#define LANE_4_AWAY(lane) (((lane) ^ 4) % VECTOR_LANES)
+#define LANE_2_AWAY(lane) ((lane) ^ 2)
+#define LANE_1_AWAY(lane) ((lane) ^ 1)
+
+// Triangles that are smaller than a block hide things only together, so the bounds are also taken
+// from the depths themselves. Nothing passes a NaN, which is left out.
+static void measure_bounds(tile *work, uint32_t code_bits) {
+    const uint32_t flip = float_bits(work->depth_sign) & 0x80000000,
+                   samples = work->current->samples;
+    for (uint64_t left = work->present[DEPTH_GROUP]; left;) {
+        uint32_t block = take_lowest(&left);
+        vf32 farthest = vf32_splat(-INFINITY);
+        for (uint32_t sample = 0; sample < samples; sample++) {
+            const vu32 *texels = VU32(tile_block(work, DEPTH_ATTACHMENT, sample, block));
+            ACROSS_BATCH (v) {
+                vu32 depth =
+                    code_bits
+                        ? (vu32)vf32_from_i32((vi32)(texels[v] & (uint32_t)low_bits(code_bits)))
+                        : texels[v];
+                farthest = vf32_at_least((vf32)(depth ^ flip), farthest);
+            }
+        }
+        farthest = vf32_at_least(farthest, VECTOR_PERMUTE(farthest, OTHER_HALF));
+        if (VECTOR_LANES > 8)
+            farthest = vf32_at_least(farthest, VECTOR_PERMUTE(farthest, LANE_4_AWAY));
+        farthest = vf32_at_least(farthest, VECTOR_PERMUTE(farthest, LANE_2_AWAY));
+        work->farthest.f32[block] =
+            vf32_at_least(farthest, VECTOR_PERMUTE(farthest, LANE_1_AWAY))[0];
+    }
+    work->bounded_blocks |= work->present[DEPTH_GROUP];
+    work->unmeasured_stamps = 0;
+}
+
+// Leaves out the triangles that are hidden in every block of their boxes. The smallest are quicker
+// to draw than to ask about.
+static uint64_t drop_hidden(tile *work, plain_way way, depth_buffer buffer, uint64_t primitives) {
+    const __typeof__(*work->edges.samples) *boxes = work->edges.samples;
+    lanes stamps;
+    uint64_t asked = 0;
+    FOR_ACTIVE_VECTORS (v, primitives) {
+        vu32 count = (vu32)vi32_splat(1);
+        UNROLLED
+        for (int axis = 0; axis < 2; axis++)
+            count *= (VU32(&boxes->high[axis])[v] >> STAMP_BITS) -
+                     (VU32(&boxes->low[axis])[v] >> STAMP_BITS) + 1;
+        VU32(&stamps)[v] = count;
+        asked |= in_batch(mask_bits((vi32)count >= LEAST_STAMPS_TO_ASK), v);
+    }
+    if (asked & primitives && work->unmeasured_stamps >= STAMPS_BETWEEN_MEASURES)
+        measure_bounds(work, way.code_bits);
+    for (asked &= primitives; asked;) {
+        uint32_t lane = take_lowest(&asked);
+        const planes *plane = &work->slot_planes[work->drawn_slots + lane];
+        const rectangle box = {{boxes->low[0].i32[lane], boxes->low[1].i32[lane]},
+                               {boxes->high[0].i32[lane], boxes->high[1].i32[lane]}};
+        bool is_hidden = false;
+        if (may_be_hidden(work, way, plane)) {
+            vf32 nearest = extreme_in_boxes(
+                work, way, buffer, plane, (vi32[]){vi32_splat(box.low[0]), vi32_splat(box.low[1])},
+                (vi32[]){vi32_splat(box.high[0]), vi32_splat(box.high[1])}, false);
+            uint64_t hidden = 0;
+            ACROSS_BATCH (v)
+                hidden |= in_batch(mask_bits(nearest > VF32(&work->farthest)[v]), v);
+            is_hidden = !(blocks_in(box) & ~(hidden & work->bounded_blocks));
+        }
+        primitives &= ~((uint64_t)is_hidden << lane);
+        work->unmeasured_stamps += is_hidden ? 0 : stamps.u32[lane];
+    }
+    return primitives;
 }
 
 ALWAYS_INLINE void cover_by_blocks(tile *work, plain_way way, depth_buffer buffer, uint32_t lane) {
@@ -252,9 +350,8 @@ static uint32_t list_stamps(const tile *work, uint64_t primitives, uint32_t *sta
     return count;
 }
 
-ALWAYS_INLINE void cover_all(tile *work, plain_way way, uint64_t primitives, uint64_t small) {
-    depth_buffer buffer = {tile_block(work, DEPTH_ATTACHMENT, 0, 0), work->view->depth_low,
-                           work->view->depth_high};
+ALWAYS_INLINE void cover_all(tile *work, plain_way way, depth_buffer buffer, uint64_t primitives,
+                             uint64_t small) {
     while (primitives) {
         uint64_t large = primitives & ~small, before_large = primitives & ((large & -large) - 1);
         uint32_t stamps[BATCH_LANES * MOST_STAMPS], count = list_stamps(work, before_large, stamps);
@@ -274,19 +371,31 @@ void raster_cover_plain(tile *work, uint64_t primitives, uint64_t small) {
     shale_channel channel =
         plan->plain_test ? depth->format->channels[SHALE_DEPTH_CHANNEL] : (shale_channel){0};
     uint32_t code_bits = channel.type == SHALE_CHANNEL_UNORM ? channel.bits : 0;
-    bool is_multisampled = work->current->samples > 1;
-    bool is_simple = !plan->tests_stencil && !is_multisampled && !plan->counts;
-    bool is_usual = is_simple && plan->plain_write && compare == SHALE_COMPARE_LESS && !code_bits &&
-                    depth->words == 1;
-#define COVER(...) cover_all(work, (plain_way){__VA_ARGS__}, primitives, small)
-    if (is_usual && plan->method == SHADE_VISIBLE)
+    const depth_buffer buffer = {tile_block(work, DEPTH_ATTACHMENT, 0, 0), work->view->depth_low,
+                                 work->view->depth_high};
+    const raster_pipeline *pipeline = work->draw->pipeline;
+    const plain_way any = {plan->method,        plan->plain_test,
+                           plan->plain_write,   compare,
+                           code_bits,           depth->words,
+                           plan->tests_stencil, work->current->samples > 1,
+                           plan->counts,        pipeline->drawn != SHAPE_TRIANGLE,
+                           plan->clips_samples};
+    if (any.tests_depth && work->depth_sign != 0 && !any.needs_boxes)
+        primitives = drop_hidden(work, any, buffer, primitives);
+    bool is_simple = !any.tests_stencil && !any.counts && !any.clips;
+    bool is_usual = is_simple && any.writes_depth && compare == SHALE_COMPARE_LESS && !code_bits &&
+                    depth->words == 1 && !any.needs_boxes;
+#define COVER(...) cover_all(work, (plain_way){__VA_ARGS__}, buffer, primitives, small)
+    if (is_usual && any.is_multisampled)
+        COVER(any.method, true, true, SHALE_COMPARE_LESS, 0, 1, .is_multisampled = true);
+    else if (is_usual && any.method == SHADE_VISIBLE)
         COVER(SHADE_VISIBLE, true, true, SHALE_COMPARE_LESS, 0, 1);
-    else if (is_usual && plan->method == SHADE_NOTHING)
+    else if (is_usual && any.method == SHADE_NOTHING)
         COVER(SHADE_NOTHING, true, true, SHALE_COMPARE_LESS, 0, 1);
-    else if (is_simple)
-        COVER(plan->method, plan->plain_test, plan->plain_write, compare, code_bits, depth->words);
+    else if (is_simple && !any.is_multisampled)
+        COVER(any.method, any.tests_depth, any.writes_depth, compare, code_bits, any.words,
+              .needs_boxes = any.needs_boxes);
     else
-        COVER(plan->method, plan->plain_test, plan->plain_write, compare, code_bits, depth->words,
-              plan->tests_stencil, is_multisampled, plan->counts);
+        cover_all(work, any, buffer, primitives, small);
 #undef COVER
 }

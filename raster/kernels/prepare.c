@@ -146,6 +146,10 @@ ALWAYS_INLINE void store_edges(tile *work, const triangles *shapes, int v, bool 
     }
 }
 
+ALWAYS_INLINE vi32 has_few_stamps(vi32 low, vi32 high) {
+    return (high >> STAMP_BITS) - (low >> STAMP_BITS) < SMALL_STAMPS;
+}
+
 // Returns the lanes that are in the scissor.
 ALWAYS_INLINE uint32_t store_boxes(tile *work, const triangles *shapes, int v, uint32_t *small) {
     vi32 is_inside = vi32_splat(-1), is_small = is_inside;
@@ -161,7 +165,7 @@ ALWAYS_INLINE uint32_t store_boxes(tile *work, const triangles *shapes, int v, u
             VI32(&work->edges.samples[s].high[axis])[v] = high;
         }
         is_inside &= low <= high;
-        is_small &= (high >> STAMP_BITS) - (low >> STAMP_BITS) < SMALL_STAMPS;
+        is_small &= has_few_stamps(low, high);
     }
     *small = mask_bits(is_small);
     return mask_bits(is_inside);
@@ -260,6 +264,13 @@ uint64_t raster_prepare(tile *work, uint64_t *small) {
     if (pipeline->drawn != SHAPE_TRIANGLE) {
         for (uint32_t lane = 0; lane < count; lane++)
             inside |= (uint64_t)prepare_point_or_line(work, lane) << lane;
+        // With several samples, each has a box of its own.
+        const __typeof__(*work->edges.samples) *boxes = work->edges.samples;
+        FOR_ACTIVE_VECTORS (v, work->current->samples == 1 ? inside : 0)
+            *small |= in_batch(
+                mask_bits(has_few_stamps(VI32(&boxes->low[0])[v], VI32(&boxes->high[0])[v]) &
+                          has_few_stamps(VI32(&boxes->low[1])[v], VI32(&boxes->high[1])[v])),
+                v);
         return inside;
     }
     row_sources *rows = work->slot_rows + work->drawn_slots;

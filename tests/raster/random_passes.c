@@ -151,7 +151,7 @@ static model_draw random_draw(dice *luck, arena *memory, const model_target *tar
     static const struct {
         float size;
         uint32_t primitives;
-    } kinds[] = {{1.5f, 1500}, {5, 300}, {19, 40}, {90, 12}, {60000, 4}};
+    } kinds[] = {{1.5f, 1500}, {5, 300}, {10, 600}, {19, 40}, {90, 12}, {60000, 4}};
     float width = (float)target->width, height = (float)target->height;
     model_draw draw = {random_state(luck),
                        {0, 0, width, height, 0, 1},
@@ -166,13 +166,18 @@ static model_draw random_draw(dice *luck, arena *memory, const model_target *tar
     uint32_t kind = roll(luck, COUNT_OF(kinds));
     // The model's diamonds need lines near the target.
     if (draw.state.input.topology != SHALE_TOPOLOGY_TRIANGLE_LIST)
-        kind = 1 + kind % 3;
+        kind = 1 + kind % 4;
     draw.count = 6 * (1 + roll(luck, kinds[kind].primitives) / (target->samples > 2 ? 4 : 1));
     model_vertex *vertices = NEW_ARRAY(memory, model_vertex, draw.count);
+    bool is_layered = one_in(luck, 2); // so that whole primitives are hidden
     for (uint32_t first = 0; first < draw.count; first += 6) {
         const float center[] = {roll_between(luck, 0, width), roll_between(luck, 0, height)};
         for (uint32_t i = first; i < first + 6; i++)
             vertices[i] = random_vertex(luck, draw.viewport, center, kinds[kind].size);
+        float layer = roll_between(luck, 0, 0.95f);
+        for (uint32_t i = first; is_layered && i < first + 6; i++)
+            vertices[i].position[2] =
+                layer * vertices[i].position[3] + vertices[i].position[2] / 32;
     }
     draw.vertices = vertices;
     return draw;
