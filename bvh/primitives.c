@@ -13,10 +13,12 @@ static double transformed(const float row[4], const double point[3]) {
     return row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
 }
 
-static bvh_box with_margin(bvh_box box) {
+ALWAYS_INLINE bvh_box with_margin(bvh_box box) {
     float reach = 0;
+    UNROLLED
     for (int axis = 0; axis < 3; axis++)
         reach = MAX(reach, MAX(-box.low[axis], box.high[axis]));
+    UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         box.low[axis] -= reach * BVH_MARGIN;
         box.high[axis] += reach * BVH_MARGIN;
@@ -62,19 +64,28 @@ static float read_channel(const uint8_t *vertex, shale_channel channel) {
     }
 }
 
+static uint64_t read_index(const bvh_geometry *geometry, uint64_t corner) {
+    if (!geometry->indices)
+        return corner;
+    const uint8_t *at = (const uint8_t *)geometry->indices + corner * geometry->index_bytes;
+    uint32_t index = geometry->index_bytes > 1 ? at[0] | at[1] << 8 : at[0];
+    if (geometry->index_bytes == sizeof index)
+        memcpy(&index, at, sizeof index);
+    return index;
+}
+
 // Returns whether there is such a vertex, and it is finite.
 static bool read_vertex(const bvh_geometry *geometry, uint64_t corner, float position[3]) {
-    uint64_t index = corner;
-    if (geometry->indices) {
-        index = 0;
-        memcpy(&index, (const char *)geometry->indices + corner * geometry->index_bytes,
-               geometry->index_bytes);
-    }
+    uint64_t index = read_index(geometry, corner);
     if (index >= geometry->vertex_count)
         return false;
-    for (int axis = 0; axis < 3; axis++)
-        position[axis] = read_channel((const uint8_t *)geometry->data + index * geometry->stride,
-                                      geometry->format->channels[axis]);
+    const uint8_t *vertex = (const uint8_t *)geometry->data + index * geometry->stride;
+    const shale_channel *channels = geometry->format->channels;
+    if (channels[2].bits == 32)
+        memcpy(position, vertex, sizeof(float[3]));
+    else
+        for (int axis = 0; axis < 3; axis++)
+            position[axis] = read_channel(vertex, channels[axis]);
     if (geometry->transform) {
         float rows[3][4];
         const double point[3] = {position[0], position[1], position[2]};

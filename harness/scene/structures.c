@@ -2,6 +2,8 @@
 
 #include "math/math.h"
 
+enum { MOST_INSTANCES = 1 << 22 };
+
 static scene_structure *structure_at(const scene *self, size_t index) {
     return (scene_structure *)self->structures.items.items[index];
 }
@@ -244,7 +246,7 @@ static shale_instance read_instance(scene *self, scene_structure *whole, const t
     if (node->kind == TREE_MAP)
         tree_check_keys(memory, node,
                         NAMES("structure", "transform", "translate", "rotate", "scale", "id",
-                              "record_offset", "mask", "opaque", "two_sided", "front"));
+                              "record_offset", "mask", "opaque", "two_sided", "front", "count"));
     const tree *name = node->kind == TREE_MAP ? tree_require(memory, node, "structure") : node;
     scene_structure *part = resource_require(self, &self->structures, name);
     if (has_instances(part))
@@ -267,13 +269,20 @@ static shale_structure_desc read_instances(scene *self, scene_structure *structu
     arena *memory = self->memory;
     tree_check_keys(memory, structure->node, NAMES("instances", "transforms"));
     const tree *list = tree_list(memory, tree_find(structure->node, "instances"));
-    shale_instance *instances = NEW_ARRAY(memory, shale_instance, list->count);
-    for (uint32_t i = 0; i < list->count; i++)
-        instances[i] = read_instance(self, structure, &list->items[i]);
+    ARRAY(shale_instance) instances = {0};
+    for (const tree *item = list->items; item && item < list->items + list->count; item++) {
+        shale_instance made = read_instance(self, structure, item);
+        uint32_t count = tree_count_or(memory, item, "count", 1, MOST_INSTANCES, 1);
+        if (instances.count + count > MOST_INSTANCES)
+            fail_at(memory, item->where, "the instances are over the limit, %d", MOST_INSTANCES);
+        RESERVE(memory, instances, count);
+        while (count--)
+            PUSH(memory, instances, made);
+    }
     const tree *transforms = tree_find(structure->node, "transforms");
     return (shale_structure_desc){
-        .instances = instances,
-        .instance_count = list->count,
+        .instances = instances.items,
+        .instance_count = (uint32_t)instances.count,
         .transforms.buffer = transforms ? take_buffer(self, structure, transforms)->live : NULL};
 }
 

@@ -51,6 +51,38 @@ class Rays(Workspace):
             for frame in range(3):
                 self.assertEqual(self.render_scene(structures + passes, f"--frame {frame}").index(WHITE), frame)
 
+    def test_a_pass_places_many_instances(self) -> None:
+        self.write_tracer("q.CommittedInstanceIndex() == 999, q.CommittedInstanceIndex() == 998, 0")
+        self.write("place.hlsl", "RWStructuredBuffer<float4> rows; [numthreads(1, 1, 1)] void main(uint i : SV_GroupID) {"
+                   "rows[3 * i] = float4(1, 0, 0, 1998 - 2 * i); rows[3 * i + 1].y = rows[3 * i + 2].z = 1; }")
+        scene = """
+            size: [2, 1]
+            buffers: {corners: {float: [0, 0, 0, 1, 0, 0, 0, 1, 0]}, rows: {bytes: 48000}}
+            structures: {leaf: {vertices: corners}, world: {instances: [{structure: leaf, count: 1000}], transforms: rows}}
+            passes: [{compute: place.hlsl, groups: 1000}, {pixel: a.hlsl}]"""
+        self.assertEqual(self.render_scene(scene), [RED, GREEN])
+
+    def test_amplification_and_mesh_shaders_trace(self) -> None:
+        self.write("a.hlsl", """
+            RaytracingAccelerationStructure world;
+            struct Payload { float first; }; groupshared Payload sent;
+            struct Vertex { float4 place : SV_Position; float4 color : COLOR; };
+            float hits(float x) {
+                RayDesc ray = {x, 0.25, 5, 0, 0, 0, -1, 9}; RayQuery<0> q;
+                q.TraceRayInline(world, 0, 1, ray); q.Proceed(); return q.CommittedStatus();
+            }
+            [numthreads(1, 1, 1)] void amplify() { sent.first = hits(0.5); DispatchMesh(1, 1, 1, sent); }
+            [numthreads(3, 1, 1)] [outputtopology("triangle")]
+            void cover(uint i : SV_GroupIndex, in payload Payload got, out vertices Vertex v[3], out indices uint3 t[1]) {
+                SetMeshOutputCounts(3, 1);
+                v[i].place = float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1);
+                v[i].color = float4(got.first, hits(0.1 * i + 0.1), hits(2), 1);
+                t[0] = uint3(0, 1, 2);
+            }
+            float4 shade(Vertex v) : SV_Target { return v.color; }""")
+        passes = "size: [1, 1]\npasses: [{amplification: a.hlsl:amplify, mesh: a.hlsl:cover, pixel: a.hlsl:shade, groups: 1}]"
+        self.assertEqual(self.render_scene(TRIANGLE + passes), [(255, 255, 0, 255)])
+
     def test_the_heap_holds_structures(self) -> None:
         self.write_tracer("0, 0, 1", "uint where;", "RaytracingAccelerationStructure world = ResourceDescriptorHeap[where];")
         scene = TRIANGLE + PASS + "heap: [corners, world]\nuniforms: {where: descriptor(world)}"
