@@ -6,7 +6,7 @@ endif()
 find_program(SHALE_PYTHON python3 HINTS /usr/bin)
 find_program(SHALE_CHROMIUM chromium)
 
-set(suites commands scenes coverage direct3d rays host_code shadertoy inputs pictures testing debugging following viewer schema saved_files writing limits)
+set(suites commands scenes coverage direct3d bindless rays host_code shadertoy inputs pictures testing debugging following viewer schema saved_files writing limits)
 if(SHALE_DRIVER)
   list(APPEND suites run)
 endif()
