@@ -57,6 +57,8 @@ const char *command_text(arena *memory, const shale_invocation *who); // "'sky',
 const char *trace_flags(arena *memory, const shale_invocation *who);
 // Without its line break; NULL if the file cannot be read or lacks the line.
 const char *source_line(debugger *self, shale_place where);
+// Stands in for the file, if that cannot be read.
+void source_add_text(debugger *self, const char *file, const char *text);
 // These append the members of a JSON object, without braces.
 void place_as_json(arena *memory, text_buffer *json, shale_place where);
 void invocation_as_json(arena *memory, text_buffer *json, const shale_invocation *who);

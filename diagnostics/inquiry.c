@@ -58,8 +58,10 @@ static _Noreturn void fail_without_target(const answer *self) {
 static void check_pixel(const answer *self) {
     const shale_history *past = self->seen.past;
     const uint32_t *at = self->asked->focus_id;
+    bool is_in_target =
+        self->asked->has_own_target && self->asked->choice.first_command == TRACE_ANY;
     if (self->asked->focus == SHALE_FOCUS_PIXEL && past->target.resource && !past->pixel.resource &&
-        (!self->seen.trace_count || self->asked->has_own_target))
+        (!self->seen.trace_count || is_in_target))
         fail_at(self->memory, (place){0}, "pixel %u,%u is outside the picture, which is %ux%u",
                 at[0], at[1], past->target.width, past->target.height);
 }
@@ -101,6 +103,8 @@ answer inquiry_answer(inquiry *self, debugger *owner, evidence seen) {
     self->records = false;
     if (!self->focus)
         return made;
+    for (size_t i = 0; i < seen.past->source_count; i++)
+        source_add_text(owner, seen.past->sources[i].file, seen.past->sources[i].text);
     if (self->phase == PHASE_LOCATE) {
         self->phase = PHASE_SHOW;
         follow_writers(&made);

@@ -84,15 +84,21 @@ typedef struct source_file {
     word_list lines;
 } source_file;
 
+static word_list split_lines(arena *memory, char *text) {
+    word_list lines = {0};
+    for (char *line; (line = strsep(&text, "\n"));)
+        PUSH(memory, lines, line);
+    return lines;
+}
+
 static void read_lines(void *context) {
     source_file *source = context;
     enum { LARGEST_SOURCE = 16 << 20 };
     file_contents file;
     if (file_read(source->memory, source->path, LARGEST_SOURCE, &file) != 0)
         return;
-    char *next = input_as_text(source->memory, source->path, file).bytes;
-    for (char *line; (line = strsep(&next, "\n"));)
-        PUSH(source->memory, source->lines, line);
+    source->lines =
+        split_lines(source->memory, input_as_text(source->memory, source->path, file).bytes);
 }
 
 // Empty if the file cannot be read.
@@ -103,6 +109,17 @@ static word_list lines_of(arena *memory, const char *path) {
     if (stat(path, &about) == 0 && S_ISREG(about.st_mode))
         attempt_in(memory, NULL, read_lines, &source);
     return source.lines;
+}
+
+void source_add_text(debugger *self, const char *file, const char *text) {
+    // glslang puts lines of its own before the file's.
+    static const char made_up[] = "// OpModuleProcessed", start[] = "\n#line 1\n";
+    if (source_line(self, (shale_place){file, 1}) || !*text)
+        return;
+    if (strncmp(text, made_up, strlen(made_up)) == 0 && strstr(text, start))
+        text = strstr(text, start) + strlen(start);
+    *(word_list *)map_find(&self->sources, file, strlen(file))->pointer =
+        split_lines(self->memory, arena_format(self->memory, "%s", text));
 }
 
 const char *source_line(debugger *self, shale_place where) {

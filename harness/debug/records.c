@@ -273,7 +273,7 @@ static void say_difference(comparer *self, const tree *const passes[2],
         offer_trace(self, passes[1], outputs[1], at);
 }
 
-static bool compare_passes(comparer *self, const tree *const passes[2]) {
+static bool compare_passes(comparer *self, const tree *const passes[2], const char *which) {
     arena *memory = self->memory;
     const tree *const lists[2] = {tree_list(memory, tree_find(passes[0], "outputs")),
                                   tree_list(memory, tree_find(passes[1], "outputs"))};
@@ -281,7 +281,7 @@ static bool compare_passes(comparer *self, const tree *const passes[2]) {
     if (index < 0)
         return false;
     const char *earlier = pass_text(memory, passes[0]), *later = pass_text(memory, passes[1]);
-    tell(self, "the first pass that differs is %s: ", later);
+    tell(self, "the first %s is %s: ", which, later);
     if (strcmp(earlier, later) != 0)
         tell(self, "%s has %s in its place; ", self->wanted.names[0], earlier);
     if (index == lists[0]->count || index == lists[1]->count)
@@ -290,6 +290,25 @@ static bool compare_passes(comparer *self, const tree *const passes[2]) {
         say_difference(self, passes,
                        (const tree *const[]){&lists[0]->items[index], &lists[1]->items[index]});
     return true;
+}
+
+static bool has_new_code(const comparer *self, const tree *const passes[2]) {
+    return list_own_code(self, passes, 1, &(code_listing){0});
+}
+
+// What comes from the host may differ to no effect, as when a program packs its atlas in another
+// order. So after a first difference that no code explains, the first that some does is told too.
+static void compare_all(comparer *self, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const tree *const passes[2] = {self->records[0].passes.items[i],
+                                       self->records[1].passes.items[i]};
+        bool is_first = !self->text.count, is_new = has_new_code(self, passes);
+        if ((is_first || is_new) &&
+            compare_passes(self, passes,
+                           is_first ? "pass that differs" : "that differs and has other code") &&
+            is_new)
+            return;
+    }
 }
 
 const char *records_compare(debugger *owner, const record_comparison *wanted) {
@@ -306,10 +325,9 @@ const char *records_compare(debugger *owner, const record_comparison *wanted) {
         self.wanted.may_name_target = !*self.wanted.after;
     }
     size_t count = MIN(records[0].passes.count, records[1].passes.count);
-    for (size_t i = 0; i < count; i++)
-        if (compare_passes(&self, (const tree *const[]){records[0].passes.items[i],
-                                                        records[1].passes.items[i]}))
-            return self.text.items;
+    compare_all(&self, count);
+    if (self.text.count)
+        return self.text.items;
     if (records[0].passes.count == records[1].passes.count)
         return NULL;
     int longer = records[1].passes.count > count;

@@ -115,6 +115,11 @@ typedef struct shale_pass {
     uint32_t shader_count;
 } shale_pass;
 
+// Text that a module carries. It is empty if modules have different texts under that name.
+typedef struct shale_source {
+    const char *file, *text;
+} shale_source;
+
 typedef struct shale_history {
     const shale_pass *passes;
     const shale_read *reads; // by traced invocations; not those of constants from the host
@@ -123,7 +128,8 @@ typedef struct shale_history {
     // target if any did so, or else in any image.
     const shale_invocation *storers;
     const shale_output *images; // all that exist, without hashes
-    size_t pass_count, read_count, nonfinite_count, storer_count, image_count;
+    const shale_source *sources;
+    size_t pass_count, read_count, nonfinite_count, storer_count, image_count, source_count;
     shale_output target; // without a hash; its resource is NULL if there is no such image
     shale_cell pixel;    // of the target, as it is now; likewise if that lacks the pixel
 } shale_history;

@@ -157,6 +157,37 @@ class Following(Workspace):
             self.write("b.hlsl", pixel_shader(read, f"StructuredBuffer<{declared}> bits;"))
             self.assertRegex(self.shale("trace a.yaml --pixel 0,0 --why"), found)
 
+    def test_lines_may_come_from_the_module(self) -> None:
+        self.write("a.spvasm", """
+            OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint Fragment %main "main" %out
+            OpExecutionMode %main OriginUpperLeft
+            %file = OpString ""
+            OpSource Unknown 0 %file "first
+            out = "
+            OpSourceContinued "zero / zero"
+            OpDecorate %out Location 0
+            %void = OpTypeVoid
+            %type = OpTypeFunction %void
+            %float = OpTypeFloat 32
+            %pointer = OpTypePointer Output %float
+            %out = OpVariable %pointer Output
+            %zero = OpConstant %float 0
+            %main = OpFunction %void None %type
+            %block = OpLabel
+            OpLine %file 2 1
+            %nan = OpFDiv %float %zero %zero
+            OpStore %out %nan
+            OpReturn
+            OpFunctionEnd
+            """)
+        self.write("a.yaml", "size: [1, 1]\npasses: [{pixel: a.spvasm}]")
+        said = self.shale("trace a.yaml --pixel 0,0 --why")
+        self.assertRegex(said, r"It arose at a.spvasm:2:1: 0 / 0 gives NaN")
+        self.write("a.spvasm", (self.folder / "a.spvasm").read_text().replace('OpString ""', 'OpString "gone.wgsl"'))
+        self.assertIn("  gone.wgsl:2: out = zero / zero\n", self.shale("trace a.yaml --pixel 0,0 --why"))
+
     def test_the_middle_stages(self) -> None:
         self.write("a.hlsl", STAGES)
         self.write("a.yaml", "size: [2, 2]\npasses: [{vertex: a.hlsl:vs, hull: a.hlsl:hs, domain: a.hlsl:ds, geometry: a.hlsl:gs,"
@@ -198,6 +229,10 @@ class Following(Workspace):
         said = self.shale("diff one other", 1)
         self.assertRegex(said, "differs is 'soften', draw 1: in 'soft'.*\nits code is the same")
         self.assertRegex(self.shale(offered(said, "to see that pass")), r"\* 2. .soften.(.|\n)*target 0 holds \(1.414")
+        self.write("show.hlsl", pixel_shader("soft[p.yx]", "Texture2D soft;"))
+        self.render("a.yaml --record both --set gain=2")
+        self.assertRegex(self.shale("diff one both", 1), r"(?s)differs is 'soften'.*has other code is 'show'.*  show.hlsl:4: ")
+        self.write("show.hlsl", pixel_shader("soft[p.xy]", "Texture2D soft;"))
         self.render("a.yaml --record longer --frame 1")
         self.assertIn("frame 1, which only longer has", self.shale("diff one longer", 1))
         self.assertIn("not a record", self.shale("diff one out.png", 2))

@@ -1,4 +1,5 @@
-// What a history keeps of a shader: the bindings that it writes, and a hash of each source line.
+// What a history keeps of a shader: the bindings that it writes, any source text that it carries,
+// and a hash of each source line.
 //
 // An edit renumbers the ids and lines that follow it, so a line's hash holds neither. It holds the
 // opcodes, the literals, the values of constants and the names of variables and functions.
@@ -84,7 +85,8 @@ static void begin_line(listing *self, uint32_t file_id, uint32_t line) {
     const uint32_t key[] = {file_id, line};
     map_entry *entry = map_insert(memory, &self->line_numbers, key, sizeof key);
     if (!entry->number) {
-        PUSH(memory, self->lines, {{history_keep_text(self->past, file->text), line}});
+        PUSH(memory, self->lines,
+             {{history_keep_text(self->past, spirv_file_name(self->module, file->text)), line}});
         entry->number = self->lines.count;
     }
     self->line = entry->number;
@@ -148,6 +150,40 @@ static const shale_code *list_code(history *past, const added_shader *added) {
     return entry->pointer;
 }
 
+static void append_string(history *past, text_buffer *text, spirv_instruction at, uint32_t first) {
+    const char *start = (const char *)(at + first);
+    text_append(&past->memory, text, start, strnlen(start, (length_of(at) - first) * sizeof *at));
+}
+
+static void add_source(history *past, shale_source added) {
+    FOR_EACH (known, past->sources) {
+        if (known->file != added.file)
+            continue;
+        known->text = strcmp(known->text, added.text) == 0 ? known->text : "";
+        return;
+    }
+    PUSH(&past->memory, past->sources, added);
+}
+
+static void keep_sources(history *past, const spirv_module *module) {
+    enum { FILE_AT = 3, TEXT_AT };
+    const uint32_t *end = module->words + module->word_count;
+    for (spirv_instruction at = module->words + SPIRV_HEADER_WORDS; at < end; at += length_of(at)) {
+        bool has_text = opcode_of(at) == SpvOpSource && length_of(at) > TEXT_AT;
+        const definition *file = has_text ? spirv_find(module, at[FILE_AT]) : NULL;
+        if (!file || file->kind != DEFINED_STRING)
+            continue;
+        text_buffer text = {0};
+        append_string(past, &text, at, TEXT_AT);
+        for (spirv_instruction more = at + length_of(at);
+             more < end && opcode_of(more) == SpvOpSourceContinued; more += length_of(more))
+            append_string(past, &text, more, 1);
+        add_source(past,
+                   (shale_source){history_keep_text(past, spirv_file_name(module, file->text)),
+                                  text.items});
+    }
+}
+
 static void add_shader(history *past, const void *context) {
     const added_shader *added = context;
     map_entry *entry =
@@ -163,6 +199,8 @@ static void add_shader(history *past, const void *context) {
                  {BINDING_DESCRIPTOR, notes->values[DECORATION_SET],
                   notes->values[DECORATION_BINDING]});
     }
+    if (past->session->settings.trace)
+        keep_sources(past, added->module);
     if (past->desc.hashes)
         PUSH(&past->memory, code->shaders, list_code(past, added));
 }

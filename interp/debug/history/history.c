@@ -126,10 +126,10 @@ static void answer(history *past, const void *picture) {
     FOR_EACH (each, past->resources)
         if ((*each)->key && (*each)->layout.format)
             PUSH(&past->memory, past->images, outline_of(*each, 0));
-    past->answer = (shale_history){
-        past->passes.items,  past->reads.items,  past->nonfinites.items, past->storers.items,
-        past->images.items,  past->passes.count, past->reads.count,      past->nonfinites.count,
-        past->storers.count, past->images.count};
+    past->answer = (shale_history){past->passes.items,  past->reads.items,  past->nonfinites.items,
+                                   past->storers.items, past->images.items, past->sources.items,
+                                   past->passes.count,  past->reads.count,  past->nonfinites.count,
+                                   past->storers.count, past->images.count, past->sources.count};
     const resource *target = history_target(past, picture);
     if (target)
         answer_for_target(past, target);

@@ -33,6 +33,11 @@ const shale_history *history_query(history *past, const void *picture);
 // Of the session that has these settings; NULL unless it traces and keeps a history.
 const shale_history_desc *history_settings(const shale_debug_desc *settings);
 
+// A source file that has no name, as Naga's, goes by that of its module. `file` may be NULL.
+static inline const char *spirv_file_name(const spirv_module *module, const char *file) {
+    return file && *file ? file : spirv_label(module);
+}
+
 // Whether the device's focus holds in the frame that is running.
 bool history_is_in_frame(const history *past);
 

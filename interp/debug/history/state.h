@@ -81,6 +81,7 @@ struct history {
     ARRAY(running_command) commands; // by number
 
     map linked, codes; // by what commands name; by hash
+    ARRAY(shale_source) sources;
     ARRAY(shale_pass) passes;
     bool pass_is_open;
     ARRAY(open_output) open_outputs;

@@ -9,7 +9,7 @@ shale_place draft_place(const lowering *state) {
     spirv_instruction at = state->reader.at;
     spirv_result_shape shape = spirv_result_of(opcode_of(at));
     uint32_t id_at = shape.has_type ? 2 : 1;
-    const char *file = state->place.file ? state->place.file : state->reader.module->label;
+    const char *file = spirv_file_name(state->reader.module, state->place.file);
     map_entry *kept = map_insert(state->debug->lasting, &state->debug->files, file, strlen(file));
     return (shale_place){kept->key, state->place.line, state->place.column,
                          id_at < length_of(at) ? at[id_at] : state->block->definition->id};
