@@ -34,6 +34,11 @@ static void read_color_targets(scene *self, const tree *node, scene_pass *pass) 
         if (resolve)
             pass->resolves[i] = (image_use){resource_require(self, &self->images, resolve),
                                             {.format = pass->colors[i].view.format}};
+        // What is resolved to `output` must keep its format.
+        shale_format *format = &pass->colors[i].image->desc.format;
+        if (pass->resolves[i].image == self->output && self->facts.output_widened &&
+            *format == SHALE_FORMAT_RGBA8)
+            *format = self->output->desc.format;
     }
 }
 

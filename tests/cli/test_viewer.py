@@ -230,6 +230,14 @@ class Viewer(Workspace):
         self.xdotool("key g")
         self.wait_for("a golden", lambda: "a-1.png: created" in self.printed())
 
+    def test_nans_are_marked_after_a_resolve(self) -> None:
+        self.write("a.hlsl", pixel_shader("float4(0, sqrt(-p.x), 1, 1)"))
+        self.write("a.yaml", "images: {smooth: {samples: 4}}\npasses: [{pixel: a.hlsl, color: {image: smooth, resolve: output}}]")
+        self.open("a.yaml")
+        self.wait_for_color(BLUE)
+        self.xdotool("key n")
+        self.wait_for_color((255, 0, 255, 255))
+
     def test_an_endless_frame_gives_way_to_the_next_save(self) -> None:
         self.write("a.hlsl", "float4 main(float4 p : SV_Position) : SV_Target { while (p.y != 7) p.y = sin(p.y); return p; }")
         self.open("a.hlsl --max-loops 999999999999")
