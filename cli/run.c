@@ -152,6 +152,11 @@ exit_status run_on_driver(invocation *call, const run_settings *settings, inquir
     check_options(memory, settings->device);
     check_frames(memory, settings);
     set_checks(call);
+    enum { LONGEST_COMMAND = 16384 }; // well within what the system allows a variable
+    if (call->debugging->desc.check && strlen(asked->after) < LONGEST_COMMAND) {
+        set_variable(memory, HANDOVER_BEFORE, asked->before);
+        set_variable(memory, HANDOVER_AFTER, asked->after);
+    }
     asked = needed_inquiry(call, settings, asked);
     const char *manifest = find_manifest(memory);
     set_variable(memory, "VK_DRIVER_FILES", manifest);

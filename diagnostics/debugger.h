@@ -70,9 +70,12 @@ typedef struct findings_report {
     bool has_error;
 } findings_report;
 
-// `input` is what must follow `shale trace` to run the same work, quoted for a shell. It is NULL
-// if the work cannot be traced.
+// What goes around the flags that choose an invocation, in the command that traces it.
+typedef struct trace_words {
+    const char *before, *after; // quoted for a shell; `before` is NULL if the work cannot be traced
+} trace_words;
+
 findings_report findings_describe(debugger *self, const shale_finding *findings, size_t count,
-                                  const char *input);
+                                  trace_words tracing);
 // A whole document. `objects` is one or more reports' JSON.
 const char *findings_json(arena *memory, text_buffer objects);

@@ -109,7 +109,7 @@ static int by_rank(const void *first, const void *second) {
 }
 
 findings_report findings_describe(debugger *self, const shale_finding *findings, size_t count,
-                                  const char *input) {
+                                  trace_words tracing) {
     findings_report described = {0};
     const shale_finding **ranked = NEW_ARRAY(self->memory, const shale_finding *, count + 1);
     for (size_t i = 0; i < count; i++)
@@ -120,10 +120,12 @@ findings_report findings_describe(debugger *self, const shale_finding *findings,
         if (given == SEVERITY_SILENT)
             continue;
         const char *level = given == SEVERITY_ERROR ? "error" : "warning";
-        const char *command = input
-                                  ? arena_format(self->memory, "shale trace %s%s", input,
-                                                 trace_flags(self->memory, &ranked[i]->invocation))
-                                  : NULL;
+        bool is_in_shader = ranked[i]->place.line || ranked[i]->place.id;
+        const char *command =
+            tracing.before && is_in_shader
+                ? arena_format(self->memory, "%s%s%s", tracing.before,
+                               trace_flags(self->memory, &ranked[i]->invocation), tracing.after)
+                : NULL;
         described.has_error |= given == SEVERITY_ERROR;
         write_text(self, &described.text, ranked[i], level, command);
         write_json(self->memory, &described.json, ranked[i], level, command);

@@ -9,8 +9,10 @@
 
 #define HANDOVER_FOLDER "SHALE_HANDOVER"
 #define HANDOVER_FRAMES "SHALE_HANDOVER_FRAMES" // FIRST:LAST
-#define RULE_SEPARATOR ";"                      // in SHALE_WARN and SHALE_ALLOW
-#define STRICT_CHECKS "strict"                  // in SHALE_CHECK, and after --check=
+#define HANDOVER_BEFORE "SHALE_HANDOVER_BEFORE" // with the next, trace_words
+#define HANDOVER_AFTER "SHALE_HANDOVER_AFTER"
+#define RULE_SEPARATOR ";"     // in SHALE_WARN and SHALE_ALLOW
+#define STRICT_CHECKS "strict" // in SHALE_CHECK, and after --check=
 
 // One for each device that checks, with names in the order of their making. It has a verdict,
 // the text, a zero byte and the JSON of a findings_report.

@@ -18,6 +18,7 @@ typedef struct checker {
     arena memory, scratch;
     debugger *debugging;
     const char *handed_path; // NULL unless `shale run` takes the findings
+    trace_words tracing;
     size_t printed_count;
     uint64_t reported_sum; // of all counts and notes, so it grows with any news
 } checker;
@@ -45,6 +46,10 @@ static void read_settings(void *context) {
                                .vertex = option_text("SHALE_VERTEX"),
                                .invocation = option_text("SHALE_INVOCATION")};
     self->debugging = debugger_create(memory, &flags, stderr);
+    const char *before = option_text(HANDOVER_BEFORE), *after = option_text(HANDOVER_AFTER);
+    self->tracing = before && after ? (trace_words){arena_format(memory, "%s", before),
+                                                    arena_format(memory, "%s", after)}
+                                    : (trace_words){"shale run", " -- PROGRAM"};
     const char *folder = option_text(HANDOVER_FOLDER);
     if (folder)
         self->handed_path = arena_format(memory, "%s/%020" PRIu64 "-%d" FINDINGS_EXTENSION, folder,
@@ -98,8 +103,8 @@ static void describe(void *context) {
     size_t count;
     const shale_finding *findings = debug_findings(wanted->owner->device->debug, &count);
     if (count > wanted->first)
-        wanted->found =
-            findings_describe(&passing, findings + wanted->first, count - wanted->first, NULL);
+        wanted->found = findings_describe(&passing, findings + wanted->first, count - wanted->first,
+                                          wanted->owner->tracing);
 }
 
 // A fault in a shader's `shale:` comment is an error, like a finding.
@@ -153,8 +158,10 @@ VkResult checks_start(VkDevice device, const VkDeviceCreateInfo *info) {
         self->debugging->desc.check_flags =
             SHALE_FIND_UNWRITTEN_MEMORY | covered_by_robustness(info);
     VkResult result = following_start(device, &self->debugging->desc);
-    if (result == VK_SUCCESS)
-        report_findings(self); // an empty report shows that something was checked
+    if (result != VK_SUCCESS)
+        return result;
+    debug_name_resources(device->debug, label_of_memory, device);
+    report_findings(self); // an empty report shows that something was checked
     return result;
 }
 
@@ -165,6 +172,7 @@ void checks_stop(VkDevice device) {
         arena_free(&device->checker->memory);
     free(device->checker);
     free(device->open_labels);
+    free(device->named.items);
 }
 
 void checks_begin_batch(VkDevice device, uint32_t frame) {

@@ -25,6 +25,10 @@ const char *label_of_code(VkDevice device, const VkShaderModuleCreateInfo *info,
                           module_label *room);
 VkResult label_module(VkDevice device, VkShaderModule module);
 
+// Keeps the list of buffers and images that have names. `name` is NULL when one is destroyed.
+VkResult label_resource(VkDevice device, VkObjectType type, object *resource, const char *name);
+resource_namer label_of_memory; // is given the device
+
 // A draw or dispatch is recorded with its pipeline's name. When it runs, the labels that are open
 // go before that.
 const char *label_of_pipeline(VkCommandBuffer commands, VkPipeline pipeline);

@@ -31,6 +31,10 @@ struct VkDevice_T {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool is_lost;
+    struct {
+        struct named_resource *items; // the buffers and images that have names; see labels.c
+        size_t count;
+    } named;
     VkDeviceSize heap_used;
     descriptor *allocations;          // by the top half of a device address; number 0 stays empty
     struct texel_views **texel_views; // likewise; descriptor_buffer.c makes them

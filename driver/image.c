@@ -1,5 +1,6 @@
 // Images, their views, and samplers. Both tilings have the engine's one layout.
 #include "base/float_mode.h"
+#include "driver/checks.h"
 #include "driver/following.h"
 #include "driver/present/swapchain.h"
 #include "driver/resources.h"
@@ -66,6 +67,7 @@ VkResult vkCreateImage(VkDevice device, const VkImageCreateInfo *info,
 void vkDestroyImage(VkDevice device, VkImage picture, const VkAllocationCallbacks *allocator) {
     if (picture)
         texels_end_record(&picture->planes[0]);
+    label_resource(device, VK_OBJECT_TYPE_IMAGE, (object *)picture, NULL);
     history_forget(debug_history(device->debug), picture);
     object_destroy(device, allocator, picture);
 }

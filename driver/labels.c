@@ -34,6 +34,53 @@ VkResult label_module(VkDevice device, VkShaderModule module) {
     return created(named);
 }
 
+typedef struct named_resource {
+    VkObjectType type;
+    const object *resource;
+    char name[256]; // a copy, since the object's may change while the queue reads this
+} named_resource;
+
+VkResult label_resource(VkDevice device, VkObjectType type, object *resource, const char *name) {
+    if (!device->checker || !resource || !resource->name ||
+        (type != VK_OBJECT_TYPE_BUFFER && type != VK_OBJECT_TYPE_IMAGE))
+        return VK_SUCCESS;
+    pthread_mutex_lock(&device->lock);
+    for (size_t i = device->named.count; i-- > 0;)
+        if (device->named.items[i].resource == resource)
+            device->named.items[i] = device->named.items[--device->named.count];
+    named_resource *items =
+        name ? realloc(device->named.items, (device->named.count + 1) * sizeof *items) : NULL;
+    if (items) {
+        named_resource *added = &(device->named.items = items)[device->named.count++];
+        *added = (named_resource){type, resource};
+        snprintf(added->name, sizeof added->name, "%s", name);
+    }
+    pthread_mutex_unlock(&device->lock);
+    return name ? created(items) : VK_SUCCESS;
+}
+
+static bool holds(const named_resource *named, uintptr_t address) {
+    const struct VkBuffer_T *buffer = (const void *)named->resource;
+    const struct VkImage_T *picture = (const void *)named->resource;
+    return named->type == VK_OBJECT_TYPE_BUFFER
+               ? address - (uintptr_t)buffer->bytes < buffer->size
+               : address - (uintptr_t)picture->planes[0].memory < picture->planes[0].bytes;
+}
+
+const char *label_of_memory(void *user, const void *byte, arena *memory) {
+    VkDevice device = user;
+    named_resource found = {0};
+    pthread_mutex_lock(&device->lock);
+    for (size_t i = 0; i < device->named.count; i++)
+        if (holds(&device->named.items[i], (uintptr_t)byte))
+            found = device->named.items[i];
+    pthread_mutex_unlock(&device->lock);
+    return found.resource
+               ? arena_format(memory, "the %s is '%s'",
+                              found.type == VK_OBJECT_TYPE_BUFFER ? "buffer" : "image", found.name)
+               : NULL;
+}
+
 // A label may end in a later command buffer than it began in, so the device keeps the open ones.
 // Each is followed by this, which is in no UTF-8 text.
 #define LABEL_END '\xFF'

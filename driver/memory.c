@@ -1,5 +1,6 @@
 // Device memory, which is the host's own and always mapped, and buffers in it.
 #include "base/pages.h"
+#include "driver/checks.h"
 #include "driver/external.h"
 #include "driver/following.h"
 #include "driver/undefined.h"
@@ -116,6 +117,7 @@ VkResult vkCreateBuffer(VkDevice device, const VkBufferCreateInfo *info,
 }
 
 void vkDestroyBuffer(VkDevice device, VkBuffer buffer, const VkAllocationCallbacks *allocator) {
+    label_resource(device, VK_OBJECT_TYPE_BUFFER, (object *)buffer, NULL);
     history_forget(debug_history(device->debug), buffer);
     object_destroy(device, allocator, buffer);
 }

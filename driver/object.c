@@ -84,12 +84,15 @@ VkResult vkSetDebugUtilsObjectNameEXT(VkDevice device, const VkDebugUtilsObjectN
     object *self = object_of(info->objectType, info->objectHandle);
     if (!self)
         return VK_SUCCESS;
+    label_resource(device, info->objectType, self, NULL);
     free(self->name);
     self->name = info->pObjectName ? strdup(info->pObjectName) : NULL;
     history_rename(debug_history(device->debug), self, self->name);
     if (self->name && info->objectType == VK_OBJECT_TYPE_SHADER_MODULE)
         return label_module(device, (VkShaderModule)self);
-    return info->pObjectName ? created(self->name) : VK_SUCCESS;
+    if (info->pObjectName && !self->name)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    return label_resource(device, info->objectType, self, self->name);
 }
 
 VkResult vkCreatePrivateDataSlot(VkDevice device, const VkPrivateDataSlotCreateInfo *info,

@@ -5,7 +5,9 @@
 findings_report findings_of_device(debugger *self, const shale_device *device, const char *input) {
     size_t count;
     const shale_finding *findings = shale_debug_findings(device, &count);
-    return findings_describe(self, findings, count, input);
+    return findings_describe(
+        self, findings, count,
+        (trace_words){input ? arena_format(self->memory, "shale trace %s", input) : NULL, ""});
 }
 
 void findings_write_json(arena *memory, const char *path, text_buffer objects) {

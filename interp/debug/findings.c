@@ -141,6 +141,18 @@ static const char *in_pipeline(arena *memory, const sighting *seen, const char *
                         label[0] ? "'" : "", text);
 }
 
+static void name_memory(debug_session *session, uint32_t finding, const sighting_key *key) {
+    const probe *origin = key->origin;
+    bool is_resource =
+        key->from && origin->route != ROUTE_VARYING &&
+        (origin->route != ROUTE_BUFFER || origin->binding != origin->owner->address_binding);
+    const char *name = session->namer && is_resource
+                           ? session->namer(session->namer_user, key->from, &session->now.scratch)
+                           : NULL;
+    if (name)
+        add_note(session, finding, origin->place, name);
+}
+
 // Whether a racing read finds a word written yet is a matter of luck, and the race is the fault.
 static bool is_left_out(const debug_session *session, const sighting_key *key) {
     return session->settings.ignored_checks >> key->check & 1 ||
@@ -157,6 +169,8 @@ void debug_add_to_findings(debug_session *session, const sighting *seen) {
     if (!earlier && is_left_out(session, key))
         return;
     uint32_t finding = earlier ? earlier : count_finding(session, seen);
+    if (!earlier)
+        name_memory(session, finding, key);
     if (key->check == SHALE_CHECK_RACE) {
         add_note(session, finding, use->place, "the other access is here");
     } else if (use && use != origin) {

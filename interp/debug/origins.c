@@ -31,17 +31,19 @@ static const image_view *view_on_route(const probing *run, uint32_t lane) {
     if (self->route == ROUTE_TARGET)
         return self->binding < SHALE_MAX_COLOR_TARGETS ? run->batch->command->targets[self->binding]
                                                        : NULL;
-    return descriptor_at(run->vm, self->binding, probed_word(run, 0, lane))->view;
+    return descriptor_at(run->vm, self->binding, probed_word(run, run->self->element_at, lane))
+        ->view;
 }
 
-// What stands for the place that the route leads to, among the taints.
-static const void *memory_on_route(const probing *run, uint32_t lane) {
+const void *probed_memory(const probing *run, uint32_t lane) {
     if (run->self->route == ROUTE_NONE || run->self->route == ROUTE_SHARED)
         return NULL;
     if (run->self->route == ROUTE_VARYING)
         return run->batch->command;
     if (run->self->route == ROUTE_BUFFER)
-        return descriptor_at(run->vm, run->self->binding, probed_word(run, 0, lane))->bytes;
+        return descriptor_at(run->vm, run->self->binding,
+                             probed_word(run, run->self->element_at, lane))
+            ->bytes;
     const image_view *view = view_on_route(run, lane);
     return view ? view->memory : NULL;
 }
@@ -51,7 +53,7 @@ static const void *memory_on_route(const probing *run, uint32_t lane) {
 // What a thread last saw at a probe, in each lane.
 typedef struct witnesses {
     uint32_t ids[ID_WORDS][BATCH_LANES];
-    const void *sources[BATCH_LANES]; // of a NaN that was read
+    const void *sources[BATCH_LANES]; // of what was read
     uint32_t words[][BATCH_LANES];
 } witnesses;
 
@@ -68,8 +70,7 @@ void probed_leave_witnesses(const probing *run, uint64_t mask) {
             seen->ids[i][lane] = run->batch->ids[i][lane];
         for (uint32_t i = 0; i < self->shown_words; i++)
             seen->words[i][lane] = probed_word(run, i, lane);
-        if (self->kind == PROBE_NAN_READ)
-            seen->sources[lane] = memory_on_route(run, lane);
+        seen->sources[lane] = probed_memory(run, lane);
         probed_return(run, lane, tag_of(self, lane));
     }
 }
@@ -173,7 +174,7 @@ void probe_use(probing *run) {
                 continue;
             reported = origin->place.id + 1;
             sighting_key key = {run->batch->command, origin, run->self,
-                                .to = is_nan ? memory_on_route(run, lane) : NULL, origin->check};
+                                .to = is_nan ? probed_memory(run, lane) : NULL, origin->check};
             if (tag)
                 sight_tag(run, lane, tag, key);
             else

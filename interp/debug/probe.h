@@ -101,6 +101,7 @@ typedef struct probe {
     uint32_t binding;
     uint32_t offset; // of an access, in bytes; of a use, the channel of its first component
     uint32_t bytes;
+    uint32_t element_at;  // the operand that chooses among the binding's descriptors
     uint32_t later_words; // that a read of workgroup memory takes as well; it gives any one's tag
     bool only_tags;       // another probe tells the ledger of this read
     access_kind access;
@@ -131,6 +132,7 @@ typedef struct probed_program {
     uint32_t group_size;
     isa set;
     ARRAY(surveyed_binding) surveyed;
+    uint32_t address_binding; // its descriptors are whole allocations; UINT32_MAX if it has none
     bool traces;
     ARRAY(uint32_t)
     racing_bindings;     // the buffers and images that it writes, if races are looked for

@@ -227,8 +227,9 @@ static void sight_race(const checking *check, uint32_t lane, uint32_t other_stam
     if (site->route != ROUTE_SHARED)
         list->command->has_raced = true;
     debug_sight(check->worker,
-                (sighting_key){list->command, site, other->site, .check = SHALE_CHECK_RACE,
-                               .word_count = RACE_WORDS},
+                (sighting_key){list->command, site, other->site,
+                               site->route == ROUTE_SHARED ? NULL : list->memory,
+                               .check = SHALE_CHECK_RACE, .word_count = RACE_WORDS},
                 racer, list->sequence, words, 1);
 }
 

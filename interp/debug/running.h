@@ -72,6 +72,8 @@ struct debug_session {
     uint32_t frame, commands;
     atomic_uint_fast64_t batches;
 
+    resource_namer *namer; // may be NULL
+    void *namer_user;
     word_records *written_words;
     _Atomic(debug_worker *) workers;
 
@@ -161,7 +163,7 @@ typedef struct sighting_key {
     const debug_command *command;
     const probe *origin;
     const probe *use;      // or the other side of a race; may be NULL
-    const void *from, *to; // memory that a NaN was read from, and that it goes to
+    const void *from, *to; // memory that the origin touched, and that a NaN goes to
     shale_check check;
     uint32_t word_count;
 } sighting_key;
@@ -185,6 +187,8 @@ void debug_settle(debug_session *session);
 void debug_add_to_findings(debug_session *session, const sighting *seen);
 
 // origins.c
+// What stands for the place that the probe's route leads to: memory, a command, or NULL.
+const void *probed_memory(const probing *run, uint32_t lane);
 // Gives the lanes the probe's tag, and keeps what it shows in them.
 void probed_leave_witnesses(const probing *run, uint64_t mask);
 

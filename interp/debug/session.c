@@ -49,6 +49,11 @@ const shale_debug_desc *debug_settings(const debug_session *session) {
     return &session->settings;
 }
 
+void debug_name_resources(debug_session *session, resource_namer *namer, void *user) {
+    session->namer = namer;
+    session->namer_user = user;
+}
+
 word_records *debug_written_words(const debug_session *session) {
     return session->written_words;
 }

@@ -10,6 +10,7 @@
 #include <shale/debug.h>
 #include <shale/state.h>
 
+struct arena;
 typedef struct debug_session debug_session;
 
 // `settings` is copied, and may be NULL. Returns NULL if memory runs out.
@@ -20,6 +21,10 @@ const shale_debug_desc *debug_settings(const debug_session *session);
 void debug_begin_frame(debug_session *session, uint32_t frame);
 const shale_finding *debug_findings(const debug_session *session, size_t *count);
 const shale_trace *debug_traces(const debug_session *session, size_t *count);
+
+// Gives a note that names what a byte of memory belongs to, or NULL.
+typedef const char *resource_namer(void *user, const void *byte, struct arena *memory);
+void debug_name_resources(debug_session *session, resource_namer *namer, void *user);
 
 // Which of the device's memory is written; see written.h. NULL unless the checks follow that.
 struct word_records *debug_written_words(const debug_session *session);

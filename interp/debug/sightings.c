@@ -49,8 +49,8 @@ void probed_sight(const probing *run, uint32_t lane, uint64_t times) {
     const probe *self = run->self;
     uint32_t words[MAX_WITNESS_WORDS];
     debug_sight(run->batch->worker,
-                (sighting_key){run->batch->command, self, .check = self->check,
-                               .word_count = self->shown_words},
+                (sighting_key){run->batch->command, self, .from = probed_memory(run, lane),
+                               .check = self->check, .word_count = self->shown_words},
                 probed_invocation(run, lane), run->batch->reports, probed_words(run, lane, words),
                 times);
 }

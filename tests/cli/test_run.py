@@ -128,14 +128,19 @@ class Checks(Workspace):
         said = self.check("--check", NAN, NAN, status=1)
         self.assertRegex(said, r"^test.hlsl:3:11: error: sqrt\(-1\) gives NaN.*\[domain]\n +3 \| data\[i] = sqrt")
         self.assertIn("8 times, first at invocation 0,0,0 ('post > bloom > blur', dispatch 0)", said)
-        self.assertNotIn("shale trace", said)
+        trace = self.shale(said.split("to see why: shale ")[1])
+        self.assertRegex(trace, r"test.hlsl:3: data\[i] = sqrt.*\n +data\[0] = NaN")
+
+    def test_a_finding_names_its_buffer(self) -> None:
+        for source in OUTSIDE, RACE:
+            self.assertRegex(self.check("--check", source, status=1), r"test.hlsl:3:\d+: note: the buffer is 'weights'")
 
     def test_json_has_each_fault(self) -> None:
         self.check("--check-json found.json", NAN, OUTSIDE, RACE, status=1)
         found = json.loads((self.folder / "found.json").read_text())["findings"]
-        self.assertEqual([(each["check"], each["line"], each["invocation"]["draw"], each["invocation"]["pass"], each["trace"])
+        self.assertEqual([(each["check"], each["line"], each["invocation"]["draw"], each["invocation"]["pass"], each["trace"][:22])
                           for each in found],
-                         [(check, 3, i, "post > bloom > blur", None) for i, check in enumerate(["domain", "buffer-range", "race"])])
+                         [(check, 3, i, "post > bloom > blur", "shale run --invocation") for i, check in enumerate(["domain", "buffer-range", "race"])])
 
     def test_what_is_right_or_allowed_is_silent(self) -> None:
         self.assertEqual(self.check("--check", compute("data[i] = i;"), status=0), "")

@@ -57,6 +57,13 @@ void draft_show_word(lowering *state, draft *next, shale_scalar_kind kind, ir_va
     show(state, next, (value_shape){kind, 32, 1}, &word);
 }
 
+void draft_subject(lowering *state, draft *next, probe_route route, ir_resource subject) {
+    next->made->route = route;
+    next->made->binding = subject.binding;
+    next->made->element_at = (uint32_t)next->operands.count - 1;
+    draft_add(state, next, subject.element);
+}
+
 static ir_value emit_probe(lowering *state, draft *next, bool is_effect, ir_value mask) {
     ir_value active = ir_active(state->ir);
     next->operands.items[0] = mask ? ir_binary(state->ir, OP_and, active, mask) : active;
@@ -263,6 +270,10 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
 }
 
 static void instrument_end(lowering *state) {
+    state->debug->program->address_binding = UINT32_MAX;
+    for (uint32_t i = 0; i < state->ir->bindings.count; i++)
+        if (state->ir->bindings.items[i].kind == BINDING_ALLOCATIONS)
+            state->debug->program->address_binding = i;
     if (state->debug->checks)
         instrument_outputs(state);
     if (state->debug->program->traces && state->entry->stage != SHALE_STAGE_GEOMETRY)

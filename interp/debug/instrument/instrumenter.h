@@ -64,6 +64,8 @@ draft draft_start(lowering *state, probe_kind kind, const char *format, ...) PRI
 void draft_add(lowering *state, draft *next, ir_value word);
 void draft_show(lowering *state, draft *next, const spirv_type *type, const ir_value *words);
 void draft_show_word(lowering *state, draft *next, shale_scalar_kind kind, ir_value word);
+// After what is shown: the buffer or image that a finding is to name.
+void draft_subject(lowering *state, draft *next, probe_route route, ir_resource subject);
 // Runs in the lanes that are no helpers and where `condition`, which may be 0, holds.
 ir_value draft_finish(lowering *state, draft *next, ir_value condition);
 // Runs in the lanes of `mask`, which may be 0 for all; but only if and when its result is needed.

@@ -195,6 +195,8 @@ static void check_buffer_range(lowering *state, ir_value access) {
     if (excused & SHALE_EXCUSE_NULL)
         is_outside =
             ir_binary(state->ir, OP_and, is_outside, with_constant(state, OP_ine, size, 0));
+    draft_subject(state, &next, ROUTE_BUFFER,
+                  (ir_resource){head.binding, made_operand(state, access, ADDRESS_ELEMENT)});
     draft_finish_fault(state, &next, SHALE_CHECK_BUFFER_RANGE, is_outside);
 }
 
@@ -356,6 +358,7 @@ static void check_texel_range(lowering *state, texel_access access, image_op op)
     next.made->text =
         arena_format(state->debug->lasting, "texel %s is %s, but is outside %s", where.items, verb,
                      quoted_operand(state, subject_of(state, IR_IMAGE)));
+    draft_subject(state, &next, ROUTE_IMAGE, access.picture);
     draft_finish_fault(state, &next, SHALE_CHECK_TEXEL_RANGE,
                        ir_unary(state->ir, OP_not, inside[0]));
 }

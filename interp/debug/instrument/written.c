@@ -73,6 +73,7 @@ static ir_value add_memory_probe(lowering *state, ir_value access, probe_route r
     made->binding = binding;
     made->bytes = route == ROUTE_BUFFER ? head.bytes : 0;
     made->access = kind;
+    made->element_at = MEMORY_ELEMENT;
     made->overwrites = kind == WRITES || (is_atomic && head.atomic_kind == ATOMIC_EXCHANGE);
     for (uint32_t i = 0; i <= MEMORY_LEVEL; i++) {
         if (i == MEMORY_X || (i == MEMORY_Y && at[i]))
@@ -104,6 +105,7 @@ static void check_uniforms(lowering *state, uint32_t binding) {
     ir_value survey = survey_of(state, (surveyed_binding){binding, ROUTE_BUFFER, true});
     draft next = draft_start(state, PROBE_FAULT, "%s is read, but nothing wrote any of its buffer",
                              quoted_operand(state, subject_of(state, IR_LOAD)));
+    draft_subject(state, &next, ROUTE_BUFFER, (ir_resource){binding});
     draft_finish_fault(state, &next, SHALE_CHECK_UNWRITTEN,
                        with_constant(state, OP_ieq, survey, NONE_WRITTEN));
 }
@@ -196,6 +198,8 @@ static ir_value add_sample_probe(lowering *state, ir_value sampling, uint32_t re
     made->sampling = use.op;
     made->sampling.component = 0;
     made->offset = result;
+    made->route = ROUTE_IMAGE;
+    made->element_at = SAMPLE_ELEMENT;
     for (uint32_t axis = 0; axis < 2; axis++)
         draft_show_word(state, &next, SHALE_SCALAR_FLOAT,
                         made_operand(state, sampling, IMAGE_ARGUMENTS + IMAGE_ARG_X + axis));
@@ -235,6 +239,7 @@ void instrument_written_target(lowering *state, port first, const spirv_type *ty
     draft next = draft_start(state, PROBE_TARGET,
                              "blending reads a pixel of target %u that nothing wrote", first.id);
     next.made->check = SHALE_CHECK_UNWRITTEN;
+    next.made->route = ROUTE_TARGET;
     next.made->binding = first.id;
     bool has_alpha = type->words == TEXEL_CHANNELS && type->scalar->bits == 32;
     draft_add(state, &next, system_input(state, SYSTEM_LAYER, 0));

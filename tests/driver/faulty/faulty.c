@@ -27,6 +27,7 @@ static void dispatch(client *app, const char *source, VkImageView canvas) {
     VkDescriptorSet set = client_set(app, shape, NULL);
     const VkDescriptorBufferInfo range = {client_buffer(app, NULL, 16).handle, 0, 16};
     const VkDescriptorImageInfo texels = {NULL, canvas, VK_IMAGE_LAYOUT_GENERAL};
+    name(app, VK_OBJECT_TYPE_BUFFER, range.buffer, "weights");
     const VkWriteDescriptorSet write = {
         OF(WRITE_DESCRIPTOR_SET), NULL, set, 0, 0, 1, type, &texels, &range};
     vkUpdateDescriptorSets(app->device, 1, &write, 0, NULL);
