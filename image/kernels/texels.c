@@ -3,7 +3,8 @@
 
 // How a cache is divided for one format.
 typedef struct cache_slots {
-    uint32_t count, words; // in each
+    uint32_t count, words;        // in each
+    uint32_t texel_words, texels; // of the block there
 } cache_slots;
 
 // Decodes the blocks that are missing, and then gathers. Where a block takes the slot of one that
@@ -23,10 +24,10 @@ ALWAYS_INLINE void read_blocks(const image_view *view, const texel_places *place
         uint32_t missing = wanted & ~mask_bits(served | is_new);
         uint32_t lane = missing ? (uint32_t)__builtin_ctz(missing) : 0, slot = slots[lane];
         if (!missing || mask_bits(is_new & (slots == slot))) {
-            for (uint32_t w = 0; w < format_words(view->format); w++) {
+            for (uint32_t w = 0; w < room.texel_words; w++) {
                 vu32 found;
-                words_gather((const uint8_t *)&cache->words[w * block_texels(view->format)],
-                             in_memory(&texels), 4, &found);
+                words_gather((const uint8_t *)&cache->words[w * room.texels], in_memory(&texels), 4,
+                             &found);
                 VI32(&words[w])[v] = vi32_select(served, VI32(&words[w])[v], (vi32)found);
             }
             served |= is_new;
@@ -48,13 +49,19 @@ static void read_compressed(const image_view *view, const texel_places *places, 
     if (!cache->is_ready)
         memset(cache->offsets, 0xFF, sizeof cache->offsets);
     cache->is_ready = true;
-    const cache_slots small = {BLOCK_CACHE_SLOTS, BLOCK_TEXELS * BLOCK_TEXEL_WORDS};
-    uint32_t needed = block_texels(view->format) * format_words(view->format);
-    FOR_ACTIVE_VECTORS (v, needed <= small.words ? wanted : 0)
-        read_blocks(view, places, v, vector_bits(wanted, v), cache, small, words);
-    FOR_ACTIVE_VECTORS (v, needed > small.words ? wanted : 0)
-        read_blocks(view, places, v, vector_bits(wanted, v), cache,
-                    (cache_slots){COUNT_OF(cache->words) / needed, needed}, words);
+    const uint32_t texels = block_texels(view->format), texel_words = format_words(view->format),
+                   needed = texels * texel_words;
+    if (needed == BLOCK_TEXELS) {
+        FOR_ACTIVE_VECTORS (v, wanted)
+            read_blocks(view, places, v, vector_bits(wanted, v), cache,
+                        (cache_slots){BLOCK_CACHE_SLOTS, BLOCK_TEXELS, 1}, words);
+        return;
+    }
+    const cache_slots room = {COUNT_OF(cache->words) /
+                                  MAX(needed, BLOCK_TEXELS * BLOCK_TEXEL_WORDS),
+                              needed, texel_words, texels};
+    FOR_ACTIVE_VECTORS (v, wanted)
+        read_blocks(view, places, v, vector_bits(wanted, v), cache, room, words);
 }
 
 ALWAYS_INLINE void read_sized(const uint8_t *memory, const lanes *offsets, uint64_t wanted,
