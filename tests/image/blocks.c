@@ -1,6 +1,7 @@
 // The decoders of ETC2, EAC and ASTC: blocks that are worked out from the specification, and random
 // ones.
 #include "fixtures.h"
+#include "reference.h"
 
 #include "image/block.h"
 
@@ -121,5 +122,63 @@ Test(blocks, random_blocks_keep_their_texels) {
             hash = hash_of_random_blocks(shale_format_describe(each), hash);
         cr_expect_eq(hash, families[i].hash, "from %s on: %llX",
                      shale_format_describe(families[i].first)->name, (unsigned long long)hash);
+    }
+}
+
+// Most random ASTC blocks are illegal, and so of one colour.
+static image image_of_varied_blocks(dice *state, const shale_format_info *format) {
+    image picture = image_holding(&(image_desc){format->format, 47, 41}, NULL);
+    for (uint8_t *block = picture.memory; block < picture.memory + picture.bytes;) {
+        uint32_t decoded[MAX_BLOCK_WORDS];
+        for (uint32_t i = 0; i < format->bytes; i++)
+            block[i] = (uint8_t)roll(state, 256);
+        block_decode(format, block, decoded);
+        block += decoded[0] != decoded[BLOCK_TEXELS - 1] ? format->bytes : 0;
+    }
+    return picture;
+}
+
+// A batch of 8 x 8 pixels, which are `step` texels apart.
+static void check_patch(dice *state, const image *picture, float step) {
+    lanes at[2], got[4];
+    for (int axis = 0; axis < 2; axis++) {
+        float start = (float)roll(state, 4 * 30) / 4;
+        for (int lane = 0; lane < BATCH_LANES; lane++)
+            at[axis].f32[lane] =
+                start + step * (float)((lane >> axis & 1) | (lane >> axis >> 1 & 2) |
+                                       (lane >> axis >> 2 & 4));
+    }
+    const sampling_case job = {
+        {IMAGE_SAMPLE, IMAGE_2D},
+        .picture = picture,
+        .view = {.level_count = 1, .layer_count = 1},
+        .args = {&at[0], &at[1]},
+        .active = roll_lanes(state),
+        .sampler = {.address = {SHALE_ADDRESS_CLAMP, SHALE_ADDRESS_CLAMP}, .unnormalized = true}};
+    const image_view view = whole_view(picture);
+    image_sampler sampler;
+    image_sampler_init(&sampler, &job.sampler, NULL);
+    FOR_EACH_ISA (set) {
+        run_operation(set, &job.op, &view, &sampler, job.args, job.active,
+                      (lanes *[]){got, got + 1, got + 2, got + 3});
+        for (int i = 0; i < 4 * BATCH_LANES; i++)
+            if (job.active >> i / 4 & 1 &&
+                got[i % 4].u32[i / 4] != reference_sample(&job, i / 4, i % 4))
+                cr_assert_fail("%s, %s, step %g, lane %d", picture->format->name, isa_name(set),
+                               step, i / 4);
+    }
+}
+
+Test(blocks, near_and_far_footprints_find_their_texels) {
+    static const float steps[] = {0.125f, 0.5f, 1, 1, 2, 5};
+    dice state = 1;
+    float_mode_swap(FLOAT_MODE_FLUSH);
+    FOR_EACH_FORMAT (format) {
+        if (!format->compressed)
+            continue;
+        image picture = image_of_varied_blocks(&state, format);
+        for (size_t i = 0; i < COUNT_OF(steps); i++)
+            check_patch(&state, &picture, steps[i]);
+        free(picture.memory);
     }
 }
