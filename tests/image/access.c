@@ -196,7 +196,7 @@ Test(access, any_operation_on_any_view_is_safe_and_the_same_on_each_isa) {
     dice state = 5;
     for (int round = 0; round < 4000; round++) {
         image picture = roll_any_image(&state);
-        image_op op;
+        image_op op = {0};
         texel_lanes made;
         roll_any_operation(&state, &op, &made);
         image_view view = whole_view(&picture);

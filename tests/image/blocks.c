@@ -3,7 +3,7 @@
 #include "fixtures.h"
 #include "reference.h"
 
-#include "image/block.h"
+#include "image/block_memo.h"
 
 typedef struct known_block {
     const char *why;
@@ -139,7 +139,7 @@ static image image_of_varied_blocks(dice *state, const shale_format_info *format
 }
 
 // A batch of 8 x 8 pixels, which are `step` texels apart.
-static void check_patch(dice *state, const image *picture, float step) {
+static void check_patch(dice *state, const image *picture, float step, block_memo *memo) {
     lanes at[2], got[4];
     for (int axis = 0; axis < 2; axis++) {
         float start = (float)roll(state, 4 * 30) / 4;
@@ -149,7 +149,7 @@ static void check_patch(dice *state, const image *picture, float step) {
                                        (lane >> axis >> 2 & 4));
     }
     const sampling_case job = {
-        {IMAGE_SAMPLE, IMAGE_2D},
+        {IMAGE_SAMPLE, IMAGE_2D, .memo = memo},
         .picture = picture,
         .view = {.level_count = 1, .layer_count = 1},
         .args = {&at[0], &at[1]},
@@ -171,14 +171,15 @@ static void check_patch(dice *state, const image *picture, float step) {
 
 Test(blocks, near_and_far_footprints_find_their_texels) {
     static const float steps[] = {0.125f, 0.5f, 1, 1, 2, 5};
+    static block_memo memo;
     dice state = 1;
     float_mode_swap(FLOAT_MODE_FLUSH);
     FOR_EACH_FORMAT (format) {
         if (!format->compressed)
             continue;
         image picture = image_of_varied_blocks(&state, format);
-        for (size_t i = 0; i < COUNT_OF(steps); i++)
-            check_patch(&state, &picture, steps[i]);
+        for (size_t i = 0; i < 2 * COUNT_OF(steps); i++)
+            check_patch(&state, &picture, steps[i / 2], i % 2 ? &memo : NULL);
         free(picture.memory);
     }
 }
