@@ -40,6 +40,7 @@ static void give_back_number(VkDevice device, VkDeviceMemory memory) {
 static void free_memory(VkDevice device, VkDeviceMemory memory,
                         const VkAllocationCallbacks *allocator,
                         const VkMemoryAllocateInfo *failed) {
+    history_forget_memory(debug_history(device->debug), memory->bytes, memory->size);
     if (memory->number)
         give_back_number(device, memory);
     if (memory->allocation)

@@ -147,22 +147,27 @@ static size_t say_new_lines(comparer *self, const code_listing listings[2]) {
     return count;
 }
 
+static bool say_lost_lines(comparer *self, const code_listing listings[2]) {
+    size_t same = 0, count = MIN(listings[0].count, listings[1].count);
+    while (same < count && listings[0].items[same].hash == listings[1].items[same].hash)
+        same++;
+    if (same == listings[0].count)
+        return false;
+    tell(self, "some of its code has been removed or moved, next to\n");
+    say_code_line(self, listings[1].items[MIN(same, count - 1)].place);
+    return true;
+}
+
 static void say_code(comparer *self, const tree *const passes[2]) {
     code_listing listings[2] = {0};
     list_own_code(self, passes, 0, &listings[0]);
     const tree *changed = list_own_code(self, passes, 1, &listings[1]);
     if (!changed) {
         tell(self, "its code is the same, so its state or data from the host differs\n");
-    } else if (!listings[0].count || !listings[1].count) {
-        tell(self, "its %s shader has changed, and has no source lines to say where\n",
+    } else if (!listings[0].count || !listings[1].count ||
+               !(say_new_lines(self, listings) || say_lost_lines(self, listings))) {
+        tell(self, "its %s shader has changed, but no source line says where\n",
              text_at(self->memory, changed, "stage"));
-    } else if (!say_new_lines(self, listings)) {
-        size_t same = 0;
-        while (same + 1 < MIN(listings[0].count, listings[1].count) &&
-               listings[0].items[same].hash == listings[1].items[same].hash)
-            same++;
-        tell(self, "some of its code has been removed or moved, next to\n");
-        say_code_line(self, listings[1].items[same].place);
     }
 }
 

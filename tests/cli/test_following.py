@@ -218,6 +218,18 @@ class Following(Workspace):
         self.write("show.hlsl", pixel_shader("soft[p.yx]", "Texture2D soft;"))
         self.assertRegex(self.shale("test a.yaml", 1), r"(?s)differs is 'show', draw 2.*\n +show.hlsl:4: ")
 
+    def test_each_kind_of_edit_is_placed(self) -> None:
+        lines = ["RWTexture2D<float4> made; [numthreads(8, 8, 1)] void main(uint2 id : SV_DispatchThreadID) {",
+                 "float a = id.x, b = id.y;", "float c = 1 - sqrt(a);", "c += b * 0.25;", "made[id] = float2(c, a).xyxy; }"]
+        self.write("pairs.hlsl", "\n".join(lines))
+        self.render("a.yaml --record before")
+        for old, new, found in [("1 - sqrt(a)", "sqrt(a) - 1", "changed at\n  pairs.hlsl:3:"), ("sqrt(a)", "sqrt(b)", "at\n  pairs.hlsl:3:"),
+                                ("sqrt", "exp", "at\n  pairs.hlsl:3:"), ("0.25", "0.5", "at\n  pairs.hlsl:4:"),
+                                ("xyxy", "yxxy", "at\n  pairs.hlsl:5:"), (lines[3], "", "removed or moved, next to\n  pairs.hlsl:5:")]:
+            self.write("pairs.hlsl", "\n".join(lines).replace(old, new))
+            self.render("a.yaml --record after")
+            self.assertRegex(self.shale("diff before after", 1), f"{found}.*\nto see that pass")
+
     def test_two_records_are_compared(self) -> None:
         self.write("soften.hlsl", pixel_shader("made[p.xy] * gain", "Texture2D made; float gain;"))
         self.write("a.yaml", CHAIN.replace("samplers: {smooth: {address: clamp}}", "uniforms: {gain: 1}"))

@@ -18,7 +18,8 @@ typedef struct added_shader {
 typedef struct listing {
     history *past;
     const spirv_module *module;
-    bool *is_listed; // by the indices of functions
+    bool *is_listed;             // by the indices of functions
+    uint32_t *numbers, numbered; // likewise, of all definitions
     ARRAY(const definition *) functions;
     ARRAY(shale_code_line) lines;
     map line_numbers;
@@ -32,8 +33,7 @@ static uint32_t first_literal(uint32_t opcode) {
     case SpvOpSelectionMerge: return 2;
     case SpvOpStore:
     case SpvOpLoopMerge:
-    case SpvOpSwitch:
-    case SpvOpVariable: return 3;
+    case SpvOpSwitch: return 3;
     case SpvOpLoad:
     case SpvOpArrayLength:
     case SpvOpCompositeExtract: return 4;
@@ -45,6 +45,8 @@ static uint32_t first_literal(uint32_t opcode) {
 
 // An operand that is a mask or an operation, among others that are ids.
 static uint32_t lone_literal(uint32_t opcode) {
+    if (opcode == SpvOpVariable)
+        return 3;
     if (opcode == SpvOpExtInst || opcode == SpvOpImageWrite ||
         (opcode >= SpvOpGroupNonUniformIAdd && opcode <= SpvOpGroupNonUniformLogicalXor))
         return 4;
@@ -55,25 +57,32 @@ static uint32_t lone_literal(uint32_t opcode) {
     return has_third ? 6 : 5;
 }
 
-static uint64_t hash_id(const listing *self, uint64_t hash, uint32_t id) {
-    const definition *named = spirv_find(self->module, id);
-    if (!named)
-        return hash;
+static uint64_t hash_definition(const listing *self, uint64_t hash, const definition *named) {
     if (named->kind == DEFINED_CONSTANT && named->words)
         return history_hash(hash, named->words, named->type->words * sizeof *named->words);
     // A name that begins with an underscore and a digit is made up from an id.
-    const char *name = spirv_annotations(self->module, id)->name;
+    const char *name = spirv_annotations(self->module, named->id)->name;
     return history_hash(hash, name, name[0] == '_' && name[1] <= '9' ? 0 : strlen(name));
 }
 
-static uint64_t hash_instruction(const listing *self, spirv_instruction at) {
+// The shader's own hash also has each id's place in the order of first mention, so it tells
+// values without names apart.
+static uint64_t hash_instruction(listing *self, spirv_instruction at) {
     uint32_t opcode = opcode_of(at);
     uint64_t hash = history_hash(0, at, sizeof *at);
     // A switch has labels among its literals.
-    for (uint32_t i = 1; i < length_of(at); i += opcode == SpvOpSwitch && i >= 3 ? 2 : 1)
-        hash = i >= first_literal(opcode) || i == lone_literal(opcode)
-                   ? history_hash(hash, at + i, sizeof *at)
-                   : hash_id(self, hash, at[i]);
+    for (uint32_t i = 1; i < length_of(at); i += opcode == SpvOpSwitch && i >= 3 ? 2 : 1) {
+        bool is_literal = i >= first_literal(opcode) || i == lone_literal(opcode);
+        const definition *named = is_literal ? NULL : spirv_find(self->module, at[i]);
+        hash = history_hash(hash, named ? &i : at + i, sizeof i);
+        if (!named)
+            continue;
+        hash = hash_definition(self, hash, named);
+        uint32_t *number = &self->numbers[named->index];
+        *number = *number ? *number : ++self->numbered;
+        self->hash = history_hash(self->hash, number, sizeof *number);
+    }
+    self->hash = history_hash(self->hash, &hash, sizeof hash);
     return hash;
 }
 
@@ -120,10 +129,10 @@ static void list_instruction(listing *self, spirv_instruction at) {
     } else if (set && set->kind == DEFINED_INSTRUCTION_SET && set->set > INSTRUCTIONS_PRINTF) {
         if (set->set == INSTRUCTIONS_DEBUG_INFO)
             begin_debug_line(self, at);
-    } else if (opcode != SpvOpNoLine && opcode != SpvOpVariable) {
+    } else if (opcode != SpvOpNoLine) {
         uint64_t hash = hash_instruction(self, at);
-        self->hash = history_hash(self->hash, &hash, sizeof hash);
-        if (self->line) {
+        // Variables are declared together, and may be under the function's line.
+        if (self->line && opcode != SpvOpVariable) {
             uint32_t *own = &self->lines.items[self->line - 1].hash;
             *own = (uint32_t)history_hash(*own, &hash, sizeof hash);
         }
@@ -134,7 +143,8 @@ static void list_instruction(listing *self, spirv_instruction at) {
 
 static const shale_code *list_code(history *past, const added_shader *added) {
     const spirv_module *module = added->module;
-    listing self = {past, module, NEW_ARRAY(&past->memory, bool, module->definition_count)};
+    listing self = {past, module, NEW_ARRAY(&past->memory, bool, module->definition_count),
+                    NEW_ARRAY(&past->memory, uint32_t, module->definition_count)};
     reach_function(&self, added->entry->instruction[2]);
     for (size_t i = 0; i < self.functions.count; i++) {
         const spirv_function *function = self.functions.items[i]->function;

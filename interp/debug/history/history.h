@@ -47,6 +47,7 @@ void history_give_to_host(history *past, const void *key); // it may write there
 void history_add_buffer(history *past, const void *key, void *bytes, size_t size, const char *name);
 void history_rename(history *past, const void *key, const char *name);
 void history_forget(history *past, const void *key);
+void history_forget_memory(history *past, void *bytes, size_t size); // and all that lies in it
 
 // Gives the target's layout, and whether anything has written to it since the last call.
 bool history_find_target(history *past, image *picture, bool *is_newly_written);

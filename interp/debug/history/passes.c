@@ -54,7 +54,7 @@ static shale_output describe_output(const history *past, const open_output *open
     image_region region = open->region;
     const image_level *size = &layout->levels[region.level];
     shale_output output = {open->whole->name, region.level, size->width, size->height};
-    // An array of descriptors may name what has since been destroyed.
+    // The program may have destroyed a buffer that only a device address could have reached.
     if (!past->desc.hashes || !open->whole->key)
         return output;
     if (layout->format)

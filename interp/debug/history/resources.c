@@ -80,6 +80,19 @@ void history_forget(history *past, const void *key) {
     history_protected(past, forget_resource, key);
 }
 
+static void forget_memory(history *past, const void *context) {
+    const image *freed = context;
+    FOR_EACH (each, past->resources)
+        if ((*each)->key &&
+            (uintptr_t)(*each)->layout.memory - (uintptr_t)freed->memory < freed->bytes)
+            forget_resource(past, (*each)->key);
+}
+
+void history_forget_memory(history *past, void *bytes, size_t size) {
+    if (past)
+        history_protected(past, forget_memory, &(image){.memory = bytes, .bytes = size});
+}
+
 // Finding one
 
 // An image is known by all its bytes, and a buffer, for which `bytes` is 0, by any address in it.
