@@ -19,6 +19,7 @@ typedef struct checker {
     debugger *debugging;
     const char *handed_path; // NULL unless `shale run` takes the findings
     trace_words tracing;
+    uint64_t covered; // by the device's features, as SHALE_EXCUSE_ bits
     size_t printed_count;
     uint64_t reported_sum; // of all counts and notes, so it grows with any news
 } checker;
@@ -71,6 +72,24 @@ static uint64_t covered_by_robustness(const VkDeviceCreateInfo *info) {
                          (second && second->robustImageAccess2);
     return (covers_buffers ? SHALE_EXCUSE_BUFFERS : 0) | (covers_images ? SHALE_EXCUSE_IMAGES : 0) |
            (second && second->nullDescriptor ? SHALE_EXCUSE_NULL : 0);
+}
+
+// Images have the same numbers for their behaviours.
+static uint64_t excuse_if_robust(const checker *self, uint32_t behaviour, uint64_t excuse) {
+    if (behaviour == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT)
+        return self->covered & excuse;
+    return behaviour == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT ? 0 : excuse;
+}
+
+uint64_t checks_excuses(VkDevice device, const VkPipelineRobustnessCreateInfoEXT *asked) {
+    const checker *self = device->checker;
+    if (!self || debugger_is_strict(self->debugging))
+        return 0;
+    if (!asked)
+        return self->covered;
+    return excuse_if_robust(self, asked->storageBuffers, SHALE_EXCUSE_BUFFERS) |
+           excuse_if_robust(self, asked->uniformBuffers, SHALE_EXCUSE_BUFFERS) |
+           excuse_if_robust(self, asked->images, SHALE_EXCUSE_IMAGES);
 }
 
 // Reporting
@@ -154,9 +173,10 @@ VkResult checks_start(VkDevice device, const VkDeviceCreateInfo *info) {
         fprintf(stderr, "%s\n", error.message);
         return VK_ERROR_INITIALIZATION_FAILED;
     }
+    self->covered = covered_by_robustness(info);
     if (!debugger_is_strict(self->debugging))
         self->debugging->desc.check_flags =
-            SHALE_FIND_UNWRITTEN_MEMORY | covered_by_robustness(info);
+            SHALE_FIND_UNWRITTEN_MEMORY | (self->covered & SHALE_EXCUSE_NULL);
     VkResult result = following_start(device, &self->debugging->desc);
     if (result != VK_SUCCESS)
         return result;

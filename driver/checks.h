@@ -11,6 +11,9 @@ static inline bool is_debugged(VkDevice device) {
     return device->checker || device->follower;
 }
 
+// The SHALE_EXCUSE_ bits of a stage that asks for that robustness. NULL asks for the device's.
+uint64_t checks_excuses(VkDevice device, const VkPipelineRobustnessCreateInfoEXT *asked);
+
 // On the queue's thread, around each batch.
 void checks_begin_batch(VkDevice device, uint32_t frame);
 void checks_end_batch(VkDevice device);

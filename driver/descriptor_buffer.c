@@ -4,6 +4,7 @@
 // it holds when they run.
 #include "base/map.h"
 #include "driver/commands.h"
+#include "driver/structures.h"
 
 #include <stdlib.h>
 
@@ -100,7 +101,7 @@ static descriptor describe(VkDevice device, VkDescriptorType type, VkDescriptorD
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
         return address_range(device, data.pUniformBuffer->address, data.pUniformBuffer->range);
     case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
-        return address_range(device, data.accelerationStructure, sizeof(VkDeviceAddress));
+        return address_range(device, data.accelerationStructure, BVH_DESCRIPTOR_BYTES);
     default: return image_descriptor(type, data.pSampledImage, NULL);
     }
 }

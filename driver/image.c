@@ -145,6 +145,7 @@ static uint32_t count_or_rest(uint32_t count) {
 VkResult vkCreateImageView(VkDevice device, const VkImageViewCreateInfo *info,
                            const VkAllocationCallbacks *allocator, VkImageView *view) {
     const VkImageSubresourceRange *range = &info->subresourceRange;
+    const VkImageViewMinLodCreateInfoEXT *least = FIND(VkImageViewMinLodCreateInfoEXT, info);
     image_view_desc desc = {
         .format = format_from_vulkan(info->format),
         .aspect = aspect_of(range->aspectMask),
@@ -153,6 +154,7 @@ VkResult vkCreateImageView(VkDevice device, const VkImageViewCreateInfo *info,
         .first_layer = range->baseArrayLayer,
         .layer_count = count_or_rest(range->layerCount),
         .slices_as_layers = info->image->is_3d && info->viewType != VK_IMAGE_VIEW_TYPE_3D,
+        .min_lod = least ? least->minLod : 0,
     };
     copy_swizzle(desc.swizzle, info->components);
     const VkSamplerYcbcrConversionInfo *converted = FIND(VkSamplerYcbcrConversionInfo, info);

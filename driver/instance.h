@@ -21,6 +21,7 @@ typedef struct driver_options {
 struct VkPhysicalDevice_T {
     object base;
     VkInstance instance;
+    _Atomic VkDeviceSize heap_used; // by all its devices
 };
 
 struct VkInstance_T {

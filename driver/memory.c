@@ -21,6 +21,7 @@ static VkResult take_number(VkDevice device, VkDeviceMemory memory) {
         memory->number = device->lowest_unused++;
         device->allocations[memory->number] = (descriptor){memory->bytes, memory->size};
         device->heap_used += memory->size;
+        device->instance->physical_device.heap_used += memory->size;
     }
     pthread_mutex_unlock(&device->lock);
     return result;
@@ -33,6 +34,7 @@ static void give_back_number(VkDevice device, VkDeviceMemory memory) {
     device->texel_views[memory->number] = NULL;
     device->lowest_unused = MIN(device->lowest_unused, memory->number);
     device->heap_used -= memory->size;
+    device->instance->physical_device.heap_used -= memory->size;
     pthread_mutex_unlock(&device->lock);
 }
 

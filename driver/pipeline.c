@@ -58,6 +58,7 @@ typedef struct pipeline_request {
     uint32_t stage_count;
     const VkPipelineShaderStageCreateInfo *stages;
     const VkPipelineCreationFeedbackCreateInfo *feedback;
+    const VkPipelineRobustnessCreateInfoEXT *robustness;
     VkShaderStageFlags wanted_stages; // the others are ignored
     VkPipelineLayout layout;          // may be NULL
     VkPipelineLibraryCreateInfoKHR libraries;
@@ -88,6 +89,8 @@ static shale_status read_stage(pipeline_request *request,
                                const VkPipelineShaderStageCreateInfo *info, shale_error *error) {
     const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo *required =
         FIND(VkPipelineShaderStageRequiredSubgroupSizeCreateInfo, info);
+    const VkPipelineRobustnessCreateInfoEXT *robustness =
+        FIND(VkPipelineRobustnessCreateInfoEXT, info);
     shale_stage kind = (shale_stage)__builtin_ctz(info->stage);
     if (info->module && !info->module->spirv)
         return report_again(error, SHALE_UNSUPPORTED, info->module->fault);
@@ -109,6 +112,8 @@ static shale_status read_stage(pipeline_request *request,
         *stage = (engine_stage){spirv, i,
                                 required ? required->requiredSubgroupSize
                                          : request->device->instance->options.wave_size};
+        stage->excuses =
+            checks_excuses(request->device, robustness ? robustness : request->robustness);
         return read_constants(stage, info->pSpecializationInfo, error);
     }
     return report(error, SHALE_INVALID, "its module has no entry point '%s' for that stage",
@@ -330,7 +335,8 @@ static VkResult make_pipelines(VkDevice device, VkPipelineCache cache, pipeline_
     for (uint32_t i = 0; i < count; i++) {
         const VkBaseInStructure *info = (const void *)((const char *)infos + i * stride);
         pipeline_request request = {device, cache,
-                                    .feedback = FIND(VkPipelineCreationFeedbackCreateInfo, info)};
+                                    .feedback = FIND(VkPipelineCreationFeedbackCreateInfo, info),
+                                    .robustness = FIND(VkPipelineRobustnessCreateInfoEXT, info)};
         VkResult result = make(&request, info, allocator, &pipelines[i]);
         worst = result == VK_SUCCESS || worst < VK_SUCCESS ? worst : result;
         if (result != VK_SUCCESS && request.flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT)

@@ -338,6 +338,10 @@ static void describe_extensions(VkPhysicalDeviceProperties2 *properties) {
     ANSWER(properties, VkPhysicalDeviceRobustness2PropertiesEXT,
            .robustStorageBufferAccessSizeAlignment = 1,
            .robustUniformBufferAccessSizeAlignment = 1);
+    const VkPipelineRobustnessBufferBehaviorEXT buffers =
+        VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT;
+    ANSWER(properties, VkPhysicalDevicePipelineRobustnessPropertiesEXT, buffers, buffers, buffers,
+           VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2_EXT);
     ANSWER(properties, VkPhysicalDeviceFragmentShaderBarycentricPropertiesKHR, false);
     ANSWER(properties, VkPhysicalDeviceTransformFeedbackPropertiesEXT,
            .maxTransformFeedbackStreams = VERTEX_STREAMS,
@@ -401,4 +405,6 @@ void vkGetPhysicalDeviceMemoryProperties(VkPhysicalDevice physical,
 void vkGetPhysicalDeviceMemoryProperties2(VkPhysicalDevice physical,
                                           VkPhysicalDeviceMemoryProperties2 *properties) {
     vkGetPhysicalDeviceMemoryProperties(physical, &properties->memoryProperties);
+    ANSWER(properties, VkPhysicalDeviceMemoryBudgetPropertiesEXT, .heapBudget = {HEAP_BYTES},
+           .heapUsage = {physical->heap_used});
 }

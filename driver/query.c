@@ -236,3 +236,21 @@ void vkCmdWriteAccelerationStructuresPropertiesKHR(VkCommandBuffer commands, uin
     for (uint32_t i = 0; i < count; i++)
         RECORD(commands, run_measure, structure_query, {owner, first + i}, structures[i]);
 }
+
+// The device's clock is the host's monotonic one.
+VkResult vkGetPhysicalDeviceCalibrateableTimeDomainsEXT(VkPhysicalDevice physical, uint32_t *count,
+                                                        VkTimeDomainEXT *to) {
+    static const VkTimeDomainEXT domains[] = {VK_TIME_DOMAIN_DEVICE_EXT,
+                                              VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT};
+    return enumerate(domains, COUNT_OF(domains), sizeof *domains, count, to);
+}
+
+VkResult vkGetCalibratedTimestampsEXT(VkDevice device, uint32_t count,
+                                      const VkCalibratedTimestampInfoEXT *infos, uint64_t *times,
+                                      uint64_t *deviation) {
+    uint64_t now = nanoseconds_now();
+    for (uint32_t i = 0; i < count; i++)
+        times[i] = now;
+    *deviation = 1;
+    return VK_SUCCESS;
+}

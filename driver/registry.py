@@ -41,8 +41,6 @@ class Registry:
     def commands_of(self, owner: Element) -> list[str]:
         """Leaves out those that need another extension as well, if the driver lacks it."""
         ours = {name_of(each) for each in self.versions + self.extensions} | {""}
-        if name_of(owner) == "VK_EXT_descriptor_buffer":  # Khronos's suite asks for all its commands
-            ours.add("VK_KHR_acceleration_structure")
         names = []
         for block in for_vulkan(owner.findall("require")):
             choices = re.sub("[()]", "", block.get("extension") or block.get("depends") or "").split(",")

@@ -41,6 +41,7 @@ typedef struct engine_stage {
     uint32_t wave_size;
     const shale_specialization *constants;
     uint32_t constant_count;
+    uint64_t excuses; // as in program_desc
 } engine_stage;
 
 // A compute stage alone, a vertex stage with any later ones, or a mesh stage with any of the task

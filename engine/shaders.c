@@ -40,6 +40,7 @@ static void write_stage(key_writer *key, const engine_stage *stage) {
     write_bytes(key, words, word_count * sizeof *words);
     write_bytes(key, label, strlen(label) + 1);
     write_number(key, (uint64_t)stage->entry << 32 | stage->wave_size);
+    write_number(key, stage->excuses);
     write_number(key, stage->constant_count);
     for (uint32_t i = 0; i < stage->constant_count; i++) {
         write_number(key, stage->constants[i].id);
@@ -115,6 +116,7 @@ static program_desc describe_stage(const engine *gpu, const engine_link_desc *li
     desc.specializations = stage->constants;
     desc.specialization_count = stage->constant_count;
     desc.wave_size = stage->wave_size;
+    desc.excuses = stage->excuses;
     return desc;
 }
 

@@ -187,6 +187,14 @@ static shale_status check_view(const image_view *view, const image *picture,
     return SHALE_OK;
 }
 
+// Ties go to even, whatever rounding mode the caller is in. NaN gives 0.
+static int32_t fixed_lod(float lod) {
+    double scaled = isnan(lod) ? 0 : MAX(MIN(lod, LOD_LIMIT), -LOD_LIMIT) * (double)LOD_ONE;
+    int32_t whole = (int32_t)scaled;
+    double dropped = fabs(scaled - whole);
+    return dropped > 0.5 || (dropped == 0.5 && whole % 2) ? whole + (scaled < 0 ? -1 : 1) : whole;
+}
+
 static void fill_view(image_view *view, const image *picture, const image_view_desc *desc) {
     view_levels *levels = &view->levels;
     for (uint32_t i = 0; i < COUNT_OF(levels->offset); i++) {
@@ -207,6 +215,7 @@ static void fill_view(image_view *view, const image *picture, const image_view_d
     view->written = picture->written;
     view->first_level = desc->first_level;
     view->first_layer = desc->first_layer;
+    view->min_lod = MAX(fixed_lod(desc->min_lod) - (int32_t)desc->first_level * LOD_ONE, 0);
     view->tuned = tuned_format_of(view->format);
     choose_components(view, desc);
     encode_borders(view);
@@ -269,14 +278,6 @@ void *image_texel_address(const image_view *view, uint32_t x, uint32_t y, uint32
     return view->memory + levels->offset[0] + (size_t)x * bytes +
            (size_t)y * (size_t)levels->row_pitch[0] +
            (size_t)(slice * view->samples + sample) * (size_t)levels->slice_pitch[0];
-}
-
-// Ties go to even, whatever rounding mode the caller is in. NaN gives 0.
-static int32_t fixed_lod(float lod) {
-    double scaled = isnan(lod) ? 0 : MAX(MIN(lod, LOD_LIMIT), -LOD_LIMIT) * (double)LOD_ONE;
-    int32_t whole = (int32_t)scaled;
-    double dropped = fabs(scaled - whole);
-    return dropped > 0.5 || (dropped == 0.5 && whole % 2) ? whole + (scaled < 0 ? -1 : 1) : whole;
 }
 
 shale_status image_sampler_init(image_sampler *sampler, const shale_sampler_desc *desc,

@@ -70,6 +70,7 @@ typedef struct image_view_desc {
     uint32_t first_layer, layer_count;
     shale_swizzle swizzle[TEXEL_CHANNELS];
     bool slices_as_layers; // of one level of a 3D image, which is then seen as a 2D array
+    float min_lod;         // in the image's levels; those below it are hidden from all but storage
 } image_view_desc;
 
 // Each array has a length that suits a vector lookup. Its last level repeats to the end.
@@ -114,6 +115,7 @@ typedef struct image_view {
     uint8_t tuned; // a tuned_format
     uint32_t border_texels[SHALE_BORDER_OPAQUE_WHITE + 1][TEXEL_WORDS];
     uint32_t layers, samples, level_count;
+    int32_t min_lod; // from its own first level, in fixed point
     view_levels levels;
     struct texel_record *written; // the image's
     uint32_t first_level, first_layer;

@@ -32,6 +32,7 @@ typedef struct image_op {
     bool arrayed;            // only IMAGE_QUERY_SIZE needs this
     bool implicit_lod;       // sampling takes derivatives of the coordinates over each quad
     uint8_t component;       // that a gather reads
+    bool of_sampled;         // a fetch is from a sampled image, and so heeds the view's min_lod
     struct block_memo *memo; // of the thread, for compressed images; may be NULL
 } image_op;
 

@@ -35,6 +35,7 @@ typedef struct program_desc {
     bool poisons;
     // May be NULL, and then printf does nothing. Any probes need a debug_command at BINDING_DEBUG.
     const shale_debug_desc *debug;
+    uint64_t excuses; // SHALE_EXCUSE_ bits, as well as those in `debug`
     partial_bindings partial;
     uint64_t unfed_locations; // for checks: a bit for each input that the stage before lacks
     // Both may be NULL. An input that the caller will keep the same across each batch, such as

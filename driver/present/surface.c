@@ -110,11 +110,24 @@ VkResult vkGetPhysicalDeviceSurfaceCapabilitiesKHR(VkPhysicalDevice physical, Vk
     return result;
 }
 
+// A swapchain keeps its mode, and its frames are never scaled.
 VkResult vkGetPhysicalDeviceSurfaceCapabilities2KHR(VkPhysicalDevice physical,
                                                     const VkPhysicalDeviceSurfaceInfo2KHR *info,
                                                     VkSurfaceCapabilities2KHR *capabilities) {
-    return vkGetPhysicalDeviceSurfaceCapabilitiesKHR(physical, info->surface,
-                                                     &capabilities->surfaceCapabilities);
+    VkSurfaceCapabilitiesKHR *core = &capabilities->surfaceCapabilities;
+    VkResult result = vkGetPhysicalDeviceSurfaceCapabilitiesKHR(physical, info->surface, core);
+    const VkSurfacePresentModeEXT *mode = FIND(VkSurfacePresentModeEXT, info);
+    VkSurfacePresentModeCompatibilityEXT *others =
+        FIND(VkSurfacePresentModeCompatibilityEXT, capabilities);
+    if (mode && others)
+        enumerate(&mode->presentMode, 1, sizeof mode->presentMode, &others->presentModeCount,
+                  others->pPresentModes);
+    fill_struct(FIND(VkSurfacePresentScalingCapabilitiesEXT, capabilities),
+                &TYPED(VkSurfacePresentScalingCapabilitiesEXT,
+                       .minScaledImageExtent = core->minImageExtent,
+                       .maxScaledImageExtent = core->maxImageExtent),
+                sizeof(VkSurfacePresentScalingCapabilitiesEXT));
+    return result;
 }
 
 // The same for every window, so that what a program draws does not depend on the screen.

@@ -27,6 +27,7 @@ struct VkSwapchainKHR_T {
     VkExtent2D extent;
     shale_format stored_format; // the images' format without sRGB, since a window takes their codes
     bool is_opaque;
+    uint64_t presented_id;      // under the device's lock
     uint32_t image_count, next; // images are acquired in turn
     swapchain_image images[];
 };
@@ -188,6 +189,21 @@ static void hand_over(VkSwapchainKHR swapchain, uint32_t index) {
     free(picture.memory);
 }
 
+// The frame has been sent, or never will be, so nothing need wait for it any longer.
+static void end_presentation(const VkPresentInfoKHR *info, uint32_t which) {
+    const VkSwapchainPresentFenceInfoEXT *fences = FIND(VkSwapchainPresentFenceInfoEXT, info);
+    const VkPresentIdKHR *ids = FIND(VkPresentIdKHR, info);
+    VkSwapchainKHR swapchain = info->pSwapchains[which];
+    swapchain->images[info->pImageIndices[which]].is_acquired = false;
+    if (fences)
+        signal_now(swapchain->device, NULL, fences->pFences[which]);
+    if (ids && ids->pPresentIds) {
+        pthread_mutex_lock(&swapchain->device->lock);
+        swapchain->presented_id = MAX(swapchain->presented_id, ids->pPresentIds[which]);
+        device_announce(swapchain->device);
+    }
+}
+
 VkResult vkQueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info) {
     VkResult drawn = queue_wait_for_frame(queue, info->waitSemaphoreCount, info->pWaitSemaphores);
     if (drawn == VK_ERROR_OUT_OF_HOST_MEMORY)
@@ -204,7 +220,7 @@ VkResult vkQueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info) {
             regions && regions->pRegions ? &regions->pRegions[i] : NULL;
         VkResult result =
             drawn == VK_SUCCESS ? show(swapchain, info->pImageIndices[i], changed) : drawn;
-        swapchain->images[info->pImageIndices[i]].is_acquired = false;
+        end_presentation(info, i);
         if (info->pResults)
             info->pResults[i] = result;
         if (worst == VK_SUCCESS || result < MIN(worst, VK_SUCCESS))
@@ -213,4 +229,25 @@ VkResult vkQueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info) {
     if (drawn == VK_SUCCESS)
         frame_end(queue->device->instance);
     return worst;
+}
+
+typedef struct awaited_frame {
+    VkSwapchainKHR swapchain;
+    uint64_t id;
+} awaited_frame;
+
+static bool is_presented(const void *context) {
+    const awaited_frame *frame = context;
+    return frame->swapchain->presented_id >= frame->id;
+}
+
+VkResult vkWaitForPresentKHR(VkDevice device, VkSwapchainKHR swapchain, uint64_t id,
+                             uint64_t timeout) {
+    return device_wait(device, is_presented, &(awaited_frame){swapchain, id}, timeout);
+}
+
+VkResult vkReleaseSwapchainImagesEXT(VkDevice device, const VkReleaseSwapchainImagesInfoEXT *info) {
+    for (uint32_t i = 0; i < info->imageIndexCount; i++)
+        info->swapchain->images[info->pImageIndices[i]].is_acquired = false;
+    return VK_SUCCESS;
 }

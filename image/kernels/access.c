@@ -73,6 +73,24 @@ static void fetch(const image_op *op, const image_view *view,
     finish_results(view, channels, results);
 }
 
+typedef struct changed_arguments {
+    const lanes *args[IMAGE_ARG_COUNT];
+    lanes levels;
+} changed_arguments;
+
+// Levels below the view's minimum are as absent as those past its last.
+static const lanes *const *hide_levels(const image_view *view,
+                                       const lanes *const args[IMAGE_ARG_COUNT],
+                                       changed_arguments *changed) {
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 level = integer_argument(args[IMAGE_ARG_LOD], v);
+        VI32(&changed->levels)[v] = level | (level < view->min_lod >> LOD_FRACTION_BITS);
+    }
+    memcpy(changed->args, args, sizeof changed->args);
+    changed->args[IMAGE_ARG_LOD] = &changed->levels;
+    return changed->args;
+}
+
 static void write_texels(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
                          uint64_t active) {
     if (view->format->compressed)
@@ -135,6 +153,9 @@ void KERNEL_NAME(image_run)(const image_op *op, const image_view *view,
             fill_results(results, 0);
         return;
     }
+    changed_arguments changed;
+    if (UNLIKELY(view->min_lod) && op->of_sampled)
+        args = hide_levels(view, args, &changed);
     switch (op->kind) {
     case IMAGE_FETCH: fetch(op, view, args, active, results); break;
     case IMAGE_WRITE: write_texels(view, args, active); break;

@@ -97,7 +97,8 @@ typedef struct lod_range {
 
 ALWAYS_INLINE lod_range range_of_lods(const sampling *job) {
     int32_t top = last_level(job) * LOD_ONE;
-    int32_t lowest = MIN(MAX(job->min_lod, 0), top), highest = MAX(MIN(job->max_lod, top), lowest);
+    int32_t lowest = MIN(MAX(job->min_lod, job->view->min_lod), top),
+            highest = MAX(MIN(job->max_lod, top), lowest);
     bool blends = job->sampler->mip == SHALE_MIP_LINEAR && !job->view->integer;
     return (lod_range){lowest, highest, blends ? 0 : LOD_ONE / 2, blends ? -1 : -LOD_ONE};
 }
@@ -356,7 +357,8 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
 
     if (op->kind == IMAGE_QUERY_LOD)
         query_lod(&job, op, args, active, results);
-    else if (job.reference && view->integer)
+    else if ((job.reference && view->integer) ||
+             (op->kind == IMAGE_GATHER && view->min_lod >= LOD_ONE))
         fill_results(results, 0);
     else if (op->kind == IMAGE_GATHER)
         gather(&job, op, active, results);

@@ -253,8 +253,9 @@ void ir_image(ir_builder *builder, const struct image_op *op, ir_resource pictur
               const ir_resource *sampler, const ir_value *arguments, bool unchanging,
               ir_value results[4]) {
     image_use use = {*op, sampler != NULL, picture.binding, sampler ? sampler->binding : 0};
-    const uint32_t key[] = {IR_IMAGE,  use.binding, use.has_sampler,  use.sampler_binding, op->kind,
-                            op->shape, op->arrayed, op->implicit_lod, op->component};
+    const uint32_t key[] = {IR_IMAGE,      use.binding,   use.has_sampler, use.sampler_binding,
+                            op->kind,      op->shape,     op->arrayed,     op->implicit_lod,
+                            op->component, op->of_sampled};
     uint32_t number = number_of(builder, key, sizeof key, builder->image_uses.count);
     if (number == builder->image_uses.count)
         PUSH(builder->memory, builder->image_uses, use);

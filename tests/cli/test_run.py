@@ -151,6 +151,9 @@ class Checks(Workspace):
         self.assertIn("[domain]", self.check("--check", "--robust", NAN, status=1))
         self.assertIn("[buffer-range]", self.check("--check=strict", "--robust", OUTSIDE, status=1))
 
+    def test_a_pipeline_may_ask_to_be_robust(self) -> None:
+        self.assertEqual(self.check("--check", compute("data[i] = i;"), "--robust", OUTSIDE, status=0), "")
+
     def test_printf_and_assert(self) -> None:
         said = self.check("--check --invocation 2", compute('printf("twice %u", 2 * i); assert(i < 3);'), status=1)
         self.assertRegex(said, r"^invocation 2,0,0: twice 4\ntest.hlsl:3:\d+: error: assertion failed.*\n  once, at invocation 3,0,0")

@@ -352,3 +352,52 @@ Test(descriptors, a_buffer_holds_descriptors_and_inline_blocks) {
     expect_words(results.words, 4, 0);
     client_close(app);
 }
+
+// Level i holds 16 * (i + 1). The view begins at level 1, so its own minimum is 1.25.
+Test(descriptors, a_views_minimum_hides_its_first_levels_from_all_but_storage) {
+    enum { LEVELS = 4 };
+    client *app = client_open((client_desc){0});
+    const VkImageCreateInfo size = {.format = VK_FORMAT_R32_SFLOAT,
+                                    .extent = {8, 8},
+                                    LEVELS,
+                                    .usage =
+                                        VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT};
+    VkImage mips = client_image(app, size, VK_IMAGE_ASPECT_COLOR_BIT).handle;
+    for (uint32_t i = 0; i < LEVELS; i++)
+        vkCmdClearColorImage(app->commands, mips, VK_IMAGE_LAYOUT_GENERAL,
+                             &(VkClearColorValue){{16.0f * (i + 1)}}, 1,
+                             &(VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, i, 1, 0, 1});
+    full_barrier(app->commands);
+    const VkDescriptorImageInfo seen = {
+        MAKE(app, Sampler, SAMPLER, .mipmapMode = VK_SAMPLER_MIPMAP_MODE_LINEAR, .maxLod = LEVELS),
+        MAKE(app, ImageView, IMAGE_VIEW,
+             &(VkImageViewMinLodCreateInfoEXT){OF(IMAGE_VIEW_MIN_LOD_CREATE_INFO_EXT), NULL, 2.25f},
+             0, mips, VK_IMAGE_VIEW_TYPE_2D, size.format,
+             .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 1, LEVELS - 1, 0, 1}),
+        VK_IMAGE_LAYOUT_GENERAL};
+    const VkDescriptorSetLayoutBinding bindings[] = {
+        BINDING(0, STORAGE_BUFFER, 1), BINDING(1, SAMPLED_IMAGE, 1), BINDING(2, SAMPLER, 1),
+        BINDING(3, STORAGE_IMAGE, 1)};
+    VkDescriptorSetLayout shape =
+        MAKE(app, DescriptorSetLayout, DESCRIPTOR_SET_LAYOUT, NULL, 0, LENGTH(bindings), bindings);
+    VkDescriptorSet set = client_set(app, shape, NULL);
+    mapped results = client_buffer(app, NULL, 24);
+    for (uint32_t i = 0; i < LENGTH(bindings); i++)
+        vkUpdateDescriptorSets(app->device, 1,
+                               &(VkWriteDescriptorSet){OF(WRITE_DESCRIPTOR_SET), NULL, set, i, 0, 1,
+                                                       bindings[i].descriptorType, &seen,
+                                                       &(VkDescriptorBufferInfo)WHOLE(results)},
+                               0, NULL);
+    VkPipelineLayout layout = bind_shader(
+        app, shape,
+        RESULTS "[[vk::binding(1)]] Texture2D<float> t; [[vk::binding(2)]] SamplerState s;"
+                "[[vk::binding(3)]] RWTexture2D<float> stored;" MAIN
+                "{ results[0] = t.SampleLevel(s, 0, 0); results[1] = t.SampleLevel(s, 0, 2);"
+                "  results[2] = t.Load(0); results[3] = t.Load(int3(0, 0, 1));"
+                "  results[4] = t.Gather(s, 0).x; results[5] = stored[uint2(0, 0)]; }");
+    vkCmdBindDescriptorSets(app->commands, COMPUTE, layout, 0, 1, &set, 0, NULL);
+    vkCmdDispatch(app->commands, 1, 1, 1);
+    client_run(app);
+    expect_words(results.words, 52, 64, 0, 48, 0, 32);
+    client_close(app);
+}

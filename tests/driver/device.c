@@ -222,3 +222,16 @@ Test(device, gives_what_zink_takes_for_granted) {
         VK_SUCCESS);
     client_close(app);
 }
+
+Test(device, the_budget_counts_what_is_allocated) {
+    client *app = client_open((client_desc){0});
+    VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {
+        OF(PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT)};
+    VkPhysicalDeviceMemoryProperties2 memory = {OF(PHYSICAL_DEVICE_MEMORY_PROPERTIES_2), &budget};
+    client_memory(app, 4096, NULL);
+    client_destroy(app, client_memory(app, 8192, NULL));
+    vkGetPhysicalDeviceMemoryProperties2(app->physical, &memory);
+    cr_expect_eq(budget.heapUsage[0], 4096);
+    cr_expect_eq(budget.heapBudget[0], memory.memoryProperties.memoryHeaps[0].size);
+    client_close(app);
+}

@@ -54,17 +54,14 @@ Test(synchronisation, events_pass_both_ways) {
     client_close(app);
 }
 
-Test(synchronisation, presenting_does_not_wait_for_a_later_batch_that_waits_for_the_host,
-     .timeout = 60) {
-    client *app = client_open((client_desc){.is_unvalidated = true});
-    VkSurfaceKHR surface;
+static VkSwapchainKHR two_images(client *app, VkSurfaceKHR *surface) {
     VK(vkCreateHeadlessSurfaceEXT(
         app->instance, &(VkHeadlessSurfaceCreateInfoEXT){OF(HEADLESS_SURFACE_CREATE_INFO_EXT)},
-        NULL, &surface));
+        NULL, surface));
     const VkSwapchainCreateInfoKHR shape = {OF(SWAPCHAIN_CREATE_INFO_KHR),
                                             NULL,
                                             0,
-                                            surface,
+                                            *surface,
                                             2,
                                             VK_FORMAT_B8G8R8A8_UNORM,
                                             .imageExtent = {4, 4},
@@ -74,6 +71,14 @@ Test(synchronisation, presenting_does_not_wait_for_a_later_batch_that_waits_for_
                                             VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR};
     VkSwapchainKHR swapchain;
     VK(vkCreateSwapchainKHR(app->device, &shape, NULL, &swapchain));
+    return swapchain;
+}
+
+Test(synchronisation, presenting_does_not_wait_for_a_later_batch_that_waits_for_the_host,
+     .timeout = 60) {
+    client *app = client_open((client_desc){.is_unvalidated = true});
+    VkSurfaceKHR surface;
+    VkSwapchainKHR swapchain = two_images(app, &surface);
     VkSemaphore drawn = MAKE(app, Semaphore, SEMAPHORE, NULL);
     VkSemaphore clock = MAKE(app, Semaphore, SEMAPHORE,
                              &(VkSemaphoreTypeCreateInfo){OF(SEMAPHORE_TYPE_CREATE_INFO), NULL,
@@ -102,5 +107,52 @@ Test(synchronisation, presenting_does_not_wait_for_a_later_batch_that_waits_for_
     expect_words(frames.words, 1, 2);
     vkDestroySwapchainKHR(app->device, swapchain, NULL);
     vkDestroySurfaceKHR(app->instance, surface, NULL);
+    client_close(app);
+}
+
+Test(synchronisation, an_image_can_be_released_and_a_presentation_waited_for) {
+    client *app = client_open((client_desc){.is_unvalidated = true});
+    VkSurfaceKHR surface;
+    VkSwapchainKHR swapchain = two_images(app, &surface);
+    VkFence acquired = MAKE(app, Fence, FENCE, NULL), presented = MAKE(app, Fence, FENCE, NULL);
+    uint32_t index;
+    for (int i = 0; i < 3; i++) {
+        VK(vkResetFences(app->device, 1, &acquired));
+        VK(vkAcquireNextImageKHR(app->device, swapchain, 0, NULL, acquired, &index));
+        if (i < 2)
+            VK(EXTENDED(app, vkReleaseSwapchainImagesEXT)(
+                app->device,
+                &(VkReleaseSwapchainImagesInfoEXT){OF(RELEASE_SWAPCHAIN_IMAGES_INFO_EXT), NULL,
+                                                   swapchain, 1, &index}));
+    }
+    VkSwapchainPresentFenceInfoEXT fences = {OF(SWAPCHAIN_PRESENT_FENCE_INFO_EXT), NULL, 1,
+                                             &presented};
+    const VkPresentIdKHR ids = {OF(PRESENT_ID_KHR), &fences, 1, &(uint64_t){7}};
+    VK(vkQueuePresentKHR(app->queue, &(VkPresentInfoKHR){OF(PRESENT_INFO_KHR), &ids, 0, NULL, 1,
+                                                         &swapchain, &index}));
+    cr_expect_eq(vkGetFenceStatus(app->device, presented), VK_SUCCESS);
+    PFN_vkWaitForPresentKHR wait = EXTENDED(app, vkWaitForPresentKHR);
+    cr_expect_eq(wait(app->device, swapchain, 7, UINT64_MAX), VK_SUCCESS);
+    cr_expect_eq(wait(app->device, swapchain, 8, 1000), VK_TIMEOUT);
+    vkDestroySwapchainKHR(app->device, swapchain, NULL);
+    vkDestroySurfaceKHR(app->instance, surface, NULL);
+    client_close(app);
+}
+
+Test(synchronisation, a_timestamp_lies_between_calibrated_times) {
+    client *app = client_open((client_desc){0});
+    VkQueryPool pool = MAKE(app, QueryPool, QUERY_POOL, NULL, 0, VK_QUERY_TYPE_TIMESTAMP, 1);
+    vkResetQueryPool(app->device, pool, 0, 1);
+    vkCmdWriteTimestamp(app->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, pool, 0);
+    PFN_vkGetCalibratedTimestampsEXT calibrate = EXTENDED(app, vkGetCalibratedTimestampsEXT);
+    VkCalibratedTimestampInfoEXT clock = {OF(CALIBRATED_TIMESTAMP_INFO_EXT), NULL,
+                                          VK_TIME_DOMAIN_DEVICE_EXT};
+    uint64_t before, during, after, deviation;
+    VK(calibrate(app->device, 1, &clock, &before, &deviation));
+    client_run(app);
+    VK(calibrate(app->device, 1, &clock, &after, &deviation));
+    VK(vkGetQueryPoolResults(app->device, pool, 0, 1, sizeof during, &during, 0,
+                             VK_QUERY_RESULT_64_BIT));
+    cr_expect(before <= during && during <= after);
     client_close(app);
 }

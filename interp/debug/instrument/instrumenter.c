@@ -164,9 +164,9 @@ static bool was_hlsl(const spirv_module *module) {
     return false;
 }
 
-static uint64_t flags_for(const spirv_module *module, const shale_debug_desc *settings) {
-    uint64_t flags = settings->check ? settings->check_flags : 0;
-    if (!was_hlsl(module))
+static uint64_t flags_for(const program_desc *desc) {
+    uint64_t flags = desc->debug->check ? desc->debug->check_flags | desc->excuses : 0;
+    if (!was_hlsl(desc->module))
         flags &= ~(uint64_t)SHALE_EXCUSE_HLSL_TEXELS;
     return flags;
 }
@@ -256,7 +256,7 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
                        .keeps_history = past != NULL,
                        .prints = in_focus && (settings->print || traces),
                        .traces_results = settings->trace_results || !has_lines,
-                       .flags = flags_for(module, settings),
+                       .flags = flags_for(desc),
                        .names = NEW_ARRAY(memory, pointer_name, module->definition_count)};
     state->facts->has_probes = true;
     state->facts->probed = probed;

@@ -259,6 +259,7 @@ static void lower_row(lowering *state, const image_row *row) {
     image_call call =
         begin_call(row->kind, source->pointer, samples ? source->type->element : source->type);
     call.sampler = samples ? source->sampler : NULL;
+    call.op.of_sampled = row->opcode == SpvOpImageFetch || row->opcode == SpvOpImageSparseFetch;
     call.op.implicit_lod = row->flags & IMPLICIT_LOD;
     if (call.op.implicit_lod)
         lower_use_quads(state);

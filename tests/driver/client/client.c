@@ -22,6 +22,9 @@ static VkBool32 hear(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
 }
 
 VkResult client_create_instance(client *app, client_desc desc) {
+    static const char *const extensions[] = {
+        "VK_EXT_debug_utils", "VK_KHR_surface", "VK_EXT_headless_surface",
+        "VK_KHR_get_surface_capabilities2", "VK_EXT_surface_maintenance1"};
     setenv("VK_DRIVER_FILES", MANIFEST, true);
     setenv("NODEVICE_SELECT", "1", true); // Mesa's layer
     const VkInstanceCreateInfo info = {
@@ -30,9 +33,8 @@ VkResult client_create_instance(client *app, client_desc desc) {
             &(VkApplicationInfo){OF(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3},
         .enabledLayerCount = !desc.is_unvalidated,
         .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"},
-        .enabledExtensionCount = 3,
-        .ppEnabledExtensionNames =
-            (const char *[]){"VK_EXT_debug_utils", "VK_KHR_surface", "VK_EXT_headless_surface"},
+        .enabledExtensionCount = LENGTH(extensions),
+        .ppEnabledExtensionNames = extensions,
     };
     VkResult result = vkCreateInstance(&info, NULL, &app->instance);
     if (result == VK_SUCCESS)
@@ -41,19 +43,43 @@ VkResult client_create_instance(client *app, client_desc desc) {
 }
 
 static void create_device(client *app, client_desc desc) {
-    static const char *const extensions[] = {
-        "VK_KHR_external_memory_fd",        "VK_EXT_external_memory_host",
-        "VK_KHR_external_semaphore_fd",     "VK_KHR_push_descriptor",
-        "VK_EXT_conditional_rendering",     "VK_EXT_robustness2",
-        "VK_EXT_shader_image_atomic_int64", "VK_KHR_swapchain",
-        "VK_EXT_extended_dynamic_state3",   "VK_EXT_multi_draw",
-        "VK_EXT_mutable_descriptor_type",   "VK_EXT_sample_locations",
-        "VK_KHR_fragment_shading_rate",     "VK_EXT_conservative_rasterization",
-        "VK_KHR_pipeline_library",          "VK_KHR_acceleration_structure",
-        "VK_KHR_deferred_host_operations",  "VK_KHR_ray_query",
-        "VK_EXT_graphics_pipeline_library", "VK_EXT_descriptor_buffer"};
+    static const char *const extensions[] = {"VK_KHR_external_memory_fd",
+                                             "VK_EXT_external_memory_host",
+                                             "VK_KHR_external_semaphore_fd",
+                                             "VK_KHR_push_descriptor",
+                                             "VK_EXT_conditional_rendering",
+                                             "VK_EXT_robustness2",
+                                             "VK_EXT_shader_image_atomic_int64",
+                                             "VK_KHR_swapchain",
+                                             "VK_EXT_extended_dynamic_state3",
+                                             "VK_EXT_multi_draw",
+                                             "VK_EXT_mutable_descriptor_type",
+                                             "VK_EXT_sample_locations",
+                                             "VK_KHR_fragment_shading_rate",
+                                             "VK_EXT_conservative_rasterization",
+                                             "VK_KHR_pipeline_library",
+                                             "VK_KHR_acceleration_structure",
+                                             "VK_KHR_deferred_host_operations",
+                                             "VK_KHR_ray_query",
+                                             "VK_EXT_graphics_pipeline_library",
+                                             "VK_EXT_descriptor_buffer",
+                                             "VK_EXT_image_view_min_lod",
+                                             "VK_EXT_pipeline_robustness",
+                                             "VK_EXT_calibrated_timestamps",
+                                             "VK_EXT_swapchain_maintenance1",
+                                             "VK_KHR_present_id",
+                                             "VK_KHR_present_wait"};
+    VkPhysicalDevicePresentIdFeaturesKHR ids = {OF(PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR)};
+    VkPhysicalDevicePresentWaitFeaturesKHR waits = {OF(PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR),
+                                                    &ids};
+    VkPhysicalDeviceSwapchainMaintenance1FeaturesEXT releases = {
+        OF(PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT), &waits};
+    VkPhysicalDevicePipelineRobustnessFeaturesEXT each_robust = {
+        OF(PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT), &releases};
+    VkPhysicalDeviceImageViewMinLodFeaturesEXT least = {
+        OF(PHYSICAL_DEVICE_IMAGE_VIEW_MIN_LOD_FEATURES_EXT), &each_robust};
     VkPhysicalDeviceFragmentShadingRateFeaturesKHR rates = {
-        OF(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR)};
+        OF(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR), &least};
     VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT libraries = {
         OF(PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT), &rates};
     VkPhysicalDeviceExtendedDynamicState3FeaturesEXT dynamic = {
@@ -255,7 +281,7 @@ VkDescriptorSet client_set(client *app, VkDescriptorSetLayout layout,
 
 VkPipeline client_compute(client *app, VkPipelineLayout layout, const char *source) {
     const VkComputePipelineCreateInfo info = {
-        OF(COMPUTE_PIPELINE_CREATE_INFO), .flags = app->compute_flags,
+        OF(COMPUTE_PIPELINE_CREATE_INFO), app->compute_chain, app->compute_flags,
         .stage = client_shader(app, VK_SHADER_STAGE_COMPUTE_BIT, source), .layout = layout};
     VkPipeline pipeline;
     VK(vkCreateComputePipelines(app->device, NULL, 1, &info, NULL, &pipeline));

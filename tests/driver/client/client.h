@@ -33,6 +33,7 @@ typedef struct client {
     VkQueue queue;
     VkBufferUsageFlags buffer_usage;
     VkPipelineCreateFlags compute_flags;
+    const void *compute_chain;
     VkCommandPool pool;
     VkCommandBuffer commands; // always recording
     char last_message[2048];

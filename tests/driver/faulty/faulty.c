@@ -1,6 +1,7 @@
 // Runs each argument as a compute shader over a buffer of four zeros, in a submission of its own.
-// A first argument of --robust enables the features for robustness. With --image, they all get one
-// image of 4 x 4 in its place, which is named "canvas".
+// A first argument of --robust enables the features for robustness, and a later one asks for it
+// in the pipelines that follow. With --image, they all get one image of 4 x 4 in its place, which
+// is named "canvas".
 #include "../client/client.h"
 
 static void name(client *app, VkObjectType type, void *handle, const char *text) {
@@ -56,6 +57,13 @@ int main(int argc, char **argv) {
     VkImageView canvas = argc > 1 && strcmp(argv[1], "--image") == 0 ? make_canvas(app) : NULL;
     begin_label(app, "post");
     for (int i = 1 + (is_robust || canvas); i < argc; i++) {
+        static const VkPipelineRobustnessCreateInfoEXT robust = {
+            OF(PIPELINE_ROBUSTNESS_CREATE_INFO_EXT),
+            .storageBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT};
+        if (strcmp(argv[i], "--robust") == 0) {
+            app->compute_chain = &robust;
+            continue;
+        }
         begin_label(app, "bloom");
         dispatch(app, argv[i], canvas);
         end_label(app);
