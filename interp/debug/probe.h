@@ -185,4 +185,4 @@ struct machine;
 // See debug_hooks.
 void probe_run(const struct call *site, struct machine *vm, uint64_t mask);
 void probe_bind(struct machine *vm);
-void probe_end_groups(const probed_program *probed, void *command, uint64_t first, uint64_t end);
+void probe_end_groups(const probed_program *probed, void *debugged, uint64_t first, uint64_t end);
