@@ -29,6 +29,8 @@ enum { LEAST_JOB_WEIGHT = 32 };
 // Queueing this many takes less time than workers stay awake for.
 enum { DRAWS_BETWEEN_ROUSES = 64 };
 
+enum { DRAWS_AHEAD = 4 }; // whose entries are prefetched
+
 rasterizer *raster_create(pool *workers, isa set, bool poisons) {
     static const raster_kernels *const kernels[ISA_COUNT] = PER_ISA(raster_kernels);
     unsigned count = pool_size(workers);
@@ -431,6 +433,20 @@ static shale_status move_samples(rasterizer *raster, const sample_locations *wan
     return status;
 }
 
+// The workers have read these entries since they were last written, so they must be taken back from
+// their caches. A prefetch for reading would not do that.
+#if defined(__x86_64__)
+__attribute__((target("prfchw")))
+#endif
+static void
+prefetch_entries(const rasterizer *raster) {
+    const char *later =
+        (const char *)&raster->draws[(raster->draw_count + DRAWS_AHEAD) % QUEUED_DRAWS];
+    for (size_t at = 0; at < offsetof(draw, viewports[1]) + CACHE_LINE; at += CACHE_LINE)
+        __builtin_prefetch(later + at, 1);
+    __builtin_prefetch(&raster->jobs[(raster->job_count + DRAWS_AHEAD) % QUEUED_JOBS], 1);
+}
+
 static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, uint32_t view,
                               shale_error *error) {
     bool serial = runs_serially(desc->shaders, raster);
@@ -443,6 +459,7 @@ static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, 
         return status;
     if (desc->shaders->writes_memory || desc->feedback)
         ranges_add_stores(&raster->stores, desc);
+    prefetch_entries(raster);
     draw *submitted = &raster->draws[raster->draw_count++];
     if (raster->draw_count % DRAWS_BETWEEN_ROUSES == 0)
         pool_rouse(raster->threads);

@@ -32,7 +32,8 @@ ALWAYS_INLINE vf32 texels_per_unit(const sampling *job, vi32 extent) {
 // Places each footprint as if it were inside, and returns the lanes where it is not. A coordinate
 // that is NaN or too large to convert comes out as not inside, or as 0 would.
 ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bool one_level,
-                                     footprints *restrict found, const sampling_axis axes[2]) {
+                                     int axis_count, footprints *restrict found,
+                                     const sampling_axis axes[2]) {
     const image_view *view = job->view;
     const uint32_t bytes = view->format->bytes;
     const bool unnormalized = job->sampler->unnormalized;
@@ -42,9 +43,9 @@ ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bo
     for (int v = 0; v < BATCH_VECTORS; v++) {
         if (!one_level)
             level = shape_of_levels(view, VI32(place->levels)[v] + place->level);
-        vu32 at[2], negative_if_outside = {0};
+        vu32 at[2] = {0}, negative_if_outside = {0};
         UNROLLED
-        for (int axis = 0; axis < 2; axis++) {
+        for (int axis = 0; axis < axis_count; axis++) {
             vu32 end = (vu32)level.extent[axis] << WEIGHT_BITS;
             vf32 scale = vf32_from_i32(unnormalized ? vi32_splat(WEIGHT_ONE) : (vi32)end);
             at[axis] = (vu32)vi32_rounded(reduced_coordinate(&axes[axis], v) * scale) -
@@ -55,8 +56,9 @@ ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bo
         vu32 offset =
             level.offset + at[0] / WEIGHT_ONE * bytes + at[1] / WEIGHT_ONE * level.row_pitch;
         VU32(&found->corners[0].offsets)[v] = offset;
+        vu32 below = axis_count == 1 ? offset : offset + level.row_pitch;
         if (!one_level)
-            VU32(&found->corners[2].offsets)[v] = offset + level.row_pitch;
+            VU32(&found->corners[2].offsets)[v] = below;
         outside |= (uint64_t)sign_bits((vi32)negative_if_outside) << (v * VECTOR_LANES);
     }
     return outside;
@@ -76,6 +78,13 @@ ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bo
 
 ALWAYS_INLINE bool are_plain(const sampling_axis axes[2], shale_address_mode mode) {
     return axes[0].mode == mode && axes[1].mode == mode && !axes[0].offset && !axes[1].offset;
+}
+
+// The same for a 1D image, whose one row serves as both.
+static uint64_t place_on_row(const sampling *job, const plane *place, footprints *found) {
+    batch_fill(&found->positions[1], (uint32_t)(-WEIGHT_ONE / 2));
+    return place->levels ? place_squares(job, place, false, 1, found, job->axes)
+                         : place_squares(job, place, true, 1, found, job->axes);
 }
 
 // Returns the lanes whose slice is in the border.
@@ -327,8 +336,11 @@ ALWAYS_INLINE void prefetch_if_upright(const image_view *view, int level, const 
 }
 
 void footprints_locate(const sampling *job, const plane *place, footprints *found) {
-    uint64_t outside = place->levels ? WITH_KNOWN_AXES(job, place_squares, job, place, false, found)
-                                     : WITH_KNOWN_AXES(job, place_squares, job, place, true, found);
+    bool is_row = job->shape == IMAGE_1D && !job->view->format->compressed;
+    uint64_t outside = UNLIKELY(is_row) ? place_on_row(job, place, found)
+                       : place->levels
+                           ? WITH_KNOWN_AXES(job, place_squares, job, place, false, 2, found)
+                           : WITH_KNOWN_AXES(job, place_squares, job, place, true, 2, found);
     if (place->slices)
         outside |= move_to_slices(job, place, found);
     footprint_form inner = place->levels ? FORM_TWO_PAIRS : FORM_SQUARE;
@@ -336,7 +348,7 @@ void footprints_locate(const sampling *job, const plane *place, footprints *foun
     memset(found->missing, 0, sizeof found->missing);
     found->with_form[inner] = place->active;
     found->rows[0] = job->view->memory;
-    found->rows[1] = job->view->memory + job->view->levels.row_pitch[place->level];
+    found->rows[1] = job->view->memory + (is_row ? 0 : job->view->levels.row_pitch[place->level]);
     found->texel_bytes = job->view->format->bytes;
     if (job->view->format->compressed) {
         if (outside & place->active || !footprints_in_window(job, place, found))

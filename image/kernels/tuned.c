@@ -77,7 +77,6 @@ typedef void tuned_filter(const sampling *job, const footprints *found,
 
 TUNED_FILTER(filter_one_byte, filter_unorm8, 1, channels)
 TUNED_FILTER(filter_two_bytes, filter_unorm8, 2, channels)
-DECODED_FILTER(filter_rgba8_volume, RGBA8, UNORM)
 DECODED_FILTER(filter_srgb, RGBA8, SRGB)
 DECODED_FILTER(filter_rgba8_snorm, RGBA8, SNORM)
 DECODED_FILTER(filter_rgb10a2, A2B10G10R10, UNORM)
@@ -192,11 +191,43 @@ ALWAYS_INLINE void filter_halves(const sampling *job, const footprints *restrict
     }
 }
 
+// A byte that is repeated three times, and then three more by the addition, rounds as its quotient
+// by 255 does, but 2^24 times as large. That scale commutes with the blends.
+ALWAYS_INLINE void filter_repeated_bytes(const sampling *job, const footprints *restrict found,
+                                         footprint_form form,
+                                         lanes *const channels[TEXEL_CHANNELS]) {
+    (void)job;
+    const uint64_t active = found->with_form[form];
+    FOR_ACTIVE_VECTORS (v, active) {
+        vu32 words[CORNERS][TEXEL_WORDS];
+        const footprint_source source = source_of(found, v, form, 4);
+        load_corners(&source, words);
+        vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
+        vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
+        UNROLLED
+        for (int c = 0; c < TEXEL_CHANNELS; c++) {
+            if (!channels[c])
+                continue;
+            const vu32 thrice = ((vu32)vi32_lane_index() % 4 * 4 + c) * 0x010101 | 0x80000000;
+            vf32 texels[CORNERS];
+            UNROLLED
+            for (int i = 0; i < CORNERS; i++) {
+                vf32 repeated =
+                    vf32_from_i32((vi32)X86(shuffle_epi8)((x86_int)words[i][0], (x86_int)thrice));
+                texels[i] = X86(fmadd_ps)(repeated, vf32_splat(0x1p-24f), repeated);
+            }
+            VF32(channels[c])[v] = bilinear(texels, right, down) * 0x1p-24f;
+        }
+    }
+}
+
 TUNED_FILTER(filter_four_bytes, filter_by_channel, channels)
+TUNED_FILTER(filter_rgba8_volume, filter_repeated_bytes, channels)
 TUNED_FILTER(filter_rgba16f, filter_halves, channels)
 
 #else
 TUNED_FILTER(filter_four_bytes, filter_unorm8, 4, channels)
+DECODED_FILTER(filter_rgba8_volume, RGBA8, UNORM)
 DECODED_FILTER(filter_rgba16f, RGBA16, FLOAT)
 #endif
 

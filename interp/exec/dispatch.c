@@ -158,8 +158,6 @@ static void run_task(void *context, size_t index, unsigned worker) {
          group < work.end && succeeds(&work, run_groups(&work, place, group));
          group += job->groups_in_batch)
         place = shader->turn_cells ? &(*place)->next : place;
-    if (own->memory.pending_sums)
-        tally_settle(own->memory.pending_sums);
     if (shader->info.facts.globally_order_dependent || shader->info.facts.polls)
         take_turn(&work, kept->first);
     if (shader->info.facts.probed)
@@ -224,6 +222,9 @@ shale_status dispatcher_run(dispatcher *compute, const dispatch_desc *desc, shal
     plan(&job);
     pool_run(compute->threads, divide_up(job.group_count, job.groups_in_task), run_task, &job);
 
+    for (worker_state *own = job.workers; own < job.workers + job.worker_count; own++)
+        if (job.shader->has_atomics && own->memory.pending_sums)
+            tally_settle(own->memory.pending_sums);
     if (!job.failed)
         return SHALE_OK;
     shale_status status = SHALE_OK;

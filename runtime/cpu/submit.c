@@ -119,12 +119,22 @@ static void run_transfer(const submission *run, command_kind kind, const transfe
     engine_transfer(run->gpu, &desc);
 }
 
+// The draws of a long list are far apart in memory.
+static void prefetch_draw(const submission *run, const list_command *command) {
+    enum { AHEAD = 4 };
+    if (&LAST(run->commands->list) - command < AHEAD || command[AHEAD].kind != COMMAND_DRAW)
+        return;
+    for (size_t at = 0; at < sizeof(recorded_draw) + CACHE_LINE - 1; at += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)command[AHEAD].draw + at));
+}
+
 static void run_commands(void *context) {
     submission *run = context;
     run->allocations = list_allocations(run);
     FOR_EACH (command, run->commands->list) {
         if (run->commands->base.device->is_stopping)
             return;
+        prefetch_draw(run, command);
         switch (command->kind) {
         case COMMAND_DISPATCH: dispatch(run, command); break;
         case COMMAND_BEGIN_PASS: begin_pass(run, command->pass); break;

@@ -102,6 +102,38 @@ static shale_commands *record_endless_draw(shale_device *device) {
     return commands;
 }
 
+// Workers take these in runs, and are roused while they are queued. Each adds 1 to one pixel.
+static void draw_many_points(void) {
+    enum { SIDE = 100, DRAWS = 2500 };
+    shale_device *device = open_device((shale_device_desc){0});
+    shale_pipeline_desc pipeline = {.state.input.topology = SHALE_TOPOLOGY_POINT_LIST};
+    pipeline.state.blend.targets[0] =
+        (shale_target_blend){.enable = true, .color = {SHALE_FACTOR_ONE, SHALE_FACTOR_ONE}};
+    pipeline.shaders[SHALE_STAGE_VERTEX] =
+        compile(device, "vs_6_0",
+                "float4 main(uint id : SV_VertexID) : SV_Position {"
+                "    return float4((id % 100 + 0.5) / 50 - 1, (id % 100 + 0.5) / 50 - 1, 0, 1); }");
+    pipeline.shaders[SHALE_STAGE_FRAGMENT] =
+        compile(device, "ps_6_0", "float main() : SV_Target { return 1; }");
+    shale_image_desc target = {.format = SHALE_FORMAT_R32F, .size = {SIDE, SIDE}};
+    shale_pass_desc pass = {.colors[0].clear = true};
+    shale_draw_desc draw = {.count = 1};
+    shale_commands *commands;
+    REQUIRE_OK(shale_image_create, device, &target, &pass.colors[0].view.image);
+    REQUIRE_OK(shale_pipeline_create, device, &pipeline, &draw.pipeline);
+    REQUIRE_OK(shale_commands_create, device, &commands);
+    shale_begin_pass(commands, &pass);
+    for (; draw.first < DRAWS; draw.first++)
+        shale_draw(commands, &draw);
+    shale_end_pass(commands);
+    REQUIRE_OK(shale_commands_submit, commands);
+    static float pixels[SIDE][SIDE];
+    REQUIRE_OK(shale_image_read, &(shale_region){pass.colors[0].view.image}, pixels, sizeof pixels);
+    for (int i = 0; i < SIDE; i++)
+        REQUIRE(pixels[i][i] == (float)DRAWS / SIDE);
+    shale_device_destroy(device);
+}
+
 static void on_each_thread(void *(*work)(void *), void *context) {
     pthread_t threads[CALLERS];
     for (int i = 0; i < CALLERS; i++)
@@ -235,6 +267,7 @@ int main(void) {
     on_each_thread(use_a_device_of_its_own, NULL);
     change_words_in_place(NULL);
     change_words_in_place("portable");
+    draw_many_points();
     share_a_device();
     print_and_assert(false);
     print_and_assert(true);

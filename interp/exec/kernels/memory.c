@@ -375,11 +375,29 @@ static void pick_by_selects(const call *site, machine *vm, lanes *result) {
     memcpy(result, picked, sizeof picked);
 }
 
+// A short table is looked up a vector of it at a time, where one instruction can do that.
+static void pick_from_table(const uint32_t *table, uint32_t count, const vu32 *indices,
+                            vi32 *result) {
+    enum { LONGEST_BY_PARTS = VECTOR_LANES > 4 ? 4 * VECTOR_LANES : 0 };
+    if (count > LONGEST_BY_PARTS) {
+        for (int i = 0; i < BATCH_VECTORS; i++)
+            result[i] = gather(table, 4 * indices[i], indices[i] < count);
+        return;
+    }
+    vi32 picked[BATCH_VECTORS] = {0};
+    for (uint32_t first = 0; first < count; first += VECTOR_LANES) {
+        UNROLLED
+        for (int i = 0; i < BATCH_VECTORS; i++)
+            picked[i] |=
+                look_up(table + first, MIN(count - first, VECTOR_LANES), indices[i] - first);
+    }
+    memcpy(result, picked, sizeof picked);
+}
+
 void KERNEL_NAME(call_pick)(const call *site, machine *vm) {
     uint32_t *result = call_result(site, vm, 0), choices = site->operand_count - 1;
     if (site->table) {
-        for (int i = 0; i < BATCH_VECTORS; i++)
-            VI32(result)[i] = look_up(site->table, choices, VU32(call_vector(site, vm, 0))[i]);
+        pick_from_table(site->table, choices, VU32(call_vector(site, vm, 0)), VI32(result));
         return;
     }
     if (site->operands[0].step && choices <= MOST_CHOICES_BY_SELECTS) {
