@@ -272,7 +272,7 @@ static void say_difference(comparer *self, const tree *const passes[2],
     if (is_image)
         say_area(self, outputs, size, at);
     tell(self, "\n");
-    if (count_at(memory, passes[1], "draws"))
+    if (count_at(memory, passes[0], "draws") && count_at(memory, passes[1], "draws"))
         say_code(self, passes);
     if (is_image)
         offer_trace(self, passes[1], outputs[1], at);
@@ -301,18 +301,36 @@ static bool has_new_code(const comparer *self, const tree *const passes[2]) {
     return list_own_code(self, passes, 1, &(code_listing){0});
 }
 
-// What comes from the host may differ to no effect, as when a program packs its atlas in another
-// order. So after a first difference that no code explains, the first that some does is told too.
+// Of the passes that have shaders, paired in order, the first that differs and has other code.
+static void compare_code(comparer *self) {
+    const record *records = self->records;
+    for (size_t at[2] = {0};; at[0]++, at[1]++) {
+        const tree *passes[2];
+        for (int side = 0; side < 2; side++) {
+            while (at[side] < records[side].passes.count &&
+                   !count_at(self->memory, records[side].passes.items[at[side]], "draws"))
+                at[side]++;
+            if (at[side] == records[side].passes.count)
+                return;
+            passes[side] = records[side].passes.items[at[side]];
+        }
+        if (has_new_code(self, passes) &&
+            compare_passes(self, passes, "that differs and has other code"))
+            return;
+    }
+}
+
+// What comes from the host may differ to no effect, as when a program uploads its textures in
+// another order. So a first difference that no code explains is not the last word.
 static void compare_all(comparer *self, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const tree *const passes[2] = {self->records[0].passes.items[i],
                                        self->records[1].passes.items[i]};
-        bool is_first = !self->text.count, is_new = has_new_code(self, passes);
-        if ((is_first || is_new) &&
-            compare_passes(self, passes,
-                           is_first ? "pass that differs" : "that differs and has other code") &&
-            is_new)
-            return;
+        if (!compare_passes(self, passes, "pass that differs"))
+            continue;
+        if (!count_at(self->memory, passes[0], "draws") || !has_new_code(self, passes))
+            compare_code(self);
+        return;
     }
 }
 
