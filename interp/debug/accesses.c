@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 // Lists. With more than this in its own queue, or in all that have ended, a thread waits.
-enum { MOST_QUEUED = 1 << 15 };
+enum { MOST_QUEUED = 1 << 12 };
 
 typedef struct queued_accesses {
     struct queued_accesses *next;

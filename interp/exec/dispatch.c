@@ -10,6 +10,8 @@ enum {
     TASKS_FOR_EACH_WORKER = 64,
     // Workgroups that must end in order, and cost less than this, are quicker on one thread.
     COST_OF_ORDERING = 400,
+    // Most probes count in the cost but never run, and those for races take turns too.
+    COST_OF_ORDERING_PROBES = 32 * COST_OF_ORDERING,
     // A turn should be long enough to pay for handing it on, and its machines fit in a core's
     // cache.
     BATCHES_IN_TURN = 64,
@@ -186,8 +188,8 @@ static void plan(dispatch *job) {
     if (job->shader->turn_cells) {
         job->groups_in_task = groups_in_turn(job);
     } else if (facts->globally_order_dependent) {
-        bool brief =
-            !job->shader->has_loops && job->shader->info.cost * job->batch_count < COST_OF_ORDERING;
+        uint32_t least = facts->has_probes ? COST_OF_ORDERING_PROBES : COST_OF_ORDERING;
+        bool brief = !job->shader->has_loops && job->shader->info.cost * job->batch_count < least;
         job->groups_in_task = brief ? job->group_count : 1;
     }
 }
