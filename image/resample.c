@@ -22,7 +22,7 @@ typedef void run_maker(const resampling *job, texel_run run, lanes words[TEXEL_W
 struct resampling {
     const image *to, *from;
     image_region to_region, from_region;
-    run_maker *make;
+    run_maker *make;     // NULL if the texels are only copied
     shale_aspect aspect; // that is written
     const texel_codec *codec;
     size_t band_rows;
@@ -91,36 +91,41 @@ static void keep_other_aspect(const resampling *job, const uint8_t *target, uint
                 (words[w].u32[lane] & written[w]) | (before[w].u32[lane] & ~written[w]);
 }
 
+static void fill_row(const resampling *job, texel_run run) {
+    for (uint32_t width = job->to_region.size[0]; run.x < width; run.x += BATCH_LANES) {
+        lanes words[TEXEL_WORDS];
+        run.count = MIN(width - run.x, BATCH_LANES);
+        job->make(job, run, words);
+        uint8_t *target = run_address(job->to, &job->to_region, run, 0);
+        if (job->aspect != SHALE_ASPECT_DEFAULT)
+            keep_other_aspect(job, target, run.count, words);
+        job->codec->store(target, job->to->format->bytes, run.count, words);
+    }
+}
+
+static void copy_row(const resampling *job, texel_run run) {
+    memmove(run_address(job->to, &job->to_region, run, 0),
+            run_address(job->from, &job->from_region, run, 0),
+            (size_t)job->to_region.size[0] * job->to->format->bytes);
+}
+
 static void fill_band(void *context, size_t band, unsigned worker) {
     (void)worker;
     const resampling *job = context;
     const uint32_t *size = job->to_region.size;
     size_t end = MIN((band + 1) * job->band_rows, (size_t)size[1] * size[2]);
-    for (size_t row = band * job->band_rows; row < end; row++) {
-        for (uint32_t x = 0; x < size[0]; x += BATCH_LANES) {
-            texel_run run = {x, (uint32_t)(row % size[1]), (uint32_t)(row / size[1]),
-                             MIN(size[0] - x, BATCH_LANES)};
-            lanes words[TEXEL_WORDS];
-            job->make(job, run, words);
-            uint8_t *target = run_address(job->to, &job->to_region, run, 0);
-            if (job->aspect != SHALE_ASPECT_DEFAULT)
-                keep_other_aspect(job, target, run.count, words);
-            job->codec->store(target, job->to->format->bytes, run.count, words);
-        }
-    }
+    for (size_t row = band * job->band_rows; row < end; row++)
+        (job->make ? fill_row : copy_row)(
+            job, (texel_run){0, (uint32_t)(row % size[1]), (uint32_t)(row / size[1])});
 }
 
-static void share_out(image_workers workers, resampling *job, pool_task *make_band) {
+static void resample(image_workers workers, resampling *job) {
     static const texel_codec *const codecs[ISA_COUNT] = PER_ISA(texel_codec);
     const uint32_t *size = job->to_region.size;
     job->codec = codecs[workers.set];
     job->band_rows = divide_up(BAND_TEXELS, size[0]);
-    image_workers_run(workers, divide_up((size_t)size[1] * size[2], job->band_rows), make_band,
+    image_workers_run(workers, divide_up((size_t)size[1] * size[2], job->band_rows), fill_band,
                       job);
-}
-
-static void resample(image_workers workers, resampling *job) {
-    share_out(workers, job, fill_band);
 }
 
 // ---- Blits
@@ -158,19 +163,6 @@ static bool keeps_its_codes(const shale_format_info *format) {
            !format->compressed && format->channels[0].bits == 8;
 }
 
-static void copy_band(void *context, size_t band, unsigned worker) {
-    (void)worker;
-    const resampling *job = context;
-    const uint32_t *size = job->to_region.size;
-    size_t end = MIN((band + 1) * job->band_rows, (size_t)size[1] * size[2]);
-    for (size_t row = band * job->band_rows; row < end; row++) {
-        texel_run run = {0, (uint32_t)(row % size[1]), (uint32_t)(row / size[1])};
-        memmove(run_address(job->to, &job->to_region, run, 0),
-                run_address(job->from, &job->from_region, run, 0),
-                (size_t)size[0] * job->to->format->bytes);
-    }
-}
-
 void image_blit(image_workers workers, const image *to, const image_region *to_region,
                 const image *from, const image_region *from_region, shale_filter filter,
                 uint32_t flips, shale_aspect aspect) {
@@ -186,7 +178,8 @@ void image_blit(image_workers workers, const image *to, const image_region *to_r
     const uint32_t *size = to_region->size;
     if (to->format == from->format && keeps_its_codes(to->format) && !flips &&
         memcmp(size, from_region->size, sizeof from_region->size) == 0) {
-        share_out(workers, &job, copy_band);
+        job.make = NULL;
+        resample(workers, &job);
         return;
     }
     float columns[IMAGE_MAX_EXTENT];
