@@ -199,10 +199,9 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     // does fail now depends on the batches, which no statistic may show.
     bool filters =
         may_filter && state->depth.compare != SHALE_COMPARE_NOT_EQUAL && !counts_fragments;
-    bool has_plain_depth = !state->depth.unrestricted && pipeline->drawn != SHAPE_LINE;
     plan->plain = !plan->is_traced && !(plan->clips_samples && pipeline->drawn != SHAPE_TRIANGLE) &&
                   !plan->tests_bounds && !(plan->needs_coverage && current->samples == 1) &&
-                  (has_plain_depth || !plan->tests_depth) &&
+                  (pipeline->drawn != SHAPE_LINE || !plan->tests_depth) &&
                   (plan->tests_early || !plan->tests_stencil);
     plan->plain_test = plan->plain && plan->tests_depth && (plan->tests_early || filters);
     plan->plain_write = plan->plain && plan->writes_depth && plan->tests_early;

@@ -5,6 +5,8 @@
 // inside, and those that need their pixels tested.
 #include "raster/kernels/cover.h"
 
+#include <math.h>
+
 // The pixels of a block from `low` to `high` along an axis, where those may be outside it.
 static uint64_t pixels_between(int axis, int32_t low, int32_t high) {
     static const uint64_t before[2][BLOCK_SIDE + 1] = {
@@ -108,8 +110,22 @@ static void cover_samples(tile *work, uint32_t lane) {
     }
 }
 
+// The plain way gives a depth that is NaN the least value, which is 0 only if depth is restricted.
+static bool may_need_zero_for_nan(const tile *work, uint64_t primitives) {
+    bool are_moderate = true;
+    if (work->view->depth_low >= 0 || !work->draw->plan->tests_depth)
+        return false;
+    while (primitives) {
+        const planes *plane = &work->slot_planes[work->drawn_slots + take_lowest(&primitives)];
+        are_moderate &= fabsf(plane->z) + fabsf(plane->z_by[0]) + fabsf(plane->z_by[1]) +
+                            fabsf(plane->depth_bias) <
+                        0x1p64f;
+    }
+    return !are_moderate;
+}
+
 void raster_cover(tile *work, uint64_t primitives, uint64_t small) {
-    if (work->draw->plan->plain)
+    if (work->draw->plan->plain && !may_need_zero_for_nan(work, primitives))
         raster_cover_plain(work, primitives, work->cuts_stamps ? 0 : small);
     else
         while (primitives)

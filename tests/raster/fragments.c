@@ -183,6 +183,31 @@ Test(fragments, depth_is_clamped_unless_unrestricted) {
     }
 }
 
+// The triangle is at depth 0.5, where a unit of bias is 2^-24.
+Test(fragments, unrestricted_depth_that_is_interpolated) {
+    static const struct {
+        float bias, depth;
+    } cases[] = {{-0x1p25f, -1.5f},
+                 {0x1p25f, 2.5f},
+                 {-__builtin_inff(), -__builtin_inff()},
+                 {__builtin_nanf(""), 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        float depths[64];
+        run_draw(
+            &(draw_job){.vertex = GLSL("void main() {"
+                                       "    gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, "
+                                       "gl_VertexIndex == 2 ? 3 : -1, 0.5, 1); }"),
+                        .fragment = GLSL("void main() {}"),
+                        .state.raster.depth_bias.constant = cases[i].bias,
+                        .state.depth = {true, true, SHALE_COMPARE_ALWAYS, .unrestricted = true},
+                        .size = {8, 8},
+                        .depth_format = SHALE_FORMAT_D32F,
+                        .depths = BUFFER_OF(depths)});
+        cr_expect_eq(depths[27], cases[i].depth, "a bias of %g gives %g", cases[i].bias,
+                     depths[27]);
+    }
+}
+
 // Two primitives over a target of several tiles.
 Test(fragments, effects_go_by_primitive_and_then_by_block_along_each_row) {
     enum { WIDTH = 136, HEIGHT = 72 };
