@@ -198,15 +198,18 @@ static void create_blank(scene *self, scene_image *image) {
     }
     for (int axis = 0; image->scale && axis < 2; axis++)
         desc->size[axis] = (uint32_t)MAX(floor(self->facts.size[axis] * image->scale), 1);
-    // The frame is drawn straight into the memory that is saved or shown.
-    if (image == self->output) {
+    // The frame is drawn straight into the memory that is saved or shown. Another device would have
+    // to copy that in and out for each submission.
+    bool is_wrapped =
+        image == self->output && strcmp(shale_device_query(self->device)->backend, "cpu") == 0;
+    if (is_wrapped) {
         free(self->output_texels);
         desc->memory = self->output_texels = calloc((size_t)desc->size[0] * desc->size[1],
                                                     shale_format_describe(desc->format)->bytes);
     }
     create_image(self->memory, self->device, image);
     // Only now, so that a size past the limit is refused as that.
-    if (image == self->output && !desc->memory)
+    if (is_wrapped && !desc->memory)
         fail_no_memory(self->memory->on_failure);
     if (image->starts_far)
         clear_to_far(self, image);
@@ -252,7 +255,8 @@ picture scene_read_image(scene *self, arena *memory, scene_image_part part) {
 
     picture result = {size[0], size[1], sample_type_for(desc->format, part.file),
                       self->output_texels};
-    if (image == self->output && desc->format == sample_format(result.type, desc->format))
+    if (desc->memory && image == self->output &&
+        desc->format == sample_format(result.type, desc->format))
         return result;
     result.samples = NEW_ARRAY(memory, char, picture_size(&result));
     shale_region region = {image->live,
