@@ -184,6 +184,10 @@ static void run_passes(void *context) {
 
     graph_convert(&job->graph, job->code, &options);
     passed(job, "convert", GRAPH);
+    if (options.optimising) {
+        graph_unpack_halves(&job->graph);
+        passed(job, "halves", GRAPH);
+    }
     graph_canonicalise_nans(&job->graph);
     passed(job, "nans", GRAPH);
     if (options.optimising) {

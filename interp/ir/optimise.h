@@ -16,6 +16,7 @@ typedef struct optimise_options {
 // The passes, which creation.c runs in this order. After each, `order` lists the live nodes, and
 // the regions that are `kept` are the only jumps.
 void graph_convert(ir_graph *graph, const ir_code *code, const optimise_options *options);
+void graph_unpack_halves(ir_graph *graph);
 void graph_canonicalise_nans(ir_graph *graph);
 void graph_relax_extremes(ir_graph *graph);
 void graph_place(ir_graph *graph);

@@ -66,6 +66,31 @@ Test(native, floats_and_doubles_keep_their_own_modes) {
     }
 }
 
+// The optimiser changes how a loop carries a half only where nothing reads its bits.
+Test(native, halves_round_in_every_iteration) {
+    static const char source[] =
+        "RWStructuredBuffer<uint4> rows;"
+        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+        "    half3 a = asfloat16(uint16_t3(rows[id].xyz)); half sum = 0; uint seen = 0;"
+        "    [loop] for (uint i = 0; i < rows[0].w; i++) {"
+        "        seen += asuint16(a.z); sum += a.x; a = a * a.yzx + 0.3h;"
+        "    }"
+        "    rows[64 + id] = uint4(asuint16(sum + 0), asuint16(a.y * a.x), asuint16(a.z), seen);"
+        "}";
+    uint32_t want[128][4] = {0}, got[128][4];
+    uint64_t seed = 1;
+    for (uint32_t i = 0; i < 64 * 4; i++)
+        want[i / 4][i % 4] = i % 4 == 3 ? 3 : random_float_bits(&seed, 16);
+    shader_text shader = {source, .flags = "-enable-16bit-types"};
+    run_compute(&(compute_job){shader, {BUFFER_OF(want)}, .device = {.no_optimize = true}});
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        memcpy(memset(got, 0, sizeof got), want, sizeof got / 2);
+        run_compute(&(compute_job){shader, {BUFFER_OF(got)}, .device = device});
+        cr_expect_arr_eq(got, want, sizeof got, "variant %zu", variant);
+    }
+}
+
 static uint64_t of_any_size(uint64_t *seed) {
     uint64_t bits = random_bits(seed);
     return bits >> random_bits(seed) % 64;
