@@ -65,10 +65,28 @@ enum trace_word {
     TRACE_WORDS = TRACE_HIT + HIT_WORDS
 };
 
+typedef struct intersection {
+    uint32_t outcome, hit[HIT_WORDS];
+} intersection;
+
+enum { MOST_AHEAD = 64 };
+
+// A walk from the root for each of a ray's many candidates would be slow. So a trace that goes on
+// from one finds several, and its lane keeps them for the traces that should follow.
+typedef struct lookahead {
+    uint32_t ray[RAY_WORDS]; // that the next of those would have
+    uint32_t room;           // that the last walk had; 0 if nothing is kept
+    uint32_t next, count;
+    bool has_all; // that are left along the ray
+    intersection found[MOST_AHEAD];
+} lookahead;
+
 // Only lanes whose bit is set in `active` are traced and written. A result that is not wanted is
 // NULL. Where all of TRACE_HIT's are, as for a shadow, any opaque triangle may end the search.
+// `ahead` has an item for each lane, which starts as zeros, or is NULL; it changes no result. No
+// structure may change between a ray's first candidate and its last.
 typedef void trace_function(bvh_space space, uint64_t active, const lanes *const rays[RAY_WORDS],
-                            lanes *const results[TRACE_WORDS]);
+                            lanes *const results[TRACE_WORDS], lookahead *ahead);
 
 // From a kernel, use KERNEL_NAME(bvh_trace).
 DECLARE_PER_ISA(trace_function, bvh_trace);

@@ -19,6 +19,10 @@ typedef struct search {
     hit_key best; // its t is t_max until something is found
     crossing crossed;
     bool is_front, is_opaque;
+
+    // A search for several puts each best here. `best` is then the last, once the room is full.
+    lookahead *list;
+    uint32_t room;
 } search;
 
 // A walk of one tree.
@@ -36,6 +40,41 @@ ALWAYS_INLINE bool comes_before(hit_key a, hit_key b) {
     if (a.instance != b.instance)
         return a.instance < b.instance;
     return a.geometry != b.geometry ? a.geometry < b.geometry : a.primitive < b.primitive;
+}
+
+ALWAYS_INLINE hit_key key_in(const uint32_t words[HIT_KEY_WORDS]) {
+    return (hit_key){float_from_bits(words[HIT_T]), words[HIT_INSTANCE], words[HIT_GEOMETRY],
+                     words[HIT_PRIMITIVE]};
+}
+
+ALWAYS_INLINE uint32_t weight_bits(const crossing *found, int vertex) {
+    double weight = found->weights[vertex] / found->area;
+    return weight < FLT_MIN ? 0 : float_bits((float)weight);
+}
+
+ALWAYS_INLINE void describe_best(const search *state, intersection *made) {
+    *made = (intersection){state->outcome};
+    memcpy(made->hit, &state->best, sizeof state->best);
+    made->hit[HIT_IS_OPAQUE] = state->is_opaque ? UINT32_MAX : 0;
+    if (state->outcome == TRACE_BOX)
+        return;
+    made->hit[HIT_U] = weight_bits(&state->crossed, 1);
+    made->hit[HIT_V] = weight_bits(&state->crossed, 2);
+    made->hit[HIT_IS_FRONT] = state->is_front ? UINT32_MAX : 0;
+}
+
+// A query ends at an opaque triangle, so the list does too.
+static void list_best(search *state) {
+    intersection *found = state->list->found;
+    uint32_t count = MIN(state->list->count + 1, state->room), place = count - 1;
+    for (; place > 0 && comes_before(state->best, key_in(found[place - 1].hit)); place--)
+        found[place] = found[place - 1];
+    describe_best(state, &found[place]);
+    if (state->outcome == TRACE_OPAQUE_TRIANGLE)
+        count = state->room = place + 1;
+    state->list->count = count;
+    state->best =
+        count == state->room ? key_in(found[count - 1].hit) : (hit_key){state->t_max, UINT32_MAX};
 }
 
 ALWAYS_INLINE spans whole_span(const walk *here) {
@@ -74,8 +113,11 @@ ALWAYS_INLINE void visit_boxes(search *state, const walk *here, const uint32_t *
                                  (const float *)rows + LEAF_COORDINATES * stride, stride);
     for (uint64_t left = mask_bits(inside.entry <= inside.exit) & first_lanes(count); left;) {
         uint32_t lane = take_lowest(&left);
-        if (offer(state, here, rows + lane, stride, inside.entry[lane]))
-            state->outcome = TRACE_BOX;
+        if (!offer(state, here, rows + lane, stride, inside.entry[lane]))
+            continue;
+        state->outcome = TRACE_BOX;
+        if (UNLIKELY(state->list))
+            list_best(state);
     }
 }
 
@@ -104,6 +146,8 @@ ALWAYS_INLINE void visit_triangles(search *state, const walk *here, const uint32
             state->outcome = state->is_opaque ? TRACE_OPAQUE_TRIANGLE : TRACE_NON_OPAQUE_TRIANGLE;
             state->crossed = found;
             state->is_front = is_front;
+            if (UNLIKELY(state->list))
+                list_best(state);
         }
     }
 }
@@ -225,67 +269,91 @@ static bool may_have_candidates(uint32_t contents, uint32_t flags) {
            (contents & BVH_HAS_NON_OPAQUE || flags & RAY_NOT_OPAQUE);
 }
 
-ALWAYS_INLINE vf32 point_in(const lanes *const words[3], uint32_t lane) {
-    return (vf32){words[0]->f32[lane], words[1]->f32[lane], words[2]->f32[lane]};
+ALWAYS_INLINE vf32 point_in(const uint32_t words[3]) {
+    return (vf32){float_from_bits(words[0]), float_from_bits(words[1]), float_from_bits(words[2])};
 }
 
-static void trace_ray(search *state, const lanes *const rays[RAY_WORDS], uint32_t lane,
-                      bool wants_hit) {
-    const lanes *const *after = rays + RAY_AFTER;
+static void trace_ray(search *state, const uint32_t ray[RAY_WORDS], bool wants_hit) {
     walk world;
-    world.tree = bvh_find(
-        state->space,
-        rays[RAY_STRUCTURE]->u32[lane] | (uint64_t)rays[RAY_STRUCTURE + 1]->u32[lane] << 32, true);
-    float t_min = rays[RAY_T_MIN]->f32[lane], t_max = rays[RAY_T_MAX]->f32[lane];
+    world.tree =
+        bvh_find(state->space, ray[RAY_STRUCTURE] | (uint64_t)ray[RAY_STRUCTURE + 1] << 32, true);
+    float t_min = float_from_bits(ray[RAY_T_MIN]), t_max = float_from_bits(ray[RAY_T_MAX]);
     state->outcome = TRACE_MISS;
     if (!world.tree || !(t_min <= t_max) ||
-        !line_init(&world.ray, point_in(rays + RAY_ORIGIN, lane),
-                   point_in(rays + RAY_DIRECTION, lane)))
+        !line_init(&world.ray, point_in(ray + RAY_ORIGIN), point_in(ray + RAY_DIRECTION)))
         return;
-    state->flags = rays[RAY_FLAGS]->u32[lane];
-    state->mask = rays[RAY_MASK]->u32[lane];
+    state->flags = ray[RAY_FLAGS];
+    state->mask = ray[RAY_MASK];
     state->t_min = world.entry = t_min > 0 ? t_min : 0;
     state->t_max = world.exit = MIN(t_max, FLT_MAX);
-    state->after = (hit_key){after[HIT_T]->f32[lane], after[HIT_INSTANCE]->u32[lane],
-                             after[HIT_GEOMETRY]->u32[lane], after[HIT_PRIMITIVE]->u32[lane]};
+    state->after = key_in(ray + RAY_AFTER);
     state->takes_any = !wants_hit && !may_have_candidates(world.tree->contents, state->flags);
     state->best = (hit_key){state->t_max, UINT32_MAX};
     walk_tree(state, &world, BVH_INSTANCES);
 }
 
-static uint32_t weight_bits(const crossing *found, int vertex) {
-    double weight = found->weights[vertex] / found->area;
-    return weight < FLT_MIN ? 0 : float_bits((float)weight);
+// Each walk of one ray looks further than the last, so the few that end early waste little.
+static void look_ahead(search *state, const uint32_t ray[RAY_WORDS], lookahead *ahead) {
+    state->list = ahead;
+    state->room = ahead->room = ahead->room ? MIN(4 * ahead->room, MOST_AHEAD) : 2;
+    ahead->next = ahead->count = 0;
+    trace_ray(state, ray, true);
+    ahead->has_all = ahead->count < state->room;
+    state->list = NULL;
 }
 
-static void describe(const search *state, uint32_t words[TRACE_WORDS]) {
-    uint32_t *hit = words + TRACE_HIT;
-    words[TRACE_OUTCOME] = state->outcome;
-    memcpy(hit, &state->best, sizeof state->best);
-    if (state->outcome != TRACE_OPAQUE_TRIANGLE)
-        memcpy(words + TRACE_AFTER, &state->best, sizeof state->best);
-    hit[HIT_IS_OPAQUE] = state->is_opaque ? UINT32_MAX : 0;
-    if (state->outcome == TRACE_BOX)
+static void trace_onward(search *state, const uint32_t ray[RAY_WORDS], lookahead *ahead,
+                         intersection *found) {
+    if (memcmp(ahead->ray, ray, sizeof ahead->ray) != 0) {
+        memcpy(ahead->ray, ray, sizeof ahead->ray);
+        ahead->room = 0;
+    }
+    if (!ahead->room || (ahead->next == ahead->count && !ahead->has_all))
+        look_ahead(state, ray, ahead);
+    if (ahead->next == ahead->count)
         return;
-    hit[HIT_U] = weight_bits(&state->crossed, 1);
-    hit[HIT_V] = weight_bits(&state->crossed, 2);
-    hit[HIT_IS_FRONT] = state->is_front ? UINT32_MAX : 0;
+    *found = ahead->found[ahead->next++];
+    memcpy(ahead->ray + RAY_AFTER, found->hit, sizeof(hit_key));
+}
+
+// A miss leaves `found` as it is. A ray's first candidate empties the list, which may be from
+// before a build.
+ALWAYS_INLINE void trace_next(search *state, const uint32_t ray[RAY_WORDS], bool wants_hit,
+                              lookahead *ahead, intersection *found) {
+    if (ahead && float_from_bits(ray[RAY_AFTER + HIT_T]) >= 0) {
+        trace_onward(state, ray, ahead, found);
+        return;
+    }
+    trace_ray(state, ray, wants_hit);
+    if (state->outcome)
+        describe_best(state, found);
+    if (ahead && state->outcome > TRACE_OPAQUE_TRIANGLE)
+        ahead->room = 0;
 }
 
 void KERNEL_NAME(bvh_trace)(bvh_space space, uint64_t active, const lanes *const rays[RAY_WORDS],
-                            lanes *const results[TRACE_WORDS]) {
-    uint64_t wanted = 0;
-    for (int i = 0; i < TRACE_WORDS; i++)
-        wanted |= (uint64_t)(results[i] != NULL) << i;
+                            lanes *const results[TRACE_WORDS], lookahead *ahead) {
+    bool wants_hit = false;
+    for (int i = TRACE_HIT; i < TRACE_WORDS; i++)
+        wants_hit |= results[i] != NULL;
     search state = {space};
     while (active) {
-        uint32_t lane = take_lowest(&active), words[TRACE_WORDS] = {0};
-        trace_ray(&state, rays, lane, wanted >> TRACE_HIT);
-        if (state.outcome)
-            describe(&state, words);
-        for (uint64_t left = wanted; left;) {
-            uint32_t word = take_lowest(&left);
-            results[word]->u32[lane] = words[word];
-        }
+        uint32_t lane = take_lowest(&active), ray[RAY_WORDS];
+        UNROLLED
+        for (int i = 0; i < RAY_WORDS; i++)
+            ray[i] = rays[i]->u32[lane];
+        intersection found = {TRACE_MISS};
+        trace_next(&state, ray, wants_hit, ahead ? &ahead[lane] : NULL, &found);
+        if (results[TRACE_OUTCOME])
+            results[TRACE_OUTCOME]->u32[lane] = found.outcome;
+        UNROLLED
+        for (int i = 0; i < HIT_KEY_WORDS; i++)
+            if (results[TRACE_AFTER + i])
+                results[TRACE_AFTER + i]->u32[lane] =
+                    found.outcome == TRACE_OPAQUE_TRIANGLE ? 0 : found.hit[i];
+        UNROLLED
+        for (int i = 0; i < HIT_WORDS; i++)
+            if (results[TRACE_HIT + i])
+                results[TRACE_HIT + i]->u32[lane] = found.hit[i];
     }
 }

@@ -32,6 +32,8 @@ machine *machine_create(const program *shader) {
 }
 
 void machine_destroy(machine *vm) {
+    if (vm)
+        free(vm->rays_ahead);
     free(vm);
 }
 

@@ -94,8 +94,9 @@ struct machine {
     counter_claim claim;
     bool is_at_barrier;
     bool is_on_only_thread;
-    thread_memory *thread;      // may be NULL
-    struct tally *pending_sums; // of its worker, in a dispatch
+    thread_memory *thread;        // may be NULL
+    struct tally *pending_sums;   // of its worker, in a dispatch
+    struct lookahead *rays_ahead; // for each lane; NULL until a query may go past a candidate
     iteration_counter counter;
     lanes charged_lanes; // the mask of the skip region that is being entered, once lanes pay
     lanes accumulator;   // the part that the processor's registers do not hold

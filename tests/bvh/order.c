@@ -266,9 +266,10 @@ static void expect_hits(const world *memory, isa set, uint64_t address, const sc
 Test(order, intersections_are_those_of_a_full_search_whatever_the_tree) {
     static scene all;
     static hit wanted[INSTANCES * GEOMETRIES * PRIMITIVES];
+    static lookahead ahead[BATCH_LANES];
     size_t total = 0, ties = 0;
     for (uint64_t seed = 1; seed <= 4; seed++) {
-        world memory = {0};
+        world memory = {.ahead = ahead};
         bvh_place fitting[SHAPES + 1] = {0}, foreign[SHAPES + 1] = {0};
         scatter(&all, seed + 100, false);
         build_or_update(&memory, &all, foreign);
@@ -292,4 +293,41 @@ Test(order, intersections_are_those_of_a_full_search_whatever_the_tree) {
         world_free(&memory);
     }
     cr_expect(total > 3000 && ties > 300, "only %zu intersections and %zu ties", total, ties);
+}
+
+// Ray 0 meets all the boxes in the order of their indices, and ray 1 in the opposite one.
+Test(order, what_is_found_ahead_serves_only_its_own_ray_and_build) {
+    enum { BOXES = 5 * MOST_AHEAD };
+    static lookahead ahead[BATCH_LANES];
+    static box boxes[BOXES];
+    const bvh_geometry geometry = {boxes, sizeof *boxes, BOXES};
+    const bvh_source source = {BVH_BOXES, 1, &geometry};
+    for (int i = 0; i < BOXES; i++)
+        boxes[i] = (box){{-1, -1, (float)i}, {1, 1, (float)i + 100}};
+    world memory = {.ahead = ahead};
+    bvh_place shape = world_build(&memory, source);
+    const bvh_instance only = {{{1}, {0, 1}, {0, 0, 1}}, .mask = 1, .address = shape.address};
+    uint64_t top = world_build(&memory, source_of_instances(&memory, &only, 1)).address;
+    const ray shots[] = {{{0, 0, -1}, 0, {0, 0, 1}, 999, .mask = 1},
+                         {{0, 0, 500}, 0, {0, 0, -1}, 999, .mask = 1}};
+    hit last[] = {{-1}, {-1}};
+    for (uint32_t step = 0, met[2] = {0}; step < 2 * BOXES; step++) {
+        uint32_t which = met[0] == BOXES || (step % 200 > 180 && step % 3);
+        cr_assert_eq(world_trace(&memory, 0, top, shots[which], &last[which], true), TRACE_BOX);
+        cr_assert_eq(last[which].primitive, which ? BOXES - 1 - met[1] : met[0]);
+        met[which]++;
+    }
+    cr_expect_eq(world_trace(&memory, 0, top, shots[1], &last[1], true), TRACE_MISS);
+
+    // This query is left with box 2 found ahead. The next comes to the same key, and box 2 is gone.
+    last[0] = (hit){-1};
+    world_trace(&memory, 0, top, shots[0], last, true);
+    world_trace(&memory, 0, top, shots[0], last, true);
+    boxes[0].high[0] = boxes[2].high[0] = -0.5f;
+    bvh_update(shape.bytes, &source);
+    last[0] = (hit){-1};
+    world_trace(&memory, 0, top, shots[0], last, true);
+    world_trace(&memory, 0, top, shots[0], last, true);
+    cr_expect_eq(last[0].primitive, 3);
+    world_free(&memory);
 }

@@ -14,6 +14,7 @@ typedef struct world {
     void *bytes[MOST_STRUCTURES];
     uint64_t sizes[MOST_STRUCTURES];
     uint32_t count;
+    lookahead *ahead; // may be NULL
 } world;
 
 typedef struct ray {
@@ -101,7 +102,8 @@ static inline trace_outcome world_trace(const world *all, isa set, uint64_t addr
         in[i].u32[LANE] = words[i], rays[i] = &in[i];
     for (int i = 0; i < (wants_hit ? TRACE_WORDS : TRACE_HIT); i++)
         results[i] = &out[i];
-    kernels[set]((bvh_space){find_in_world, all}, 1ull << LANE, rays, results);
+    kernels[set]((bvh_space){find_in_world, all}, 1ull << LANE, rays, results,
+                 wants_hit ? all->ahead : NULL);
     for (int i = 0; wants_hit && i < HIT_WORDS; i++)
         memcpy((uint32_t *)last + i, &out[TRACE_HIT + i].u32[LANE], sizeof(uint32_t));
     return out[TRACE_OUTCOME].u32[LANE];

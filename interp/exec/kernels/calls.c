@@ -4,6 +4,8 @@
 #include "interp/exec/kernels/over_reads.h"
 #include "interp/structures.h"
 
+#include <stdlib.h>
+
 static void math(const call *site, machine *vm) {
     // One value for all lanes has no mask, and needs only its first lane.
     static const lanes first_lane = {.i32 = {-1}};
@@ -75,9 +77,11 @@ static void trace(const call *site, machine *vm) {
         rays[i] = call_vector(site, vm, 1 + i);
     for (uint32_t i = 0; i < TRACE_WORDS; i++)
         results[i] = site->results[i] ? (lanes *)call_result(site, vm, i) : NULL;
+    if (results[TRACE_AFTER] && !vm->rays_ahead)
+        vm->rays_ahead = calloc(BATCH_LANES, sizeof *vm->rays_ahead);
     KERNEL_NAME(bvh_trace)
     (space_of_allocations(&vm->bindings[site->head.binding]),
-     batch_mask_bits(call_vector(site, vm, 0)), rays, results);
+     batch_mask_bits(call_vector(site, vm, 0)), rays, results, vm->rays_ahead);
 }
 
 static void call_probe(const call *site, machine *vm) {
