@@ -2,7 +2,7 @@
 #include "fixtures.h"
 
 static const char source[] =
-    "struct Load { uint count; };\n"
+    "struct Load { uint count, more[3]; };\n"
     "struct Vertex { float4 at : SV_Position; float part : PART; float idle : IDLE; };\n"
     "struct Face { float shade : SHADE; bool hidden : SV_CullPrimitive; };\n"
     "groupshared Load load; groupshared uint other;\n"
@@ -58,6 +58,12 @@ Test(meshes, findings) {
          SHALE_CHECK_UNWRITTEN},
         {"", "skipped = 5", "primitive 1 is drawn, but its 'SHADE' was never written",
          SHALE_CHECK_UNWRITTEN},
+        {"load.more[i] = 4", "count = given.more[i % 2]"},
+        {"", "Load copy = given; count = copy.count"},
+        {"load.more[i] = 4", "if (given.more[2 - i % 2] == 1) last = 1",
+         "the task shader gave it no value", SHALE_CHECK_UNWRITTEN},
+        {"uint never; if (i) load.more[0] = never", "if (given.more[0] == 1) last = 1",
+         "the task shader gave it no value", SHALE_CHECK_UNWRITTEN},
         {"other = i", "", "a race", SHALE_CHECK_RACE},
         {"", "other = i", "a race", SHALE_CHECK_RACE},
         {"", "if (i == 0) other = 4; GroupMemoryBarrierWithGroupSync(); count = other"},
@@ -70,7 +76,7 @@ Test(meshes, findings) {
             cr_expect(found->check == cases[i].check && strstr(found->message, cases[i].message),
                       "wanted %s, not %s", cases[i].message, found->message);
             cr_expect_eq(found->invocation.stage,
-                         cases[i].in_task[0] ? SHALE_STAGE_TASK : SHALE_STAGE_MESH);
+                         cases[i].in_mesh[0] ? SHALE_STAGE_MESH : SHALE_STAGE_TASK);
         } else {
             expect_no_findings(bench, cases[i].in_mesh);
         }

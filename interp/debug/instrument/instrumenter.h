@@ -9,6 +9,7 @@
 //   rays.c          ray queries
 //   uses.c          where a bad value is a finding: branches, stores and outputs
 //   mesh.c          the counts and outputs of task and mesh shaders
+//   payload.c       words that a task shader did not write
 //   steps.c         the trace
 //   history.c       stores, reads and NaNs, for a history
 #pragma once
@@ -42,9 +43,10 @@ typedef struct instrumenter {
     const void *uniforms_checked_in; // a block; of the low bindings, those that it has checked
     uint64_t checked_uniforms;
     ir_value is_helper, is_in_focus;
-    pointer_name *names; // by the definitions' indices
-    map files;           // their names, as the probes keep them
-    uint32_t depth;      // of calls
+    pointer_name *names;    // by the definitions' indices
+    map files;              // their names, as the probes keep them
+    uint32_t depth;         // of calls
+    uint32_t payload_marks; // their distance from its words; 0 if it has none
     bool follows_line, line_is_new;
 } instrumenter;
 
@@ -122,6 +124,7 @@ void instrument_arithmetic(lowering *state);
 void instrument_lanes(lowering *state, made_range made);
 
 // memory.c
+probe *unwritten_probe(lowering *state, const char *complaint, const char *name);
 void instrument_globals(lowering *state);
 void instrument_index(lowering *state, const pointer_name *name, const spirv_type *composite,
                       const pointer *base, uint32_t at);
@@ -166,6 +169,10 @@ void instrument_outputs(lowering *state);
 void instrument_mesh_counts(lowering *state);
 void instrument_mesh_store(lowering *state, made_range made);
 void instrument_mesh_outputs(lowering *state);
+
+// payload.c
+void instrument_payload_begin(lowering *state);
+void instrument_payload(lowering *state, made_range made);
 
 // history.c
 void history_track_accesses(lowering *state, made_range made);

@@ -5,7 +5,7 @@
 
 // Values that were never written
 
-static probe *unwritten_probe(lowering *state, const char *complaint, const char *name) {
+probe *unwritten_probe(lowering *state, const char *complaint, const char *name) {
     draft next = draft_start(state, PROBE_UNWRITTEN, "%s%s", name, complaint);
     next.made->check = SHALE_CHECK_UNWRITTEN;
     return next.made;
@@ -96,6 +96,7 @@ static void mark_undefined_value(lowering *state) {
 
 void instrument_globals(lowering *state) {
     const spirv_module *module = state->reader.module;
+    instrument_payload_begin(state);
     for (uint32_t id = 1; id < module->id_bound; id++) {
         const definition *declared = spirv_find(module, id);
         if (!declared)
@@ -540,6 +541,7 @@ void instrument_memory(lowering *state, made_range made) {
     if (!check_shared_vector(state, made))
         check_accesses(state, made);
     instrument_written_words(state, made);
+    instrument_payload(state, made);
     if (current_opcode(state) == SpvOpLoad)
         check_load(state);
     ir_value image_atomic = made_first(state, made, IR_IMAGE_ATOMIC);
