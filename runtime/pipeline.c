@@ -225,6 +225,22 @@ ptrdiff_t pipeline_find_slot(const shale_pipeline *pipeline, uint32_t set, uint3
     return found ? found - pipeline->slots.items : -1;
 }
 
+static uint32_t payload_words(const pipeline_stage *stage) {
+    return stage->entry ? spirv_payload_words(stage->shader.module->spirv, stage->entry) : 0;
+}
+
+// Specialization may change either size.
+static void check_payload(pipeline_builder *builder) {
+    const pipeline_stage *task = &builder->pipeline->stages[SHALE_STAGE_TASK],
+                         *mesh = &builder->pipeline->stages[SHALE_STAGE_MESH];
+    uint32_t given = payload_words(task), read = payload_words(mesh);
+    if (read && !task->entry)
+        REFUSE(builder, "its mesh shader reads a payload, so it needs a task shader");
+    if (read > given && !task->shader.constant_count && !mesh->shader.constant_count)
+        REFUSE(builder, "its mesh shader's payload has %u words, but its task shader's has %u",
+               read, given);
+}
+
 static void build_pipeline(void *context) {
     pipeline_builder *builder = context;
     shale_pipeline *pipeline = builder->pipeline;
@@ -233,6 +249,7 @@ static void build_pipeline(void *context) {
     for (shale_stage stage = 0; stage < SHALE_STAGE_END; stage++)
         if (shader_of(builder, stage)->module)
             add_stage(builder, stage);
+    check_payload(builder);
     separate_heaps(builder);
     merge_slots(pipeline);
     require(builder, pipeline->base.device->backend->create_pipeline(pipeline, &builder->message));

@@ -19,6 +19,8 @@ void spirv_free(spirv_module *module);
 
 const shale_reflection *spirv_reflection(const spirv_module *module);
 const char *spirv_label(const spirv_module *module);
+// The words of the payload that one of its reflection's entry points uses, before specialization.
+uint32_t spirv_payload_words(const spirv_module *module, const shale_entry_point *entry);
 // Its control flow and calls nest no deeper than this.
 size_t spirv_nesting_bound(const spirv_module *module);
 

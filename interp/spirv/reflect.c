@@ -227,6 +227,13 @@ static shale_entry_point describe_entry(spirv_reader *reader, spirv_entry *entry
     return result;
 }
 
+uint32_t spirv_payload_words(const spirv_module *module, const shale_entry_point *entry) {
+    FOR_EACH (global, module->entries.items[entry - module->reflection.entry_points].globals)
+        if (global->variable->type->storage == SpvStorageClassTaskPayloadWorkgroupEXT)
+            return global->variable->type->element->words;
+    return 0;
+}
+
 void spirv_reflect(spirv_loader *loader) {
     spirv_reader *reader = &loader->reader;
     spirv_module *module = loader->module;

@@ -175,7 +175,9 @@ Test(meshes, hlsl_outputs_and_payloads) {
             cr_expect_eq(pixels[y][x], y < 2 ? x + 1 : 0, "%g at %d,%d", pixels[y][x], x, y);
 }
 
-Test(meshes, too_many_workgroups_are_refused) {
+Test(meshes, too_many_workgroups_and_too_little_payload_are_refused) {
+    static const char reader[] =
+        MESH(1, points, 1, "taskPayloadSharedEXT uvec2 given; void main() { words[0] = given.y; }");
     static const char mesh[] = MESH(1, points, 1, "void main() {}");
     static const mesh_case rows[] = {
         {"4096 x 4096 x 2 task or mesh workgroups", NULL, mesh, .groups = {4096, 4096, 2}},
@@ -183,6 +185,11 @@ Test(meshes, too_many_workgroups_are_refused) {
          TASK(1, "void main() { EmitMeshTasksEXT(words[0] + 65536, 65536, 1); }"), mesh},
         {"more than the limit for a draw",
          TASK(1, "void main() { EmitMeshTasksEXT(4096, 4096, 1); }"), mesh, .groups = {256}},
+        {"reads a payload, so it needs a task shader", NULL, reader},
+        {"payload has 2 words, but its task shader's has 1",
+         TASK(1, "taskPayloadSharedEXT uint sent; void main() { sent = 1; EmitMeshTasksEXT(1, 1, "
+                 "1); }"),
+         reader},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         float pixels[PIXELS];
