@@ -22,7 +22,8 @@ typedef struct backend {
     shale_status (*create_buffer)(shale_buffer *buffer, shale_error *error);
     shale_status (*create_image)(shale_image *picture, shale_error *error);
     shale_status (*create_pipeline)(shale_pipeline *pipeline, shale_error *error);
-    shale_status (*create_structure)(shale_structure *structure, shale_error *error); // unbuilt
+    shale_status (*create_structure)(shale_structure *structure, shale_error *error);  // unbuilt
+    shale_status (*compact_structure)(shale_structure *structure, shale_error *error); // moves it
 
     // Frees the `state` of any object that has one, even if creating it failed. A command list's
     // is also freed whenever the list changes.

@@ -153,6 +153,7 @@ static void describe(void *context) {
         fail(&making->on_failure, SHALE_INVALID, "give it geometries or instances, not both");
     (desc->geometry_count ? take_geometries : take_instances)(making);
     structure->is_updatable = desc->updatable;
+    structure->is_compact = desc->compact;
     uint64_t limit = structure->base.device->info.limits.buffer_bytes;
     if (bvh_most_bytes(structure->kind, structure->primitive_count) > limit)
         fail(&making->on_failure, SHALE_INVALID,
@@ -167,6 +168,7 @@ static shale_status build_now(shale_structure *structure, shale_error *error) {
     if (status == SHALE_OK)
         status = shale_commands_submit(commands, error);
     shale_commands_destroy(commands);
+    structure->is_built = true;
     return status;
 }
 
@@ -195,12 +197,18 @@ shale_status shale_structure_create(shale_device *device, const shale_structure_
         status = device->backend->create_structure(made, error);
     if (status == SHALE_OK)
         status = build_now(made, error);
+    if (status == SHALE_OK && made->is_compact)
+        status = device->backend->compact_structure(made, error);
     *structure = object_created(&made->base, status, error);
     return status;
 }
 
 void shale_structure_destroy(shale_structure *structure) {
     object_release((object *)structure);
+}
+
+uint64_t shale_structure_bytes(const shale_structure *structure) {
+    return structure ? structure->bytes : 0;
 }
 
 uint64_t shale_structure_address(const shale_structure *structure) {
@@ -212,6 +220,8 @@ static void append(shale_commands *commands, command_kind kind, const shale_stru
     record_object(commands, (object *)structure, "the structure");
     if (kind == COMMAND_UPDATE_STRUCTURE && !structure->is_updatable)
         REJECT(commands, "%s was not created as updatable", structure->base.name);
+    if (kind == COMMAND_BUILD_STRUCTURE && structure->is_compact && structure->is_built)
+        REJECT(commands, "%s is compact, so it cannot be built again", structure->base.name);
     FOR_EACH (used, structure->used)
         record_object(commands, *used, "");
     PUSH(&commands->memory, commands->list, {kind, .structure = structure});

@@ -15,10 +15,10 @@ struct shale_structure {
     shale_geometry *geometries;
     bvh_instance *instances;
     shale_buffer_range transforms;
-    bool is_updatable;
+    bool is_updatable, is_compact, is_built;
 
     // The back end sets these.
-    uint64_t address;
+    uint64_t address, bytes;
     shale_buffer *storage; // may be NULL
 };
 

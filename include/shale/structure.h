@@ -52,6 +52,7 @@ typedef struct shale_structure_desc {
     uint32_t instance_count;
     shale_buffer_range transforms; // optional; 12 floats for each instance, in place of its own
     bool updatable;                // allows shale_update_structure
+    bool compact; // it keeps only the memory that its tree fills, and so cannot be built again
     uint64_t reserved[4];
 } shale_structure_desc;
 
@@ -63,6 +64,9 @@ SHALE_API shale_status shale_structure_create(shale_device *device,
 
 // Command lists and structures that use it go on working.
 SHALE_API void shale_structure_destroy(shale_structure *structure);
+
+// The memory that the device holds for its tree.
+SHALE_API uint64_t shale_structure_bytes(const shale_structure *structure);
 
 // For SPIR-V's OpConvertUToAccelerationStructureKHR. It is good until the structure is destroyed.
 SHALE_API uint64_t shale_structure_address(const shale_structure *structure);

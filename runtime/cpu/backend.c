@@ -246,6 +246,7 @@ const backend cpu_backend = {
     .create_image = create_image,
     .create_pipeline = create_pipeline,
     .create_structure = cpu_create_structure,
+    .compact_structure = cpu_compact_structure,
     .destroy = destroy,
     .address_of = address_of,
     .write_buffer = write_buffer,

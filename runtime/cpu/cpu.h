@@ -41,6 +41,7 @@ static inline void cpu_view(image_view *made, const shale_view *view) {
 
 // structure.c
 shale_status cpu_create_structure(shale_structure *structure, shale_error *error);
+shale_status cpu_compact_structure(shale_structure *structure, shale_error *error);
 descriptor cpu_structure_descriptor(const shale_structure *structure);
 void cpu_build_structure(arena *memory, const descriptor_array *allocations,
                          const shale_structure *structure, bool updates);

@@ -5,16 +5,34 @@
 
 #include <stdlib.h>
 
-shale_status cpu_create_structure(shale_structure *structure, shale_error *error) {
-    shale_buffer_desc desc = {.size = bvh_most_bytes(structure->kind, structure->primitive_count)};
+static shale_status allocate(shale_structure *structure, uint64_t bytes, shale_error *error) {
+    shale_buffer_desc desc = {.size = structure->bytes = bytes};
     shale_status status =
         shale_buffer_create(structure->base.device, &desc, &structure->storage, error);
     return status == SHALE_OK ? shale_buffer_address(structure->storage, &structure->address, error)
                               : status;
 }
 
+static bvh_place place_of(const shale_structure *structure) {
+    return (bvh_place){cpu_bytes(&(shale_buffer_range){structure->storage}), structure->address};
+}
+
+shale_status cpu_create_structure(shale_structure *structure, shale_error *error) {
+    return allocate(structure, bvh_most_bytes(structure->kind, structure->primitive_count), error);
+}
+
+shale_status cpu_compact_structure(shale_structure *structure, shale_error *error) {
+    shale_buffer *roomy = structure->storage;
+    const void *built = place_of(structure).bytes;
+    shale_status status = allocate(structure, bvh_size(built), error);
+    if (status == SHALE_OK)
+        bvh_copy(place_of(structure), built);
+    shale_buffer_destroy(roomy);
+    return status;
+}
+
 descriptor cpu_structure_descriptor(const shale_structure *structure) {
-    return (descriptor){cpu_bytes(&(shale_buffer_range){structure->storage}), BVH_DESCRIPTOR_BYTES};
+    return (descriptor){place_of(structure).bytes, BVH_DESCRIPTOR_BYTES};
 }
 
 static bvh_instance instance_at(const void *context, uint32_t index) {
@@ -39,7 +57,7 @@ void cpu_build_structure(arena *memory, const descriptor_array *allocations,
     }
     bvh_source source = {structure->kind, structure->count, geometries,
                          instance_at,     structure,        space_of_allocations(allocations)};
-    bvh_place place = {cpu_structure_descriptor(structure).bytes, structure->address};
+    bvh_place place = place_of(structure);
     if (updates) {
         bvh_update(place.bytes, &source);
         return;

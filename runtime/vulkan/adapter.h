@@ -36,7 +36,9 @@
     X(CmdDrawMeshTasksEXT) X(CmdDrawMeshTasksIndirectEXT) \
     X(CreateAccelerationStructureKHR) X(DestroyAccelerationStructureKHR) \
     X(GetAccelerationStructureBuildSizesKHR) X(GetAccelerationStructureDeviceAddressKHR) \
-    X(CmdBuildAccelerationStructuresKHR)
+    X(CmdBuildAccelerationStructuresKHR) X(CmdCopyAccelerationStructureKHR) \
+    X(CmdWriteAccelerationStructuresPropertiesKHR) X(CreateQueryPool) X(DestroyQueryPool) \
+    X(CmdResetQueryPool) X(GetQueryPoolResults)
 // clang-format on
 
 typedef struct vulkan_functions {
@@ -217,7 +219,7 @@ void vulkan_pull_wrapped(call_context *context, shale_image *picture);
 
 // ---- structure.c
 
-call_body vulkan_create_structure;
+call_body vulkan_create_structure, vulkan_compact_structure;
 void vulkan_build_structure(call_context *context, const shale_structure *structure, bool updates);
 VkAccelerationStructureKHR vulkan_structure_handle(const shale_structure *structure); // takes NULL
 

@@ -137,13 +137,17 @@ static shale_status create_buffer(shale_buffer *buffer, shale_error *error) {
     return call_run(buffer->base.device, vulkan_create_buffer, buffer, error);
 }
 
-// The image is cleared on the queue.
-static shale_status create_image(shale_image *picture, shale_error *error) {
-    shale_device *device = picture->base.device;
+static shale_status call_on_queue(shale_device *device, call_body *body, const void *argument,
+                                  shale_error *error) {
     pthread_mutex_lock(&device->work_lock);
-    shale_status status = call_run(device, vulkan_create_image, picture, error);
+    shale_status status = call_run(device, body, argument, error);
     pthread_mutex_unlock(&device->work_lock);
     return status;
+}
+
+// The image is cleared on the queue.
+static shale_status create_image(shale_image *picture, shale_error *error) {
+    return call_on_queue(picture->base.device, vulkan_create_image, picture, error);
 }
 
 static shale_status create_pipeline(shale_pipeline *pipeline, shale_error *error) {
@@ -152,6 +156,10 @@ static shale_status create_pipeline(shale_pipeline *pipeline, shale_error *error
 
 static shale_status create_structure(shale_structure *structure, shale_error *error) {
     return call_run(structure->base.device, vulkan_create_structure, structure, error);
+}
+
+static shale_status compact_structure(shale_structure *structure, shale_error *error) {
+    return call_on_queue(structure->base.device, vulkan_compact_structure, structure, error);
 }
 
 static void destroy(object *self) {
@@ -228,6 +236,7 @@ const backend vulkan_backend = {
     .create_image = create_image,
     .create_pipeline = create_pipeline,
     .create_structure = create_structure,
+    .compact_structure = compact_structure,
     .destroy = destroy,
     .address_of = address_of,
     .write_buffer = write_buffer,

@@ -10,6 +10,7 @@ typedef struct vulkan_structure {
     VkAccelerationStructureBuildGeometryInfoKHR info;
     VkAccelerationStructureBuildRangeInfoKHR *ranges;
     VkBuffer instances;
+    size_t handles_before_tree; // in `owned`
 } vulkan_structure;
 
 static VkDeviceAddress buffer_address(const call_context *context, VkBuffer buffer) {
@@ -105,9 +106,26 @@ static const uint32_t *describe_build(call_context *context, const shale_structu
                        : VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR,
         .flags =
             VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_TRACE_BIT_KHR |
-            (structure->is_updatable ? VK_BUILD_ACCELERATION_STRUCTURE_ALLOW_UPDATE_BIT_KHR : 0),
+            (structure->is_updatable ? VK_BUILD_ACCELERATION_STRUCTURE_ALLOW_UPDATE_BIT_KHR : 0) |
+            (structure->is_compact ? VK_BUILD_ACCELERATION_STRUCTURE_ALLOW_COMPACTION_BIT_KHR : 0),
         .geometryCount = count, .pGeometries = geometries};
     return counts;
+}
+
+static void allocate(call_context *context, shale_structure *structure, VkDeviceSize bytes) {
+    vulkan_structure *state = structure->base.state;
+    state->handles_before_tree = state->owned.handles.count;
+    structure->bytes = bytes;
+    const VkAccelerationStructureCreateInfoKHR info = {
+        VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_CREATE_INFO_KHR,
+        .buffer = vulkan_new_buffer(context, &state->owned, bytes).handle, .size = bytes,
+        .type = state->info.type};
+    const VkAccelerationStructureDeviceAddressInfoKHR asked = {
+        VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_DEVICE_ADDRESS_INFO_KHR,
+        .accelerationStructure = CREATE(context, &state->owned, AccelerationStructureKHR, &info)};
+    state->info.dstAccelerationStructure = asked.accelerationStructure;
+    structure->address =
+        context->vk->GetAccelerationStructureDeviceAddressKHR(context->gpu->device, &asked);
 }
 
 void vulkan_create_structure(call_context *context, const void *argument) {
@@ -125,16 +143,39 @@ void vulkan_create_structure(call_context *context, const void *argument) {
                           MAX(sizes.buildScratchSize, sizes.updateScratchSize) + SCRATCH_ALIGNMENT);
     state->info.scratchData.deviceAddress =
         round_up(buffer_address(context, scratch.handle), SCRATCH_ALIGNMENT);
-    const VkAccelerationStructureCreateInfoKHR info = {
-        VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_CREATE_INFO_KHR,
-        .buffer = vulkan_new_buffer(context, &state->owned, sizes.accelerationStructureSize).handle,
-        .size = sizes.accelerationStructureSize, .type = state->info.type};
-    const VkAccelerationStructureDeviceAddressInfoKHR asked = {
-        VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_DEVICE_ADDRESS_INFO_KHR,
-        .accelerationStructure = CREATE(context, &state->owned, AccelerationStructureKHR, &info)};
-    state->info.dstAccelerationStructure = asked.accelerationStructure;
-    structure->address =
-        context->vk->GetAccelerationStructureDeviceAddressKHR(context->gpu->device, &asked);
+    allocate(context, structure, sizes.accelerationStructureSize);
+}
+
+static VkDeviceSize compacted_size(call_context *context, VkAccelerationStructureKHR built) {
+    const VkQueryPoolCreateInfo one = {
+        VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+        .queryType = VK_QUERY_TYPE_ACCELERATION_STRUCTURE_COMPACTED_SIZE_KHR, .queryCount = 1};
+    VkQueryPool queries = CREATE(context, &context->scratch, QueryPool, &one);
+    context->vk->CmdResetQueryPool(call_commands(context), queries, 0, 1);
+    context->vk->CmdWriteAccelerationStructuresPropertiesKHR(call_commands(context), 1, &built,
+                                                             one.queryType, queries, 0);
+    call_flush(context);
+    VkDeviceSize size;
+    CALL(context, GetQueryPoolResults, context->gpu->device, queries, 0, 1, sizeof size, &size,
+         sizeof size, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+    return size;
+}
+
+void vulkan_compact_structure(call_context *context, const void *argument) {
+    shale_structure *structure = (shale_structure *)argument;
+    vulkan_structure *state = structure->base.state;
+    VkCopyAccelerationStructureInfoKHR copy = {
+        VK_STRUCTURE_TYPE_COPY_ACCELERATION_STRUCTURE_INFO_KHR,
+        .src = vulkan_structure_handle(structure),
+        .mode = VK_COPY_ACCELERATION_STRUCTURE_MODE_COMPACT_KHR};
+    // The first tree's handles are the latest that it holds. They now end with this call.
+    for (size_t i = state->handles_before_tree; i < state->owned.handles.count; i++)
+        *call_hold(context, &context->scratch, state->owned.handles.items[i].destroy) =
+            state->owned.handles.items[i].handle;
+    state->owned.handles.count = state->handles_before_tree;
+    allocate(context, structure, compacted_size(context, copy.src));
+    copy.dst = vulkan_structure_handle(structure);
+    context->vk->CmdCopyAccelerationStructureKHR(call_commands(context), &copy);
 }
 
 VkAccelerationStructureKHR vulkan_structure_handle(const shale_structure *structure) {

@@ -76,6 +76,33 @@ Test(structures, they_change_only_when_they_are_built_and_outlast_their_parts) {
     rig_close(bench);
 }
 
+Test(structures, compact_ones_are_smaller_and_can_still_be_updated) {
+    enum { COPIES = 100 };
+    rig *bench = rig_open(NULL);
+    float corners[COPIES][COUNT_OF(TRIANGLE)];
+    for (size_t i = 0; i < COPIES * COUNT_OF(TRIANGLE); i++)
+        corners[i / 9][i % 9] = i % 3 == 2 ? 2 - (float)(i - i % 9) : TRIANGLE[i % 9];
+    shale_geometry geometry = {{rig_buffer(bench, corners, sizeof corners)}};
+    shale_structure_desc desc = {"s", &geometry, 1, .updatable = true};
+    uint64_t roomy = shale_structure_bytes(rig_structure(bench, &desc));
+    desc.compact = true;
+    shale_structure *shape = rig_structure(bench, &desc);
+    cr_expect(shale_structure_bytes(shape) > sizeof corners &&
+              shale_structure_bytes(shape) < roomy);
+    shale_structure *top = rig_structure(
+        bench, &(shale_structure_desc){
+                   .instances = &(shale_instance){shape}, 1, .updatable = true, .compact = true});
+    cr_expect_eq(distance_to(bench, top), 8);
+    shale_buffer_write(geometry.vertices.buffer, sizeof *corners, TRIANGLE, sizeof TRIANGLE, NULL);
+    shale_buffer_write(geometry.vertices.buffer, 0, TRIANGLE, sizeof TRIANGLE, NULL);
+    shale_update_structure(bench->commands, shape);
+    shale_update_structure(bench->commands, top);
+    cr_expect_eq(distance_to(bench, top), 10);
+    shale_build_structure(bench->commands, shape);
+    expect_mistake(bench, "is compact, so it cannot be built again");
+    rig_close(bench);
+}
+
 Test(structures, mistakes_are_named) {
     rig *bench = rig_open(NULL);
     shale_buffer_range corners = {rig_buffer(bench, TRIANGLE, sizeof TRIANGLE)};
