@@ -67,8 +67,8 @@ typedef struct scene_buffer {
     size_t size;
     void *contents;
     const char *file;
-    shale_format format; // of its elements, as a texel buffer
-    bool holds_shorts;
+    shale_format format;       // of its elements, as a texel buffer
+    shale_numeric_type listed; // of its values; zeros unless the scene lists some
     const tree *counter;
     reference_list references; // that are yet to be written in `contents`
     shale_buffer *live;

@@ -267,9 +267,10 @@ static void read_buffer(scene *self, const tree_pair *entry) {
     file_contents values = numbers_read_list(memory, node, &type, &buffer->references);
     if (file && (values.size || buffer->size))
         fail_at(memory, file->where, "a buffer from a file takes its size and values from it");
-    buffer->holds_shorts = tree_find(node, "ushort");
-    if (values.size)
+    if (values.size) {
+        buffer->listed = type;
         fill_buffer(memory, buffer, values);
+    }
     if (file) {
         buffer->file = read_path(self, file);
         scene_note_file(self, buffer->file);

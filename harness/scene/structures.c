@@ -139,13 +139,70 @@ static scene_buffer *take_buffer(scene *self, scene_structure *structure, const 
     return LAST(structure->buffers);
 }
 
+#define COMMON_KEYS "offset", "stride", "count", "opaque"
+#define TRIANGLE_KEYS "vertices", "format", COMMON_KEYS, "indices"
+
+static bool may_hold_floats(const scene_buffer *buffer) {
+    return !buffer->listed.kind ||
+           (buffer->listed.kind == SHALE_SCALAR_FLOAT && buffer->listed.bits == 32);
+}
+
+static uint32_t index_at(const scene_buffer *indices, size_t at) {
+    return indices->listed.bits == 16 ? ((const uint16_t *)indices->contents)[at]
+                                      : ((const uint32_t *)indices->contents)[at];
+}
+
+// Rays would pass through what is wrong in the scene's own lists, and nothing would say why.
+static void check_triangles(scene *self, place where, const shale_geometry *made,
+                            const scene_buffer *source, const scene_buffer *indices) {
+    size_t stride = made->stride ? made->stride : shale_format_describe(made->format)->bytes;
+    size_t vertices = divide_up(source->size - MIN(made->vertices.offset, source->size), stride);
+    const scene_buffer *list = indices ? indices : source;
+    if (!list->listed.kind)
+        return;
+    if (indices && indices->listed.kind == SHALE_SCALAR_FLOAT)
+        fail_at(self->memory, where, "the indices in '%s' must be 'uint' or 'ushort'",
+                indices->head.name);
+    size_t corners = indices ? indices->size / (indices->listed.bits / 8) : vertices;
+    if (made->count)
+        corners = MIN(corners, 3 * (size_t)made->count);
+    else if (corners % 3)
+        fail_at(self->memory, where, "'%s' has %zu %s of %zu bytes, but each triangle takes three",
+                list->head.name, corners, indices ? "indices" : "vertices",
+                indices ? indices->listed.bits / 8 : stride);
+    for (size_t i = 0; indices && i < corners; i++)
+        if (index_at(indices, i) >= vertices)
+            fail_at(self->memory, where, "'%s' has the index %u, but '%s' has %zu vertices, from 0",
+                    indices->head.name, index_at(indices, i), source->head.name, vertices);
+}
+
+static void read_triangles(scene *self, scene_structure *structure, const tree *node,
+                           const scene_buffer *source, shale_geometry *made) {
+    const tree *format = tree_find(node, "format"), *named = tree_find(node, "indices");
+    made->format = format ? read_format(self, format) : source->format;
+    if (!made->format && !may_hold_floats(source))
+        fail_at(self->memory, node->where, "'%s' is no list of 'float', so give its 'format'",
+                source->head.name);
+    made->format = made->format ? made->format : SHALE_FORMAT_RGB32F;
+    const scene_buffer *indices = named ? take_buffer(self, structure, named) : NULL;
+    if (indices) {
+        made->indices.buffer = indices->live;
+        made->index_type = indices->listed.bits == 16 ? SHALE_INDEX_UINT16 : SHALE_INDEX_UINT32;
+    }
+    check_triangles(self, (named ? named : node)->where, made, source, indices);
+}
+
 static shale_geometry read_geometry(scene *self, scene_structure *structure, const tree *node) {
     arena *memory = self->memory;
-    bool has_boxes = tree_find(node, "boxes");
+    bool has_boxes = tree_find(node, "boxes"), has_vertices = tree_find(node, "vertices");
+    if (has_boxes && has_vertices)
+        fail_at(memory, node->where, "give 'vertices' or 'boxes', not both");
+    // A structure's other kinds are named, for the sake of a key that is misspelt.
     tree_check_keys(memory, node,
-                    has_boxes ? NAMES("boxes", "offset", "stride", "count", "opaque")
-                              : NAMES("vertices", "format", "offset", "stride", "count", "opaque",
-                                      "indices", "mesh", "boxes", "instances", "geometries"));
+                    has_boxes ? NAMES("boxes", COMMON_KEYS)
+                    : node != structure->node
+                        ? NAMES(TRIANGLE_KEYS, "boxes")
+                        : NAMES(TRIANGLE_KEYS, "mesh", "boxes", "instances", "geometries"));
     const scene_buffer *source =
         take_buffer(self, structure, tree_require(memory, node, has_boxes ? "boxes" : "vertices"));
     shale_geometry made = {.stride = tree_count_or(memory, node, "stride", 1, INT32_MAX, 0),
@@ -153,13 +210,10 @@ static shale_geometry read_geometry(scene *self, scene_structure *structure, con
                            .non_opaque = !tree_bool_or(memory, node, "opaque", true)};
     *(has_boxes ? &made.boxes : &made.vertices) =
         (shale_buffer_range){source->live, tree_count_or(memory, node, "offset", 0, INT32_MAX, 0)};
-    made.format =
-        tree_find(node, "format") ? read_format(self, tree_find(node, "format")) : source->format;
-    if (tree_find(node, "indices")) {
-        const scene_buffer *indices = take_buffer(self, structure, tree_find(node, "indices"));
-        made.indices.buffer = indices->live;
-        made.index_type = indices->holds_shorts ? SHALE_INDEX_UINT16 : SHALE_INDEX_UINT32;
-    }
+    if (!has_boxes)
+        read_triangles(self, structure, node, source, &made);
+    else if (!may_hold_floats(source))
+        fail_at(memory, node->where, "the boxes in '%s' must be 'float'", source->head.name);
     return made;
 }
 
@@ -312,7 +366,8 @@ void structures_create(scene *self) {
         each->live = create(self, each,
                             (shale_structure_desc){.geometries = list.items,
                                                    (uint32_t)list.count,
-                                                   .updatable = is_animated(each)});
+                                                   .updatable = is_animated(each),
+                                                   .compact = each->model && !is_animated(each)});
     }
     for (size_t i = 0; i < self->structures.items.count; i++) {
         scene_structure *each = structure_at(self, i);

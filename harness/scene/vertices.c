@@ -170,8 +170,8 @@ static void count_vertices(scene *self, const scene_pass *pass, scene_call *call
     const tree *node = pass->node, *indices = tree_find(node, "indices");
     if (indices) {
         scene_buffer *buffer = read_vertex_buffer(self, indices, NAMES("buffer", "type"));
-        bool is_short =
-            tree_choice_or(memory, indices, "type", NAMES("uint", "ushort"), buffer->holds_shorts);
+        bool is_short = tree_choice_or(memory, indices, "type", NAMES("uint", "ushort"),
+                                       buffer->listed.bits == 16);
         call->index_buffer.buffer = buffer->live;
         call->index_type = is_short ? SHALE_INDEX_UINT16 : SHALE_INDEX_UINT32;
         call->count = (uint32_t)(buffer->size / (is_short ? sizeof(uint16_t) : sizeof(uint32_t)));

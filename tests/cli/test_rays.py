@@ -95,16 +95,26 @@ class Rays(Workspace):
 
     def test_mistakes_are_named(self) -> None:
         self.write_tracer()
-        buffers = TRIANGLE.split("\n")[0] + "\n"
+        lists = {"corners": "float: [0, 0, 0, 1, 0, 0, 0, 1, 0]", "halves": "half: [0, 0, 0]",
+                 "from_one": "ushort: [1, 2, 3]", "four": "uint: [0, 1, 2, 0]"}
         for structures, message in [
             ("{wrld: {vertices: corners}}", "is the scene's 'wrld' meant?"),
             ("{world: {vertices: corners, count: 2}}", "a count of 2, but its buffers hold 1"),
             ("{world: {instances: [world]}}", "'world' has instances, so it cannot be one"),
             ("{a: {boxes: corners}, world: {instances: [{structure: a, scale: 0}]}}", "has no inverse"),
             ("{a: {boxes: corners}, world: {vertices: corners}}", "no pass uses the structure 'a'"),
+            ("{world: {vertices: corners, indices: corners}}", "must be 'uint' or 'ushort'"),
+            ("{world: {vertices: corners, indices: from_one}}", "has the index 3, but 'corners' has 3 vertices"),
+            ("{world: {vertices: corners, indices: four}}", "'four' has 4 indices of 4 bytes"),
+            ("{world: {vertices: corners, format: rg32f}}", "'corners' has 5 vertices of 8 bytes"),
+            ("{world: {vertices: halves}}", "so give its 'format'"),
+            ("{world: {boxes: four}}", "must be 'float'"),
+            ("{world: {vertices: corners, boxes: corners}}", "not both"),
+            ("{world: {geometries: [{vertices: corners, mesh: a.obj}]}}", "unknown key 'mesh'"),
             ("{world: {vertices: corners, instances: []}}", "vertices"),
         ]:
-            self.write("scene.yaml", f"{buffers}structures: {structures}\n{PASS}")
+            buffers = ", ".join(f"{name}: {{{values}}}" for name, values in lists.items() if name in structures)
+            self.write("scene.yaml", f"buffers: {{{buffers}}}\nstructures: {structures}\n{PASS}")
             self.assertIn(message, self.shale("render scene.yaml -o out.png", 2))
 
     def test_check_finds_bad_rays_and_calls_out_of_order(self) -> None:
