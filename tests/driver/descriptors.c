@@ -294,12 +294,6 @@ Test(descriptors, a_mutable_descriptor_is_what_was_last_written_or_copied_to_it)
     client_close(app);
 }
 
-static VkDeviceAddress address_of(client *app, mapped buffer) {
-    return vkGetBufferDeviceAddress(
-        app->device,
-        &(VkBufferDeviceAddressInfo){OF(BUFFER_DEVICE_ADDRESS_INFO), NULL, buffer.handle});
-}
-
 // The set is written after it is bound, and what the shader does not reach is rubbish.
 Test(descriptors, a_buffer_holds_descriptors_and_inline_blocks) {
     enum { BYTES = 1024, START = 256 };
@@ -321,7 +315,7 @@ Test(descriptors, a_buffer_holds_descriptors_and_inline_blocks) {
     EXTENDED(app, vkCmdBindDescriptorBuffersEXT)
     (app->commands, 1,
      &(VkDescriptorBufferBindingInfoEXT){OF(DESCRIPTOR_BUFFER_BINDING_INFO_EXT), NULL,
-                                         address_of(app, table), app->buffer_usage});
+                                         client_address(app, table), app->buffer_usage});
     EXTENDED(app, vkCmdSetDescriptorBufferOffsetsEXT)
     (app->commands, COMPUTE, layout, 0, 1, &(uint32_t){0}, &(VkDeviceSize){START});
     vkCmdDispatch(app->commands, 1, 1, 1);
@@ -336,14 +330,14 @@ Test(descriptors, a_buffer_holds_descriptors_and_inline_blocks) {
         EXTENDED(app, vkGetDescriptorSetLayoutBindingOffsetEXT)(app->device, shape, i, &offsets[i]);
     memcpy(set + offsets[1], &(uint32_t){1}, sizeof(uint32_t));
     VkDescriptorAddressInfoEXT range = {OF(DESCRIPTOR_ADDRESS_INFO_EXT), NULL,
-                                        address_of(app, results), 8};
+                                        client_address(app, results), 8};
     VkDescriptorGetInfoEXT wanted = {OF(DESCRIPTOR_GET_INFO_EXT),
                                      NULL,
                                      VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
                                      {.pStorageBuffer = &range}};
     PFN_vkGetDescriptorEXT get = EXTENDED(app, vkGetDescriptorEXT);
     get(app->device, &wanted, sizes.robustStorageBufferDescriptorSize, set + offsets[0]);
-    range.address = address_of(app, texels) + 8;
+    range.address = client_address(app, texels) + 8;
     range.format = VK_FORMAT_R32_UINT;
     wanted.type = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
     size_t size = sizes.robustUniformTexelBufferDescriptorSize;

@@ -141,6 +141,7 @@ client *client_open(client_desc desc) {
     app->buffer_usage = (2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1) |
                         VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
                         VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR |
+                        VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR |
                         VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
     if (desc.has_descriptor_buffers) {
         app->buffer_usage |= VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;
@@ -192,6 +193,12 @@ mapped client_buffer(client *app, const void *data, size_t size) {
     if (data)
         memcpy(made.words, data, size);
     return made;
+}
+
+VkDeviceAddress client_address(client *app, mapped buffer) {
+    return vkGetBufferDeviceAddress(
+        app->device,
+        &(VkBufferDeviceAddressInfo){OF(BUFFER_DEVICE_ADDRESS_INFO), NULL, buffer.handle});
 }
 
 picture client_image(client *app, VkImageCreateInfo info, VkImageAspectFlags aspects) {

@@ -70,6 +70,7 @@ typedef struct mapped {
 
 // `data` may be NULL.
 mapped client_buffer(client *app, const void *data, size_t size);
+VkDeviceAddress client_address(client *app, mapped buffer);
 
 typedef struct picture {
     VkImage handle;
