@@ -269,91 +269,99 @@ static bool may_have_candidates(uint32_t contents, uint32_t flags) {
            (contents & BVH_HAS_NON_OPAQUE || flags & RAY_NOT_OPAQUE);
 }
 
-ALWAYS_INLINE vf32 point_in(const uint32_t words[3]) {
-    return (vf32){float_from_bits(words[0]), float_from_bits(words[1]), float_from_bits(words[2])};
+ALWAYS_INLINE vf32 point_in(const lanes *const words[3], uint32_t lane) {
+    return (vf32){words[0]->f32[lane], words[1]->f32[lane], words[2]->f32[lane]};
 }
 
-static void trace_ray(search *state, const uint32_t ray[RAY_WORDS], bool wants_hit) {
+static void trace_ray(search *state, const lanes *const rays[RAY_WORDS], uint32_t lane,
+                      bool wants_hit) {
+    const lanes *const *after = rays + RAY_AFTER;
     walk world;
-    world.tree =
-        bvh_find(state->space, ray[RAY_STRUCTURE] | (uint64_t)ray[RAY_STRUCTURE + 1] << 32, true);
-    float t_min = float_from_bits(ray[RAY_T_MIN]), t_max = float_from_bits(ray[RAY_T_MAX]);
+    world.tree = bvh_find(
+        state->space,
+        rays[RAY_STRUCTURE]->u32[lane] | (uint64_t)rays[RAY_STRUCTURE + 1]->u32[lane] << 32, true);
+    float t_min = rays[RAY_T_MIN]->f32[lane], t_max = rays[RAY_T_MAX]->f32[lane];
     state->outcome = TRACE_MISS;
     if (!world.tree || !(t_min <= t_max) ||
-        !line_init(&world.ray, point_in(ray + RAY_ORIGIN), point_in(ray + RAY_DIRECTION)))
+        !line_init(&world.ray, point_in(rays + RAY_ORIGIN, lane),
+                   point_in(rays + RAY_DIRECTION, lane)))
         return;
-    state->flags = ray[RAY_FLAGS];
-    state->mask = ray[RAY_MASK];
+    state->flags = rays[RAY_FLAGS]->u32[lane];
+    state->mask = rays[RAY_MASK]->u32[lane];
     state->t_min = world.entry = t_min > 0 ? t_min : 0;
     state->t_max = world.exit = MIN(t_max, FLT_MAX);
-    state->after = key_in(ray + RAY_AFTER);
+    state->after = (hit_key){after[HIT_T]->f32[lane], after[HIT_INSTANCE]->u32[lane],
+                             after[HIT_GEOMETRY]->u32[lane], after[HIT_PRIMITIVE]->u32[lane]};
     state->takes_any = !wants_hit && !may_have_candidates(world.tree->contents, state->flags);
     state->best = (hit_key){state->t_max, UINT32_MAX};
     walk_tree(state, &world, BVH_INSTANCES);
 }
 
 // Each walk of one ray looks further than the last, so the few that end early waste little.
-static void look_ahead(search *state, const uint32_t ray[RAY_WORDS], lookahead *ahead) {
+static void look_ahead(search *state, const lanes *const rays[RAY_WORDS], uint32_t lane,
+                       lookahead *ahead) {
     state->list = ahead;
     state->room = ahead->room = ahead->room ? MIN(4 * ahead->room, MOST_AHEAD) : 2;
     ahead->next = ahead->count = 0;
-    trace_ray(state, ray, true);
+    trace_ray(state, rays, lane, true);
     ahead->has_all = ahead->count < state->room;
     state->list = NULL;
 }
 
-static void trace_onward(search *state, const uint32_t ray[RAY_WORDS], lookahead *ahead,
-                         intersection *found) {
-    if (memcmp(ahead->ray, ray, sizeof ahead->ray) != 0) {
-        memcpy(ahead->ray, ray, sizeof ahead->ray);
-        ahead->room = 0;
+static const intersection MISS = {TRACE_MISS};
+
+static const intersection *trace_onward(search *state, const lanes *const rays[RAY_WORDS],
+                                        uint32_t lane, lookahead *ahead) {
+    uint32_t changes = 0;
+    UNROLLED
+    for (int i = 0; i < RAY_WORDS; i++) {
+        changes |= ahead->ray[i] ^ rays[i]->u32[lane];
+        ahead->ray[i] = rays[i]->u32[lane];
     }
+    ahead->room = changes ? 0 : ahead->room;
     if (!ahead->room || (ahead->next == ahead->count && !ahead->has_all))
-        look_ahead(state, ray, ahead);
+        look_ahead(state, rays, lane, ahead);
     if (ahead->next == ahead->count)
-        return;
-    *found = ahead->found[ahead->next++];
-    memcpy(ahead->ray + RAY_AFTER, found->hit, sizeof(hit_key));
+        return &MISS;
+    memcpy(ahead->ray + RAY_AFTER, ahead->found[ahead->next].hit, sizeof(hit_key));
+    return &ahead->found[ahead->next++];
 }
 
-// A miss leaves `found` as it is. A ray's first candidate empties the list, which may be from
-// before a build.
-ALWAYS_INLINE void trace_next(search *state, const uint32_t ray[RAY_WORDS], bool wants_hit,
-                              lookahead *ahead, intersection *found) {
-    if (ahead && float_from_bits(ray[RAY_AFTER + HIT_T]) >= 0) {
-        trace_onward(state, ray, ahead, found);
-        return;
-    }
-    trace_ray(state, ray, wants_hit);
-    if (state->outcome)
-        describe_best(state, found);
-    if (ahead && state->outcome > TRACE_OPAQUE_TRIANGLE)
-        ahead->room = 0;
+// A ray's first candidate empties its lane's list, which may be from before a build.
+ALWAYS_INLINE const intersection *trace_next(search *state, const lanes *const rays[RAY_WORDS],
+                                             uint32_t lane, bool wants_hit, lookahead *ahead,
+                                             intersection *spare) {
+    if (ahead && rays[RAY_AFTER + HIT_T]->f32[lane] >= 0)
+        return trace_onward(state, rays, lane, &ahead[lane]);
+    trace_ray(state, rays, lane, wants_hit);
+    if (!state->outcome)
+        return &MISS;
+    if (ahead && state->outcome != TRACE_OPAQUE_TRIANGLE)
+        ahead[lane].room = 0;
+    describe_best(state, spare);
+    return spare;
 }
 
 void KERNEL_NAME(bvh_trace)(bvh_space space, uint64_t active, const lanes *const rays[RAY_WORDS],
                             lanes *const results[TRACE_WORDS], lookahead *ahead) {
+    lanes unwanted, *to[TRACE_WORDS];
     bool wants_hit = false;
-    for (int i = TRACE_HIT; i < TRACE_WORDS; i++)
-        wants_hit |= results[i] != NULL;
+    for (int i = 0; i < TRACE_WORDS; i++) {
+        to[i] = results[i] ? results[i] : &unwanted;
+        wants_hit |= i >= TRACE_HIT && results[i];
+    }
     search state = {space};
     while (active) {
-        uint32_t lane = take_lowest(&active), ray[RAY_WORDS];
-        UNROLLED
-        for (int i = 0; i < RAY_WORDS; i++)
-            ray[i] = rays[i]->u32[lane];
-        intersection found = {TRACE_MISS};
-        trace_next(&state, ray, wants_hit, ahead ? &ahead[lane] : NULL, &found);
-        if (results[TRACE_OUTCOME])
-            results[TRACE_OUTCOME]->u32[lane] = found.outcome;
+        uint32_t lane = take_lowest(&active);
+        intersection spare;
+        const intersection *found = trace_next(&state, rays, lane, wants_hit, ahead, &spare);
+        const intersection *passed = found->outcome == TRACE_OPAQUE_TRIANGLE ? &MISS : found;
+        to[TRACE_OUTCOME]->u32[lane] = found->outcome;
         UNROLLED
         for (int i = 0; i < HIT_KEY_WORDS; i++)
-            if (results[TRACE_AFTER + i])
-                results[TRACE_AFTER + i]->u32[lane] =
-                    found.outcome == TRACE_OPAQUE_TRIANGLE ? 0 : found.hit[i];
+            to[TRACE_AFTER + i]->u32[lane] = passed->hit[i];
         UNROLLED
         for (int i = 0; i < HIT_WORDS; i++)
-            if (results[TRACE_HIT + i])
-                results[TRACE_HIT + i]->u32[lane] = found.hit[i];
+            to[TRACE_HIT + i]->u32[lane] = found->hit[i];
     }
 }
