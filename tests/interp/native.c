@@ -91,6 +91,29 @@ Test(native, halves_round_in_every_iteration) {
     }
 }
 
+// A loop that never repeats lies inside a run, with variables whose registers are soon used again.
+Test(native, a_register_keeps_the_last_value_that_a_run_gives_it) {
+    static const char source[] =
+        "RWStructuredBuffer<float4> rows;"
+        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+        "    float4 v = rows[id];"
+        "    float a = sqrt(v.x / v.y), b = sqrt(v.x * v.y);"
+        "    [loop] do { a += v.z; b += v.w; } while (false);"
+        "    rows[id] = float4(a * b, v.z + v.w, v.z - v.w, v.z * v.w);"
+        "}";
+    float rows[64][4];
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        for (int i = 0; i < 64; i++)
+            memcpy(rows[i], (float[]){2 * i * i, 2, 100, 7}, sizeof *rows);
+        run_compute(&(compute_job){{source}, {BUFFER_OF(rows)}, .device = device});
+        for (int i = 0; i < 64; i++) {
+            const float expected[] = {(i + 100) * (2 * i + 7), 107, 93, 700};
+            cr_assert_arr_eq(rows[i], expected, sizeof expected, "variant %zu, row %d", variant, i);
+        }
+    }
+}
+
 static uint64_t of_any_size(uint64_t *seed) {
     uint64_t bits = random_bits(seed);
     return bits >> random_bits(seed) % 64;

@@ -50,8 +50,7 @@ static run_step describe(const finder *state, const encoded *made, uint32_t last
         noted.places |= now->form->places[i] << 2 * i;
     for (ir_value result = ir_first_result(now->node, head);
          result <= now->node + ir_result_count(head); result++) {
-        bool outlives = register_owner(owner->graph, result) != result ||
-                        owner->needed_until[result] > last_step;
+        bool outlives = owner->needed_until[register_owner(owner->graph, result)] > last_step;
         noted.outlives |= (owner->stored[result] && outlives) << noted.result_count++;
     }
     return noted;

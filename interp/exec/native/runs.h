@@ -15,7 +15,9 @@ typedef struct run_step {
     uint8_t places; // two bits for each operand
     bool varies;
     uint8_t result_count;
-    uint8_t outlives; // a bit for each result that is read after the run
+    // A bit for each result that is read after the run. Only those are stored, so no register is
+    // stored twice, and the stores may come in any order.
+    uint8_t outlives;
 } run_step;
 
 static inline operand_place run_step_place(const run_step *noted, uint32_t operand) {
