@@ -93,14 +93,13 @@ Test(native, halves_round_in_every_iteration) {
 
 // A loop that never repeats lies inside a run, with variables whose registers are soon used again.
 Test(native, a_register_keeps_the_last_value_that_a_run_gives_it) {
-    static const char source[] =
-        "RWStructuredBuffer<float4> rows;"
-        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
-        "    float4 v = rows[id];"
-        "    float a = sqrt(v.x / v.y), b = sqrt(v.x * v.y);"
-        "    [loop] do { a += v.z; b += v.w; } while (false);"
-        "    rows[id] = float4(a * b, v.z + v.w, v.z - v.w, v.z * v.w);"
-        "}";
+    static const char source[] = "RWStructuredBuffer<float4> rows;"
+                                 "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+                                 "    float4 v = rows[id];"
+                                 "    float a = sqrt(v.x / v.y), b = sqrt(v.x * v.y);"
+                                 "    [loop] do { a += v.z; b += v.w; } while (false);"
+                                 "    rows[id] = float4(a * b, v.z + v.w, v.z - v.w, v.z * v.w);"
+                                 "}";
     float rows[64][4];
     shale_device_desc device;
     for (size_t variant = 0; device_variant(variant, &device); variant++) {
@@ -220,6 +219,36 @@ Test(native, only_a_hot_shader_gets_code_and_that_is_never_writable) {
     cr_expect_eq(hot.writable_too, 0);
     cr_expect_eq(run_batches(FEW_BATCHES, (shale_device_desc){0}).executable, 0);
     cr_expect_eq(run_batches(MANY_BATCHES, (shale_device_desc){.no_native = true}).executable, 0);
+}
+
+// The counter's turn ends at a place in the bytecode, so that must move with the batch.
+Test(native, a_batch_moves_to_generated_code_in_a_long_loop) {
+    enum { GROUPS = 4, COUNT = 64 * GROUPS, ITERATIONS = 20000, WAVE = 32 };
+    mappings before = count_mappings();
+    rig *bench = rig_open(&(shale_device_desc){.threads = 2});
+    shale_pipeline *pipeline = rig_compute_pipeline(
+        bench, (shader_text){"RWStructuredBuffer<uint> words, counter;"
+                             "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+                             "    uint x = id, first, second;"
+                             "    for (uint i = 0; i < 20000 + id; i++) x = (x ^ x >> 3) * 77 + i;"
+                             "    InterlockedAdd(counter[0], 1, first);"
+                             "    InterlockedAdd(counter[0], 1, second);"
+                             "    words[id] = x + first * second;"
+                             "}"});
+    shale_binding buffers[] = {
+        {.buffer = {rig_buffer(bench, NULL, COUNT * sizeof(uint32_t))}},
+        {.binding = 1, .buffer = {rig_buffer(bench, NULL, sizeof(uint32_t))}}};
+    shale_dispatch(bench->commands, &(shale_dispatch_desc){pipeline, {buffers, 2}, {GROUPS, 1, 1}});
+    rig_submit(bench);
+    const uint32_t *got = rig_read_buffer(bench, buffers[0].buffer.buffer);
+    for (uint32_t id = 0; id < COUNT; id++) {
+        uint32_t x = id, first = id / WAVE * 2 * WAVE + id % WAVE;
+        for (uint32_t i = 0; i < ITERATIONS + id; i++)
+            x = (x ^ x >> 3) * 77 + i;
+        cr_assert_eq(got[id], x + first * (first + WAVE), "%u", id);
+    }
+    cr_expect_eq(count_mappings().executable - before.executable, isa_best() != ISA_PORTABLE);
+    rig_close(bench);
 }
 
 // Each test has a process of its own.

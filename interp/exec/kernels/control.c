@@ -2,6 +2,7 @@
 // accumulator.
 #include "interp/exec/calls.h"
 #include "interp/exec/kernels/handler.h"
+#include "interp/exec/native/runs.h"
 
 #define JUMP() GO_TO((const cell *)pc[JUMP_TARGET].pointer, pc[JUMP_HANDLER].handler, HELD_AS_ZERO)
 #define SPEND() (machine_of(registers)->free_cost -= (int64_t)pc[JUMP_COST].number)
@@ -67,6 +68,8 @@ __attribute__((noinline)) HANDLER(repeat_counted) {
     const lanes *mask = (const lanes *)REGISTER(0);
     if (vm->free_cost < 0)
         charge_lanes(vm, mask, pc[JUMP_COST].number);
+    if (native_awaits(vm->shader, pc))
+        pc = native_warm_in_loop(vm, pc);
     if (machine_count_iteration(vm, batch_mask_bits(mask), pc[REPEAT_SITE].pointer))
         JUMP();
     float_mode_set(FLOAT_MODE_FLUSH);

@@ -111,10 +111,13 @@ static void generate(void *context) {
     map_code(state);
 }
 
-code_position native_warm(const program *shader) {
+// The one call that takes the count below zero generates the code, and returns the new entry.
+// Others return NULL.
+static const code_position *count_batches(const program *shader, int64_t batches) {
     native_code *native = shader->native;
-    if (atomic_fetch_sub_explicit(&native->cold_batches, 1, memory_order_relaxed) != 0)
-        return shader->entry;
+    int64_t cold = atomic_fetch_sub_explicit(&native->cold_batches, batches, memory_order_relaxed);
+    if (cold < 0 || cold >= batches)
+        return NULL;
     failure on_failure;
     generator state = {shader, native, {&on_failure}, {&on_failure}};
     bool is_made = attempt(&on_failure, NULL, generate, &state) == SHALE_OK;
@@ -122,7 +125,24 @@ code_position native_warm(const program *shader) {
     arena_free(&state.for_run);
     const code_position *entry = is_made ? &native->generated_entry : &shader->entry;
     atomic_store_explicit(&native->entry, entry, memory_order_release);
-    return *entry;
+    return entry;
+}
+
+code_position native_warm(const program *shader) {
+    const code_position *entry = count_batches(shader, 1);
+    return entry ? *entry : shader->entry;
+}
+
+const cell *native_warm_in_loop(machine *vm, const cell *repeat) {
+    const program *shader = vm->shader;
+    const native_code *native = shader->native;
+    const code_position *entry = atomic_load_explicit(&native->entry, memory_order_acquire);
+    if (!entry)
+        entry = count_batches(shader, native->long_loop_batches);
+    if (entry != &native->generated_entry)
+        return repeat;
+    vm->turn_end = entry->cells + shader->turn_cells;
+    return entry->cells + (repeat - shader->entry.cells);
 }
 
 void native_destroy(native_code *native) {

@@ -9,6 +9,9 @@ enum { SHORTEST_RUN = 2, LONGEST_RUN = 400 };
 // operations. A shader with loops is taken to do several batches' work in one.
 enum { BATCHES_TO_REPAY = 256, OPERATIONS_TO_REPAY = 50000, WORK_OF_LOOPS = 8 };
 
+// A long loop is taken to run this many operations between two looks at it.
+enum { OPERATIONS_BETWEEN_LOOKS = 1 << 16 };
+
 typedef struct finder {
     const assembler *owner;
     arena *lasting;
@@ -96,12 +99,15 @@ native_code *assembler_find_runs(const assembler *owner, program *shader, const 
     int64_t batches = (BATCHES_TO_REPAY + OPERATIONS_TO_REPAY / state.operations) /
                       (shader->has_loops ? WORK_OF_LOOPS : 1);
     native_code *native = NEW(state.lasting, native_code);
-    *native = (native_code){ARRAY_COPY(state.lasting, state.runs),
-                            ARRAY_COPY(state.lasting, jumps),
-                            state.runs.count,
-                            jumps.count,
-                            code[count - 1].start + code[count - 1].size,
-                            owner->set,
-                            shader->poisons ? 0 : batches};
+    *native = (native_code){
+        .runs = ARRAY_COPY(state.lasting, state.runs),
+        .run_count = state.runs.count,
+        .jumps = ARRAY_COPY(state.lasting, jumps),
+        .jump_count = jumps.count,
+        .cell_count = code[count - 1].start + code[count - 1].size,
+        .set = owner->set,
+        .long_loop_batches = 1 + OPERATIONS_BETWEEN_LOOKS / WORK_OF_LOOPS / state.operations,
+        .cold_batches = shader->poisons ? 0 : batches,
+    };
     return native;
 }

@@ -36,15 +36,20 @@ struct native_code {
     const uint32_t *jumps; // the start of each
     uint32_t run_count, jump_count, cell_count;
     isa set;
+    uint32_t long_loop_batches;           // what each call of native_warm_in_loop counts as
     _Atomic int64_t cold_batches;         // that are still to be interpreted
     _Atomic(const code_position *) entry; // NULL until then
     code_position generated_entry;
-    void *mapping;
+    void *mapping; // starts with the copy of the bytecode
     size_t mapping_size;
 };
 
 // Counts a batch, and generates the code if that makes the shader hot. Returns where to start.
 code_position native_warm(const program *shader);
+// Counts some thousands of iterations likewise. Returns the same `repeat` in the copy of the
+// bytecode, if there now is one. A batch can move there, since at a jump all that it needs is in
+// the machine's registers.
+const cell *native_warm_in_loop(machine *vm, const cell *repeat);
 void native_destroy(native_code *native);
 
 static inline code_position native_entry(const program *shader) {
@@ -52,4 +57,10 @@ static inline code_position native_entry(const program *shader) {
         return shader->entry;
     const code_position *entry = atomic_load_explicit(&shader->native->entry, memory_order_acquire);
     return entry ? *entry : native_warm(shader);
+}
+
+// Whether a batch that is at this instruction could yet move to generated code.
+static inline bool native_awaits(const program *shader, const cell *at) {
+    return shader->native && (uintptr_t)at - (uintptr_t)shader->prologue.cells <
+                                 shader->native->cell_count * sizeof(cell);
 }
