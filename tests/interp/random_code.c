@@ -177,6 +177,8 @@ static void loop(trial *t, int depth) {
     if (random_below(t, 3))
         block(t, depth);
     ir_set(builder, counter, 0, 0, ir_binary(builder, OP_iadd, iteration, constant(t, 1)));
+    if (!random_below(t, 8)) // it never repeats
+        ir_exit(builder, after);
     ir_end(builder);
     t->block_count--;
     ir_end(builder);
