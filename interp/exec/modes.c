@@ -3,11 +3,12 @@
 // through jumps and through all that cannot tell.
 #include "interp/exec/assembler.h"
 
-enum { EITHER_MODE = 1 }; // that rounds to nearest
+enum { EITHER_MODE = 1 }; // of the two that round to nearest
 
 static float_mode mode_of_operation(ir_op op) {
     if (!op_is_wide(op))
         return op_infos[op].needs_flushing ? FLOAT_MODE_FLUSH : EITHER_MODE;
+    // The wide operations that may run flushed do not care.
     float_mode mode = wide_float_mode(op_as_wide(op));
     return mode == FLOAT_MODE_FLUSH ? EITHER_MODE : mode;
 }
@@ -26,6 +27,7 @@ static float_mode mode_needed(const ir_graph *graph, const step *self) {
     case IR_PICK:
     case IR_LOCAL_LOAD:
     case IR_LOCAL_STORE: return EITHER_MODE;
+    // Barriers and atomics are among the rest, so a batch never pauses in another mode.
     default: return FLOAT_MODE_FLUSH;
     }
 }
@@ -59,6 +61,7 @@ const float_mode *assembler_choose_modes(const assembler *owner) {
         const step *now = &owner->steps.items[at];
         float_mode *wanted = &modes[at];
         *wanted = mode_needed(owner->graph, now);
+        // A label and all the jumps to it share one mode.
         if (now->kind == STEP_LABEL || step_is_jump(now))
             wanted = &of_labels[now->block];
         if (*wanted == EITHER_MODE)

@@ -13,18 +13,18 @@ typedef struct value {
 } value;
 
 // A node, for one of the vectors.
-typedef struct turn {
+typedef struct instance {
     const flow_node *node;
     uint32_t vector;
     value *result, *operands[FLOW_OPERANDS];
     uint32_t next_uses[FLOW_OPERANDS];
-} turn;
+} instance;
 
 typedef struct emitter {
     const flow *graph;
     x86_code *code;
     value *values;
-    ARRAY(turn) turns;
+    ARRAY(instance) instances;
     uint32_t now;
     value *holders[MOST_REGISTERS];
     uint32_t pinned; // a bit for each register that the instruction at hand reads
@@ -61,24 +61,24 @@ static void list_values(emitter *state) {
 }
 
 // Returns how many there are now.
-static size_t add_turns(emitter *state, node_list part) {
+static size_t add_instances(emitter *state, node_list part) {
     const flow *graph = state->graph;
-    RESERVE(graph->memory, state->turns, part.count * VECTORS_AT_A_TIME);
+    RESERVE(graph->memory, state->instances, part.count * VECTORS_AT_A_TIME);
     FOR_EACH (number, part) {
         const flow_node *node = &graph->nodes.items[*number];
         for (uint32_t vector = 0; vector < (node->varies ? VECTORS_AT_A_TIME : 1); vector++) {
-            turn made = {node, vector, value_of(state, *number, vector)};
+            instance made = {node, vector, value_of(state, *number, vector)};
             for (size_t i = 0; i < FLOW_OPERANDS && node->operands[i]; i++)
                 made.operands[i] = value_of(state, node->operands[i], vector);
-            PUSH(graph->memory, state->turns, made);
+            PUSH(graph->memory, state->instances, made);
         }
     }
-    return state->turns.count;
+    return state->instances.count;
 }
 
 static void find_next_uses(emitter *state) {
-    for (size_t at = state->turns.count; at-- > 0;) {
-        turn *each = &state->turns.items[at];
+    for (size_t at = state->instances.count; at-- > 0;) {
+        instance *each = &state->instances.items[at];
         for (size_t i = 0; i < FLOW_OPERANDS && each->operands[i]; i++)
             each->next_uses[i] = each->operands[i]->next_use;
         for (size_t i = 0; i < FLOW_OPERANDS && each->operands[i]; i++)
@@ -104,11 +104,14 @@ static void spill(emitter *state, value *held) {
 
 // How little is lost by taking this register. A value that is also in memory needs no store.
 static uint64_t spareness(const emitter *state, uint32_t reg) {
+    enum { WITHOUT_STORE = 4 };
     const value *held = state->holders[reg];
     if (state->pinned >> reg & 1)
         return 0;
-    return held ? (uint64_t)(held->next_use - state->now + 1) * (held->home.kind ? 4 : 1)
-                : UINT64_MAX;
+    if (!held)
+        return UINT64_MAX;
+    uint64_t idle = held->next_use - state->now + 1;
+    return held->home.kind == X86_NOWHERE ? idle : idle * WITHOUT_STORE;
 }
 
 static uint8_t sparest_register(const emitter *state) {
@@ -140,14 +143,14 @@ static uint8_t in_register(emitter *state, value *wanted) {
     return wanted->reg;
 }
 
-static void pin_operands(emitter *state, const turn *now) {
+static void pin_operands(emitter *state, const instance *now) {
     state->pinned = 0;
     for (size_t i = 0; i < FLOW_OPERANDS && now->operands[i]; i++)
         if (now->operands[i]->reg != NO_REGISTER)
             state->pinned |= 1u << now->operands[i]->reg;
 }
 
-static void pass_operands(emitter *state, const turn *now) {
+static void pass_operands(emitter *state, const instance *now) {
     for (size_t i = 0; i < FLOW_OPERANDS && now->operands[i]; i++) {
         now->operands[i]->next_use = now->next_uses[i];
         if (now->next_uses[i] == NEVER)
@@ -156,7 +159,7 @@ static void pass_operands(emitter *state, const turn *now) {
 }
 
 // The loop reads what does not vary again in its next iteration.
-static void free_dead_slots(emitter *state, const turn *now) {
+static void free_dead_slots(emitter *state, const instance *now) {
     for (size_t i = 0; i < FLOW_OPERANDS && now->operands[i]; i++) {
         if (now->next_uses[i] == NEVER && now->operands[i]->home.kind == X86_STACK &&
             now->operands[i]->varies == state->is_in_loop) {
@@ -166,7 +169,8 @@ static void free_dead_slots(emitter *state, const turn *now) {
     }
 }
 
-static void emit_store(emitter *state, const turn *now) {
+// If what the register held is still needed, it is rescued first.
+static void emit_store(emitter *state, const instance *now) {
     value *stored = now->operands[0];
     value *old = value_of(state, flow_overwritten(state->graph, now->node), now->vector);
     uint8_t reg = in_register(state, stored);
@@ -187,7 +191,8 @@ static bool stays_in_memory(const value *operand) {
     return operand->reg == NO_REGISTER && operand->home.kind != X86_SCALAR;
 }
 
-static uint8_t overwritten_register(emitter *state, const turn *now) {
+// A register that holds c, for an instruction that puts its result there.
+static uint8_t overwritten_register(emitter *state, const instance *now) {
     value *c = now->operands[2];
     if (c->reg != NO_REGISTER && now->next_uses[2] == NEVER)
         return c->reg;
@@ -198,7 +203,7 @@ static uint8_t overwritten_register(emitter *state, const turn *now) {
     return reg;
 }
 
-static void emit_instruction(emitter *state, const turn *now) {
+static void emit_instruction(emitter *state, const instance *now) {
     x86_instruction instruction = now->node->instruction;
     x86_info info = x86_infos[instruction];
     bool swaps = info.operand_count == 1 ||
@@ -221,7 +226,7 @@ static void emit_instruction(emitter *state, const turn *now) {
     x86_compute(state->code, instruction, with);
 }
 
-static void emit_load(emitter *state, const turn *now) {
+static void emit_load(emitter *state, const instance *now) {
     uint8_t dynamic = in_register(state, now->operands[0]);
     pass_operands(state, now);
     state->pinned = 0;
@@ -231,7 +236,7 @@ static void emit_load(emitter *state, const turn *now) {
 
 static void emit_until(emitter *state, size_t end) {
     for (; state->now < end; state->now++) {
-        const turn *now = &state->turns.items[state->now];
+        const instance *now = &state->instances.items[state->now];
         pin_operands(state, now);
         if (flow_is_store(now->node))
             emit_store(state, now);
@@ -262,8 +267,9 @@ uint32_t flow_emit(const flow *graph, x86_code *code) {
     emitter state = {graph, code,
                      NEW_ARRAY(graph->memory, value, graph->nodes.count * VECTORS_AT_A_TIME)};
     list_values(&state);
-    size_t loop_start = add_turns(&state, graph->before), loop_end = add_turns(&state, graph->loop);
-    add_turns(&state, graph->after);
+    size_t loop_start = add_instances(&state, graph->before),
+           loop_end = add_instances(&state, graph->loop);
+    add_instances(&state, graph->after);
     find_next_uses(&state);
 
     emit_until(&state, loop_start);
@@ -275,6 +281,6 @@ uint32_t flow_emit(const flow *graph, x86_code *code) {
         state.is_in_loop = false;
         x86_end_loop(code, loop, VECTORS_AT_A_TIME * x86_vector_bytes(code->set));
     }
-    emit_until(&state, state.turns.count);
+    emit_until(&state, state.instances.count);
     return state.slot_count;
 }

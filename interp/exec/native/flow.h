@@ -65,6 +65,7 @@ static inline bool flow_is_store(const flow_node *node) {
     return node->kind >= FLOW_STORE;
 }
 
+// A run treats the accumulator as one more register, which lies before the others.
 enum {
     ACCUMULATOR_OFFSET = (int)offsetof(machine, accumulator) - (int)offsetof(machine, registers)
 };
