@@ -4,6 +4,7 @@
 #include "raster/bin.h"
 
 #include "base/pages.h"
+#include "raster/hull.h"
 #include "raster/outline.h"
 
 #include <stdlib.h>
@@ -110,6 +111,7 @@ typedef struct binner {
     const primitive_list *made;
     const kept_primitive *kept;
     uint32_t count;
+    const hull *hull; // of the only one, or NULL
     const char *vertices;
     const uint32_t *offsets; // of each vertex of the primitive list, from `vertices`
 } binner;
@@ -158,7 +160,8 @@ static void publish(const binner *binning, uint32_t tile, segment *added,
                     const primitive *primitives, uint32_t count) {
     worker *self = binning->self;
     self->binned_count += count;
-    *added = (segment){NULL, self->order, self->draw, binning->vertices, primitives, count};
+    *added = (segment){NULL,       self->order, self->draw,   binning->vertices,
+                       primitives, count,       binning->hull};
     added->next =
         atomic_exchange_explicit(&self->raster->binned.tiles[tile], added, memory_order_relaxed);
 }
@@ -172,6 +175,8 @@ typedef struct tile_run {
 // rows of pixels.
 static tile_run tiles_between(const binner *binning, const kept_primitive *kept, uint32_t first,
                               int32_t top, int32_t bottom) {
+    if (binning->hull)
+        return (tile_run){first, first + kept->more[0] + 1};
     const pass *current = binning->current;
     const char *corners[SHAPE_TRIANGLE];
     for (int c = 0; c < SHAPE_TRIANGLE; c++)
@@ -308,11 +313,13 @@ static void draw_serially(const binner *binning, const kept_primitive *kept) {
         top = MIN(top, (y + SUBPIXELS - 1 - pipeline->plan.greatest_offset) >> SUBPIXEL_BITS);
         bottom = MAX(bottom, (y + pipeline->plan.margin) >> SUBPIXEL_BITS);
     }
-    if (pipeline->drawn != SHAPE_TRIANGLE) {
-        top = outline_bounds(pipeline, corners).low[1];
-        bottom = outline_bounds(pipeline, corners).high[1];
+    if (binning->hull || pipeline->drawn != SHAPE_TRIANGLE) {
+        rectangle bounds = binning->hull ? hull_bounds(binning->hull, &pipeline->plan)
+                                         : outline_bounds(pipeline, corners);
+        top = bounds.low[1];
+        bottom = bounds.high[1];
     }
-    segment alone = {NULL, 0, self->draw, made->vertices.bytes, &shape, 1};
+    segment alone = {NULL, 0, self->draw, made->vertices.bytes, &shape, 1, binning->hull};
     uint32_t wave_size = pipeline->shaders->stages[SHALE_STAGE_FRAGMENT].info->facts.wave_size;
     int32_t rows = wave_size == BATCH_LANES || pipeline->plan.is_coarse ? 2 * BAND_ROWS : BAND_ROWS;
     int32_t box_top = tile_origin(current, kept->tile, 1);
@@ -329,13 +336,15 @@ static void draw_serially(const binner *binning, const kept_primitive *kept) {
 }
 
 void bin_primitives(worker *self, const primitive_list *made, const kept_primitive *kept,
-                    uint32_t count) {
-    binner binning = {self, &self->raster->current, made, kept, count};
+                    uint32_t count, const hull *shape) {
+    binner binning = {self, &self->raster->current, made, kept, count, shape};
     if (self->draw->plan->serial) {
         for (uint32_t i = 0; i < count; i++)
             draw_serially(&binning, &kept[i]);
         return;
     }
+    if (shape)
+        binning.hull = memcpy(bins_allocate(self, sizeof *shape), shape, sizeof *shape);
     copy_vertices(&binning);
     if (!sort_into_tiles(&binning))
         share_among_tiles(&binning);

@@ -5,6 +5,7 @@
 #include "raster/clip.h"
 
 #include "raster/bin.h"
+#include "raster/hull.h"
 #include "raster/outline.h"
 #include "raster/scalar.h"
 
@@ -268,12 +269,16 @@ static void add_triangle(const clipper *clip, uint32_t a, uint32_t b, uint32_t c
         (primitive){{a, b, c}, clip->id};
 }
 
-// For a point, both corners are the same.
-static void keep_point_or_line(const clipper *clip, uint32_t from, uint32_t to) {
+static void bin_kept(const clipper *clip, const hull *shape) {
+    worker *self = clip->self;
+    if (self->kept_count)
+        bin_primitives(self, clip->made, self->kept.bytes, self->kept_count, shape);
+    self->kept_count = 0;
+}
+
+static void keep_in_area(const clipper *clip, primitive shape, rectangle area) {
     const pass *current = &clip->self->raster->current;
-    const char *corners[] = {list_vertex(clip->made, from), list_vertex(clip->made, to), NULL};
-    rectangle area =
-        rectangle_overlap(outline_bounds(clip->pipeline, corners), clip->view->scissor);
+    area = rectangle_overlap(area, clip->view->scissor);
     if (rectangle_is_empty(area))
         return;
     for (int axis = 0; axis < 2; axis++) {
@@ -281,11 +286,18 @@ static void keep_point_or_line(const clipper *clip, uint32_t from, uint32_t to) 
         area.high[axis] >>= current->tile_bits;
     }
     *room_to_keep(clip->self, 1) = (kept_primitive){
-        {{from, to, from}, clip->id},
+        shape,
         tile_index(current, clip->layer, area.low[X], area.low[Y]),
         {area.high[X] - area.low[X], area.high[Y] - area.low[Y]},
     };
     clip->self->kept_count++;
+}
+
+// For a point, both corners are the same.
+static void keep_point_or_line(const clipper *clip, uint32_t from, uint32_t to) {
+    const char *corners[] = {list_vertex(clip->made, from), list_vertex(clip->made, to), NULL};
+    keep_in_area(clip, (primitive){{from, to, from}, clip->id},
+                 outline_bounds(clip->pipeline, corners));
 }
 
 static void keep_line(clipper *clip, uint32_t from, uint32_t to) {
@@ -340,14 +352,20 @@ static int64_t measure_polygon(const clipper *clip, const polygon *left, float *
     return total;
 }
 
+static bool faces_front(const clipper *clip, int64_t area) {
+    return clip->pipeline->state->raster.front == SHALE_FRONT_CLOCKWISE ? area > 0 : area < 0;
+}
+
+static bool is_culled(const clipper *clip, bool is_front) {
+    return clip->pipeline->state->raster.cull & (is_front ? SHALE_CULL_FRONT : SHALE_CULL_BACK);
+}
+
 static void take_unfilled(clipper *clip, const polygon *left) {
-    const shale_raster_state *state = &clip->pipeline->state->raster;
     float depth_bias = 0;
-    int64_t area = measure_polygon(clip, left, &depth_bias);
-    bool faces_front = state->front == SHALE_FRONT_CLOCKWISE ? area > 0 : area < 0;
-    if (!left->count || state->cull & (faces_front ? SHALE_CULL_FRONT : SHALE_CULL_BACK))
+    bool is_front = faces_front(clip, measure_polygon(clip, left, &depth_bias));
+    if (!left->count || is_culled(clip, is_front))
         return;
-    clip->id |= faces_front ? 0 : FACES_BACK;
+    clip->id |= is_front ? 0 : FACES_BACK;
     if (clip->pipeline->drawn == SHAPE_POINT) {
         for (uint32_t c = 0; c < SHAPE_TRIANGLE; c++)
             take_point(clip, c, depth_bias);
@@ -360,18 +378,40 @@ static void take_unfilled(clipper *clip, const polygon *left) {
     }
 }
 
-// Overestimation draws a triangle that has no area, but should not draw such a part of a larger
-// one.
-static void take_filled(const clipper *clip, const polygon *left) {
-    float depth_bias;
-    bool drops_slivers = clip->pipeline->plan.conservative == SHALE_CONSERVATIVE_OVER &&
-                         left->count > SHAPE_TRIANGLE && measure_polygon(clip, left, &depth_bias);
-    for (uint32_t i = 2; i < left->count; i++) {
-        uint32_t a = left->corners[0], b = left->corners[i - 1], c = left->corners[i];
-        if (!drops_slivers ||
-            measure_polygon(clip, &(polygon){SHAPE_TRIANGLE, {a, b, c}}, &depth_bias))
-            add_triangle(clip, a, b, c);
+// Filled polygons
+
+static void take_hull(const clipper *clip, const polygon *left) {
+    _Static_assert(COUNT_OF(left->corners) <= MOST_HULL_CORNERS, "a hull may have every corner");
+    struct hull_corner points[MOST_HULL_CORNERS] = {0};
+    for (uint32_t i = 0; i < left->count; i++) {
+        const screen_vertex *place = vertex_on_screen(list_vertex(clip->made, left->corners[i]));
+        points[i] = (struct hull_corner){{place->x, place->y}, left->corners[i]};
     }
+    hull shape = hull_around(points, left->count);
+    uint32_t largest[SHAPE_TRIANGLE];
+    hull_largest_triangle(&shape, largest);
+    float depth_bias;
+    bool is_clockwise = measure_polygon(clip, left, &depth_bias) > 0;
+    uint32_t a = largest[0], b = largest[is_clockwise ? 1 : 2], c = largest[is_clockwise ? 2 : 1];
+    if (shape.count <= SHAPE_TRIANGLE) {
+        add_triangle(clip, a, b, c);
+        return;
+    }
+    if (is_culled(clip, faces_front(clip, is_clockwise ? 1 : -1)))
+        return;
+    flush_triangles(clip);
+    bin_kept(clip, NULL);
+    keep_in_area(clip, (primitive){{a, b, c}, clip->id},
+                 hull_bounds(&shape, &clip->pipeline->plan));
+    bin_kept(clip, &shape);
+}
+
+static void take_filled(const clipper *clip, const polygon *left) {
+    if (clip->pipeline->plan.conservative && left->count > SHAPE_TRIANGLE)
+        take_hull(clip, left);
+    else
+        for (uint32_t i = 2; i < left->count; i++)
+            add_triangle(clip, left->corners[0], left->corners[i - 1], left->corners[i]);
 }
 
 // Returns false if there is no such layer or viewport, or nothing of it can be seen.
@@ -462,6 +502,5 @@ void clip_and_bin(worker *self, primitive_list *made) {
     } else {
         cull_triangles(&clip, made);
     }
-    if (self->kept_count)
-        bin_primitives(self, made, self->kept.bytes, self->kept_count);
+    bin_kept(&clip, NULL);
 }

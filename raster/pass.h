@@ -102,6 +102,7 @@ typedef struct segment {
     const char *vertices;
     const primitive *primitives;
     uint32_t count;
+    const struct hull *hull; // if there is one primitive, which covers this instead
 } segment;
 
 // Memory for segments and all that they refer to, emptied after each round.

@@ -129,6 +129,7 @@ typedef struct tile {
     const viewport *view;
     rectangle scissor;
     bool needs_boxes, cuts_stamps; // edges alone do not settle a block, or even a stamp
+    const struct hull *hull;       // of the only primitive in hand, or NULL
     fragment_counts counted;
 
     // What is being shaded, which is an earlier draw if shading was deferred.

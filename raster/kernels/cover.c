@@ -5,6 +5,8 @@
 // inside, and those that need their pixels tested.
 #include "raster/kernels/cover.h"
 
+#include "raster/hull.h"
+
 #include <math.h>
 
 // The pixels of a block from `low` to `high` along an axis, where those may be outside it.
@@ -16,6 +18,15 @@ static uint64_t pixels_between(int axis, int32_t low, int32_t high) {
          0x00330033FFFFFFFF, 0x00FF00FFFFFFFFFF, 0x33FF33FFFFFFFFFF, UINT64_MAX},
     };
     return before[axis][MIN(high + 1, BLOCK_SIDE)] & ~before[axis][MAX(low, 0)];
+}
+
+// The pixels of a block in a rectangle that touches it.
+ALWAYS_INLINE uint64_t pixels_in(rectangle area, uint32_t block) {
+    uint64_t pixels = UINT64_MAX;
+    for (int axis = 0; axis < 2; axis++)
+        pixels &= pixels_between(axis, area.low[axis] - block_corner(block, axis),
+                                 area.high[axis] - block_corner(block, axis));
+    return pixels;
 }
 
 void raster_cover_blocks(const tile *work, uint32_t lane, uint32_t sample, uint64_t wanted,
@@ -64,12 +75,31 @@ void raster_cover_blocks(const tile *work, uint32_t lane, uint32_t sample, uint6
     }
     for (uint64_t left = work->needs_boxes ? touched : 0; left;) {
         uint32_t block = take_lowest(&left);
-        for (int axis = 0; axis < 2; axis++)
-            pixels[block] &= pixels_between(axis, box.low[axis] - block_corner(block, axis),
-                                            box.high[axis] - block_corner(block, axis));
+        pixels[block] &= pixels_in(box, block);
     }
     found->touched = touched;
     found->whole = work->needs_boxes ? 0 : touched & ~cut;
+}
+
+// As cover_each_sample, for the tile's hull. That is found a row at a time.
+static uint64_t cover_hull(const tile *work, coverage *found) {
+    const output_plan *plan = work->draw->plan;
+    const int32_t back[] = {-work->origin[0], -work->origin[1]};
+    rectangle box =
+        rectangle_overlap(hull_bounds(work->hull, plan), rectangle_from(work->scissor, back));
+    coverage all = {0};
+    for (int32_t y = box.low[1]; y <= box.high[1]; y++) {
+        rectangle row = {{box.low[0], y}, {box.high[0], y}};
+        row = rectangle_from(hull_cover_row(work->hull, plan, row), work->origin);
+        for (uint64_t left = rectangle_is_empty(row) ? 0 : blocks_in(row); left;) {
+            uint32_t block = take_lowest(&left);
+            all.touched |= (uint64_t)1 << block;
+            all.pixels[block] |= pixels_in(row, block);
+        }
+    }
+    for (uint32_t s = 0; s < work->current->samples; s++)
+        found[s] = plan->enabled_samples >> s & 1 ? all : (coverage){0};
+    return all.touched;
 }
 
 static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered) {
@@ -93,8 +123,10 @@ static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t
 static void cover_samples(tile *work, uint32_t lane) {
     coverage found[SHALE_MAX_SAMPLES];
     uint32_t samples = work->current->samples;
-    uint64_t blocks = cover_each_sample(work, lane, samples, work->draw->plan->enabled_samples,
-                                        UINT64_MAX, found);
+    uint64_t blocks = work->hull
+                          ? cover_hull(work, found)
+                          : cover_each_sample(work, lane, samples,
+                                              work->draw->plan->enabled_samples, UINT64_MAX, found);
     make_room(work, TILE_BLOCKS);
     if (work->draw->plan->tests_early)
         tile_need(work, DEPTH_GROUP, blocks);
@@ -125,7 +157,7 @@ static bool may_need_zero_for_nan(const tile *work, uint64_t primitives) {
 }
 
 void raster_cover(tile *work, uint64_t primitives, uint64_t small) {
-    if (work->draw->plan->plain && !may_need_zero_for_nan(work, primitives))
+    if (work->draw->plan->plain && !work->hull && !may_need_zero_for_nan(work, primitives))
         raster_cover_plain(work, primitives, work->cuts_stamps ? 0 : small);
     else
         while (primitives)

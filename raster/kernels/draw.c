@@ -97,12 +97,27 @@ static void add_segment(tile *work, const segment *list) {
     }
 }
 
+// It is set up, covered and shaded alone.
+static void draw_hull(tile *work, const segment *list) {
+    draw_slots(work);
+    finish_shading(work);
+    work->hull = list->hull;
+    add_segment(work, list);
+    draw_slots(work);
+    finish_shading(work);
+    work->hull = NULL;
+}
+
 static void draw_tile(worker *self, uint32_t index, const segment *segments, rectangle area) {
     tile *work = tile_open(self, index, area);
+    work->hull = NULL;
     for (; segments; segments = segments->next) {
         if (segments->next)
             __builtin_prefetch(segments->next->primitives);
-        add_segment(work, segments);
+        if (UNLIKELY(segments->hull))
+            draw_hull(work, segments);
+        else
+            add_segment(work, segments);
     }
     draw_slots(work);
     finish_shading(work);

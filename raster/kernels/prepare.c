@@ -182,7 +182,7 @@ static uint32_t prepare_triangles(tile *work, int v, uint32_t *small) {
         shapes.z[c] = words[2];
         shapes.q[c] = words[3];
     }
-    uint32_t inside = store_boxes(work, &shapes, v, small);
+    uint32_t inside = store_boxes(work, &shapes, v, small) | (work->hull != NULL);
     if (!inside)
         return 0;
     shapes.x1 = widened_whole(shapes.at[0][1] - shapes.at[0][0]);

@@ -68,12 +68,13 @@ static bool touches(const shape *triangle, spot low, spot high) {
     return meets;
 }
 
-// A pixel that is wholly covered counts 256 more. The second shader is drawn in series.
-Test(coverage, conservative_triangles_cover_what_they_touch_or_surround) {
-    enum { SHAPES = 11 };
 #define COUNTS                                                         \
     "#extension GL_NV_conservative_raster_underestimation : require\n" \
     "layout(location = 0) out float sum;"
+
+// A pixel that is wholly covered counts 256 more. The second shader is drawn in series.
+Test(coverage, conservative_triangles_cover_what_they_touch_or_surround) {
+    enum { SHAPES = 11 };
     static const char *const counting[] = {
         COUNTS "void main() { sum = gl_FragFullyCoveredNV ? 257 : 1; }", COUNTS
         "layout(binding = 0) buffer B { uint n; };"
@@ -110,7 +111,7 @@ Test(coverage, conservative_triangles_cover_what_they_touch_or_surround) {
                     state.raster.front == SHALE_FRONT_CLOCKWISE ? area > 0 : area < 0;
                 if (state.raster.cull & (faces_front ? SHALE_CULL_FRONT : SHALE_CULL_BACK))
                     continue;
-                if (shape_surrounds(each, low, high))
+                if (polygon_surrounds(each->corners, 3, low, high))
                     want += 257;
                 else if (state.conservative == SHALE_CONSERVATIVE_OVER)
                     want += touches(each, (spot){low.x - margin, low.y - margin},
@@ -141,6 +142,71 @@ Test(coverage, a_triangle_with_no_area_has_the_values_of_its_provoking_vertex) {
         begin(test);
         draw(test, bare_draw(test, shaders, &state, BYTES(flat), (descriptor){0}));
         cr_expect(strstr(bare_picture(test), is_last ? "777..... ........" : "222..... ........"));
+    }
+    bare_close(test);
+}
+
+static spot part_way(spot from, spot to, int quarters) {
+    return (spot){from.x + (to.x - from.x) * quarters / 4, from.y + (to.y - from.y) * quarters / 4};
+}
+
+// The near plane cuts off the last corner, and the far plane may cut off the first.
+// A pixel is touched if any triangle of the fan touches it.
+Test(coverage, a_clipped_triangle_is_one_conservative_shape) {
+    static const char *const counting[] = {
+        COUNTS
+        "void main() { sum = (gl_FragFullyCoveredNV ? 257 : 1) * (gl_FrontFacing ? 1 : -1); }",
+        COUNTS "layout(binding = 0) buffer B { uint n; };"
+               "void main() { sum = (gl_FragFullyCoveredNV ? 257 : 1) * (gl_FrontFacing ? 1 : -1);"
+               "  if (atomicAdd(n, 1) == ~0u) sum = 0; }"};
+    bare *test = bare_open(VIEW);
+    const engine_shaders *shaders[] = {bare_link(test, PASSING, counting[0]),
+                                       bare_link(test, PASSING, counting[1])};
+    dice random = {3};
+    for (uint32_t round = 0; round < 96; round++) {
+        shape whole = random_shape(&random);
+        spot *at = whole.corners, left[5];
+        for (int c = 0; c < 3; c++)
+            at[c] = (spot){at[c].x & -4, at[c].y & -4};
+        int64_t area = turn(at[0], at[1], at[2]), margin = round % 5 ? 0 : roll(&random, 3 * UNIT);
+        raster_buffer positions = positions_of(test, &whole, 1);
+        float(*clip)[4] = (void *)positions.bytes;
+        clip[0][2] = clip[1][2] = 0.5f;
+        clip[2][2] = -0.5f;
+        uint32_t count = 0, runs = 0;
+        if (round % 2) {
+            clip[0][2] = 1.5f;
+            left[count++] = part_way(at[0], at[2], 1);
+            left[count++] = part_way(at[0], at[1], 2);
+        } else {
+            left[count++] = at[0];
+        }
+        left[count++] = at[1];
+        left[count++] = part_way(at[1], at[2], 2);
+        left[count++] = part_way(at[0], at[2], round % 2 ? 3 : 2);
+        draw_state state = adding_state();
+        state.conservative = round % 3 ? SHALE_CONSERVATIVE_OVER : SHALE_CONSERVATIVE_UNDER;
+        state.extra_overestimation = (float)margin / UNIT;
+        state.raster.front = SHALE_FRONT_CLOCKWISE;
+        state.raster.cull = one_in(&random, 4) ? SHALE_CULL_BACK : SHALE_CULL_NONE;
+        const image_view *target = bare_view(test, SHALE_FORMAT_R32F, 1, round % 7 ? 1 : 4);
+        raster_pass_desc pass = pass_over(target);
+        engine_begin_pass(test->gpu, &pass);
+        draw(test, bare_draw(test, shaders[round % 8 > 5], &state, positions,
+                             (descriptor){&runs, sizeof runs}));
+        REQUIRE(test, engine_end_pass(test->gpu, &test->tools->error));
+        float sign = area > 0 ? 1 : state.raster.cull == SHALE_CULL_BACK ? 0 : -1;
+        for (uint32_t i = 0; i < AREA * AREA; i++) {
+            spot low = {i % AREA * UNIT, i / AREA * UNIT}, high = {low.x + UNIT, low.y + UNIT};
+            bool is_touched = false;
+            for (uint32_t c = 2; c < count && state.conservative == SHALE_CONSERVATIVE_OVER; c++)
+                is_touched |= touches(&(shape){{left[0], left[c - 1], left[c]}},
+                                      (spot){low.x - margin, low.y - margin},
+                                      (spot){high.x + margin, high.y + margin});
+            float want = sign * (polygon_surrounds(left, count, low, high) ? 257.0f : is_touched);
+            if (*sample_of(target, i % AREA, i / AREA, target->samples - 1) != want)
+                cr_assert_fail("round %u: %u,%u is not %g", round, i % AREA, i / AREA, want);
+        }
     }
     bare_close(test);
 }

@@ -97,8 +97,8 @@ static bool is_covered(const trial *tried, const shape *triangle, uint32_t x, ui
     if (x >= AREA || y >= AREA || tried->state.multisample.disabled_samples >> sample & 1)
         return false;
     if (tried->state.conservative)
-        return shape_surrounds(triangle, (spot){x * UNIT, y * UNIT},
-                               (spot){(x + 1) * UNIT, (y + 1) * UNIT});
+        return polygon_surrounds(triangle->corners, 3, (spot){x * UNIT, y * UNIT},
+                                 (spot){(x + 1) * UNIT, (y + 1) * UNIT});
     return shape_holds(triangle,
                        sample_spot(&tried->state.locations, tried->samples, x, y, sample));
 }
@@ -128,8 +128,8 @@ static float last_output(const trial *tried, const shape *triangle, fragment are
     case MASK_IN: return (float)mask;
     case CENTROID: return is_whole ? middle[0] - middle[1] : (float)(first.x - first.y) / UNIT;
     case INNER:
-        return shape_surrounds(triangle, low,
-                               (spot){low.x + area.size[0] * UNIT, low.y + area.size[1] * UNIT});
+        return polygon_surrounds(triangle->corners, 3, low,
+                                 (spot){low.x + area.size[0] * UNIT, low.y + area.size[1] * UNIT});
     case WAVES: return (float)area.size[0] * (area.first[0] / area.size[0] % 2 ? -1.0f : 1.0f);
     default: return tried->which == SERIAL;
     }

@@ -57,13 +57,12 @@ static inline bool shape_holds(const shape *triangle, spot sample) {
     return holds;
 }
 
-// Whether a rectangle is inside and touches no edge.
-static inline bool shape_surrounds(const shape *triangle, spot low, spot high) {
-    const spot *at = triangle->corners;
+// Whether a rectangle is inside a convex polygon and touches no edge.
+static inline bool polygon_surrounds(const spot *at, uint32_t count, spot low, spot high) {
     int64_t area = turn(at[0], at[1], at[2]);
     bool surrounds = true;
-    for (int i = 0; i < 4 * 3; i++) {
-        int64_t side = turn(at[i % 3], at[(i + 1) % 3],
+    for (uint32_t i = 0; i < 4 * count; i++) {
+        int64_t side = turn(at[i / 4], at[(i / 4 + 1) % count],
                             (spot){i & 1 ? high.x : low.x, i & 2 ? high.y : low.y});
         surrounds &= (side > 0 && area > 0) || (side < 0 && area < 0);
     }
