@@ -10,7 +10,7 @@ void engine_note_shaders(engine *gpu, const engine_link_desc *desc, const engine
         const engine_stage *stage = &desc->stages[i];
         if (stage->module)
             history_add_shader(debug_history(gpu->desc.debug), linked, is_first, stage->module,
-                               stage->entry);
+                               stage->entry, desc->partial);
         is_first &= !stage->module;
     }
 }

@@ -118,6 +118,13 @@ typedef struct partial_bindings {
     uint32_t count;
 } partial_bindings;
 
+static inline bool partial_holds(partial_bindings partial, binding_point point) {
+    for (uint32_t i = 0; i < partial.count; i++)
+        if (memcmp(&partial.items[i], &point, sizeof point) == 0)
+            return true;
+    return false;
+}
+
 // Geometry, tessellation and mesh stages: what their execution modes say. 0 is a mode that is not
 // given.
 //

@@ -40,12 +40,7 @@ static bool is_unwanted_output(const converter *state, ir_head head) {
 }
 
 static bool is_partially_bound(const converter *state, uint32_t binding) {
-    const binding_point *point = &state->code->bindings.items[binding];
-    partial_bindings partial = state->options->partial;
-    for (uint32_t i = 0; i < partial.count; i++)
-        if (memcmp(&partial.items[i], point, sizeof *point) == 0)
-            return true;
-    return false;
+    return partial_holds(state->options->partial, state->code->bindings.items[binding]);
 }
 
 // Such a read must stay in its branch or loop, and be skipped with it, as an effect is.

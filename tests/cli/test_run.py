@@ -189,6 +189,12 @@ class Following(Workspace):
         self.assertIn("there are 'canvas' (4x4)", self.shale(f"run --pixel 0,0 --target color -- {program}", 2))
         self.assertIn("before it finished frame 2", self.shale(f"run --pixel 0,0 --frame 2 --target canvas -- {program}", 2))
 
+    def test_descriptors_that_no_shader_reaches_may_be_rubbish(self) -> None:
+        program = shlex.join([str(BUILD / "test_driver_faulty"), "--rubbish", painter("0.8")])
+        self.shale(f"run --frames 0:0 --target canvas -o a.png --record a -- {program}")
+        self.assertEqual(self.pixels("a.png"), [(204,) * 4] * 16)
+        self.assertIn("1. invocation 3,1,0", self.shale(f"run --pixel 1,3 --target canvas -- {program}"))
+
     def test_frames_and_records(self) -> None:
         self.shale(f"run --frames 0:1 --target canvas -o %d.png --record a -- {shlex.join(self.words('0.8'))}")
         self.assertEqual([self.pixels(f"{frame}.png") for frame in range(2)], [[(204,) * 4] * 16, [(102,) * 4] * 16])

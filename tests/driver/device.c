@@ -25,9 +25,7 @@ static void take_report(report *to) {
         mapped fresh = client_buffer(app, NULL, 1 << 20);
         cr_expect_eq(fresh.words[1000], 0, "new memory is zeros");
         fresh.words[1000] = 1;
-        to->addresses[i] = vkGetBufferDeviceAddress(
-            app->device,
-            &(VkBufferDeviceAddressInfo){OF(BUFFER_DEVICE_ADDRESS_INFO), NULL, fresh.handle});
+        to->addresses[i] = client_address(app, fresh);
     }
     client_close(app);
 }

@@ -13,6 +13,7 @@ typedef struct added_shader {
     bool is_first;
     const spirv_module *module;
     const spirv_entry *entry;
+    partial_bindings partial;
 } added_shader;
 
 typedef struct listing {
@@ -204,10 +205,11 @@ static void add_shader(history *past, const void *context) {
     code->writes_addresses |= added->entry->writes_addresses;
     FOR_EACH (used, added->entry->globals) {
         const annotations *notes = spirv_annotations(added->module, used->variable->id);
-        if (used->written && has_decoration(notes, DECORATION_BINDING))
-            PUSH(&past->memory, code->written,
-                 {BINDING_DESCRIPTOR, notes->values[DECORATION_SET],
-                  notes->values[DECORATION_BINDING]});
+        if (!used->written || !has_decoration(notes, DECORATION_BINDING))
+            continue;
+        binding_point point = {BINDING_DESCRIPTOR, notes->values[DECORATION_SET],
+                               notes->values[DECORATION_BINDING]};
+        PUSH(&past->memory, code->written, {point, partial_holds(added->partial, point)});
     }
     if (past->session->settings.trace)
         keep_sources(past, added->module);
@@ -216,7 +218,8 @@ static void add_shader(history *past, const void *context) {
 }
 
 void history_add_shader(history *past, const void *linked, bool is_first,
-                        const spirv_module *module, uint32_t entry) {
-    history_protected(past, add_shader,
-                      &(added_shader){linked, is_first, module, &module->entries.items[entry]});
+                        const spirv_module *module, uint32_t entry, partial_bindings partial) {
+    history_protected(
+        past, add_shader,
+        &(added_shader){linked, is_first, module, &module->entries.items[entry], partial});
 }

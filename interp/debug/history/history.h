@@ -54,7 +54,7 @@ bool history_find_target(history *past, image *picture, bool *is_newly_written);
 
 // `linked` is what a draw or dispatch will name. Its first stage replaces all that it had.
 void history_add_shader(history *past, const void *linked, bool is_first,
-                        const spirv_module *module, uint32_t entry);
+                        const spirv_module *module, uint32_t entry, partial_bindings partial);
 
 // Work, in order.
 

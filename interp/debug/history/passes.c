@@ -112,14 +112,30 @@ static void add_view(history *past, const image_view *view) {
         add_bytes(past, view->memory, view->bytes);
 }
 
+// For a descriptor whose view may be gone or rubbish, and so cannot be asked for its level.
+static void add_memory(history *past, const descriptor *item) {
+    resource *whole = item->view ? history_image_at(past, item->bytes, item->size) : NULL;
+    if (!whole || !whole->layout.format) {
+        add_bytes(past, item->bytes, item->size);
+        return;
+    }
+    for (uint32_t i = 0; i < whole->layout.level_count; i++) {
+        const image_level *level = &whole->layout.levels[i];
+        history_add_output(
+            past, whole,
+            (image_region){
+                i, {0}, {level->width, level->height, level->depth * whole->layout.layers}});
+    }
+}
+
 static void add_stores(history *past, const linked_code *code, const shader_arguments *arguments) {
-    FOR_EACH (point, code->written) {
-        descriptor_array array = arguments_find(arguments, *point);
+    FOR_EACH (binding, code->written) {
+        descriptor_array array = arguments_find(arguments, binding->point);
         for (uint32_t i = 0; i < array.count; i++) {
-            if (array.items[i].view)
+            if (array.items[i].view && !binding->is_partial)
                 add_view(past, array.items[i].view);
             else
-                add_bytes(past, array.items[i].bytes, array.items[i].size);
+                add_memory(past, &array.items[i]);
         }
     }
     FOR_EACH (each, past->resources) {

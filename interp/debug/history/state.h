@@ -40,9 +40,14 @@ typedef struct resource {
     uint32_t last_event;
 } resource;
 
+typedef struct written_binding {
+    binding_point point;
+    bool is_partial;
+} written_binding;
+
 typedef struct linked_code {
     ARRAY(const shale_code *) shaders;
-    ARRAY(binding_point) written;
+    ARRAY(written_binding) written;
     bool writes_addresses;
 } linked_code;
 

@@ -15,12 +15,9 @@ static ir_value survey_word(lowering *state, uint32_t index) {
 
 // The descriptors of a partially bound array may name what is gone.
 static bool may_survey(const lowering *state, uint32_t binding) {
-    partial_bindings partial = state->debug->desc->partial;
-    const binding_point *point = &state->ir->bindings.items[binding];
-    for (uint32_t i = 0; i < partial.count; i++)
-        if (memcmp(&partial.items[i], point, sizeof *point) == 0)
-            return false;
-    return point->kind == BINDING_DESCRIPTOR && binding < SURVEYED_BINDINGS;
+    binding_point point = state->ir->bindings.items[binding];
+    return point.kind == BINDING_DESCRIPTOR && binding < SURVEYED_BINDINGS &&
+           !partial_holds(state->debug->desc->partial, point);
 }
 
 // One binding that is declared as two kinds of resource is taken to be neither.
