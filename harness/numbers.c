@@ -39,6 +39,9 @@ double number_decode(uint64_t bits, shale_numeric_type type) {
 }
 
 uint64_t number_bits(arena *memory, const tree *value, shale_numeric_type type) {
+    if (reference_size(value))
+        fail_at(memory, value->where, "'%s' can only be a uniform, or in a buffer's 'uint' list",
+                value->text);
     if (expression_recognise(value, (name_list){0})) {
         expression_value result = expression_evaluate(memory, value, NULL);
         if (result.rows * result.columns != 1)

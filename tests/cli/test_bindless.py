@@ -67,6 +67,7 @@ class Bindless(Workspace):
                                ("address(count)", "address(cuont)", "no buffer 'cuont'"),
                                ("address(count) + 4", "address(count) * 4", "expected address(NAME)"),
                                ("descriptor(table)", "address(table)", "no room for this 64-bit"),
+                               ("[1, 0, 1, 1,", "[address(count), 1,", "in a buffer's 'uint' list"),
                                ("table, seen]", "tablet, seen]", "no buffer 'tablet'"),
                                ("[output,", "[table,", "at both 0 and 3"),
                                (", counter: count", "", "none there has a 'counter'"),
