@@ -1,6 +1,9 @@
 // Where Y'CbCr formats keep their components. tests/image/ycbcr.c has the arithmetic.
 #include "expect.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #define GENERAL VK_IMAGE_LAYOUT_GENERAL
 
 // Samples the top row of a 4 x 2 image, and gives each pixel as 0xRRGGBB.
@@ -102,6 +105,37 @@ Test(ycbcr, two_planes_are_converted_or_seen_apart) {
     expect_words(top_row(app, texels, VK_FORMAT_R8G8_UNORM, VK_IMAGE_ASPECT_PLANE_1_BIT, NULL),
                  0x808000, 0x808000, 0x66F000, 0x66F000);
     client_close(app);
+}
+
+// Planes have no record of what is written, so nothing that comes from them counts as unwritten.
+// Only the last dispatch, over a plain image, is at fault.
+Test(ycbcr, checks_take_planes_as_written) {
+    setenv("SHALE_CHECK", "1", true);
+    char *said;
+    size_t said_size;
+    FILE *standard_error = stderr;
+    stderr = open_memstream(&said, &said_size);
+    client *app = client_open((client_desc){.is_unvalidated = true, .is_not_robust = true});
+    const VkFormat nv12 = VK_FORMAT_G8_B8R8_2PLANE_420_UNORM, bytes = VK_FORMAT_R8_UNORM;
+    const VkImageAspectFlags color = VK_IMAGE_ASPECT_COLOR_BIT, luma = VK_IMAGE_ASPECT_PLANE_0_BIT;
+    VkImage texels = frame(app, nv12), copy = frame(app, bytes);
+    upload(app, texels, luma, 4, (uint8_t[]){1, 2, 3, 4}, 4);
+    upload(app, texels, VK_IMAGE_ASPECT_PLANE_1_BIT, 2, (uint8_t[]){5, 7, 6, 8}, 4);
+    expect_words(top_row(app, texels, nv12, color, CONVERSION(app, nv12)), 0x070105, 0x070205,
+                 0x080306, 0x080406);
+    expect_words(top_row(app, texels, bytes, luma, NULL), 0x010000, 0x020000, 0x030000, 0x040000);
+    vkCmdCopyImage(
+        app->commands, texels, GENERAL, copy, GENERAL, 1,
+        &(VkImageCopy){{luma, 0, 0, 1}, .dstSubresource = {color, 0, 0, 1}, .extent = {4, 1, 1}});
+    expect_words(top_row(app, copy, bytes, color, NULL), 0x010000, 0x020000, 0x030000, 0x040000);
+    top_row(app, frame(app, bytes), bytes, color, NULL);
+    client_close(app);
+    fclose(stderr);
+    stderr = standard_error;
+    cr_expect(strstr(said, "nothing wrote") && strstr(said, "4 times") &&
+                  strstr(said, "(dispatch 3)"),
+              "got '%s'", said);
+    free(said);
 }
 
 Test(ycbcr, disjoint_planes_each_have_their_memory) {
