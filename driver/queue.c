@@ -97,7 +97,7 @@ static void consume(VkDevice device, const semaphore_value *wait) {
         pthread_mutex_unlock(&device->lock);
         bool has_come = shared_semaphore_wait(wait->file);
         pthread_mutex_lock(&device->lock);
-        device->is_lost = !has_come;
+        device->is_lost |= !has_come;
     }
     if (wait->owns_file)
         shared_semaphore_close(wait->file);
@@ -138,7 +138,7 @@ static void *serve(void *argument) {
             pthread_mutex_unlock(&device->lock);
             bool has_run = run_batch(device, work);
             pthread_mutex_lock(&device->lock);
-            device->is_lost = !has_run;
+            device->is_lost |= !has_run;
         }
         retire(queue, work);
     }
