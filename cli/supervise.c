@@ -176,8 +176,11 @@ static void hand_inquiry(const supervisor *self) {
 static void take_record(const supervisor *self) {
     arena *memory = self->call->memory;
     const char *path = handed_path(self, RECORD_FILE);
-    if (access(path, F_OK) != 0)
+    if (access(path, F_OK) != 0) {
+        if (self->wait_status != 0 && !has_all_frames(self))
+            return; // its own failure says more
         fail_at(memory, (place){0}, "the program ran no pass, so there is nothing to record");
+    }
     const char *text =
         arena_format(memory, "%s%s", record_head(memory, self->asked->before, self->asked->after),
                      input_read(memory, (place){0}, path).bytes);

@@ -34,6 +34,8 @@ class Run(Workspace):
         self.assertEqual((done.returncode, done.stdout, done.stderr), (77, "typed", "complaint\n"))
         for each in signal.SIGTERM, signal.SIGXFSZ:
             self.assertEqual(self.run_words("--", "sh", "-c", f"ulimit -c 0; kill -{each.value} $$").returncode, -each)
+        self.assertEqual(self.run_words("--record", "a", "--", "sh", "-c", "exit 77").returncode, 77)
+        self.assertEqual(self.run_words("--record", "a", "--", "true").returncode, 2)
 
     def test_no_other_driver_is_left(self) -> None:
         self.environment.update(VK_DRIVER_FILES="a.json", VK_ICD_FILENAMES="b.json", VK_LOADER_DRIVERS_SELECT="lvp*")
