@@ -150,15 +150,20 @@ static void deliver(void *context) {
     debug_findings(self->device->debug, &self->printed_count);
 }
 
-static void report_findings(checker *self) {
+void run_reporting(VkDevice device, arena *scratch, const char *subject,
+                   void (*work)(void *context), void *context) {
     float_mode callers_mode = float_mode_swap(FLOAT_MODE_PRESERVE);
     locale_t callers_locale = c_locale_enter();
     shale_error error;
-    if (attempt(&self->on_failure, &error, deliver, self) != SHALE_OK)
-        report_fault(self->device->instance, "findings cannot be reported", &error);
-    arena_free(&self->scratch);
+    if (attempt(scratch->on_failure, &error, work, context) != SHALE_OK)
+        report_fault(device->instance, subject, &error);
+    arena_free(scratch);
     uselocale(callers_locale);
     float_mode_swap(callers_mode);
+}
+
+static void report_findings(checker *self) {
+    run_reporting(self->device, &self->scratch, "findings cannot be reported", deliver, self);
 }
 
 VkResult checks_start(VkDevice device, const VkDeviceCreateInfo *info) {

@@ -18,6 +18,11 @@ uint64_t checks_excuses(VkDevice device, const VkPipelineRobustnessCreateInfoEXT
 void checks_begin_batch(VkDevice device, uint32_t frame);
 void checks_end_batch(VkDevice device);
 
+// Runs work that writes numbers for people, in the C locale and with denormals kept. A failure is
+// reported under `subject`, and `scratch` is freed.
+void run_reporting(VkDevice device, arena *scratch, const char *subject,
+                   void (*work)(void *context), void *context);
+
 // labels.c. Unless the device is debugged, these do nothing and give NULL.
 
 // What findings call a module that has no source lines, until the program names it.

@@ -1,9 +1,8 @@
 #include "driver/following.h"
 
-#include "base/c_locale.h"
-#include "base/float_mode.h"
 #include "diagnostics/handover.h"
 #include "diagnostics/inquiry.h"
+#include "driver/checks.h"
 #include "driver/present/frames.h"
 
 #include <errno.h>
@@ -67,15 +66,8 @@ void following_stop(VkDevice device) {
     device->follower = NULL;
 }
 
-static void run_reporting(follower *self, void (*work)(void *context)) {
-    float_mode callers_mode = float_mode_swap(FLOAT_MODE_PRESERVE);
-    locale_t callers_locale = c_locale_enter();
-    shale_error error;
-    if (attempt(&self->on_failure, &error, work, self) != SHALE_OK)
-        report_fault(self->device->instance, "shale run cannot be answered", &error);
-    arena_free(&self->scratch);
-    uselocale(callers_locale);
-    float_mode_swap(callers_mode);
+static void hand_over(follower *self, void (*work)(void *context)) {
+    run_reporting(self->device, &self->scratch, "shale run cannot be answered", work, self);
 }
 
 static void append_record(void *context) {
@@ -128,7 +120,7 @@ static void answer_now(follower *self, VkImage presented, char state) {
     pthread_mutex_lock(&self->lock);
     self->presented = presented;
     self->state = state;
-    run_reporting(self, hand_answer);
+    hand_over(self, hand_answer);
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -198,7 +190,7 @@ void following_end_batch(VkDevice device) {
         return;
     pthread_mutex_lock(&self->lock);
     if (self->asked->records)
-        run_reporting(self, append_record);
+        hand_over(self, append_record);
     pthread_mutex_unlock(&self->lock);
     image target;
     bool is_new = false;
