@@ -9,9 +9,7 @@
 #include "harness/test/test.h"
 
 #include <libdeflate.h>
-#include <locale.h>
 #include <stdlib.h>
-#include <wchar.h>
 
 static const char page[] = {
 #include "embedded/report.html.inc"
@@ -113,27 +111,11 @@ void report_write(arena *memory, const char *folder, test_list tests) {
 
 // XML cannot hold control characters or bytes that are not UTF-8 at all, so those become U+FFFD.
 static const char *xml_text(arena *memory, const char *text) {
-    enum { REPLACEMENT = 0xFFFD, LAST_OF_PLANE = 0xFFFF, LAST_CHARACTER = 0x10FFFF };
-    size_t length = strlen(text), count = 0;
-    wchar_t *characters = NEW_ARRAY(memory, wchar_t, length);
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), previous = uselocale(utf8);
-    for (size_t at = 0, size; at < length; at += size, count++) {
-        size = mbrtowc(&characters[count], text + at, length - at, &(mbstate_t){0});
-        if (size > length) {
-            characters[count] = REPLACEMENT;
-            size = 1;
-        }
-    }
-    uselocale(previous);
-    if (utf8)
-        freelocale(utf8);
-
     text_buffer escaped = {0};
-    for (size_t i = 0; i < count; i++) {
-        uint32_t code = (uint32_t)characters[i];
-        if ((code < ' ' && code != '\n' && code != '\t') || (code | 1) == LAST_OF_PLANE ||
-            code > LAST_CHARACTER)
-            code = REPLACEMENT;
+    for (size_t size; *text; text += size) {
+        uint32_t code = text_character(text, &size);
+        if (code < ' ' && code != '\n' && code != '\t')
+            code = REPLACEMENT_CHARACTER;
         bool plain = code <= '~' && !strchr("<>&\"", (int)code);
         text_format(memory, &escaped, plain ? "%c" : "&#%u;", code);
     }
