@@ -49,6 +49,8 @@ typedef struct inquiry {
     inquiry_phase phase;
     uint32_t runs, searched;
     bool has_skipped;      // the search has left some out
+    bool has_told;         // of a value that was hidden, and has gone on
+    uint32_t location;     // of the output that is chased, as in shale_nonfinite
     const char *suspicion; // what --why says if it finds nothing worse; may be NULL
     uint32_t followed_count;
     shale_invocation followed[MOST_FOLLOWED];
@@ -84,7 +86,8 @@ void inquiry_pack(arena *memory, const inquiry *self, text_buffer *bytes);
 inquiry *inquiry_unpack(arena *memory, file_contents *bytes); // and moves past them
 
 // record.c. A record is its head, and then any number of the lines that the second appends.
-#define RECORD_START "- {shale_record: 1"
+#define RECORD_KEY "shale_record"
+enum { RECORD_VERSION = 1 };
 const char *record_head(arena *memory, const char *before, const char *after);
 
 typedef struct record_writer {

@@ -6,9 +6,10 @@
 #include <inttypes.h>
 
 const char *record_head(arena *memory, const char *before, const char *after) {
-    return !before ? RECORD_START "}\n"
-                   : arena_format(memory, RECORD_START ", trace: [%s, %s]}\n",
-                                  json_quote(memory, before), json_quote(memory, after));
+    return !before
+               ? arena_format(memory, "- {" RECORD_KEY ": %d}\n", RECORD_VERSION)
+               : arena_format(memory, "- {" RECORD_KEY ": %d, trace: [%s, %s]}\n", RECORD_VERSION,
+                              json_quote(memory, before), json_quote(memory, after));
 }
 
 // Lines in a row that are of one file go together, as [FILE, "LINE:HASH LINE:HASH"].

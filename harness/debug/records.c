@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 enum { GRID_DIGITS = 4, GRID_PARTS = SHALE_GRID_SIDE * SHALE_GRID_SIDE, MOST_CHANGED_LINES = 8 };
+enum { HEAD_BYTES = 1024 };
 
 typedef struct record {
     const tree *head;
@@ -29,14 +30,19 @@ typedef struct comparer {
     text_buffer text;
 } comparer;
 
+// An editor may have put a byte order mark or comments before the key.
+static bool starts_as_record(const char *bytes, size_t size) {
+    return memmem(bytes, MIN(size, HEAD_BYTES), RECORD_KEY, strlen(RECORD_KEY));
+}
+
 bool file_is_record(const char *path) {
-    char start[sizeof RECORD_START] = "";
+    char start[HEAD_BYTES];
     struct stat about; // a pipe could not be read again
     FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rb") : NULL;
-    bool is_read = file && fread(start, sizeof start - 1, 1, file) == 1;
+    size_t size = file ? fread(start, 1, sizeof start, file) : 0;
     if (file)
         fclose(file);
-    return is_read && strcmp(start, RECORD_START) == 0;
+    return starts_as_record(start, size);
 }
 
 // Up to the end of its line or the list of source lines, whose hashes that of the shader covers.
@@ -69,10 +75,15 @@ static uint32_t count_at(arena *memory, const tree *node, const char *key) {
 }
 
 static record read_record(arena *memory, const char *name, file_contents text) {
-    if (strncmp(text.bytes, RECORD_START, strlen(RECORD_START)) != 0)
+    const tree *list = starts_as_record(text.bytes, text.size)
+                           ? tree_parse(memory, (place){name}, text.bytes, text.size, 0)
+                           : NULL;
+    const tree *version =
+        list && list->kind == TREE_LIST && list->count ? tree_find(list->items, RECORD_KEY) : NULL;
+    if (!version)
         fail_at(memory, (place){name}, "this is not a record, such as --record writes");
-    const tree *list =
-        tree_list(memory, tree_parse(memory, (place){name}, text.bytes, text.size, 0));
+    if (tree_integer(memory, version, 1, INT32_MAX) != RECORD_VERSION)
+        fail_at(memory, version->where, "this record is from a later version of shale");
     record read = {list->items};
     for (const tree *entry = list->items + 1; entry < list->items + list->count; entry++) {
         if (tree_find(entry, "pass")) {
@@ -160,9 +171,11 @@ static bool say_lost_lines(comparer *self, const code_listing listings[2]) {
 
 static void say_code(comparer *self, const tree *const passes[2]) {
     code_listing listings[2] = {0};
-    list_own_code(self, passes, 0, &listings[0]);
+    const tree *lost = list_own_code(self, passes, 0, &listings[0]);
     const tree *changed = list_own_code(self, passes, 1, &listings[1]);
-    if (!changed) {
+    if (!changed && lost) {
+        tell(self, "it has lost a %s shader\n", text_at(self->memory, lost, "stage"));
+    } else if (!changed) {
         tell(self, "its code is the same, so its state or data from the host differs\n");
     } else if (!listings[0].count || !listings[1].count ||
                !(say_new_lines(self, listings) || say_lost_lines(self, listings))) {
@@ -244,8 +257,10 @@ static void offer_trace(comparer *self, const tree *pass, const tree *output,
     if (self->wanted.may_name_target) {
         const char *name = text_at(memory, output, "image");
         uint32_t level = count_at(memory, output, "mip");
-        tell(self, " --target %s",
-             shell_quote(memory, level ? arena_format(memory, "%s:%u", name, level) : name));
+        // What follows a colon in the name must not be taken for the mip or the layer.
+        if (level || strchr(name, ':'))
+            name = arena_format(memory, strchr(name, ':') ? "%s:%u:0" : "%s:%u", name, level);
+        tell(self, " --target %s", shell_quote(memory, name));
     }
     tell(self, count > 1 ? " --draws %u:%u" : " --draw %u", first, first + count - 1);
     if (count_at(memory, pass, "frame"))

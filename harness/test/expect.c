@@ -243,6 +243,21 @@ static void update_record(checker *self, const expectation *wanted) {
         PUSH(memory, self->updates, {path, "replaced\n", .bytes = text});
 }
 
+typedef struct record_check {
+    checker *owner;
+    record_comparison both;
+} record_check;
+
+static void compare_records(void *context) {
+    record_check *job = context;
+    const char *difference = records_compare(job->owner->settings->debugging, &job->both);
+    if (difference)
+        say(job->owner, "%s", difference);
+    else
+        say(job->owner, "every pass is as in %s, so the golden has been changed without it\n",
+            job->both.names[0]);
+}
+
 // `pixel` is one that differs in a picture of that size; both may be NULL.
 static void explain_by_record(checker *self, const expectation *wanted, const uint32_t *pixel,
                               const uint32_t *size) {
@@ -259,11 +274,11 @@ static void explain_by_record(checker *self, const expectation *wanted, const ui
         self->loaded != NULL,
         pixel,
         size};
-    const char *difference = records_compare(self->settings->debugging, &both);
-    if (difference)
-        say(self, "%s", difference);
-    else
-        say(self, "every pass is as in %s, so the golden has been changed without it\n", path);
+    // A damaged record must not cost the report its pictures.
+    shale_error error;
+    if (attempt_in(self->settings->debugging->memory, &error, compare_records,
+                   &(record_check){self, both}) != SHALE_OK)
+        say(self, "%s\nthat record is of no use; --update replaces it\n", error.message);
     report_add_buffer(memory, self->settings, self->test, path, both.texts[1]);
 }
 

@@ -43,7 +43,7 @@ static const char *target_of(const char *path, const char *text) {
     static const char *const targets[][2] = {
         {".amber", "amber"}, {".dds", "dds"},    {".glb", "gltf"}, {".gltf", "gltf"},
         {".obj", "obj"},     {".yaml", "scene"}, {".exr", "exr"},  {".hdr", "hdr"},
-        {".ktx", "ktx"},     {".ktx2", "ktx"},   {".tga", "tga"},
+        {".ktx", "ktx"},     {".ktx2", "ktx"},   {".tga", "tga"},  {".record", "record"},
     };
     const char *extension = strrchr(path, '.');
     for (size_t i = 0; extension && i < COUNT_OF(targets); i++)

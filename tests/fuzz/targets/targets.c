@@ -15,6 +15,7 @@ const fuzz_target fuzz_targets[FUZZ_TARGET_COUNT] = {
     {"ktx", fuzz_texture, "input.ktx", SYNTAX_BYTES, SMALL_ALLOCATION},
     {"obj", fuzz_model, "input.obj", SYNTAX_TEXT, SIZE_MAX},
     {"offload", fuzz_offload, "input.yaml", SYNTAX_TEXT, SMALL_ALLOCATION},
+    {"record", fuzz_record, "input.record", SYNTAX_TEXT, SIZE_MAX},
     {"scene", fuzz_scene, "input.yaml", SYNTAX_TEXT, SMALL_ALLOCATION},
     {"shadertoy", fuzz_shadertoy, "input.json", SYNTAX_TEXT, SMALL_ALLOCATION},
     {"spirv", fuzz_spirv, "input.spv", SYNTAX_SPIRV, SIZE_MAX},

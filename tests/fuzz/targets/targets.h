@@ -37,7 +37,7 @@ typedef struct fuzz_target {
     size_t largest_allocation;
 } fuzz_target;
 
-enum { FUZZ_TARGET_COUNT = 13 };
+enum { FUZZ_TARGET_COUNT = 14 };
 extern const fuzz_target fuzz_targets[FUZZ_TARGET_COUNT];
 
 shale_status fuzz_run(const fuzz_target *target, const void *bytes, size_t size,
@@ -48,6 +48,7 @@ void fuzz_compiler(fuzz_case *test);
 void fuzz_exr(fuzz_case *test);
 void fuzz_model(fuzz_case *test);
 void fuzz_offload(fuzz_case *test);
+void fuzz_record(fuzz_case *test);
 void fuzz_scene(fuzz_case *test);
 void fuzz_shadertoy(fuzz_case *test);
 void fuzz_spirv(fuzz_case *test);
