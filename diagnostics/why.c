@@ -2,7 +2,8 @@
 //
 // The suspects are at first the chosen invocations. If one has a bad value, that is followed back
 // through it, and into the invocation that it came from. If none has, the writers of all that they
-// read are the next suspects, since a NaN may have been hidden in an earlier pass.
+// read are the next suspects, since a NaN may have been hidden in an earlier pass. So they are if
+// it hid its own, which correct shaders do too.
 #include "base/half.h"
 #include "diagnostics/inquiry.h"
 
@@ -35,10 +36,14 @@ typedef enum gravity {
     ANY_NAN,
     DROPPED_NAN,
     WRITTEN_INFINITY,
-    WRITTEN_NAN
+    WRITTEN_NAN,
+    CHASED_OUTPUT
 } gravity;
 
-static gravity gravity_of(const shale_nonfinite *note) {
+static gravity gravity_of(const inquiry *asked, const shale_nonfinite *note) {
+    if (note->role == SHALE_NONFINITE_WRITTEN && asked->phase == PHASE_CHASE && asked->location &&
+        note->location == asked->location)
+        return CHASED_OUTPUT;
     if (note->role == SHALE_NONFINITE_WRITTEN)
         return note->is_nan ? WRITTEN_NAN : WRITTEN_INFINITY;
     if (!note->is_nan)
@@ -53,7 +58,7 @@ static const shale_nonfinite *gravest(const answer *self, const bool *suspects) 
     gravity most = HARMLESS;
     for (size_t i = 0; i < past->nonfinite_count; i++) {
         const shale_nonfinite *note = &past->nonfinites[i];
-        gravity own = suspects[note->trace] ? gravity_of(note) : HARMLESS;
+        gravity own = suspects[note->trace] ? gravity_of(self->asked, note) : HARMLESS;
         if (own > most || (own == DROPPED_NAN && own == most && note->trace == worst->trace)) {
             worst = note;
             most = own;
@@ -118,13 +123,14 @@ static const shale_cell *cell_read_by(const answer *self, const shale_nonfinite 
     return found;
 }
 
-static void chase(answer *self, const shale_invocation *who) {
+static void chase(answer *self, const shale_invocation *who, uint32_t location) {
     if (self->asked->runs >= MOST_RUNS) {
         tell(self, "To go on, add --why to: %s\n", command_to_trace(self, who));
         return;
     }
     inquiry_follow(self, who);
     self->asked->phase = PHASE_CHASE;
+    self->asked->location = location;
 }
 
 // Follows the writers of what the suspects read. Returns whether there are any.
@@ -146,7 +152,7 @@ static bool follow_reads(answer *self, const bool *suspects) {
     return self->needs_run;
 }
 
-static void conclude(answer *self, const shale_nonfinite *first) {
+static void conclude(answer *self, const shale_nonfinite *first, bool is_hidden) {
     const shale_trace *trace = &self->seen.traces[first->trace];
     inquiry *asked = self->asked;
     if (first->step) {
@@ -161,13 +167,20 @@ static void conclude(answer *self, const shale_nonfinite *first) {
                     command_to_trace(self, &trace->invocation));
     bool *alone = NEW_ARRAY(self->memory, bool, self->seen.trace_count);
     alone[first->trace] = true;
-    if (first->role != SHALE_NONFINITE_UNPACKED || !follow_reads(self, alone)) {
-        tell(self, "%s", verdict.items);
-        return;
-    }
-    tell(self, "It is made from bits, which an earlier pass may have packed.\n");
-    asked->suspicion = verdict.items;
+    bool is_unpacked = first->role == SHALE_NONFINITE_UNPACKED;
     asked->searched = 0;
+    asked->has_skipped = false;
+    if (!(is_unpacked || is_hidden) || !follow_reads(self, alone)) {
+        tell(self, "%s", verdict.items);
+    } else if (is_unpacked) {
+        tell(self, "It is made from bits, which an earlier pass may have packed.\n");
+        asked->suspicion = verdict.items;
+        asked->has_told = false;
+    } else {
+        tell(self, "%sIt is not written, and may be meant, so earlier passes are searched too.\n",
+             verdict.items);
+        asked->has_told = true;
+    }
 }
 
 static void explain(answer *self, const shale_nonfinite *last) {
@@ -181,13 +194,17 @@ static void explain(answer *self, const shale_nonfinite *last) {
         tell(self, "It is read from %s, which was written by %s.\n", cell_text(self, cell),
              origin_text(self, cell));
         if (is_by_shader(cell))
-            chase(self, &cell->writer);
+            chase(self, &cell->writer, 0);
     } else if (first->has_sender) {
-        tell(self, "It comes from an earlier stage, where the first to put one out is %s.\n",
+        tell(self,
+             first->is_sender_unsure
+                 ? "It comes from the stage before. Which invocation gave it cannot be told, so "
+                   "this is the first that may have: %s.\n"
+                 : "It comes from the stage before: %s.\n",
              invocation_name(&first->sender).text);
-        chase(self, &first->sender);
+        chase(self, &first->sender, first->location);
     } else {
-        conclude(self, first);
+        conclude(self, first, last->role != SHALE_NONFINITE_WRITTEN);
     }
 }
 
@@ -239,9 +256,13 @@ static void search_further(answer *self, const bool *suspects) {
     const inquiry *asked = self->asked;
     if (follow_reads(self, suspects))
         return;
-    tell(self, "\nThere is no NaN in the %s%u invocation%s that led to this.\n%s",
-         asked->has_skipped ? "nearest " : "", asked->searched, asked->searched == 1 ? "" : "s",
-         asked->suspicion ? asked->suspicion : "Nor is there an infinity or an unwritten value.\n");
+    tell(self, "\nThere is no %sNaN in the %s%u invocation%s that led to this.\n",
+         asked->has_told ? "other " : "", asked->has_skipped ? "nearest " : "", asked->searched,
+         asked->searched == 1 ? "" : "s");
+    if (!asked->has_told)
+        tell(self, "%s",
+             asked->suspicion ? asked->suspicion
+                              : "Nor is there an infinity or an unwritten value.\n");
 }
 
 void why_examine(answer *self) {
@@ -250,7 +271,7 @@ void why_examine(answer *self) {
     for (size_t i = 0; i < self->seen.trace_count; i++)
         asked->searched += suspects[i] = is_suspect(self, i);
     const shale_nonfinite *worst = gravest(self, suspects);
-    gravity most = worst ? gravity_of(worst) : HARMLESS;
+    gravity most = worst ? gravity_of(asked, worst) : HARMLESS;
     if (asked->phase == PHASE_CHASE && most < ANY_NAN) {
         tell(self,
              "That has no NaN and writes no infinity, so this came of blending or filtering, or of "

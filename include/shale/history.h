@@ -79,8 +79,10 @@ typedef struct shale_nonfinite {
     const char *text;        // such as "sqrt(-1) gives NaN"
     uint32_t cause;          // the one that gave it the value, counted from 1; 0 if none did
     uint32_t reads_before;   // how many reads the history had by then
-    bool has_sender;         // of an input: an earlier stage of the draw puts out such a value,
-    shale_invocation sender; // and this is the first invocation that does
+    uint32_t location;       // of an input or output, counted from 1; 0 if the variable has none
+    bool has_sender;         // of an input: the stage before puts out such a value,
+    bool is_sender_unsure;   // perhaps for another instance, or another primitive that it makes,
+    shale_invocation sender; // in this invocation
 } shale_nonfinite;
 
 enum { SHALE_GRID_SIDE = 8 };

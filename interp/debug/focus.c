@@ -34,8 +34,7 @@ uint64_t debug_lanes_in_focus(const probing *run) {
     uint64_t named = named_lanes(run), followed = 0;
     for (uint32_t i = 0; past && i < past->followed_count; i++) {
         const shale_invocation *who = &past->followed[i];
-        if (who->stage != stage || who->frame != run->session->frame ||
-            who->command != run->batch->command->number)
+        if (who->stage != stage || !history_is_of_command(run->batch->command, who))
             continue;
         uint64_t own = lanes_with_id(run, who->id);
         if (stage != SHALE_STAGE_COMPUTE)

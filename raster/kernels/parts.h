@@ -169,5 +169,5 @@ void raster_trace_merge(const tile *work, const batch *fragments, uint32_t sampl
 void raster_trace_writes(const tile *work, const draw *writer, const batch *fragments,
                          uint32_t attachments, uint32_t sample, uint64_t alive);
 
-// Probes know a fragment by its first pixel. This renames the coarse ones that have that in focus.
+// Probes know a fragment by its first pixel. This renames the coarse ones that hold a traced one.
 void raster_name_focus(const tile *work, const batch *fragments, lanes *const names[2]);

@@ -156,19 +156,31 @@ void raster_trace_merge(const tile *work, const batch *fragments, uint32_t sampl
         raster_trace_fate(work, fragments, alive, fate, NULL);
 }
 
+static void name_pixel(const tile *work, const batch *fragments, const uint32_t pixel[2],
+                       lanes *const names[2]) {
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 has_pixel = vi32_splat(-1);
+        for (int axis = 0; axis < 2; axis++)
+            has_pixel &= (first_pixel(work, fragments, v, axis) ^ (int32_t)pixel[axis]) >>
+                             fragment_bits(fragments, v, axis) ==
+                         0;
+        for (int axis = 0; axis < 2; axis++) {
+            if (!names[axis])
+                continue;
+            vi32 *name = &VI32(names[axis])[v];
+            *name = vi32_select(has_pixel, vi32_splat((int32_t)pixel[axis]), *name);
+        }
+    }
+}
+
 void raster_name_focus(const tile *work, const batch *fragments, lanes *const names[2]) {
     const debug_command *command = work->shaded->desc.arguments.debug.bytes;
     const shale_debug_desc *settings = debug_settings(command->session);
-    const int32_t focus[] = {(int32_t)settings->focus_id[0], (int32_t)settings->focus_id[1]};
-    for (int v = 0; settings->focus && v < BATCH_VECTORS; v++) {
-        vi32 has_focus = vi32_splat(-1);
-        for (int axis = 0; axis < 2; axis++)
-            has_focus &= (first_pixel(work, fragments, v, axis) ^ focus[axis]) >>
-                             fragment_bits(fragments, v, axis) ==
-                         0;
-        for (int axis = 0; axis < 2; axis++)
-            if (names[axis])
-                VI32(names[axis])
-        [v] = vi32_select(has_focus, vi32_splat(focus[axis]), VI32(names[axis])[v]);
-    }
+    const shale_history_desc *past = history_settings(settings);
+    if (settings->focus)
+        name_pixel(work, fragments, settings->focus_id, names);
+    for (uint32_t i = 0; past && i < past->followed_count; i++)
+        if (past->followed[i].stage == SHALE_STAGE_FRAGMENT &&
+            history_is_of_command(command, &past->followed[i]))
+            name_pixel(work, fragments, past->followed[i].id, names);
 }

@@ -201,6 +201,88 @@ class Following(Workspace):
         self.assertRegex(self.shale("trace a.yaml -D 'HULL=sqrt(4.5-o.shade)' --pixel 0,0 --why"),
                          r"(?s)control point 2 of patch 1.*It arose at a.hlsl:6:\d+: sqrt\(-0.5\)")
 
+    def test_a_nan_is_followed_to_its_own_primitive_and_output(self) -> None:
+        """Each triangle is on one pixel, and has its NaN from another line."""
+        self.write("a.hlsl", """\
+            struct Vertex { float4 p : SV_Position; float idle : IDLE; float shade : SHADE; };
+            Vertex vs(uint i : SV_VertexID, uint copy : SV_InstanceID) {
+                Vertex o = {float4(i / 3 + 2.0 * (i % 3 == 1) - 1 + 2 * copy, i % 3 == 2 ? 3 : -1, 0, 1), asin(2.0 + i), 0};
+                if (i == 1) o.shade = sqrt(-1.0 - i);
+                if (i == 5) o.shade = log(-1.0 - i);
+                o.p.x -= i % 3 == 1 ? 0.9 : 0;
+                return o; }
+            float4 ps(Vertex v) : SV_Target { return v.shade; }
+            """)
+        scene = "size: [2, 1]\npasses: [{vertex: a.hlsl:vs, pixel: a.hlsl:ps, vertices: 6, instances: %d}]"
+        self.write("a.yaml", scene % 1)
+        for x, vertex, line in (0, 1, 4), (1, 5, 5):
+            self.assertRegex(self.shale(f"trace a.yaml --pixel {x},0 --why"), rf"(?s)before: vertex {vertex}\..*It arose at a.hlsl:{line}:")
+        self.write("a.yaml", scene % 2)
+        self.assertIn("cannot be told", self.shale("trace a.yaml --pixel 1,0 --why"))
+
+    def test_why_goes_into_mesh_and_task_shaders(self) -> None:
+        self.write("a.hlsl", """\
+            struct Load { float shade; }; groupshared Load load;
+            struct Vertex { float4 p : SV_Position; float shade : SHADE; };
+            [numthreads(2, 1, 1)] void task(uint i : SV_GroupIndex) { if (i) load.shade = sqrt(TASK - i); DispatchMesh(1, 1, 1, load); }
+            [outputtopology("triangle")] [numthreads(3, 1, 1)]
+            void mesh(uint i : SV_GroupIndex, in payload Load given, out vertices Vertex v[3], out indices uint3 t[1]) {
+                SetMeshOutputCounts(3, 1); t[0] = uint3(0, 1, 2);
+                v[i].p = float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1); v[i].shade = given.shade + log(MESH - i); }
+            float4 ps(Vertex v) : SV_Target { return v.shade; }
+            """)
+        self.write("a.yaml", "size: [2, 2]\npasses: [{task: a.hlsl:task, mesh: a.hlsl:mesh, pixel: a.hlsl:ps, groups: 1}]")
+        for defines, line, who in ("-D TASK=2.0 -D MESH=1.5", 7, "mesh invocation 2,0,0"), ("-D TASK=0.0 -D MESH=3.0", 3, "task invocation 1,0,0"):
+            said = self.shale(f"trace a.yaml {defines} --pixel 1,1 --why")
+            self.assertRegex(said, rf"(?s)before: {who}\..*It arose at a.hlsl:{line}:")
+            self.assertIn(f". {who} (", self.shale(offered(said, "to see all of that invocation")))
+
+    def test_why_goes_through_a_coarse_pixel(self) -> None:
+        self.write("soften.hlsl", pixel_shader("sqrt(4 - p.x)"))
+        self.write("a.yaml", CHAIN.replace("samplers: {smooth: {address: clamp}}", "").replace("color: soft}", "color: soft, shading_rate: [4, 2]}"))
+        for pixel, shown in ("4,2", "4,2"), ("7,3", "7,3"), ("7,3", "3,7"), ("4,2", "2,4"):
+            self.write("show.hlsl", pixel_shader("soft[p.xy]" if pixel == shown else "soft[p.yx]", "Texture2D soft;"))
+            said = self.shale(f"trace a.yaml --pixel {shown} --why")
+            self.assertRegex(said, r"It arose at soften.hlsl:4:\d+: sqrt\(-2\)", shown)
+            self.assertIn("output SV_Target = (NaN", self.shale(offered(said, "to follow")))
+
+    def test_why_looks_past_a_nan_that_is_hidden(self) -> None:
+        self.write("show.hlsl", pixel_shader("soft[p.xy] + max(asin(p.x), 0)", "Texture2D soft;"))
+        self.assertRegex(self.shale("trace a.yaml --pixel 5,1 --why"), r"(?s)It arose at show.hlsl:4:.*no other NaN in the 3 invocations")
+        self.write("pairs.hlsl", PAIRS.replace("sqrt(abs(2.5 - id.x))", "max(sqrt(2.5 - id.x), 0)"))
+        self.assertRegex(self.shale("trace a.yaml --pixel 5,1 --why"), r"(?s)It arose at show.hlsl:4:.*It arose at pairs.hlsl:4:")
+
+    def test_a_record_may_be_saved_again_or_damaged(self) -> None:
+        self.shale("test a.yaml --update --record")
+        text = (self.folder / "a.png.record").read_text()
+        for saved in "\ufeff" + text.replace("\n", "\r\n"), f"# Kept.\n---\n{text}\n", text.replace("{shale_record: 1}", "shale_record: 1"):
+            self.write("saved", saved.encode())
+            self.assertEqual(self.shale("diff saved saved"), "every pass left the same\n")
+            self.shale("diff a.png.record saved")
+        self.write("saved", text.replace("shale_record: 1", "shale_record: 12"))
+        self.assertIn("later version", self.shale("diff a.png.record saved", 2))
+        self.write("a.png.record", text + "<<<<<<< HEAD\n")
+        self.write("show.hlsl", pixel_shader("soft[p.yx]", "Texture2D soft;"))
+        self.assertRegex(self.shale("test a.yaml --report report", 1), r"(?s)a.png.record:\d+.*--update replaces it")
+        self.assertEqual((self.folder / "report/accept.sh").read_text().count("accept new/"), 2)
+
+    def test_names_stay_text(self) -> None:
+        name = "a\x85\u2028 \"'</script>$(x):1"
+        self.write("soften.hlsl", pixel_shader("made[p.xy] * gain", "Texture2D made; float gain;"))
+        (self.folder / "caf\udce9").mkdir()
+        for shader in "pairs.hlsl", "soften.hlsl":
+            (self.folder / shader).rename(self.folder / "caf\udce9" / shader)
+        quoted = json.dumps(name)
+        self.write("caf\udce9/a.yaml", f"size: [8, 8]\nimages: {{made: {{}}, {quoted}: {{}}}}\nuniforms: {{gain: 1}}\npasses:\n"
+                   f"  - {{compute: pairs.hlsl, groups: [1, 1, 1]}}\n  - {{name: {quoted}, pixel: soften.hlsl, color: {quoted}}}\n"
+                   "  - {pixel: soften.hlsl}")
+        self.render("caf\udce9/a.yaml --record one")
+        self.render("caf\udce9/a.yaml --record two --set gain=0.5")
+        said = self.shale("diff one two", 1)
+        self.assertIn(f"differs is '{name}', draw 1: in '{name}'", said)
+        flags = said.split("--pixel")[1].replace("--why", "")
+        self.assertEqual(self.chosen(f"trace caf\udce9/a.yaml --pixel {flags}")["pass"], name)
+
     def test_a_record_names_the_pass_and_the_line(self) -> None:
         self.assertIn("goes with --update", self.shale("test a.yaml --record", 2))
         self.assertIn("a.png.record: created", self.shale("test a.yaml --update --record"))

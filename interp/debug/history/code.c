@@ -202,6 +202,7 @@ static void add_shader(history *past, const void *context) {
     if (added->is_first)
         entry->pointer = NEW(&past->memory, linked_code);
     linked_code *code = entry->pointer;
+    code->stages |= 1u << added->entry->stage;
     code->writes_addresses |= added->entry->writes_addresses;
     FOR_EACH (used, added->entry->globals) {
         const annotations *notes = spirv_annotations(added->module, used->variable->id);

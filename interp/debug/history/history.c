@@ -101,6 +101,10 @@ bool history_is_in_frame(const history *past) {
     return !past || past->desc.frame == past->session->frame;
 }
 
+bool history_is_of_command(const debug_command *command, const shale_invocation *who) {
+    return who->frame == command->session->frame && who->command == command->number;
+}
+
 static shale_output outline_of(const resource *whole, uint32_t level) {
     const image_level *size = &whole->layout.levels[level];
     return (shale_output){whole->name, level, size->width, size->height};

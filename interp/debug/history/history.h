@@ -10,6 +10,7 @@
 //   accesses.c   the probes for reads and stores
 //   footprint.c  the texels that sampling reads
 //   nonfinite.c  the probe that follows NaNs and infinities through an invocation
+//   senders.c    who passed one on from the stage before
 #pragma once
 
 #include "base/lanes.h"
@@ -40,6 +41,8 @@ static inline const char *spirv_file_name(const spirv_module *module, const char
 
 // Whether the device's focus holds in the frame that is running.
 bool history_is_in_frame(const history *past);
+
+bool history_is_of_command(const debug_command *command, const shale_invocation *who);
 
 // Resources, from any thread. A key is whatever names one to its owner. `name` may be NULL.
 void history_add_image(history *past, const void *key, const image *picture, const char *name);
@@ -95,6 +98,17 @@ typedef struct history_transfer {
 } history_transfer;
 
 void history_add_transfer(history *past, const history_transfer *transfer);
+
+// A primitive whose vertices have just been shaded.
+typedef struct history_primitive {
+    const debug_command *command;
+    uint32_t id, instance, corner_count;
+    const uint32_t *corners; // places among `indices`
+    const uint32_t *indices;
+} history_primitive;
+
+bool history_wants_primitives(const debug_command *command); // which may be NULL
+void history_add_primitive(const history_primitive *shape);
 
 // Fragments that have been written to some of a draw's targets.
 typedef struct history_fragments {

@@ -38,31 +38,20 @@ static uint32_t cause_from(history *past, uint32_t trace, uint32_t id) {
 static void add_note(history *past, const probing *run, shale_nonfinite note,
                      const uint32_t *words) {
     const tracked_floats *floats = run->self->tracked;
-    const running_command *command = &past->commands.items[run->batch->command->number];
     if (past->nonfinites.count >= MOST_NONFINITES && note.role != SHALE_NONFINITE_WRITTEN)
         return;
-    shale_stage stage = run->self->owner->stage;
     note.step = past->session->traces.items[note.trace].step_count;
     note.place = history_keep_place(past, run->self->place);
     note.text = debug_fill_text(&past->memory, run->self, &words);
     note.reads_before = (uint32_t)past->reads.count;
-    note.has_sender = note.role == SHALE_NONFINITE_INPUT && command->has_sender &&
-                      (stage == SHALE_STAGE_FRAGMENT || command->sender.stage < stage);
-    note.sender = command->sender;
+    note.location = floats->location;
+    if (note.role == SHALE_NONFINITE_INPUT)
+        senders_find(past, past->session->traces.items[note.trace].invocation, &note);
     PUSH(&past->memory, past->nonfinites, note);
     if (note.role == SHALE_NONFINITE_DROPPED)
         return;
     *note_of_id(past, note.trace, floats->defined) = past->nonfinites.count;
     *note_of_id(past, note.trace, 0) = past->nonfinites.count;
-}
-
-static void note_sender(history *past, const probing *run, uint32_t lane) {
-    running_command *command = &past->commands.items[run->batch->command->number];
-    if (command->has_sender)
-        return;
-    command->has_sender = true;
-    command->sender = probed_invocation(run, lane);
-    command->sender.pipeline = history_keep_text(past, command->sender.pipeline);
 }
 
 static void note_lane(history *past, const probing *run, uint32_t lane) {
@@ -78,7 +67,7 @@ static void note_lane(history *past, const probing *run, uint32_t lane) {
     }
     finiteness given = worst_of(self, &shape, self->shapes.count, &words);
     if (given && floats->is_sent)
-        note_sender(past, run, lane);
+        senders_add(past, probed_invocation(run, lane), floats->location);
     if ((!given && !taken) || !(run->batch->in_focus >> lane & 1))
         return;
     shale_nonfinite note = {given ? floats->role : SHALE_NONFINITE_DROPPED,

@@ -176,6 +176,7 @@ static void add_command(history *past, const void *context) {
             add_view(past, command->targets[i]);
     const map_entry *linked = map_find(&past->linked, &command->linked, sizeof command->linked);
     if (linked) {
+        LAST(past->commands).stages = ((const linked_code *)linked->pointer)->stages;
         add_stores(past, linked->pointer, command->arguments);
         add_shaders(past, linked->pointer);
     }

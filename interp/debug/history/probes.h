@@ -28,5 +28,6 @@ typedef struct tracked_floats {
         uint32_t end; // of its shapes
     } operands[MOST_TRACKED_OPERANDS];
     uint32_t operand_count;
-    bool is_sent; // to the next stage, so it runs outside the focus too
+    uint32_t location; // as in shale_nonfinite
+    bool is_sent;      // to the next stage, so it runs outside the focus too
 } tracked_floats;

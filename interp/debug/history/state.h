@@ -49,15 +49,16 @@ typedef struct linked_code {
     ARRAY(const shale_code *) shaders;
     ARRAY(written_binding) written;
     bool writes_addresses;
+    uint32_t stages;
 } linked_code;
 
 // What is kept of a draw or dispatch until its frame ends.
 typedef struct running_command {
     uint32_t event;
     const image_view *targets[HISTORY_TARGETS];
-    size_t storer; // counted from 1
-    bool has_sender;
-    shale_invocation sender;
+    size_t storer;   // counted from 1
+    uint32_t stages; // a bit for each
+    bool has_bad_vertices;
 } running_command;
 
 // A part of a resource that the open pass may write.
@@ -95,7 +96,8 @@ struct history {
     ARRAY(shale_read) reads;
     ARRAY(shale_invocation) storers;
     ARRAY(shale_nonfinite) nonfinites;
-    map nonfinite_ids; // by trace and id: the latest that gave the id its value
+    map nonfinite_ids;         // by trace and id: the latest that gave the id its value
+    map senders, bad_vertices; // the latter has a bit for each location
 
     ARRAY(shale_output) images;
     shale_history answer;
@@ -136,6 +138,10 @@ void writer_set(history *past, resource *whole, const uint8_t *address, size_t b
 void writers_free(resource *whole);
 uint32_t word_around(const resource *buffer, const uint8_t *address);
 void writer_describe(const history *past, writer who, shale_cell *spot);
+
+// senders.c. Locations are counted as in shale_nonfinite.
+void senders_add(history *past, shale_invocation who, uint32_t location);
+void senders_find(history *past, shale_invocation reader, shale_nonfinite *input);
 
 // passes.c
 void history_open_pass(history *past, shale_work work, const char *label);

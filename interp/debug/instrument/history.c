@@ -161,14 +161,28 @@ static const pointer_name *operand_name(lowering *state, uint32_t at) {
     return name_of_pointer(state, spirv_definition(&state->reader, at));
 }
 
+static uint32_t location_of(const lowering *state, const pointer_name *name) {
+    const annotations *notes = spirv_annotations(state->reader.module, name->root->id);
+    return has_decoration(notes, DECORATION_LOCATION) ? notes->values[DECORATION_LOCATION] + 1 : 0;
+}
+
+// Whether the pointer at that operand leads to such a variable, or to a task's payload.
+static bool is_between_stages(lowering *state, uint32_t at, SpvStorageClass storage) {
+    const value *given = lower_value(state, at);
+    return given->pointer &&
+           (given->pointer->storage == storage ||
+            (given->type->storage == SpvStorageClassTaskPayloadWorkgroupEXT &&
+             (storage == SpvStorageClassInput) == (state->entry->stage == SHALE_STAGE_MESH)));
+}
+
 static void describe_store(lowering *state, float_draft *self, uint32_t value_at) {
     const pointer_name *name = operand_name(state, 1);
     const pointer *target = lower_value(state, 1)->pointer;
-    bool is_output = target && target->storage == SpvStorageClassOutput;
+    bool is_output = is_between_stages(state, 1, SpvStorageClassOutput);
     bool is_local = target && target->space == SPACE_VARIABLE && !is_output;
     self->floats =
         (tracked_floats){is_local ? SHALE_NONFINITE_MOVED : SHALE_NONFINITE_WRITTEN, name->root->id,
-                         id_unless_constant(state, value_at),
+                         id_unless_constant(state, value_at), .location = location_of(state, name),
                          .is_sent = is_output && state->entry->stage != SHALE_STAGE_FRAGMENT};
     if (!name->is_hidden || !is_local)
         text_format(state->reader.memory, &self->text, "%s gets ", name_in_quotes(state, name));
@@ -177,8 +191,9 @@ static void describe_store(lowering *state, float_draft *self, uint32_t value_at
 static void describe_load(lowering *state, float_draft *self, bool is_image) {
     const pointer_name *name = operand_name(state, 3);
     const pointer *source = lower_value(state, 3)->pointer;
-    if (!is_image && source && source->storage == SpvStorageClassInput) {
+    if (!is_image && is_between_stages(state, 3, SpvStorageClassInput)) {
         self->floats.role = SHALE_NONFINITE_INPUT;
+        self->floats.location = location_of(state, name);
     } else if (is_image || !source ||
                (source->space == SPACE_MEMORY && source->layout != LAYOUT_RECORD)) {
         self->floats.role = SHALE_NONFINITE_READ;
@@ -195,8 +210,7 @@ void history_track_floats(lowering *state, made_range made) {
     const value *result = stored_at ? lower_value(state, stored_at) : made_result(state);
     if (!result || !result->words || result->type->is_opaque || opcode == SpvOpVariable)
         return;
-    bool is_output =
-        opcode == SpvOpStore && lower_pointer(state, 1)->storage == SpvStorageClassOutput;
+    bool is_output = opcode == SpvOpStore && is_between_stages(state, 1, SpvStorageClassOutput);
     if (!is_output && !state->debug->program->traces)
         return;
     float_draft self = {draft_start(state, PROBE_NONFINITE, "%s", ""), {SHALE_NONFINITE_MOVED}};

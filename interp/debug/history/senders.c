@@ -1,0 +1,108 @@
+// Which invocation of the stage before gave a shader its NaN or infinity.
+//
+// Those that put one out are filed under the location, and the primitive that the next stage sees.
+// That does not tell instances apart, nor the primitives that a shader makes.
+#include "interp/debug/history/state.h"
+
+enum { ANY_LOCATION = 0, ANY_PRIMITIVE = INT32_MAX };
+
+typedef struct sender {
+    shale_invocation first;
+    bool has_rivals;
+} sender;
+
+typedef struct sender_key {
+    uint32_t event, stage, id, primitive;
+} sender_key;
+
+static uint32_t known_location(uint32_t location) {
+    return location < 64 ? location : ANY_LOCATION;
+}
+
+static uint32_t primitive_under(shale_stage sending, uint32_t primitive) {
+    return sending == SHALE_STAGE_GEOMETRY || has_workgroups(sending) ? ANY_PRIMITIVE : primitive;
+}
+
+static void file_sender(history *past, uint32_t draw, uint32_t location, uint32_t primitive,
+                        shale_invocation who) {
+    const sender_key key = {draw, who.stage, location, primitive_under(who.stage, primitive)};
+    map_entry *entry = map_insert(&past->memory, &past->senders, &key, sizeof key);
+    who.pipeline = past->events.items[draw].label;
+    if (!entry->pointer)
+        entry->pointer = arena_copy(&past->memory, &(sender){who}, sizeof(sender));
+    sender *known = entry->pointer;
+    // All of a patch's control points reach each of its vertices.
+    known->has_rivals |= who.stage != SHALE_STAGE_TESS_CONTROL &&
+                         debug_compare_invocations(&known->first, &who) != 0;
+}
+
+static bool may_be_asked(const history *past) {
+    bool is_wanted = history_is_in_frame(past);
+    for (uint32_t i = 0; i < past->desc.followed_count; i++)
+        is_wanted |= past->desc.followed[i].frame == past->session->frame;
+    return is_wanted;
+}
+
+void senders_add(history *past, shale_invocation who, uint32_t location) {
+    running_command *command = &past->commands.items[who.command];
+    if (!may_be_asked(past))
+        return;
+    if (who.stage != SHALE_STAGE_VERTEX) {
+        file_sender(past, command->event, known_location(location), who.primitive, who);
+        file_sender(past, command->event, ANY_LOCATION, who.primitive, who);
+        return;
+    }
+    const sender_key key = {command->event, who.stage, who.id[0], who.primitive};
+    map_insert(&past->memory, &past->bad_vertices, &key, sizeof key)->number |=
+        (uint64_t)1 << known_location(location) | 1 << ANY_LOCATION;
+    command->has_bad_vertices = true;
+}
+
+bool history_wants_primitives(const debug_command *command) {
+    const history *past = command ? debug_history(command->session) : NULL;
+    return past && past->session->settings.trace && command->number < past->commands.count &&
+           past->commands.items[command->number].has_bad_vertices;
+}
+
+static void add_primitive(history *past, const void *context) {
+    const history_primitive *shape = context;
+    uint32_t number = shape->command->number, draw = past->commands.items[number].event;
+    uint64_t filed = 0;
+    for (uint32_t i = 0; i < shape->corner_count; i++) {
+        const sender_key key = {draw, SHALE_STAGE_VERTEX, shape->indices[shape->corners[i]],
+                                shape->instance};
+        const map_entry *locations = map_find(&past->bad_vertices, &key, sizeof key);
+        const shale_invocation who = {
+            SHALE_STAGE_VERTEX, {key.id}, key.primitive, .frame = past->session->frame, number};
+        for (uint64_t left = locations ? locations->number & ~filed : 0; left;) {
+            uint32_t location = take_lowest(&left);
+            filed |= (uint64_t)1 << location;
+            file_sender(past, draw, location, shape->id, who);
+        }
+    }
+}
+
+void history_add_primitive(const history_primitive *shape) {
+    history_protected(debug_history(shape->command->session), add_primitive, shape);
+}
+
+void senders_find(history *past, shale_invocation reader, shale_nonfinite *input) {
+    const running_command *command = &past->commands.items[reader.command];
+    uint32_t earlier = reader.stage == SHALE_STAGE_FRAGMENT
+                           ? command->stages & ~(1u << SHALE_STAGE_FRAGMENT)
+                           : command->stages & ((1u << reader.stage) - 1);
+    if (!earlier)
+        return;
+    shale_stage stage = (shale_stage)(31 - __builtin_clz(earlier));
+    sender_key key = {command->event, stage, known_location(input->location),
+                      primitive_under(stage, reader.primitive)};
+    const map_entry *own = map_find(&past->senders, &key, sizeof key);
+    key.id = ANY_LOCATION;
+    const map_entry *entry = own ? own : map_find(&past->senders, &key, sizeof key);
+    if (!entry)
+        return;
+    const sender *found = entry->pointer;
+    input->has_sender = true;
+    input->sender = found->first;
+    input->is_sender_unsure = found->has_rivals || !own;
+}
