@@ -79,6 +79,7 @@ static void free_scratch(void *context) {
 
 static void compare_files(void *context) {
     differ *self = context;
+    self->scratch.on_failure = self->memory->on_failure; // which now leads through the cleanup
     for (size_t i = 0; i < self->files[0].names.count; i++) {
         const char *name = self->files[0].names.items[i];
         const map_entry *other = map_find(&self->numbers[1], name, strlen(name));
@@ -114,7 +115,7 @@ static exit_status run_diff(invocation *call) {
         return diff_records(call);
     if (settings->rules && has_tolerance(settings))
         fail_at(memory, (place){0}, "give -rules or tolerances, not both");
-    differ self = {memory, {memory->on_failure}, settings};
+    differ self = {memory, .settings = settings};
     for (int i = 0; i < 2; i++) {
         self.files[i] = pictures_open(memory, (place){0}, call->operands.items[i]);
         FOR_EACH (name, self.files[i].names)

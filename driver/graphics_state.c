@@ -456,6 +456,7 @@ void state_from_pipeline(graphics_state *state, VkDevice device,
         (info->flags & (VK_PIPELINE_CREATE_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT |
                         VK_PIPELINE_CREATE_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT)) != 0;
     block->tessellates_as_gpus = true;
+    block->snorm_factors_reach_two = true;
     block->lone_layer_takes_all = true; // as OpenGL has it, which Zink leaves to the driver
     if (parts & PART_INPUT &&
         !(parts & PART_GEOMETRY && names_stage(info, VK_SHADER_STAGE_MESH_BIT_EXT)))

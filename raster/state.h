@@ -81,8 +81,9 @@ typedef struct draw_state {
     bool domain_from_bottom; // tessellation has OpenGL's origin
     // Quads' cells are cut toward the middle, and an inner level of 1 leaves no band at the edge.
     bool tessellates_as_gpus;
-    bool lone_layer_takes_all; // in a pass with one layer, Layer does not choose
-    bool samples_attachments;  // its textures may be the pass's own targets
+    bool snorm_factors_reach_two; // 1 - x is not clamped
+    bool lone_layer_takes_all;    // in a pass with one layer, Layer does not choose
+    bool samples_attachments;     // its textures may be the pass's own targets
     uint8_t rasterized_stream;
 } draw_state;
 

@@ -50,13 +50,46 @@ static bool atomics_meet_accesses(const assembler *owner) {
     return false;
 }
 
+// Whether a value may come from a counter, and so differ between all invocations that use it.
+static bool comes_from_counter(const ir_graph *graph, const ir_node *node, const bool *known) {
+    ir_head head = node->head;
+    if (head.kind == IR_BUFFER_ATOMIC || head.kind == IR_IMAGE_ATOMIC)
+        return head.atomic_kind == ATOMIC_COMBINE && (head.op == OP_iadd || head.op == OP_isub);
+    // One invocation often reserves room for its whole workgroup.
+    bool comes =
+        head.kind == IR_LOAD && graph->code->bindings.items[head.binding].kind == BINDING_SHARED;
+    for (uint32_t i = 0; i < node->operand_count; i++)
+        comes |= known[node->operands[i]];
+    return comes;
+}
+
+// A store that an atomic has decided on, as a nearer depth does, may meet another workgroup's.
+static bool may_collide(const ir_graph *graph, const ir_node *node, const bool *from_counter) {
+    ir_head head = node->head;
+    if (head.kind == IR_STORE)
+        return graph->code->bindings.items[head.binding].kind != BINDING_SHARED &&
+               !from_counter[node->operands[ADDRESS_DYNAMIC]];
+    return head.kind == IR_IMAGE &&
+           graph->code->image_uses.items[head.image_use].op.kind == IMAGE_WRITE &&
+           !from_counter[node->operands[IMAGE_ARGUMENTS + IMAGE_ARG_X]];
+}
+
+static const bool *find_values_from_counters(const ir_graph *graph) {
+    bool *from_counter = NEW_ARRAY(graph->memory, bool, graph->nodes.count);
+    FOR_EACH (value, graph->order)
+        from_counter[*value] = comes_from_counter(graph, graph_node(graph, *value), from_counter);
+    return from_counter;
+}
+
 const step *turn_last_step(const assembler *owner, const program *shader) {
     const ir_graph *graph = owner->graph;
     const shader_facts *facts = &shader->info.facts;
     if (!shader->is_compute || !facts->globally_order_dependent || facts->polls ||
         facts->has_probes || facts->uses_addresses || atomics_meet_accesses(owner))
         return NULL;
-    // The turn has all the global atomics, and the whole of any loop around one.
+    // The turn has all the global atomics, the later stores that may collide, and the whole of any
+    // loop around one of those.
+    const bool *from_counter = find_values_from_counters(graph);
     const step **labels = NEW_ARRAY(graph->memory, const step *, graph->blocks.count);
     const step *first = NULL, *last = NULL, *last_shared = NULL;
     FOR_EACH (each, owner->steps) {
@@ -70,6 +103,8 @@ const step *turn_last_step(const assembler *owner, const program *shader) {
             last = each;
         } else if (is_atomic(graph, each)) {
             last_shared = each;
+        } else if (first && may_collide(graph, graph_node(graph, step_value(each)), from_counter)) {
+            last = each;
         }
     }
     // A pause lets a workgroup's later batches overtake it, which such an atomic could tell.

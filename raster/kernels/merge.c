@@ -15,6 +15,7 @@ typedef struct blend_operands {
     const lanes *of[OPERANDS][TEXEL_CHANNELS]; // but for the constant
     const float *constant;
     shale_channel_type type;
+    bool clamps_complements;
 } blend_operands;
 
 ALWAYS_INLINE vf32 in_range_of(shale_channel_type type, vf32 x) {
@@ -65,8 +66,7 @@ ALWAYS_INLINE void apply_factor(shale_blend_factor factor, const blend_operands 
         load_operand(values, rows[factor].from, rows[factor].alpha ? ALPHA_CHANNEL : channel, by);
     if (rows[factor].complement)
         ACROSS_BATCH (v)
-            by[v] = values->type == SHALE_CHANNEL_SNORM ? vf32_at_most(1 - by[v], vf32_splat(1))
-                                                        : 1 - by[v];
+            by[v] = values->clamps_complements ? vf32_at_most(1 - by[v], vf32_splat(1)) : 1 - by[v];
     if (saturates) {
         load_operand(values, SOURCE, ALPHA_CHANNEL, alpha);
         ACROSS_BATCH (v)
@@ -124,6 +124,8 @@ static void blend(const tile *work, const color_plan *plan,
     lanes one,
         colors[TEXEL_CHANNELS], *const channels[] = {colors, colors + 1, colors + 2, colors + 3};
     blend_operands values = {.constant = state->constant, .type = format->channels[0].type};
+    values.clamps_complements = values.type == SHALE_CHANNEL_SNORM &&
+                                !work->shaded->pipeline->state->snorm_factors_reach_two;
     memcpy(values.of[SOURCE], source, sizeof *values.of);
     memcpy(values.of[DESTINATION], channels, sizeof *values.of);
     find_colors(work, plan, SECOND_SOURCE, &one, values.of[SECOND]);

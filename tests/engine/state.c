@@ -259,3 +259,23 @@ Test(masks, keep_the_value_of_a_channel_that_shares_an_exponent) {
     }
     bare_close(test);
 }
+
+// The first draw leaves -0.5, and the second 0.4 * (1 - -0.5), or 0.4 if that factor is clamped.
+Test(blending, a_snorm_complement_may_pass_one) {
+    bare *test = bare_open(SIDE);
+    test->color = *bare_view(test, SHALE_FORMAT_R8_SNORM, 1, 1);
+    const engine_shaders *shaders = bare_link(test, PASSING, SHADE);
+    for (int reaches_two = 0; reaches_two < 2; reaches_two++) {
+        draw_state plain = plain_state(), blended = plain;
+        blended.blend.targets[0] =
+            (shale_target_blend){true, {SHALE_FACTOR_ONE_MINUS_DST_COLOR, SHALE_FACTOR_ZERO}};
+        blended.snorm_factors_reach_two = reaches_two;
+        descriptor first = UNIFORM(-0.5f), second = UNIFORM(0.4f);
+        begin(test);
+        draw(test, bare_draw(test, shaders, &plain, BYTES(WHOLE), first));
+        draw(test, bare_draw(test, shaders, &blended, BYTES(WHOLE), second));
+        REQUIRE(test, engine_end_pass(test->gpu, &test->tools->error));
+        cr_expect_eq(*(const int8_t *)test->color.memory, reaches_two ? 76 : 51);
+    }
+    bare_close(test);
+}

@@ -68,6 +68,17 @@ static void keep_signed_minima(memory *model) {
     }
 }
 
+// No two invocations of a workgroup share a place.
+static void keep_the_nearest(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        uint32_t place = id % GROUP_SIZE, nearness = id / 500 + hashed(id) % 3;
+        if (nearness > model->counters[place]) {
+            model->counters[place] = nearness;
+            model->results[place] = id;
+        }
+    }
+}
+
 static void fill_a_histogram(memory *model) {
     for (uint32_t id = 0; id < IDS; id++) {
         if (hashed(id) % (COUNTERS + 50) < COUNTERS)
@@ -79,9 +90,10 @@ static void fill_a_histogram(memory *model) {
 // Each word of a store goes before the next, so where two lanes overlap, the later word stays.
 static void overlap_in_part(memory *model) {
     for (uint32_t id = 0; id < IDS; id += 2) {
+        if (id % 32 >= 20)
+            continue;
         uint32_t *words = &model->results[id / 32 * 32 + id % 32 / 2 * 3];
-        if (id % 32 < 20)
-            words[0] = id, words[1] = id + 100, words[2] = id + 101;
+        words[0] = id, words[1] = id + 100, words[2] = id + 101;
     }
 }
 
@@ -118,6 +130,9 @@ Test(effects, happen_as_if_in_series, .timeout = 120) {
         {"int old; raw_counters.InterlockedMin(id % 5 * 4, int(h - (1 << 22)), old); results[id] = "
          "old;",
          keep_signed_minima},
+        {"b = id / 500 + h % 3; InterlockedMax(counters[local], b, a); if (b > a) results[local] = "
+         "id;",
+         keep_the_nearest},
         {"InterlockedAdd(counters[h % 9050], id); InterlockedAdd(counters[3], id % 3);",
          fill_a_histogram},
         {"if (id % 32 < 20)"
