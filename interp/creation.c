@@ -195,6 +195,8 @@ static void run_passes(void *context) {
         passed(job, "zeros", GRAPH);
         graph_place(&job->graph);
         passed(job, "place", GRAPH);
+        graph_join_doubles(&job->graph);
+        passed(job, "doubles", GRAPH);
     }
 
     assembler_fuse(&job->steps);

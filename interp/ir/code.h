@@ -50,7 +50,7 @@ enum image_operand {
     IMAGE_OPERAND_COUNT = IMAGE_ARGUMENTS + IMAGE_ARG_COUNT
 };
 
-enum { MAX_RESULTS = 4 }; // of any instruction but a trace
+enum { MAX_RESULTS = 4, JOINED_RESULT = 1 << 3 }; // of any instruction but a trace
 enum { TRACE_OPERAND_COUNT = 17, TRACE_RESULT_COUNT = 13 };
 
 // kinds.def says which fields each kind has; the others are zero. It has no padding, so it can be
@@ -62,8 +62,9 @@ typedef struct ir_head {
         uint8_t function; // a math_function
     };
     union {
-        uint8_t bytes; // of an access to memory
-        uint8_t width; // of a group of lanes
+        uint8_t bytes;  // of an access to memory
+        uint8_t width;  // of a group of lanes
+        uint8_t joined; // a bit for each 64-bit operand, and JOINED_RESULT: see doubles.c
     };
     union {
         uint8_t extra_words; // that a load gives as results

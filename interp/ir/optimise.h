@@ -20,6 +20,7 @@ void graph_unpack_halves(ir_graph *graph);
 void graph_canonicalise_nans(ir_graph *graph);
 void graph_relax_extremes(ir_graph *graph);
 void graph_place(ir_graph *graph);
+void graph_join_doubles(ir_graph *graph);
 
 // Makes `order` again, for a pass that has changed which nodes are used.
 void graph_mark_live(ir_graph *graph);

@@ -47,7 +47,7 @@
 // vertices.c, cull.c and draw.c: the entries of raster_kernels.
 void raster_shade_vertices(worker *self, const uint32_t *indices, const uint32_t *instances,
                            uint32_t instance, uint32_t count, char *records);
-void raster_write_records(const char *planes, const word_map *layout, uint32_t first_word,
+void raster_write_records(const char *origin, const word_map *layout, uint32_t first_word,
                           uint32_t count, char *records);
 bool raster_project(const raster_pipeline *pipeline, const viewport *view, char *vertices,
                     uint32_t count, bool clipped);

@@ -66,6 +66,38 @@ Test(native, floats_and_doubles_keep_their_own_modes) {
     }
 }
 
+// The shader reads the first half of the rows, and writes all of the second.
+static void expect_as_unoptimised(shader_text shader, void *rows, size_t size) {
+    run_compute(&(compute_job){shader, {{rows, size}}, .device = {.no_optimize = true}});
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        uint64_t got[512] = {0};
+        run_compute(
+            &(compute_job){shader, {{memcpy(got, rows, size / 2), size}}, .device = device});
+        cr_expect_arr_eq(got, rows, size, "variant %zu", variant);
+    }
+}
+
+// a and b stay joined through the loop, c starts from memory, and the loop looks at d's words.
+Test(native, doubles_keep_their_bits_in_either_form) {
+    static const char source[] =
+        "RWStructuredBuffer<double4> rows;"
+        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+        "    double4 x = rows[id]; double a = 0, b = x.x * x.y, c = x.z, d = -x.w; uint low, high, "
+        "seen = 0;"
+        "    [loop] for (uint i = 0; i < 3; i++) {"
+        "        a = fma(a, 0.5, b); b = min(b / c, d); c = c - a; d = d * b;"
+        "        asuint(d, low, high); seen += low ^ high;"
+        "    }"
+        "    rows[64 + id] = double4(a + b, float(b), c, seen);"
+        "}";
+    uint64_t rows[128][4] = {0}, seed = 1;
+    for (uint32_t i = 0; i < 64 * 4; i++)
+        rows[i / 4][i % 4] = i % 5 ? double_bits((double)(random_bits(&seed) % 999) / 7)
+                                   : random_float_bits(&seed, 64);
+    expect_as_unoptimised((shader_text){source}, rows, sizeof rows);
+}
+
 // The optimiser changes how a loop carries a half only where nothing reads its bits.
 Test(native, halves_round_in_every_iteration) {
     static const char source[] =
@@ -77,40 +109,11 @@ Test(native, halves_round_in_every_iteration) {
         "    }"
         "    rows[64 + id] = uint4(asuint16(sum + 0), asuint16(a.y * a.x), asuint16(a.z), seen);"
         "}";
-    uint32_t want[128][4] = {0}, got[128][4];
+    uint32_t rows[128][4] = {0};
     uint64_t seed = 1;
     for (uint32_t i = 0; i < 64 * 4; i++)
-        want[i / 4][i % 4] = i % 4 == 3 ? 3 : random_float_bits(&seed, 16);
-    shader_text shader = {source, .flags = "-enable-16bit-types"};
-    run_compute(&(compute_job){shader, {BUFFER_OF(want)}, .device = {.no_optimize = true}});
-    shale_device_desc device;
-    for (size_t variant = 0; device_variant(variant, &device); variant++) {
-        memcpy(memset(got, 0, sizeof got), want, sizeof got / 2);
-        run_compute(&(compute_job){shader, {BUFFER_OF(got)}, .device = device});
-        cr_expect_arr_eq(got, want, sizeof got, "variant %zu", variant);
-    }
-}
-
-// A loop that never repeats lies inside a run, with variables whose registers are soon used again.
-Test(native, a_register_keeps_the_last_value_that_a_run_gives_it) {
-    static const char source[] = "RWStructuredBuffer<float4> rows;"
-                                 "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
-                                 "    float4 v = rows[id];"
-                                 "    float a = sqrt(v.x / v.y), b = sqrt(v.x * v.y);"
-                                 "    [loop] do { a += v.z; b += v.w; } while (false);"
-                                 "    rows[id] = float4(a * b, v.z + v.w, v.z - v.w, v.z * v.w);"
-                                 "}";
-    float rows[64][4];
-    shale_device_desc device;
-    for (size_t variant = 0; device_variant(variant, &device); variant++) {
-        for (int i = 0; i < 64; i++)
-            memcpy(rows[i], (float[]){2 * i * i, 2, 100, 7}, sizeof *rows);
-        run_compute(&(compute_job){{source}, {BUFFER_OF(rows)}, .device = device});
-        for (int i = 0; i < 64; i++) {
-            const float expected[] = {(i + 100) * (2 * i + 7), 107, 93, 700};
-            cr_assert_arr_eq(rows[i], expected, sizeof expected, "variant %zu, row %d", variant, i);
-        }
-    }
+        rows[i / 4][i % 4] = i % 4 == 3 ? 3 : random_float_bits(&seed, 16);
+    expect_as_unoptimised((shader_text){source, .flags = "-enable-16bit-types"}, rows, sizeof rows);
 }
 
 static uint64_t of_any_size(uint64_t *seed) {

@@ -1,6 +1,13 @@
 // Doubles, and the rarer operations on 64-bit integers.
 #include "interp/exec/kernels/wide.h"
 
+ALWAYS_INLINE joined_pairs operand_at(const vi32 *const words[], uint32_t joined, int operand,
+                                      int vector) {
+    word_pairs x = {words[2 * operand][vector], words[2 * operand + 1][vector]};
+    return joined >> operand & 1 ? (joined_pairs){{.words = x.low}, {.words = x.high}}
+                                 : join_words(x);
+}
+
 ALWAYS_INLINE void apply_to_batch(const call *site, machine *vm, wide_function *compute,
                                   uint32_t count) {
     lanes spares[6], unwanted;
@@ -10,10 +17,14 @@ ALWAYS_INLINE void apply_to_batch(const call *site, machine *vm, wide_function *
         words[i] = i < 2 * count ? operand_vectors(site, vm, i, &spares[i]) : words[0];
     vi32 *low = result_vectors(site, vm, 0, &unwanted),
          *high = result_vectors(site, vm, 1, &unwanted);
+    const uint32_t joined = site->head.joined;
     for (int i = 0; i < BATCH_VECTORS; i++) {
-        word_pairs result = apply_to_pairs(compute, (word_pairs){words[0][i], words[1][i]},
-                                           (word_pairs){words[2][i], words[3][i]},
-                                           (word_pairs){words[4][i], words[5][i]});
+        joined_pairs made =
+            apply_to_joined(compute, operand_at(words, joined, 0, i),
+                            operand_at(words, joined, 1, i), operand_at(words, joined, 2, i));
+        word_pairs result = joined & JOINED_RESULT
+                                ? (word_pairs){made.first.words, made.second.words}
+                                : split_words(made);
         low[i] = result.low;
         high[i] = result.high;
     }

@@ -131,12 +131,16 @@ static void translate_wide(translator *state, const run_step *noted, const call 
     for (int half = 0; half < 2; half++) {
         term operands[MAX_OP_OPERANDS] = {0};
         for (uint32_t i = 0; i < op_infos[noted->op].operand_count; i++)
-            operands[i] = joined(state, &site->operands[2 * i], half);
+            operands[i] = site->head.joined >> i & 1
+                              ? read_register(state, site->operands[2 * i + half].offset, true)
+                              : joined(state, &site->operands[2 * i], half);
         halves[half] = rows[noted->op].encode(operands[0], operands[1], operands[2], operands[3]);
     }
     for (int word = 0; word < 2; word++)
         write_result(state, noted, word, site->results[word],
-                     shufps(halves[0], halves[1], word ? ODD_WORDS : EVEN_WORDS));
+                     site->head.joined & JOINED_RESULT
+                         ? unrepaired(halves[word])
+                         : shufps(halves[0], halves[1], word ? ODD_WORDS : EVEN_WORDS));
 }
 
 void flow_translate(flow *graph, const program *shader, const straight_run *run,
