@@ -9,6 +9,8 @@ typedef struct call_operand {
     uint32_t step;   // 1 for a vector, 0 for a scalar
 } call_operand;
 
+enum local_operand { LOCAL_INDEX, LOCAL_MASK, LOCAL_VALUE };
+
 typedef struct call call;
 typedef void call_function(const call *site, machine *vm);
 

@@ -15,7 +15,7 @@ static void write_constants(machine *vm) {
 }
 
 machine *machine_create(const program *shader) {
-    size_t locals_at = sizeof(machine) + round_up(shader->register_bytes, CACHE_LINE);
+    size_t locals_at = sizeof(machine) + locals_offset(shader);
     size_t buffers_at = locals_at + (size_t)shader->local_words * sizeof(lanes);
     size_t probed_at = buffers_at + shader->info.binding_count * sizeof(buffer_range);
     size_t size = probed_at + (shader->info.facts.has_probes ? shader->hooks->batch_bytes : 0);

@@ -104,6 +104,11 @@ struct machine {
     _Alignas(CACHE_LINE) char registers[];
 };
 
+// From the first register.
+static inline uint32_t locals_offset(const program *shader) {
+    return (uint32_t)round_up(shader->register_bytes, CACHE_LINE);
+}
+
 static inline machine *machine_of(char *registers) {
     return (machine *)(registers - offsetof(machine, registers));
 }

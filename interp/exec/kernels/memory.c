@@ -305,8 +305,6 @@ void KERNEL_NAME(call_buffer_size)(const call *site, machine *vm) {
 }
 
 // Each word of a variable in memory is a whole `lanes`, so a shared index needs no gather.
-enum { LOCAL_INDEX, LOCAL_MASK, LOCAL_VALUE };
-
 void KERNEL_NAME(call_local_load)(const call *site, machine *vm) {
     const lanes *words = vm->locals + site->head.word;
     lanes *result = (lanes *)call_result(site, vm, 0);

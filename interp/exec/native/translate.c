@@ -37,6 +37,8 @@ bool has_native_encoding(const ir_node *node) {
     case IR_OP:
     case IR_WIDE: return strcmp(rows[node->head.op].text, "NONE") != 0;
     case IR_MATH: return node->head.function == MATH_INVERSESQRT && node->uniformity == NON_UNIFORM;
+    case IR_LOCAL_LOAD:
+    case IR_LOCAL_STORE: return !node->operands[LOCAL_INDEX];
     default: return is_scalar_load(node);
     }
 }
@@ -44,8 +46,9 @@ bool has_native_encoding(const ir_node *node) {
 typedef struct translator {
     flow *graph;
     const constant_register *const *constants;
-    map written; // from a register's offset to the node that it now holds
-    term latest; // the accumulator's
+    map written;      // from a register's offset to the node that it now holds
+    map local_stores; // from a local word's offset to the latest store there
+    term latest;      // the accumulator's
 } translator;
 
 static term leaf(const translator *state, flow_kind kind, int64_t offset) {
@@ -114,6 +117,25 @@ static void translate_inverse_root(translator *state, const run_step *noted, con
                  inverse_root(read_register(state, site->operands[1].offset, true)));
 }
 
+// The words of arrays that are in memory lie after the registers. Only the last store to one is
+// kept.
+static void translate_local(translator *state, const run_step *noted, const call *site,
+                            uint32_t locals_at) {
+    flow *graph = state->graph;
+    uint32_t offset = locals_at + site->head.word * sizeof(lanes);
+    map_entry *latest = map_insert(graph->memory, &state->local_stores, &offset, sizeof offset);
+    term word = latest->number ? operand_of((term){graph, latest->number}, 0)
+                               : leaf(state, FLOW_VECTOR, offset);
+    if (noted->kind == IR_LOCAL_LOAD) {
+        write_result(state, noted, 0, site->results[0], word);
+        return;
+    }
+    word = choice(read_register(state, site->operands[LOCAL_MASK].offset, true),
+                  read_register(state, site->operands[LOCAL_VALUE].offset, true), word);
+    graph->nodes.items[latest->number].kind = FLOW_NONE;
+    latest->number = flow_add(graph, (flow_node){.offset = offset, {word.node}, FLOW_STORE});
+}
+
 // Registers keep low and high words apart. These are the 64-bit values of half of their lanes.
 static term joined(const translator *state, const call_operand words[2], int half) {
     term low = read_register(state, words[0].offset, words[0].step);
@@ -153,6 +175,10 @@ void flow_translate(flow *graph, const program *shader, const straight_run *run,
         switch (noted->kind) {
         case IR_WIDE: translate_wide(&state, noted, cells[1].pointer); break;
         case IR_MATH: translate_inverse_root(&state, noted, cells[1].pointer); break;
+        case IR_LOCAL_LOAD:
+        case IR_LOCAL_STORE:
+            translate_local(&state, noted, cells[1].pointer, locals_offset(shader));
+            break;
         case IR_LOAD: translate_load(&state, noted, cells); break;
         default: translate_operation(&state, noted, cells);
         }
