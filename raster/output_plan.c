@@ -70,6 +70,9 @@ static bool plan_colors(output_plan *plan, const raster_pipeline *pipeline, cons
                       blend->color.destination == SHALE_FACTOR_ONE_MINUS_SRC_ALPHA},
         };
         color.keeps_bits |= color.method == MERGE_LOGIC; // it would set those that no channel has
+        color.swaps_red_and_blue =
+            format->format == SHALE_FORMAT_BGRA8 &&
+            (color.method == MERGE_REPLACE_BYTES || color.method == MERGE_BLEND_BYTES);
         format_channel_bits(format, written, color.written_bits);
         replaces_all &= !reads_target(color.method) && !color.keeps_bits;
         plan->has_order |= written && reads_target(color.method);

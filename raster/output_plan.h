@@ -34,6 +34,7 @@ typedef struct color_plan {
     uint32_t attachment;
     merging method;
     bool fades_alpha, replaces_alpha, keeps_bits;
+    bool swaps_red_and_blue; // for the methods that take bytes as they lie
     uint32_t written_bits[TEXEL_WORDS];
     byte_blend bytes;
 } color_plan;

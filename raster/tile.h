@@ -22,6 +22,7 @@ enum {
 // The place of a lane in its block.
 #define LANE_X(lane) (((lane)&1) | ((lane) >> 1 & 2) | ((lane) >> 2 & 4))
 #define LANE_Y(lane) LANE_X((lane) >> 1)
+enum { LANE_X_BITS = 0x15 };
 
 // The planes of docs/numerics.md, in four rows.
 typedef struct planes {
@@ -91,7 +92,7 @@ typedef struct plane_equation {
 // The inputs that change from one batch of a triangle to the next. The others keep their values.
 typedef struct interpolant_cache {
     const row_sources *rows; // NULL if the registers hold anything else
-    bool is_affine;
+    bool is_plain;           // w is 1 at each corner, and every equation is of moderate size
     uint32_t count;
     plane_equation equations[CACHED_ROWS * ROW_WORDS];
 } interpolant_cache;
@@ -136,6 +137,8 @@ typedef struct tile {
     const draw *shaded;
     stage_machine *shader;
     shale_trace *traced; // while a fragment on the pixel in focus is drawn
+    // What is merged, for each of the plan's colours. Four bytes are in the order of their texel.
+    const lanes *sources[SHALE_MAX_COLOR_TARGETS][TEXEL_CHANNELS];
     interpolant_cache interpolants;
 
     uint32_t slot_count, drawn_slots; // those in between have only their corners and ids
@@ -143,6 +146,7 @@ typedef struct tile {
     quad_queue quads, pixels;
     lanes quad_samples[2]; // with multisampling, as in a batch
     lanes faded_alpha;     // the shader's first, times the coverage of a smooth line
+    lanes unit_alpha;      // for plans that replace the shader's
 
     coarse_queue coarse;
 

@@ -206,6 +206,7 @@ static void finish_pieces(tile *work) {
     vu32 *mask = VU32(stand_in.ports[OUT_SAMPLE_MASK]);
     lane_map map = {0};
     work->shader = &stand_in;
+    raster_begin_merging(work);
     for (const coarse_piece *piece = queue->pieces; piece < queue->pieces + queue->piece_count;
          piece++) {
         map_lanes(&map, piece);
@@ -219,6 +220,7 @@ static void finish_pieces(tile *work) {
         raster_finish_shading(work, &pixels);
     }
     work->shader = shader;
+    raster_begin_merging(work);
 }
 
 // The queue

@@ -55,23 +55,18 @@ void raster_cover_blocks(const tile *work, uint32_t lane, uint32_t sample, uint6
             cuts[v] |= at_corners[e][v] + least;
         }
     }
-    uint64_t cut = 0;
-    ACROSS_BATCH (v) {
-        touched &= ~in_batch(mask_bits(misses[v] < 0), v);
-        cut |= in_batch(mask_bits(cuts[v] < 0), v);
-    }
+    uint64_t cut = batch_signs(cuts);
+    touched &= ~batch_signs(misses);
     for (uint64_t left = touched & ~cut; left;)
         pixels[take_lowest(&left)] = UINT64_MAX;
     const int32_t(*corners)[TILE_BLOCKS] = (const void *)in_memory(at_corners);
     for (uint64_t left = touched & cut; left;) {
         uint32_t block = take_lowest(&left);
-        uint64_t outside = 0;
-        ACROSS_BATCH (v) {
-            vi32 signs = (gains[0][v] + corners[0][block]) | (gains[1][v] + corners[1][block]) |
+        vi32 outside[BATCH_VECTORS];
+        ACROSS_BATCH (v)
+            outside[v] = (gains[0][v] + corners[0][block]) | (gains[1][v] + corners[1][block]) |
                          (gains[2][v] + corners[2][block]);
-            outside |= in_batch(mask_bits(signs < 0), v);
-        }
-        pixels[block] = ~outside;
+        pixels[block] = ~batch_signs(outside);
     }
     for (uint64_t left = work->needs_boxes ? touched : 0; left;) {
         uint32_t block = take_lowest(&left);

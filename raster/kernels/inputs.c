@@ -4,6 +4,8 @@
 // each lane. They differ only in how they load a row, so they give the same bits.
 #include "raster/kernels/rows.h"
 
+#include <math.h>
+
 // The weights of corners 1 and 2, by interpolation mode.
 typedef struct weights {
     lanes of[NO_PERSPECTIVE + 1][2];
@@ -54,9 +56,9 @@ ALWAYS_INLINE void find_offsets(spread sharing, const row_sources *rows, const l
     offset[1] = vf32_from_i32(VI32(&at[1])[v] + (vi32)row[1]);
 }
 
-// Gives the weights by interpolation mode, and returns Q. If `is_affine`, w is 1 at each corner.
+// Gives the weights by interpolation mode, and returns Q.
 ALWAYS_INLINE vf32 weigh_vector(spread sharing, const row_sources *rows, const lanes at[2], int v,
-                                bool is_affine, vf32 by[NO_PERSPECTIVE + 1][2]) {
+                                vf32 by[NO_PERSPECTIVE + 1][2]) {
     const vf32 zero = {0};
     vf32 first[ROW_WORDS], second[ROW_WORDS], qs[ROW_WORDS], offset[2];
     find_offsets(sharing, rows, at, v, first, offset);
@@ -67,8 +69,7 @@ ALWAYS_INLINE vf32 weigh_vector(spread sharing, const row_sources *rows, const l
     vf32 q = plane_at(qs[0], second[2], second[3], offset), w = 1 / q;
     UNROLLED
     for (int i = 0; i < 2; i++)
-        by[PERSPECTIVE][i] = is_affine ? by[NO_PERSPECTIVE][i]
-                                       : vf32_mul(vf32_mul(by[NO_PERSPECTIVE][i], qs[1 + i]), w);
+        by[PERSPECTIVE][i] = vf32_mul(vf32_mul(by[NO_PERSPECTIVE][i], qs[1 + i]), w);
     return q;
 }
 
@@ -76,7 +77,7 @@ ALWAYS_INLINE vf32 weigh_vector(spread sharing, const row_sources *rows, const l
 ALWAYS_INLINE void weigh_triangles(spread sharing, const row_sources *rows, const lanes at[2],
                                    bool linear, weights *found, lanes *q) {
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vf32 by[NO_PERSPECTIVE + 1][2], here = weigh_vector(sharing, rows, at, v, false, by);
+        vf32 by[NO_PERSPECTIVE + 1][2], here = weigh_vector(sharing, rows, at, v, by);
         UNROLLED
         for (int i = 0; i < 2; i++) {
             VF32(&found->of[PERSPECTIVE][i])[v] = by[PERSPECTIVE][i];
@@ -232,7 +233,7 @@ uint64_t raster_unclipped_in_block(const tile *work, uint32_t slot, uint32_t blo
                 (lane_places(v, axis) + block_corner(block, axis)) * SUBPIXELS + offset;
         }
         vf32 by[NO_PERSPECTIVE + 1][2];
-        weigh_vector(SPREAD_BATCH, rows, at, 0, false, by);
+        weigh_vector(SPREAD_BATCH, rows, at, 0, by);
         for (uint32_t i = 0; i < layout->clip_count; i++) {
             vf32 base = vf32_splat(distances[0][i]);
             vf32 distance = interpolated(base, distances[1][i] - base, distances[2][i] - base,
@@ -283,12 +284,20 @@ static void fill_varyings(const tile *work, const batch *fragments, uint32_t sam
 
 // A large triangle fills batch after batch, so what they have in common is done once.
 
+// Affine weights are far below 2^63, so they cannot make such an input overflow. Nor can its first
+// sum be -0, which would let the sign of a weight of zero show.
+static bool is_moderate(const plane_equation *input) {
+    return (float_bits(input->base) == 0 || fabsf(input->base) > 0x1p-60f) &&
+           fabsf(input->base) + fabsf(input->steps[0]) + fabsf(input->steps[1]) < 0x1p60f;
+}
+
 static void cache_interpolants(tile *work, const row_sources *rows) {
     const vertex_layout *layout = &work->shaded->pipeline->layout;
     const float *qs = ((const planes *)rows->of[PLANES])->q;
     interpolant_cache *made = &work->interpolants;
     made->rows = rows;
-    made->is_affine = qs[0] == 1 && qs[1] == 1 && qs[2] == 1;
+    const bool is_affine = qs[0] == 1 && qs[1] == 1 && qs[2] == 1;
+    made->is_plain = is_affine;
     made->count = 0;
     for (uint32_t i = 0; i < layout->varying_count; i++) {
         const varying_row *row = &layout->varyings[i];
@@ -303,25 +312,49 @@ static void cache_interpolants(tile *work, const row_sources *rows) {
             if (row->point >= AT_CORNER)
                 batch_fill(input.target,
                            float_bits(at[pipeline_flat_corner(work->shaded->pipeline, row)]));
-            else if (made->is_affine && input.steps[0] == 0 && input.steps[1] == 0 &&
-                     input.base != 0)
+            else if (is_affine && input.steps[0] == 0 && input.steps[1] == 0 && input.base != 0)
                 batch_fill(input.target, float_bits(input.base));
             else
                 made->equations[made->count++] = input;
         }
     }
+    for (uint32_t i = 0; i < made->count; i++)
+        made->is_plain &= is_moderate(&made->equations[i]);
 }
 
-ALWAYS_INLINE void evaluate_cached(const interpolant_cache *cache, const lanes at[2],
-                                   bool is_affine) {
+// Gives a plain cache's weights, in which the sign of a zero does not matter. In a block, the
+// vectors of a row or a column share their products.
+ALWAYS_INLINE void weigh_plainly(const planes *plane, const batch *fragments, bool is_block, int v,
+                                 vf32 by[2]) {
+    vf32 offset[2];
+    UNROLLED
+    for (int axis = 0; axis < 2; axis++) {
+        int alike = is_block ? (v * VECTOR_LANES & LANE_X_BITS << axis) / VECTOR_LANES : v;
+        offset[axis] = vf32_from_i32(VI32(&fragments->at[axis])[alike] + plane->center[axis]);
+    }
+    UNROLLED
+    for (int i = 0; i < 2; i++) {
+        const float *gradient = i ? plane->b2_by : plane->b1_by;
+        by[i] = vf32_mul(vf32_splat(gradient[0]), offset[0]) +
+                vf32_mul(vf32_splat(gradient[1]), offset[1]);
+    }
+}
+
+ALWAYS_INLINE void evaluate_cached(const interpolant_cache *cache, const batch *fragments,
+                                   bool is_plain, bool is_block) {
     // As many vectors at a time as can keep their weights in registers.
     enum { RUN = 4 };
     vf32 sums[RUN] = {0};
+    UNROLLED
     for (int first = 0; first < BATCH_VECTORS; first += RUN) {
         vf32 by[RUN][NO_PERSPECTIVE + 1][2];
         UNROLLED
         for (int v = 0; v < RUN; v++)
-            weigh_vector(SPREAD_BATCH, cache->rows, at, first + v, is_affine, by[v]);
+            if (is_plain)
+                weigh_plainly((const planes *)cache->rows->of[PLANES], fragments, is_block,
+                              first + v, by[v][PERSPECTIVE]);
+            else
+                weigh_vector(SPREAD_BATCH, cache->rows, fragments->at, first + v, by[v]);
         for (const plane_equation *next = cache->equations, *end = next + cache->count; next < end;
              next++) {
             const plane_equation input = *next;
@@ -332,7 +365,7 @@ ALWAYS_INLINE void evaluate_cached(const interpolant_cache *cache, const lanes a
                     by[v][PERSPECTIVE][0], by[v][PERSPECTIVE][1]);
         }
     }
-    if (UNLIKELY(mask_bits(vf32_is_nan(sums[0] + sums[1] + (sums[2] + sums[3])))))
+    if (!is_plain && UNLIKELY(mask_bits(vf32_is_nan(sums[0] + sums[1] + (sums[2] + sums[3])))))
         for (uint32_t i = 0; i < cache->count; i++)
             make_canonical(cache->equations[i].target);
 }
@@ -341,10 +374,14 @@ static void fill_from_cache(tile *work, const batch *fragments) {
     const interpolant_cache *cache = &work->interpolants;
     if (cache->rows != fragments->rows)
         cache_interpolants(work, fragments->rows);
-    if (cache->count && cache->is_affine)
-        evaluate_cached(cache, fragments->at, true);
-    else if (cache->count)
-        evaluate_cached(cache, fragments->at, false);
+    if (!cache->count)
+        return;
+    if (!cache->is_plain)
+        evaluate_cached(cache, fragments, false, false);
+    else if (fragments->form == FORM_BLOCK)
+        evaluate_cached(cache, fragments, true, true);
+    else
+        evaluate_cached(cache, fragments, true, false);
 }
 
 // Built-ins

@@ -3,7 +3,7 @@
 #include "image/kernels/channel.h"
 #include "raster/kernels/texels.h"
 
-enum { BYTE_BITS = 8 };
+enum { BYTE_BITS = 8, HALF_BITS = 16 };
 
 static const lanes ZEROS;
 
@@ -97,9 +97,8 @@ static void blend_channel(shale_blend_equation equation, const blend_operands *v
                                    (vf32)((vi32)destination[v] ^ negates_destination));
 }
 
-// `one` is room for an alpha that replaces the shader's.
 ALWAYS_INLINE void find_colors(const tile *work, const color_plan *plan, uint32_t output,
-                               lanes *one, const lanes *colors[TEXEL_CHANNELS]) {
+                               const lanes *colors[TEXEL_CHANNELS]) {
     UNROLLED
     for (int c = 0; c < TEXEL_CHANNELS; c++) {
         int32_t offset = work->shaded->pipeline->shaders->colors[output][c];
@@ -108,9 +107,23 @@ ALWAYS_INLINE void find_colors(const tile *work, const color_plan *plan, uint32_
     }
     if (UNLIKELY(plan->fades_alpha) && output == plan->attachment)
         colors[ALPHA_CHANNEL] = &work->faded_alpha;
-    if (plan->replaces_alpha) {
-        batch_fill(one, float_bits(1));
-        colors[ALPHA_CHANNEL] = one;
+    if (plan->replaces_alpha)
+        colors[ALPHA_CHANNEL] = &work->unit_alpha;
+}
+
+void raster_begin_merging(tile *work) {
+    const output_plan *plan = work->shaded->plan;
+    for (uint32_t i = 0; i < plan->color_count; i++) {
+        const color_plan *color = &plan->colors[i];
+        const lanes **source = work->sources[i];
+        find_colors(work, color, color->attachment, source);
+        if (color->replaces_alpha)
+            batch_fill(&work->unit_alpha, float_bits(1));
+        if (color->swaps_red_and_blue) {
+            const lanes *red = source[0];
+            source[0] = source[2];
+            source[2] = red;
+        }
     }
 }
 
@@ -121,14 +134,13 @@ static void blend(const tile *work, const color_plan *plan,
     const shale_blend_state *state = &work->shaded->pipeline->state->blend;
     const shale_target_blend *wanted = &state->targets[plan->attachment];
     const shale_format_info *format = work->current->attachments[plan->attachment].format;
-    lanes one,
-        colors[TEXEL_CHANNELS], *const channels[] = {colors, colors + 1, colors + 2, colors + 3};
+    lanes colors[TEXEL_CHANNELS], *const channels[] = {colors, colors + 1, colors + 2, colors + 3};
     blend_operands values = {.constant = state->constant, .type = format->channels[0].type};
     values.clamps_complements = values.type == SHALE_CHANNEL_SNORM &&
                                 !work->shaded->pipeline->state->snorm_factors_reach_two;
     memcpy(values.of[SOURCE], source, sizeof *values.of);
     memcpy(values.of[DESTINATION], channels, sizeof *values.of);
-    find_colors(work, plan, SECOND_SOURCE, &one, values.of[SECOND]);
+    find_colors(work, plan, SECOND_SOURCE, values.of[SECOND]);
     codec->decode(format, stored, channels);
     for (int c = 0; c < (int)format->channel_count; c++) {
         if (wanted->disabled_channels >> c & 1)
@@ -142,19 +154,55 @@ static void blend(const tile *work, const color_plan *plan,
     codec->encode(format, values.of[DESTINATION], words);
 }
 
-ALWAYS_INLINE void encode_alike(shale_channel_type type, uint8_t bits,
-                                const lanes *const source[TEXEL_CHANNELS], lanes *words) {
+// Makes texels of four codes from 0 to 255.
+ALWAYS_INLINE vu32 pack_bytes(const vi32 codes[TEXEL_CHANNELS]) {
+#if defined(__AVX2__)
+    const x86_int *from = (const x86_int *)codes;
+    x86_int by_channel =
+        X86(packus_epi16)(X86(packs_epi32)(from[0], from[1]), X86(packs_epi32)(from[2], from[3]));
+    vi32 transposition = 0x0C080400 + (vi32_lane_index() & 3) * 0x01010101;
+    return (vu32)X86(shuffle_epi8)(by_channel, (x86_int)transposition);
+#else
+    vu32 texels = {0};
+    UNROLLED
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        texels |= (vu32)codes[c] << c * BYTE_BITS;
+    return texels;
+#endif
+}
+
+ALWAYS_INLINE vf32 decode_byte(vu32 texels, int channel) {
+#if defined(__AVX2__)
+    // For each code, 3 * code times the float nearest to 1 / 765 rounds as code / 255 does. One
+    // instruction picks the byte and triples it, in the half of the word where it was.
+    x86_int tripled =
+        X86(maddubs_epi16)((x86_int)texels, (x86_int)vi32_splat(3 << channel * BYTE_BITS));
+    return vf32_from_i32((vi32)tripled) * ((channel < 2 ? 1 : 0x1p-16f) / (3 * UINT8_MAX));
+#else
+    return vf32_from_unorm(texels >> channel * BYTE_BITS & UINT8_MAX, BYTE_BITS);
+#endif
+}
+
+ALWAYS_INLINE void encode_bytes(const lanes *const source[TEXEL_CHANNELS], lanes *words) {
     const vf32 *const channels[] = {VF32(source[0]), VF32(source[1]), VF32(source[2]),
                                     VF32(source[3])};
     ACROSS_BATCH (v) {
-        vu32 texels[TEXEL_WORDS] = {0};
+        vi32 codes[TEXEL_CHANNELS];
         UNROLLED
         for (int c = 0; c < TEXEL_CHANNELS; c++)
-            texels[c * bits / 32] |=
-                channel_encode((shale_channel){type, c * bits, bits}, channels[c][v]);
-        UNROLLED
-        for (int w = 0; w < TEXEL_CHANNELS * bits / 32; w++)
-            VU32(&words[w])[v] = texels[w];
+            codes[c] = (vi32)unorm_from_vf32(channels[c][v], BYTE_BITS);
+        VU32(words)[v] = pack_bytes(codes);
+    }
+}
+
+ALWAYS_INLINE void encode_halves(const lanes *const source[TEXEL_CHANNELS], lanes *words) {
+    const shale_channel low = {SHALE_CHANNEL_FLOAT, 0, HALF_BITS},
+                        high = {SHALE_CHANNEL_FLOAT, HALF_BITS, HALF_BITS};
+    for (int c = 0; c < TEXEL_CHANNELS; c += 2) {
+        const vf32 *first = VF32(source[c]), *second = VF32(source[c + 1]);
+        ACROSS_BATCH (v)
+            VU32(&words[c / 2])
+        [v] = channel_encode(low, first[v]) | channel_encode(high, second[v]);
     }
 }
 
@@ -169,26 +217,29 @@ ALWAYS_INLINE void blend_bytes(byte_blend factors, const lanes *const source[TEX
         vf32 by_color = factors.color_by_alpha ? alpha : one,
              by_alpha = factors.alpha_by_alpha ? alpha : one;
         vf32 remaining = factors.fades_destination ? 1 - alpha : one;
-        vu32 before = VU32(stored)[v], after = {0};
+        vu32 before = VU32(stored)[v];
+        vi32 after[TEXEL_CHANNELS];
         UNROLLED
         for (int c = 0; c < TEXEL_CHANNELS; c++) {
             vf32 added =
                 c == ALPHA_CHANNEL ? alpha * by_alpha : vf32_saturate(channels[c][v]) * by_color;
-            vf32 kept = vf32_from_unorm(before >> c * BYTE_BITS & UINT8_MAX, BYTE_BITS) * remaining;
+            vf32 kept = decode_byte(before, c) * remaining;
             vf32 sum = added + kept;
             // Weights that sum to one leave too little above it to matter.
             if (!factors.color_by_alpha || !factors.fades_destination)
                 sum = vf32_at_most(sum, one);
-            after |= (vu32)vi32_rounded(sum * (float)UINT8_MAX) << c * BYTE_BITS;
+            after[c] = vi32_rounded(sum * (float)UINT8_MAX);
         }
-        VU32(words)[v] = after;
+        VU32(words)[v] = pack_bytes(after);
     }
 }
 
 ALWAYS_INLINE void blend_usual_bytes(byte_blend factors, const lanes *const source[TEXEL_CHANNELS],
                                      const lanes *stored, lanes *words) {
-    if (factors.color_by_alpha && factors.fades_destination)
-        blend_bytes((byte_blend){true, factors.alpha_by_alpha, true}, source, stored, words);
+    if (factors.color_by_alpha && factors.fades_destination && factors.alpha_by_alpha)
+        blend_bytes((byte_blend){true, true, true}, source, stored, words);
+    else if (factors.color_by_alpha && factors.fades_destination)
+        blend_bytes((byte_blend){true, false, true}, source, stored, words);
     else
         blend_bytes(factors, source, stored, words);
 }
@@ -214,12 +265,11 @@ static bool is_transparent(const lanes *alpha) {
     return !mask_bits(greatest > 0);
 }
 
-static void merge_attachment(const tile *work, const color_plan *plan, const batch *fragments,
+static void merge_attachment(const tile *work, const color_plan *plan,
+                             const lanes *const source[TEXEL_CHANNELS], const batch *fragments,
                              uint32_t sample, uint64_t alive) {
     const shale_format_info *format = work->current->attachments[plan->attachment].format;
-    lanes one, encoded[TEXEL_WORDS];
-    const lanes *source[TEXEL_CHANNELS];
-    find_colors(work, plan, plan->attachment, &one, source);
+    lanes encoded[TEXEL_WORDS];
     if (plan->method == MERGE_BLEND_BYTES && plan->bytes.color_by_alpha &&
         is_transparent(source[ALPHA_CHANNEL]))
         return;
@@ -227,8 +277,6 @@ static void merge_attachment(const tile *work, const color_plan *plan, const bat
     texels_find(&texels, work, fragments, plan->attachment, sample);
     bool in_place = fragments->form == FORM_BLOCK && alive == UINT64_MAX && !plan->keeps_bits;
     lanes *words = in_place ? texels.base : encoded;
-    int red = format->format == SHALE_FORMAT_BGRA8 ? 2 : 0;
-    const lanes *const bytes[] = {source[red], source[1], source[2 - red], source[3]};
     switch (plan->method) {
     case MERGE_REPLACE: KERNEL_NAME(texel_codec).encode(format, source, words); break;
     case MERGE_CHANNELS:
@@ -238,12 +286,10 @@ static void merge_attachment(const tile *work, const color_plan *plan, const bat
         apply_logic(work->shaded->pipeline->state->logic.op, texels_read(&texels), texels.words,
                     words);
         break;
-    case MERGE_REPLACE_BYTES: encode_alike(SHALE_CHANNEL_UNORM, BYTE_BITS, bytes, words); break;
-    case MERGE_REPLACE_HALVES:
-        encode_alike(SHALE_CHANNEL_FLOAT, 2 * BYTE_BITS, source, words);
-        break;
+    case MERGE_REPLACE_BYTES: encode_bytes(source, words); break;
+    case MERGE_REPLACE_HALVES: encode_halves(source, words); break;
     case MERGE_BLEND_BYTES:
-        blend_usual_bytes(plan->bytes, bytes, texels_read(&texels), words);
+        blend_usual_bytes(plan->bytes, source, texels_read(&texels), words);
         break;
     }
     for (uint32_t w = 0; !in_place && w < texels.words; w++)
@@ -254,5 +300,5 @@ static void merge_attachment(const tile *work, const color_plan *plan, const bat
 void raster_merge(tile *work, const batch *fragments, uint32_t sample, uint64_t alive) {
     const output_plan *plan = work->shaded->plan;
     for (uint32_t i = 0; i < plan->color_count; i++)
-        merge_attachment(work, &plan->colors[i], fragments, sample, alive);
+        merge_attachment(work, &plan->colors[i], work->sources[i], fragments, sample, alive);
 }

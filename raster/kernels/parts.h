@@ -28,6 +28,7 @@
 #define raster_test_stencil KERNEL_NAME(raster_test_stencil)
 #define raster_update_stencil KERNEL_NAME(raster_update_stencil)
 #define raster_test KERNEL_NAME(raster_test)
+#define raster_begin_merging KERNEL_NAME(raster_begin_merging)
 #define raster_merge KERNEL_NAME(raster_merge)
 #define raster_run_shader KERNEL_NAME(raster_run_shader)
 #define raster_finish_shading KERNEL_NAME(raster_finish_shading)
@@ -151,7 +152,9 @@ void raster_update_stencil(const stencil_test *test, uint64_t tested, uint64_t p
 uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const lanes *depth,
                      uint64_t alive);
 
-// merge.c: blends and writes the pixel shader's colours, in lanes that do not overlap if it blends.
+// merge.c. The first finds the colours in the tile's `shader`, whenever that changes. The second
+// blends and writes them, in lanes that do not overlap if it blends.
+void raster_begin_merging(tile *work);
 void raster_merge(tile *work, const batch *fragments, uint32_t sample, uint64_t alive);
 
 // trace.c. The first draws a block, of which `covered` has the pixels for each sample. The others

@@ -300,9 +300,13 @@ ALWAYS_INLINE void cover_by_blocks(tile *work, plain_way way, depth_buffer buffe
     tighten_bounds(work, way, buffer, &plane, whole);
     if (way.tests_depth || way.tests_stencil)
         tile_need(work, DEPTH_GROUP, blocks);
+    // Like blocks go together, so that branches can be predicted. Only subgroups have an order.
+    uint64_t later = way.method == SHADE_IN_WAVES ? 0 : blocks & whole;
     while (blocks) {
         lanes samples;
-        fragment_block found = {slot, take_lowest(&blocks), &samples};
+        uint64_t next = blocks & ~later ? blocks & ~later : blocks;
+        fragment_block found = {slot, take_lowest(&next), &samples};
+        blocks ^= (uint64_t)1 << found.block;
         patch block = {0, BATCH_VECTORS, block_corner(found.block, 0),
                        block_corner(found.block, 1)};
         if (way.is_multisampled)
@@ -383,8 +387,9 @@ void raster_cover_plain(tile *work, uint64_t primitives, uint64_t small) {
     if (any.tests_depth && work->depth_sign != 0 && !any.needs_boxes)
         primitives = drop_hidden(work, any, buffer, primitives);
     bool is_simple = !any.tests_stencil && !any.counts && !any.clips;
-    bool is_usual = is_simple && any.writes_depth && compare == SHALE_COMPARE_LESS && !code_bits &&
-                    depth->words == 1 && !any.needs_boxes;
+    bool has_usual_test = is_simple && any.tests_depth && compare == SHALE_COMPARE_LESS &&
+                          !code_bits && depth->words == 1 && !any.needs_boxes;
+    bool is_usual = has_usual_test && any.writes_depth;
 #define COVER(...) cover_all(work, (plain_way){__VA_ARGS__}, buffer, primitives, small)
     if (is_usual && any.is_multisampled)
         COVER(any.method, true, true, SHALE_COMPARE_LESS, 0, 1, .is_multisampled = true);
@@ -392,8 +397,12 @@ void raster_cover_plain(tile *work, uint64_t primitives, uint64_t small) {
         COVER(SHADE_VISIBLE, true, true, SHALE_COMPARE_LESS, 0, 1);
     else if (is_usual && any.method == SHADE_NOTHING)
         COVER(SHADE_NOTHING, true, true, SHALE_COMPARE_LESS, 0, 1);
+    else if (has_usual_test && !any.is_multisampled && any.method == SHADE_IN_ORDER)
+        COVER(SHADE_IN_ORDER, true, any.writes_depth, SHALE_COMPARE_LESS, 0, 1);
+    else if (is_simple && !any.is_multisampled && !any.tests_depth)
+        COVER(any.method, .needs_boxes = any.needs_boxes);
     else if (is_simple && !any.is_multisampled)
-        COVER(any.method, any.tests_depth, any.writes_depth, compare, code_bits, any.words,
+        COVER(any.method, true, any.writes_depth, compare, code_bits, any.words,
               .needs_boxes = any.needs_boxes);
     else
         cover_all(work, any, buffer, primitives, small);

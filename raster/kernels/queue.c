@@ -30,7 +30,7 @@ ALWAYS_INLINE void place_lanes(batch *made, batch_form form) {
     UNROLLED
     for (int v = 0; v < vectors; v++)
         placed[v] = placed_entries(((const vi32 *)made->entries)[v]);
-    uint64_t alive = 0;
+    vi32 covered[BATCH_VECTORS];
     vi32 in_quad = form == FORM_PIXELS ? vi32_splat(0) : vi32_lane_index() & (QUAD_LANES - 1);
     ACROSS_BATCH (v) {
         vi32 entry = placed[v];
@@ -48,9 +48,9 @@ ALWAYS_INLINE void place_lanes(batch *made, batch_form form) {
         }
         VI32(&made->at[0])[v] = (entry & 0xFF00) + (in_quad & 1) * SUBPIXELS;
         VI32(&made->at[1])[v] = (entry >> 8 & 0xFF00) + (in_quad >> 1) * SUBPIXELS;
-        alive |= in_batch(mask_bits((entry & 1 << in_quad) != 0), v);
+        covered[v] = (vi32)((vu32)entry << (vu32)(31 - in_quad));
     }
-    made->alive = alive;
+    made->alive = batch_signs(covered);
 }
 
 // Shades the first batch of a queue, padded if need be with entries that cover nothing.
@@ -125,10 +125,20 @@ ALWAYS_INLINE void add_quads(tile *work, uint32_t slot, uint32_t block, uint64_t
                         _mm512_maskz_compress_epi32(wanted, (x86_int)entries));
     count += (uint32_t)__builtin_popcount(wanted);
 #else
-    for (uint64_t left = pixels; left;) {
-        uint32_t quad = (uint32_t)__builtin_ctzll(left) / QUAD_LANES;
-        queue->entries[count++] = quad_entry(first, pixels, quad);
-        left &= ~((uint64_t)QUEUED_COVERAGE << quad * QUAD_LANES);
+    // A stamp at a time, with no branch. Each set of its quads has a row of their first lanes.
+    static const lane_group first_lanes_of[] = {
+        {0},  {0},     {4},     {0, 4},     {8},     {0, 8},     {4, 8},     {0, 4, 8},
+        {12}, {0, 12}, {4, 12}, {0, 4, 12}, {8, 12}, {0, 8, 12}, {4, 8, 12}, {0, 4, 8, 12}};
+    // The product brings bits 0, 4, 8 and 12 together, from bit 9 on.
+    uint64_t sets = quads_with(pixels) * 0x249 >> 9;
+    UNROLLED
+    for (uint32_t stamp = 0; stamp < BATCH_LANES; stamp += STAMP_LANES) {
+        uint32_t set = (sets >> stamp) % COUNT_OF(first_lanes_of);
+        lane_group lane = first_lanes_of[set];
+        lane_group entries = (first | stamp << QUEUED_PIXEL_SHIFT) | lane << QUEUED_PIXEL_SHIFT |
+                             ((uint32_t)(pixels >> stamp) >> lane & QUEUED_COVERAGE);
+        memcpy(&queue->entries[count], &entries, sizeof entries);
+        count += (uint32_t)__builtin_popcount(set);
     }
 #endif
     queue->count = count;
@@ -180,6 +190,7 @@ static void begin_shading(tile *work, const draw *next) {
     work->shaded = next;
     work->interpolants.rows = NULL;
     work->shader = stage_machine_for_draw(work->self, next, SHALE_STAGE_FRAGMENT);
+    raster_begin_merging(work);
 }
 
 void raster_queue(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,

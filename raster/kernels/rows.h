@@ -50,12 +50,39 @@ ALWAYS_INLINE void set_active(stage_machine *shader, uint64_t active) {
     shader->active_lanes = active;
 }
 
+// The lanes that are negative.
+ALWAYS_INLINE uint64_t batch_signs(const vi32 values[BATCH_VECTORS]) {
+    uint64_t signs = 0;
+#if VECTOR_LANES == 8
+    // Narrowing with saturation keeps the signs, but interleaves the vectors' halves.
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v += 4) {
+        const x86_int *four = (const x86_int *)&values[v];
+        x86_int bytes = _mm256_packs_epi16(_mm256_packs_epi32(four[0], four[1]),
+                                           _mm256_packs_epi32(four[2], four[3]));
+        bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+        signs |= in_batch((uint32_t)_mm256_movemask_epi8(bytes), v);
+    }
+#else
+    ACROSS_BATCH (v)
+        signs |= in_batch(mask_bits(values[v] < 0), v);
+#endif
+    return signs;
+}
+
+// The first lane of each quad that has any of `pixels`.
+ALWAYS_INLINE uint64_t quads_with(uint64_t pixels) {
+    pixels |= pixels >> 1;
+    pixels |= pixels >> 2;
+    return pixels & 0x1111111111111111;
+}
+
 // The lanes in which any of `bits` is set.
 ALWAYS_INLINE uint64_t lanes_with(const lanes *words, uint32_t bits) {
-    uint64_t found = 0;
+    vi32 lacks[BATCH_VECTORS];
     ACROSS_BATCH (v)
-        found |= in_batch(mask_bits((VU32(words)[v] & bits) != 0), v);
-    return found;
+        lacks[v] = (VU32(words)[v] & bits) == 0;
+    return ~batch_signs(lacks);
 }
 
 // Quad g of the result is the row at `place` in source `which` of rows[g * step].

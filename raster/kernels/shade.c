@@ -15,19 +15,13 @@ void raster_begin_block(const tile *work, uint32_t slot, uint32_t block, batch *
     }
 }
 
-static uint64_t whole_quads(uint64_t pixels) {
-    pixels |= pixels >> 1;
-    pixels |= pixels >> 2;
-    return (pixels & 0x1111111111111111) * QUEUED_COVERAGE;
-}
-
 // The lanes in which the shader's outputs leave a sample covered.
 static uint64_t surviving_lanes(const tile *work, uint32_t sample) {
     const stage_machine *shader = work->shader;
     const raster_pipeline *pipeline = work->shaded->pipeline;
     uint64_t alive = UINT64_MAX;
     if (shader->ports[OUT_DISCARDED])
-        alive &= ~batch_mask_bits(shader->ports[OUT_DISCARDED]);
+        alive &= ~batch_signs(VI32(shader->ports[OUT_DISCARDED]));
     if (shader->ports[OUT_SAMPLE_MASK])
         alive &= lanes_with(shader->ports[OUT_SAMPLE_MASK], 1u << sample);
     if (pipeline->state->multisample.alpha_to_coverage) {
@@ -84,7 +78,8 @@ ALWAYS_INLINE void finish_sample(tile *work, const batch *fragments, uint32_t sa
 // `shaded` is one sample or ALL_SAMPLES.
 ALWAYS_INLINE void run_shader(tile *work, const batch *fragments, uint32_t shaded, uint64_t alive) {
     stage_machine *shader = work->shader;
-    set_active(shader, work->shaded->plan->needs_quads ? whole_quads(alive) : alive);
+    set_active(shader,
+               work->shaded->plan->needs_quads ? quads_with(alive) * QUEUED_COVERAGE : alive);
     if (shader->ports[IN_HELPER])
         batch_from_bits(shader->ports[IN_HELPER], ~alive);
     if (UNLIKELY(shader->ports[IN_UNCOVERED]))
