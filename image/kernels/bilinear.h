@@ -61,6 +61,16 @@ ALWAYS_INLINE void load_parts(const footprint_source *source, vu32 parts[][4]) {
 
 ALWAYS_INLINE void load_corners(const footprint_source *source, vu32 words[CORNERS][TEXEL_WORDS]) {
     const uint32_t bytes = source->bytes, count = bytes / 4;
+    if (bytes == 4 && source->form != FORM_APART) {
+        UNROLLED
+        for (int left = 0; left < CORNERS; left += 2) {
+            vu32 pair[TEXEL_WORDS];
+            words_gather(corner_base(source, left), source->offsets[left], 8, pair);
+            words[left][0] = pair[0];
+            words[left + 1][0] = pair[1];
+        }
+        return;
+    }
     if (fills_whole_vectors(bytes)) {
         vu32 parts[TEXEL_WORDS][4], in_order[CORNERS * TEXEL_WORDS];
         load_parts(source, parts);
@@ -86,18 +96,18 @@ ALWAYS_INLINE void load_corners(const footprint_source *source, vu32 words[CORNE
 
 // ---- Arithmetic
 
-ALWAYS_INLINE void compare(const sampling *job, shale_channel channel, int vector, int count,
-                           const vf32 *texels, vi32 *passes) {
+ALWAYS_INLINE void compare(const sampling *job, shale_compare_op test, shale_channel channel,
+                           int vector, int count, const vf32 *texels, vi32 *passes) {
     vf32 reference = VF32(job->reference)[vector];
     if (channel.type == SHALE_CHANNEL_UNORM)
         reference = vf32_saturate(reference);
-#define COMPARISON(name, test)          \
+#define COMPARISON(name, outcome)       \
     case SHALE_COMPARE_##name:          \
         UNROLLED                        \
         for (int i = 0; i < count; i++) \
-            passes[i] = test;           \
+            passes[i] = outcome;        \
         break
-    switch (job->sampler->compare) {
+    switch (test) {
         COMPARISON(LESS, reference < texels[i]);
         COMPARISON(EQUAL, reference == texels[i]);
         COMPARISON(LESS_EQUAL, reference <= texels[i]);

@@ -68,7 +68,7 @@ static void compare_batches(const sampling *job, shale_channel channel, uint64_t
     for (int i = 0; i < count; i++) {
         FOR_ACTIVE_VECTORS (v, active) {
             vi32 passes;
-            compare(job, channel, v, 1, &VF32(&texels[i])[v], &passes);
+            compare(job, job->sampler->compare, channel, v, 1, &VF32(&texels[i])[v], &passes);
             VI32(&texels[i])[v] = passes & (vi32)vf32_splat(1);
         }
     }
@@ -153,16 +153,38 @@ __attribute__((noinline)) static void filter_generally(const sampling *job, foot
         filter_loaded_decoded(job, found, words, active, channels);
 }
 
-void filter_linear(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]) {
-    footprints found;
-    footprints_locate(job, place, &found);
-    uint64_t irregular = found.with_form[FORM_IRREGULAR];
-    uint64_t left = irregular != place->active && !job->sampler->reduction &&
-                            filter_tuned(job, &found, channels)
-                        ? irregular
-                        : place->active;
+ALWAYS_INLINE void filter_located(const sampling *job, footprints *found, uint64_t active,
+                                  lanes *const channels[TEXEL_CHANNELS]) {
+    uint64_t irregular = found->with_form[FORM_IRREGULAR];
+    uint64_t left =
+        irregular != active && !job->sampler->reduction && filter_tuned(job, found, channels)
+            ? irregular
+            : active;
     if (left)
-        filter_generally(job, &found, left, channels);
+        filter_generally(job, found, left, channels);
+}
+
+void filter_linear(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]) {
+    tuned_format format = job->view->tuned;
+    if ((format == TUNED_RGBA16F || format == TUNED_RGBA32F) &&
+        filter_upright(job, place, channels))
+        return;
+    footprints found;
+    if (footprints_locate(job, place, &found) && format == TUNED_SRGB)
+        footprints_decode_srgb(job, place, channels[3], &found);
+    filter_located(job, &found, place->active, channels);
+}
+
+void filter_two_slices(const sampling *job, const plane *place, const lanes *behind,
+                       lanes *const channels[TEXEL_CHANNELS],
+                       lanes *const channels_behind[TEXEL_CHANNELS]) {
+    footprints found;
+    bool all_inside = footprints_locate(job, place, &found);
+    filter_located(job, &found, place->active, channels);
+    if (!all_inside || !footprints_move(job, place, behind, &found))
+        footprints_locate(job, &(plane){place->active, place->level, place->levels, behind},
+                          &found);
+    filter_located(job, &found, place->active, channels_behind);
 }
 
 void filter_nearest(const sampling *job, const plane *place,

@@ -29,6 +29,18 @@ ALWAYS_INLINE vf32 texels_per_unit(const sampling *job, vi32 extent) {
 
 // ---- Footprints inside a plane
 
+// In fixed point, as is `end`, the extent.
+ALWAYS_INLINE vu32 position_if_inside(const sampling_axis *axis, int vector, bool unnormalized,
+                                      vu32 end) {
+    vf32 scale = vf32_from_i32(unnormalized ? vi32_splat(WEIGHT_ONE) : (vi32)end);
+    return (vu32)vi32_rounded(reduced_coordinate(axis, vector) * scale) - WEIGHT_ONE / 2 +
+           ((vu32)texel_offset(axis, vector) << WEIGHT_BITS);
+}
+
+ALWAYS_INLINE vu32 negative_if_outside(vu32 position, vu32 end) {
+    return position | (end - (WEIGHT_ONE + 1) - position);
+}
+
 // Places each footprint as if it were inside, and returns the lanes where it is not. A coordinate
 // that is NaN or too large to convert comes out as not inside, or as 0 would.
 ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bool one_level,
@@ -43,14 +55,12 @@ ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bo
     for (int v = 0; v < BATCH_VECTORS; v++) {
         if (!one_level)
             level = shape_of_levels(view, VI32(place->levels)[v] + place->level);
-        vu32 at[2] = {0}, negative_if_outside = {0};
+        vu32 at[2] = {0}, signs = {0};
         UNROLLED
         for (int axis = 0; axis < axis_count; axis++) {
             vu32 end = (vu32)level.extent[axis] << WEIGHT_BITS;
-            vf32 scale = vf32_from_i32(unnormalized ? vi32_splat(WEIGHT_ONE) : (vi32)end);
-            at[axis] = (vu32)vi32_rounded(reduced_coordinate(&axes[axis], v) * scale) -
-                       WEIGHT_ONE / 2 + ((vu32)texel_offset(&axes[axis], v) << WEIGHT_BITS);
-            negative_if_outside |= at[axis] | (end - (WEIGHT_ONE + 1) - at[axis]);
+            at[axis] = position_if_inside(&axes[axis], v, unnormalized, end);
+            signs |= negative_if_outside(at[axis], end);
             VU32(&found->positions[axis])[v] = at[axis];
         }
         vu32 offset =
@@ -59,7 +69,7 @@ ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bo
         vu32 below = axis_count == 1 ? offset : offset + level.row_pitch;
         if (!one_level)
             VU32(&found->corners[2].offsets)[v] = below;
-        outside |= (uint64_t)sign_bits((vi32)negative_if_outside) << (v * VECTOR_LANES);
+        outside |= (uint64_t)sign_bits((vi32)signs) << (v * VECTOR_LANES);
     }
     return outside;
 }
@@ -87,18 +97,92 @@ static uint64_t place_on_row(const sampling *job, const plane *place, footprints
                          : place_squares(job, place, true, 1, found, job->axes);
 }
 
-// Returns the lanes whose slice is in the border.
-static uint64_t move_to_slices(const sampling *job, const plane *place, footprints *found) {
+ALWAYS_INLINE uint64_t add_slices(const sampling *job, const plane *place, bool one_level,
+                                  const lanes *from, const lanes *to, footprints *restrict found) {
+    vu32 pitch = shape_of_level(job->view, place->level).slice_pitch;
     uint64_t in_border = 0;
+    UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vi32 slice = VI32(place->slices)[v];
-        vu32 start = (vu32)slice * shape_of_plane(job, place, v).slice_pitch;
-        VU32(&found->corners[0].offsets)[v] += start;
-        if (place->levels)
-            VU32(&found->corners[2].offsets)[v] += start;
-        in_border |= batch_bits(slice < 0, v);
+        if (!one_level)
+            pitch = shape_of_plane(job, place, v).slice_pitch;
+        vu32 step = (vu32)(VI32(to)[v] - integer_argument(from, v)) * pitch;
+        VU32(&found->corners[0].offsets)[v] += step;
+        if (!one_level)
+            VU32(&found->corners[2].offsets)[v] += step;
+        in_border |= (uint64_t)sign_bits(VI32(to)[v]) << (v * VECTOR_LANES);
     }
     return in_border;
+}
+
+// Returns the lanes whose slice is in the border. `from` is NULL for slice 0.
+ALWAYS_INLINE uint64_t move_to_slices(const sampling *job, const plane *place, const lanes *from,
+                                      const lanes *to, footprints *found) {
+    return place->levels ? add_slices(job, place, false, from, to, found)
+                         : add_slices(job, place, true, from, to, found);
+}
+
+bool footprints_move(const sampling *job, const plane *place, const lanes *slices,
+                     footprints *found) {
+    return !move_to_slices(job, place, place->slices, slices, found);
+}
+
+// The bits of a lane's index that tell its column, and its row.
+enum { COLUMN_BITS = 0x15, ROW_BITS = 0x2A };
+
+// The first vector settles it for most batches that are not upright.
+ALWAYS_INLINE bool place_upright(const sampling *job, const plane *place, lanes *restrict positions,
+                                 const sampling_axis axes[2]) {
+#define TOP_OF_COLUMN(lane) ((lane)&COLUMN_BITS)
+#define START_OF_ROW(lane) ((lane)&ROW_BITS)
+    const level_shape level = shape_of_level(job->view, place->level);
+    const bool unnormalized = job->sampler->unnormalized;
+    vu32 expected[2][BATCH_VECTORS], differences = {0}, signs = {0};
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        UNROLLED
+        for (int axis = 0; axis < 2; axis++) {
+            vu32 end = (vu32)level.extent[axis] << WEIGHT_BITS;
+            vu32 at = position_if_inside(&axes[axis], v, unnormalized, end);
+            int first = (v * VECTOR_LANES & (axis ? ROW_BITS : COLUMN_BITS)) / VECTOR_LANES;
+            if (v == first) {
+                expected[axis][v] =
+                    axis ? VECTOR_PERMUTE(at, START_OF_ROW) : VECTOR_PERMUTE(at, TOP_OF_COLUMN);
+                signs |= negative_if_outside(at, end);
+            }
+            differences |= at ^ expected[axis][first];
+            VU32(&positions[axis])[v] = expected[axis][first];
+        }
+        if (v == 0 && mask_bits(differences != 0))
+            return false;
+    }
+    return !sign_bits((differences != 0) | (vi32)signs);
+#undef START_OF_ROW
+#undef TOP_OF_COLUMN
+}
+
+ALWAYS_INLINE void prefetch_if_upright(const image_view *view, int level, const lanes positions[2],
+                                       uint32_t bottom_left) {
+    const uint32_t *x = positions[0].u32, *y = positions[1].u32;
+    uint32_t left = bottom_left + (uint32_t)view->levels.row_pitch[level];
+    uint32_t width = (x[BOTTOM_RIGHT_LANE] / WEIGHT_ONE - x[BOTTOM_LEFT_LANE] / WEIGHT_ONE) *
+                     view->format->bytes;
+    uint32_t rows =
+        ((y[BOTTOM_LEFT_LANE] - y[0]) * BATCH_SIDE / (BATCH_SIDE - 1) + WEIGHT_ONE / 2) /
+        WEIGHT_ONE;
+    if (y[BOTTOM_LEFT_LANE] == y[BOTTOM_RIGHT_LANE])
+        prefetch_rows_below(view, level, left, left + width, rows);
+}
+
+bool footprints_are_upright(const sampling *job, const plane *place, lanes positions[2]) {
+    const image_view *view = job->view;
+    if (place->levels || place->slices ||
+        !WITH_KNOWN_AXES(job, place_upright, job, place, positions))
+        return false;
+    if (is_large(view, place->level))
+        prefetch_if_upright(view, place->level, positions,
+                            offset_of_footprint(view, place->level, positions[0].u32[0],
+                                                positions[1].u32[BOTTOM_LEFT_LANE]));
+    return true;
 }
 
 // ---- Footprints anywhere
@@ -226,16 +310,39 @@ ALWAYS_INLINE void place_slices(const sampling *job, const plane *place, lanes *
     }
 }
 
+// The same, faster, for linear filtering of one level. Returns false if any coordinate is NaN or
+// far enough outside to need limiting.
+ALWAYS_INLINE bool place_plain_slices(const sampling *job, const plane *place,
+                                      lanes *restrict slices, lanes *restrict weights,
+                                      sampling_axis axis) {
+    const vi32 depth = shape_of_level(job->view, place->level).extent[2];
+    vu32 magnitudes = {0};
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vu32 at = position_if_inside(&axis, v, false, (vu32)depth << WEIGHT_BITS);
+        VU32(weights)[v] = at;
+        magnitudes |= at + COORDINATE_LIMIT * WEIGHT_ONE / 2;
+        UNROLLED
+        for (int i = 0; i < 2; i++)
+            VI32(&slices[i])[v] = wrap(&axis, ((vi32)at >> WEIGHT_BITS) + i, depth).index;
+    }
+    return !mask_bits(magnitudes >= COORDINATE_LIMIT * WEIGHT_ONE);
+}
+
 void footprints_slices(const sampling *job, const plane *place, lanes slices[2], lanes *weights) {
     const sampling_axis axis = job->axes[2];
-    if (axis.mode == SHALE_ADDRESS_REPEAT && !axis.offset)
-        place_slices(job, place, slices, weights,
-                     (sampling_axis){axis.coordinate, NULL, SHALE_ADDRESS_REPEAT});
-    else if (axis.mode == SHALE_ADDRESS_CLAMP && !axis.offset)
-        place_slices(job, place, slices, weights,
-                     (sampling_axis){axis.coordinate, NULL, SHALE_ADDRESS_CLAMP});
-    else
-        place_slices(job, place, slices, weights, axis);
+    const bool plain = weights && !place->levels && !job->sampler->unnormalized;
+#define PLACE_IF(known)                                                      \
+    if (axis.mode == known && !axis.offset) {                                \
+        const sampling_axis own = {axis.coordinate, NULL, known};            \
+        if (!plain || !place_plain_slices(job, place, slices, weights, own)) \
+            place_slices(job, place, slices, weights, own);                  \
+        return;                                                              \
+    }
+    PLACE_IF(SHALE_ADDRESS_REPEAT)
+    PLACE_IF(SHALE_ADDRESS_CLAMP)
+#undef PLACE_IF
+    place_slices(job, place, slices, weights, axis);
 }
 
 // On a cube of half-side n, texel i has its centre at 2i + 1 - n. One step past an edge is n + 1,
@@ -324,25 +431,14 @@ static void place_edges(const sampling *job, const plane *place, uint64_t outsid
     }
 }
 
-ALWAYS_INLINE void prefetch_if_upright(const image_view *view, int level, const footprints *found) {
-    const uint32_t *y = found->positions[1].u32, *offsets = found->corners[0].offsets.u32;
-    uint32_t pitch = (uint32_t)view->levels.row_pitch[level];
-    uint32_t rows =
-        ((y[BOTTOM_LEFT_LANE] - y[0]) * BATCH_SIDE / (BATCH_SIDE - 1) + WEIGHT_ONE / 2) /
-        WEIGHT_ONE;
-    if (y[BOTTOM_LEFT_LANE] == y[BOTTOM_RIGHT_LANE])
-        prefetch_rows_below(view, level, offsets[BOTTOM_LEFT_LANE] + pitch,
-                            offsets[BOTTOM_RIGHT_LANE] + pitch, rows);
-}
-
-void footprints_locate(const sampling *job, const plane *place, footprints *found) {
+bool footprints_locate(const sampling *job, const plane *place, footprints *found) {
     bool is_row = job->shape == IMAGE_1D && !job->view->format->compressed;
     uint64_t outside = UNLIKELY(is_row) ? place_on_row(job, place, found)
                        : place->levels
                            ? WITH_KNOWN_AXES(job, place_squares, job, place, false, 2, found)
                            : WITH_KNOWN_AXES(job, place_squares, job, place, true, 2, found);
     if (place->slices)
-        outside |= move_to_slices(job, place, found);
+        outside |= move_to_slices(job, place, NULL, place->slices, found);
     footprint_form inner = place->levels ? FORM_TWO_PAIRS : FORM_SQUARE;
     memset(found->with_form, 0, sizeof found->with_form);
     memset(found->missing, 0, sizeof found->missing);
@@ -356,5 +452,7 @@ void footprints_locate(const sampling *job, const plane *place, footprints *foun
     } else if (outside)
         place_edges(job, place, outside, inner, found);
     else if (!place->levels && is_large(job->view, place->level))
-        prefetch_if_upright(job->view, place->level, found);
+        prefetch_if_upright(job->view, place->level, found->positions,
+                            found->corners[0].offsets.u32[BOTTOM_LEFT_LANE]);
+    return !outside && !job->view->format->compressed;
 }

@@ -67,10 +67,8 @@ static void sample_volume(const sampling *job, shale_filter filter, plane place,
         filter_nearest(job, &place, channels);
         return;
     }
-    filter_linear(job, &place, channels);
     spare_channels behind;
-    place.slices = &slices[1];
-    filter_linear(job, &place, spare_like(&behind, channels));
+    filter_two_slices(job, &place, &slices[1], channels, spare_like(&behind, channels));
     blend_channels(job, channels, &behind, &weights, place.active);
 }
 

@@ -4,9 +4,9 @@
 //   sample.c     sums anisotropic taps, blends levels, and blends the slices of a 3D image
 //   lod.c        gives each lane's level of detail
 //   filter.c     filters one plane: a 2D slice of one level for each lane
-//   tuned.c      does the same faster for the commonest formats, as does one_to_one.c for blurs
+//   tuned.c      does the same faster for the commonest formats, as does upright.c for whole images
 //   footprint.c  finds the texels of a plane that each lane needs
-//   window.c     decodes the compressed blocks that hold them
+//   window.c     decodes the compressed blocks that hold them, or sRGB texels
 //
 // Each stage runs over the whole batch, so the processor overlaps the latency of its vectors.
 // docs/numerics.md has the formulas.
@@ -79,6 +79,13 @@ ALWAYS_INLINE vi32 has_weight(vi32 position) {
     return (position & (WEIGHT_ONE - 1)) != 0;
 }
 
+// Of the first texel at a position inside a level's first slice.
+ALWAYS_INLINE uint32_t offset_of_footprint(const image_view *view, int level, uint32_t x,
+                                           uint32_t y) {
+    return (uint32_t)view->levels.offset[level] + x / WEIGHT_ONE * view->format->bytes +
+           y / WEIGHT_ONE * (uint32_t)view->levels.row_pitch[level];
+}
+
 // ---- sample.c
 
 #define sampling_run KERNEL_NAME(sampling_run)
@@ -140,8 +147,20 @@ typedef struct footprints {
     uint32_t window[WINDOW_WORDS];
 } footprints;
 
+// Returns whether all the footprints, even those of idle lanes, are plain texels inside the plane.
 #define footprints_locate KERNEL_NAME(footprints_locate)
-void footprints_locate(const sampling *job, const plane *place, footprints *found);
+bool footprints_locate(const sampling *job, const plane *place, footprints *found);
+
+// Moves footprints that are all inside their plane to other slices. Returns false, having spoilt
+// them, if any of those is in the border.
+#define footprints_move KERNEL_NAME(footprints_move)
+bool footprints_move(const sampling *job, const plane *place, const lanes *slices,
+                     footprints *found);
+
+// Gives only the positions, and returns whether the footprints are upright: all inside a plane of
+// one level and slice, with one x for each column of the batch and one y for each row.
+#define footprints_are_upright KERNEL_NAME(footprints_are_upright)
+bool footprints_are_upright(const sampling *job, const plane *place, lanes positions[2]);
 
 #define read_or_border KERNEL_NAME(read_or_border)
 void read_or_border(const sampling *job, const texel_places *places, uint64_t active,
@@ -161,13 +180,18 @@ void footprints_slices(const sampling *job, const plane *place, lanes slices[2],
 #define footprints_in_window KERNEL_NAME(footprints_in_window)
 bool footprints_in_window(const sampling *job, const plane *place, footprints *found);
 
-// ---- one_to_one.c
+// For footprints that are all inside an sRGB plane, and bound for the tuned filter. If they share
+// enough texels, it moves them to a window of rgba32f.
+#define footprints_decode_srgb KERNEL_NAME(footprints_decode_srgb)
+void footprints_decode_srgb(const sampling *job, const plane *place, bool with_alpha,
+                            footprints *found);
 
-// For rgba16f and rgba32f. Returns false, having done nothing, unless the footprints step by
-// exactly one texel for each pixel.
-#define filter_one_to_one KERNEL_NAME(filter_one_to_one)
-bool filter_one_to_one(const sampling *job, const footprints *found,
-                       lanes *const channels[TEXEL_CHANNELS]);
+// ---- upright.c
+
+// For a plane of rgba16f or rgba32f. Returns false, having done nothing, unless the footprints are
+// upright and their rows are close together.
+#define filter_upright KERNEL_NAME(filter_upright)
+bool filter_upright(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]);
 
 // ---- tuned.c
 
@@ -185,6 +209,12 @@ void filter_nearest(const sampling *job, const plane *place, lanes *const channe
 
 #define filter_linear KERNEL_NAME(filter_linear)
 void filter_linear(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]);
+
+// The plane, and the same footprints in the slices `behind` it.
+#define filter_two_slices KERNEL_NAME(filter_two_slices)
+void filter_two_slices(const sampling *job, const plane *place, const lanes *behind,
+                       lanes *const channels[TEXEL_CHANNELS],
+                       lanes *const channels_behind[TEXEL_CHANNELS]);
 
 #define filter_gather KERNEL_NAME(filter_gather)
 void filter_gather(const sampling *job, const plane *place, int channel,

@@ -18,10 +18,11 @@ ALWAYS_INLINE void filter_unorm8(const sampling *job, const footprints *restrict
 }
 
 // Blends of 0 and 1 are exact, so this shorter formula gives the same bits.
-ALWAYS_INLINE vf32 share_that_passes(const sampling *job, shale_channel channel, int vector,
-                                     const vf32 texels[CORNERS], vf32 right, vf32 down) {
+ALWAYS_INLINE vf32 share_that_passes(const sampling *job, shale_compare_op test,
+                                     shale_channel channel, int vector, const vf32 texels[CORNERS],
+                                     vf32 right, vf32 down) {
     vi32 passes[CORNERS], left = (vi32)(1 - right);
-    compare(job, channel, vector, CORNERS, texels, passes);
+    compare(job, test, channel, vector, CORNERS, texels, passes);
     vf32 top = (vf32)(passes[0] & left) + (vf32)(passes[1] & (vi32)right);
     vf32 bottom = (vf32)(passes[2] & left) + (vf32)(passes[3] & (vi32)right);
     return top + down * (bottom - top);
@@ -30,6 +31,7 @@ ALWAYS_INLINE vf32 share_that_passes(const sampling *job, shale_channel channel,
 ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restrict found,
                                   footprint_form form, shale_format_info format,
                                   lanes *const channels[TEXEL_CHANNELS]) {
+    (void)job;
     const uint64_t active = found->with_form[form];
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 words[CORNERS][TEXEL_WORDS];
@@ -47,14 +49,48 @@ ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restric
             for (int i = 0; i < CORNERS; i++)
                 texels[i] = channel_decode_raw(channel, words[i][channel.offset / 32]);
             vf32 *result = &VF32(channels[c])[v];
-            if (format.channel_count == 1 && job->reference)
-                *result = share_that_passes(job, channel, v, texels, right, down);
-            else if (channel_is_float(channel))
+            if (channel_is_float(channel))
                 *result = vf32_canonical(bilinear(texels, right, down));
             else
                 *result = bilinear(texels, right, down);
         }
     }
+}
+
+ALWAYS_INLINE void filter_compared(const sampling *job, const footprints *restrict found,
+                                   footprint_form form, shale_format_info format,
+                                   shale_compare_op test, lanes *restrict shares) {
+    const uint64_t active = found->with_form[form];
+    FOR_ACTIVE_VECTORS (v, active) {
+        vu32 words[CORNERS][TEXEL_WORDS];
+        const footprint_source source = source_of(found, v, form, format.bytes);
+        load_corners(&source, words);
+        vf32 texels[CORNERS];
+        UNROLLED
+        for (int i = 0; i < CORNERS; i++)
+            texels[i] = channel_decode_raw(format.channels[0], words[i][0]);
+        VF32(shares)
+        [v] = share_that_passes(job, test, format.channels[0], v, texels,
+                                weight_as_float(VI32(&found->positions[0])[v]),
+                                weight_as_float(VI32(&found->positions[1])[v]));
+    }
+}
+
+// The tests that shadow maps use have loops of their own, for the commonest form.
+ALWAYS_INLINE void filter_depth(const sampling *job, const footprints *restrict found,
+                                footprint_form form, shale_format_info format,
+                                lanes *const channels[TEXEL_CHANNELS]) {
+    const shale_compare_op test = job->sampler->compare;
+    if (!job->reference)
+        filter_decoded(job, found, form, format, channels);
+    else if (form == FORM_SQUARE && test == SHALE_COMPARE_LESS_EQUAL)
+        filter_compared(job, found, form, format, SHALE_COMPARE_LESS_EQUAL, channels[0]);
+    else if (form == FORM_SQUARE && test == SHALE_COMPARE_LESS)
+        filter_compared(job, found, form, format, SHALE_COMPARE_LESS, channels[0]);
+    else if (form == FORM_SQUARE && test == SHALE_COMPARE_GREATER_EQUAL)
+        filter_compared(job, found, form, format, SHALE_COMPARE_GREATER_EQUAL, channels[0]);
+    else
+        filter_compared(job, found, form, format, test, channels[0]);
 }
 
 typedef void tuned_filter(const sampling *job, const footprints *found,
@@ -71,13 +107,12 @@ typedef void tuned_filter(const sampling *job, const footprints *found,
         if (found->with_form[FORM_APART])                          \
             body(job, found, FORM_APART, __VA_ARGS__);             \
     }
+#define KNOWN_FORMAT(layout, type) ((shale_format_info){0, NULL, NULL, LAYOUT_##layout(type)})
 #define DECODED_FILTER(name, layout, type) \
-    TUNED_FILTER(name, filter_decoded,     \
-                 ((shale_format_info){0, NULL, NULL, LAYOUT_##layout(type)}), channels)
+    TUNED_FILTER(name, filter_decoded, KNOWN_FORMAT(layout, type), channels)
 
 TUNED_FILTER(filter_one_byte, filter_unorm8, 1, channels)
 TUNED_FILTER(filter_two_bytes, filter_unorm8, 2, channels)
-DECODED_FILTER(filter_srgb, RGBA8, SRGB)
 DECODED_FILTER(filter_rgba8_snorm, RGBA8, SNORM)
 DECODED_FILTER(filter_rgb10a2, A2B10G10R10, UNORM)
 DECODED_FILTER(filter_rgb9e5, E5B9G9R9, SHARED_EXPONENT)
@@ -87,9 +122,49 @@ DECODED_FILTER(filter_rg16, RG16, UNORM)
 DECODED_FILTER(filter_rg16f, RG16, FLOAT)
 DECODED_FILTER(filter_rgba32f, RGBA32, FLOAT)
 DECODED_FILTER(filter_rg11b10f, B10G11R11, UFLOAT)
-DECODED_FILTER(filter_d16, D16, UNORM)
-DECODED_FILTER(filter_d24, D24, UNORM)
-DECODED_FILTER(filter_d32f, D32, FLOAT)
+TUNED_FILTER(filter_d16, filter_depth, KNOWN_FORMAT(D16, UNORM), channels)
+TUNED_FILTER(filter_d24, filter_depth, KNOWN_FORMAT(D24, UNORM), channels)
+TUNED_FILTER(filter_d32f, filter_depth, KNOWN_FORMAT(D32, FLOAT), channels)
+
+#if VECTOR_LANES == 8
+
+// Each code goes straight from memory to the table. Taking it out of a vector again costs more.
+ALWAYS_INLINE vf32 load_srgb_channel(const footprint_source *source, int corner, int channel) {
+    const uint8_t *texels = corner_base(source, corner);
+    if (channel == 3)
+        return vf32_from_unorm(gather_whole_words(texels, source->offsets[corner]) >> 24, 8);
+    uint32_t entries[VECTOR_LANES];
+    UNROLLED
+    for (int lane = 0; lane < VECTOR_LANES; lane++)
+        entries[lane] =
+            (texels + channel)[source->offsets[corner][lane]] * sizeof *srgb_linear_values;
+    return (vf32)gather_whole_words((const uint8_t *)srgb_linear_values, entries);
+}
+
+ALWAYS_INLINE void filter_by_table(const sampling *job, const footprints *restrict found,
+                                   footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
+    (void)job;
+    const uint64_t active = found->with_form[form];
+    UNROLLED
+    for (int c = 0; c < TEXEL_CHANNELS; c++) {
+        FOR_ACTIVE_VECTORS (v, channels[c] ? active : 0) {
+            const footprint_source source = source_of(found, v, form, 4);
+            vf32 texels[CORNERS];
+            UNROLLED
+            for (int i = 0; i < CORNERS; i++)
+                texels[i] = load_srgb_channel(&source, i, c);
+            VF32(channels[c])
+            [v] = bilinear(texels, weight_as_float(VI32(&found->positions[0])[v]),
+                           weight_as_float(VI32(&found->positions[1])[v]));
+        }
+    }
+}
+
+TUNED_FILTER(filter_srgb, filter_by_table, channels)
+
+#else
+DECODED_FILTER(filter_srgb, RGBA8, SRGB)
+#endif
 
 #if defined(__AVX2__)
 
@@ -193,30 +268,32 @@ ALWAYS_INLINE void filter_halves(const sampling *job, const footprints *restrict
 
 // A byte that is repeated three times, and then three more by the addition, rounds as its quotient
 // by 255 does, but 2^24 times as large. That scale commutes with the blends.
+ALWAYS_INLINE vf32 repeated_byte(vu32 word, int channel) {
+    const vu32 thrice = ((vu32)vi32_lane_index() % 4 * 4 + channel) * 0x010101 | 0x80000000;
+    vf32 repeated = vf32_from_i32((vi32)X86(shuffle_epi8)((x86_int)word, (x86_int)thrice));
+    return X86(fmadd_ps)(repeated, vf32_splat(0x1p-24f), repeated);
+}
+
 ALWAYS_INLINE void filter_repeated_bytes(const sampling *job, const footprints *restrict found,
                                          footprint_form form,
                                          lanes *const channels[TEXEL_CHANNELS]) {
     (void)job;
     const uint64_t active = found->with_form[form];
+    lanes *const targets[TEXEL_CHANNELS] = {channels[0], channels[1], channels[2], channels[3]};
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 words[CORNERS][TEXEL_WORDS];
         const footprint_source source = source_of(found, v, form, 4);
         load_corners(&source, words);
         vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
-        vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
+        vf32 down = weight_as_float(VI32(&found->positions[1])[v]) * 0x1p-24f;
         UNROLLED
         for (int c = 0; c < TEXEL_CHANNELS; c++) {
-            if (!channels[c])
+            if (!targets[c])
                 continue;
-            const vu32 thrice = ((vu32)vi32_lane_index() % 4 * 4 + c) * 0x010101 | 0x80000000;
-            vf32 texels[CORNERS];
-            UNROLLED
-            for (int i = 0; i < CORNERS; i++) {
-                vf32 repeated =
-                    vf32_from_i32((vi32)X86(shuffle_epi8)((x86_int)words[i][0], (x86_int)thrice));
-                texels[i] = X86(fmadd_ps)(repeated, vf32_splat(0x1p-24f), repeated);
-            }
-            VF32(channels[c])[v] = bilinear(texels, right, down) * 0x1p-24f;
+            vf32 top = blend(repeated_byte(words[0][0], c), repeated_byte(words[1][0], c), right);
+            vf32 bottom =
+                blend(repeated_byte(words[2][0], c), repeated_byte(words[3][0], c), right);
+            VF32(targets[c])[v] = X86(fmadd_ps)(top, vf32_splat(0x1p-24f), down * (bottom - top));
         }
     }
 }
@@ -253,16 +330,14 @@ static tuned_filter *filter_for(const sampling *job, uint32_t texel_bytes) {
     };
     if (filters_in_integers(job))
         return in_integers[texel_bytes];
+    if (job->view->tuned == TUNED_SRGB && texel_bytes == 16) // decoded into the window
+        return filter_rgba32f;
     bool compares_colour = job->reference && job->view->tuned < TUNED_D16; // only the rest can
     return compares_colour || job->shape == IMAGE_1D ? NULL : on_decoded[job->view->tuned];
 }
 
 bool filter_tuned(const sampling *job, const footprints *found,
                   lanes *const channels[TEXEL_CHANNELS]) {
-    tuned_format format = job->view->tuned;
-    if ((format == TUNED_RGBA16F || format == TUNED_RGBA32F) &&
-        filter_one_to_one(job, found, channels))
-        return true;
     tuned_filter *filter = filter_for(job, found->texel_bytes);
     if (filter)
         filter(job, found, channels);

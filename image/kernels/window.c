@@ -1,5 +1,6 @@
 // Lets the filters for plain texels read a compressed image. A batch's footprints mostly lie close
-// together, so the blocks around them are decoded into a small image of their own.
+// together, so the blocks around them are decoded into a small image of their own. So are sRGB
+// texels, each of which would otherwise be decoded by every footprint that has it.
 #include "image/kernels/sampling.h"
 
 typedef struct span {
@@ -8,14 +9,27 @@ typedef struct span {
 
 static span span_of(const lanes *values, uint64_t active) {
     vi32 first = vi32_splat(values->i32[__builtin_ctzll(active)]), low = first, high = first;
+    UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vi32 own = vi32_select(mask_from_bits(vector_bits(active, v)), VI32(values)[v], first);
+        vi32 own = VI32(values)[v];
+        if (UNLIKELY(active != UINT64_MAX))
+            own = vi32_select(mask_from_bits(vector_bits(active, v)), own, first);
         low = vi32_min(low, own);
         high = vi32_max(high, own);
     }
+#define FOLD(partner)                                  \
+    low = vi32_min(low, VECTOR_PERMUTE(low, partner)), \
+    high = vi32_max(high, VECTOR_PERMUTE(high, partner))
+#define ONE_AWAY(lane) ((lane) ^ 1)
+#define TWO_AWAY(lane) ((lane) ^ 2)
+    FOLD(ONE_AWAY);
+    FOLD(TWO_AWAY);
+#undef TWO_AWAY
+#undef ONE_AWAY
+#undef FOLD
     span whole = {low[0], high[0]};
     UNROLLED
-    for (int lane = 1; lane < VECTOR_LANES; lane++)
+    for (int lane = 4; lane < VECTOR_LANES; lane += 4)
         whole = (span){MIN(whole.low, low[lane]), MAX(whole.high, high[lane])};
     return whole;
 }
@@ -52,6 +66,23 @@ ALWAYS_INLINE void copy_to_window(const uint32_t *decoded, uint32_t second_words
     }
 }
 
+// The window starts at the texel (left, top). Its pitch and texels are counted in words.
+ALWAYS_INLINE void move_to_window(uint64_t active, int32_t left, int32_t top, int32_t pitch,
+                                  int32_t words, footprints *found) {
+    vu32 *offsets = VU32(&found->corners[0].offsets);
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vu32 column = VU32(&found->positions[0])[v] / WEIGHT_ONE - left;
+        vu32 row = VU32(&found->positions[1])[v] / WEIGHT_ONE - top;
+        offsets[v] = (row * pitch + column * words) * 4;
+        if (UNLIKELY(active != UINT64_MAX))
+            offsets[v] &= (vu32)mask_from_bits(vector_bits(active, v));
+    }
+    found->texel_bytes = words * sizeof *found->window;
+    found->rows[0] = (const uint8_t *)found->window;
+    found->rows[1] = (const uint8_t *)(found->window + pitch);
+}
+
 ALWAYS_INLINE bool fill_window(const sampling *job, const plane *place, int32_t slice,
                                block_shape block, footprints *found) {
     const image_view *view = job->view;
@@ -80,16 +111,8 @@ ALWAYS_INLINE bool fill_window(const sampling *job, const plane *place, int32_t 
                 pitch);
         }
     }
-    vu32 *offsets = VU32(&found->corners[0].offsets);
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        vu32 column = VU32(&found->positions[0])[v] / WEIGHT_ONE - x.low * block.width;
-        vu32 row = VU32(&found->positions[1])[v] / WEIGHT_ONE - y.low * block.height;
-        offsets[v] = (row * pitch + column * block.words) * 4 &
-                     (vu32)mask_from_bits(vector_bits(place->active, v));
-    }
-    found->texel_bytes = block.words * sizeof *found->window;
-    found->rows[0] = (const uint8_t *)found->window;
-    found->rows[1] = (const uint8_t *)(found->window + pitch);
+    move_to_window(place->active, x.low * block.width, y.low * block.height, pitch, block.words,
+                   found);
     return true;
 }
 
@@ -104,4 +127,41 @@ bool footprints_in_window(const sampling *job, const plane *place, footprints *f
                ? fill_window(job, place, slice.low, (block_shape){BLOCK_EXTENT, BLOCK_EXTENT, 1},
                              found)
                : fill_window(job, place, slice.low, block, found);
+}
+
+ALWAYS_INLINE void decode_srgb_rows(const uint8_t *texels, size_t pitch, int32_t columns,
+                                    int32_t rows, bool with_alpha, uint32_t *restrict window) {
+    for (; rows; rows--, texels += pitch) {
+        for (const uint8_t *codes = texels; codes < texels + 4 * columns; codes += 4, window += 4) {
+            lane_group linear = {srgb_linear_values[codes[0]], srgb_linear_values[codes[1]],
+                                 srgb_linear_values[codes[2]],
+                                 with_alpha ? float_bits((float)codes[3] / 255) : 0};
+            memcpy(window, &linear, sizeof linear);
+        }
+    }
+}
+
+void footprints_decode_srgb(const sampling *job, const plane *place, bool with_alpha,
+                            footprints *found) {
+    enum { MOST_TEXELS_PER_LANE = 2 };
+    _Static_assert(MOST_TEXELS_PER_LANE * BATCH_LANES * 4 <= WINDOW_WORDS, "the window has room");
+    // AVX-512 looks up a whole vector in registers, and gains nothing.
+    if (VECTOR_LANES == 16 || place->levels || place->slices || job->shape != IMAGE_2D ||
+        job->reference || job->sampler->reduction)
+        return;
+    span x = span_of(&found->positions[0], place->active),
+         y = span_of(&found->positions[1], place->active);
+    int32_t left = x.low >> WEIGHT_BITS, columns = (x.high >> WEIGHT_BITS) + 2 - left;
+    int32_t top = y.low >> WEIGHT_BITS, rows = (y.high >> WEIGHT_BITS) + 2 - top;
+    if (columns * rows > MOST_TEXELS_PER_LANE * __builtin_popcountll(place->active))
+        return;
+    const image_view *view = job->view;
+    const uint8_t *texels =
+        view->memory + offset_of_footprint(view, place->level, (uint32_t)x.low, (uint32_t)y.low);
+    const size_t pitch = (size_t)view->levels.row_pitch[place->level];
+    if (with_alpha)
+        decode_srgb_rows(texels, pitch, columns, rows, true, found->window);
+    else
+        decode_srgb_rows(texels, pitch, columns, rows, false, found->window);
+    move_to_window(place->active, left, top, columns * 4, 4, found);
 }

@@ -200,25 +200,40 @@ Test(sampling, random_cases_match_the_reference) {
     }
 }
 
-// A full-screen pass has a path of its own. One lane that strays must keep it from that.
-Test(sampling, one_texel_for_each_pixel_matches_the_reference) {
-    enum { SIDE = 16 };
+// Leaves halves finite and not negative, but for a few that a weight of 0 cannot ignore.
+static void tame_halves(dice *state, const image *picture) {
+    static const uint16_t awkward[] = {0x8000, 0x7C00, 0x7E00};
+    uint16_t *halves = (uint16_t *)picture->memory;
+    for (size_t i = 0; i < picture->bytes / sizeof *halves; i++)
+        halves[i] =
+            roll(state, 1000) ? halves[i] % 0x7C00 : awkward[roll(state, COUNT_OF(awkward))];
+}
+
+// A full-screen pass has paths of its own. One lane that strays must keep it from those.
+Test(sampling, upright_passes_match_the_reference) {
+    enum { SIDE = 32 };
+    static const float steps[] = {0, 0.25f, 0.7f, 1, 2, 3, -1, -0.5f};
     float_mode_swap(FLOAT_MODE_FLUSH);
-    for (uint32_t seed = 0; seed < 200; seed++) {
+    for (uint32_t seed = 0; seed < 600; seed++) {
         dice state = seed;
         random_case made = {.wanted = 1 + roll(&state, 15)};
         made.picture = random_image(
             &state,
-            &(image_desc){seed % 2 ? SHALE_FORMAT_RGBA16F : SHALE_FORMAT_RGBA32F, SIDE, SIDE});
+            &(image_desc){seed % 4 ? SHALE_FORMAT_RGBA16F : SHALE_FORMAT_RGBA32F, SIDE, SIDE});
+        if (seed % 2)
+            tame_halves(&state, &made.picture);
         made.job = (sampling_case){{IMAGE_SAMPLE, IMAGE_2D},
                                    &made.picture,
                                    {.level_count = 1, .layer_count = 1},
                                    .args = {&made.values[0], &made.values[1]},
                                    UINT64_MAX};
         for (int axis = 0; axis < 2; axis++) {
-            float start = (float)roll(&state, 9 * 256) / 256;
+            float start = roll(&state, 2) ? (float)roll(&state, 24 * 256) / 256
+                                          : (float)roll(&state, 24) + 0.5f;
+            float step = seed % 3 ? 1 : steps[roll(&state, COUNT_OF(steps))];
             for (int lane = 0; lane < BATCH_LANES; lane++)
-                made.values[axis].f32[lane] = (start + (float)column_of(lane >> axis)) / SIDE;
+                made.values[axis].f32[lane] =
+                    (start + step * (float)column_of(lane >> axis)) / SIDE;
         }
         if (!roll(&state, 3))
             made.values[roll(&state, 2)].f32[seed % BATCH_LANES] += 1.0f / (256 * SIDE);

@@ -16,7 +16,11 @@ static void math(const call *site, machine *vm) {
 
 static void run_image(const call *site, machine *vm, uint32_t lane, const lanes *mask,
                       lanes *const results[MAX_RESULTS]) {
-    const lanes *arguments[IMAGE_ARG_COUNT] = {0};
+    // As an initializer this becomes a string instruction, which is slow to start.
+    const lanes *arguments[IMAGE_ARG_COUNT];
+#pragma GCC unroll 32
+    for (int i = 0; i < IMAGE_ARG_COUNT; i++)
+        arguments[i] = NULL;
     for (uint32_t left = site->image_arguments; left; left &= left - 1)
         arguments[__builtin_ctz(left)] =
             call_vector(site, vm, IMAGE_ARGUMENTS + __builtin_ctz(left));
