@@ -35,18 +35,22 @@ typedef struct fragment_block {
     uint64_t pixels, sample_count;
 } fragment_block;
 
+ALWAYS_INLINE void mark_sample(fragment_block *found, uint32_t sample, int v, vi32 inside,
+                               vi32 alive) {
+    VU32(found->samples)
+    [v] |= ((vu32)alive & 1u << sample) | ((vu32)inside & 1u << (COVERED_SHIFT + sample));
+}
+
 // The masks are within `count` vectors from `first` on.
-ALWAYS_INLINE void add_sample(fragment_block *found, bool is_multisampled, uint32_t sample,
-                              uint64_t inside, uint64_t alive, int first, int count) {
+ALWAYS_INLINE void add_sample(fragment_block *found, bool marks, uint32_t sample, uint64_t inside,
+                              uint64_t alive, int first, int count) {
     found->pixels |= alive;
     found->sample_count += (uint64_t)__builtin_popcountll(alive);
-    if (!is_multisampled)
+    if (!marks)
         return;
-    vu32 *samples = VU32(found->samples);
     UNROLLED
     for (int i = 0, v = first; i < count; i++, v++)
-        samples[v] |= ((vu32)vector_mask(alive, v) & 1u << sample) |
-                      ((vu32)vector_mask(inside, v) & 1u << (COVERED_SHIFT + sample));
+        mark_sample(found, sample, v, vector_mask(inside, v), vector_mask(alive, v));
 }
 
 ALWAYS_INLINE void hand_on(tile *work, const fragment_block *found, shading method,

@@ -14,6 +14,7 @@
 #define raster_prepare KERNEL_NAME(raster_prepare)
 #define raster_cover KERNEL_NAME(raster_cover)
 #define raster_queue KERNEL_NAME(raster_queue)
+#define raster_queue_deferred KERNEL_NAME(raster_queue_deferred)
 #define raster_shade_deferred KERNEL_NAME(raster_shade_deferred)
 #define raster_empty_queues KERNEL_NAME(raster_empty_queues)
 #define raster_begin_block KERNEL_NAME(raster_begin_block)
@@ -69,6 +70,7 @@ void raster_cover(tile *work, uint64_t primitives, uint64_t small);
 
 // queue.c. `samples` is as in a batch, or NULL without multisampling.
 void raster_queue(tile *work, uint32_t slot, uint32_t block, uint64_t pixels, const lanes *samples);
+void raster_queue_deferred(tile *work); // all of them, hidden or not
 void raster_shade_deferred(tile *work);
 void raster_empty_queues(tile *work);
 

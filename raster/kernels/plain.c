@@ -86,22 +86,26 @@ ALWAYS_INLINE void test_sample(tile *work, plain_way way, depth_buffer buffer, c
     int32_t corner[] = {part->x * SUBPIXELS, part->y * SUBPIXELS};
     for (int axis = 0; way.is_multisampled && axis < 2; axis++)
         corner[axis] += work->current->sample_offsets[sample][axis] - PIXEL_CENTER;
+    // Stencil and clipping leave their masks only as bits.
+    const bool has_vectors = way.tests_depth && !way.tests_stencil && !way.clips;
     if (way.tests_depth) {
         UNROLLED
         for (int v = 0; v < part->count; v++) {
             const vi32 at[] = {lane_places(v, 0) * SUBPIXELS + corner[0],
                                lane_places(v, 1) * SUBPIXELS + corner[1]};
-            vi32 passes = way.tests_stencil || way.clips ? vector_mask(unmasked, part->first + v)
-                                                         : part->covered[v];
+            vi32 passes = has_vectors ? part->covered[v] : vector_mask(unmasked, part->first + v);
             passes = test_depth(way, depth_at(way, buffer, plane, at),
                                 &VU32(texels)[part->first + v], passes);
             alive |= in_batch(mask_bits(passes), v);
+            if (way.is_multisampled && has_vectors)
+                mark_sample(found, sample, part->first + v, part->covered[v], passes);
         }
     }
     alive = way.tests_depth ? alive << part->first * VECTOR_LANES : unmasked;
     if (way.tests_stencil)
         raster_update_stencil(&stencil, part->inside, unmasked, alive);
-    add_sample(found, way.is_multisampled, sample, part->inside, alive, part->first, part->count);
+    add_sample(found, way.is_multisampled && !has_vectors, sample, part->inside, alive, part->first,
+               part->count);
 }
 
 ALWAYS_INLINE uint64_t samples_of(const tile *work, plain_way way) {
@@ -354,14 +358,26 @@ static uint32_t list_stamps(const tile *work, uint64_t primitives, uint32_t *sta
     return count;
 }
 
+// Whether a stamp has anything left cannot be predicted, so those that are shaded in order are
+// first listed as if they were to wait.
+ALWAYS_INLINE void cover_stamps(tile *work, plain_way way, depth_buffer buffer,
+                                const uint32_t *stamps, uint32_t count) {
+    const bool lists_first = way.method == SHADE_IN_ORDER && !way.is_multisampled;
+    if (lists_first)
+        way.method = SHADE_VISIBLE;
+    for (const uint8_t *stamp = (const uint8_t *)stamps; count-- > 0; stamp += sizeof *stamps)
+        cover_stamp(work, way, buffer, stamp[0], stamp[1], stamp[2]);
+    if (lists_first)
+        raster_queue_deferred(work);
+}
+
 ALWAYS_INLINE void cover_all(tile *work, plain_way way, depth_buffer buffer, uint64_t primitives,
                              uint64_t small) {
     while (primitives) {
         uint64_t large = primitives & ~small, before_large = primitives & ((large & -large) - 1);
         uint32_t stamps[BATCH_LANES * MOST_STAMPS], count = list_stamps(work, before_large, stamps);
         make_room(work, count + TILE_BLOCKS);
-        for (const uint8_t *stamp = (const uint8_t *)stamps; count-- > 0; stamp += sizeof *stamps)
-            cover_stamp(work, way, buffer, stamp[0], stamp[1], stamp[2]);
+        cover_stamps(work, way, buffer, stamps, count);
         primitives &= ~before_large;
         if (primitives)
             cover_by_blocks(work, way, buffer, take_lowest(&primitives));

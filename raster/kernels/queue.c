@@ -193,8 +193,8 @@ static void begin_shading(tile *work, const draw *next) {
     raster_begin_merging(work);
 }
 
-void raster_queue(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
-                  const lanes *samples) {
+ALWAYS_INLINE void queue_block(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
+                               const lanes *samples) {
     const output_plan *plan = work->draw->plan;
     quad_queue *queue = &work->quads;
     if (work->shaded != work->slot_draws[slot])
@@ -216,6 +216,17 @@ void raster_queue(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
         if (queue->count >= BATCH_QUADS)
             shade_quads(work);
     }
+}
+
+void raster_queue(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
+                  const lanes *samples) {
+    queue_block(work, slot, block, pixels, samples);
+}
+
+void raster_queue_deferred(tile *work) {
+    for (const deferred *next = work->waiting; next < work->waiting + work->deferred_count; next++)
+        queue_block(work, next->slot, next->block, next->pixels, NULL);
+    work->deferred_count = 0;
 }
 
 // Going backwards, takes from each entry the pixels that later ones have, and drops empty entries.

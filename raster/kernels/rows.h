@@ -31,7 +31,14 @@ ALWAYS_INLINE uint64_t in_batch(uint32_t bits, int vector) {
 }
 
 ALWAYS_INLINE vi32 vector_mask(uint64_t batch_bits, int vector) {
+#if defined(__AVX512F__)
     return mask_from_bits(vector_bits(batch_bits, vector));
+#else
+    // Neighbouring vectors share the word that is splatted.
+    int first = vector * VECTOR_LANES;
+    vu32 bit = (vu32)vi32_splat(1) << (vu32)(vi32_lane_index() + (first & 31));
+    return ((uint32_t)(batch_bits >> (first & 32)) & bit) == bit;
+#endif
 }
 
 // The first `count` of 1 to 64 bits.

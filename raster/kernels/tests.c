@@ -22,20 +22,23 @@ static void test_bounds(tested *state, const shale_depth_state *depth) {
 // Codes of up to 24 bits compare exactly as floats.
 static void test_depth(tested *state, const tile *work, const lanes *depth, lanes *codes) {
     shale_channel channel = state->format->channels[SHALE_DEPTH_CHANNEL];
-    state->depth_passes = 0;
+    const shale_compare_op compare = work->draw->pipeline->state->depth.compare;
+    const float low = work->view->depth_low, high = work->view->depth_high;
+    const lanes *texels = state->stored;
+    vi32 passes[BATCH_VECTORS];
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vf32 incoming = VF32(depth)[v], stored = VF32(state->stored)[v];
+        vf32 incoming = VF32(depth)[v], stored = VF32(texels)[v];
         incoming = (vf32)((vi32)incoming & ~vf32_is_nan(incoming));
-        incoming = clamped(incoming, work->view->depth_low, work->view->depth_high);
+        incoming = clamped(incoming, low, high);
         VF32(codes)[v] = incoming;
         if (channel.type == SHALE_CHANNEL_UNORM) {
             VU32(codes)[v] = unorm_from_depth(incoming, channel.bits);
             incoming = vf32_from_i32(VI32(codes)[v]);
             stored = vf32_from_i32((vi32)channel_code(channel, (vu32)stored));
         }
-        vi32 passes = compared(work->draw->pipeline->state->depth.compare, incoming, stored);
-        state->depth_passes |= in_batch(mask_bits(passes), v);
+        passes[v] = compared(compare, incoming, stored);
     }
+    state->depth_passes = batch_signs(passes);
 }
 
 static void update_stencil(tested *state, const shale_stencil_state *stencil,
