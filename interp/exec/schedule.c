@@ -139,10 +139,21 @@ static void add_expression(scheduler *state, ir_value root) {
     }
 }
 
+// Effects keep their order. All that was made before a barrier also stays before it, or every batch
+// of the workgroup would hold what it has loaded until the end.
+static void add_effects(scheduler *state, value_list nodes) {
+    for (size_t at = 0, behind = 0; at < nodes.count; at++) {
+        ir_head head = graph_node(state->graph, nodes.items[at])->head;
+        for (size_t each = at; head.kind == IR_BARRIER && each > behind; each--)
+            add_expression(state, nodes.items[each - 1]);
+        behind = head.kind == IR_BARRIER ? at : behind;
+        if (head.ordered)
+            add_expression(state, nodes.items[at]);
+    }
+}
+
 static void add_run(scheduler *state, uint32_t run) {
-    FOR_EACH (value, state->runs[run])
-        if (graph_node(state->graph, *value)->head.ordered)
-            add_expression(state, *value);
+    add_effects(state, state->runs[run]);
     for (priority now = PRIORITY_EARLY; now < PRIORITY_NEVER; now++)
         FOR_EACH (value, state->runs[run])
             if (state->priorities[*value] == now)

@@ -214,7 +214,7 @@ static void emit_instruction(emitter *state, const instance *now) {
     x86_operands with = {.a = a ? in_register(state, a) : 0, .immediate = now->node->immediate};
     if (c && !overwrites)
         with.c = in_register(state, c);
-    if (!stays_in_memory(b) || (info.properties & X86_REVERSED))
+    if (!stays_in_memory(b) || (info.properties & (X86_REVERSED | X86_SHIFTS)))
         in_register(state, b);
     with.b = place_of(b);
     if (overwrites)

@@ -53,7 +53,7 @@ static inline term to_uint(term x) {
 
 // Only the sum rounds.
 static inline term from_uint(term x) {
-    term high = mulps(cvtdq2ps(psrlvd(x, bits(16))), number(0x1p16f));
+    term high = mulps(cvtdq2ps(psrld(x, 16)), number(0x1p16f));
     return addps(high, cvtdq2ps(andps(x, bits(UINT16_MAX))));
 }
 
@@ -80,8 +80,16 @@ static inline term quad_difference(term x, term mask, uint8_t to, uint8_t from) 
                  andps(permilps(mask, to), permilps(mask, from)));
 }
 
-static inline term count(term x) {
-    return node_of(x)->kind == FLOW_CONSTANT ? bits(node_of(x)->bits & 31) : andps(x, bits(31));
+static inline term shifted(term x, term count, term by_constant(term, uint8_t),
+                           term by_lane(term, term)) {
+    return node_of(count)->kind == FLOW_CONSTANT ? by_constant(x, node_of(count)->bits & 31)
+                                                 : by_lane(x, pand(count, bits(31)));
+}
+
+static inline term bit_count(term x) {
+    x = psubd(x, pand(psrld(x, 1), bits(0x55555555)));
+    x = paddd(pand(x, bits(0x33333333)), pand(psrld(x, 2), bits(0x33333333)));
+    return psrld(pmulld(pand(paddd(x, psrld(x, 4)), bits(0x0F0F0F0F)), bits(0x01010101)), 24);
 }
 
 static inline term unsigned_at_most(term a, term b) {
@@ -101,16 +109,16 @@ static inline term upper_product(term a, term b) {
 }
 
 static inline term top_bit(term x) {
-    term rounded = from_uint(andnps(psrlvd(x, bits(1)), x));
-    return pmaxsd(psubd(psrlvd(rounded, bits(23)), bits(127)), bits(UINT32_MAX));
+    term rounded = from_uint(andnps(psrld(x, 1), x));
+    return pmaxsd(psubd(psrld(rounded, 23), bits(127)), bits(UINT32_MAX));
 }
 
 static inline term quotient_by_constant(term a, uint32_t divisor) {
     reciprocal by = reciprocal_of(divisor, 32);
     term factor = {a.graph, node_number(a.graph, bits(by.factor))}, high = upper_product(a, factor);
     if (by.lacks_top_bit)
-        high = paddd(high, psrlvd(psubd(a, high), bits(1)));
-    return psrlvd(high, bits(by.shift));
+        high = paddd(high, psrld(psubd(a, high), 1));
+    return psrld(high, by.shift);
 }
 
 // 2^52 + the low word.
@@ -140,11 +148,11 @@ static inline term unless_by_zero(term result, term b, bool is_signed) {
 
 static inline term quotient(term a, term b, bool is_signed) {
     uint32_t divisor = constant_divisor(b, is_signed);
-    term sign = psravd(a, bits(31)), size = is_signed ? with_sign(a, sign) : a;
+    term sign = psrad(a, 31), size = is_signed ? with_sign(a, sign) : a;
     if (divisor) {
         size = quotient_by_constant(size, divisor);
     } else {
-        term b_sign = psravd(b, bits(31)), by = is_signed ? with_sign(b, b_sign) : b;
+        term b_sign = psrad(b, 31), by = is_signed ? with_sign(b, b_sign) : b;
         term odd = quotient_of_low_words(odd_words(size), odd_words(by));
         size = permilps(shufps(quotient_of_low_words(size, by), odd, EVEN_WORDS), MIDDLE_SWAPPED);
         sign = xorps(sign, b_sign);

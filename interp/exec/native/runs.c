@@ -25,7 +25,8 @@ static const step *step_of(const finder *state, const encoded *made) {
 }
 
 static bool is_native(const finder *state, const encoded *made) {
-    return has_native_encoding(graph_node(state->owner->graph, step_value(step_of(state, made))));
+    const ir_graph *graph = state->owner->graph;
+    return has_native_encoding(graph, graph_node(graph, step_value(step_of(state, made))));
 }
 
 static bool reads_accumulator(const finder *state, const step *now) {

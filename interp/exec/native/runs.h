@@ -5,7 +5,7 @@
 #include "interp/exec/machine.h"
 #include "interp/ir/graph.h"
 
-bool has_native_encoding(const ir_node *node);
+bool has_native_encoding(const ir_graph *graph, const ir_node *node);
 
 // What an instruction's cells do not tell.
 typedef struct run_step {

@@ -57,6 +57,20 @@ static inline term unrepaired(term x) {
     return is_repair ? operand_of(x, 0) : x;
 }
 
+// Logic has an instruction for floats and one for integers. It takes the kind that made an operand.
+static inline x86_instruction suited_logic(const flow *graph, const flow_node *node) {
+    enum { TWINS = X86_pand - X86_andps };
+    if (node->instruction < X86_andps || node->instruction > X86_pxor)
+        return node->instruction;
+    for (int i = 0; i < 2; i++) {
+        const flow_node *maker = &graph->nodes.items[node->operands[i]];
+        if (maker->kind == FLOW_INSTRUCTION)
+            return (x86_infos[maker->instruction].properties & X86_INTEGER ? X86_pand : X86_andps) +
+                   (node->instruction - X86_andps) % TWINS;
+    }
+    return node->instruction;
+}
+
 // One of the first two operands is no literal.
 static inline term apply(x86_instruction instruction, const term *operands, uint8_t immediate) {
     flow *graph = operands[0].graph ? operands[0].graph : operands[1].graph;
@@ -65,6 +79,7 @@ static inline term apply(x86_instruction instruction, const term *operands, uint
     for (int i = 0; i < x86_infos[instruction].operand_count; i++)
         node.operands[i] =
             node_number(graph, is_on_doubles ? unrepaired(operands[i]) : operands[i]);
+    node.instruction = suited_logic(graph, &node);
     return (term){graph, flow_add(graph, node)};
 }
 

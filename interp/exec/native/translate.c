@@ -22,23 +22,29 @@ typedef term encoding(term a, term b, term c, term d);
 
 static const struct {
     encoding *encode;
-    const char *text;
+    bool exists;
 } rows[OP_COUNT] = {
-#define OP(name, count, type, forms, properties, value, native) {encode_##name, #native},
-#define WIDE(name, count, value, native) {encode_##name, #native},
+// No encoding has a text of the same length as NONE.
+#define OP(name, count, type, forms, properties, value, native) {encode_##name, sizeof #native != sizeof "NONE"},
+#define WIDE(name, count, value, native) {encode_##name, sizeof #native != sizeof "NONE"},
 #include "interp/ir/ops.def"
 #include "math/wide_ops.def"
 #undef OP
 #undef WIDE
 };
 
-bool has_native_encoding(const ir_node *node) {
+// Up to here, looking at every word of an array is quicker than going to each lane's own.
+enum { MOST_WORDS_BY_SELECTS = 8 };
+
+bool has_native_encoding(const ir_graph *graph, const ir_node *node) {
     switch (node->head.kind) {
     case IR_OP:
-    case IR_WIDE: return strcmp(rows[node->head.op].text, "NONE") != 0;
+    case IR_WIDE: return rows[node->head.op].exists;
     case IR_MATH: return node->head.function == MATH_INVERSESQRT && node->uniformity == NON_UNIFORM;
     case IR_LOCAL_LOAD:
-    case IR_LOCAL_STORE: return !node->operands[LOCAL_INDEX];
+    case IR_LOCAL_STORE:
+        return !node->operands[LOCAL_INDEX] || (node->head.word_count <= MOST_WORDS_BY_SELECTS &&
+                                                is_vector(graph, node->operands[LOCAL_INDEX]));
     default: return is_scalar_load(node);
     }
 }
@@ -46,6 +52,7 @@ bool has_native_encoding(const ir_node *node) {
 typedef struct translator {
     flow *graph;
     const constant_register *const *constants;
+    uint32_t locals_at;
     map written;      // from a register's offset to the node that it now holds
     map local_stores; // from a local word's offset to the latest store there
     term latest;      // the accumulator's
@@ -117,23 +124,56 @@ static void translate_inverse_root(translator *state, const run_step *noted, con
                  inverse_root(read_register(state, site->operands[1].offset, true)));
 }
 
-// The words of arrays that are in memory lie after the registers. Only the last store to one is
-// kept.
-static void translate_local(translator *state, const run_step *noted, const call *site,
-                            uint32_t locals_at) {
-    flow *graph = state->graph;
-    uint32_t offset = locals_at + site->head.word * sizeof(lanes);
-    map_entry *latest = map_insert(graph->memory, &state->local_stores, &offset, sizeof offset);
-    term word = latest->number ? operand_of((term){graph, latest->number}, 0)
-                               : leaf(state, FLOW_VECTOR, offset);
-    if (noted->kind == IR_LOCAL_LOAD) {
-        write_result(state, noted, 0, site->results[0], word);
+// The words of arrays that are in memory lie after the registers.
+static map_entry *latest_store(translator *state, uint32_t word, uint32_t *offset) {
+    *offset = state->locals_at + word * sizeof(lanes);
+    return map_insert(state->graph->memory, &state->local_stores, offset, sizeof *offset);
+}
+
+static term read_local(translator *state, uint32_t word) {
+    uint32_t offset, stored = latest_store(state, word, &offset)->number;
+    return stored ? operand_of((term){state->graph, stored}, 0) : leaf(state, FLOW_VECTOR, offset);
+}
+
+// Only the last store to a word is kept.
+static void write_local(translator *state, uint32_t word, term mask, term value) {
+    term merged = choice(mask, value, read_local(state, word));
+    uint32_t offset;
+    map_entry *latest = latest_store(state, word, &offset);
+    state->graph->nodes.items[latest->number].kind = FLOW_NONE;
+    latest->number =
+        flow_add(state->graph, (flow_node){.offset = offset, {merged.node}, FLOW_STORE});
+}
+
+// Of `count` words, the one that the low bits of the index name.
+static term pick_local(translator *state, uint32_t first, uint32_t count, term index) {
+    if (count == 1)
+        return read_local(state, first);
+    uint32_t bit = 31 - __builtin_clz(count - 1), half = 1u << bit;
+    term lower = pick_local(state, first, half, index);
+    term upper = pick_local(state, first + half, count - half, index);
+    return choice(psrad(pslld(index, 31 - bit), 31), upper, lower);
+}
+
+static void translate_local_load(translator *state, const run_step *noted, const call *site) {
+    uint32_t index_at = site->operands[LOCAL_INDEX].offset, count = site->head.word_count;
+    term index = read_register(state, index_at, true);
+    write_result(state, noted, 0, site->results[0],
+                 index_at ? pand(pick_local(state, site->head.word, count, index),
+                                 unsigned_at_most(index, bits(count - 1)))
+                          : read_local(state, site->head.word));
+}
+
+static void translate_local_store(translator *state, const call *site) {
+    term mask = read_register(state, site->operands[LOCAL_MASK].offset, true);
+    term value = read_register(state, site->operands[LOCAL_VALUE].offset, true);
+    if (!site->operands[LOCAL_INDEX].offset) {
+        write_local(state, site->head.word, mask, value);
         return;
     }
-    word = choice(read_register(state, site->operands[LOCAL_MASK].offset, true),
-                  read_register(state, site->operands[LOCAL_VALUE].offset, true), word);
-    graph->nodes.items[latest->number].kind = FLOW_NONE;
-    latest->number = flow_add(graph, (flow_node){.offset = offset, {word.node}, FLOW_STORE});
+    term index = por(read_register(state, site->operands[LOCAL_INDEX].offset, true), inverse(mask));
+    for (uint32_t i = 0; i < site->head.word_count; i++)
+        write_local(state, site->head.word + i, pcmpeqd(index, bits(i)), value);
 }
 
 // Registers keep low and high words apart. These are the 64-bit values of half of their lanes.
@@ -167,7 +207,7 @@ static void translate_wide(translator *state, const run_step *noted, const call 
 
 void flow_translate(flow *graph, const program *shader, const straight_run *run,
                     const constant_register *const *constants) {
-    translator state = {graph, constants};
+    translator state = {graph, constants, locals_offset(shader)};
     PUSH(graph->memory, graph->nodes, (flow_node){0});
     state.latest = leaf(&state, FLOW_VECTOR, ACCUMULATOR_OFFSET);
     for (const run_step *noted = run->steps; noted < run->steps + run->step_count; noted++) {
@@ -175,10 +215,8 @@ void flow_translate(flow *graph, const program *shader, const straight_run *run,
         switch (noted->kind) {
         case IR_WIDE: translate_wide(&state, noted, cells[1].pointer); break;
         case IR_MATH: translate_inverse_root(&state, noted, cells[1].pointer); break;
-        case IR_LOCAL_LOAD:
-        case IR_LOCAL_STORE:
-            translate_local(&state, noted, cells[1].pointer, locals_offset(shader));
-            break;
+        case IR_LOCAL_LOAD: translate_local_load(&state, noted, cells[1].pointer); break;
+        case IR_LOCAL_STORE: translate_local_store(&state, cells[1].pointer); break;
         case IR_LOAD: translate_load(&state, noted, cells); break;
         default: translate_operation(&state, noted, cells);
         }

@@ -119,6 +119,9 @@ void x86_compute(x86_code *code, x86_instruction instruction, x86_operands with)
             put_instruction(code, x86_infos[X86_permilps], with.result, 0, with.b, EVEN_ELEMENTS);
         put_instruction(code, PERMUTE_PAIRS, with.result, 0, (x86_place){X86_REGISTER, with.result},
                         EVEN_ELEMENTS);
+    } else if (info.properties & X86_SHIFTS) {
+        put_instruction(code, info, info.properties / X86_SHIFT_UNIT, with.result, with.b,
+                        immediate);
     } else if (info.properties & X86_REVERSED) {
         put_instruction(code, info, with.b.at, 0, (x86_place){X86_REGISTER, with.result},
                         immediate);

@@ -25,6 +25,13 @@ enum {
     X86_ONE_WORD = 1 << 8,               // it names only the first word of its register
     X86_NARROWS = 1 << 9,                // AVX2 lacks it, and packs and permutes instead
     X86_ON_DOUBLES = X86_WIDE | 1 << 10,
+    X86_INTEGER = 1 << 11, // its result takes a cycle longer to reach an instruction on floats
+    // A shift by its immediate has this number where others name their result.
+    X86_SHIFT_UNIT = 1 << 12,
+    X86_SHIFTS_RIGHT = 2 * X86_SHIFT_UNIT,
+    X86_SHIFTS_SIGN = 4 * X86_SHIFT_UNIT,
+    X86_SHIFTS_LEFT = 6 * X86_SHIFT_UNIT,
+    X86_SHIFTS = 7 * X86_SHIFT_UNIT,
 };
 
 typedef struct x86_info {
