@@ -3,7 +3,9 @@
 #include "interp/exec/kernels/over_reads.h"
 
 // Neighbouring invocations mostly use neighbouring words, and a row of them is often this long.
-enum { ROW_LANES = 8, WHOLE_ROW = (1 << ROW_LANES) - 1 };
+enum { ROW_LANES = 8, WHOLE_ROW = (1 << ROW_LANES) - 1, UNEVEN_ROWS = 1 };
+
+typedef uint32_t any_row __attribute__((vector_size(4 * ROW_LANES), aligned(1), may_alias));
 
 #define ROW_START(lane) ((lane) / ROW_LANES * ROW_LANES)
 
@@ -83,6 +85,16 @@ ALWAYS_INLINE bool share_element(const call *site, machine *vm, uint32_t *elemen
     return !mask_bits(differs);
 }
 
+ALWAYS_INLINE bool reach_words(const call *site, buffer_range buffer, machine *vm, uint32_t bytes,
+                               word_access *access) {
+    if ((uint64_t)site->head.offset + bytes > buffer.size)
+        return false;
+    *access =
+        (word_access){(uint8_t *)buffer.bytes + site->head.offset, buffer.size - site->head.offset,
+                      call_vector(site, vm, ADDRESS_DYNAMIC)};
+    return true;
+}
+
 ALWAYS_INLINE bool is_word_access(const call *site, machine *vm, uint32_t bytes,
                                   word_access *access) {
     if (!site->operands[ADDRESS_DYNAMIC].step)
@@ -95,12 +107,7 @@ ALWAYS_INLINE bool is_word_access(const call *site, machine *vm, uint32_t bytes,
         const descriptor *chosen = descriptor_at(vm, site->head.binding, element);
         buffer = (buffer_range){chosen->bytes, chosen->size};
     }
-    if ((uint64_t)site->head.offset + bytes > buffer.size)
-        return false;
-    *access =
-        (word_access){(uint8_t *)buffer.bytes + site->head.offset, buffer.size - site->head.offset,
-                      call_vector(site, vm, ADDRESS_DYNAMIC)};
-    return true;
+    return reach_words(site, buffer, vm, bytes, access);
 }
 
 // Gives up if a lane has only some of its words in range. Fewer than 4 bytes are one word.
@@ -136,6 +143,76 @@ ALWAYS_INLINE bool load_words(const call *site, machine *vm, uint32_t bytes) {
     return true;
 }
 
+// For each lane of a vector, the offset of the first lane in its row.
+ALWAYS_INLINE vu32 row_starts(const lanes *offsets, int vector) {
+#if VECTOR_LANES > 8
+    return VECTOR_PERMUTE(VU32(offsets)[vector], ROW_START);
+#else
+    return (vu32)vi32_splat(offsets->i32[ROW_START(vector * VECTOR_LANES)]);
+#endif
+}
+
+// The bytes from each lane's offset to the next in its row, if they are always 0 or always 4.
+ALWAYS_INLINE uint32_t measure_rows(const lanes *offsets) {
+    uint32_t step = offsets->u32[1] - offsets->u32[0];
+    if (step & ~4u)
+        return UNEVEN_ROWS;
+    vu32 differences = {0};
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vu32 place = (vu32)(vi32_lane_index() + v * VECTOR_LANES) % ROW_LANES;
+        differences |= (VU32(offsets)[v] - (4 * place & -(step / 4))) ^ row_starts(offsets, v);
+    }
+    return mask_bits(differences != 0) ? UNEVEN_ROWS : step;
+}
+
+// Only accesses to single words of a binding's first buffer go by rows.
+ALWAYS_INLINE uint32_t row_step(const call *site, machine *vm) {
+    bool is_plain = site->head.bytes == 4 && !site->head.extra_words &&
+                    !site->operands[ADDRESS_ELEMENT].offset && site->operands[ADDRESS_DYNAMIC].step;
+    return is_plain ? measure_rows(call_vector(site, vm, ADDRESS_DYNAMIC)) : UNEVEN_ROWS;
+}
+
+ALWAYS_INLINE bool are_rows_inside(const call *site, machine *vm, uint32_t row_bytes,
+                                   word_access *access) {
+    if (!reach_words(site, vm->buffers[site->head.binding], vm, row_bytes, access))
+        return false;
+    UNROLLED
+    for (uint32_t row = 0; row < BATCH_LANES; row += ROW_LANES)
+        if (UNLIKELY(access->offsets->u32[row] > access->room - row_bytes))
+            return false;
+    return true;
+}
+
+ALWAYS_INLINE vu32 load_row_vector(const uint8_t *base, const uint32_t *offsets, uint32_t step) {
+    enum { PART = VECTOR_LANES < ROW_LANES ? VECTOR_LANES : ROW_LANES };
+    typedef uint32_t part __attribute__((vector_size(4 * PART)));
+    part parts[VECTOR_LANES / PART];
+    UNROLLED
+    for (int i = 0; i < VECTOR_LANES / PART; i++) {
+        const uint8_t *first = base + offsets[i * PART];
+        if (step)
+            memcpy(&parts[i], first, sizeof(part));
+        else
+            parts[i] = (part){0} + load_word(first, 4);
+    }
+#define OWN_LANE(lane) (lane)
+    return __builtin_shufflevector(parts[0], parts[COUNT_OF(parts) - 1], EACH_LANE(OWN_LANE));
+}
+
+// The commonest loads: each row of lanes reads one word, or a run of words.
+ALWAYS_INLINE bool load_rows(const call *site, machine *vm, uint32_t step) {
+    word_access access;
+    if (!are_rows_inside(site, vm, step ? sizeof(any_row) : 4, &access))
+        return false;
+    const uint32_t *offsets = access.offsets->u32;
+    vu32 *result = VU32(call_result(site, vm, 0));
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        result[v] = load_row_vector(access.base, offsets + v * VECTOR_LANES, step);
+    return true;
+}
+
 ALWAYS_INLINE void load_by_lane(const call *site, machine *vm, uint32_t count) {
     uint64_t active = site->operands[ADDRESS_MASK].offset
                           ? batch_mask_bits(call_vector(site, vm, ADDRESS_MASK))
@@ -153,9 +230,9 @@ ALWAYS_INLINE void load_by_lane(const call *site, machine *vm, uint32_t count) {
     }
 }
 
-void KERNEL_NAME(call_load)(const call *site, machine *vm) {
+// Apart, so that the usual case needs no stack frame.
+__attribute__((noinline)) static void load_generally(const call *site, machine *vm) {
     uint32_t count = 1 + site->head.extra_words;
-    begin_over_reads(site);
     bool is_done = site->head.bytes == 1   ? load_words(site, vm, 1)
                    : site->head.bytes == 2 ? load_words(site, vm, 2)
                    : count == 1            ? load_words(site, vm, 4)
@@ -164,6 +241,13 @@ void KERNEL_NAME(call_load)(const call *site, machine *vm) {
                                            : load_words(site, vm, 16);
     if (!is_done)
         load_by_lane(site, vm, count);
+}
+
+void KERNEL_NAME(call_load)(const call *site, machine *vm) {
+    uint32_t step = row_step(site, vm);
+    begin_over_reads(site);
+    if (!(step == 4 ? load_rows(site, vm, 4) : step == 0 && load_rows(site, vm, 0)))
+        load_generally(site, vm);
     end_over_reads(site);
 }
 
@@ -174,13 +258,9 @@ ALWAYS_INLINE bool are_whole_rows(const lanes *offsets, uint64_t active) {
     uint64_t in_step = 0;
     UNROLLED
     for (int i = 0; i < BATCH_VECTORS; i++) {
-        vu32 these = VU32(offsets)[i], lane = (vu32)vi32_lane_index() + i * VECTOR_LANES;
-#if VECTOR_LANES > 8
-        vu32 starts = VECTOR_PERMUTE(these, ROW_START);
-#else
-        uint32_t starts = offsets->u32[ROW_START(i * VECTOR_LANES)];
-#endif
-        in_step |= batch_bits(these == starts + 4 * (lane % ROW_LANES), i);
+        vu32 lane = (vu32)vi32_lane_index() + i * VECTOR_LANES;
+        in_step |=
+            batch_bits(VU32(offsets)[i] == row_starts(offsets, i) + 4 * (lane % ROW_LANES), i);
     }
     return !(active & ~in_step);
 }
@@ -218,6 +298,14 @@ ALWAYS_INLINE void scatter_lanes(word_access access, const void *values, uint32_
     }
 }
 
+ALWAYS_INLINE void store_rows(word_access access, const lanes *values, uint64_t active) {
+    const uint32_t *offsets = in_memory(access.offsets);
+    UNROLLED
+    for (uint32_t row = 0; row < BATCH_LANES; row += ROW_LANES)
+        if (active >> row & 1)
+            *(any_row *)(access.base + offsets[row]) = *(const any_row *)&values->u32[row];
+}
+
 // Stores `bytes` bytes from word `first` on. Gives up, having done nothing, if the lanes name
 // different buffers or the order of several words could show.
 ALWAYS_INLINE bool store_words(const call *site, machine *vm, uint64_t active, uint32_t first,
@@ -234,14 +322,10 @@ ALWAYS_INLINE bool store_words(const call *site, machine *vm, uint64_t active, u
     if (bytes <= 4) {
         const lanes *values = call_vector(site, vm, STORE_VALUE + first);
         active &= ~outside;
-        if (bytes < 4 || !are_whole_rows(access.offsets, active)) {
+        if (bytes == 4 && are_whole_rows(access.offsets, active))
+            store_rows(access, values, active);
+        else
             scatter_lanes(access, values, 4, bytes, active);
-            return true;
-        }
-        UNROLLED
-        for (uint32_t row = 0; row < BATCH_LANES; row += ROW_LANES)
-            if (active >> row & 1)
-                memcpy(access.base + access.offsets->u32[row], &values->u32[row], 4 * ROW_LANES);
         return true;
     }
     if (active & outside || may_overlap_in_part(access.offsets, active, bytes))
@@ -282,7 +366,7 @@ static void store_by_lane(const call *site, machine *vm, uint64_t active, uint32
     }
 }
 
-void KERNEL_NAME(call_store)(const call *site, machine *vm) {
+__attribute__((noinline)) static void store_generally(const call *site, machine *vm) {
     uint64_t active = batch_mask_bits(call_vector(site, vm, ADDRESS_MASK));
     uint32_t count = 1 + site->head.extra_words;
     if (!active || (count == 2   ? store_words(site, vm, active, 0, 8)
@@ -296,6 +380,23 @@ void KERNEL_NAME(call_store)(const call *site, machine *vm) {
         if (!is_done)
             store_by_lane(site, vm, active, word);
     }
+}
+
+ALWAYS_INLINE bool is_every_lane(const lanes *mask) {
+    vi32 all = VI32(mask)[0];
+    UNROLLED
+    for (int v = 1; v < BATCH_VECTORS; v++)
+        all &= VI32(mask)[v];
+    return !mask_bits(~all);
+}
+
+void KERNEL_NAME(call_store)(const call *site, machine *vm) {
+    word_access access;
+    if (row_step(site, vm) == 4 && is_every_lane(call_vector(site, vm, ADDRESS_MASK)) &&
+        are_rows_inside(site, vm, sizeof(any_row), &access))
+        store_rows(access, call_vector(site, vm, STORE_VALUE), UINT64_MAX);
+    else
+        store_generally(site, vm);
 }
 
 void KERNEL_NAME(call_buffer_size)(const call *site, machine *vm) {

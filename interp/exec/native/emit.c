@@ -230,8 +230,12 @@ static void emit_load(emitter *state, const instance *now) {
     uint8_t dynamic = in_register(state, now->operands[0]);
     pass_operands(state, now);
     state->pinned = 0;
-    x86_load_word(state->code, take_register(state, now->result, sparest_register(state)),
-                  now->node->word.binding, dynamic, now->node->word.offset);
+    const flow_node *node = now->node;
+    uint8_t result = take_register(state, now->result, sparest_register(state));
+    if (node->kind == FLOW_LOAD)
+        x86_load_word(state->code, result, node->word.binding, dynamic, node->word.offset);
+    else
+        x86_load_row(state->code, result, dynamic, (int32_t)node->offset, node->immediate);
 }
 
 static void emit_until(emitter *state, size_t end) {
@@ -240,10 +244,10 @@ static void emit_until(emitter *state, size_t end) {
         pin_operands(state, now);
         if (flow_is_store(now->node))
             emit_store(state, now);
-        else if (now->node->kind == FLOW_LOAD)
-            emit_load(state, now);
-        else
+        else if (now->node->kind == FLOW_INSTRUCTION)
             emit_instruction(state, now);
+        else
+            emit_load(state, now);
         free_dead_slots(state, now);
     }
 }
@@ -275,6 +279,8 @@ uint32_t flow_emit(const flow *graph, x86_code *code) {
     emit_until(&state, loop_start);
     if (graph->loop.count) {
         spill_invariants(&state);
+        if (graph->loads_shared)
+            x86_choose_buffer(code, graph->shared_binding);
         size_t loop = x86_begin_loop(code);
         state.is_in_loop = true;
         emit_until(&state, loop_end);

@@ -2,7 +2,8 @@
 #include "interp/exec/native/flow.h"
 
 uint32_t flow_add(flow *graph, flow_node node) {
-    node.varies = node.kind == FLOW_VECTOR || node.kind == FLOW_STORE;
+    node.varies =
+        node.kind == FLOW_VECTOR || node.kind == FLOW_SHARED_LOAD || node.kind == FLOW_STORE;
     for (size_t i = 0; i < FLOW_OPERANDS && node.operands[i]; i++)
         node.varies |= graph->nodes.items[node.operands[i]].varies;
     map_entry *entry = map_insert(graph->memory, &graph->numbers, &node, sizeof node);

@@ -10,8 +10,9 @@ typedef enum flow_kind {
     FLOW_SCALAR,
     FLOW_CONSTANT,
     FLOW_INSTRUCTION,
-    FLOW_LOAD,  // of one word of a buffer, with its operand as the dynamic offset
-    FLOW_STORE, // of its operand
+    FLOW_LOAD,        // of one word of a buffer, with its operand as the dynamic offset
+    FLOW_SHARED_LOAD, // from its operand's first lane on, with its immediate as the stride
+    FLOW_STORE,       // of its operand
     FLOW_SCALAR_STORE,
 } flow_kind;
 
@@ -40,6 +41,8 @@ typedef struct flow {
     arena *memory;
     ARRAY(flow_node) nodes; // entry 0 is unused
     map numbers;
+    bool loads_shared;
+    uint32_t shared_binding;
     // The stores, and the nodes that they need. What does not vary comes before the loop over the
     // batch, but is stored after it.
     node_list before, loop, after;

@@ -31,21 +31,29 @@ static bool is_needed(const orderer *state, uint32_t number) {
     return flow_is_store(node) || (!flow_is_leaf(node) && state->readers[number]);
 }
 
-static void list_needed(orderer *state) {
+// Loads from shared memory come early, as effects do. Here they can wait for their first user.
+static void list_node(orderer *state, uint32_t number) {
     flow *graph = state->graph;
+    const flow_node *node = &graph->nodes.items[number];
+    for (size_t i = 0; i < FLOW_OPERANDS; i++)
+        if (graph->nodes.items[node->operands[i]].kind == FLOW_SHARED_LOAD &&
+            state->ready_at[node->operands[i]] != NOT_YET)
+            list_node(state, node->operands[i]);
+    state->ready_at[number] = node->varies ? NOT_YET : 0;
+    node_list *part = node->varies          ? &graph->loop
+                      : flow_is_store(node) ? &graph->after
+                                            : &graph->before;
+    PUSH(graph->memory, *part, number);
+}
+
+static void list_needed(orderer *state) {
+    const flow *graph = state->graph;
     for (uint32_t at = graph->nodes.count; at-- > 1;)
         for (size_t i = 0; i < FLOW_OPERANDS && is_needed(state, at); i++)
             state->readers[distinct_operand(&graph->nodes.items[at], i)]++;
-    for (uint32_t at = 1; at < graph->nodes.count; at++) {
-        const flow_node *node = &graph->nodes.items[at];
-        if (!is_needed(state, at))
-            continue;
-        state->ready_at[at] = node->varies ? NOT_YET : 0;
-        node_list *part = node->varies          ? &graph->loop
-                          : flow_is_store(node) ? &graph->after
-                                                : &graph->before;
-        PUSH(graph->memory, *part, at);
-    }
+    for (uint32_t at = 1; at < graph->nodes.count; at++)
+        if (is_needed(state, at) && graph->nodes.items[at].kind != FLOW_SHARED_LOAD)
+            list_node(state, at);
 }
 
 static uint32_t start_of(const orderer *state, const flow_node *node) {

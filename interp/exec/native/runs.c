@@ -1,6 +1,6 @@
 // Finds the straight runs of a shader's bytecode, while its steps are still known.
 #include "interp/exec/native/runs.h"
-#include "interp/exec/assembler.h"
+#include "interp/exec/native/strides.h"
 
 // A longer run would leave the processor's cache of decoded instructions before it repeated.
 enum { SHORTEST_RUN = 2, LONGEST_RUN = 400 };
@@ -16,6 +16,7 @@ typedef struct finder {
     const assembler *owner;
     arena *lasting;
     int shortest; // tests want every operation native
+    const uint32_t *load_strides;
     ARRAY(straight_run) runs;
     uint32_t operations;
 } finder;
@@ -24,9 +25,15 @@ static const step *step_of(const finder *state, const encoded *made) {
     return &state->owner->steps.items[made->step];
 }
 
+static uint32_t load_stride(const finder *state, ir_value value) {
+    return state->load_strides ? state->load_strides[value] : UNKNOWN_STRIDE;
+}
+
 static bool is_native(const finder *state, const encoded *made) {
     const ir_graph *graph = state->owner->graph;
-    return has_native_encoding(graph, graph_node(graph, step_value(step_of(state, made))));
+    ir_value value = step_value(step_of(state, made));
+    return has_native_encoding(graph, graph_node(graph, value)) ||
+           load_stride(state, value) != UNKNOWN_STRIDE;
 }
 
 static bool reads_accumulator(const finder *state, const step *now) {
@@ -47,9 +54,14 @@ static bool is_accumulator_needed(const finder *state, const step *now) {
 static run_step describe(const finder *state, const encoded *made, uint32_t last_step) {
     const assembler *owner = state->owner;
     const step *now = step_of(state, made);
-    ir_head head = graph_node(owner->graph, now->node)->head;
+    const ir_node *node = graph_node(owner->graph, now->node);
+    ir_head head = node->head;
     run_step noted = {made->start, head.kind, head.op,
                       .varies = is_vector(owner->graph, now->node)};
+    if (head.kind == IR_LOAD && noted.varies) {
+        noted.stride = load_stride(state, now->node);
+        noted.last_offset = graph_node(owner->graph, node->operands[ADDRESS_DYNAMIC])->upper_bound;
+    }
     for (int i = 0; now->form && i < MAX_OP_OPERANDS; i++)
         noted.places |= now->form->places[i] << 2 * i;
     for (ir_value result = ir_first_result(now->node, head);
@@ -85,7 +97,8 @@ static const encoded *find_run(finder *state, const encoded *first) {
 
 native_code *assembler_find_runs(const assembler *owner, program *shader, const encoded *code,
                                  size_t count) {
-    finder state = {owner, &shader->memory, shader->poisons ? 1 : SHORTEST_RUN};
+    finder state = {owner, &shader->memory, shader->poisons ? 1 : SHORTEST_RUN,
+                    find_load_strides(owner, &shader->info.facts)};
     const encoded *at = code;
     while (shader->prologue.cells + at->start < shader->entry.cells)
         at++;

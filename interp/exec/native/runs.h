@@ -18,6 +18,9 @@ typedef struct run_step {
     // A bit for each result that is read after the run. Only those are stored, so no register is
     // stored twice, and the stores may come in any order.
     uint8_t outlives;
+    // Of a load from shared memory: see strides.h.
+    uint8_t stride;
+    uint32_t last_offset;
 } run_step;
 
 static inline operand_place run_step_place(const run_step *noted, uint32_t operand) {

@@ -25,7 +25,8 @@ static const struct {
     bool exists;
 } rows[OP_COUNT] = {
 // No encoding has a text of the same length as NONE.
-#define OP(name, count, type, forms, properties, value, native) {encode_##name, sizeof #native != sizeof "NONE"},
+#define OP(name, count, type, forms, properties, value, native) \
+    {encode_##name, sizeof #native != sizeof "NONE"},
 #define WIDE(name, count, value, native) {encode_##name, sizeof #native != sizeof "NONE"},
 #include "interp/ir/ops.def"
 #include "math/wide_ops.def"
@@ -53,6 +54,7 @@ typedef struct translator {
     flow *graph;
     const constant_register *const *constants;
     uint32_t locals_at;
+    isa set;
     map written;      // from a register's offset to the node that it now holds
     map local_stores; // from a local word's offset to the latest store there
     term latest;      // the accumulator's
@@ -117,6 +119,20 @@ static void translate_load(translator *state, const run_step *noted, const cell 
     for (uint32_t i = 0; i < noted->result_count; i++, load.word.offset += sizeof(uint32_t))
         write_result(state, noted, i, offset_in_slot(cells, LOAD_RESULT_SLOT + i),
                      (term){state->graph, flow_add(state->graph, load)});
+}
+
+// The bound changes no offset that matters. It keeps garbage from leading outside the memory.
+static void translate_shared_load(translator *state, const run_step *noted, const call *site) {
+    flow *graph = state->graph;
+    uint32_t vector_bytes = noted->stride ? x86_vector_bytes(state->set) : sizeof(uint32_t);
+    term offsets = pminud(read_register(state, site->operands[ADDRESS_DYNAMIC].offset, true),
+                          bits(noted->last_offset + sizeof(uint32_t) - vector_bytes));
+    graph->loads_shared = true;
+    graph->shared_binding = site->head.binding;
+    flow_node load = {
+        .offset = site->head.offset, {offsets.node}, FLOW_SHARED_LOAD, .immediate = noted->stride};
+    for (uint32_t i = 0; i < noted->result_count; i++, load.offset += sizeof(uint32_t))
+        write_result(state, noted, i, site->results[i], (term){graph, flow_add(graph, load)});
 }
 
 static void translate_inverse_root(translator *state, const run_step *noted, const call *site) {
@@ -207,7 +223,7 @@ static void translate_wide(translator *state, const run_step *noted, const call 
 
 void flow_translate(flow *graph, const program *shader, const straight_run *run,
                     const constant_register *const *constants) {
-    translator state = {graph, constants, locals_offset(shader)};
+    translator state = {graph, constants, locals_offset(shader), shader->native->set};
     PUSH(graph->memory, graph->nodes, (flow_node){0});
     state.latest = leaf(&state, FLOW_VECTOR, ACCUMULATOR_OFFSET);
     for (const run_step *noted = run->steps; noted < run->steps + run->step_count; noted++) {
@@ -217,7 +233,12 @@ void flow_translate(flow *graph, const program *shader, const straight_run *run,
         case IR_MATH: translate_inverse_root(&state, noted, cells[1].pointer); break;
         case IR_LOCAL_LOAD: translate_local_load(&state, noted, cells[1].pointer); break;
         case IR_LOCAL_STORE: translate_local_store(&state, cells[1].pointer); break;
-        case IR_LOAD: translate_load(&state, noted, cells); break;
+        case IR_LOAD:
+            if (noted->varies)
+                translate_shared_load(&state, noted, cells[1].pointer);
+            else
+                translate_load(&state, noted, cells);
+            break;
         default: translate_operation(&state, noted, cells);
         }
     }

@@ -1,5 +1,5 @@
 // The encodings of x86 instructions. A handler has its position in rdi and the machine's registers
-// in rsi, and may change rax, rcx, rdx and r10.
+// in rsi, and may change rax, rcx, rdx, r8 and r10.
 #include "interp/exec/native/x86.h"
 
 #include "interp/exec/machine.h"
@@ -19,6 +19,7 @@ const x86_info x86_infos[X86_INSTRUCTION_COUNT] = {
 };
 
 static const x86_info LOAD = {.opcode = 0x0F28}, STORE = {.opcode = 0x0F29},
+                      LOAD_UNALIGNED = {.opcode = 0x0F10},
                       STORE_WORD = {.prefix = 0x66, .properties = X86_ONE_WORD, .opcode = 0x0F7E},
                       BROADCAST = {.prefix = 0x66, .opcode = 0x0F3818},
                       TERNARY_LOGIC = {.prefix = 0x66, .opcode = 0x0F3A25},
@@ -28,7 +29,7 @@ static const x86_info LOAD = {.opcode = 0x0F28}, STORE = {.opcode = 0x0F29},
                                        .opcode = 0x0F3A00},
                       WIDEN_MASK = {.prefix = 0xF3, .opcode = 0x0F3838};
 
-enum { RAX = 0, RCX, RSP = 4, RELATIVE = 5, RSI = 6 };
+enum { RAX = 0, RCX, RDX, RSP = 4, RELATIVE = 5, RSI = 6 };
 enum { COMPARISON_MASK = 1, C_PICKS_B_OVER_A = 0xAC, EVEN_ELEMENTS = 0x88 };
 
 #define PUT(code, ...) put(code, (const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
@@ -68,6 +69,10 @@ static void put_place(x86_code *code, uint8_t reg, x86_place place, int trailing
     case X86_STACK:
         PUT(code, DISPLACED | field | RSP, NO_INDEX | RSP);
         put_word(code, place.at * vector);
+        break;
+    case X86_ROW:
+        PUT(code, DISPLACED | field | RSP, RCX << 3 | RDX);
+        put_word(code, place.at);
         break;
     case X86_CONSTANT:
         PUT(code, field | RELATIVE);
@@ -148,14 +153,18 @@ static void start_at_first_lanes(x86_code *code) {
     PUT(code, 0x48, 0x89, 0xF0); // mov rax, rsi
 }
 
+static void find_buffers(x86_code *code) {
+    PUT(code, 0x48, 0x8B, 0x96); // mov rdx, [rsi + ...]
+    put_word(code, (int64_t)offsetof(machine, buffers) - (int64_t)offsetof(machine, registers));
+}
+
 void x86_load_word(x86_code *code, uint8_t to, uint32_t binding, uint8_t dynamic, uint32_t offset) {
     int64_t range = binding * sizeof(buffer_range);
     put_instruction(code, STORE_WORD, dynamic, 0, (x86_place){X86_REGISTER, RCX}, NO_IMMEDIATE);
     PUT(code, 0xB8); // mov eax, ...
     put_word(code, offset);
     PUT(code, 0x48, 0x8D, 0x4C, 0x08, sizeof(uint32_t)); // lea rcx, [rax + rcx + ...]: its end
-    PUT(code, 0x48, 0x8B, 0x96);                         // mov rdx, [rsi + ...]
-    put_word(code, (int64_t)offsetof(machine, buffers) - (int64_t)offsetof(machine, registers));
+    find_buffers(code);
     PUT(code, 0x48, 0x8B, 0x82); // mov rax, [rdx + ...]
     put_word(code, range + (int64_t)offsetof(buffer_range, bytes));
     PUT(code, 0x48, 0x8D, 0x44, 0x08, -sizeof(uint32_t) & 0xFF); // lea rax, [rax + rcx + ...]
@@ -163,6 +172,18 @@ void x86_load_word(x86_code *code, uint8_t to, uint32_t binding, uint8_t dynamic
     put_word(code, range + (int64_t)offsetof(buffer_range, size));
     PUT(code, 0x48, 0x0F, 0x47, 0xC6); // cmova rax, rsi: the first register is zero
     put_instruction(code, BROADCAST, to, 0, (x86_place){X86_LANES}, NO_IMMEDIATE);
+}
+
+void x86_choose_buffer(x86_code *code, uint32_t binding) {
+    find_buffers(code);
+    PUT(code, 0x48, 0x8B, 0x92); // mov rdx, [rdx + ...]
+    put_word(code, binding * sizeof(buffer_range) + offsetof(buffer_range, bytes));
+}
+
+void x86_load_row(x86_code *code, uint8_t to, uint8_t dynamic, int32_t offset, bool has_stride) {
+    put_instruction(code, STORE_WORD, dynamic, 0, (x86_place){X86_REGISTER, RCX}, NO_IMMEDIATE);
+    put_instruction(code, has_stride ? LOAD_UNALIGNED : BROADCAST, to, 0,
+                    (x86_place){X86_ROW, offset}, NO_IMMEDIATE);
 }
 
 size_t x86_open_frame(x86_code *code) {
@@ -182,7 +203,7 @@ void x86_close_frame(x86_code *code, size_t frame, uint32_t spill_slots) {
 
 size_t x86_begin_loop(x86_code *code) {
     start_at_first_lanes(code);
-    PUT(code, 0x48, 0x8D, 0x8E); // lea rcx, [rsi + ...]
+    PUT(code, 0x4C, 0x8D, 0x86); // lea r8, [rsi + ...]
     put_word(code, sizeof(lanes));
     return code->bytes.count;
 }
@@ -190,7 +211,7 @@ size_t x86_begin_loop(x86_code *code) {
 void x86_end_loop(x86_code *code, size_t loop, uint32_t stride) {
     PUT(code, 0x48, 0x05); // add rax, ...
     put_word(code, stride);
-    PUT(code, 0x48, 0x39, 0xC8); // cmp rax, rcx
+    PUT(code, 0x4C, 0x39, 0xC0); // cmp rax, r8
     PUT(code, 0x0F, 0x85);       // jne ...
     put_word(code, (int64_t)loop - (int64_t)code->bytes.count - 4);
 }

@@ -48,6 +48,7 @@ typedef enum x86_place_kind {
     X86_LANES,    // at an offset in the machine's registers, from the lanes that the loop is at
     X86_SCALAR,   // one word at an offset there, which only a load or a store can name
     X86_STACK,    // the spill slot with this number
+    X86_ROW,      // at an offset in the chosen buffer, from a row of lanes' words
     X86_CONSTANT, // the constant with this number
 } x86_place_kind;
 
@@ -91,6 +92,11 @@ void x86_store(x86_code *code, x86_place to, uint8_t from);
 
 // Fills a register with a word of the binding's first buffer, or with 0 if that is out of range.
 void x86_load_word(x86_code *code, uint8_t to, uint32_t binding, uint8_t dynamic, uint32_t offset);
+
+// In the loop, fills a register from the chosen buffer, at `offset` past the first lane of
+// `dynamic`: with that word, or if there is a stride with it and the next ones.
+void x86_choose_buffer(x86_code *code, uint32_t binding);
+void x86_load_row(x86_code *code, uint8_t to, uint8_t dynamic, int32_t offset, bool has_stride);
 
 // Each of these pairs passes on a position in the code. The frame holds the spill slots, and the
 // loop takes `stride` bytes of each of the machine's registers at a time.
