@@ -39,12 +39,21 @@ ALWAYS_INLINE vf64 sum_to_odd(vf64 a, vf64 b) {
     return (vf64)(((vu64)sum + (vu64)is_too_large) | ((vu64)is_inexact & 1));
 }
 
-// Each word goes into the fraction of a power of two, so that only the last sum rounds.
-ALWAYS_INLINE vf64 double_from_integer(vu64 x, bool is_signed) {
+// An integer as an exact sum. Each word goes into the fraction of a power of two.
+typedef struct integer_parts {
+    vf64 high, low;
+} integer_parts;
+
+ALWAYS_INLINE integer_parts parts_of_integer(vu64 x, bool is_signed) {
     uint64_t bias = (uint64_t)is_signed << 31;
     vf64 high = (vf64)((x >> 32) ^ (double_bits(0x1p84) | bias));
-    vf64 low = (vf64)((x & UINT32_MAX) | double_bits(0x1p52));
-    return (high - (0x1p84 + 0x1p52 + (double)bias * 0x1p32)) + low;
+    return (integer_parts){high - (0x1p84 + 0x1p52 + (double)bias * 0x1p32),
+                           (vf64)((x & UINT32_MAX) | double_bits(0x1p52))};
+}
+
+ALWAYS_INLINE vf64 double_from_integer(vu64 x, bool is_signed) {
+    integer_parts parts = parts_of_integer(x, is_signed);
+    return parts.high + parts.low;
 }
 
 #if defined(__AVX512F__)
@@ -69,6 +78,14 @@ ALWAYS_INLINE vu64 double_to_word(vf64 x, double lowest, double highest) {
     return (vu64)(whole + ROUNDING_SHIFT) & (vu64)~is_nan(x) & UINT32_MAX;
 }
 
+// Likewise. `beyond` is the power of two above the highest result, whose bits are those inverted.
+ALWAYS_INLINE vu64 double_to_long(vf64 x, double lowest, double beyond) {
+    vf64 whole = WHOLE(vf64_clamp(x, lowest, beyond), _MM_FROUND_TO_ZERO, trunc);
+    vf64 high = WHOLE(whole * 0x1p-32, _MM_FROUND_TO_NEG_INF, floor), low = whole - high * 0x1p32;
+    vu64 bits = (vu64)(high + ROUNDING_SHIFT) << 32 | ((vu64)(low + ROUNDING_SHIFT) & UINT32_MAX);
+    return (bits ^ (vu64)(x >= beyond)) & (vu64)~is_nan(x);
+}
+
 typedef float half_of_floats __attribute__((vector_size(sizeof(vf32) / 2)));
 typedef uint32_t half_of_words __attribute__((vector_size(sizeof(vf32) / 2)));
 
@@ -82,6 +99,13 @@ ALWAYS_INLINE vu64 narrow_to_float(vf64 x, double least) {
     x = (vf64)((vi64)x & (~(vf64_abs(x) < least) | INT64_MIN));
     half_of_floats floats = __builtin_convertvector(x, half_of_floats);
     return (vu64)vf32_canonical((vf32) __builtin_convertvector((half_of_words)floats, vu64));
+}
+
+ALWAYS_INLINE vu64 float_from_integer(vu64 x, bool is_signed) {
+    integer_parts parts = parts_of_integer(x, is_signed);
+    half_of_floats floats =
+        __builtin_convertvector(sum_to_odd(parts.high, parts.low), half_of_floats);
+    return __builtin_convertvector((half_of_words)floats, vu64);
 }
 
 // The rest are rare, and few processors have vector instructions for them.
@@ -108,13 +132,6 @@ ALWAYS_INLINE vu64 by_lane(lane_function *function, wide a, wide b) {
 
 LANE_FUNCTION(ldexp, double_bits(ldexp(a.d, (int)MAX(MIN(b.i, 4096), -4096))))
 LANE_FUNCTION(d2h, half_from_double(a.d))
-LANE_FUNCTION(d2i64, isnan(a.d)       ? 0
-                     : a.d >= 0x1p63  ? INT64_MAX
-                     : a.d <= -0x1p63 ? INT64_MIN
-                                      : (int64_t)a.d)
-LANE_FUNCTION(d2u64, a.d >= 0x1p64 ? UINT64_MAX : a.d > 0 ? (uint64_t)a.d : 0)
-LANE_FUNCTION(i64_to_f, float_bits((float)a.i))
-LANE_FUNCTION(u64_to_f, float_bits((float)a.u))
 LANE_FUNCTION(umulhi, (__uint128_t)a.u *b.u >> 64)
 LANE_FUNCTION(udiv, b.u ? a.u / b.u : UINT64_MAX)
 LANE_FUNCTION(urem, b.u ? a.u % b.u : UINT64_MAX)

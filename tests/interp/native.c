@@ -121,6 +121,75 @@ static uint64_t of_any_size(uint64_t *seed) {
     return bits >> random_bits(seed) % 64;
 }
 
+// Some indices are out of range, where a load gives 0 and a store does nothing.
+Test(native, short_local_arrays_take_an_index_for_each_lane) {
+    static const char source[] =
+        "RWStructuredBuffer<uint4> rows;"
+        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+        "    uint4 at = rows[id] % 9; uint words[WORDS]; words[1] = 100;"
+        "    words[at.x] = 200 + id;"
+        "    if (at.w < 5) words[at.y] += 1000;"
+        "    rows[64 + id] = uint4(words[at.z], words[at.y], words[1], words[WORDS - 1]);"
+        "}";
+    uint64_t seed = 2;
+    for (uint32_t count = 5; count <= 9; count++) {
+        char text[sizeof source + 32];
+        snprintf(text, sizeof text, "#define WORDS %u\n%s", count, source);
+        uint32_t rows[128][4];
+        for (uint32_t i = 0; i < 64 * 4; i++)
+            rows[i / 4][i % 4] = random_bits(&seed) % 9;
+        expect_as_unoptimised((shader_text){text}, rows, sizeof rows);
+        for (uint32_t id = 0; id < 64; id++) {
+            uint32_t words[9] = {[1] = 100}, *at = rows[id];
+            words[at[0]] = at[0] < count ? 200 + id : 0;
+            words[at[1]] += at[1] < count && at[3] < 5 ? 1000 : 0;
+            cr_expect_arr_eq(rows[64 + id],
+                             ((uint32_t[]){words[at[2]], words[at[1]], words[1], words[count - 1]}),
+                             sizeof *rows, "%u words, lane %u", count, id);
+        }
+    }
+}
+
+// Widths that are multiples of a vector have known strides, and the last index passes the end.
+Test(native, shared_memory_is_loaded_at_every_stride) {
+#define INDICES \
+    x, y, i, y * 24 + x + 1, 2 * x, i / 16, i % 16 + 3, i / 4, i % 4, x *y, (y ^ 1) + x, i + 200
+#define TEXT(...) #__VA_ARGS__
+#define EXPANDED_TEXT(...) TEXT(__VA_ARGS__)
+    static const char source[] =
+        "RWStructuredBuffer<uint> found; groupshared uint words[256];"
+        "[numthreads(WIDTH, 4, 1)] void main(uint2 id : SV_GroupThreadID, uint i : SV_GroupIndex) {"
+        "    uint x = id.x, y = id.y, at[] = {" EXPANDED_TEXT(
+            INDICES) "};"
+                     "    for (uint k = i; k < 256; k += 4 * WIDTH) words[k] = 7 * k + 1;"
+                     "    GroupMemoryBarrierWithGroupSync();"
+                     "    uint4 a = uint4(words[at[0]], words[at[1]], words[at[2]], words[at[3]]);"
+                     "    uint4 b = uint4(words[at[4]], words[at[5]], words[at[6]], words[at[7]]);"
+                     "    uint4 c = uint4(words[at[8]], words[at[9]], words[at[10]], "
+                     "words[at[11]]);"
+                     "    for (uint n = 0; n < 4; n++) found[4 * i + n] = a[n] | b[n] << 11 | c[n] "
+                     "<< 21;"
+                     "}";
+    static const uint32_t widths[] = {3, 8, 12, 16, 24, 32};
+    for (const uint32_t *width = widths; width < widths + COUNT_OF(widths); width++) {
+        char text[sizeof source + 32];
+        snprintf(text, sizeof text, "#define WIDTH %u\n%s", *width, source);
+        uint32_t expected[128][4] = {0};
+        for (uint32_t i = 0; i < 4 * *width; i++) {
+            uint32_t x = i % *width, y = i / *width, at[] = {INDICES}, shifts[] = {0, 11, 21};
+            for (uint32_t n = 0; n < COUNT_OF(at); n++)
+                expected[i][n % 4] |= (at[n] < 256 ? 7 * at[n] + 1 : 0) << shifts[n / 4];
+        }
+        shale_device_desc device;
+        for (size_t variant = 0; device_variant(variant, &device); variant++) {
+            uint32_t found[128][4] = {0};
+            run_compute(&(compute_job){{text}, {BUFFER_OF(found)}, .device = device});
+            cr_expect_arr_eq(found, expected, sizeof found, "width %u, variant %zu", *width,
+                             variant);
+        }
+    }
+}
+
 // Dividends next to a multiple of the divisor, and the largest, are where a reciprocal would fail
 // first.
 Test(native, division_by_literals_is_exact) {

@@ -182,7 +182,15 @@ static inline term least_double(term a, term b) {
     return orps(lesser, andps(cmppd(a, b, EQUAL), a));
 }
 
+static inline bool has_no_high_word(term x) {
+    bool is_joined = is_made_by(x, X86_unpcklps, 0) || is_made_by(x, X86_unpckhps, 0);
+    return is_joined && node_of(operand_of(x, 1))->kind == FLOW_CONSTANT &&
+           node_of(operand_of(x, 1))->bits == 0;
+}
+
 static inline term from_long(term x, bool is_signed) {
+    if (has_no_high_word(x))
+        return subpd(por(x, long_number(0x1p52)), long_number(0x1p52));
     uint64_t bias = (uint64_t)is_signed << 31;
     term high =
         xorps(andps(odd_words(x), long_bits(UINT32_MAX)), long_bits(double_bits(0x1p84) | bias));
@@ -194,6 +202,15 @@ static inline term to_word(term x, double lowest, double highest) {
     term whole = roundpd(minpd(maxpd(x, long_number(lowest)), long_number(highest)), TO_ZERO);
     return andnps(cmppd(x, x, UNORDERED),
                   andps(addpd(whole, long_number(0x1.8p52)), long_bits(UINT32_MAX)));
+}
+
+static inline term to_long(term x, double lowest, double beyond) {
+    x = andnps(cmppd(x, x, UNORDERED), unrepaired(x));
+    term whole = roundpd(minpd(maxpd(x, long_number(lowest)), long_number(beyond)), TO_ZERO);
+    term high = roundpd(mulpd(whole, long_number(0x1p-32)), DOWN);
+    term low = addpd(fmadd231pd(high, long_number(-0x1p32), whole), long_number(0x1.8p52));
+    term words = shufps(low, addpd(high, long_number(0x1.8p52)), EVEN_WORDS);
+    return pxor(permilps(words, MIDDLE_SWAPPED), cmppd(long_number(beyond), x, LESS_OR_EQUAL));
 }
 
 static inline term flushed(term x) {

@@ -85,12 +85,19 @@ static void add_run(finder *state, const encoded *first, const encoded *end) {
     state->operations += end - first;
 }
 
+// Whether an instruction gains even alone.
+static bool is_slow(const finder *state, const encoded *made) {
+    ir_head head = graph_node(state->owner->graph, step_value(step_of(state, made)))->head;
+    return head.kind == IR_OP ? op_infos[head.op].properties & OP_SLOW
+                              : is_vector(state->owner->graph, step_value(step_of(state, made)));
+}
+
 // Returns where to look for the next.
 static const encoded *find_run(finder *state, const encoded *first) {
     const encoded *end = first;
     while (end - first < LONGEST_RUN && (end == first || !end->is_target) && is_native(state, end))
         end++;
-    if (end - first >= state->shortest)
+    if (end - first >= state->shortest || (end > first && is_slow(state, first)))
         add_run(state, first, end);
     return MAX(end, first + 1);
 }

@@ -36,12 +36,15 @@ static const struct {
 
 // Up to here, looking at every word of an array is quicker than going to each lane's own.
 enum { MOST_WORDS_BY_SELECTS = 8 };
+// A clear costs nothing where the run goes on to fill the array.
+enum { MOST_WORDS_CLEARED = 64 };
 
 bool has_native_encoding(const ir_graph *graph, const ir_node *node) {
     switch (node->head.kind) {
     case IR_OP:
     case IR_WIDE: return rows[node->head.op].exists;
     case IR_MATH: return node->head.function == MATH_INVERSESQRT && node->uniformity == NON_UNIFORM;
+    case IR_LOCAL_CLEAR: return node->head.word_count <= MOST_WORDS_CLEARED;
     case IR_LOCAL_LOAD:
     case IR_LOCAL_STORE:
         return !node->operands[LOCAL_INDEX] || (node->head.word_count <= MOST_WORDS_BY_SELECTS &&
@@ -152,13 +155,22 @@ static term read_local(translator *state, uint32_t word) {
 }
 
 // Only the last store to a word is kept.
-static void write_local(translator *state, uint32_t word, term mask, term value) {
-    term merged = choice(mask, value, read_local(state, word));
+static void write_local(translator *state, uint32_t word, term value) {
     uint32_t offset;
     map_entry *latest = latest_store(state, word, &offset);
     state->graph->nodes.items[latest->number].kind = FLOW_NONE;
     latest->number =
-        flow_add(state->graph, (flow_node){.offset = offset, {merged.node}, FLOW_STORE});
+        flow_add(state->graph, (flow_node){.offset = offset, {value.node}, FLOW_STORE});
+    state->graph->nodes.items[latest->number].kind = FLOW_STORE; // it may have been dropped before
+}
+
+static void merge_local(translator *state, uint32_t word, term mask, term value) {
+    write_local(state, word, choice(mask, value, read_local(state, word)));
+}
+
+static void translate_local_clear(translator *state, const call *site) {
+    for (uint32_t i = 0; i < site->head.word_count; i++)
+        write_local(state, site->head.word + i, constant(state, bits(0)));
 }
 
 // Of `count` words, the one that the low bits of the index name.
@@ -184,12 +196,12 @@ static void translate_local_store(translator *state, const call *site) {
     term mask = read_register(state, site->operands[LOCAL_MASK].offset, true);
     term value = read_register(state, site->operands[LOCAL_VALUE].offset, true);
     if (!site->operands[LOCAL_INDEX].offset) {
-        write_local(state, site->head.word, mask, value);
+        merge_local(state, site->head.word, mask, value);
         return;
     }
     term index = por(read_register(state, site->operands[LOCAL_INDEX].offset, true), inverse(mask));
     for (uint32_t i = 0; i < site->head.word_count; i++)
-        write_local(state, site->head.word + i, pcmpeqd(index, bits(i)), value);
+        merge_local(state, site->head.word + i, pcmpeqd(index, bits(i)), value);
 }
 
 // Registers keep low and high words apart. These are the 64-bit values of half of their lanes.
@@ -231,6 +243,7 @@ void flow_translate(flow *graph, const program *shader, const straight_run *run,
         switch (noted->kind) {
         case IR_WIDE: translate_wide(&state, noted, cells[1].pointer); break;
         case IR_MATH: translate_inverse_root(&state, noted, cells[1].pointer); break;
+        case IR_LOCAL_CLEAR: translate_local_clear(&state, cells[1].pointer); break;
         case IR_LOCAL_LOAD: translate_local_load(&state, noted, cells[1].pointer); break;
         case IR_LOCAL_STORE: translate_local_store(&state, cells[1].pointer); break;
         case IR_LOAD:
