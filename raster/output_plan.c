@@ -22,11 +22,6 @@ static bool is_byte_equation(shale_blend_equation equation) {
             equation.destination == SHALE_FACTOR_ONE_MINUS_SRC_ALPHA);
 }
 
-static bool reads_target(merging method) {
-    return method == MERGE_BLEND || method == MERGE_BLEND_BYTES || method == MERGE_LOGIC ||
-           method == MERGE_CHANNELS;
-}
-
 static merging choose_merging(logic_state logic, const shale_target_blend *blend,
                               const shale_format_info *format) {
     shale_channel_type type = format->channels[0].type;
@@ -38,9 +33,7 @@ static merging choose_merging(logic_state logic, const shale_target_blend *blend
     if (!blends && type == SHALE_CHANNEL_SHARED_EXPONENT && blend->disabled_channels)
         return MERGE_CHANNELS;
     if (!blends)
-        return bytes                                    ? MERGE_REPLACE_BYTES
-               : format->format == SHALE_FORMAT_RGBA16F ? MERGE_REPLACE_HALVES
-                                                        : MERGE_REPLACE;
+        return bytes ? MERGE_REPLACE_BYTES : MERGE_REPLACE;
     return bytes && is_byte_equation(blend->color) && is_byte_equation(blend->alpha) &&
                    blend->color.destination == blend->alpha.destination
                ? MERGE_BLEND_BYTES
@@ -69,13 +62,14 @@ static bool plan_colors(output_plan *plan, const raster_pipeline *pipeline, cons
                       blend->alpha.source == SHALE_FACTOR_SRC_ALPHA,
                       blend->color.destination == SHALE_FACTOR_ONE_MINUS_SRC_ALPHA},
         };
+        color.reads_target = color.method != MERGE_REPLACE && color.method != MERGE_REPLACE_BYTES;
         color.keeps_bits |= color.method == MERGE_LOGIC; // it would set those that no channel has
         color.swaps_red_and_blue =
             format->format == SHALE_FORMAT_BGRA8 &&
             (color.method == MERGE_REPLACE_BYTES || color.method == MERGE_BLEND_BYTES);
         format_channel_bits(format, written, color.written_bits);
-        replaces_all &= !reads_target(color.method) && !color.keeps_bits;
-        plan->has_order |= written && reads_target(color.method);
+        replaces_all &= !color.reads_target && !color.keeps_bits;
+        plan->has_order |= written && color.reads_target;
         plan->written_attachments |= (uint32_t)(written != 0) << attachment;
         if (written)
             plan->colors[plan->color_count++] = color;
@@ -198,6 +192,8 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     plan->counts = counts_samples || counts_fragments;
     plan->counts_late =
         counts_samples && !facts.early_fragment_tests && (plan->tests_late || plan->drops_samples);
+    plan->merges_as_shaded = current->samples == 1 && plan->enabled_samples && !plan->tests_late &&
+                             !plan->drops_samples && !plan->fades_alpha && !plan->is_traced;
     // A fragment that fails now would fail later too, unless depth can move both ways. Whether it
     // does fail now depends on the batches, which no statistic may show.
     bool filters =

@@ -19,9 +19,8 @@ typedef enum merging {
     MERGE_LOGIC,
     MERGE_CHANNELS, // replaces some of those that share an exponent
     // The commonest cases of the first two.
-    MERGE_REPLACE_BYTES,  // four 8-bit UNORM channels
-    MERGE_REPLACE_HALVES, // four halves
-    MERGE_BLEND_BYTES,    // with only factors that are in byte_blend
+    MERGE_REPLACE_BYTES, // four 8-bit UNORM channels
+    MERGE_BLEND_BYTES,   // with only factors that are in byte_blend
 } merging;
 
 // Each factor is 1, unless it is chosen here.
@@ -33,7 +32,7 @@ typedef struct byte_blend {
 typedef struct color_plan {
     uint32_t attachment;
     merging method;
-    bool fades_alpha, replaces_alpha, keeps_bits;
+    bool fades_alpha, replaces_alpha, keeps_bits, reads_target;
     bool swaps_red_and_blue; // for the methods that take bytes as they lie
     uint32_t written_bits[TEXEL_WORDS];
     byte_blend bytes;
@@ -72,7 +71,8 @@ typedef struct output_plan {
     bool plain_test, plain_write; // the test may be only a filter before the late one
     float depth_sign;             // 1 if lesser depths win, -1 if greater ones do, and otherwise 0
     bool has_bias;
-    bool has_order; // overlapping fragments cannot be merged at once
+    bool has_order;        // overlapping fragments cannot be merged at once
+    bool merges_as_shaded; // there is one sample, and nothing comes between the two
     // For queries: fragments are counted as they are covered, and if the shader has a say in which
     // samples pass, those are counted after it.
     bool counts, counts_late;

@@ -97,6 +97,24 @@ typedef struct interpolant_cache {
     plane_equation equations[CACHED_ROWS * ROW_WORDS];
 } interpolant_cache;
 
+// A blend factor that has to be worked out for each batch.
+typedef struct made_factor {
+    shale_blend_factor factor;
+    uint16_t channel, is_negated;
+} made_factor;
+
+enum { BLEND_TERMS = 2 }; // the source's and the destination's
+
+// Where the factors of an attachment's blending are.
+typedef struct blend_factors {
+    const lanes *of[TEXEL_CHANNELS][BLEND_TERMS];
+    shale_blend_op ops[TEXEL_CHANNELS];
+    bool has_extremes;   // a minimum or a maximum
+    bool needs_operands; // the tile's `blend_operands`
+    uint32_t made_count;
+    made_factor made[TEXEL_CHANNELS * BLEND_TERMS]; // into the tile's `made_factors`
+} blend_factors;
+
 // Blocks are fetched from the images when first touched. The colour attachments go together.
 typedef enum attachment_group { COLOR_GROUP, DEPTH_GROUP, ATTACHMENT_GROUPS } attachment_group;
 
@@ -139,6 +157,7 @@ typedef struct tile {
     shale_trace *traced; // while a fragment on the pixel in focus is drawn
     // What is merged, for each of the plan's colours. Four bytes are in the order of their texel.
     const lanes *sources[SHALE_MAX_COLOR_TARGETS][TEXEL_CHANNELS];
+    const lanes *second_sources[TEXEL_CHANNELS];
     interpolant_cache interpolants;
 
     uint32_t slot_count, drawn_slots; // those in between have only their corners and ids
@@ -147,6 +166,9 @@ typedef struct tile {
     lanes quad_samples[2]; // with multisampling, as in a batch
     lanes faded_alpha;     // the shader's first, times the coverage of a smooth line
     lanes unit_alpha;      // for plans that replace the shader's
+
+    blend_factors blends[SHALE_MAX_COLOR_TARGETS]; // like `sources`
+    lanes blend_operands[TEXEL_CHANNELS][BLEND_TERMS], made_factors[TEXEL_CHANNELS * BLEND_TERMS];
 
     coarse_queue coarse;
 

@@ -11,6 +11,10 @@
 // E5B9G9R9: a channel is its significand times 2^(exponent - SHARED_EXPONENT_BIAS).
 enum { SHARED_EXPONENT_OFFSET = 27, SHARED_EXPONENT_BIAS = 24, SHARED_SIGNIFICAND_BITS = 9 };
 
+// Long chains of arithmetic go through this many vectors side by side, which hides their latency.
+enum { RUN_VECTORS = 4 };
+#define ACROSS_RUN(v) UNROLLED for (int v = 0; v < RUN_VECTORS; v++)
+
 ALWAYS_INLINE uint32_t largest_code(uint32_t bits) {
     return (uint32_t)low_bits(bits);
 }
@@ -30,13 +34,12 @@ ALWAYS_INLINE vf32 vf32_limited(vf32 x, float magnitude) {
 ALWAYS_INLINE vf32 vf32_normalized(vi32 whole, float divisor) {
     vf32 x = vf32_from_i32(whole);
 #if defined(__FMA__)
-    if (__builtin_constant_p(divisor)) {
-        double reciprocal = 1.0 / divisor;
-        float high = (float)reciprocal, low = (float)(reciprocal - high);
-        return X86(fmadd_ps)(x, vf32_splat(high), x * low);
-    }
-#endif
+    double reciprocal = 1.0 / divisor;
+    float high = (float)reciprocal, low = (float)(reciprocal - high);
+    return X86(fmadd_ps)(x, vf32_splat(high), x * low);
+#else
     return x / divisor;
+#endif
 }
 
 ALWAYS_INLINE vf32 vf32_from_unorm(vu32 code, uint32_t bits) {
@@ -101,14 +104,81 @@ ALWAYS_INLINE vf32 vf32_from_srgb(vu32 code) {
     return srgb_lookup(srgb_linear_values, code);
 }
 
-// A polynomial within 0.2 of the curve leaves two candidates, and a threshold picks one.
-ALWAYS_INLINE vu32 srgb_from_vf32(vf32 x) {
-    x = vf32_saturate(x);
-    vf32 root = vf32_sqrt(x);
-    vf32 curve = root * (root * (root * (root * -78.8745f + 214.7657f) - 240.8315f) + 369.1841f);
-    vf32 estimate = vf32_select(x < 0.0031308f, x * (12.92f * 255), curve - 9.4337f);
-    vu32 lower = (vu32)vi32_truncated(estimate);
-    return lower - (vu32)(x >= srgb_lookup(srgb_thresholds, lower));
+// a * b + c, for estimates only: it rounds once or twice, as is quicker.
+ALWAYS_INLINE vf32 roughly_multiply_add(vf32 a, vf32 b, float c) {
+#if defined(__FMA__)
+    return X86(fmadd_ps)(a, b, vf32_splat(c));
+#else
+    return a * b + c;
+#endif
+}
+
+// By the low three bits of `index`. The table has its eight entries twice.
+ALWAYS_INLINE vf32 one_of_eight(const float table[16], vu32 index) {
+#if defined(__AVX512F__)
+    return _mm512_permutexvar_ps((x86_int)index, _mm512_loadu_ps(table));
+#elif defined(__AVX2__)
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (x86_int)index);
+#else
+    return (vf32){table[index[0] % 8], table[index[1] % 8], table[index[2] % 8],
+                  table[index[3] % 8]};
+#endif
+}
+
+// The code plus a half, in 1/65536, and too high by less than SRGB_DOUBT. The power of x is that of
+// its octave, from a table, times a polynomial in the rest.
+enum { SRGB_DOUBT = 32 };
+
+ALWAYS_INLINE vu32 srgb_estimate(vf32 x) {
+#define OCTAVE(scale) ((scale)*0x1p16f)
+#define OCTAVES                                                                     \
+    OCTAVE(19.995403f), OCTAVE(150.98518f), OCTAVE(113.11108f), OCTAVE(84.737564f), \
+        OCTAVE(63.481445f), OCTAVE(47.55735f), OCTAVE(35.627758f), OCTAVE(26.69066f)
+    static const float octaves[] = {OCTAVES, OCTAVES},
+                       terms[] = {-8.0151054e-05f, 0.0016644208f, -0.014915296f, 0.07620484f,
+                                  -0.2537828f,     0.73830765f,   0.45422927f};
+#undef OCTAVES
+#undef OCTAVE
+    const float half = 0x1p15f + SRGB_DOUBT / 2.0f;
+    vf32 curved = vf32_at_most(vf32_at_least(x, vf32_splat(0.0031308f)), vf32_splat(0.999f));
+    // It brings x to between 2 and 4, or to a little less from the ninth octave.
+    vi32 inverse = vi32_min(~(vi32)curved & 0x7F800000, (vi32)vf32_splat(0x1p9f));
+    vf32 rest = curved * (vf32)inverse, power = vf32_splat(terms[0]);
+    UNROLLED
+    for (size_t i = 1; i < COUNT_OF(terms); i++)
+        power = roughly_multiply_add(power, rest, terms[i]);
+    vf32 curve = roughly_multiply_add(power, one_of_eight(octaves, (vu32)inverse >> 23),
+                                      half - 14.025f * 0x1p16f);
+    vf32 line = roughly_multiply_add(vf32_at_least(x, vf32_splat(0)),
+                                     vf32_splat(12.92f * 255 * 0x1p16f), half);
+    return (vu32)vi32_truncated(vf32_at_most(line, curve));
+}
+
+// The least low halves of two vectors' words. The high halves are left undefined.
+ALWAYS_INLINE vu32 least_fractions(vu32 a, vu32 b) {
+#if defined(__AVX2__)
+    return (vu32)X86(min_epu16)((x86_int)a, (x86_int)b);
+#else
+    return vu32_min(a & 0xFFFF, b & 0xFFFF);
+#endif
+}
+
+// Only an estimate that is almost a tie needs a threshold to settle it.
+ALWAYS_INLINE void srgb_encode(int count, const vf32 *x, vu32 *codes) {
+    vu32 estimates[RUN_VECTORS], least = {0};
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        estimates[i] = srgb_estimate(x[i]);
+        least = i ? least_fractions(least, estimates[i]) : estimates[i];
+        codes[i] = estimates[i] >> 16;
+    }
+    if (UNLIKELY(mask_bits((least & (0x10000 - SRGB_DOUBT)) == 0))) {
+        UNROLLED
+        for (int i = 0; i < count; i++) {
+            vu32 lower = (estimates[i] - 0x8000) >> 16;
+            codes[i] = lower - (vu32)(vf32_saturate(x[i]) >= srgb_lookup(srgb_thresholds, lower));
+        }
+    }
 }
 
 ALWAYS_INLINE vu32 channel_code(shale_channel channel, vu32 word) {
@@ -172,7 +242,6 @@ ALWAYS_INLINE vu32 channel_code_of(shale_channel channel, vf32 x) {
         x = vf32_limited(x, (float)largest_code(bits));
         return (vu32)clamped_to_signed(vi32_rounded(x), bits) & largest_code(bits);
     case SHALE_CHANNEL_SINT: return (vu32)clamped_to_signed((vi32)x, bits) & largest_code(bits);
-    case SHALE_CHANNEL_SRGB: return srgb_from_vf32(x);
     case SHALE_CHANNEL_FLOAT: return bits == 32 ? (vu32)x : half_truncated(x);
     case SHALE_CHANNEL_UFLOAT: {
         vu32 half = half_truncated(x);
@@ -184,8 +253,15 @@ ALWAYS_INLINE vu32 channel_code_of(shale_channel channel, vf32 x) {
 
 // Gives the channel's bits at their place in its word. Not for a shared exponent, nor for
 // normalized depth, which has unorm_from_depth.
-ALWAYS_INLINE vu32 channel_encode(shale_channel channel, vf32 x) {
-    return channel_code_of(channel, x) << channel.offset % 32;
+ALWAYS_INLINE void channel_encode(shale_channel channel, const vf32 x[RUN_VECTORS],
+                                  vu32 words[RUN_VECTORS]) {
+    if (channel.type == SHALE_CHANNEL_SRGB)
+        srgb_encode(RUN_VECTORS, x, words);
+    else
+        ACROSS_RUN (v)
+            words[v] = channel_code_of(channel, x[v]);
+    ACROSS_RUN (v)
+        words[v] <<= channel.offset % 32;
 }
 
 // Runs the statement with `name` a copy of the channel in which the compiler knows the type, and
@@ -196,6 +272,9 @@ ALWAYS_INLINE vu32 channel_encode(shale_channel channel, vf32 x) {
     KNOWN_CHANNEL(name, channel, FLOAT, 16, __VA_ARGS__)               \
     KNOWN_CHANNEL(name, channel, UINT, 32, __VA_ARGS__)                \
     KNOWN_CHANNEL(name, channel, SRGB, 8, __VA_ARGS__)                 \
+    KNOWN_CHANNEL(name, channel, UFLOAT, (channel).bits, __VA_ARGS__)  \
+    KNOWN_CHANNEL(name, channel, SNORM, (channel).bits, __VA_ARGS__)   \
+    KNOWN_CHANNEL(name, channel, UINT, (channel).bits, __VA_ARGS__)    \
     KNOWN_CHANNEL(name, channel, UNORM, (channel).bits, __VA_ARGS__) { \
         const shale_channel name = channel;                            \
         __VA_ARGS__;                                                   \

@@ -1,8 +1,7 @@
 // The texel codec: each call chooses once, by size or by channel type, and then runs over a batch.
 #include "image/codec.h"
 
-#include "image/kernels/channel.h"
-#include "image/kernels/words.h"
+#include "image/kernels/rgba.h"
 
 enum { LARGEST_RUN = BATCH_LANES * TEXEL_WORDS * 4 }; // in bytes
 
@@ -79,8 +78,34 @@ ALWAYS_INLINE void scatter_sized(uint8_t *base, const lanes *offsets, uint64_t a
 }
 
 static void scatter(void *base, const lanes *offsets, uint64_t active, uint32_t bytes,
-                    const lanes words[TEXEL_WORDS]) {
-    WITH_CONSTANT_SIZE(size, bytes, scatter_sized(base, offsets, active, size, words))
+                    const lanes words[TEXEL_WORDS]){
+    WITH_CONSTANT_SIZE(size, bytes, scatter_sized(base, offsets, active, size, words))}
+
+ALWAYS_INLINE void decode_channel(shale_channel channel, const vu32 *words, vf32 *values) {
+    for (int first = 0; first < BATCH_VECTORS; first += RUN_VECTORS) {
+        vf32 decoded[RUN_VECTORS];
+        ACROSS_RUN (v)
+            decoded[v] = channel_decode(channel, words[first + v]);
+        ACROSS_RUN (v)
+            values[first + v] = decoded[v];
+    }
+}
+
+// Whether the channel and the next are the halves of a word.
+static bool starts_half_pair(const shale_format_info *format, int c) {
+    const shale_channel channel = format->channels[c];
+    return channel.type == SHALE_CHANNEL_FLOAT && channel.bits == 16 && c % 2 == 0 &&
+           format->channels[c + 1].bits;
+}
+
+static void decode_half_pairs(const lanes *words, lanes *low, lanes *high) {
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vf32 values[2];
+        vf32_from_half_pairs(VU32(words)[v], values);
+        make_pair_canonical(&values[0], &values[1]);
+        VF32(low)[v] = values[0];
+        VF32(high)[v] = values[1];
+    }
 }
 
 static void decode(const shale_format_info *format, const lanes words[TEXEL_WORDS],
@@ -93,11 +118,12 @@ static void decode(const shale_format_info *format, const lanes words[TEXEL_WORD
         vf32 *to = VF32(channels[c]);
         if (channel.type == SHALE_CHANNEL_NONE) {
             batch_fill(channels[c], format_default(format, c));
-            continue;
+        } else if (starts_half_pair(format, c) && channels[c + 1]) {
+            decode_half_pairs(&words[c / 2], channels[c], channels[c + 1]);
+            c++;
+        } else {
+            WITH_KNOWN_CHANNEL(known, channel, decode_channel(known, from, to))
         }
-        WITH_KNOWN_CHANNEL(known, channel,
-                           for (int v = 0; v < BATCH_VECTORS; v++) to[v] =
-                               channel_decode(known, from[v]))
     }
 }
 
@@ -124,8 +150,36 @@ static vu32 encode_shared_exponent(const lanes *const channels[TEXEL_CHANNELS], 
     return word;
 }
 
+ALWAYS_INLINE void encode_channel(shale_channel channel, const vf32 *values, vu32 *words) {
+    for (int first = 0; first < BATCH_VECTORS; first += RUN_VECTORS) {
+        vu32 encoded[RUN_VECTORS];
+        channel_encode(channel, &values[first], encoded);
+        ACROSS_RUN (v)
+            words[first + v] |= encoded[v];
+    }
+}
+
+// Returns false if the format has no form of its own, or some channel is not given.
+static bool encode_rgba(const shale_format_info *format,
+                        const lanes *const channels[TEXEL_CHANNELS], lanes words[TEXEL_WORDS]) {
+    const rgba_form form = rgba_form_of(format);
+    if (!form || !channels[0] || !channels[1] || !channels[2] || !channels[3])
+        return false;
+    const int red = rgba_has_blue_first(format) ? 2 : 0;
+    const lanes *const in_order[] = {channels[red], channels[1], channels[2 - red], channels[3]};
+    WITH_CONSTANT_FORM(known, form, rgba_encode_batch(known, in_order, words))
+    return true;
+}
+
+static void encode_half_pairs(const lanes *low, const lanes *high, lanes *words) {
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        VU32(words)[v] = half_pairs_truncated(VF32(low)[v], VF32(high)[v]);
+}
+
 static void encode(const shale_format_info *format, const lanes *const channels[TEXEL_CHANNELS],
                    lanes words[TEXEL_WORDS]) {
+    if (encode_rgba(format, channels, words))
+        return;
     if (format->channels[0].type == SHALE_CHANNEL_SHARED_EXPONENT) {
         for (int v = 0; v < BATCH_VECTORS; v++)
             VU32(words)[v] = encode_shared_exponent(channels, v);
@@ -142,11 +196,12 @@ static void encode(const shale_format_info *format, const lanes *const channels[
         if (format->has_depth && channel.type == SHALE_CHANNEL_UNORM) {
             for (int v = 0; v < BATCH_VECTORS; v++)
                 to[v] |= unorm_from_depth(from[v], channel.bits);
-            continue;
+        } else if (starts_half_pair(format, c) && channels[c + 1]) {
+            encode_half_pairs(channels[c], channels[c + 1], &words[c / 2]);
+            c++;
+        } else {
+            WITH_KNOWN_CHANNEL(known, channel, encode_channel(known, from, to))
         }
-        WITH_KNOWN_CHANNEL(known, channel,
-                           for (int v = 0; v < BATCH_VECTORS; v++) to[v] |=
-                           channel_encode(known, from[v]))
     }
 }
 

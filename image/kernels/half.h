@@ -31,6 +31,20 @@ ALWAYS_INLINE vf32 vf32_from_half(vu32 half) {
     return vf32_canonical(vf32_from_half_raw(half));
 }
 
+// Both halves of each word, raw.
+ALWAYS_INLINE void vf32_from_half_pairs(vu32 pairs, vf32 values[2]) {
+#if VECTOR_LANES == 8
+    const __m256i apart = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+    __m256i halves = _mm256_permute4x64_epi64(_mm256_shuffle_epi8((x86_int)pairs, apart), 0xD8);
+    values[0] = _mm256_cvtph_ps(_mm256_castsi256_si128(halves));
+    values[1] = _mm256_cvtph_ps(_mm256_extracti128_si256(halves, 1));
+#else
+    values[0] = vf32_from_half_raw(pairs);
+    values[1] = vf32_from_half_raw(pairs >> 16);
+#endif
+}
+
 // From halves that lie end to end. It too leaves a NaN raw.
 ALWAYS_INLINE vf32 vf32_load_halves(const void *halves) {
 #if defined(__AVX512F__)
@@ -79,3 +93,26 @@ ALWAYS_INLINE vu32 half_truncated(vf32 x) {
 }
 
 #undef HALF_BY_F16C
+
+// NaNs are rare, and one comparison finds them in either.
+ALWAYS_INLINE void make_pair_canonical(vf32 *a, vf32 *b) {
+#if VECTOR_LANES == 8
+    if (__builtin_expect(!mask_bits((vi32)_mm256_cmp_ps(*a, *b, _CMP_UNORD_Q)), true))
+        return;
+#endif
+    *a = vf32_canonical(*a);
+    *b = vf32_canonical(*b);
+}
+
+// Two halves to a word, toward zero. F16C makes them end to end, so a pair needs fewer shuffles.
+ALWAYS_INLINE vu32 half_pairs_truncated(vf32 low, vf32 high) {
+#if VECTOR_LANES == 8
+    make_pair_canonical(&low, &high);
+    __m128i first = _mm256_cvtps_ph(low, _MM_FROUND_TO_ZERO),
+            second = _mm256_cvtps_ph(high, _MM_FROUND_TO_ZERO);
+    return (vu32)_mm256_set_m128i(_mm_unpackhi_epi16(first, second),
+                                  _mm_unpacklo_epi16(first, second));
+#else
+    return half_truncated(low) | half_truncated(high) << 16;
+#endif
+}

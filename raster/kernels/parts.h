@@ -31,6 +31,9 @@
 #define raster_test KERNEL_NAME(raster_test)
 #define raster_begin_merging KERNEL_NAME(raster_begin_merging)
 #define raster_merge KERNEL_NAME(raster_merge)
+#define raster_zeros KERNEL_NAME(raster_zeros)
+#define raster_begin_blending KERNEL_NAME(raster_begin_blending)
+#define raster_blend KERNEL_NAME(raster_blend)
 #define raster_run_shader KERNEL_NAME(raster_run_shader)
 #define raster_finish_shading KERNEL_NAME(raster_finish_shading)
 #define raster_flatten_degenerate KERNEL_NAME(raster_flatten_degenerate)
@@ -155,9 +158,16 @@ uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const 
                      uint64_t alive);
 
 // merge.c. The first finds the colours in the tile's `shader`, whenever that changes. The second
-// blends and writes them, in lanes that do not overlap if it blends.
+// blends and writes them, in lanes that do not overlap if it blends. `samples` has a bit for each
+// entry of `alive` that counts.
 void raster_begin_merging(tile *work);
-void raster_merge(tile *work, const batch *fragments, uint32_t sample, uint64_t alive);
+void raster_merge(tile *work, const batch *fragments, uint32_t samples, const uint64_t *alive);
+extern const lanes raster_zeros; // for the colours that a shader does not give
+
+// blend.c, for one of the plan's colours. The first finds the factors of MERGE_BLEND. The second
+// does that or MERGE_CHANNELS, in the words of a batch of texels.
+void raster_begin_blending(tile *work, uint32_t color);
+void raster_blend(tile *work, uint32_t color, lanes *texels);
 
 // trace.c. The first draws a block, of which `covered` has the pixels for each sample. The others
 // are called while work->traced is set. `survivors` are the lanes that were tested, and then those

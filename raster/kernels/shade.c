@@ -41,38 +41,38 @@ static uint64_t surviving_lanes(const tile *work, uint32_t sample) {
 
 // The first lanes of `alive`, up to a quad that shares a pixel with an earlier one.
 static uint64_t before_overlap(const batch *fragments, uint64_t alive) {
-    for (uint32_t later = 1; later < BATCH_QUADS; later++) {
-        uint32_t place = fragments->entries[later] & QUEUED_PIXEL << QUEUED_PIXEL_SHIFT, same = 0;
-        UNROLLED
-        for (int v = 0; v < BATCH_QUADS / VECTOR_LANES; v++) {
-            vu32 places = ((const vu32 *)fragments->entries)[v] & QUEUED_PIXEL
-                                                                      << QUEUED_PIXEL_SHIFT;
-            same |= mask_bits(places == place) << v * VECTOR_LANES;
-        }
-        for (uint64_t left = same & ((1u << later) - 1); left;)
-            if (alive >> take_lowest(&left) * QUAD_LANES & alive >> later * QUAD_LANES &
-                QUEUED_COVERAGE)
-                return alive & first_lanes(later * QUAD_LANES);
+    enum { QUAD_SHIFT = QUEUED_PIXEL_SHIFT + 2, TILE_QUADS = TILE_BLOCKS * BATCH_QUADS };
+    const uint32_t *entries = fragments->entries;
+    uint8_t taken[TILE_QUADS];
+    UNROLLED
+    for (int quad = 0; quad < BATCH_QUADS; quad++)
+        taken[(entries[quad] >> QUAD_SHIFT) % TILE_QUADS] = 0;
+    UNROLLED
+    for (uint32_t quad = 0; quad < BATCH_QUADS; quad++) {
+        uint8_t *earlier = &taken[(entries[quad] >> QUAD_SHIFT) % TILE_QUADS],
+                pixels = alive >> quad * QUAD_LANES & QUEUED_COVERAGE;
+        if (quad && *earlier & pixels)
+            return alive & first_lanes(quad * QUAD_LANES);
+        *earlier |= pixels;
     }
     return alive;
 }
 
-ALWAYS_INLINE void finish_sample(tile *work, const batch *fragments, uint32_t sample,
-                                 uint64_t alive) {
+// Takes the first lanes from `alive` that can go together, and returns those that pass.
+ALWAYS_INLINE uint64_t take_passing(tile *work, const batch *fragments, uint32_t sample,
+                                    uint64_t *alive) {
     const output_plan *plan = work->shaded->plan;
-    bool may_overlap = plan->has_order && fragments->sharing == SPREAD_QUAD;
-    while (alive) {
-        uint64_t now = may_overlap ? before_overlap(fragments, alive) : alive;
-        alive &= ~now;
-        if (plan->tests_late)
-            now = raster_test(work, fragments, sample, work->shader->ports[OUT_FRAG_DEPTH], now);
-        if (UNLIKELY(plan->counts_late))
-            work->counted.late_samples += (uint64_t)__builtin_popcountll(now);
-        if (UNLIKELY(plan->is_traced))
-            raster_trace_merge(work, fragments, sample, now);
-        if (now)
-            raster_merge(work, fragments, sample, now);
-    }
+    uint64_t now = plan->has_order && fragments->sharing == SPREAD_QUAD
+                       ? before_overlap(fragments, *alive)
+                       : *alive;
+    *alive &= ~now;
+    if (plan->tests_late)
+        now = raster_test(work, fragments, sample, work->shader->ports[OUT_FRAG_DEPTH], now);
+    if (UNLIKELY(plan->counts_late))
+        work->counted.late_samples += (uint64_t)__builtin_popcountll(now);
+    if (UNLIKELY(plan->is_traced))
+        raster_trace_merge(work, fragments, sample, now);
+    return now;
 }
 
 // `shaded` is one sample or ALL_SAMPLES.
@@ -88,22 +88,37 @@ ALWAYS_INLINE void run_shader(tile *work, const batch *fragments, uint32_t shade
     stage_machine_run(work->self, shader);
 }
 
-// `alive` has the lanes in which any of `samples` is.
-ALWAYS_INLINE void finish_samples(tile *work, const batch *fragments, uint32_t samples,
-                                  uint64_t alive) {
+// `any_alive` has the lanes in which any of `samples` is.
+static void finish_samples(tile *work, const batch *fragments, uint32_t samples,
+                           uint64_t any_alive) {
     const output_plan *plan = work->shaded->plan;
     const stage_machine *shader = work->shader;
     if (UNLIKELY(plan->fades_alpha))
         raster_fade_alpha(work, fragments);
     if (UNLIKELY(work->traced) && shader->ports[OUT_DISCARDED])
-        raster_trace_fate(work, fragments, alive & batch_mask_bits(shader->ports[OUT_DISCARDED]),
+        raster_trace_fate(work, fragments,
+                          any_alive & batch_mask_bits(shader->ports[OUT_DISCARDED]),
                           SHALE_FATE_DISCARDED, NULL);
+    uint64_t alive[SHALE_MAX_SAMPLES], passed[SHALE_MAX_SAMPLES];
+    uint32_t unfinished = 0;
     for (uint64_t left = samples; left;) {
         uint32_t sample = take_lowest(&left);
-        if (samples != 1u << sample)
-            alive = lanes_with(fragments->samples, 1u << sample);
-        finish_sample(work, fragments, sample,
-                      plan->drops_samples ? alive & surviving_lanes(work, sample) : alive);
+        alive[sample] =
+            samples == 1u << sample ? any_alive : lanes_with(fragments->samples, 1u << sample);
+        if (plan->drops_samples)
+            alive[sample] &= surviving_lanes(work, sample);
+        unfinished |= (uint32_t)(alive[sample] != 0) << sample;
+    }
+    while (unfinished) {
+        uint32_t merged = 0;
+        for (uint64_t left = unfinished; left;) {
+            uint32_t sample = take_lowest(&left);
+            passed[sample] = take_passing(work, fragments, sample, &alive[sample]);
+            merged |= (uint32_t)(passed[sample] != 0) << sample;
+            unfinished ^= (uint32_t)(alive[sample] == 0) << sample;
+        }
+        if (merged)
+            raster_merge(work, fragments, merged, passed);
     }
 }
 
@@ -126,9 +141,14 @@ static void shade_samples(tile *work, const batch *fragments, uint32_t shaded) {
 }
 
 void raster_shade(tile *work, const batch *fragments) {
-    if (!work->shaded->plan->per_sample)
+    const output_plan *plan = work->shaded->plan;
+    if (plan->merges_as_shaded && !(plan->has_order && fragments->sharing == SPREAD_QUAD)) {
+        run_shader(work, fragments, ALL_SAMPLES, fragments->alive);
+        raster_merge(work, fragments, 1, &fragments->alive);
+    } else if (!plan->per_sample) {
         shade_samples(work, fragments, ALL_SAMPLES);
-    else
+    } else {
         for (uint32_t sample = 0; sample < work->current->samples; sample++)
             shade_samples(work, fragments, sample);
+    }
 }
