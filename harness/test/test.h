@@ -2,6 +2,8 @@
 //
 //   find.c     paths to a sorted list of tests
 //   expect.c   one scene or script against what it expects
+//   golden.c   the goldens among that, and --update
+//   checker.c  what those two share
 //   program.c  the frames of a Vulkan program, in place of a scene's
 //   races.c    whether a race explains a failure
 //   record.c   the record beside a golden
@@ -89,9 +91,6 @@ void test_explain_races(arena *memory, const test_settings *settings, test_case 
 // Calls `observe` whenever a test has finished. The calling process must have only one thread.
 void tests_run(arena *memory, const test_settings *settings, test_list tests,
                void (*observe)(void *context), void *context);
-
-// What a golden records about its maker. `loaded` is NULL for a program.
-const char *golden_comment(arena *memory, const scene *loaded);
 
 // Adds a picture that does not match to the outcome, and writes it to the report's folder.
 // `expected` is NULL if the golden is missing.
