@@ -66,11 +66,11 @@ static void check_pixel(const answer *self) {
                 at[0], at[1], past->target.width, past->target.height);
 }
 
-static bool is_traced(const evidence *seen, const shale_invocation *who) {
+size_t trace_of(const evidence *seen, const shale_invocation *who) {
     for (size_t i = 0; i < seen->trace_count; i++)
         if (invocations_are_one(&seen->traces[i].invocation, who))
-            return true;
-    return false;
+            return i;
+    return NO_TRACE;
 }
 
 // The first run traces the compute invocation that has the pixel's own coordinates. That will do
@@ -79,9 +79,9 @@ static void follow_writers(answer *self) {
     const shale_history *past = self->seen.past;
     const trace_choice *choice = &self->asked->choice;
     bool has_writer = is_by_shader(&past->pixel);
-    bool lacks_one = has_writer && !is_traced(&self->seen, &past->pixel.writer);
+    bool lacks_one = has_writer && trace_of(&self->seen, &past->pixel.writer) == NO_TRACE;
     for (size_t i = 0; i < past->storer_count; i++)
-        lacks_one |= !is_traced(&self->seen, &past->storers[i]);
+        lacks_one |= trace_of(&self->seen, &past->storers[i]) == NO_TRACE;
     if (lacks_one && has_writer)
         inquiry_follow(self, &past->pixel.writer);
     for (size_t i = past->storer_count; lacks_one && i-- > 0;)

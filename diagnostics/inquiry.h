@@ -109,6 +109,8 @@ static inline bool is_by_shader(const shale_cell *cell) {
 
 // inquiry.c
 bool invocations_are_one(const shale_invocation *a, const shale_invocation *b);
+#define NO_TRACE SIZE_MAX
+size_t trace_of(const evidence *seen, const shale_invocation *who);
 void inquiry_follow(answer *self, const shale_invocation *who); // in the next run
 
 // trace.c
@@ -123,6 +125,7 @@ const char *invocation_in_full(const answer *self, const shale_invocation *who);
 const char *command_to_trace(const answer *self, const shale_invocation *who);
 const char *cell_text(const answer *self, const shale_cell *cell);
 const char *origin_text(const answer *self, const shale_cell *cell);
+const char *use_text(const answer *self, const shale_read *read); // "at a.hlsl:3:1", "as index 5"
 void say_reads(answer *self, size_t trace);
 void put_cell(answer *self, const shale_cell *cell); // as the members of a JSON object
 void put_reads(answer *self, size_t trace);

@@ -18,6 +18,19 @@ static const struct {
     [SHALE_WORK_MIPS] = {"mips", "the mips"},
 };
 
+// The text goes on with the slot, if that has a key.
+static const struct {
+    const char *key, *text, *slot_key;
+} uses[] = {
+    [SHALE_READ_BY_SHADER] = {"shader"},
+    [SHALE_READ_AS_ATTRIBUTE] = {"attribute", "as attribute", "location"},
+    [SHALE_READ_AS_INDEX] = {"index", "as index", "position"},
+    [SHALE_READ_AS_PARAMETERS] = {"parameters", "as indirect parameters"},
+    [SHALE_READ_AS_CORNER] = {"corner", "as corner", "corner"},
+    [SHALE_READ_AS_DESTINATION] = {"destination", "as the destination in target", "target"},
+    [SHALE_READ_AS_DEPTH] = {"depth", "in the depth test"},
+};
+
 const char *work_key(shale_work work) {
     return works[work].key;
 }
@@ -40,6 +53,8 @@ const char *command_to_trace(const answer *self, const shale_invocation *who) {
 const char *cell_text(const answer *self, const shale_cell *cell) {
     arena *memory = self->memory;
     text_buffer text = {0};
+    if (!cell->resource)
+        return "its outputs";
     text_format(memory, &text, cell->is_texel ? "'%s' %u,%u" : "'%s' at byte %u", cell->resource,
                 cell->at[0], cell->at[1]);
     if (cell->at[2])
@@ -66,6 +81,14 @@ const char *origin_text(const answer *self, const shale_cell *cell) {
     return text.items;
 }
 
+const char *use_text(const answer *self, const shale_read *read) {
+    if (read->use == SHALE_READ_BY_SHADER)
+        return arena_format(self->memory, "at %s", debug_place_text(self->memory, read->place));
+    return uses[read->use].slot_key
+               ? arena_format(self->memory, "%s %u", uses[read->use].text, read->slot)
+               : uses[read->use].text;
+}
+
 typedef struct writer_reads {
     const char *origin;
     ARRAY(const shale_read *) reads;
@@ -84,7 +107,8 @@ static writer_list reads_by_writer(const answer *self, size_t trace) {
         if (read->trace != trace)
             continue;
         const char *origin = origin_text(self, &read->cell);
-        const char *key = arena_format(memory, "%s %s", origin, cell_text(self, &read->cell));
+        const char *key = arena_format(memory, "%s %s %d %u", origin, cell_text(self, &read->cell),
+                                       read->use, read->slot);
         if (map_insert(memory, &seen, key, strlen(key))->number++)
             continue;
         map_entry *entry = map_insert(memory, &numbers, origin, strlen(origin));
@@ -102,9 +126,9 @@ static void say_writer(answer *self, const writer_reads *each, const shale_invoc
     tell(self, "    written by %s:\n", each->origin);
     for (size_t i = 0; i < MIN(each->reads.count, MOST_CELLS); i++) {
         const shale_read *read = each->reads.items[i];
-        tell(self, "      %s%s%s, at %s\n", cell_text(self, &read->cell),
+        tell(self, "      %s%s%s, %s\n", cell_text(self, &read->cell),
              read->cell.value.count ? " = " : "", shale_value_format(&read->cell.value, false).text,
-             debug_place_text(self->memory, read->place));
+             use_text(self, read));
     }
     if (each->reads.count > MOST_CELLS)
         tell(self, "      and %zu more\n", each->reads.count - MOST_CELLS);
@@ -122,7 +146,7 @@ void say_reads(answer *self, size_t trace) {
         tell(self, "    written by %zu others, which --json lists\n", writers.count - MOST_WRITERS);
 }
 
-void put_cell(answer *self, const shale_cell *cell) {
+static void put_contents(answer *self, const shale_cell *cell) {
     arena *memory = self->memory;
     tell(self, "\"resource\": %s, ", json_quote(memory, cell->resource));
     if (cell->is_texel)
@@ -134,7 +158,14 @@ void put_cell(answer *self, const shale_cell *cell) {
         tell(self, ", ");
         value_as_json(memory, &self->text, &cell->value);
     }
-    tell(self, ", \"written_by\": \"%s\"", works[cell->made_by].key);
+    tell(self, ", ");
+}
+
+void put_cell(answer *self, const shale_cell *cell) {
+    arena *memory = self->memory;
+    if (cell->resource)
+        put_contents(self, cell);
+    tell(self, "\"written_by\": \"%s\"", works[cell->made_by].key);
     if (cell->moved_by && cell->moved_from)
         tell(self, ", \"moved_by\": \"%s\", \"moved_from\": %s", works[cell->moved_by].key,
              json_quote(memory, cell->moved_from));
@@ -145,6 +176,16 @@ void put_cell(answer *self, const shale_cell *cell) {
     tell(self, "}, \"trace\": %s", json_quote(memory, command_to_trace(self, &cell->writer)));
 }
 
+static void put_use(answer *self, const shale_read *read) {
+    tell(self, "\"use\": \"%s\", ", uses[read->use].key);
+    if (uses[read->use].slot_key)
+        tell(self, "\"%s\": %u, ", uses[read->use].slot_key, read->slot);
+    if (read->use != SHALE_READ_BY_SHADER)
+        return;
+    place_as_json(self->memory, &self->text, read->place);
+    tell(self, ", ");
+}
+
 void put_reads(answer *self, size_t trace) {
     writer_list writers = reads_by_writer(self, trace);
     const char *comma = "";
@@ -152,8 +193,7 @@ void put_reads(answer *self, size_t trace) {
     FOR_EACH (each, writers) {
         FOR_EACH (read, each->reads) {
             tell(self, "%s\n    {", comma);
-            place_as_json(self->memory, &self->text, (*read)->place);
-            tell(self, ", ");
+            put_use(self, *read);
             put_cell(self, &(*read)->cell);
             tell(self, "}");
             comma = ",";

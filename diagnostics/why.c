@@ -40,11 +40,19 @@ typedef enum gravity {
     CHASED_OUTPUT
 } gravity;
 
-static gravity gravity_of(const inquiry *asked, const shale_nonfinite *note) {
+// The search comes to a vertex only from a reader that had no NaN of it.
+static bool reaches_nothing(const answer *self, const shale_nonfinite *note) {
+    return note->role != SHALE_NONFINITE_WRITTEN ||
+           (self->asked->phase == PHASE_SEARCH &&
+            self->seen.traces[note->trace].invocation.stage == SHALE_STAGE_VERTEX);
+}
+
+static gravity gravity_of(const answer *self, const shale_nonfinite *note) {
+    const inquiry *asked = self->asked;
     if (note->role == SHALE_NONFINITE_WRITTEN && asked->phase == PHASE_CHASE && asked->location &&
         note->location == asked->location)
         return CHASED_OUTPUT;
-    if (note->role == SHALE_NONFINITE_WRITTEN)
+    if (!reaches_nothing(self, note))
         return note->is_nan ? WRITTEN_NAN : WRITTEN_INFINITY;
     if (!note->is_nan)
         return note->role == SHALE_NONFINITE_DROPPED ? DROPPED_INFINITY : HARMLESS;
@@ -58,7 +66,7 @@ static const shale_nonfinite *gravest(const answer *self, const bool *suspects) 
     gravity most = HARMLESS;
     for (size_t i = 0; i < past->nonfinite_count; i++) {
         const shale_nonfinite *note = &past->nonfinites[i];
-        gravity own = suspects[note->trace] ? gravity_of(self->asked, note) : HARMLESS;
+        gravity own = suspects[note->trace] ? gravity_of(self, note) : HARMLESS;
         if (own > most || (own == DROPPED_NAN && own == most && note->trace == worst->trace)) {
             worst = note;
             most = own;
@@ -112,7 +120,7 @@ static const shale_cell *cell_read_by(const answer *self, const shale_nonfinite 
     const shale_cell *found = NULL;
     for (size_t i = note->reads_before; i-- > 0;) {
         const shale_read *read = &self->seen.past->reads[i];
-        if (read->trace != note->trace)
+        if (read->trace != note->trace || read->use != SHALE_READ_BY_SHADER)
             continue;
         if (read->place.id != note->place.id)
             break;
@@ -121,6 +129,25 @@ static const shale_cell *cell_read_by(const answer *self, const shale_nonfinite 
             return &read->cell;
     }
     return found;
+}
+
+// The first of a trace's reads of that use, from that slot on, that is a NaN or an infinity.
+static const shale_cell *bad_cell_used(const answer *self, size_t trace, shale_read_use use,
+                                       uint32_t first_slot) {
+    for (size_t i = 0; i < self->seen.past->read_count; i++) {
+        const shale_read *read = &self->seen.past->reads[i];
+        if (read->trace == trace && read->use == use && read->slot >= first_slot &&
+            is_nonfinite(&read->cell.value))
+            return &read->cell;
+    }
+    return NULL;
+}
+
+static const shale_cell *source_of(const answer *self, const shale_nonfinite *note) {
+    if (note->role == SHALE_NONFINITE_INPUT)
+        return bad_cell_used(self, note->trace, SHALE_READ_AS_ATTRIBUTE,
+                             MAX(note->location, 1) - 1);
+    return note->role == SHALE_NONFINITE_READ ? cell_read_by(self, note) : NULL;
 }
 
 static void chase(answer *self, const shale_invocation *who, uint32_t location) {
@@ -133,6 +160,19 @@ static void chase(answer *self, const shale_invocation *who, uint32_t location) 
     self->asked->location = location;
 }
 
+// The depth that was there matters only to a fragment that lost to it. What lies under a blended
+// one may be a suspect already.
+static bool leads_on(const answer *self, const bool *suspects, const shale_read *read) {
+    const shale_trace *reader = &self->seen.traces[read->trace];
+    if (!suspects[read->trace] || !is_by_shader(&read->cell) ||
+        (read->use == SHALE_READ_AS_DEPTH && reader->fate != SHALE_FATE_FAILED_DEPTH))
+        return false;
+    size_t writer = trace_of(&self->seen, &read->cell.writer);
+    bool is_under =
+        read->use == SHALE_READ_AS_DESTINATION && writer != NO_TRACE && suspects[writer];
+    return !is_under && !invocations_are_one(&read->cell.writer, &reader->invocation);
+}
+
 // Follows the writers of what the suspects read. Returns whether there are any.
 static bool follow_reads(answer *self, const bool *suspects) {
     const shale_history *past = self->seen.past;
@@ -140,8 +180,7 @@ static bool follow_reads(answer *self, const bool *suspects) {
     bool has_more = false;
     for (size_t i = 0; i < past->read_count; i++) {
         const shale_read *read = &past->reads[i];
-        if (!suspects[read->trace] || !is_by_shader(&read->cell) ||
-            invocations_are_one(&read->cell.writer, &self->seen.traces[read->trace].invocation))
+        if (!leads_on(self, suspects, read))
             continue;
         has_more = true;
         if (asked->runs < MOST_SEARCH_RUNS)
@@ -189,7 +228,7 @@ static void explain(answer *self, const shale_nonfinite *last) {
     tell(self, "\nThere is %s in %s:\n", last->is_nan ? "a NaN" : "an infinity",
          invocation_in_full(self, &self->seen.traces[last->trace].invocation));
     say_chain(self, chain);
-    const shale_cell *cell = first->role == SHALE_NONFINITE_READ ? cell_read_by(self, first) : NULL;
+    const shale_cell *cell = source_of(self, first);
     if (cell) {
         tell(self, "It is read from %s, which was written by %s.\n", cell_text(self, cell),
              origin_text(self, cell));
@@ -204,8 +243,37 @@ static void explain(answer *self, const shale_nonfinite *last) {
              invocation_name(&first->sender).text);
         chase(self, &first->sender, first->location);
     } else {
-        conclude(self, first, last->role != SHALE_NONFINITE_WRITTEN);
+        conclude(self, first, reaches_nothing(self, last));
     }
+}
+
+// A bad value that a suspect found in its target and kept. This goes down through all the traced
+// fragments that did the same.
+static const shale_cell *bad_destination(const answer *self, const bool *suspects) {
+    const shale_cell *found = NULL, *earlier;
+    size_t trace = self->seen.trace_count;
+    while (!found && trace-- > 0)
+        found = suspects[trace] ? bad_cell_used(self, trace, SHALE_READ_AS_DESTINATION, 0) : NULL;
+    for (size_t under;
+         found && is_by_shader(found) && (under = trace_of(&self->seen, &found->writer)) < trace &&
+         (earlier = bad_cell_used(self, under, SHALE_READ_AS_DESTINATION, 0));
+         trace = under)
+        found = earlier;
+    return found;
+}
+
+// The next run traces all that the writer's draw put on the pixel, since there may be many layers.
+static void explain_destination(answer *self, const shale_cell *cell) {
+    tell(self, "\nThe target already held %s, and kept it: %s was written by %s.\n",
+         shale_value_format(&cell->value, false).text, cell_text(self, cell),
+         origin_text(self, cell));
+    if (!is_by_shader(cell))
+        return;
+    chase(self, &cell->writer, 0);
+    shale_invocation layers = cell->writer;
+    layers.primitive = SHALE_ANY_PRIMITIVE;
+    if (self->needs_run && layers.stage == SHALE_STAGE_FRAGMENT)
+        inquiry_follow(self, &layers);
 }
 
 static bool explain_unwritten(answer *self, const bool *suspects) {
@@ -238,8 +306,8 @@ static void note_suspicion(answer *self, const bool *suspects, const shale_nonfi
         const shale_read *read = &past->reads[i];
         if (suspects[read->trace] && read->cell.made_by == SHALE_WORK_NONE)
             asked->suspicion = arena_format(
-                self->memory, "An unwritten value is read at %s: no command wrote %s, for %s.\n",
-                debug_place_text(self->memory, read->place), cell_text(self, &read->cell),
+                self->memory, "An unwritten value is read %s: no command wrote %s, for %s.\n",
+                use_text(self, read), cell_text(self, &read->cell),
                 invocation_in_full(self, &self->seen.traces[read->trace].invocation));
     }
     if (!infinity || asked->suspicion)
@@ -271,8 +339,11 @@ void why_examine(answer *self) {
     for (size_t i = 0; i < self->seen.trace_count; i++)
         asked->searched += suspects[i] = is_suspect(self, i);
     const shale_nonfinite *worst = gravest(self, suspects);
-    gravity most = worst ? gravity_of(asked, worst) : HARMLESS;
-    if (asked->phase == PHASE_CHASE && most < ANY_NAN) {
+    gravity most = worst ? gravity_of(self, worst) : HARMLESS;
+    const shale_cell *kept = most < WRITTEN_INFINITY ? bad_destination(self, suspects) : NULL;
+    if (kept) {
+        explain_destination(self, kept);
+    } else if (asked->phase == PHASE_CHASE && most < ANY_NAN) {
         tell(self,
              "That has no NaN and writes no infinity, so this came of blending or filtering, or of "
              "reading its bits as another type.\n  to see it: %s\n",

@@ -82,10 +82,13 @@ shale_status engine_dispatch(engine *gpu, const engine_dispatch_desc *desc, shal
         engine_next_command(gpu, desc->label, facts->has_probes, &arguments.debug, error);
     written_check_indirect(gpu, arguments.debug, desc->indirect, sizeof work.groups);
     engine_note_command(gpu, work.shader, &arguments, desc->label);
+    bool has_parameters = engine_note_parameters(gpu, desc->indirect, sizeof work.groups);
     if (status == SHALE_OK)
         status = check_dispatch_size(&engine_limits, work.groups, error);
     if (status == SHALE_OK)
         status = dispatcher_run(gpu->compute, &work, error);
+    if (has_parameters)
+        status = engine_end_parameters(gpu, status, error);
     engine_note_end(gpu);
     if (status == SHALE_OK)
         count_statistic(desc->counters, STATISTIC_COMPUTE_INVOCATIONS,

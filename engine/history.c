@@ -24,6 +24,8 @@ void engine_note_command(engine *gpu, const void *linked, const shader_arguments
                                arguments, label};
     for (int i = 0; gpu->is_in_pass && i < HISTORY_TARGETS; i++)
         command.targets[i] = gpu->pass.attachments[i].view;
+    for (int i = 0; gpu->is_capturing && i < FEEDBACK_BUFFERS; i++)
+        command.captures[i] = (descriptor){gpu->feedback[i].bytes, gpu->feedback[i].size};
     history_add_command(past, &command);
 }
 
@@ -32,6 +34,21 @@ shale_status engine_part_passes(engine *gpu, const char *label, shale_error *err
         return SHALE_OK;
     shale_status status = engine_flush(gpu, error);
     engine_note_end(gpu);
+    return status;
+}
+
+bool engine_note_parameters(engine *gpu, const void *words, size_t size) {
+    history *past = debug_history(gpu->desc.debug);
+    if (!history_is_computed(past, words))
+        return false;
+    history_add_parameters(past, words, size);
+    return true;
+}
+
+shale_status engine_end_parameters(engine *gpu, shale_status status, shale_error *error) {
+    if (gpu->is_in_pass && status == SHALE_OK)
+        status = engine_flush(gpu, error);
+    history_end_parameters(debug_history(gpu->desc.debug));
     return status;
 }
 

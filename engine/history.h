@@ -12,6 +12,11 @@ shale_status engine_part_passes(engine *gpu, const char *label, shale_error *err
 void engine_note_command(engine *gpu, const void *linked, const shader_arguments *arguments,
                          const char *label);
 
+// Before the work that goes by these words, which may be NULL. If it returns true, call the second
+// after that work, with its status.
+bool engine_note_parameters(engine *gpu, const void *words, size_t size);
+shale_status engine_end_parameters(engine *gpu, shale_status status, shale_error *error);
+
 void engine_note_clears(engine *gpu, const raster_pass_desc *pass);
 void engine_note_end(engine *gpu); // of a pass or a dispatch
 void engine_note_transfer(engine *gpu, const transfer_desc *desc);

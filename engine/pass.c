@@ -83,8 +83,10 @@ static shale_status draw_once(engine *gpu, const raster_draw_desc *draw, shale_e
     return status != SHALE_OK ? status : raster_draw(gpu->raster, draw, error);
 }
 
-static shale_status draw_from_memory(engine *gpu, raster_draw_desc *draw, const char *command,
-                                     shale_error *error) {
+static shale_status draw_from_memory(engine *gpu, raster_draw_desc *draw,
+                                     const indirect_draws *indirect, shale_error *error) {
+    const char *command =
+        (const char *)indirect->commands + (size_t)draw->draw_index * indirect->stride;
     shale_indirect_indexed_draw read = {0};
     size_t size = raster_has_mesh_shader(draw->shaders) ? sizeof draw->groups
                   : draw->indexed                       ? sizeof read
@@ -99,7 +101,11 @@ static shale_status draw_from_memory(engine *gpu, raster_draw_desc *draw, const 
     // Without indices, the first instance is where the base vertex would be.
     draw->base_vertex = draw->indexed ? read.base_vertex : 0;
     draw->first_instance = draw->indexed ? read.first_instance : (uint32_t)read.base_vertex;
-    return status == SHALE_OK ? draw_once(gpu, draw, error) : status;
+    bool has_parameters = engine_note_parameters(gpu, indirect->fewer, sizeof *indirect->fewer);
+    has_parameters |= engine_note_parameters(gpu, command, size);
+    if (status == SHALE_OK)
+        status = draw_once(gpu, draw, error);
+    return has_parameters ? engine_end_parameters(gpu, status, error) : status;
 }
 
 void engine_begin_feedback(engine *gpu, const feedback_buffer buffers[FEEDBACK_BUFFERS]) {
@@ -139,8 +145,6 @@ shale_status engine_draw(engine *gpu, const engine_draw_desc *desc, shale_error 
         return status == SHALE_OK ? draw_once(gpu, &draw, error) : status;
     uint32_t count = indirect->fewer ? MIN(*indirect->fewer, indirect->count) : indirect->count;
     for (draw.draw_index = 0; draw.draw_index < count && status == SHALE_OK; draw.draw_index++)
-        status = draw_from_memory(
-            gpu, &draw,
-            (const char *)indirect->commands + (size_t)draw.draw_index * indirect->stride, error);
+        status = draw_from_memory(gpu, &draw, indirect, error);
     return status;
 }

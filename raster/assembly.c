@@ -275,3 +275,26 @@ const primitive_list *assembly_list(worker *self, const job *work) {
         place_once_each(self, work, &last->indices);
     return &last->indices;
 }
+
+const void *assembly_find_index(const raster_draw_desc *desc, uint32_t vertex, uint32_t *position) {
+    index_source source = index_source_of(desc);
+    for (; *position < MIN(desc->count, source.available); ++*position)
+        if (read_index(source, *position) + source.base == vertex)
+            return source.first + (size_t)*position * source.bytes;
+    return NULL;
+}
+
+uint32_t assembly_vertices_of(const raster_draw_desc *desc, uint32_t id,
+                              uint32_t vertices[SHAPE_TRIANGLE]) {
+    topology form = topology_of(&desc->state->input);
+    index_source source = index_source_of(desc);
+    assembly place = assembly_start(desc);
+    assembly_skip(desc, &place, id);
+    uint32_t ahead = primitives_ahead(desc, &place), order[MOST_TOPOLOGY_CORNERS];
+    bool irregular = irregular_corners(desc->state, place.next, ahead == 1, order);
+    for (uint32_t c = 0, at = form.first_main; c < form.main_shape; c++, at += form.main_step) {
+        uint32_t in_run = irregular ? order[at] : place.next * form.step + at;
+        vertices[c] = read_index(source, place.run_start + in_run) + source.base;
+    }
+    return form.main_shape;
+}

@@ -38,3 +38,9 @@ uint32_t assembly_skip(const raster_draw_desc *desc, assembly *place, uint32_t c
 
 // Gives the primitives of one instance of the job, with the index of each vertex to be shaded.
 const primitive_list *assembly_list(worker *self, const struct job *work);
+
+// For a history. The first index from `*position` on that names the vertex, or NULL.
+const void *assembly_find_index(const raster_draw_desc *desc, uint32_t vertex, uint32_t *position);
+// Gives the vertices of a primitive that goes straight to the rasterizer, and returns their count.
+uint32_t assembly_vertices_of(const raster_draw_desc *desc, uint32_t id,
+                              uint32_t vertices[SHAPE_TRIANGLE]);

@@ -4,17 +4,27 @@
 #include "raster/feedback.h"
 
 #include "raster/bin.h"
+#include "raster/history.h"
 
 typedef struct captured_piece {
     struct captured_piece *next;
     uint32_t stream, corners, primitives;
     uint32_t written;               // of those, the ones that fit
     char *places[FEEDBACK_BUFFERS]; // NULL where nothing is written
+    shale_invocation *authors;      // of each corner, if the draw is followed
     uint32_t words[];               // all the captured ones, for each corner
 } captured_piece;
 
 static bool is_in_stream(const feedback_layout *layout, uint32_t buffer, uint32_t stream) {
     return layout->stream_buffers[stream] >> buffer & 1;
+}
+
+static shale_invocation *keep_authors(worker *self, const primitive_list *made) {
+    shale_invocation *authors =
+        bins_allocate(self, sizeof *authors * made->corners * made->primitive_count);
+    for (uint32_t i = 0; i < made->corners * made->primitive_count; i++)
+        authors[i] = *list_author(made, list_primitive(made, i / made->corners)[i % made->corners]);
+    return authors;
 }
 
 static void put_aside(worker *self, uint32_t stream, const primitive_list *made) {
@@ -24,6 +34,8 @@ static void put_aside(worker *self, uint32_t stream, const primitive_list *made)
     captured_piece *piece =
         bins_allocate(self, sizeof *piece + bytes * made->corners * made->primitive_count);
     *piece = (captured_piece){NULL, stream, made->corners, made->primitive_count};
+    if (draw_is_followed(self->draw))
+        piece->authors = keep_authors(self, made);
     *self->next_capture = piece;
     self->next_capture = &piece->next;
     char *to = (char *)piece->words;
@@ -65,7 +77,8 @@ static void find_places(const raster_draw_desc *desc, captured_piece *piece) {
     }
 }
 
-static void copy_out(const feedback_layout *layout, const captured_piece *piece) {
+static void copy_out(const draw *submitted, const captured_piece *piece) {
+    const feedback_layout *layout = shaders_feedback(submitted->desc.shaders);
     size_t vertices = (size_t)piece->written * piece->corners, count = layout->count;
     for (uint32_t i = 0; i < count; i++) {
         captured_word word = layout->words[i];
@@ -74,6 +87,9 @@ static void copy_out(const feedback_layout *layout, const captured_piece *piece)
         for (size_t vertex = 0; place && vertex < vertices; vertex++)
             memcpy(place + vertex * stride + word.offset, &piece->words[vertex * count + i],
                    sizeof(uint32_t));
+        for (size_t vertex = 0; place && piece->authors && vertex < vertices; vertex++)
+            history_add_capture(command_of_draw(submitted), &piece->authors[vertex],
+                                place + vertex * stride + word.offset);
     }
 }
 
@@ -81,7 +97,7 @@ static void copy_task(void *context, size_t index, unsigned thread) {
     (void)thread;
     const job *work = (const job *)context + index;
     for (const captured_piece *piece = work->captured; piece; piece = piece->next)
-        copy_out(shaders_feedback(work->draw->desc.shaders), piece);
+        copy_out(work->draw, piece);
 }
 
 void feedback_write(rasterizer *raster, job *jobs, size_t count) {

@@ -1,9 +1,9 @@
 // Runs a job's vertex shader, and routes primitive lists from each stage to the next.
 #include "raster/stages.h"
 
-#include "interp/debug/history/history.h"
 #include "raster/clip.h"
 #include "raster/feedback.h"
+#include "raster/history.h"
 #include "raster/kernels.h"
 #include "raster/mesh_stages.h"
 
@@ -91,19 +91,6 @@ static void repeat_primitives(worker *self, const primitive_list *plan, uint32_t
     }
 }
 
-// So that a NaN is followed back to a vertex of its own primitive.
-static void tell_history(const job *work, const primitive_list *plan) {
-    const debug_command *command = work->draw->desc.arguments.debug.bytes;
-    for (uint32_t i = 0; history_wants_primitives(command) && i < work->instances; i++) {
-        for (uint32_t at = 0; at < plan->primitive_count; at++) {
-            const uint32_t *corners = list_primitive(plan, at);
-            history_add_primitive(&(history_primitive){command, corners[plan->corners],
-                                                       work->first_instance + i, plan->corners,
-                                                       corners, plan->vertices.bytes});
-        }
-    }
-}
-
 void stages_run_job(worker *self, const job *work) {
     self->draw = work->draw;
     if (work->launch) {
@@ -113,9 +100,12 @@ void stages_run_job(worker *self, const job *work) {
     const primitive_list *plan = assembly_list(self, work);
     primitive_list *made = &self->shaded;
     stages_reset_list(self, SHALE_STAGE_VERTEX, made, plan->corners);
+    bool is_followed = draw_is_followed(work->draw);
+    size_t traces_before = is_followed ? raster_trace_count(work->draw) : 0;
     shade_instances(self, work, plan,
                     list_add_vertices(self, made, (size_t)plan->vertex_count * work->instances));
-    tell_history(work, plan);
+    if (is_followed)
+        raster_note_vertices(self, work, plan, traces_before);
     repeat_primitives(self, plan, work->instances, made);
     stages_pass_on(self, SHALE_STAGE_VERTEX, made);
 }

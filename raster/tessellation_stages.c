@@ -1,5 +1,6 @@
 // The two tessellation stages. A batch of the control stage holds whole patches; the points of
 // their domains then share batches of the evaluation stage.
+#include "raster/history.h"
 #include "raster/kernels.h"
 #include "raster/stages.h"
 #include "raster/tessellator.h"
@@ -72,6 +73,17 @@ static void relay_records(worker *self, const patch_group *group) {
                       patches + i * group->patch_bytes);
 }
 
+// A trace knows each by the bits of its point in the domain.
+static void note_authors(worker *self, const patch_group *group, const primitive_list *domain) {
+    for (uint32_t i = 0; i < domain->vertex_count; i++) {
+        const domain_point *point = (const domain_point *)list_vertex(domain, i);
+        raster_note_author(self, &self->evaluated, i, i + 1,
+                           (shale_invocation){SHALE_STAGE_TESS_EVALUATION,
+                                              {float_bits(point->at[0]), float_bits(point->at[1])},
+                                              patch_id(group, point->patch)});
+    }
+}
+
 static void run_evaluation(worker *self, const patch_group *group, const primitive_list *domain) {
     const raster_pipeline *pipeline = self->draw->pipeline;
     uint32_t points = pipeline->shaders->tessellation.output_vertices;
@@ -110,6 +122,8 @@ static void run_evaluation(worker *self, const patch_group *group, const primiti
         memcpy(list_primitive(made, i), from, domain->corners * sizeof *from);
         list_primitive(made, i)[made->corners] = patch_id(group, from[domain->corners]);
     }
+    if (draw_is_followed(self->draw))
+        note_authors(self, group, domain);
     stages_pass_on(self, SHALE_STAGE_TESS_EVALUATION, made);
 }
 

@@ -33,6 +33,7 @@ static void visit_transient(worker *self, void (*visit)(worker *self, scratch *m
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         visit(self, &lists[i]->vertices);
         visit(self, &lists[i]->primitives);
+        visit(self, &lists[i]->authors);
     }
     stage_records *records[] = {&self->control, &self->evaluation, &self->geometry};
     for (size_t i = 0; i < COUNT_OF(records); i++) {

@@ -17,6 +17,7 @@ typedef struct primitive_list {
     scratch vertices, primitives;
     uint32_t vertex_bytes, corners;
     uint32_t vertex_count, primitive_count;
+    scratch authors; // see history.h
 } primitive_list;
 
 // The vertices that one instance of a job needs, and its primitives in terms of those.
@@ -73,7 +74,8 @@ void worker_poison(worker *self);
 void worker_free(worker *self);
 
 static inline void list_reset(primitive_list *list, uint32_t vertex_bytes, uint32_t corners) {
-    *list = (primitive_list){list->vertices, list->primitives, vertex_bytes, corners};
+    *list = (primitive_list){list->vertices, list->primitives, vertex_bytes, corners,
+                             .authors = list->authors};
 }
 
 static inline char *list_vertex(const primitive_list *list, uint32_t index) {

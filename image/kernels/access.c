@@ -143,6 +143,14 @@ static bool can_sample(const image_op *op, const image_view *view, const image_s
     return sampler && view->levels.row_pitch[0] && shape_layers(op->shape, view);
 }
 
+void KERNEL_NAME(image_list_taps)(const image_op *op, const image_view *view,
+                                  const image_sampler *sampler,
+                                  const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                                  tap_list *list) {
+    if (can_sample(op, view, sampler))
+        sampling_run(op, view, sampler, args, active, (lanes *[TEXEL_CHANNELS]){0}, list);
+}
+
 void KERNEL_NAME(image_run)(const image_op *op, const image_view *view,
                             const image_sampler *sampler, const lanes *const args[IMAGE_ARG_COUNT],
                             const lanes *mask, lanes *const results[TEXEL_CHANNELS]) {
@@ -167,6 +175,6 @@ void KERNEL_NAME(image_run)(const image_op *op, const image_view *view,
         if (UNLIKELY(view->ycbcr) && op->kind == IMAGE_SAMPLE && !args[IMAGE_ARG_REFERENCE])
             sampling_run_ycbcr(op, view->ycbcr, sampler, args, active, results);
         else
-            sampling_run(op, view, sampler, args, active, results);
+            sampling_run(op, view, sampler, args, active, results, NULL);
     }
 }

@@ -199,7 +199,6 @@ void filter_nearest(const sampling *job, const plane *place,
 
 void filter_gather(const sampling *job, const plane *place, int channel,
                    lanes *const results[CORNERS]) {
-    static const int corner_of_result[CORNERS] = {2, 3, 1, 0};
     footprints found;
     corner_words words;
     lanes texels[CORNERS];
@@ -208,5 +207,5 @@ void filter_gather(const sampling *job, const plane *place, int channel,
     decode_corners(job, &found, words, place->active, channel, texels);
     for (int i = 0; i < CORNERS; i++)
         if (results[i])
-            *results[i] = texels[corner_of_result[i]];
+            *results[i] = texels[corner_of_result(i)];
 }

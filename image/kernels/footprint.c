@@ -456,3 +456,41 @@ bool footprints_locate(const sampling *job, const plane *place, footprints *foun
                             found->corners[0].offsets.u32[BOTTOM_LEFT_LANE]);
     return !outside && !job->view->format->compressed;
 }
+
+// ---- Listing
+
+// What is beyond a cube's corner is made of the other three texels, so they share its weight.
+static uint32_t weighed_corners(const footprints *found, const tap_list *list,
+                                listed_corners which) {
+    enum { LEFT = 0x5, TOP = 0x3, ALL = 0xF };
+    uint32_t weighed = ALL;
+    for (int i = 0; which == LIST_GATHERED && i < CORNERS; i++)
+        weighed ^= (~list->wanted >> i & 1) << corner_of_result(i);
+    for (int axis = 0; which == LIST_LINEAR && axis < 2; axis++)
+        if (found->positions[axis].u32[list->lane] % WEIGHT_ONE == 0)
+            weighed &= axis ? TOP : LEFT;
+    for (int corner = 0; corner < CORNERS; corner++)
+        if (weighed >> corner & found->missing[corner] >> list->lane & 1)
+            return ALL;
+    return weighed;
+}
+
+void footprints_list(const sampling *job, const plane *place, listed_corners which) {
+    tap_list *list = job->listed;
+    const uint32_t lane = list->lane;
+    if (!(place->active >> lane & 1))
+        return;
+    footprints found = {0};
+    if (which == LIST_NEAREST)
+        place_nearest(job, place, found.corners, job->axes);
+    else
+        place_at_edge(job, place, (int)lane / VECTOR_LANES, &found);
+    uint32_t weighed = weighed_corners(&found, list, which);
+    bool spreads_nan = which == LIST_LINEAR && !job->sampler->reduction;
+    for (int corner = 0; corner < (which == LIST_NEAREST ? 1 : CORNERS); corner++) {
+        const texel_places *own = &found.corners[corner];
+        bool is_absent = (own->outside | found.missing[corner]) >> lane & 1;
+        if (!is_absent && (spreads_nan || weighed >> corner & 1) && list->count < MOST_TAPS)
+            list->taps[list->count++] = (texel_tap){own->offsets.u32[lane], weighed >> corner & 1};
+    }
+}

@@ -72,11 +72,31 @@ static void sample_volume(const sampling *job, shale_filter filter, plane place,
     blend_channels(job, channels, &behind, &weights, place.active);
 }
 
+static void list_level(const sampling *job, shale_filter filter, plane place) {
+    tap_list *list = job->listed;
+    bool is_linear = filter == SHALE_FILTER_LINEAR;
+    lanes slices[2], weights;
+    if (job->shape == IMAGE_3D) {
+        footprints_slices(job, &place, slices, is_linear ? &weights : NULL);
+        place.slices = &slices[0];
+    }
+    footprints_list(job, &place, is_linear ? LIST_LINEAR : LIST_NEAREST);
+    if (job->shape != IMAGE_3D || !is_linear)
+        return;
+    uint32_t behind = list->count;
+    place.slices = &slices[1];
+    footprints_list(job, &place, LIST_LINEAR);
+    while (behind < list->count)
+        list->taps[behind++].has_weight &= weights.u32[list->lane] % WEIGHT_ONE != 0;
+}
+
 ALWAYS_INLINE void sample_level(const sampling *job, shale_filter filter, const plane *place,
                                 lanes *const channels[TEXEL_CHANNELS]) {
     if (job->view->integer)
         filter = SHALE_FILTER_NEAREST;
-    if (job->shape == IMAGE_3D)
+    if (UNLIKELY(job->listed))
+        list_level(job, filter, *place);
+    else if (job->shape == IMAGE_3D)
         sample_volume(job, filter, *place, channels);
     else if (filter == SHALE_FILTER_LINEAR)
         filter_linear(job, place, channels);
@@ -270,6 +290,8 @@ static void gather(const sampling *job, const image_op *op, uint64_t active,
     int source = job->reference ? 0 : job->view->sources[component];
     if (source == CONSTANT_SOURCE)
         fill_results(results, job->view->constants[component]);
+    else if (UNLIKELY(job->listed))
+        footprints_list(job, &(plane){active, .slices = job->layers}, LIST_GATHERED);
     else
         filter_gather(job, &(plane){active, .slices = job->layers}, source, results);
 }
@@ -326,7 +348,7 @@ static void choose_faces(sampling *job, const lanes *const args[IMAGE_ARG_COUNT]
 
 void sampling_run(const image_op *op, const image_view *view, const image_sampler *sampler,
                   const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
-                  lanes *const results[TEXEL_CHANNELS]) {
+                  lanes *const results[TEXEL_CHANNELS], tap_list *listed) {
     block_cache blocks;
     blocks.is_ready = false;
     blocks.memo = op->memo;
@@ -342,7 +364,8 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
                     args[IMAGE_ARG_REFERENCE],
                     &blocks,
                     sampler->min_lod,
-                    sampler->max_lod};
+                    sampler->max_lod,
+                    listed};
 #undef AXIS
     // A 1D image is a plane whose footprints are on its top edge.
     if (job.shape == IMAGE_1D)

@@ -14,13 +14,18 @@
 
 #include "image/kernels/channel.h"
 #include "image/kernels/texels.h"
-#include "image/operation.h"
+#include "image/taps.h"
 
 // Filter weights are in fixed point.
 enum { WEIGHT_BITS = 8, WEIGHT_ONE = 1 << WEIGHT_BITS };
 
 // Bit 0 of a corner's index is its column, and bit 1 its row.
 enum { CORNERS = 4 };
+
+// Of a gather.
+ALWAYS_INLINE int corner_of_result(int result) {
+    return (const int[CORNERS]){2, 3, 1, 0}[result];
+}
 
 // A cube counts as its faces do.
 ALWAYS_INLINE int shape_axes(image_shape shape) {
@@ -47,6 +52,7 @@ typedef struct sampling {
     const lanes *reference; // NULL but for a comparison
     block_cache *blocks;
     int32_t min_lod, max_lod; // that are still to be applied
+    tap_list *listed;         // if not NULL, texels are only listed there
 } sampling;
 
 typedef struct plane {
@@ -91,7 +97,7 @@ ALWAYS_INLINE uint32_t offset_of_footprint(const image_view *view, int level, ui
 #define sampling_run KERNEL_NAME(sampling_run)
 void sampling_run(const image_op *op, const image_view *view, const image_sampler *sampler,
                   const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
-                  lanes *const results[TEXEL_CHANNELS]);
+                  lanes *const results[TEXEL_CHANNELS], tap_list *listed);
 
 // ---- ycbcr.c
 
@@ -172,6 +178,12 @@ void footprints_load_nearest(const sampling *job, const plane *place, lanes word
 // The slices of a 3D image on either side of each lane, or only the nearest if `weights` is NULL.
 #define footprints_slices KERNEL_NAME(footprints_slices)
 void footprints_slices(const sampling *job, const plane *place, lanes slices[2], lanes *weights);
+
+typedef enum listed_corners { LIST_NEAREST, LIST_LINEAR, LIST_GATHERED } listed_corners;
+
+// Adds the listed lane's texels of the plane.
+#define footprints_list KERNEL_NAME(footprints_list)
+void footprints_list(const sampling *job, const plane *place, listed_corners which);
 
 // ---- window.c
 

@@ -23,7 +23,7 @@ static void sample_chroma(const image_op *op, const ycbcr_view *view, const imag
         moved_args[IMAGE_ARG_X + axis] = &moved[axis];
     }
     sampler.mag_filter = sampler.min_filter = conversion->chroma_filter;
-    sampling_run(op, chroma, &sampler, moved_args, active, results);
+    sampling_run(op, chroma, &sampler, moved_args, active, results, NULL);
 }
 
 static void convert(const ycbcr_view *view, lanes *const channels[TEXEL_CHANNELS],
@@ -60,7 +60,7 @@ void sampling_run_ycbcr(const image_op *op, const ycbcr_view *view, const image_
         if (index > 0 && view->is_halved[0])
             sample_chroma(op, view, &view->planes[index], *sampler, args, active, own);
         else
-            sampling_run(op, &view->planes[index], sampler, args, active, own);
+            sampling_run(op, &view->planes[index], sampler, args, active, own, NULL);
     }
     if (converts)
         convert(view, channels, active);

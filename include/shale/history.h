@@ -8,10 +8,14 @@
 
 #include <shale/debug.h>
 
+#define SHALE_ANY_PRIMITIVE UINT32_MAX
+
 // Passes are always listed. The rest needs a device that traces.
 typedef struct shale_history_desc {
     uint32_t frame; // the device's focus holds only here; no trace is dropped when a frame begins
-    // These are traced too. One of a dispatch takes the place there of a pixel's (x, y, 0).
+    // These are traced too. One of a dispatch takes the place there of a pixel's (x, y, 0). A
+    // fragment whose primitive is SHALE_ANY_PRIMITIVE stands for all that its draw has on the
+    // pixel.
     const shale_invocation *followed;
     uint32_t followed_count;
     const char *target; // the label of the image whose texel is the pixel in focus; may be NULL
@@ -54,10 +58,23 @@ typedef struct shale_cell {
     const char *moved_from;
 } shale_cell;
 
+// All but the first are read for an invocation, by the fixed stages around it.
+typedef enum shale_read_use {
+    SHALE_READ_BY_SHADER,
+    SHALE_READ_AS_ATTRIBUTE,
+    SHALE_READ_AS_INDEX,       // that names the vertex
+    SHALE_READ_AS_PARAMETERS,  // of an indirect draw or dispatch
+    SHALE_READ_AS_CORNER,      // of a fragment's primitive; the cell has only its writer, a vertex
+    SHALE_READ_AS_DESTINATION, // by blending, a logic operation, or a mask of channels
+    SHALE_READ_AS_DEPTH,       // by the depth test
+} shale_read_use;
+
 typedef struct shale_read {
-    uint32_t trace; // an index among shale_debug_traces
-    shale_place place;
+    uint32_t trace;    // an index among shale_debug_traces
+    shale_place place; // of the shader's instruction, or else zeroed
     shale_cell cell;
+    shale_read_use use;
+    uint32_t slot; // the attribute's location, the index's position, the corner, or the target
 } shale_read;
 
 typedef enum shale_nonfinite_role {
@@ -124,7 +141,8 @@ typedef struct shale_source {
 
 typedef struct shale_history {
     const shale_pass *passes;
-    const shale_read *reads; // by traced invocations; not those of constants from the host
+    const shale_read
+        *reads; // of traced invocations; not the host's constants, indices or parameters
     const shale_nonfinite *nonfinites;
     // Of each dispatch of the frame, the last invocation that stored to the pixel in focus: in the
     // target if any did so, or else in any image.

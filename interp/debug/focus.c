@@ -37,10 +37,10 @@ uint64_t debug_lanes_in_focus(const probing *run) {
         if (who->stage != stage || !history_is_of_command(run->batch->command, who))
             continue;
         uint64_t own = lanes_with_id(run, who->id);
-        if (stage != SHALE_STAGE_COMPUTE)
+        if (stage != SHALE_STAGE_COMPUTE && who->primitive != SHALE_ANY_PRIMITIVE)
             own = lanes_with(run, own, has_workgroups(stage) ? ID_TASK : ID_PRIMITIVE,
                              who->primitive);
-        else if (settings->focus == SHALE_FOCUS_PIXEL)
+        else if (stage == SHALE_STAGE_COMPUTE && settings->focus == SHALE_FOCUS_PIXEL)
             named = 0;
         followed |= own;
     }

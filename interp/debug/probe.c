@@ -73,6 +73,16 @@ void probed_lanes(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]
         to[lane] = word;
 }
 
+void probed_image_arguments(const probing *run, uint32_t first, probed_arguments *to) {
+    memset(to->arguments, 0, sizeof to->arguments);
+    for (uint32_t i = 0; i < COUNT_OF(to->values); i++) {
+        if (!run->site->operands[1 + first + i].offset)
+            continue;
+        probed_lanes(run, first + i, to->values[i].u32);
+        to->arguments[i] = &to->values[i];
+    }
+}
+
 uint64_t probed_take_alike(const probing *run, uint32_t operand, uint64_t *left) {
     uint64_t alike = *left;
     uint32_t first = probed_word(run, operand, (uint32_t)__builtin_ctzll(alike));

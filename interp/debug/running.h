@@ -149,6 +149,12 @@ void debug_name_invocation(shale_invocation *who, const uint32_t ids[ID_WORDS][B
 shale_invocation probed_invocation(const probing *run, uint32_t lane);
 const uint32_t *probed_words(const probing *run, uint32_t lane, uint32_t *words); // the shown ones
 void probed_lanes(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]);
+typedef struct probed_arguments {
+    lanes values[IMAGE_ARG_TEXEL_R];
+    const lanes *arguments[IMAGE_ARG_COUNT];
+} probed_arguments;
+// From that operand on: all the arguments of an image operation but a texel.
+void probed_image_arguments(const probing *run, uint32_t first, probed_arguments *to);
 // Takes from `*left` its first lane, and all in which the operand is the same as there.
 uint64_t probed_take_alike(const probing *run, uint32_t operand, uint64_t *left);
 int debug_compare_invocations(const shale_invocation *a, const shale_invocation *b);

@@ -122,18 +122,13 @@ static uint64_t sample_marks(const probing *run, uint64_t mask, const image_view
     least.has_custom_border = false;
     least.compare = SHALE_COMPARE_DEFAULT;
 
-    lanes given[IMAGE_ARG_TEXEL_R], active, found, *results[TEXEL_CHANNELS] = {0};
-    const lanes *arguments[IMAGE_ARG_COUNT] = {0};
-    for (uint32_t i = 0; i < COUNT_OF(given); i++) {
-        if (!run->site->operands[1 + SAMPLE_ARGUMENTS + i].offset)
-            continue;
-        probed_lanes(run, SAMPLE_ARGUMENTS + i, given[i].u32);
-        arguments[i] = &given[i];
-    }
+    lanes active, found, *results[TEXEL_CHANNELS] = {0};
+    probed_arguments given;
+    probed_image_arguments(run, SAMPLE_ARGUMENTS, &given);
     for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
         active.i32[lane] = -(int32_t)(mask >> lane & 1);
     results[run->self->offset] = &found;
-    kernels[run->self->owner->set](&run->self->sampling, &marks, &least, arguments, &active,
+    kernels[run->self->owner->set](&run->self->sampling, &marks, &least, given.arguments, &active,
                                    results);
     uint64_t unwritten = 0;
     FOR_EACH_LANE (lane, mask)

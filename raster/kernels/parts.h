@@ -180,7 +180,7 @@ void raster_trace_fate(const tile *work, const batch *fragments, uint64_t fated,
 void raster_trace_tests(const tile *work, const batch *fragments, uint32_t sample,
                         const lanes *depth, const uint64_t survivors[4]);
 // These two are called for every batch of a draw that is traced.
-void raster_trace_merge(const tile *work, const batch *fragments, uint32_t sample, uint64_t alive);
+void raster_trace_merge(tile *work, const batch *fragments, uint32_t sample, uint64_t alive);
 void raster_trace_writes(const tile *work, const draw *writer, const batch *fragments,
                          uint32_t attachments, uint32_t sample, uint64_t alive);
 

@@ -3,11 +3,11 @@
 // Such a fragment's block is taken through shading and merging by itself, so whatever happens to
 // the pixel meanwhile is its doing.
 #include "image/codec.h"
-#include "interp/debug/history/history.h"
+#include "raster/history.h"
 #include "raster/kernels/rows.h"
 
 static const debug_command *debug_command_of(const tile *work) {
-    return work->draw->desc.arguments.debug.bytes;
+    return command_of_draw(work->draw);
 }
 
 // From the tile's corner.
@@ -18,11 +18,7 @@ static int32_t focus_at(const tile *work, int axis) {
 
 static shale_value channels_as_value(const shale_format_info *format, const lanes *channels,
                                      uint32_t first, uint32_t count, uint32_t lane) {
-    shale_channel_type type = format->channels[first].type;
-    shale_value made = {type == SHALE_CHANNEL_UINT   ? SHALE_SCALAR_UINT
-                        : type == SHALE_CHANNEL_SINT ? SHALE_SCALAR_INT
-                                                     : SHALE_SCALAR_FLOAT,
-                        32, count};
+    shale_value made = {kind_of_channel(format->channels[first].type), 32, count};
     for (uint32_t c = 0; c < count; c++)
         made.components[c] = channels[first + c].u32[lane];
     return made;
@@ -49,11 +45,11 @@ static void read_texels(tile *work, uint32_t block, uint32_t lane, uint32_t samp
     }
 }
 
-// The lane of the pixel in focus, or -1 if the block lacks it.
-static int lane_in_block(const tile *work, uint32_t block) {
+// The lane of a pixel of the tile, or -1 if the block lacks it.
+static int lane_in_block(uint32_t block, int32_t x, int32_t y) {
     for (int lane = 0; lane < BATCH_LANES; lane++)
-        if (block_corner(block, 0) + LANE_X(lane) == focus_at(work, 0) &&
-            block_corner(block, 1) + LANE_Y(lane) == focus_at(work, 1))
+        if (block_corner(block, 0) + LANE_X(lane) == x &&
+            block_corner(block, 1) + LANE_Y(lane) == y)
             return lane;
     return -1;
 }
@@ -66,6 +62,17 @@ static bool is_unclipped(const tile *work, uint32_t slot, uint32_t block, uint32
            raster_unclipped(work, &fragments, sample) >> lane & 1;
 }
 
+static void note_depth_test(const tile *work, uint32_t sample) {
+    const debug_session *session = debug_command_of(work)->session;
+    shale_compare_op test = work->draw->desc.state->depth.compare;
+    if (!work->draw->plan->tests_depth || test == SHALE_COMPARE_ALWAYS ||
+        test == SHALE_COMPARE_NEVER)
+        return;
+    const shale_read read = {(uint32_t)raster_trace_count(work->draw) - 1,
+                             .cell.value = work->traced->before.depth, .use = SHALE_READ_AS_DEPTH};
+    history_add_target_read(debug_history(session), read, work->layer, sample);
+}
+
 void raster_trace_block(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered,
                         block_drawer *draw_block) {
     const debug_session *session = debug_command_of(work)->session;
@@ -73,7 +80,7 @@ void raster_trace_block(tile *work, uint32_t slot, uint32_t block, const uint64_
                    history_is_in_frame(debug_history(session)) &&
                    (focus_at(work, 0) & -BLOCK_SIDE) == block_corner(block, 0) &&
                    (focus_at(work, 1) & -BLOCK_SIDE) == block_corner(block, 1);
-    int lane = is_near ? lane_in_block(work, block) : -1;
+    int lane = is_near ? lane_in_block(block, focus_at(work, 0), focus_at(work, 1)) : -1;
     uint32_t sample = lane < 0 ? work->current->samples : 0;
     while (sample < work->current->samples &&
            !(covered[sample] >> lane & 1 && is_unclipped(work, slot, block, sample, lane)))
@@ -90,6 +97,7 @@ void raster_trace_block(tile *work, uint32_t slot, uint32_t block, const uint64_
     work->traced = traced;
     traced->fate = SHALE_FATE_MASKED;
     read_texels(work, block, lane, sample, &traced->before);
+    note_depth_test(work, sample);
     draw_block(work, slot, block, covered);
     raster_empty_queues(work);
     read_texels(work, block, lane, sample, &traced->after);
@@ -129,29 +137,81 @@ void raster_trace_tests(const tile *work, const batch *fragments, uint32_t sampl
                           SHALE_FATE_FAILED_DEPTH_BOUNDS + test, depth);
 }
 
-void raster_trace_writes(const tile *work, const draw *writer, const batch *fragments,
-                         uint32_t attachments, uint32_t sample, uint64_t alive) {
-    const debug_command *command = writer->desc.arguments.debug.bytes;
-    history_fragments written = {command, attachments, work->layer, sample};
+static void list_fragments(const tile *work, const batch *fragments, uint64_t alive,
+                           history_fragments *listed) {
     while (alive) {
-        uint32_t lane = take_lowest(&alive), *id = written.ids[written.count++];
+        uint32_t lane = take_lowest(&alive), *id = listed->ids[listed->count++];
         for (int axis = 0; axis < 2; axis++)
             id[axis] = (uint32_t)(work->origin[axis] + fragments->at[axis].i32[lane] / SUBPIXELS);
         id[2] = work->slot_ids[planes_of_lane(fragments, lane) - work->slot_planes] & ~FACES_BACK;
     }
-    history_add_fragments(debug_history(command->session), &written);
 }
 
-void raster_trace_merge(const tile *work, const batch *fragments, uint32_t sample, uint64_t alive) {
+void raster_trace_writes(const tile *work, const draw *writer, const batch *fragments,
+                         uint32_t attachments, uint32_t sample, uint64_t alive) {
+    history_fragments written = {command_of_draw(writer), attachments, work->layer, sample};
+    list_fragments(work, fragments, alive, &written);
+    history_add_fragments(debug_history(written.command->session), &written);
+}
+
+// Whether what the target held has any share in what it will hold.
+static bool keeps_some(const tile *work, uint32_t target) {
+    const draw_state *state = work->shaded->desc.state;
+    const shale_target_blend *blend = &state->blend.targets[target];
+    uint32_t channels = (1u << work->current->attachments[target].format->channel_count) - 1;
+    return blend->enable || state->logic.enable || blend->disabled_channels & channels;
+}
+
+static void note_destinations(tile *work, uint32_t trace, const uint32_t pixel[2],
+                              const history_fragments *written) {
+    int32_t x = (int32_t)pixel[0] - work->origin[0], y = (int32_t)pixel[1] - work->origin[1];
+    uint32_t block = (uint32_t)((y & -BLOCK_SIDE) + x / BLOCK_SIDE);
+    for (uint64_t left = written->targets; left;) {
+        uint32_t target = take_lowest(&left);
+        if (!keeps_some(work, target))
+            continue;
+        shale_texels held;
+        read_texels(work, block, (uint32_t)lane_in_block(block, x, y), written->sample, &held);
+        const shale_read read = {trace, .cell.value = held.colors[target],
+                                 .use = SHALE_READ_AS_DESTINATION, .slot = target};
+        history_add_target_read(debug_history(written->command->session), read, written->layer,
+                                written->sample);
+    }
+}
+
+// A fragment has several traces if it runs for each sample or view, and the latest is this one's.
+static void note_traced_reads(tile *work, const history_fragments *written) {
+    size_t count;
+    const shale_trace *traces = debug_traces(written->command->session, &count);
+    for (uint64_t left = first_lanes(written->count); count-- > 0;) {
+        const shale_invocation *who = &traces[count].invocation;
+        if (who->stage != SHALE_STAGE_FRAGMENT || !history_is_of_command(written->command, who))
+            continue;
+        const uint32_t wanted[3] = {who->id[0], who->id[1], who->primitive};
+        for (uint32_t i = 0; i < written->count; i++) {
+            if (!(left >> i & 1) || memcmp(written->ids[i], wanted, sizeof wanted) != 0)
+                continue;
+            left ^= (uint64_t)1 << i;
+            raster_note_corners(work->shaded, (uint32_t)count, who->primitive);
+            note_destinations(work, (uint32_t)count, who->id, written);
+        }
+    }
+}
+
+void raster_trace_merge(tile *work, const batch *fragments, uint32_t sample, uint64_t alive) {
     const output_plan *plan = work->shaded->plan;
     shale_fate fate = plan->color_count ? SHALE_FATE_WRITTEN : SHALE_FATE_PASSED;
-    uint32_t attachments = 0;
+    history_fragments written = {command_of_draw(work->shaded), 0, work->layer, sample};
     for (uint32_t i = 0; i < plan->color_count; i++) {
-        attachments |= 1u << plan->colors[i].attachment;
+        written.targets |= 1u << plan->colors[i].attachment;
         if (work->shaded->pipeline->state->blend.targets[plan->colors[i].attachment].enable)
             fate = SHALE_FATE_BLENDED;
     }
-    raster_trace_writes(work, work->shaded, fragments, attachments, sample, alive);
+    if (alive && draw_is_followed(work->shaded)) {
+        list_fragments(work, fragments, alive, &written);
+        note_traced_reads(work, &written);
+        history_add_fragments(debug_history(written.command->session), &written);
+    }
     if (work->traced)
         raster_trace_fate(work, fragments, alive, fate, NULL);
 }
@@ -174,7 +234,7 @@ static void name_pixel(const tile *work, const batch *fragments, const uint32_t 
 }
 
 void raster_name_focus(const tile *work, const batch *fragments, lanes *const names[2]) {
-    const debug_command *command = work->shaded->desc.arguments.debug.bytes;
+    const debug_command *command = command_of_draw(work->shaded);
     const shale_debug_desc *settings = debug_settings(command->session);
     const shale_history_desc *past = history_settings(settings);
     if (settings->focus)

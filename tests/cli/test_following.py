@@ -1,4 +1,5 @@
 """Following a pixel: who wrote it, back through the passes, --why and records."""
+import array
 import json
 import re
 from typing import Any
@@ -91,6 +92,130 @@ class Following(Workspace):
                 self.assertEqual(is_named, trace["pixel"]["value"][0] > 0, (sampler, x))
                 outcomes.add(is_named)
             self.assertEqual(outcomes, {False, True}, sampler)
+
+    def weights(self, sampling: str, declared: str, image: str, sampler: str, width: int, slices: int) -> None:
+        """In frame n, only texel n has a value. Those that then have a share in a sample must be the ones named."""
+        count = width * width * slices
+        place = f"uint3(i % {width}, i / {width} % {width}, i / {width * width})"
+        self.write("dot.hlsl", f"RWTexture{'3D' if '3D' in declared else '2DArray'}<float> t; uint frame;\n"
+                               f"[numthreads({count}, 1, 1)] void main(uint i : SV_GroupIndex) {{ t[{place}] = i == frame; }}")
+        self.write("show.hlsl", pixel_shader(sampling, f"{declared}<float> t; SamplerState s;"))
+        self.write("sum.hlsl", "RWStructuredBuffer<float> shares; Texture2D seen; uint frame;\n"
+                               "[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { shares[4 * frame + i] = seen[uint2(i, 1)].x; }")
+        self.write("a.yaml", f"images: {{t: {{format: r32f, {image}}}, seen: {{size: [4, 2], format: r32f}}}}\nsamplers: {{s: {sampler}}}\n"
+                             f"buffers: {{shares: {{bytes: {16 * count}}}}}\nsize: [1, 1]\n"
+                             "passes: [{compute: dot.hlsl, groups: 1}, {pixel: show.hlsl, color: seen}, {compute: sum.hlsl, groups: 1}]")
+        self.shale(f"render a.yaml --frame {count - 1} --save shares=shares.bin")
+        shares = array.array("f", (self.folder / "shares.bin").read_bytes())
+        for x in range(4):
+            named = [read["texel"] for read in self.chosen(f"trace a.yaml --target seen --pixel {x},1")["reads"]]
+            self.assertEqual(sorted(x + width * (y + width * z) for x, y, z in named),
+                             [i for i in range(count) if shares[4 * i + x] > 0], (sampling, x))
+            self.assertGreater(len(named), 1)
+
+    def test_every_texel_with_weight_is_named(self) -> None:
+        flat = "Texture2DArray", "size: [8, 8], type: array"
+        self.weights("t.Sample(s, float3(p.x * float2(0.55, 0.2) + p.y * float2(0, 0.03), 0))", *flat, "{anisotropy: 8}", 8, 1)
+        self.weights("dot(t.GatherRed(s, float3(uv, 0), int2(0, 0), int2(2, 1), int2(-3, 0), int2(1, 3)), 1)", *flat, "{}", 8, 1)
+        self.weights("t.Sample(s, float3(1, 0.95, 1.4 - 0.45 * p.x))", "TextureCube", "size: [2, 2], type: cube", "{}", 2, 6)
+        self.weights("t.Sample(s, float3(uv, p.x / 6))", "Texture3D", "size: [3, 3, 3], type: 3d", "{address: border}", 3, 3)
+
+    def test_a_nan_without_weight_is_named(self) -> None:
+        self.write("pairs.hlsl", PAIRS.replace("abs(2.5 - id.x)", "2.5 - id.x"))
+        self.write("soften.hlsl", pixel_shader("made.SampleLevel(smooth, uv, 0)", "Texture2D made; SamplerState smooth;"))
+        said = self.shale("trace a.yaml --pixel 5,1 --why")
+        self.assertRegex(said, r"(?s)'soft' 5,1 = \(NaN.*read from 'made' 6,[12].*It arose at pairs.hlsl:4:")
+
+    def test_a_draw_is_followed_to_what_fed_it(self) -> None:
+        feed = """\
+            RWStructuredBuffer<float4> shades; RWStructuredBuffer<uint> order, counts;
+            [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+                shades[i ^ 1] = VALUE;
+                order[i] = 7 - i;
+                if (i == 6) { counts[0] = 3; counts[1] = 1; }
+            }
+            """
+        self.write("feed.hlsl", feed)
+        self.write("a.hlsl", """\
+            struct Vertex { float4 p : SV_Position; float4 shade : SHADE; };
+            Vertex vs(float idle : IDLE, float4 shade : SHADE, uint i : SV_VertexID) {
+                Vertex o = {float4(i == 5 ? 3 : -1, i == 6 ? 3 : -1, idle, 1), shade}; return o; }
+            float4 ps(Vertex v) : SV_Target { return v.shade; }
+            """)
+        self.write("a.yaml", """
+            size: [2, 2]
+            buffers: {shades: {bytes: 128}, order: {bytes: 32}, counts: {bytes: 20}, zeros: {bytes: 32}}
+            passes:
+              - {compute: feed.hlsl, groups: 1}
+              - {vertex: a.hlsl:vs, pixel: a.hlsl:ps, attributes: {IDLE: zeros, SHADE: shades}, indices: order, indirect: counts}
+            """)
+        trace = "trace a.yaml -D VALUE=i"
+        self.assertEqual([(read["use"], read.get("location", read.get("position")), read["resource"], read["offset"], read["value"],
+                           read.get("writer", {}).get("id")) for read in self.chosen(f"{trace} --vertex 6")["reads"]], [
+            ("index", 1, "order", 4, [6], [1, 0, 0]), ("attribute", 0, "zeros", 24, [0], None),
+            ("attribute", 1, "shades", 96, [7] * 4, [7, 0, 0]), ("parameters", None, "counts", 0, [3, 1], [6, 0, 0])])
+        self.assertEqual([(read["use"], read["writer"]["id"][0]) for read in self.chosen(f"{trace} --pixel 0,0")["reads"]],
+                         [("corner", 7), ("corner", 6), ("corner", 5), ("parameters", 6)])
+        self.assertIn("'shades' at byte 112 = (6, 6, 6, 6), as attribute 1", self.shale(offered(self.shale(f"{trace} --pixel 0,0"), "to follow")))
+        for shade, words in ("sqrt(6.5-i)", "read from 'shades' at byte 96"), ("max(sqrt(6.5-i),0)", "which hides it"):
+            self.assertRegex(self.shale(f"trace a.yaml -D 'VALUE={shade}' --pixel 0,0 --why"),
+                             rf"(?s){words}.*It arose at feed.hlsl:3:\d+: sqrt\(-0.5\).*--invocation 7,0,0")
+
+    def test_each_way_of_reading_a_buffer_is_followed(self) -> None:
+        self.write("a.hlsl", "RWStructuredBuffer<float> made; RWStructuredBuffer<uint> counts;\n"
+                             "[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { made[i] = sqrt(2.5 - i); if (i == 2) counts[0] = counts[1] = counts[2] = 1; }")
+        for declared, read in [("struct Four { float4 x; }; ConstantBuffer<Four> made;", "made.x.w"), ("Buffer<float> made;", "made[3]"),
+                               ("uint64_t place;", "vk::RawBufferLoad<float>(place + 12)")]:
+            self.write("b.hlsl", f"{declared} RWTexture2D<float4> output; [numthreads(1, 1, 1)] void main() {{ output[uint2(0, 0)] = {read}; }}")
+            self.write("a.yaml", "size: [1, 1]\nbuffers: {made: {bytes: 16, format: r32f}, counts: {bytes: 12}}\n"
+                                 + ("uniforms: {place: address(made)}\n" if "place" in read else "") +
+                                 "passes: [{compute: a.hlsl, groups: 1}, {compute: b.hlsl, indirect: counts}]")
+            self.assertRegex(self.shale("trace a.yaml --pixel 0,0 --why"),
+                             r"(?s)invocation 3,0,0.*'made' at byte 12 = (NaN|2143289344).*invocation 2,0,0.*\(1, 1, 1\), as indirect parameters.*It arose at a.hlsl:2:")
+
+    def test_atomics_read_and_write(self) -> None:
+        """Invocations 1, 2 and 5 raise the maximum."""
+        for declared, place, first in [("RWStructuredBuffer<uint> words", "words[1]", "host"), ("RWStructuredBuffer<uint64_t> words", "words[0]", "host"),
+                                       ("RWTexture2D<uint> texels", "texels[uint2(1, 0)]", "none")]:
+            held = "buffers: {words: {bytes: 8}}" if first == "host" else "images: {texels: {size: [2, 1], format: r32u}}"
+            self.write("a.yaml", held + "\npasses: [{compute: a.hlsl, groups: 1}, {compute: a.hlsl, groups: 1}]")
+            self.write("a.hlsl", f"{declared}; [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {{ InterlockedMax({place}, i * 3 % 8); }}")
+            found = [[(read["value"], read["written_by"], read.get("writer", {}).get("id"))
+                      for read in self.chosen(f"trace a.yaml --invocation {i} --draw {draw}")["reads"]] for i, draw in [(1, 0), (2, 0), (4, 0), (0, 1)]]
+            self.assertEqual(found, [[([0], first, None)], [([3], "dispatch", [1, 0, 0])], [([6], "dispatch", [2, 0, 0])],
+                                     [([7], "dispatch", [5, 0, 0])]], declared)
+
+    def test_why_goes_through_atomics(self) -> None:
+        self.write("a.comp", """\
+            #version 450
+            #extension GL_EXT_shader_atomic_float : require
+            layout(local_size_x = 8) in; layout(binding = 0) buffer Sum { float value; } sum; layout(binding = 1, r32f) uniform image2D last;
+            void main() { float found = atomicAdd(sum.value, gl_LocalInvocationIndex == 2 ? log(sum.value - 1) : 1);
+                if (gl_LocalInvocationIndex == 6) imageStore(last, ivec2(0), vec4(found)); }
+            """)
+        self.write("a.yaml", "buffers: {sum: {bytes: 4}}\nimages: {last: {size: [1, 1], format: r32f}}\npasses: [{compute: a.comp, groups: 1}]")
+        self.assertRegex(self.shale("trace a.yaml --target last --pixel 0,0 --why"),
+                         r"(?s)read from 'sum' at byte 0, which was written by invocation 2,0,0.*It arose at a.comp:4.*log\(-1\)")
+
+    def test_what_the_target_held_is_followed(self) -> None:
+        """Of a hundred layers in an earlier pass, the third has a NaN."""
+        self.write("a.hlsl", """\
+            float4 vs(uint i : SV_VertexID) : SV_Position { return float4(i % 3 == 1 ? 3 : -1, i % 3 == 2 ? 3 : -1, 0.5, 1); }
+            float4 ps(uint i : SV_PrimitiveID) : SV_Target { return sqrt(abs(i - 2.0) - 0.5); }
+            """)
+        self.write("a.yaml", """
+            size: [9, 9]
+            images: {soft: {format: rgba16f}}
+            passes:
+              - {vertex: a.hlsl:vs, pixel: a.hlsl:ps, vertices: 300, color: soft, clear: [0, 0, 0, 0], blend: add, depth: {clear: 1, test: less_equal}}
+              - {pixel: show.hlsl}
+            """)
+        for primitive, writer in (0, ("clear", None)), (1, ("draw", 0)):
+            self.assertEqual([(read["use"], read["resource"], read["texel"], read["written_by"], read.get("writer", {}).get("primitive"))
+                              for read in self.chosen(f"trace a.yaml --pixel 8,3 --draw 0 --primitive {primitive}")["reads"]],
+                             [("depth", "depth", [8, 3, 0], *writer), ("destination", "soft", [8, 3, 0], *writer)])
+        for target in "output", "soft":
+            self.assertRegex(self.shale(f"trace a.yaml --target {target} --pixel 8,3 --why"), r"(?s)NaN in pixel 8,3 [^\n]*primitive 2\).*It arose at a.hlsl:2:")
 
     def test_values_keep_their_writers_through_transfers(self) -> None:
         self.write("flat.hlsl", pixel_shader("uv.xyxy"))

@@ -1,5 +1,6 @@
 """shale run: what the program is given, and what comes back from it."""
 import json
+import re
 import shlex
 import shutil
 import signal
@@ -213,6 +214,49 @@ class Following(Workspace):
         self.assertRegex(said, r"dispatch 0: in 'canvas'\n +its code has changed at\n +test.hlsl:3\n")
         for words in "to see why", "to see that pass":
             self.assertIn("It arose at test.hlsl:3:", self.shale(said.split(f"{words}: shale ")[1].splitlines()[0]))
+
+    def test_a_failing_test_tells_of_its_race(self) -> None:
+        test = "program: %s\nexpect: {pixel: [0, 0], value: [9], image: canvas}"
+        for place, is_told in ("i.yx", False), ("uint2(0, i.y)", True):
+            shader = painter("i.y == 3 ? sqrt(-1.0 - i.y) : i.x / 4.0").replace("c[i.yx]", f"c[{place}]")
+            self.write("a.yaml", test % json.dumps([str(BUILD / "test_driver_faulty"), "--image", shader]))
+            said = self.shale("test a.yaml", 1)
+            self.assertEqual(bool(re.search(r"(?s)expected \(9\).*a shader has a race.*test.hlsl:3:\d+: error: a race", said)), is_told, said)
+            self.assertNotIn("[domain]", said)
+
+
+class Feeding(Workspace):
+    """Transform feedback feeds an indirect draw, and a third draw reads that as an input attachment."""
+
+    CAPTURED = "layout(location = 0, xfb_buffer = 0, xfb_offset = 0) out vec4 made;"
+    SHADERS = {
+        "idle.vert": "void main() {}",
+        "made.vert": CAPTURED + "\nvoid main() { made = vec4(sqrt(1.5 - gl_VertexIndex)); }",
+        "made.geom": "layout(triangles, invocations = 3) in; layout(points, max_vertices = 1) out;" + CAPTURED +
+                     "\nvoid main() { made = vec4(sqrt(1.5 - gl_InvocationID)); EmitVertex(); }",
+        "idle.tesc": "layout(vertices = 1) out;\nvoid main() { for (int i = 0; i < 3; i++) gl_TessLevelOuter[i] = gl_TessLevelInner[0] = 1; }",
+        "made.tese": "layout(triangles) in;" + CAPTURED + "\nvoid main() { made = vec4(sqrt(1.5 - 2 * gl_TessCoord.y)); }",
+        "fed.vert": "layout(location = 0) in vec4 fed; layout(location = 0) out vec4 passed;\n"
+                    "void main() { passed = fed; gl_Position = vec4(gl_VertexIndex % 2 * 4 - 1, gl_VertexIndex / 2 * 4 - 1, 0, 1); }",
+        "fed.frag": "layout(location = 0) in vec4 passed; layout(location = 0) out vec4 color;\nvoid main() { color = passed; }",
+        "read.frag": "layout(input_attachment_index = 0, binding = 0) uniform subpassInput before; layout(location = 0) out vec4 color;\n"
+                     "void main() { color = subpassLoad(before) / 2; }",
+    }
+
+    def test_a_nan_is_followed_to_the_stage_that_was_captured(self) -> None:
+        for name, source in self.SHADERS.items():
+            self.write(name, f"#version 450\n{source}\n")
+            subprocess.run(["glslangValidator", "--quiet", "-V", "-g", name, "-o", f"{name}.spv"], cwd=self.folder, check=True, timeout=120)
+        for stages, writer in [("made.vert", "vertex 2"), ("idle.vert made.geom", "geometry instance 2 of primitive 0"),
+                               ("idle.vert idle.tesc made.tese", "a vertex of patch 0")]:
+            program = shlex.join([str(BUILD / "test_driver_feeding"), *(f"{name}.spv" for name in f"fed.vert fed.frag read.frag {stages}".split())])
+            said = self.shale(f"run --pixel 1,1 --target canvas --why -- {program}")
+            self.assertRegex(said, rf"(?s)'canvas' 1,1 = \(NaN.*read.frag:3.*from 'captured' at byte \d+, which was written by {writer} \(draw 0\)"
+                                   rf".*It arose at {stages.split()[-1]}:3.*sqrt\(-0.5\)")
+            self.assertIn("= (NaN", self.shale(said.split("to see all of that invocation: shale ")[1]))
+        [vertex] = (each for each in json.loads(self.shale(f"run --vertex 0 --draw 1 --json -- {program}"))["invocations"] if "reads" in each)
+        self.assertEqual([(read["use"], read["written_by"], read.get("writer", {}).get("stage")) for read in vertex["reads"]],
+                         [("attribute", "draw", "domain"), ("parameters", "clear", None)])
 
 
 class Frames(Workspace):

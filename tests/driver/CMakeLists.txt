@@ -10,10 +10,12 @@ add_dependencies(driver_client vulkan_shale)
 
 shale_test(driver LIBRARIES driver_client)
 
-# For the tests of `shale run --check`.
-add_executable(test_driver_faulty faulty/faulty.c)
-set_target_properties(test_driver_faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(test_driver_faulty PRIVATE driver_client)
+# For the tests of `shale run`.
+foreach(program faulty feeding)
+  add_executable(test_driver_${program} faulty/${program}.c)
+  set_target_properties(test_driver_${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_link_libraries(test_driver_${program} PRIVATE driver_client)
+endforeach()
 
 # A plain program, since Criterion cannot start under ThreadSanitizer.
 add_executable(test_driver_threads threads/threads.c)

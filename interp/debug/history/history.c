@@ -105,6 +105,10 @@ bool history_is_of_command(const debug_command *command, const shale_invocation 
     return who->frame == command->session->frame && who->command == command->number;
 }
 
+bool history_follows(const debug_command *command) {
+    return command && history_settings(&command->session->settings);
+}
+
 static shale_output outline_of(const resource *whole, uint32_t level) {
     const image_level *size = &whole->layout.levels[level];
     return (shale_output){whole->name, level, size->width, size->height};

@@ -7,8 +7,8 @@
 //   transfers.c  how clears, copies, blits and resolves pass that on
 //   passes.c     the list of passes, and hashes of what they leave
 //   code.c       hashes of shaders, a source line at a time
-//   accesses.c   the probes for reads and stores
-//   footprint.c  the texels that sampling reads
+//   reads.c      the list of what was read, and what the fixed stages add to it
+//   accesses.c   the probes for reads, stores and atomics
 //   nonfinite.c  the probe that follows NaNs and infinities through an invocation
 //   senders.c    who passed one on from the stage before
 #pragma once
@@ -37,6 +37,12 @@ const shale_history_desc *history_settings(const shale_debug_desc *settings);
 // A source file that has no name, as Naga's, goes by that of its module. `file` may be NULL.
 static inline const char *spirv_file_name(const spirv_module *module, const char *file) {
     return file && *file ? file : spirv_label(module);
+}
+
+static inline shale_scalar_kind kind_of_channel(shale_channel_type type) {
+    return type == SHALE_CHANNEL_UINT   ? SHALE_SCALAR_UINT
+           : type == SHALE_CHANNEL_SINT ? SHALE_SCALAR_INT
+                                        : SHALE_SCALAR_FLOAT;
 }
 
 // Whether the device's focus holds in the frame that is running.
@@ -69,6 +75,7 @@ typedef struct history_command {
     const shader_arguments *arguments;
     const char *label;
     const image_view *targets[HISTORY_TARGETS];
+    descriptor captures[FEEDBACK_BUFFERS];
 } history_command;
 
 // Call it right after debug_next_command.
@@ -119,3 +126,27 @@ typedef struct history_fragments {
 } history_fragments;
 
 void history_add_fragments(history *past, const history_fragments *written);
+
+// What transform feedback has just written for a vertex. Only its stage and ids count.
+void history_add_capture(const debug_command *command, const shale_invocation *author,
+                         const void *word);
+
+// Whether the command's device keeps a history and traces. It may be NULL.
+bool history_follows(const debug_command *command);
+
+// What the fixed stages read for a traced invocation. `read` has its trace, use and slot.
+
+// An attribute or an index. Nothing is added if the bytes are no buffer's.
+void history_add_fetch(history *past, shale_read read, const void *bytes,
+                       const shale_format_info *format);
+// From one of the draw's targets, before the fragment writes there. `read` has the value, too.
+void history_add_target_read(history *past, shale_read read, uint32_t layer, uint32_t sample);
+// `read` has the vertex as its writer, of which only the ids count.
+void history_add_corner(history *past, shale_read read);
+
+// Whether the device wrote any of the buffer that holds these bytes.
+bool history_is_computed(history *past, const void *bytes);
+
+// The last command reads these words. All that it traces until the second call goes by them.
+void history_add_parameters(history *past, const void *words, size_t size);
+void history_end_parameters(history *past);

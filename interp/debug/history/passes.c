@@ -174,6 +174,8 @@ static void add_command(history *past, const void *context) {
     for (int i = 0; i < HISTORY_TARGETS; i++)
         if (command->targets[i])
             add_view(past, command->targets[i]);
+    for (int i = 0; i < FEEDBACK_BUFFERS; i++)
+        add_bytes(past, command->captures[i].bytes, command->captures[i].size);
     const map_entry *linked = map_find(&past->linked, &command->linked, sizeof command->linked);
     if (linked) {
         LAST(past->commands).stages = ((const linked_code *)linked->pointer)->stages;

@@ -6,14 +6,22 @@
 
 #include <shale/history.h>
 
-// PROBE_WORD is (element, dynamic), and PROBE_TEXEL is (element, sampler's element, image_arg...).
-enum { TRACKED_ELEMENT, TRACKED_DYNAMIC, TRACKED_SAMPLER = TRACKED_DYNAMIC, TRACKED_ARGUMENTS };
+// The operands of PROBE_WORD, and of PROBE_TEXEL, which goes on with each image_arg.
+enum {
+    TRACKED_ELEMENT,
+    TRACKED_DYNAMIC,
+    TRACKED_SAMPLER = TRACKED_DYNAMIC,
+    TRACKED_OLD,                  // two words: what an atomic found
+    TRACKED_ACTIVE = TRACKED_OLD, // where it samples: the lanes that run, with the helpers
+    TRACKED_ARGUMENTS = TRACKED_OLD + 2,
+};
 
 typedef struct tracked_access {
     image_op op;
     uint32_t sampler_binding;
     value_shape word;
     bool is_constant; // it is of no interest if the host wrote it
+    uint32_t wanted;  // a bit for each result of a gather that the shader takes
 } tracked_access;
 
 enum { MOST_TRACKED_OPERANDS = 4 };

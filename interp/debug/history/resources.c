@@ -225,11 +225,8 @@ static shale_value texel_value(const shale_format_info *format, const uint8_t *t
                                 (lanes *[]){channels, channels + 1, channels + 2, channels + 3});
     float_mode_swap(callers_mode);
     uint32_t first = format->has_stencil && !format->has_depth ? SHALE_STENCIL_CHANNEL : 0;
-    shale_channel_type type = format->channels[first].type;
-    shale_value value = {type == SHALE_CHANNEL_UINT   ? SHALE_SCALAR_UINT
-                         : type == SHALE_CHANNEL_SINT ? SHALE_SCALAR_INT
-                                                      : SHALE_SCALAR_FLOAT,
-                         32, format->has_depth || first ? 1 : format->channel_count};
+    shale_value value = {kind_of_channel(format->channels[first].type), 32,
+                         format->has_depth || first ? 1 : format->channel_count};
     for (uint32_t c = 0; c < value.count; c++)
         value.components[c] = channels[first + c].u32[0];
     return value;
@@ -239,16 +236,25 @@ shale_cell history_cell(history *past, const resource *whole, const uint8_t *add
                         const shale_format_info *format) {
     size_t offset = (size_t)(address - whole->layout.memory);
     shale_cell spot = {whole->name, .at = {(uint32_t)offset}};
-    writer who = writer_at(whole, address);
     if (whole->layout.format)
         locate_texel(&whole->layout, offset, &spot);
-    else if (past->events.items[who.event].work <= SHALE_WORK_DISPATCH && !who.moved &&
-             who.word != word_around(whole, address))
-        who = (writer){0};
     if (format && !format->compressed)
         spot.value = texel_value(format, address);
-    writer_describe(past, who, &spot);
-    if (!spot.is_texel && !spot.made_by && whole != past->shared)
-        spot.made_by = SHALE_WORK_HOST;
+    writer_describe(past, whole, writer_at(whole, address, NULL), &spot);
     return spot;
+}
+
+bool texel_is_nonfinite(const shale_format_info *format, const uint8_t *texel) {
+    uint32_t words[TEXEL_WORDS] = {0};
+    memcpy(words, texel, format->bytes);
+    for (int c = 0; !format->compressed && c < TEXEL_CHANNELS; c++) {
+        shale_channel channel = format->channels[c];
+        if (channel.type != SHALE_CHANNEL_FLOAT && channel.type != SHALE_CHANNEL_UFLOAT)
+            continue;
+        uint32_t exponent_bits = channel.bits == 32 ? 8 : 5, all = (1u << exponent_bits) - 1;
+        uint32_t top = channel.offset % 32 + channel.bits - (channel.type == SHALE_CHANNEL_FLOAT);
+        if ((words[channel.offset / 32] >> (top - exponent_bits) & all) == all)
+            return true;
+    }
+    return false;
 }

@@ -59,8 +59,8 @@ void senders_add(history *past, shale_invocation who, uint32_t location) {
 }
 
 bool history_wants_primitives(const debug_command *command) {
-    const history *past = command ? debug_history(command->session) : NULL;
-    return past && past->session->settings.trace && command->number < past->commands.count &&
+    const history *past = history_follows(command) ? debug_history(command->session) : NULL;
+    return past && command->number < past->commands.count &&
            past->commands.items[command->number].has_bad_vertices;
 }
 

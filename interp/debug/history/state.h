@@ -16,9 +16,10 @@ typedef struct writer {
     uint32_t event;    // that made the value
     uint32_t moved;    // the last transfer since
     uint32_t resource; // that `event` wrote to
-    uint32_t stage;
+    uint8_t stage;
+    bool has_word;
     uint32_t id[3], primitive;
-    uint32_t word; // that a shader left in a buffer, where the host may replace it unseen
+    uint32_t word; // that the device left in a buffer, where the host may replace it unseen
 } writer;
 
 enum { CHUNK_CELLS = 1024 };
@@ -94,6 +95,8 @@ struct history {
     ARRAY(const shale_code *) open_shaders;
 
     ARRAY(shale_read) reads;
+    ARRAY(shale_cell) parameters;
+    size_t traces_before_parameters;
     ARRAY(shale_invocation) storers;
     ARRAY(shale_nonfinite) nonfinites;
     map nonfinite_ids;         // by trace and id: the latest that gave the id its value
@@ -131,13 +134,23 @@ uint8_t *texel_in_view(const image_view *view, uint32_t level, const int32_t at[
 // Without a `format`, it has no value.
 shale_cell history_cell(history *past, const resource *whole, const uint8_t *address,
                         const shale_format_info *format);
+bool texel_is_nonfinite(const shale_format_info *format, const uint8_t *texel);
 
-// writers.c
-writer writer_at(const resource *whole, const uint8_t *address);
+// writers.c. In a buffer, `held` is where to find what the cell holds; NULL is the cell itself.
+writer writer_at(const resource *whole, const uint8_t *address, const uint8_t *held);
 void writer_set(history *past, resource *whole, const uint8_t *address, size_t bytes, writer who);
+// The same, once the bytes have been written, for those that need not all be alike.
+void writer_set_each(history *past, resource *whole, const uint8_t *address, size_t bytes,
+                     writer who);
+writer writer_of_invocation(const history *past, const resource *whole, shale_invocation who);
 void writers_free(resource *whole);
 uint32_t word_around(const resource *buffer, const uint8_t *address);
-void writer_describe(const history *past, writer who, shale_cell *spot);
+void writer_describe(const history *past, const resource *whole, writer who, shale_cell *spot);
+
+// reads.c
+void reads_add(history *past, shale_read read);
+shale_cell cell_of_word(history *past, const resource *whole, const uint8_t *address,
+                        value_shape word);
 
 // senders.c. Locations are counted as in shale_nonfinite.
 void senders_add(history *past, shale_invocation who, uint32_t location);
@@ -147,12 +160,3 @@ void senders_find(history *past, shale_invocation reader, shale_nonfinite *input
 void history_open_pass(history *past, shale_work work, const char *label);
 void history_add_output(history *past, resource *whole, image_region region);
 void history_close_pass(history *past);
-
-// footprint.c: the texels that have weight in a lane's sample or gather.
-enum { MOST_TAPS = 16 };
-typedef struct footprint {
-    const uint8_t *texels[MOST_TAPS];
-    uint32_t count;
-} footprint;
-footprint footprint_of(image_op op, const image_view *view, const image_sampler *sampler,
-                       const uint32_t arguments[IMAGE_ARG_COUNT]);

@@ -5,7 +5,7 @@ typedef struct moving {
     history *past;
     const history_transfer *transfer;
     resource *from, *to;
-    uint32_t event;
+    uint32_t event, host_event; // the latter made what the device did not, in a source buffer
 } moving;
 
 static resource *resource_of(history *past, const history_end *end) {
@@ -31,21 +31,6 @@ static void fill_region(history *past, resource *whole, image_region region, wri
     }
 }
 
-static bool is_nonfinite(const shale_format_info *format, const uint8_t *texel) {
-    uint32_t words[TEXEL_WORDS] = {0};
-    memcpy(words, texel, format->bytes);
-    for (int c = 0; !format->compressed && c < TEXEL_CHANNELS; c++) {
-        shale_channel channel = format->channels[c];
-        if (channel.type != SHALE_CHANNEL_FLOAT && channel.type != SHALE_CHANNEL_UFLOAT)
-            continue;
-        uint32_t exponent_bits = channel.bits == 32 ? 8 : 5, all = (1u << exponent_bits) - 1;
-        uint32_t top = channel.offset % 32 + channel.bits - (channel.type == SHALE_CHANNEL_FLOAT);
-        if ((words[channel.offset / 32] >> (top - exponent_bits) & all) == all)
-            return true;
-    }
-    return false;
-}
-
 // Of the source's texels and samples that go into one, it is the one at the centre, unless another
 // is a NaN or an infinity, which then decides the result.
 static const uint8_t *filtered_source(const history_transfer *transfer, const uint32_t at[3]) {
@@ -63,7 +48,7 @@ static const uint8_t *filtered_source(const history_transfer *transfer, const ui
         const uint32_t next[3] = {low[0] + i % count[0], low[1] + i / count[0] % count[1],
                                   center[2]};
         const uint8_t *texel = texel_in_image(picture, from->level, next, i / count[0] / count[1]);
-        if (is_nonfinite(picture->format, texel))
+        if (texel_is_nonfinite(picture->format, texel))
             return texel;
     }
     return texel_in_image(picture, from->level, center, 0);
@@ -91,9 +76,11 @@ static const uint8_t *copied_address(const history_transfer *transfer, const his
 }
 
 static void move_cell(const moving *job, const uint8_t *from, const uint8_t *to, size_t bytes) {
-    writer who = writer_at(job->from, from);
+    writer who = writer_at(job->from, from, NULL);
     who.moved = job->event;
-    writer_set(job->past, job->to, to, bytes, who);
+    if (!who.event && !job->from->layout.format)
+        who.event = job->host_event;
+    writer_set_each(job->past, job->to, to, bytes, who);
 }
 
 static void move_texels(const moving *job) {
@@ -129,8 +116,11 @@ static void note_writers(const moving *job) {
         bool is_blank = job->from && from->picture && !job->from->chunks;
         writer who = {job->event, .resource = job->to->number};
         if (is_moved)
-            who = (writer){is_blank ? 0 : history_add_event(job->past, SHALE_WORK_HOST, NULL, NULL),
-                           job->from ? job->event : 0, job->to->number};
+            who = (writer){is_blank ? 0 : job->host_event, job->from ? job->event : 0,
+                           job->to->number};
+        else if (!to->picture && job->transfer->work == SHALE_WORK_CLEAR && to->size)
+            who = (writer){job->event, 0, job->to->number, .has_word = true,
+                           .word = word_around(job->to, to->bytes)};
         if (to->picture)
             fill_region(job->past, job->to, to->region, who);
         else
@@ -166,6 +156,7 @@ static void add_transfer(history *past, const void *context) {
                   resource_of(past, &transfer->to)};
     if (!job.to)
         return;
+    job.host_event = history_add_event(past, SHALE_WORK_HOST, NULL, NULL);
     job.event = history_add_event(past, transfer->work, NULL, job.from ? job.from->name : NULL);
     if (!makes_levels && past->session->settings.trace)
         note_writers(&job);

@@ -21,68 +21,110 @@ static value_shape shape_of_words(lowering *state, ir_head head) {
                          (uint8_t)(8 * head.bytes), 1};
 }
 
+// An atomic that gives no result is a plain store, and one that changes nothing a plain load.
+static access_kind tracked_kind(lowering *state, ir_head head) {
+    access_kind kind = kind_of_access(head);
+    return kind == READS_ATOMICALLY                           ? READS
+           : kind == WRITES_ATOMICALLY && !made_result(state) ? WRITES
+                                                              : kind;
+}
+
+// Gives the probe all its operands but those of an image. `second` is the next after the element.
+static draft start_access(lowering *state, probe_kind kind, ir_value access, ir_value second) {
+    ir_head head = made_instruction(state, access)->head;
+    draft next = draft_start(state, kind, "%s", "");
+    next.made->binding = head.binding;
+    next.made->bytes = head.bytes;
+    next.made->access = tracked_kind(state, head);
+    const value *found = next.made->access == WRITES_ATOMICALLY ? made_result(state) : NULL;
+    next.made->overwrites = found && head.atomic_kind == ATOMIC_EXCHANGE;
+    draft_add(state, &next, made_operand(state, access, ADDRESS_ELEMENT));
+    draft_add(state, &next, second);
+    for (uint32_t i = 0; i < TRACKED_ARGUMENTS - TRACKED_OLD; i++)
+        draft_add(state, &next, found && i < found->type->words ? found->words[i] : 0);
+    return next;
+}
+
+static bool is_tracked(lowering *state, ir_head head) {
+    return tracked_kind(state, head) != READS || state->debug->program->traces;
+}
+
 static void track_word(lowering *state, ir_value access) {
     ir_head head = made_instruction(state, access)->head;
-    binding_kind kind = state->ir->bindings.items[head.binding].kind;
-    bool reads =
-        head.kind == IR_LOAD || (head.kind == IR_BUFFER_ATOMIC && head.atomic_kind == ATOMIC_LOAD);
-    if (kind > BINDING_SHARED || kind == BINDING_PUSH_CONSTANTS ||
-        (reads && !state->debug->program->traces))
+    binding_kind kind = kind_of_binding(state, access);
+    if (kind > BINDING_SHARED || kind == BINDING_PUSH_CONSTANTS || !is_tracked(state, head))
         return;
-    draft next = draft_start(state, PROBE_WORD, "%s", "");
+    draft next =
+        start_access(state, PROBE_WORD, access, made_operand(state, access, ADDRESS_DYNAMIC));
     next.made->route = kind == BINDING_SHARED ? ROUTE_SHARED : ROUTE_BUFFER;
-    next.made->binding = head.binding;
     next.made->offset = head.offset;
-    next.made->bytes = head.bytes;
-    next.made->access = reads ? READS : WRITES;
-    draft_add(state, &next, made_operand(state, access, ADDRESS_ELEMENT));
-    draft_add(state, &next, made_operand(state, access, ADDRESS_DYNAMIC));
     bool is_constant = current_opcode(state) == SpvOpLoad &&
-                       lower_pointer(state, 3)->storage == SpvStorageClassUniform;
+                       lower_pointer(state, 3)->storage == SpvStorageClassUniform &&
+                       !lower_pointer(state, 3)->is_writable;
     finish_access(state, &next, (tracked_access){.word = shape_of_words(state, head), is_constant});
-}
-
-static void track_texel(lowering *state, image_op op, ir_resource picture, ir_resource sampler,
-                        const ir_value *given) {
-    draft next = draft_start(state, PROBE_TEXEL, "%s", "");
-    next.made->binding = picture.binding;
-    next.made->access = op.kind == IMAGE_WRITE ? WRITES : READS;
-    draft_add(state, &next, picture.element);
-    draft_add(state, &next, sampler.element);
-    for (uint32_t i = 0; i < IMAGE_ARG_TEXEL_R; i++)
-        draft_add(state, &next, given[i]);
-    finish_access(state, &next, (tracked_access){op, sampler.binding});
-}
-
-static void track_image(lowering *state, ir_value access) {
-    image_use use = made_image_use(state, access);
-    if (use.op.kind == IMAGE_QUERY_LOD || use.op.kind > IMAGE_WRITE ||
-        (use.op.kind != IMAGE_WRITE && !state->debug->program->traces))
-        return;
-    ir_resource picture = {use.binding, made_operand(state, access, IMAGE_ELEMENT)},
-                sampler = {use.sampler_binding, made_operand(state, access, IMAGE_SAMPLER_ELEMENT)};
-    ir_value given[IMAGE_ARG_COUNT];
-    for (uint32_t i = 0; i < IMAGE_ARG_COUNT; i++)
-        given[i] = made_operand(state, access, IMAGE_ARGUMENTS + i);
-    if (use.op.implicit_lod) {
-        ir_value lods[MAX_RESULTS], point[IMAGE_ARG_COUNT] = {given[0], given[1], given[2]};
-        ir_image(state->ir, &(image_op){IMAGE_QUERY_LOD, use.op.shape, .implicit_lod = true},
-                 picture, &sampler, point, true, lods);
-        given[IMAGE_ARG_LOD] = lods[1];
-    }
-    track_texel(state, use.op, picture, sampler, given);
 }
 
 static void track_image_atomic(lowering *state, ir_value atomic) {
     ir_head head = made_instruction(state, atomic)->head;
-    ir_value given[IMAGE_ARG_COUNT] = {[IMAGE_ARG_SAMPLE] =
-                                           made_operand(state, atomic, ATOMIC_POSITION + 3)};
-    for (uint32_t axis = 0; axis < 3; axis++)
-        given[axis] = made_operand(state, atomic, ATOMIC_POSITION + axis);
-    if (head.atomic_kind != ATOMIC_LOAD)
-        track_texel(state, (image_op){IMAGE_WRITE},
-                    (ir_resource){head.binding, made_operand(state, atomic, ATOMIC_ELEMENT)},
-                    (ir_resource){0}, given);
+    if (!is_tracked(state, head))
+        return;
+    draft next = start_access(state, PROBE_TEXEL, atomic, 0);
+    for (uint32_t i = 0; i < IMAGE_ARG_TEXEL_R; i++)
+        draft_add(state, &next,
+                  i <= IMAGE_ARG_Z        ? made_operand(state, atomic, ATOMIC_POSITION + i)
+                  : i == IMAGE_ARG_SAMPLE ? made_operand(state, atomic, ATOMIC_POSITION + 3)
+                                          : 0);
+    finish_access(state, &next,
+                  (tracked_access){{IMAGE_WRITE}, .word = shape_of_words(state, head)});
+}
+
+// A bit for each component of the current result that anything may take. A literal that equals its
+// id passes for a use.
+static uint32_t taken_components(const lowering *state) {
+    const spirv_module *module = state->reader.module;
+    spirv_instruction current = state->reader.at, end = module->words + module->word_count;
+    uint32_t taken = 0;
+    for (spirv_instruction at = module->words + SPIRV_HEADER_WORDS; at < end; at += length_of(at)) {
+        uint32_t opcode = opcode_of(at);
+        if (opcode == SpvOpLine || (at <= current && opcode != SpvOpPhi))
+            continue;
+        bool extracts = opcode == SpvOpCompositeExtract && length_of(at) == 5;
+        for (uint32_t i = 1; i < length_of(at); i++)
+            if (at[i] == current[2])
+                taken |= extracts ? 1u << at[4] % TEXEL_CHANNELS : ALL_CHANNELS;
+    }
+    return taken;
+}
+
+// One with four offsets is lowered to four, and takes the last result of each. HLSL's is compiled
+// so.
+static uint32_t wanted_of_gather(const lowering *state, made_range made) {
+    ir_value first = made_first(state, made, IR_IMAGE);
+    if (made_first(state, (made_range){first + 1, made.end}, IR_IMAGE))
+        return 1u << (TEXEL_CHANNELS - 1);
+    return result_type(state)->kind == TYPE_STRUCT ? ALL_CHANNELS : taken_components(state);
+}
+
+static void track_image(lowering *state, made_range made, ir_value access) {
+    image_use use = made_image_use(state, access);
+    if (use.op.kind == IMAGE_QUERY_LOD || use.op.kind > IMAGE_WRITE ||
+        (use.op.kind != IMAGE_WRITE && !state->debug->program->traces))
+        return;
+    draft next = draft_start(state, PROBE_TEXEL, "%s", "");
+    next.made->binding = use.binding;
+    next.made->access = use.op.kind == IMAGE_WRITE ? WRITES : READS;
+    draft_add(state, &next, made_operand(state, access, IMAGE_ELEMENT));
+    draft_add(state, &next,
+              made_operand(state, access, use.has_sampler ? IMAGE_SAMPLER_ELEMENT : IMAGE_ELEMENT));
+    draft_add(state, &next, ir_active(state->ir));
+    draft_add(state, &next, 0);
+    for (uint32_t i = 0; i < IMAGE_ARG_TEXEL_R; i++)
+        draft_add(state, &next,
+                  i == IMAGE_ARG_REFERENCE ? 0 : made_operand(state, access, IMAGE_ARGUMENTS + i));
+    finish_access(state, &next,
+                  (tracked_access){
+                      use.op, use.has_sampler ? use.sampler_binding : use.binding,
+                      .wanted = use.op.kind == IMAGE_GATHER ? wanted_of_gather(state, made) : 0});
 }
 
 void history_track_accesses(lowering *state, made_range made) {
@@ -91,7 +133,7 @@ void history_track_accesses(lowering *state, made_range made) {
         case IR_LOAD:
         case IR_STORE:
         case IR_BUFFER_ATOMIC: track_word(state, at); break;
-        case IR_IMAGE: track_image(state, at); break;
+        case IR_IMAGE: track_image(state, made, at); break;
         case IR_IMAGE_ATOMIC: track_image_atomic(state, at); break;
         default: break;
         }
@@ -176,9 +218,10 @@ static bool is_between_stages(lowering *state, uint32_t at, SpvStorageClass stor
 }
 
 static void describe_store(lowering *state, float_draft *self, uint32_t value_at) {
-    const pointer_name *name = operand_name(state, 1);
-    const pointer *target = lower_value(state, 1)->pointer;
-    bool is_output = is_between_stages(state, 1, SpvStorageClassOutput);
+    uint32_t at = subject_of(state, IR_STORE);
+    const pointer_name *name = operand_name(state, at);
+    const pointer *target = lower_value(state, at)->pointer;
+    bool is_output = is_between_stages(state, at, SpvStorageClassOutput);
     bool is_local = target && target->space == SPACE_VARIABLE && !is_output;
     self->floats =
         (tracked_floats){is_local ? SHALE_NONFINITE_MOVED : SHALE_NONFINITE_WRITTEN, name->root->id,
@@ -188,13 +231,13 @@ static void describe_store(lowering *state, float_draft *self, uint32_t value_at
         text_format(state->reader.memory, &self->text, "%s gets ", name_in_quotes(state, name));
 }
 
-static void describe_load(lowering *state, float_draft *self, bool is_image) {
+static void describe_load(lowering *state, float_draft *self, bool is_memory) {
     const pointer_name *name = operand_name(state, 3);
     const pointer *source = lower_value(state, 3)->pointer;
-    if (!is_image && is_between_stages(state, 3, SpvStorageClassInput)) {
+    if (!is_memory && is_between_stages(state, 3, SpvStorageClassInput)) {
         self->floats.role = SHALE_NONFINITE_INPUT;
         self->floats.location = location_of(state, name);
-    } else if (is_image || !source ||
+    } else if (is_memory || !source ||
                (source->space == SPACE_MEMORY && source->layout != LAYOUT_RECORD)) {
         self->floats.role = SHALE_NONFINITE_READ;
     } else {
@@ -204,9 +247,14 @@ static void describe_load(lowering *state, float_draft *self, bool is_image) {
     text_format(state->reader.memory, &self->text, "%s gives ", name_in_quotes(state, name));
 }
 
-void history_track_floats(lowering *state, made_range made) {
+static bool is_atomic(const lowering *state, made_range made) {
+    return current_opcode(state) != SpvOpFunctionCall &&
+           (made_first(state, made, IR_BUFFER_ATOMIC) || made_first(state, made, IR_IMAGE_ATOMIC));
+}
+
+// Of the operand that is stored, or if `stored_at` is 0, of the result.
+static void track_value(lowering *state, made_range made, uint32_t stored_at) {
     uint32_t opcode = current_opcode(state);
-    uint32_t stored_at = opcode == SpvOpStore ? 2 : opcode == SpvOpImageWrite ? 3 : 0;
     const value *result = stored_at ? lower_value(state, stored_at) : made_result(state);
     if (!result || !result->words || result->type->is_opaque || opcode == SpvOpVariable)
         return;
@@ -217,7 +265,7 @@ void history_track_floats(lowering *state, made_range made) {
     self.floats.defined = self.next.made->place.id;
     if (stored_at) {
         describe_store(state, &self, stored_at);
-    } else if (opcode == SpvOpLoad ||
+    } else if (opcode == SpvOpLoad || is_atomic(state, made) ||
                (opcode != SpvOpFunctionCall && made_first(state, made, IR_IMAGE))) {
         describe_load(state, &self, opcode != SpvOpLoad);
     } else if (is_operation(state)) {
@@ -237,4 +285,24 @@ void history_track_floats(lowering *state, made_range made) {
     added->text = arena_format(state->debug->lasting, "%s", self.text.items);
     added->tracked = arena_copy(state->debug->lasting, &self.floats, sizeof self.floats);
     draft_finish(state, &self.next, self.floats.is_sent ? 0 : state->debug->is_in_focus);
+}
+
+// The operand that the instruction stores, if that may be a float; otherwise 0.
+static uint32_t stored_operand(const lowering *state) {
+    switch (current_opcode(state)) {
+    case SpvOpStore: return 2;
+    case SpvOpImageWrite: return 3;
+    case SpvOpAtomicStore: return 4;
+    case SpvOpAtomicExchange:
+    case SpvOpAtomicFAddEXT:
+    case SpvOpAtomicFMinEXT:
+    case SpvOpAtomicFMaxEXT: return 6;
+    default: return 0;
+    }
+}
+
+void history_track_floats(lowering *state, made_range made) {
+    if (stored_operand(state))
+        track_value(state, made, stored_operand(state));
+    track_value(state, made, 0);
 }

@@ -49,6 +49,7 @@ static void create_device(client *app, client_desc desc) {
                                              "VK_KHR_push_descriptor",
                                              "VK_EXT_conditional_rendering",
                                              "VK_EXT_robustness2",
+                                             "VK_EXT_transform_feedback",
                                              "VK_EXT_shader_image_atomic_int64",
                                              "VK_KHR_swapchain",
                                              "VK_EXT_extended_dynamic_state3",
@@ -98,7 +99,9 @@ static void create_device(client *app, client_desc desc) {
         OF(PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR), &conditional};
     VkPhysicalDeviceRayQueryFeaturesKHR rays = {OF(PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR),
                                                 &structures};
-    VkPhysicalDeviceVulkan13Features v13 = {OF(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), &rays};
+    VkPhysicalDeviceTransformFeedbackFeaturesEXT captures = {
+        OF(PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT), &rays};
+    VkPhysicalDeviceVulkan13Features v13 = {OF(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), &captures};
     VkPhysicalDeviceVulkan12Features v12 = {OF(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), &v13};
     VkPhysicalDeviceVulkan11Features v11 = {OF(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), &v12};
     VkPhysicalDeviceFeatures2 features = {OF(PHYSICAL_DEVICE_FEATURES_2), &v11};
@@ -142,6 +145,7 @@ client *client_open(client_desc desc) {
                         VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
                         VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR |
                         VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR |
+                        VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT |
                         VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
     if (desc.has_descriptor_buffers) {
         app->buffer_usage |= VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;
@@ -174,6 +178,12 @@ void *client_make(client *app, creator *create, destroyer *destroy, const void *
     void *handle;
     VK(create(app->device, info, NULL, &handle));
     return own(app, destroy, handle);
+}
+
+void client_name(client *app, VkObjectType type, void *handle, const char *text) {
+    VK(EXTENDED(app, vkSetDebugUtilsObjectNameEXT)(
+        app->device, &(VkDebugUtilsObjectNameInfoEXT){OF(DEBUG_UTILS_OBJECT_NAME_INFO_EXT), NULL,
+                                                      type, (uintptr_t)handle, text}));
 }
 
 VkDeviceMemory client_memory(client *app, VkDeviceSize size, const void *chain) {
@@ -306,7 +316,8 @@ VkPipeline client_graphics(client *app, VkGraphicsPipelineCreateInfo info,
         memcpy(stages, info.pStages, info.stageCount * sizeof *stages);
     else
         stages[info.stageCount++] = client_shader(app, VK_SHADER_STAGE_VERTEX_BIT, covering);
-    stages[info.stageCount++] = client_shader(app, VK_SHADER_STAGE_FRAGMENT_BIT, pixel_source);
+    if (pixel_source)
+        stages[info.stageCount++] = client_shader(app, VK_SHADER_STAGE_FRAGMENT_BIT, pixel_source);
     const VkPipelineColorBlendAttachmentState writing = {.colorWriteMask = 0xF};
     info.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO;
     info.pStages = stages;

@@ -58,6 +58,8 @@ void *client_make(client *app, creator *create, destroyer *destroy, const void *
     ((Vk##type)client_make(app, (creator *)vkCreate##type, (destroyer *)vkDestroy##type, \
                            &(Vk##type##CreateInfo){OF(kind##_CREATE_INFO), __VA_ARGS__}))
 
+void client_name(client *app, VkObjectType type, void *handle, const char *text);
+
 // Before the client closes.
 void client_destroy(client *app, void *handle);
 
@@ -92,7 +94,7 @@ VkDescriptorSet client_set(client *app, VkDescriptorSetLayout layout, const void
 VkPipeline client_compute(client *app, VkPipelineLayout layout, const char *source);
 
 // The state that `info` leaves out is the plainest. It draws one triangle over all of a 4 x 4 area.
-// Any stages that it gives are those before the pixel shader.
+// Any stages that it gives are those before the pixel shader, whose source may be NULL.
 VkPipeline client_graphics(client *app, VkGraphicsPipelineCreateInfo info,
                            const char *pixel_source);
 

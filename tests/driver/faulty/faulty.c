@@ -10,12 +10,6 @@
 enum { VIEW_ROOM = 1 << 16 };
 static const VkFormat CANVAS_FORMAT = VK_FORMAT_R32G32B32A32_SFLOAT;
 
-static void name(client *app, VkObjectType type, void *handle, const char *text) {
-    VK(EXTENDED(app, vkSetDebugUtilsObjectNameEXT)(
-        app->device, &(VkDebugUtilsObjectNameInfoEXT){OF(DEBUG_UTILS_OBJECT_NAME_INFO_EXT), NULL,
-                                                      type, (uintptr_t)handle, text}));
-}
-
 static void begin_label(client *app, const char *text) {
     EXTENDED(app, vkCmdBeginDebugUtilsLabelEXT)
     (app->commands, &(VkDebugUtilsLabelEXT){OF(DEBUG_UTILS_LABEL_EXT), NULL, text});
@@ -64,7 +58,7 @@ static void dispatch(client *app, const char *source, picture painted) {
     VkDescriptorSet set = client_set(app, shape, NULL);
     const VkDescriptorBufferInfo range = {client_buffer(app, NULL, 16).handle, 0, 16};
     const VkDescriptorImageInfo texels = {NULL, canvas, VK_IMAGE_LAYOUT_GENERAL};
-    name(app, VK_OBJECT_TYPE_BUFFER, range.buffer, "weights");
+    client_name(app, VK_OBJECT_TYPE_BUFFER, range.buffer, "weights");
     const VkWriteDescriptorSet write = {
         OF(WRITE_DESCRIPTOR_SET), NULL, set, 0, 0, 1, type, &texels, &range};
     vkUpdateDescriptorSets(app->device, 1, &write, 0, NULL);
@@ -72,7 +66,7 @@ static void dispatch(client *app, const char *source, picture painted) {
         write_destroyed_view(app, set, painted.handle);
     VkPipelineLayout layout = client_layout(app, shape);
     VkPipeline pipeline = client_compute(app, layout, source);
-    name(app, VK_OBJECT_TYPE_PIPELINE, pipeline, "blur");
+    client_name(app, VK_OBJECT_TYPE_PIPELINE, pipeline, "blur");
     vkCmdBindPipeline(app->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     vkCmdBindDescriptorSets(app->commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0,
                             NULL);
@@ -112,7 +106,7 @@ static picture make_canvas(client *app) {
     const VkImageCreateInfo info = {
         .format = CANVAS_FORMAT, .extent = {4, 4}, .usage = VK_IMAGE_USAGE_STORAGE_BIT};
     picture canvas = client_image(app, info, VK_IMAGE_ASPECT_COLOR_BIT);
-    name(app, VK_OBJECT_TYPE_IMAGE, canvas.handle, "canvas");
+    client_name(app, VK_OBJECT_TYPE_IMAGE, canvas.handle, "canvas");
     client_run(app);
     return canvas;
 }
