@@ -33,6 +33,20 @@ static const double SIN_PI_POLYNOMIAL[] = {
     0x1.5076fadb13f4ap-4, -0x1.e296ea0cee6f5p-8, 0x1.d4d7f91dcd872p-12,
 };
 
+// The same, for |r| <= 0.251.
+// The relative error is below 2^-47.5.
+static const double SHORT_SIN_PI_POLYNOMIAL[] = {
+    0x1.921fb54442cf7p1,   -0x1.4abbce62574eep2, 0x1.466bc670c910bp1,
+    -0x1.32d2c6003b9d5p-1, 0x1.5071a47aeaec9p-4, -0x1.dd42b4ec4a78ep-8,
+};
+
+// cos(pi r) in r^2, for |r| <= 0.251.
+// The relative error is below 2^-43.7.
+static const double COS_PI_POLYNOMIAL[] = {
+    0x1.ffffffffffd93p-1, -0x1.3bd3cc9bcfc5dp2, 0x1.03c1f07357645p2,
+    -0x1.55d3b9173c6fcp0, 0x1.e1e72831613c4p-3, -0x1.a0cc4b899d8d4p-6,
+};
+
 // atan(q) / q in q^2, for |q| <= tan(pi/8).
 // The relative error is below 2^-45.1.
 static const double ATAN_POLYNOMIAL[] = {

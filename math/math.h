@@ -16,8 +16,12 @@ typedef enum math_function {
 // results are unspecified. A result that is NaN may have any bits.
 typedef void math_kernel(lanes *out, const lanes *x, const lanes *y, const lanes *needed);
 
+// Likewise, but neither result may be `x`.
+typedef void math_pair_kernel(lanes *sines, lanes *cosines, const lanes *x, const lanes *needed);
+
 typedef struct math_kernels {
     math_kernel *functions[MATH_FUNCTION_COUNT];
+    math_pair_kernel *sin_and_cos;
 } math_kernels;
 
 // A file in a kernels/ folder can name its own table: KERNEL_NAME(math_kernels).

@@ -1,6 +1,8 @@
 // Chooses the operations that will run: fewer and larger ones, in forms that have a handler.
 #include "interp/exec/assembler.h"
 
+#include "math/math.h"
+
 // `fused` replaces an `outer` whose operand `at` is an `inner` with no other use. Its operands are
 // the inner's, then the rest of the outer's. Earlier rows win.
 typedef struct pattern {
@@ -145,6 +147,32 @@ static bool reads_next_word(const assembler *state, const ir_node *load, const i
            state->run_of[next->block] == state->run_of[load->block];
 }
 
+static void make_extra_result(ir_graph *graph, ir_value instruction, ir_value next) {
+    ir_node *result = graph_node(graph, next);
+    result->head =
+        (ir_head){IR_RESULT, .result = ++graph_node(graph, instruction)->head.extra_words};
+    result->operands[0] = instruction;
+    result->operand_count = 1;
+}
+
+static bool is_vector_function(const ir_node *node, math_function function) {
+    return node->live && node->head.kind == IR_MATH && node->head.function == function &&
+           node->uniformity == NON_UNIFORM;
+}
+
+// The sine and the cosine of an angle are nearly always asked for one after the other.
+static void pair_sines(ir_graph *graph) {
+    for (ir_value value = 1; value + 1 < graph->nodes.count; value++) {
+        const ir_node *first = graph_node(graph, value), *next = first + 1;
+        bool is_pair =
+            (is_vector_function(first, MATH_SIN) && is_vector_function(next, MATH_COS)) ||
+            (is_vector_function(first, MATH_COS) && is_vector_function(next, MATH_SIN));
+        if (is_pair && first->block == next->block &&
+            memcmp(first->operands, next->operands, first->operand_count * sizeof(ir_value)) == 0)
+            make_extra_result(graph, value, value + 1);
+    }
+}
+
 // The words of a vector are loaded by neighbouring nodes, which become results of the first.
 static void group_loads(assembler *state) {
     ir_graph *graph = state->graph;
@@ -154,12 +182,8 @@ static void group_loads(assembler *state) {
             continue;
         for (ir_value next = value + 1; next < MIN(value + MAX_LOAD_WORDS, graph->nodes.count) &&
                                         reads_next_word(state, load, graph_node(graph, next));
-             next++) {
-            ir_node *word = graph_node(graph, next);
-            word->head = (ir_head){IR_RESULT, .result = ++load->head.extra_words};
-            word->operands[0] = value;
-            word->operand_count = 1;
-        }
+             next++)
+            make_extra_result(graph, value, next);
     }
 }
 
@@ -249,6 +273,7 @@ void assembler_fuse(assembler *state) {
         fuse_all(state);
         group_stores(state->graph);
         group_loads(state);
+        pair_sines(state->graph);
         graph_mark_live(state->graph);
     }
     widen_scalars(state);

@@ -67,7 +67,7 @@ typedef struct ir_head {
         uint8_t joined; // a bit for each 64-bit operand, and JOINED_RESULT: see doubles.c
     };
     union {
-        uint8_t extra_words; // that a load gives as results
+        uint8_t extra_words; // that a load or a function gives as results
         uint8_t atomic_kind, reduction, unroll, shadow_kind;
     };
     uint32_t ordered; // it has an effect, or reads what an effect can change or what may be gone
@@ -92,6 +92,7 @@ typedef struct ir_head {
 // How many IR_RESULTs follow.
 static inline uint32_t ir_result_count(ir_head head) {
     switch (head.kind) {
+    case IR_MATH:
     case IR_LOAD: return head.extra_words;
     case IR_IMAGE: return MAX_RESULTS;
     case IR_TRACE: return TRACE_RESULT_COUNT;
@@ -104,9 +105,11 @@ static inline uint32_t ir_result_count(ir_head head) {
     }
 }
 
-// A load is its own first word, and an instruction with no IR_RESULT is its own value.
+// A load or a function is its own first result, and an instruction with no IR_RESULT is its own
+// value.
 static inline ir_value ir_first_result(ir_value instruction, ir_head head) {
-    return instruction + (head.kind != IR_LOAD && ir_result_count(head) > 0);
+    return instruction +
+           (head.kind != IR_LOAD && head.kind != IR_MATH && ir_result_count(head) > 0);
 }
 
 typedef struct ir_instruction {

@@ -8,19 +8,24 @@ enum { SINE_ERROR = 1024, TANGENT_ERROR = 2 * SINE_ERROR, ANGLE_ERROR = 512 };
 // sin(x + pi * phase) is (-1)^k * sin(pi * r), where x/pi + phase = k + r and k is whole. These two
 // reductions give (-1)^k * r, with 46 good bits however many cancel.
 
-// For |x| <= NEAR_LIMIT.
+// x/pi - turns, for |x| <= NEAR_LIMIT.
 #define NEAR_LIMIT 0x1p32f
-ALWAYS_INLINE vf64 reduce_near(vf64 x, double phase) {
+ALWAYS_INLINE vf64 half_turns_past(vf64 x, vf64 turns) {
     const double *pieces = HAS_FUSED_MULTIPLY_ADD ? INVERSE_PI_FUSED : INVERSE_PI_UNFUSED;
     int count = HAS_FUSED_MULTIPLY_ADD ? COUNT_OF(INVERSE_PI_FUSED) : COUNT_OF(INVERSE_PI_UNFUSED);
+    vf64 r = -turns;
+    UNROLLED for (int n = 0; n < count; n++) {
+        r = vf64_multiply_add(x, vf64_splat(pieces[n]), r);
+    }
+    return r;
+}
+
+ALWAYS_INLINE vf64 reduce_near(vf64 x, double phase) {
     vf64 inverse_pi = vf64_splat(INVERSE_PI_FUSED[0]);
     vf64 shifted = phase == 0
                        ? vf64_multiply_add(x, inverse_pi, vf64_splat(ROUNDING_SHIFT))
                        : vf64_multiply_add(x, inverse_pi, vf64_splat(phase)) + ROUNDING_SHIFT;
-    vf64 r = -((shifted - ROUNDING_SHIFT) - phase);
-    UNROLLED for (int n = 0; n < count; n++) {
-        r = vf64_multiply_add(x, vf64_splat(pieces[n]), r);
-    }
+    vf64 r = half_turns_past(x, (shifted - ROUNDING_SHIFT) - phase);
     return (vf64)((vu64)r ^ ((vu64)shifted << DOUBLE_SIGN_BIT));
 }
 
@@ -85,12 +90,57 @@ ALWAYS_INLINE void estimate_cos(vf64 out[GROUP_PARTS], group_operands group) {
     estimate_shifted_sine(out, group, 0.5);
 }
 
-static void estimate_tan(vf64 out[GROUP_PARTS], group_operands group) {
+__attribute__((noinline)) static void
+estimate_apart(vf64 sines[GROUP_PARTS], vf64 cosines[GROUP_PARTS], group_operands group) {
+    estimate_sin(sines, group);
+    estimate_cos(cosines, group);
+}
+
+// One reduction, to the nearest quarter turn, serves both, and leaves shorter polynomials. Each
+// quarter turn swaps the two and negates the cosine.
+static void estimate_pair(vf64 sines[GROUP_PARTS], vf64 cosines[GROUP_PARTS],
+                          group_operands group) {
+    if (needs_far_reduction(group)) {
+        estimate_apart(sines, cosines, group);
+        return;
+    }
+    vf64 r[GROUP_PARTS], shifted[GROUP_PARTS], ratio[GROUP_PARTS], cosine[GROUP_PARTS];
+    group_widen(r, group.x);
+    EACH_PART (i) {
+        shifted[i] = vf64_multiply_add(r[i], vf64_splat(INVERSE_PI_FUSED[0]),
+                                       vf64_splat(ROUNDING_SHIFT / 2));
+        r[i] = half_turns_past(r[i], shifted[i] - ROUNDING_SHIFT / 2);
+    }
+    GROUP_EVEN_POLYNOMIAL(cosine, r, COS_PI_POLYNOMIAL);
+    GROUP_EVEN_POLYNOMIAL(ratio, r, SHORT_SIN_PI_POLYNOMIAL);
+    EACH_PART (i) {
+        vu64 is_odd = (vu64)shifted[i] << DOUBLE_SIGN_BIT;
+        vf64 is_behind = (vf64)((vu64)shifted[i] << (DOUBLE_SIGN_BIT - 1));
+        vf64 s = vf64_times_sign(ratio[i] * r[i], is_behind),
+             c = vf64_times_sign(cosine[i], is_behind);
+        sines[i] = vf64_select((vi64)is_odd < 0, c, s);
+        cosines[i] = vf64_select((vi64)is_odd < 0, -s, c);
+    }
+}
+
+ALWAYS_INLINE void estimate_tan(vf64 out[GROUP_PARTS], group_operands group) {
     vf64 cosine[GROUP_PARTS];
-    estimate_sin(out, group);
-    estimate_cos(cosine, group);
+    estimate_pair(out, cosine, group);
     EACH_PART (i)
         out[i] /= cosine[i];
+}
+
+void KERNEL_NAME(math_sin_and_cos)(lanes *sines, lanes *cosines, const lanes *x,
+                                   const lanes *needed) {
+    for (int first = 0; first < BATCH_VECTORS; first += GROUP_VECTORS) {
+        group_operands group = {VF32(sines) + first, VF32(x) + first, VF32(x) + first,
+                                VI32(needed) + first};
+        vf64 estimates[2][GROUP_PARTS];
+        estimate_pair(estimates[0], estimates[1], group);
+        round_group(MATH_SIN, group, estimates[0], SINE_ERROR);
+        group.out = VF32(cosines) + first;
+        round_group(MATH_COS, group, estimates[1], SINE_ERROR);
+    }
 }
 
 UNARY_KERNEL(sin, MATH_SIN, SINE_ERROR)

@@ -11,6 +11,7 @@
 #define MATH_FUNCTION(id, name, operand_count) math_kernel KERNEL_NAME(math_##name);
 #include "math/functions.def"
 #undef MATH_FUNCTION
+math_pair_kernel KERNEL_NAME(math_sin_and_cos);
 
 enum { FLOAT_UNIT = 1 << 29, FLOAT_MIDPOINT = FLOAT_UNIT / 2 }; // in a double's last place
 

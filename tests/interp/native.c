@@ -121,6 +121,24 @@ static uint64_t of_any_size(uint64_t *seed) {
     return bits >> random_bits(seed) % 64;
 }
 
+// Either may come first, and the last pair is parted by a branch.
+Test(native, sines_and_cosines_are_the_same_in_pairs) {
+    static const char source[] =
+        "RWStructuredBuffer<float4> rows;"
+        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+        "    float4 x = rows[id]; float s, c; sincos(x.x, s, c);"
+        "    float first = cos(x.y), second = sin(x.y), outer = sin(x.z), inner = cos(x.z);"
+        "    [branch] if (x.w > 50) outer += exp(inner);"
+        "    rows[64 + id] = float4(s - 2 * c, first, second, outer);"
+        "}";
+    float rows[128][4] = {0};
+    uint64_t seed = 3;
+    for (uint32_t i = 0; i < 64 * 4; i++)
+        rows[i / 4][i % 4] = (float)(random_bits(&seed) % 9999) / 99;
+    expect_as_unoptimised((shader_text){source}, rows, sizeof rows);
+    cr_expect_eq(rows[64][1], (float)cos(rows[0][1]));
+}
+
 // Some indices are out of range, where a load gives 0 and a store does nothing.
 Test(native, short_local_arrays_take_an_index_for_each_lane) {
     static const char source[] =

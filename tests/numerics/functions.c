@@ -81,6 +81,27 @@ Test(functions, exact_powers_and_ties) {
     }
 }
 
+Test(functions, sine_and_cosine_together_are_as_apart) {
+    enum { ROUNDS = 3000 };
+    random_source source = {3};
+    lanes x, y, all, apart[2], together[2];
+    memset(&all, 0xFF, sizeof all);
+    for (int round = 0; round < ROUNDS; round++) {
+        isa set = random_below(&source, isa_best() + 1);
+        sample_function_operands(&source, MATH_SIN, &x, &y);
+        for (int lane = 0; round % 2 && lane < BATCH_LANES; lane++)
+            x.f32[lane] = fmodf(x.f32[lane], 0x1p32f); // which the shared reduction takes
+        run_kernel(set, MATH_SIN, &apart[0], &x, &x);
+        run_kernel(set, MATH_COS, &apart[1], &x, &x);
+        float_mode previous = float_mode_swap(FLOAT_MODE_FLUSH);
+        math_kernels_for(set)->sin_and_cos(&together[0], &together[1], &x, &all);
+        float_mode_swap(previous);
+        for (int i = 0; i < 2 * BATCH_LANES; i++)
+            expect_value(i % 2 ? MATH_COS : MATH_SIN, isa_name(set), x.f32[i / 2], 0,
+                         together[i % 2].f32[i / 2], apart[i % 2].f32[i / 2]);
+    }
+}
+
 // Whatever the other lanes hold, and whichever register receives the result.
 Test(functions, needed_lanes_are_right_in_place_among_garbage) {
     enum { ROUNDS = 400 };

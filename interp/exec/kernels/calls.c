@@ -9,6 +9,14 @@
 static void math(const call *site, machine *vm) {
     // One value for all lanes has no mask, and needs only its first lane.
     static const lanes first_lane = {.i32 = {-1}};
+    if (site->head.extra_words) {
+        bool is_cos_first = site->head.function == MATH_COS;
+        KERNEL_NAME(math_kernels)
+            .sin_and_cos((lanes *)call_result(site, vm, is_cos_first),
+                         (lanes *)call_result(site, vm, !is_cos_first), call_vector(site, vm, 1),
+                         call_vector(site, vm, 0));
+        return;
+    }
     site->math((lanes *)call_result(site, vm, 0), call_vector(site, vm, 1),
                call_vector(site, vm, 2),
                site->operands[0].offset ? call_vector(site, vm, 0) : &first_lane);
