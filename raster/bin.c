@@ -7,6 +7,7 @@
 #include "raster/hull.h"
 #include "raster/outline.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // A round that fits in the last-level cache is the fastest, even if that takes more rounds.
@@ -112,6 +113,7 @@ typedef struct binner {
     const kept_primitive *kept;
     uint32_t count;
     const hull *hull; // of the only one, or NULL
+    depth_range depths;
     const char *vertices;
     const uint32_t *offsets; // of each vertex of the primitive list, from `vertices`
 } binner;
@@ -160,8 +162,8 @@ static void publish(const binner *binning, uint32_t tile, segment *added,
                     const primitive *primitives, uint32_t count) {
     worker *self = binning->self;
     self->binned_count += count;
-    *added = (segment){NULL,       self->order, self->draw,   binning->vertices,
-                       primitives, count,       binning->hull};
+    *added = (segment){NULL,       self->order, self->draw,    binning->vertices,
+                       primitives, count,       binning->hull, binning->depths};
     added->next =
         atomic_exchange_explicit(&self->raster->binned.tiles[tile], added, memory_order_relaxed);
 }
@@ -319,7 +321,8 @@ static void draw_serially(const binner *binning, const kept_primitive *kept) {
         top = bounds.low[1];
         bottom = bounds.high[1];
     }
-    segment alone = {NULL, 0, self->draw, made->vertices.bytes, &shape, 1, binning->hull};
+    segment alone = {NULL,   0, self->draw,    made->vertices.bytes,
+                     &shape, 1, binning->hull, binning->depths};
     uint32_t wave_size = pipeline->shaders->stages[SHALE_STAGE_FRAGMENT].info->facts.wave_size;
     int32_t rows = wave_size == BATCH_LANES || pipeline->plan.is_coarse ? 2 * BAND_ROWS : BAND_ROWS;
     int32_t box_top = tile_origin(current, kept->tile, 1);
@@ -335,9 +338,27 @@ static void draw_serially(const binner *binning, const kept_primitive *kept) {
     }
 }
 
+// A plane's rounding errors are below 2^-20 of the spread of its depths, times its thinness, and
+// 2^-23 of a depth. Past a thinness of 2^18, that is itself not known well enough.
+static depth_range range_of(const worker *self, depth_spread corners) {
+    const output_plan *plan = self->draw->plan;
+    float error = fabsf(corners.high - corners.low) * corners.thinness * 0x1p-19f +
+                  (fabsf(corners.low) + fabsf(corners.high)) * 0x1p-22f + 0x1p-100f;
+    if (!plan->may_be_sorted || !(corners.thinness < 0x1p18f && error < 1))
+        return (depth_range){-INFINITY, INFINITY};
+    shale_channel stored =
+        self->raster->current.attachments[DEPTH_ATTACHMENT].format->channels[SHALE_DEPTH_CHANNEL];
+    float step = stored.type == SHALE_CHANNEL_UNORM ? 2.0f / (float)(1 << stored.bits) : 0;
+    const viewport *view = self->draw->viewports;
+    float low = MIN(MAX(corners.low - error, view->depth_low), view->depth_high) - step;
+    float high = MIN(MAX(corners.high + error, view->depth_low), view->depth_high) + step;
+    return plan->depth_sign > 0 ? (depth_range){low, high} : (depth_range){-high, -low};
+}
+
 void bin_primitives(worker *self, const primitive_list *made, const kept_primitive *kept,
-                    uint32_t count, const hull *shape) {
-    binner binning = {self, &self->raster->current, made, kept, count, shape};
+                    uint32_t count, const hull *shape, depth_spread depths) {
+    binner binning = {self,  &self->raster->current, made, kept, count,
+                      shape, range_of(self, depths)};
     if (self->draw->plan->serial) {
         for (uint32_t i = 0; i < count; i++)
             draw_serially(&binning, &kept[i]);

@@ -17,7 +17,7 @@ void bins_empty(bins *binned);
 // Takes primitives of the worker's draw, with the vertices that they use. `shape` is NULL, or
 // the hull of a single one.
 void bin_primitives(worker *self, const primitive_list *made, const kept_primitive *kept,
-                    uint32_t count, const struct hull *shape);
+                    uint32_t count, const struct hull *shape, depth_spread depths);
 
 // Gives a tile's segments in order of submission, and leaves it with none.
 const segment *bins_take(bins *binned, size_t tile);

@@ -1,5 +1,5 @@
-// Nearly all triangles lie inside the guard band and go straight to the culling kernel. This file
-// is the path for the rest, and for points and lines, one primitive at a time.
+// Nearly all primitives lie inside the guard band and go straight to the culling kernel. This file
+// is the path for the rest, one primitive at a time.
 //
 // A primitive that is changed in any way gets copies of its vertices, since others share them.
 #include "raster/clip.h"
@@ -27,10 +27,11 @@ typedef struct clipper {
     primitive_list *made;
     // Of the primitive in hand.
     const uint32_t *corners;
-    uint32_t id, layer;
+    uint32_t id;
     const viewport *view;
     // Of the strip in hand: how far its stipple has come, and its last vertex.
     uint32_t stipple, strip_end;
+    depth_spread *kept_depths;
 } clipper;
 
 static float *floats_at(const clipper *clip, uint32_t vertex, uint32_t place) {
@@ -122,8 +123,10 @@ static uint32_t copy_vertex(const clipper *clip, uint32_t vertex) {
                              varying_place(row)),
                    ROW_BYTES);
     }
-    if (clip->pipeline->shaders->chooses_viewport)
+    if (clip->pipeline->shaders->chooses_layer || clip->pipeline->shaders->chooses_viewport) {
+        vertex_traits_of(layout, copy)->layer = provoking_traits(clip)->layer;
         vertex_traits_of(layout, copy)->viewport = provoking_traits(clip)->viewport;
+    }
     return clip->made->vertex_count - 1;
 }
 
@@ -246,25 +249,49 @@ static kept_primitive *room_to_keep(worker *self, uint32_t count) {
     return kept + self->kept_count;
 }
 
-static void cull_triangles(const clipper *clip, const primitive_list *list) {
+// It may not exist.
+static uint32_t layer_of(const clipper *clip, const uint32_t *corners) {
+    const raster_pipeline *pipeline = clip->pipeline;
+    const pass *current = &clip->self->raster->current;
+    if (!pipeline->shaders->chooses_layer || current->view_mask ||
+        (current->layers == 1 && pipeline->state->lone_layer_takes_all))
+        return clip->self->draw->view;
+    return vertex_traits_of(clip->layout, list_vertex(clip->made, corners[pipeline->provoking]))
+        ->layer;
+}
+
+// Moves what was kept for layer 0 to its own layer, and returns how many have one.
+static uint32_t place_in_layers(const clipper *clip, kept_primitive *kept, uint32_t count) {
+    const pass *current = &clip->self->raster->current;
+    if (!clip->pipeline->shaders->chooses_layer && !clip->self->draw->view)
+        return count;
+    uint32_t placed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t layer = layer_of(clip, kept[i].shape.corners);
+        kept[placed] = kept[i];
+        kept[placed].tile += layer * current->layer_tiles;
+        placed += layer < current->layers;
+    }
+    return placed;
+}
+
+static void cull_list(const clipper *clip, const primitive_list *list) {
     worker *self = clip->self;
     if (!list->primitive_count)
         return;
     kept_primitive *kept = room_to_keep(self, list->primitive_count);
     uint32_t count = self->raster->kernels->cull(
         clip->pipeline, &self->raster->current, clip->view->scissor, clip->made->vertices.bytes,
-        list->primitives.bytes, list->primitive_count, kept);
-    for (uint32_t i = 0; clip->layer && i < count; i++)
-        kept[i].tile += clip->layer * self->raster->current.layer_tiles;
-    self->kept_count += count;
+        list->primitives.bytes, list->primitive_count, kept, clip->kept_depths);
+    self->kept_count += place_in_layers(clip, kept, count);
 }
 
-static void flush_triangles(const clipper *clip) {
-    cull_triangles(clip, &clip->self->clipped);
+static void cull_added(const clipper *clip) {
+    cull_list(clip, &clip->self->clipped);
     list_reset(&clip->self->clipped, 0, SHAPE_TRIANGLE);
 }
 
-static void add_triangle(const clipper *clip, uint32_t a, uint32_t b, uint32_t c) {
+static void add_primitive(const clipper *clip, uint32_t a, uint32_t b, uint32_t c) {
     *(primitive *)list_add_primitives(clip->self, &clip->self->clipped, 1) =
         (primitive){{a, b, c}, clip->id};
 }
@@ -272,7 +299,8 @@ static void add_triangle(const clipper *clip, uint32_t a, uint32_t b, uint32_t c
 static void bin_kept(const clipper *clip, const hull *shape) {
     worker *self = clip->self;
     if (self->kept_count)
-        bin_primitives(self, clip->made, self->kept.bytes, self->kept_count, shape);
+        bin_primitives(self, clip->made, self->kept.bytes, self->kept_count, shape,
+                       *clip->kept_depths);
     self->kept_count = 0;
 }
 
@@ -285,27 +313,21 @@ static void keep_in_area(const clipper *clip, primitive shape, rectangle area) {
         area.low[axis] >>= current->tile_bits;
         area.high[axis] >>= current->tile_bits;
     }
-    *room_to_keep(clip->self, 1) = (kept_primitive){
+    kept_primitive *kept = room_to_keep(clip->self, 1);
+    *kept = (kept_primitive){
         shape,
-        tile_index(current, clip->layer, area.low[X], area.low[Y]),
+        tile_index(current, 0, area.low[X], area.low[Y]),
         {area.high[X] - area.low[X], area.high[Y] - area.low[Y]},
     };
-    clip->self->kept_count++;
+    clip->self->kept_count += place_in_layers(clip, kept, 1);
 }
 
-// For a point, both corners are the same.
-static void keep_point_or_line(const clipper *clip, uint32_t from, uint32_t to) {
-    const char *corners[] = {list_vertex(clip->made, from), list_vertex(clip->made, to), NULL};
-    keep_in_area(clip, (primitive){{from, to, from}, clip->id},
-                 outline_bounds(clip->pipeline, corners));
-}
-
-static void keep_line(clipper *clip, uint32_t from, uint32_t to) {
+static void add_line(clipper *clip, uint32_t from, uint32_t to) {
     const char *corners[] = {list_vertex(clip->made, from), list_vertex(clip->made, to)};
     if (clip->pipeline->line.is_stippled)
         vertex_traits_of(clip->layout, corners[0])->stipple_phase =
-            outline_advance_stipple(clip->pipeline, corners, &clip->stipple);
-    keep_point_or_line(clip, from, to);
+            clip->self->raster->kernels->advance_stipple(clip->pipeline, corners, &clip->stipple);
+    add_primitive(clip, from, to, from);
 }
 
 static void take_point(const clipper *clip, uint32_t corner, float depth_bias) {
@@ -322,7 +344,7 @@ static void take_point(const clipper *clip, uint32_t corner, float depth_bias) {
         vertex_traits_of(clip->layout, copy)->depth_bias = depth_bias;
         clip->self->raster->kernels->project(clip->pipeline, clip->view, copy, 1, true);
     }
-    keep_point_or_line(clip, vertex, vertex);
+    add_primitive(clip, vertex, vertex, vertex);
 }
 
 // Polygon modes
@@ -374,7 +396,7 @@ static void take_unfilled(clipper *clip, const polygon *left) {
     for (uint32_t i = 0; i < left->count; i++) {
         char *start = list_vertex(clip->made, left->corners[i]);
         vertex_traits_of(clip->layout, start)->depth_bias = depth_bias;
-        keep_line(clip, left->corners[i], left->corners[(i + 1) % left->count]);
+        add_line(clip, left->corners[i], left->corners[(i + 1) % left->count]);
     }
 }
 
@@ -394,12 +416,12 @@ static void take_hull(const clipper *clip, const polygon *left) {
     bool is_clockwise = measure_polygon(clip, left, &depth_bias) > 0;
     uint32_t a = largest[0], b = largest[is_clockwise ? 1 : 2], c = largest[is_clockwise ? 2 : 1];
     if (shape.count <= SHAPE_TRIANGLE) {
-        add_triangle(clip, a, b, c);
+        add_primitive(clip, a, b, c);
         return;
     }
     if (is_culled(clip, faces_front(clip, is_clockwise ? 1 : -1)))
         return;
-    flush_triangles(clip);
+    cull_added(clip);
     bin_kept(clip, NULL);
     keep_in_area(clip, (primitive){{a, b, c}, clip->id},
                  hull_bounds(&shape, &clip->pipeline->plan));
@@ -411,24 +433,20 @@ static void take_filled(const clipper *clip, const polygon *left) {
         take_hull(clip, left);
     else
         for (uint32_t i = 2; i < left->count; i++)
-            add_triangle(clip, left->corners[0], left->corners[i - 1], left->corners[i]);
+            add_primitive(clip, left->corners[0], left->corners[i - 1], left->corners[i]);
 }
 
-// Returns false if there is no such layer or viewport, or nothing of it can be seen.
-static bool choose_destination(clipper *clip) {
-    if (!clip->pipeline->shaders->chooses_layer && !clip->pipeline->shaders->chooses_viewport)
+// Returns false if there is no such viewport, or nothing of it can be seen.
+static bool choose_viewport(clipper *clip) {
+    if (!clip->pipeline->shaders->chooses_viewport)
         return true;
-    vertex_traits traits = *provoking_traits(clip);
-    const pass *current = &clip->self->raster->current;
-    if (current->view_mask || (current->layers == 1 && clip->pipeline->state->lone_layer_takes_all))
-        traits.layer = clip->self->draw->view;
-    if (traits.layer >= current->layers || traits.viewport >= SHALE_MAX_VIEWPORTS)
+    uint32_t index = provoking_traits(clip)->viewport;
+    if (index >= SHALE_MAX_VIEWPORTS)
         return false;
-    const viewport *view = &clip->self->draw->viewports[traits.viewport];
-    if (view != clip->view || traits.layer != clip->layer)
-        flush_triangles(clip);
+    const viewport *view = &clip->self->draw->viewports[index];
+    if (view != clip->view)
+        cull_added(clip);
     clip->view = view;
-    clip->layer = traits.layer;
     return !rectangle_is_empty(view->scissor);
 }
 
@@ -436,7 +454,8 @@ static void take_primitive(clipper *clip) {
     if (clip->made->corners != SHAPE_LINE || clip->corners[0] != clip->strip_end)
         clip->stipple = 0;
     clip->strip_end = clip->corners[clip->made->corners - 1];
-    if (is_dropped(clip) || !choose_destination(clip))
+    if (is_dropped(clip) || layer_of(clip, clip->corners) >= clip->self->raster->current.layers ||
+        !choose_viewport(clip))
         return;
     if (clip->made->corners == SHAPE_POINT) {
         take_point(clip, 0, 0);
@@ -445,7 +464,7 @@ static void take_primitive(clipper *clip) {
     polygon left = clip_primitive(clip);
     if (clip->made->corners == SHAPE_LINE) {
         if (left.count == SHAPE_LINE)
-            keep_line(clip, left.corners[0], left.corners[1]);
+            add_line(clip, left.corners[0], left.corners[1]);
     } else if (clip->pipeline->drawn != SHAPE_TRIANGLE) {
         take_unfilled(clip, &left);
     } else {
@@ -466,14 +485,61 @@ static void count_clipping(clipper clip) {
     count_statistic(clip.pipeline->counters, STATISTIC_CLIPPED_OUTPUTS, passed);
 }
 
+// Whether even the primitives that are inside the planes need more than the culling kernel does.
+static bool checks_each(const clipper *clip) {
+    const raster_pipeline *pipeline = clip->pipeline;
+    return pipeline->shaders->chooses_viewport || clip->layout->cull_count ||
+           clip->layout->has_weights || pipeline->drawn != clip->made->corners ||
+           pipeline->line.is_stippled;
+}
+
+// Adds the primitives from `first` on as they are, up to one that has a corner with no place.
+// Returns the index of that.
+static uint32_t add_unclipped(const clipper *clip, uint32_t first, bool some_outside) {
+    const primitive_list made = *clip->made;
+    primitive_list *added = &clip->self->clipped;
+    primitive *next =
+        (primitive *)list_add_primitives(clip->self, added, made.primitive_count - first);
+    for (; first < made.primitive_count; first++) {
+        const uint32_t *corners = list_primitive(&made, first);
+        primitive shape = {{corners[0], corners[made.corners > SHAPE_POINT],
+                            corners[made.corners > SHAPE_LINE ? 2 : 0]},
+                           corners[made.corners]};
+        bool is_outside = false;
+        for (int c = 0; some_outside && c < SHAPE_TRIANGLE; c++)
+            is_outside |=
+                vertex_on_screen(list_vertex(&made, shape.corners[c]))->x == NEEDS_CLIPPING;
+        if (is_outside)
+            break;
+        *next++ = shape;
+    }
+    added->primitive_count -= made.primitive_count - first;
+    return first;
+}
+
+static void take_each(clipper *clip, bool some_outside) {
+    const primitive_list *made = clip->made;
+    const bool checks = checks_each(clip);
+    list_reset(&clip->self->clipped, 0, SHAPE_TRIANGLE);
+    for (uint32_t i = 0; i < made->primitive_count; i++) {
+        if (!checks && (i = add_unclipped(clip, i, some_outside)) == made->primitive_count)
+            break;
+        clip->corners = list_primitive(made, i);
+        clip->id = clip->corners[made->corners];
+        take_primitive(clip);
+    }
+    cull_added(clip);
+}
+
 void clip_and_bin(worker *self, primitive_list *made) {
     const raster_pipeline *pipeline = self->draw->pipeline;
+    depth_spread depths = {INFINITY, -INFINITY, 0};
     clipper clip = {self,
                     pipeline,
                     &pipeline->layout,
                     made,
                     .view = self->draw->viewports,
-                    .layer = self->draw->view};
+                    .kept_depths = &depths};
     // Only a geometry shader has any stream but the first.
     if (pipeline->state->rasterized_stream && !has_stage(pipeline->shaders, SHALE_STAGE_GEOMETRY))
         return;
@@ -488,19 +554,9 @@ void clip_and_bin(worker *self, primitive_list *made) {
     self->kept_count = 0;
     bool some_outside = self->raster->kernels->project(pipeline, clip.view, made->vertices.bytes,
                                                        made->vertex_count, false);
-    if (some_outside || pipeline->layout.checks_each_primitive) {
-        list_reset(&self->clipped, 0, SHAPE_TRIANGLE);
-        for (uint32_t i = 0; i < made->primitive_count; i++) {
-            clip.corners = list_primitive(made, i);
-            clip.id = clip.corners[made->corners];
-            if (pipeline->layout.checks_each_primitive || needs_copies(&clip))
-                take_primitive(&clip);
-            else
-                add_triangle(&clip, clip.corners[0], clip.corners[1], clip.corners[2]);
-        }
-        flush_triangles(&clip);
-    } else {
-        cull_triangles(&clip, made);
-    }
+    if (some_outside || made->corners != SHAPE_TRIANGLE || checks_each(&clip))
+        take_each(&clip, some_outside);
+    else
+        cull_list(&clip, made);
     bin_kept(&clip, NULL);
 }

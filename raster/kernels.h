@@ -11,6 +11,12 @@ typedef struct kept_primitive {
     uint16_t more[2]; // tiles, across and down
 } kept_primitive;
 
+// What bounds the depths of some triangles.
+typedef struct depth_spread {
+    float low, high; // of their corners
+    float thinness;  // the greatest area of a box, over twice that of its triangle
+} depth_spread;
+
 typedef struct raster_kernels {
     // Runs the vertex shader of the worker's draw and writes a record for each vertex. `instances`
     // may be NULL, if all are of `instance`. The lists must have room for a batch more.
@@ -26,11 +32,17 @@ typedef struct raster_kernels {
     bool (*project)(const raster_pipeline *pipeline, const viewport *view, char *vertices,
                     uint32_t count, bool clipped);
 
-    // Writes the triangles that face the right way and may cover a sample within `scissor`, and
-    // returns their number. The list must have room for a batch more.
+    // Writes the primitives that face the right way and may cover a sample within `scissor`, and
+    // returns their number. The list must have room for a batch more. If the plan may be sorted,
+    // it widens `depths` to hold them.
     uint32_t (*cull)(const raster_pipeline *pipeline, const pass *current, rectangle scissor,
-                     const char *vertices, primitive *triangles, uint32_t count,
-                     kept_primitive *kept);
+                     const char *vertices, primitive *shapes, uint32_t count, kept_primitive *kept,
+                     depth_spread *depths);
+
+    // Moves a stipple's counter, which is in subpixels, past a line. Returns what is to be added to
+    // a distance along that line to give the counter there.
+    int32_t (*advance_stipple)(const raster_pipeline *pipeline, const char *const corners[2],
+                               uint32_t *travelled);
 
     // Draws a list of segments, within `area` only, and does the clears that are pending.
     void (*draw_tile)(worker *self, uint32_t index, const segment *segments, rectangle area);

@@ -265,8 +265,6 @@ static void lay_out_vertex(linked_shaders *shaders, vertex_form form, const prog
     for (uint32_t i = 0; i < writer->facts.feedback.count; i++)
         PUSH(memory, words, writer->facts.feedback.words[i].output);
     layout->bytes = pad_to_row(memory, &words);
-    layout->checks_each_primitive =
-        has_traits || layout->clip_count || layout->cull_count || layout->has_weights;
     record_layout record = {words.items, (uint32_t)words.count};
     layout->sources = map_outputs(memory, writer, record);
     if (has_stage(shaders, SHALE_STAGE_MESH))

@@ -147,6 +147,31 @@ static void plan_inputs(output_plan *plan, const raster_pipeline *pipeline, cons
         plan->few_pixels = shader->info->cost < COSTLY_SHADER ? FEW_PIXELS : FEW_COSTLY_PIXELS;
 }
 
+// Whether a stencil comes out the same, however many fragments pass the depth test after the first.
+static bool stencil_settles(const shale_stencil_state *stencil) {
+    const shale_stencil_face *front = &stencil->front, *back = &stencil->back;
+    if (front->on_fail || front->on_depth_fail || back->on_fail || back->on_depth_fail ||
+        front->on_pass != back->on_pass)
+        return false;
+    return front->on_pass == SHALE_STENCIL_KEEP ||
+           (front->on_pass == SHALE_STENCIL_REPLACE && front->compare == SHALE_COMPARE_ALWAYS &&
+            back->compare == SHALE_COMPARE_ALWAYS && front->reference == back->reference &&
+            front->protected_bits == back->protected_bits);
+}
+
+// Whether depths are sure to lie between those of the corners, and the nearest decides all.
+static bool nearest_wins(const output_plan *plan, const raster_pipeline *pipeline) {
+    const draw_state *state = pipeline->state;
+    bool is_bounded = pipeline->drawn == SHAPE_TRIANGLE && !plan->has_bias && !plan->conservative &&
+                      !state->skips_depth_clip && !state->depth.unrestricted &&
+                      !pipeline->shaders->chooses_viewport;
+    for (uint32_t i = 0; i < plan->color_count; i++)
+        if (plan->colors[i].reads_target)
+            return false;
+    return is_bounded && plan->plain_test && plan->writes_depth && plan->depth_sign != 0 &&
+           !plan->counts && (!plan->tests_stencil || stencil_settles(&state->stencil));
+}
+
 void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
     const draw_state *state = pipeline->state;
     const stage *shader = &pipeline->shaders->stages[SHALE_STAGE_FRAGMENT];
@@ -204,6 +229,9 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
                   (plan->tests_early || !plan->tests_stencil);
     plan->plain_test = plan->plain && plan->tests_depth && (plan->tests_early || filters);
     plan->plain_write = plan->plain && plan->writes_depth && plan->tests_early;
+    plan->may_be_sorted = may_filter && !facts.post_depth_coverage &&
+                          !(plan->drops_samples && plan->tests_early) &&
+                          nearest_wins(plan, pipeline);
 
     if (!plan->color_count && !facts.writes_memory && !facts.must_run && !plan->tests_late &&
         !plan->counts_late)

@@ -71,6 +71,9 @@ typedef struct output_plan {
     bool plain_test, plain_write; // the test may be only a filter before the late one
     float depth_sign;             // 1 if lesser depths win, -1 if greater ones do, and otherwise 0
     bool has_bias;
+    // Only the nearest fragment of a sample leaves a mark, so triangles that are at different
+    // depths may be drawn in any order.
+    bool may_be_sorted;
     bool has_order;        // overlapping fragments cannot be merged at once
     bool merges_as_shaded; // there is one sample, and nothing comes between the two
     // For queries: fragments are counted as they are covered, and if the shader has a say in which

@@ -94,6 +94,12 @@ typedef struct primitive {
 
 typedef uint32_t triangle_words __attribute__((vector_size(sizeof(primitive))));
 
+// Bounds on the depths of some fragments, times their plan's `depth_sign`. If one range ends before
+// another starts, it does so once the depths are stored too.
+typedef struct depth_range {
+    float nearest, farthest;
+} depth_range;
+
 // Primitives of one draw that may touch one tile. Their corners are byte offsets from `vertices`.
 typedef struct segment {
     struct segment *next;
@@ -103,6 +109,7 @@ typedef struct segment {
     const primitive *primitives;
     uint32_t count;
     const struct hull *hull; // if there is one primitive, which covers this instead
+    depth_range depths;      // infinite, unless the plan may be sorted
 } segment;
 
 // Memory for segments and all that they refer to, emptied after each round.

@@ -91,13 +91,7 @@ static void repeat_primitives(worker *self, const primitive_list *plan, uint32_t
     }
 }
 
-void stages_run_job(worker *self, const job *work) {
-    self->draw = work->draw;
-    if (work->launch) {
-        mesh_run_job(self, work);
-        return;
-    }
-    const primitive_list *plan = assembly_list(self, work);
+static void run_instances(worker *self, const job *work, const primitive_list *plan) {
     primitive_list *made = &self->shaded;
     stages_reset_list(self, SHALE_STAGE_VERTEX, made, plan->corners);
     bool is_followed = draw_is_followed(work->draw);
@@ -108,4 +102,21 @@ void stages_run_job(worker *self, const job *work) {
         raster_note_vertices(self, work, plan, traces_before);
     repeat_primitives(self, plan, work->instances, made);
     stages_pass_on(self, SHALE_STAGE_VERTEX, made);
+}
+
+void stages_run_job(worker *self, const job *work) {
+    self->draw = work->draw;
+    if (work->launch) {
+        mesh_run_job(self, work);
+        return;
+    }
+    const primitive_list *plan = assembly_list(self, work);
+    // Tiles can sort instances by depth only if they are binned apart.
+    job part = *work;
+    if (work->draw->plan->may_be_sorted && plan->vertex_count >= LARGE_INSTANCE)
+        part.instances = 1;
+    for (uint32_t done = 0; done < work->instances; done += part.instances) {
+        part.first_instance = work->first_instance + done;
+        run_instances(self, &part, plan);
+    }
 }

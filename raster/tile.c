@@ -210,7 +210,7 @@ tile *tile_open(worker *self, uint32_t index, rectangle area) {
         rectangle_overlap(rectangle_from(area, work->origin), (rectangle){{0, 0}, {last, last}});
     work->present[COLOR_GROUP] = work->present[DEPTH_GROUP] = 0;
     work->written_attachments = 0;
-    work->bounded_blocks = work->unmeasured_stamps = 0;
+    work->bounded_blocks = work->unmeasured_blocks = work->unmeasured_stamps = 0;
     work->draw = work->shaded = NULL;
     work->traced = NULL;
     work->counted = (fragment_counts){0};

@@ -49,6 +49,7 @@ typedef struct outlines {
         lanes at_origin[EDGES];
         lanes low[2], high[2];
     } samples[SHALE_MAX_SAMPLES];
+    uint64_t unclipped; // the triangles that their clip distances are sure to leave whole
 } outlines;
 
 // Pixels that passed their tests, and will be shaded unless later ones hide them.
@@ -141,7 +142,9 @@ typedef struct tile {
     lanes farthest;
     uint64_t bounded_blocks;
     float depth_sign;
-    uint32_t unmeasured_stamps; // drawn since those were last taken from the depths
+    // Where and how much was drawn since those were last taken from the depths.
+    uint64_t unmeasured_blocks;
+    uint32_t unmeasured_stamps;
 
     // What primitives are being drawn for. Those of earlier draws that are alike may be among them.
     const draw *draw;

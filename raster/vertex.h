@@ -10,7 +10,8 @@ enum { ROW_WORDS = 4, ROW_BYTES = 4 * ROW_WORDS };
 enum { SUBPIXEL_BITS = 8, SUBPIXELS = 1 << SUBPIXEL_BITS, PIXEL_CENTER = SUBPIXELS / 2 };
 enum { NO_REGISTER = -1 };
 
-// The `x` of a vertex that is not finite or is outside the planes, and so has no place yet.
+// The `x` of a vertex that is not finite, has a clip distance that is NaN or is outside the planes,
+// and so has no place yet.
 enum { NEEDS_CLIPPING = INT32_MIN };
 
 typedef struct screen_vertex {
@@ -73,7 +74,6 @@ typedef struct vertex_layout {
     uint32_t captured;     // the words of the feedback_layout
     uint32_t binned_bytes; // tiles need only these first ones
     uint32_t bytes;
-    bool checks_each_primitive; // because of something that the vector path does not handle
     word_map sources, one_instance_sources; // in the last stage, and in STAGE_ONE_INSTANCE
     primitive_word *primitive_words;
     uint32_t primitive_word_count;

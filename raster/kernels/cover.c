@@ -1,8 +1,5 @@
 // Coverage: finds the samples inside a primitive, a block at a time, and does the early tests that
 // plain.c does not: with clip distances, depth bounds, a line's depth or a trace.
-//
-// All the blocks of the tile are first sorted at once into those outside the primitive, those
-// inside, and those that need their pixels tested.
 #include "raster/kernels/cover.h"
 
 #include "raster/hull.h"
@@ -29,74 +26,6 @@ ALWAYS_INLINE uint64_t pixels_in(rectangle area, uint32_t block) {
     return pixels;
 }
 
-void raster_cover_blocks(const tile *work, uint32_t lane, uint32_t sample, uint64_t wanted,
-                         coverage *found) {
-    const __typeof__(*work->edges.samples) *shape = &work->edges.samples[sample];
-    rectangle box = {{shape->low[0].i32[lane], shape->low[1].i32[lane]},
-                     {shape->high[0].i32[lane], shape->high[1].i32[lane]}};
-    uint64_t touched = rectangle_is_empty(box) ? 0 : blocks_in(box) & wanted,
-             *pixels = found->pixels;
-    found->touched = found->whole = 0;
-    if (!touched)
-        return;
-    // What each edge gains from a block's corner to its pixels, and has at each block's corner.
-    vi32 gains[EDGES][BATCH_VECTORS], at_corners[EDGES][BATCH_VECTORS];
-    vi32 misses[BATCH_VECTORS] = {0}, cuts[BATCH_VECTORS] = {0};
-    for (int e = 0; e < EDGES; e++) {
-        int32_t by_x = work->edges.by_x[e].i32[lane], by_y = work->edges.by_y[e].i32[lane];
-        int32_t most = (BLOCK_SIDE - 1) * (MAX(by_x, 0) + MAX(by_y, 0));
-        int32_t least = (BLOCK_SIDE - 1) * (MIN(by_x, 0) + MIN(by_y, 0));
-        ACROSS_BATCH (v) {
-            vi32 block = vi32_lane_index() + v * VECTOR_LANES;
-            gains[e][v] = lane_places(v, 0) * by_x + lane_places(v, 1) * by_y;
-            at_corners[e][v] = (block & (BLOCK_SIDE - 1)) * BLOCK_SIDE * by_x +
-                               (block & -BLOCK_SIDE) * by_y + shape->at_origin[e].i32[lane];
-            misses[v] |= at_corners[e][v] + most;
-            cuts[v] |= at_corners[e][v] + least;
-        }
-    }
-    uint64_t cut = batch_signs(cuts);
-    touched &= ~batch_signs(misses);
-    for (uint64_t left = touched & ~cut; left;)
-        pixels[take_lowest(&left)] = UINT64_MAX;
-    const int32_t(*corners)[TILE_BLOCKS] = (const void *)in_memory(at_corners);
-    for (uint64_t left = touched & cut; left;) {
-        uint32_t block = take_lowest(&left);
-        vi32 outside[BATCH_VECTORS];
-        ACROSS_BATCH (v)
-            outside[v] = (gains[0][v] + corners[0][block]) | (gains[1][v] + corners[1][block]) |
-                         (gains[2][v] + corners[2][block]);
-        pixels[block] = ~batch_signs(outside);
-    }
-    for (uint64_t left = work->needs_boxes ? touched : 0; left;) {
-        uint32_t block = take_lowest(&left);
-        pixels[block] &= pixels_in(box, block);
-    }
-    found->touched = touched;
-    found->whole = work->needs_boxes ? 0 : touched & ~cut;
-}
-
-// As cover_each_sample, for the tile's hull. That is found a row at a time.
-static uint64_t cover_hull(const tile *work, coverage *found) {
-    const output_plan *plan = work->draw->plan;
-    const int32_t back[] = {-work->origin[0], -work->origin[1]};
-    rectangle box =
-        rectangle_overlap(hull_bounds(work->hull, plan), rectangle_from(work->scissor, back));
-    coverage all = {0};
-    for (int32_t y = box.low[1]; y <= box.high[1]; y++) {
-        rectangle row = {{box.low[0], y}, {box.high[0], y}};
-        row = rectangle_from(hull_cover_row(work->hull, plan, row), work->origin);
-        for (uint64_t left = rectangle_is_empty(row) ? 0 : blocks_in(row); left;) {
-            uint32_t block = take_lowest(&left);
-            all.touched |= (uint64_t)1 << block;
-            all.pixels[block] |= pixels_in(row, block);
-        }
-    }
-    for (uint32_t s = 0; s < work->current->samples; s++)
-        found[s] = plan->enabled_samples >> s & 1 ? all : (coverage){0};
-    return all.touched;
-}
-
 static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered) {
     const output_plan *plan = work->draw->plan;
     batch fragments;
@@ -110,30 +39,66 @@ static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t
             inside &= raster_unclipped(work, &fragments, s);
         uint64_t alive =
             inside && plan->tests_early ? raster_test(work, &fragments, s, NULL, inside) : inside;
-        add_sample(&found, lists_samples, s, inside, alive, 0, BATCH_VECTORS);
+        add_sample(&found, alive);
+        for (int v = 0; lists_samples && v < BATCH_VECTORS; v++)
+            mark_sample(&found, s, v, vector_mask(inside, v), vector_mask(alive, v));
     }
     hand_on(work, &found, plan->method, lists_samples, plan->counts);
 }
 
-static void cover_samples(tile *work, uint32_t lane) {
-    coverage found[SHALE_MAX_SAMPLES];
-    uint32_t samples = work->current->samples;
-    uint64_t blocks = work->hull
-                          ? cover_hull(work, found)
-                          : cover_each_sample(work, lane, samples,
-                                              work->draw->plan->enabled_samples, UINT64_MAX, found);
+// `covered` has the pixels for each sample.
+static void draw_block(tile *work, uint32_t lane, uint32_t block, uint64_t *covered) {
+    uint64_t any = 0;
+    for (uint32_t s = 0; s < work->current->samples; s++)
+        any |= covered[s] &= -(uint64_t)(work->draw->plan->enabled_samples >> s & 1);
+    if (any && UNLIKELY(work->draw->plan->is_traced))
+        raster_trace_block(work, work->drawn_slots + lane, block, covered, test_block);
+    else if (any)
+        test_block(work, work->drawn_slots + lane, block, covered);
+}
+
+static void cover_outlines(tile *work, uint64_t primitives) {
+    patch_list list;
+    for (raster_begin_listing(work, &list, primitives, 0, false); list.left;) {
+        raster_list_patches(work, &list);
+        for (const patch *next = list.patches; next < list.patches + list.count; next++) {
+            uint64_t covered[SHALE_MAX_SAMPLES];
+            for (uint32_t s = 0; s < work->current->samples; s++) {
+                vi32 outside[BATCH_VECTORS];
+                find_outside(&work->edges, edges_of(work->draw->pipeline->drawn), work->needs_boxes,
+                             *next, BATCH_VECTORS, s, outside);
+                covered[s] = ~batch_signs(outside);
+            }
+            draw_block(work, next->lane, block_of(*next), covered);
+        }
+    }
+}
+
+// The tile's hull is found a row at a time.
+static void cover_hull(tile *work) {
+    const output_plan *plan = work->draw->plan;
+    const int32_t back[] = {-work->origin[0], -work->origin[1]};
+    rectangle box =
+        rectangle_overlap(hull_bounds(work->hull, plan), rectangle_from(work->scissor, back));
+    uint64_t touched = 0, pixels[TILE_BLOCKS] = {0};
+    for (int32_t y = box.low[1]; y <= box.high[1]; y++) {
+        rectangle row = {{box.low[0], y}, {box.high[0], y}};
+        row = rectangle_from(hull_cover_row(work->hull, plan, row), work->origin);
+        for (uint64_t left = rectangle_is_empty(row) ? 0 : blocks_in(row); left;) {
+            uint32_t block = take_lowest(&left);
+            touched |= (uint64_t)1 << block;
+            pixels[block] |= pixels_in(row, block);
+        }
+    }
     make_room(work, TILE_BLOCKS);
-    if (work->draw->plan->tests_early)
-        tile_need(work, DEPTH_GROUP, blocks);
-    while (blocks) {
-        uint32_t block = take_lowest(&blocks);
+    if (plan->tests_early)
+        tile_need(work, DEPTH_GROUP, touched);
+    while (touched) {
+        uint32_t block = take_lowest(&touched);
         uint64_t covered[SHALE_MAX_SAMPLES];
-        for (uint32_t s = 0; s < samples; s++)
-            covered[s] = found[s].touched >> block & 1 ? found[s].pixels[block] : 0;
-        if (UNLIKELY(work->draw->plan->is_traced))
-            raster_trace_block(work, work->drawn_slots + lane, block, covered, test_block);
-        else
-            test_block(work, work->drawn_slots + lane, block, covered);
+        for (uint32_t s = 0; s < work->current->samples; s++)
+            covered[s] = pixels[block];
+        draw_block(work, 0, block, covered);
     }
 }
 
@@ -152,9 +117,12 @@ static bool may_need_zero_for_nan(const tile *work, uint64_t primitives) {
 }
 
 void raster_cover(tile *work, uint64_t primitives, uint64_t small) {
-    if (work->draw->plan->plain && !work->hull && !may_need_zero_for_nan(work, primitives))
+    if (!primitives)
+        return;
+    if (work->hull)
+        cover_hull(work);
+    else if (work->draw->plan->plain && !may_need_zero_for_nan(work, primitives))
         raster_cover_plain(work, primitives, work->cuts_stamps ? 0 : small);
     else
-        while (primitives)
-            cover_samples(work, take_lowest(&primitives));
+        cover_outlines(work, primitives);
 }

@@ -1,32 +1,113 @@
-// What the two ways of covering share: cover.c and plain.c.
+// What the files that find coverage share: patches.c, bounds.c, cover.c and plain.c.
 #pragma once
 
 #include "raster/kernels/rows.h"
 
-// What a primitive covers of one sample.
-typedef struct coverage {
-    uint64_t touched, whole; // blocks; only the touched ones have their pixels set
-    uint64_t pixels[TILE_BLOCKS];
-} coverage;
+#define raster_begin_listing KERNEL_NAME(raster_begin_listing)
+#define raster_list_patches KERNEL_NAME(raster_list_patches)
+#define raster_nearest_in_boxes KERNEL_NAME(raster_nearest_in_boxes)
+#define raster_hiding_blocks KERNEL_NAME(raster_hiding_blocks)
+#define raster_tighten_bounds KERNEL_NAME(raster_tighten_bounds)
+#define raster_measure_bounds KERNEL_NAME(raster_measure_bounds)
+#define raster_cover_plain KERNEL_NAME(raster_cover_plain)
 
-#define raster_cover_blocks KERNEL_NAME(raster_cover_blocks)
-void raster_cover_blocks(const tile *work, uint32_t lane, uint32_t sample, uint64_t wanted,
-                         coverage *found);
+enum { STAMP_VECTORS = STAMP_LANES / VECTOR_LANES };
 
-// The same for the first `count` samples, of which those not `enabled` cover nothing. Returns the
-// blocks that any touches.
-ALWAYS_INLINE uint64_t cover_each_sample(const tile *work, uint32_t lane, uint32_t count,
-                                         uint64_t enabled, uint64_t wanted, coverage *found) {
-    uint64_t blocks = 0;
-    for (uint32_t s = 0; s < count; s++) {
-        raster_cover_blocks(work, lane, s, enabled >> s & 1 ? wanted : 0, &found[s]);
-        blocks |= found[s].touched;
-    }
-    return blocks;
+// A stamp or a block that a primitive may touch. As a word, `x` is its low byte.
+typedef struct patch {
+    uint8_t x, y;     // in pixels
+    uint8_t lane;     // of the primitive
+    uint8_t is_whole; // it is known to cover every sample
+} patch;
+
+enum { LISTED_PATCHES = BATCH_LANES * MOST_STAMPS };
+
+// The primitives that are in hand, and the patches of the next few of them.
+typedef struct patch_list {
+    uint64_t left, small, compact;
+    bool asks_bounds, tightens_bounds;
+    lanes corners; // each primitive's first patch, or if it is compact the index of its first block
+    lanes extents; // which of the patches from there on it may touch
+    lanes nearest; // its least bound
+    bool has_stamps; // and not blocks
+    uint32_t count;
+    patch patches[LISTED_PATCHES + 2 * TILE_BLOCKS];
+} patch_list;
+
+// patches.c. `is_tested` says whether the depth test is done as samples are covered. Then blocks
+// in which it is sure to fail are left out. The second takes primitives out of `left`.
+void raster_begin_listing(tile *work, patch_list *list, uint64_t primitives, uint64_t small,
+                          bool is_tested);
+void raster_list_patches(tile *work, patch_list *list);
+
+// bounds.c. The first is for a vector of primitives. The last does nothing until it is worthwhile.
+vf32 raster_nearest_in_boxes(const tile *work, int v, const vi32 low[2], const vi32 high[2]);
+uint64_t raster_hiding_blocks(const tile *work, uint32_t lane);
+void raster_tighten_bounds(tile *work, uint32_t lane, uint64_t whole);
+void raster_measure_bounds(tile *work);
+
+void raster_cover_plain(tile *work, uint64_t primitives, uint64_t small);
+
+// The blocks that are known to be wholly nearer than a bound.
+ALWAYS_INLINE uint64_t blocks_before(const tile *work, float bound) {
+    vi32 hides[BATCH_VECTORS];
+    ACROSS_BATCH (v)
+        hides[v] = bound > VF32(&work->farthest)[v];
+    return batch_signs(hides) & work->bounded_blocks;
 }
 
-#define raster_cover_plain KERNEL_NAME(raster_cover_plain)
-void raster_cover_plain(tile *work, uint64_t primitives, uint64_t small);
+// As block_corner, for vector `v` of the tile's blocks.
+ALWAYS_INLINE vi32 block_corners(int v, int axis) {
+    vi32 block = vi32_lane_index() + v * VECTOR_LANES;
+    return axis ? block & -BLOCK_SIDE : (block & (BLOCK_SIDE - 1)) * BLOCK_SIDE;
+}
+
+ALWAYS_INLINE uint32_t block_of(patch part) {
+    return (uint32_t)((part.y & -BLOCK_SIDE) + (part.x >> BLOCK_BITS));
+}
+
+// How many of a primitive's edges matter.
+ALWAYS_INLINE int edges_of(shape_kind shape) {
+    return shape == SHAPE_POINT ? 0 : (int)shape;
+}
+
+// Gives `count` vectors, which are negative in the pixels whose sample a primitive misses.
+ALWAYS_INLINE void find_outside(const outlines *shapes, int edges, bool needs_box, patch part,
+                                int count, uint32_t sample, vi32 *outside) {
+    const __typeof__(*shapes->samples) *own = &shapes->samples[sample];
+    UNROLLED
+    for (int v = 0; v < count; v++)
+        outside[v] = vi32_splat(0);
+    if (count == BATCH_VECTORS && part.is_whole)
+        return;
+    UNROLLED
+    for (int e = 0; e < EDGES; e++) {
+        if (e >= edges)
+            break;
+        vi32 by_x = vi32_splat(shapes->by_x[e].i32[part.lane]),
+             by_y = vi32_splat(shapes->by_y[e].i32[part.lane]), values[BATCH_VECTORS];
+        values[0] = (lane_places(0, 0) + part.x) * by_x + (lane_places(0, 1) + part.y) * by_y +
+                    own->at_origin[e].i32[part.lane];
+        outside[0] |= values[0];
+        UNROLLED
+        for (int v = 1; v < count; v++) {
+            int step = (v & -v) * VECTOR_LANES;
+            values[v] = values[v & (v - 1)] + (by_x * LANE_X(step) + by_y * LANE_Y(step));
+            outside[v] |= values[v];
+        }
+    }
+    if (!needs_box)
+        return;
+    UNROLLED
+    for (int axis = 0; axis < 2; axis++) {
+        int32_t corner = axis ? part.y : part.x;
+        int32_t low = own->low[axis].i32[part.lane] - corner,
+                high = own->high[axis].i32[part.lane] - corner;
+        UNROLLED
+        for (int v = 0; v < count; v++)
+            outside[v] |= (lane_places(v, axis) - low) | (high - lane_places(v, axis));
+    }
+}
 
 // What is left of a primitive in one block, after the early tests.
 typedef struct fragment_block {
@@ -37,20 +118,13 @@ typedef struct fragment_block {
 
 ALWAYS_INLINE void mark_sample(fragment_block *found, uint32_t sample, int v, vi32 inside,
                                vi32 alive) {
-    VU32(found->samples)
-    [v] |= ((vu32)alive & 1u << sample) | ((vu32)inside & 1u << (COVERED_SHIFT + sample));
+    vu32 *marks = &VU32(found->samples)[v];
+    *marks |= ((vu32)alive & 1u << sample) | ((vu32)inside & 1u << (COVERED_SHIFT + sample));
 }
 
-// The masks are within `count` vectors from `first` on.
-ALWAYS_INLINE void add_sample(fragment_block *found, bool marks, uint32_t sample, uint64_t inside,
-                              uint64_t alive, int first, int count) {
+ALWAYS_INLINE void add_sample(fragment_block *found, uint64_t alive) {
     found->pixels |= alive;
     found->sample_count += (uint64_t)__builtin_popcountll(alive);
-    if (!marks)
-        return;
-    UNROLLED
-    for (int i = 0, v = first; i < count; i++, v++)
-        mark_sample(found, sample, v, vector_mask(inside, v), vector_mask(alive, v));
 }
 
 ALWAYS_INLINE void hand_on(tile *work, const fragment_block *found, shading method,

@@ -1,6 +1,15 @@
 // Draws one tile: takes its primitives in order, 64 at a time, through set-up and coverage.
 #include "raster/kernels/parts.h"
 
+#include <math.h>
+
+// Segments are sorted by depth this many at a time.
+enum { SORTED_SEGMENTS = 64 };
+
+// A segment with fewer primitives is not worth drawing the earlier ones first, in case they hide
+// it.
+enum { LEAST_TO_WAIT = 12 };
+
 static void draw_slots(tile *work) {
     if (work->drawn_slots == work->slot_count)
         return;
@@ -82,6 +91,16 @@ static void add_primitives(tile *work, const char *vertices, const primitive *ne
     }
 }
 
+// `cover` is where the nearest of the earlier segments ends.
+static bool is_hidden(tile *work, const segment *list, float cover) {
+    if (!(list->depths.nearest > cover))
+        return false;
+    switch_to(work, list->draw, list->draw->viewports);
+    if (list->count >= LEAST_TO_WAIT)
+        draw_slots(work);
+    return raster_hides(work, list->depths.nearest);
+}
+
 static void add_segment(tile *work, const segment *list) {
     const raster_pipeline *pipeline = list->draw->pipeline;
     uint32_t step = pipeline->shaders->chooses_viewport ? 1 : list->count;
@@ -108,17 +127,42 @@ static void draw_hull(tile *work, const segment *list) {
     work->hull = NULL;
 }
 
+// Takes the first segments of a list, and moves each ahead of those that are wholly behind it, so
+// that less is drawn only to be hidden.
+static uint32_t take_nearest_first(const segment **list, const segment *taken[SORTED_SEGMENTS]) {
+    uint32_t count = 0;
+    for (; *list && count < SORTED_SEGMENTS; *list = (*list)->next) {
+        const segment *next = *list;
+        uint32_t place = count++;
+        for (; place > 0 && next->depths.farthest < taken[place - 1]->depths.nearest &&
+               next->draw->plan == taken[place - 1]->draw->plan;
+             place--)
+            taken[place] = taken[place - 1];
+        taken[place] = next;
+    }
+    return count;
+}
+
+static void draw_segments(tile *work, const segment *list) {
+    float cover = INFINITY;
+    while (list) {
+        const segment *taken[SORTED_SEGMENTS];
+        for (uint32_t i = 0, count = take_nearest_first(&list, taken); i < count; i++) {
+            if (i + 1 < count)
+                __builtin_prefetch(taken[i + 1]->primitives);
+            if (UNLIKELY(taken[i]->hull))
+                draw_hull(work, taken[i]);
+            else if (!is_hidden(work, taken[i], cover))
+                add_segment(work, taken[i]);
+            cover = MIN(cover, taken[i]->depths.farthest);
+        }
+    }
+}
+
 static void draw_tile(worker *self, uint32_t index, const segment *segments, rectangle area) {
     tile *work = tile_open(self, index, area);
     work->hull = NULL;
-    for (; segments; segments = segments->next) {
-        if (segments->next)
-            __builtin_prefetch(segments->next->primitives);
-        if (UNLIKELY(segments->hull))
-            draw_hull(work, segments);
-        else
-            add_segment(work, segments);
-    }
+    draw_segments(work, segments);
     draw_slots(work);
     finish_shading(work);
     if (work->draw && work->draw->plan->counts)
@@ -131,5 +175,6 @@ const raster_kernels KERNEL_NAME(raster_kernels) = {
     .write_records = raster_write_records,
     .project = raster_project,
     .cull = raster_cull,
+    .advance_stipple = raster_advance_stipple,
     .draw_tile = draw_tile,
 };

@@ -37,10 +37,6 @@ ALWAYS_INLINE vi32 distance_toward(const line_places *line, vf32 x, vf32 y) {
     return vi32_rounded(vf32_from_i32(line->from[0]) * x + vf32_from_i32(line->from[1]) * y);
 }
 
-ALWAYS_INLINE vi32 magnitude(vi32 x) {
-    return vi32_max(x, -x);
-}
-
 ALWAYS_INLINE vi32 is_steep(const line_places *line) {
     return magnitude(line->run[1]) > magnitude(line->run[0]);
 }

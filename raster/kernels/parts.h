@@ -12,6 +12,9 @@
 #define raster_project KERNEL_NAME(raster_project)
 #define raster_cull KERNEL_NAME(raster_cull)
 #define raster_prepare KERNEL_NAME(raster_prepare)
+#define raster_prepare_points_or_lines KERNEL_NAME(raster_prepare_points_or_lines)
+#define raster_advance_stipple KERNEL_NAME(raster_advance_stipple)
+#define raster_hides KERNEL_NAME(raster_hides)
 #define raster_cover KERNEL_NAME(raster_cover)
 #define raster_queue KERNEL_NAME(raster_queue)
 #define raster_queue_deferred KERNEL_NAME(raster_queue_deferred)
@@ -26,8 +29,6 @@
 #define raster_weigh_lines KERNEL_NAME(raster_weigh_lines)
 #define raster_on_line KERNEL_NAME(raster_on_line)
 #define raster_fade_alpha KERNEL_NAME(raster_fade_alpha)
-#define raster_test_stencil KERNEL_NAME(raster_test_stencil)
-#define raster_update_stencil KERNEL_NAME(raster_update_stencil)
 #define raster_test KERNEL_NAME(raster_test)
 #define raster_begin_merging KERNEL_NAME(raster_begin_merging)
 #define raster_merge KERNEL_NAME(raster_merge)
@@ -57,16 +58,25 @@ void raster_write_records(const char *origin, const word_map *layout, uint32_t f
 bool raster_project(const raster_pipeline *pipeline, const viewport *view, char *vertices,
                     uint32_t count, bool clipped);
 uint32_t raster_cull(const raster_pipeline *pipeline, const pass *current, rectangle scissor,
-                     const char *vertices, primitive *triangles, uint32_t count,
-                     kept_primitive *kept);
+                     const char *vertices, primitive *shapes, uint32_t count, kept_primitive *kept,
+                     depth_spread *depths);
 
-// A triangle whose box is at most this many stamps each way goes stamp by stamp.
-enum { SMALL_STAMPS = 4, MOST_STAMPS = SMALL_STAMPS * SMALL_STAMPS };
+// A primitive whose box is at most this many stamps each way goes stamp by stamp.
+enum { SMALL_STAMPS = 2, MOST_STAMPS = SMALL_STAMPS * SMALL_STAMPS };
 
 // prepare.c: makes the planes and edges of the slots that are not yet drawn, which are at most 64.
 // Returns a bit for each that is in the scissor, and in `small` for each that has only a few
 // stamps.
 uint64_t raster_prepare(tile *work, uint64_t *small);
+
+// outlines.c. The first is that for vector `v` of points or lines. The second is an entry of
+// raster_kernels.
+uint32_t raster_prepare_points_or_lines(tile *work, int v, uint32_t *small);
+int32_t raster_advance_stipple(const raster_pipeline *pipeline, const char *const corners[2],
+                               uint32_t *travelled);
+
+// bounds.c: whether the scissor is sure to hide all that is no nearer than this, as in a segment.
+bool raster_hides(tile *work, float nearest);
 
 // cover.c: finds the samples that those primitives cover, tests them early, and hands them on.
 void raster_cover(tile *work, uint64_t primitives, uint64_t small);
@@ -138,19 +148,6 @@ void raster_weigh_lines(const raster_pipeline *pipeline, const batch *fragments,
 uint64_t raster_on_line(const raster_pipeline *pipeline, const batch *fragments,
                         const lanes at_sample[2]);
 void raster_fade_alpha(tile *work, const batch *fragments);
-
-// stencil.c
-typedef struct stencil_test {
-    const shale_stencil_face *face;
-    lanes *words;            // that hold the stencil,
-    uint32_t shift;          // from this bit on
-    const lanes *references; // that the shader exports, or NULL
-} stencil_test;
-
-// Returns the lanes of `alive` that pass.
-uint64_t raster_test_stencil(const stencil_test *test, uint64_t alive);
-void raster_update_stencil(const stencil_test *test, uint64_t tested, uint64_t passed_stencil,
-                           uint64_t passed_depth);
 
 // tests.c: the depth bounds, stencil and depth tests of one sample. Returns the lanes that pass.
 // `depth` may be NULL, for the interpolated one.

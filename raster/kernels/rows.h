@@ -187,6 +187,31 @@ ALWAYS_INLINE void pixel_span(const output_plan *plan, vi32 a, vi32 b, vi32 c, v
     span[1] = (vi32_max(vi32_max(a, b), c) - (1 + plan->least_offset)) >> SUBPIXEL_BITS;
 }
 
+ALWAYS_INLINE vf32 least_of(const vf32 corners[SHAPE_TRIANGLE]) {
+    return vf32_at_most(vf32_at_most(corners[0], corners[1]), corners[2]);
+}
+
+ALWAYS_INLINE vf32 greatest_of(const vf32 corners[SHAPE_TRIANGLE]) {
+    return vf32_at_least(vf32_at_least(corners[0], corners[1]), corners[2]);
+}
+
+// The area of a triangle's box over `area`, which is twice its own. Rounding errors in its planes
+// grow with this.
+ALWAYS_INLINE vf32 thinness(const vi32 x[SHAPE_TRIANGLE], const vi32 y[SHAPE_TRIANGLE], vf32 area) {
+    vi32 width = vi32_max(vi32_max(x[0], x[1]), x[2]) - vi32_min(vi32_min(x[0], x[1]), x[2]);
+    vi32 height = vi32_max(vi32_max(y[0], y[1]), y[2]) - vi32_min(vi32_min(y[0], y[1]), y[2]);
+    return vf32_from_i32(width) * vf32_from_i32(height) / vf32_abs(area);
+}
+
+// Half the side of each point, in subpixels. The sizes are as in vertex_traits.
+ALWAYS_INLINE vi32 half_sides(vf32 sizes) {
+    return vi32_rounded(clamped(sizes, 1, WIDEST_OUTLINE) * (float)PIXEL_CENTER);
+}
+
+ALWAYS_INLINE vi32 magnitude(vi32 x) {
+    return vi32_max(x, -x);
+}
+
 // The place of each lane of vector `v` in its block, along an axis.
 ALWAYS_INLINE vi32 lane_places(int v, int axis) {
     vi32 lane = vi32_lane_index() + v * VECTOR_LANES;

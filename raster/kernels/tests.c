@@ -1,5 +1,5 @@
 // The depth bounds, stencil and depth tests of any batch. plain.c has the common cases.
-#include "image/kernels/channel.h"
+#include "raster/kernels/depth.h"
 #include "raster/kernels/texels.h"
 
 // A batch's stored texels, and how it has fared so far.
@@ -32,7 +32,7 @@ static void test_depth(tested *state, const tile *work, const lanes *depth, lane
         incoming = clamped(incoming, low, high);
         VF32(codes)[v] = incoming;
         if (channel.type == SHALE_CHANNEL_UNORM) {
-            VU32(codes)[v] = unorm_from_depth(incoming, channel.bits);
+            VI32(codes)[v] = depth_code(incoming, channel.bits);
             incoming = vf32_from_i32(VI32(codes)[v]);
             stored = vf32_from_i32((vi32)channel_code(channel, (vu32)stored));
         }
@@ -41,8 +41,8 @@ static void test_depth(tested *state, const tile *work, const lanes *depth, lane
     state->depth_passes = batch_signs(passes);
 }
 
-static void update_stencil(tested *state, const shale_stencil_state *stencil,
-                           const batch *fragments, const lanes *references) {
+static void test_stencils(tested *state, const shale_stencil_state *stencil, const batch *fragments,
+                          const lanes *references) {
     shale_channel channel = state->format->channels[SHALE_STENCIL_CHANNEL];
     uint32_t word = channel.offset / 32, shift = channel.offset % 32;
     uint64_t passed = 0, faces_front = 0;
@@ -53,11 +53,18 @@ static void update_stencil(tested *state, const shale_stencil_state *stencil,
     }
     lanes updated = state->stored[word];
     for (int is_front = 0; is_front < 2; is_front++) {
-        const stencil_test test = {is_front ? &stencil->front : &stencil->back, &updated, shift,
-                                   references};
+        const stencil_test test = {is_front ? &stencil->front : &stencil->back, BATCH_VECTORS,
+                                   VU32(&updated), shift, VU32(references)};
         uint64_t own = state->alive & (is_front ? faces_front : ~faces_front);
-        uint64_t passes = raster_test_stencil(&test, own);
-        raster_update_stencil(&test, own, passes, state->depth_passes);
+        if (!own)
+            continue;
+        lanes shown, unmasked, alive;
+        batch_from_bits(&shown, own);
+        unmasked = shown;
+        test_stencil(&test, VI32(&unmasked));
+        uint64_t passes = batch_signs(VI32(&unmasked));
+        batch_from_bits(&alive, passes & state->depth_passes);
+        update_stencil(&test, VI32(&shown), VI32(&unmasked), VI32(&alive));
         passed |= passes;
     }
     texels_write(&state->texels, word, &updated, (uint32_t)UINT8_MAX << shift, state->alive);
@@ -84,8 +91,8 @@ uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const 
     }
     uint64_t in_bounds = state.alive;
     if (plan->tests_stencil)
-        update_stencil(&state, &wanted->stencil, fragments,
-                       plan->exports_stencil ? work->shader->ports[OUT_STENCIL_REFERENCE] : NULL);
+        test_stencils(&state, &wanted->stencil, fragments,
+                      plan->exports_stencil ? work->shader->ports[OUT_STENCIL_REFERENCE] : NULL);
     if (UNLIKELY(work->traced))
         raster_trace_tests(
             work, fragments, sample, depth,

@@ -226,9 +226,26 @@ ALWAYS_INLINE vi32 is_inside(const viewport *view, bool clips_depth, float near,
     return inside;
 }
 
+// `offsets` are those of the vertices' positions.
+static vi32 has_nan_distance(const vertex_layout *layout, const char *vertices, vu32 offsets) {
+    vi32 has_nan = {0};
+    offsets += layout->clip_distances - layout->position;
+    for (uint32_t first = 0; first < layout->clip_count; first += ROW_WORDS) {
+        vu32 distances[ROW_WORDS];
+        words_gather((const uint8_t *)vertices + 4 * first, (const uint32_t *)&offsets, ROW_BYTES,
+                     distances);
+        for (int i = 0; i < ROW_WORDS; i++)
+            has_nan |= vf32_is_nan((vf32)distances[i]);
+    }
+    return has_nan;
+}
+
 bool raster_project(const raster_pipeline *pipeline, const viewport *view, char *vertices,
                     uint32_t count, bool clipped) {
-    const viewport local = *view;
+    viewport local = *view;
+    // A point is dropped as soon as its centre leaves the clip volume.
+    if (pipeline->assembled == SHAPE_POINT)
+        local.guard[0] = local.guard[1] = 1;
     uint32_t stride = pipeline->layout.bytes, outside = 0;
     bool clips_depth = !pipeline->state->skips_depth_clip;
     float near = pipeline->state->depth_from_minus_one ? -1 : 0;
@@ -244,6 +261,8 @@ bool raster_project(const raster_pipeline *pipeline, const viewport *view, char 
                          (vu32)z, (vu32)(1 / w)};
         if (!clipped) {
             vi32 inside = is_inside(&local, clips_depth, near, position);
+            if (UNLIKELY(pipeline->layout.clip_count))
+                inside &= ~has_nan_distance(&pipeline->layout, vertices, offsets);
             screen[0] = (vu32)vi32_select(inside, (vi32)screen[0], vi32_splat(NEEDS_CLIPPING));
             outside |= mask_bits(~inside) & first_lanes(MIN(count - first, VECTOR_LANES));
         }

@@ -183,6 +183,35 @@ static model_draw random_draw(dice *luck, arena *memory, const model_target *tar
     return draw;
 }
 
+// Draws are recorded in pieces of growing size, which tiles may join again.
+static uint32_t next_piece(uint32_t count) {
+    return 2 * count + 6;
+}
+
+// Makes an opaque draw whose pieces lie at a few depths, which tiles sort unless they are too
+// close.
+static void stack_pieces(dice *luck, model_draw *draw) {
+    static const shale_compare_op orders[] = {SHALE_COMPARE_LESS, SHALE_COMPARE_LESS_EQUAL,
+                                              SHALE_COMPARE_GREATER, SHALE_COMPARE_GREATER_EQUAL};
+    shale_graphics_state *state = &draw->state;
+    state->depth = (shale_depth_state){true, true, orders[roll(luck, COUNT_OF(orders))]};
+    state->blend.targets[0].enable = one_in(luck, 8);
+    state->raster.depth_bias = (shale_depth_bias){0};
+    if (!one_in(luck, 4))
+        state->stencil.front = state->stencil.back =
+            (shale_stencil_face){SHALE_COMPARE_ALWAYS, .on_pass = roll(luck, 4), roll(luck, 4)};
+    model_vertex *vertices = (model_vertex *)draw->vertices;
+    float layer = 0, thickness = ldexpf(1, -3 - (int)roll(luck, 24));
+    for (uint32_t i = 0, end = 0, count = 0; i < draw->count; i++) {
+        if (i == end) {
+            end += count = next_piece(count);
+            layer = 0.45f + (float)roll(luck, 3) / 5 + (float)roll(luck, 4) * thickness / 4;
+        }
+        float *position = vertices[i].position;
+        position[2] = (layer + roll_between(luck, 0, thickness / 4)) * position[3];
+    }
+}
+
 static random_pass make_pass(uint64_t seed, arena *memory) {
     static const shale_format colors[] = {SHALE_FORMAT_RGBA8, SHALE_FORMAT_RGBA8,
                                           SHALE_FORMAT_RGBA8_SNORM, SHALE_FORMAT_RGBA32F};
@@ -209,6 +238,8 @@ static random_pass make_pass(uint64_t seed, arena *memory) {
             {{0, 1, 0, 1}}, made.depth.bits == 32 ? 0.75f : ldexpf(0.75f, made.depth.bits) - 1, 2};
     for (uint32_t i = 0; i < made.draw_count; i++) {
         made.draws[i] = random_draw(&luck, memory, target);
+        if (seed % 3 == 0)
+            stack_pieces(&luck, &made.draws[i]);
         model_render(target, &made.draws[i]);
     }
     return made;
@@ -252,9 +283,8 @@ static void record_draw(const device *on, const model_draw *draw) {
                              .vertex_buffers = {{rig_buffer(on->bench, draw->vertices,
                                                             draw->count * sizeof(model_vertex))}},
                              .viewports = {draw->viewport}, .scissors = {draw->scissor}};
-    // In pieces of growing size, which tiles may join again.
     for (; piece.first < draw->count; piece.first += piece.count) {
-        piece.count = MIN(2 * piece.count + 6, draw->count - piece.first);
+        piece.count = MIN(next_piece(piece.count), draw->count - piece.first);
         shale_draw(on->bench->commands, &piece);
     }
 }
