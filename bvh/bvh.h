@@ -4,7 +4,7 @@
 // device addresses. All calls need FLOAT_MODE_FLUSH, and trust their caller.
 #pragma once
 
-#include "base/common.h"
+#include "base/pool.h"
 
 #include <shale/format.h>
 
@@ -71,12 +71,19 @@ typedef struct bvh_source {
 uint64_t bvh_most_bytes(bvh_kind kind, uint64_t count);
 uint64_t bvh_scratch_bytes(uint64_t count);
 
-// The structure must need less than 2 GiB.
-void bvh_build(bvh_place to, const bvh_source *source, void *scratch);
+// A build, whose structure must need less than 2 GiB, or an update.
+typedef struct bvh_job {
+    bvh_place to;
+    bvh_source source;
+    void *scratch; // only for a build
+    // Only for an update, which keeps this structure's tree and takes all else from a source with
+    // the same counts. Rays hit what they would after a build, though more slowly if things have
+    // moved far.
+    const void *updated;
+} bvh_job;
 
-// Keeps the tree and takes all else from the source, which must have the counts that it had. Rays
-// hit what they would after a build, though more slowly if things have moved far.
-void bvh_update(void *structure, const bvh_source *source);
+// No job may use what another writes. `threads` may be NULL, and changes no byte of a structure.
+void bvh_run(const bvh_job *jobs, uint32_t count, pool *threads);
 
 // The bytes that are in use, which are all that a copy needs. So every copy is compact.
 uint64_t bvh_size(const void *structure);

@@ -1,6 +1,7 @@
 #include "bvh/primitives.h"
 
 #include "base/half.h"
+#include "base/vector.h"
 
 #include <float.h>
 
@@ -13,17 +14,12 @@ static double transformed(const float row[4], const double point[3]) {
     return row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
 }
 
-ALWAYS_INLINE bvh_box with_margin(bvh_box box) {
-    float reach = 0;
-    UNROLLED
-    for (int axis = 0; axis < 3; axis++)
-        reach = MAX(reach, MAX(-box.low[axis], box.high[axis]));
-    UNROLLED
-    for (int axis = 0; axis < 3; axis++) {
-        box.low[axis] -= reach * BVH_MARGIN;
-        box.high[axis] += reach * BVH_MARGIN;
-    }
-    return box;
+ALWAYS_INLINE bvh_box with_margin(vf32 low, vf32 high) {
+    vf32 reach = vf32_at_least(-low, high);
+    float margin = MAX(MAX(reach[0], reach[1]), MAX(reach[2], 0)) * BVH_MARGIN;
+    low -= margin;
+    high += margin;
+    return (bvh_box){{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
 }
 
 bool bvh_reads_format(const shale_format_info *format) {
@@ -74,40 +70,44 @@ static uint64_t read_index(const bvh_geometry *geometry, uint64_t corner) {
     return index;
 }
 
-// Returns whether there is such a vertex, and it is finite.
-static bool read_vertex(const bvh_geometry *geometry, uint64_t corner, float position[3]) {
+// In the first three lanes. It is NaN if there is no such vertex.
+static vf32 read_vertex(const bvh_geometry *geometry, uint64_t corner) {
     uint64_t index = read_index(geometry, corner);
     if (index >= geometry->vertex_count)
-        return false;
+        return vf32_splat(NAN);
     const uint8_t *vertex = (const uint8_t *)geometry->data + index * geometry->stride;
     const shale_channel *channels = geometry->format->channels;
+    float position[3];
     if (channels[2].bits == 32)
-        memcpy(position, vertex, sizeof(float[3]));
+        memcpy(position, vertex, sizeof position);
     else
         for (int axis = 0; axis < 3; axis++)
             position[axis] = read_channel(vertex, channels[axis]);
-    if (geometry->transform) {
-        float rows[3][4];
-        const double point[3] = {position[0], position[1], position[2]};
-        memcpy(rows, geometry->transform, sizeof rows);
-        for (int axis = 0; axis < 3; axis++)
-            position[axis] = rounded(transformed(rows[axis], point));
-    }
-    return isfinite(position[0]) && isfinite(position[1]) && isfinite(position[2]);
+    if (!geometry->transform)
+        return (vf32){position[0], position[1], position[2]};
+    float rows[3][4];
+    const double point[3] = {position[0], position[1], position[2]};
+    memcpy(rows, geometry->transform, sizeof rows);
+    return (vf32){rounded(transformed(rows[0], point)), rounded(transformed(rows[1], point)),
+                  rounded(transformed(rows[2], point))};
 }
 
 static bvh_box read_triangle(const bvh_geometry *geometry, uint32_t index, float coordinates[9]) {
-    bvh_box box = EMPTY_BOX;
+    vf32 low = vf32_splat(INFINITY), high = -low;
+    vi32 is_finite = vi32_splat(-1);
+    UNROLLED
     for (size_t corner = 0; corner < 3; corner++) {
-        float *position = coordinates + 3 * corner;
-        if (!read_vertex(geometry, 3 * (uint64_t)index + corner, position)) {
-            for (int i = 0; i < 9; i++)
-                coordinates[i] = NAN;
-            return EMPTY_BOX;
-        }
-        box_include(&box, position, position);
+        vf32 position = read_vertex(geometry, 3 * (uint64_t)index + corner);
+        memcpy(coordinates + 3 * corner, &position, sizeof(float[3]));
+        is_finite &= vf32_abs(position) <= FLT_MAX;
+        low = vf32_at_most(position, low);
+        high = vf32_at_least(position, high);
     }
-    return with_margin(box);
+    if (!mask_bits(~is_finite))
+        return with_margin(low, high);
+    for (int i = 0; i < 9; i++)
+        coordinates[i] = NAN;
+    return EMPTY_BOX;
 }
 
 static bool is_empty(const bvh_box *box) {
@@ -162,7 +162,8 @@ static bvh_box world_bounds(const bvh_instance *given, const bvh_box *box) {
                 rounded(fmax(fmin(transformed(given->transform[axis], point), FLT_MAX), -FLT_MAX));
         box_include(&bounds, moved, moved);
     }
-    return with_margin(bounds);
+    return with_margin((vf32){bounds.low[0], bounds.low[1], bounds.low[2]},
+                       (vf32){bounds.high[0], bounds.high[1], bounds.high[2]});
 }
 
 bvh_placed_instance instance_read(const bvh_source *source, uint32_t index, uint32_t *contents) {

@@ -148,13 +148,14 @@ typedef struct build_work {
     size_t range_stride;
 } build_work;
 
-// `geometries` has room for all of the work's.
-static void build(const side *where, const build_work *work, bvh_geometry *geometries) {
+// The job points at `instances` and at `geometries`, which has room for all of the work's.
+static bvh_job job_of(const side *where, const build_work *work, bvh_geometry *geometries,
+                      instance_list *instances) {
     const VkAccelerationStructureBuildGeometryInfoKHR *info = &work->info;
-    instance_list instances = {where};
+    *instances = (instance_list){where};
     bvh_source source = {kind_of(info), info->geometryCount,
                          geometries,    instance_at,
-                         &instances,    space_of_allocations(&where->allocations)};
+                         instances,     space_of_allocations(&where->allocations)};
     for (uint32_t i = 0; i < info->geometryCount; i++) {
         const VkAccelerationStructureGeometryKHR *given = geometry_at(info, i);
         const VkAccelerationStructureBuildRangeInfoKHR *range =
@@ -164,19 +165,19 @@ static void build(const side *where, const build_work *work, bvh_geometry *geome
             continue;
         }
         source.count = range->primitiveCount;
-        instances.holds_pointers = given->geometry.instances.arrayOfPointers;
-        instances.items = reach(
+        instances->holds_pointers = given->geometry.instances.arrayOfPointers;
+        instances->items = reach(
             where, given->geometry.instances.data.deviceAddress + range->primitiveOffset, NULL);
     }
-    bvh_place to = place_of(info->dstAccelerationStructure);
-    if (info->mode == VK_BUILD_ACCELERATION_STRUCTURE_MODE_UPDATE_KHR) {
-        bvh_copy(to, place_of(info->srcAccelerationStructure).bytes);
-        bvh_update(to.bytes, &source);
-    } else {
-        bvh_build(to, &source, reach(where, info->scratchData.deviceAddress, NULL));
-    }
+    bvh_job job = {place_of(info->dstAccelerationStructure), source};
+    if (info->mode == VK_BUILD_ACCELERATION_STRUCTURE_MODE_UPDATE_KHR)
+        job.updated = place_of(info->srcAccelerationStructure).bytes;
+    else
+        job.scratch = reach(where, info->scratchData.deviceAddress, NULL);
+    return job;
 }
 
+// The engine's threads are the queue's, so this has only the caller's.
 VkResult
 vkBuildAccelerationStructuresKHR(VkDevice device, VkDeferredOperationKHR operation, uint32_t count,
                                  const VkAccelerationStructureBuildGeometryInfoKHR *infos,
@@ -188,38 +189,59 @@ vkBuildAccelerationStructuresKHR(VkDevice device, VkDeferredOperationKHR operati
                           VK_SYSTEM_ALLOCATION_SCOPE_COMMAND);
         if (!geometries)
             return VK_ERROR_OUT_OF_HOST_MEMORY;
+        build_work work = {infos[i], (const char *)ranges[i], sizeof **ranges};
+        instance_list instances;
+        bvh_job job = job_of(&host, &work, geometries, &instances);
         float_mode callers = float_mode_swap(FLOAT_MODE_FLUSH);
-        build(&host, &(build_work){infos[i], (const char *)ranges[i], sizeof **ranges}, geometries);
+        bvh_run(&job, 1, NULL);
         float_mode_swap(callers);
         host_free(&device->allocator, geometries);
     }
     return done_at_once(operation);
 }
 
-static void run_build(executor *run, const void *payload) {
-    const build_work *work = payload;
+// Those of one command, among which Vulkan gives no order.
+typedef struct build_list {
+    build_work *items;
+    uint32_t count;
+} build_list;
+
+static void run_builds(executor *run, const void *payload) {
+    const build_list *list = payload;
     side queue = side_of(run->device, false);
-    build(&queue, work, NEW_ARRAY(&run->memory, bvh_geometry, work->info.geometryCount));
+    bvh_job *jobs = NEW_ARRAY(&run->memory, bvh_job, list->count);
+    for (uint32_t i = 0; i < list->count; i++)
+        jobs[i] = job_of(&queue, &list->items[i],
+                         NEW_ARRAY(&run->memory, bvh_geometry, list->items[i].info.geometryCount),
+                         NEW(&run->memory, instance_list));
+    engine_build_structures(run->gpu, jobs, list->count);
 }
 
-static void record_build(VkCommandBuffer commands, build_work work) {
-    VkAccelerationStructureGeometryKHR *geometries =
-        command_allocate(commands, work.info.geometryCount * sizeof *geometries);
-    for (uint32_t i = 0; geometries && i < work.info.geometryCount; i++)
-        geometries[i] = *geometry_at(&work.info, i);
-    work.info.pGeometries = geometries;
-    record(commands, run_build, &work, sizeof work);
+// Returns the builds, for their ranges to be filled in, or NULL if memory runs out.
+static build_work *record_builds(VkCommandBuffer commands, uint32_t count,
+                                 const VkAccelerationStructureBuildGeometryInfoKHR *infos) {
+    build_list list = {command_allocate(commands, count * sizeof *list.items), count};
+    for (uint32_t i = 0; list.items && i < count; i++) {
+        VkAccelerationStructureGeometryKHR *geometries =
+            command_allocate(commands, infos[i].geometryCount * sizeof *geometries);
+        for (uint32_t k = 0; geometries && k < infos[i].geometryCount; k++)
+            geometries[k] = *geometry_at(&infos[i], k);
+        list.items[i].info = infos[i];
+        list.items[i].info.pGeometries = geometries;
+    }
+    record(commands, run_builds, &list, sizeof list);
+    return list.items;
 }
 
 void vkCmdBuildAccelerationStructuresKHR(
     VkCommandBuffer commands, uint32_t count,
     const VkAccelerationStructureBuildGeometryInfoKHR *infos,
     const VkAccelerationStructureBuildRangeInfoKHR *const *ranges) {
-    for (uint32_t i = 0; i < count; i++) {
+    build_work *builds = record_builds(commands, count, infos);
+    for (uint32_t i = 0; builds && i < count; i++) {
         size_t size = infos[i].geometryCount * sizeof **ranges;
-        record_build(commands,
-                     (build_work){infos[i], size ? command_keep(commands, ranges[i], size) : NULL,
-                                  sizeof **ranges});
+        builds[i].ranges = size ? command_keep(commands, ranges[i], size) : NULL;
+        builds[i].range_stride = sizeof **ranges;
     }
 }
 
@@ -228,8 +250,11 @@ void vkCmdBuildAccelerationStructuresIndirectKHR(
     const VkAccelerationStructureBuildGeometryInfoKHR *infos, const VkDeviceAddress *ranges,
     const uint32_t *strides, const uint32_t *const *most_counts) {
     side queue = side_of(commands->device, false);
-    for (uint32_t i = 0; i < count; i++)
-        record_build(commands, (build_work){infos[i], reach(&queue, ranges[i], NULL), strides[i]});
+    build_work *builds = record_builds(commands, count, infos);
+    for (uint32_t i = 0; builds && i < count; i++) {
+        builds[i].ranges = reach(&queue, ranges[i], NULL);
+        builds[i].range_stride = strides[i];
+    }
 }
 
 // Copies

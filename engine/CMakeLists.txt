@@ -1,1 +1,1 @@
-shale_layer(engine USES base image interp raster LIBRARIES SPIRV-Headers::SPIRV-Headers Threads::Threads)
+shale_layer(engine USES base image bvh interp raster LIBRARIES SPIRV-Headers::SPIRV-Headers Threads::Threads)

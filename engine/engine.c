@@ -108,6 +108,10 @@ void engine_transfer(engine *gpu, const transfer_desc *desc) {
     debug_note_copy(gpu->desc.debug, memory_of(&desc->from), memory_of(&desc->to));
 }
 
+void engine_build_structures(engine *gpu, const bvh_job *jobs, uint32_t count) {
+    bvh_run(jobs, count, gpu->workers.threads);
+}
+
 shale_status engine_finish(engine *gpu, shale_status status, shale_error *error) {
     gpu->skips_work = gpu->is_capturing = false;
     if (gpu->is_in_pass) {

@@ -6,6 +6,7 @@
 // must stay as it is until engine_finish.
 #pragma once
 
+#include "bvh/bvh.h"
 #include "engine/features.h"
 #include "engine/transfer.h"
 #include "interp/debug/session.h"
@@ -128,6 +129,7 @@ typedef struct engine_dispatch_desc {
 
 shale_status engine_dispatch(engine *gpu, const engine_dispatch_desc *desc, shale_error *error);
 void engine_transfer(engine *gpu, const transfer_desc *desc);
+void engine_build_structures(engine *gpu, const bvh_job *jobs, uint32_t count); // as bvh_run
 
 // Ends a run of work, also after a failure, and hands over what its shaders printed. `status` is
 // that of the work, which is returned unless this fails itself.

@@ -43,7 +43,7 @@ static inline void cpu_view(image_view *made, const shale_view *view) {
 shale_status cpu_create_structure(shale_structure *structure, shale_error *error);
 shale_status cpu_compact_structure(shale_structure *structure, shale_error *error);
 descriptor cpu_structure_descriptor(const shale_structure *structure);
-void cpu_build_structure(arena *memory, const descriptor_array *allocations,
+void cpu_build_structure(engine *gpu, arena *memory, const descriptor_array *allocations,
                          const shale_structure *structure, bool updates);
 
 shale_status cpu_submit(shale_commands *commands, shale_error *error);

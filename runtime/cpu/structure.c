@@ -44,7 +44,7 @@ static bvh_instance instance_at(const void *context, uint32_t index) {
     return found;
 }
 
-void cpu_build_structure(arena *memory, const descriptor_array *allocations,
+void cpu_build_structure(engine *gpu, arena *memory, const descriptor_array *allocations,
                          const shale_structure *structure, bool updates) {
     uint32_t geometry_count = structure->kind == BVH_INSTANCES ? 0 : structure->count;
     bvh_geometry *geometries = NEW_ARRAY(memory, bvh_geometry, geometry_count);
@@ -57,14 +57,11 @@ void cpu_build_structure(arena *memory, const descriptor_array *allocations,
     }
     bvh_source source = {structure->kind, structure->count, geometries,
                          instance_at,     structure,        space_of_allocations(allocations)};
-    bvh_place place = place_of(structure);
-    if (updates) {
-        bvh_update(place.bytes, &source);
-        return;
-    }
-    void *scratch = malloc(bvh_scratch_bytes(structure->primitive_count));
-    if (!scratch)
+    bvh_job job = {place_of(structure), source};
+    if (updates)
+        job.updated = job.to.bytes;
+    else if (!(job.scratch = malloc(bvh_scratch_bytes(structure->primitive_count))))
         fail_no_memory(memory->on_failure);
-    bvh_build(place, &source, scratch);
-    free(scratch);
+    engine_build_structures(gpu, &job, 1);
+    free(job.scratch);
 }

@@ -142,7 +142,7 @@ static void run_commands(void *context) {
         case COMMAND_END_PASS: require(run, engine_end_pass(run->gpu, &run->message)); break;
         case COMMAND_BUILD_STRUCTURE:
         case COMMAND_UPDATE_STRUCTURE:
-            cpu_build_structure(&run->memory, &run->allocations, command->structure,
+            cpu_build_structure(run->gpu, &run->memory, &run->allocations, command->structure,
                                 command->kind == COMMAND_UPDATE_STRUCTURE);
             break;
         default: run_transfer(run, command->kind, command->transfer);

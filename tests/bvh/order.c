@@ -239,7 +239,7 @@ static void build_or_update(world *memory, scene *all, bvh_place places[SHAPES +
         if (shape == SHAPES)
             source = source_of_instances(memory, all->instances, INSTANCES);
         if (places[shape].bytes)
-            bvh_update(places[shape].bytes, &source);
+            update_in_place(places[shape], source);
         else
             places[shape] = world_build(memory, source);
     }
@@ -324,7 +324,7 @@ Test(order, what_is_found_ahead_serves_only_its_own_ray_and_build) {
     world_trace(&memory, 0, top, shots[0], last, true);
     world_trace(&memory, 0, top, shots[0], last, true);
     boxes[0].high[0] = boxes[2].high[0] = -0.5f;
-    bvh_update(shape.bytes, &source);
+    update_in_place(shape, source);
     last[0] = (hit){-1};
     world_trace(&memory, 0, top, shots[0], last, true);
     world_trace(&memory, 0, top, shots[0], last, true);

@@ -69,10 +69,14 @@ static inline bvh_place world_build(world *all, bvh_source source) {
         count += source.geometries[i].count;
     bvh_place place = world_allocate(all, bvh_most_bytes(source.kind, count));
     void *scratch = malloc(bvh_scratch_bytes(count));
-    bvh_build(place, &source, scratch);
+    bvh_run(&(bvh_job){place, source, scratch}, 1, NULL);
     free(scratch);
     cr_assert_leq(bvh_size(place.bytes), bvh_most_bytes(source.kind, count));
     return place;
+}
+
+static inline void update_in_place(bvh_place place, bvh_source source) {
+    bvh_run(&(bvh_job){place, source, .updated = place.bytes}, 1, NULL);
 }
 
 // One instance of one geometry of triangles, with the identity unless `transform` is given.
