@@ -44,17 +44,29 @@ static heap_entry read_entry(scene *self, const tree *node, uint32_t index, bool
     return entry;
 }
 
+// Keys that differ as text may be one number.
+static uint32_t read_index(scene *self, const tree *key, map *taken) {
+    int64_t last = shale_device_query(self->device)->limits.descriptors - 1;
+    uint32_t index = (uint32_t)tree_integer(self->memory, key, 0, last);
+    map_entry *earlier = map_insert(self->memory, taken, &index, sizeof index);
+    if (earlier->pointer)
+        fail_at(self->memory, key->where, "the index %u appears twice, as '%s' and as '%s'", index,
+                (const char *)earlier->pointer, key->text);
+    earlier->pointer = (void *)key->text;
+    return index;
+}
+
 // A list, or a map by index.
 static void read_heap(scene *self, const char *key, scene_heap *heap) {
     arena *memory = self->memory;
     const tree *node = tree_find(self->facts.document, key);
     node = node && node->kind == TREE_MAP ? node : tree_one_or_list(memory, node);
-    int64_t last = shale_device_query(self->device)->limits.descriptors - 1;
+    map taken = {0};
     for (uint32_t i = 0; i < node->count; i++) {
         bool is_map = node->kind == TREE_MAP;
         PUSH(memory, *heap,
              read_entry(self, is_map ? &node->pairs[i].value : &node->items[i],
-                        is_map ? (uint32_t)tree_integer(memory, &node->pairs[i].key, 0, last) : i,
+                        is_map ? read_index(self, &node->pairs[i].key, &taken) : i,
                         heap == &self->sampler_heap));
     }
 }

@@ -70,6 +70,8 @@ class Bindless(Workspace):
                                ("[1, 0, 1, 1,", "[address(count), 1,", "in a buffer's 'uint' list"),
                                ("table, seen]", "tablet, seen]", "no buffer 'tablet'"),
                                ("[output,", "[table,", "at both 0 and 3"),
+                               ("0: smooth", "07: smooth", "the index 7 appears twice, as '07' and as '7'"),
+                               ("[output, yellow, {image: cyan, mip: 0}, table, seen]", "{1: output, 0x1: seen}", "1 appears twice"),
                                (", counter: count", "", "none there has a 'counter'"),
                                ("[{pixel: a.hlsl}]", "[{pixel: a.hlsl, views: 2}]", "too few layers")]:
             self.write("scene.yaml", SCENE.replace(old, new))
