@@ -4,6 +4,7 @@
 
 #include "base/float_mode.h"
 #include "interp/spirv/module.h"
+#include "interp/spirv/reader.h"
 
 #include <stdlib.h>
 
@@ -241,6 +242,38 @@ static void check_payload(pipeline_builder *builder) {
                read, given);
 }
 
+static bool has_mode(const pipeline_stage *stage, SpvExecutionMode mode) {
+    if (!stage->entry)
+        return false;
+    const spirv_module *module = stage->shader.module->spirv;
+    return spirv_find_mode(&module->entries.items[stage->entry - module->reflection.entry_points],
+                           mode);
+}
+
+// The last stage that makes primitives decides.
+static bool makes_triangles(const shale_pipeline *pipeline) {
+    const pipeline_stage *stages = pipeline->stages;
+    if (stages[SHALE_STAGE_MESH].entry)
+        return has_mode(&stages[SHALE_STAGE_MESH], SpvExecutionModeOutputTrianglesEXT);
+    if (stages[SHALE_STAGE_GEOMETRY].entry)
+        return has_mode(&stages[SHALE_STAGE_GEOMETRY], SpvExecutionModeOutputTriangleStrip);
+    for (int stage = SHALE_STAGE_TESS_CONTROL; stage <= SHALE_STAGE_TESS_EVALUATION; stage++)
+        if (has_mode(&stages[stage], SpvExecutionModePointMode) ||
+            has_mode(&stages[stage], SpvExecutionModeIsolines))
+            return false;
+    return pipeline->graphics.input.topology < SHALE_TOPOLOGY_POINT_LIST ||
+           pipeline->graphics.input.topology > SHALE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY;
+}
+
+static void check_conservative(pipeline_builder *builder) {
+    const shale_pipeline *pipeline = builder->pipeline;
+    if (!pipeline->graphics.conservative || pipeline->stages[SHALE_STAGE_COMPUTE].entry)
+        return;
+    if (pipeline->graphics.raster.polygon_mode != SHALE_POLYGON_FILL || !makes_triangles(pipeline))
+        fail(&builder->on_failure, SHALE_UNSUPPORTED,
+             "conservative rasterization of points and lines is not supported");
+}
+
 static void build_pipeline(void *context) {
     pipeline_builder *builder = context;
     shale_pipeline *pipeline = builder->pipeline;
@@ -250,6 +283,7 @@ static void build_pipeline(void *context) {
         if (shader_of(builder, stage)->module)
             add_stage(builder, stage);
     check_payload(builder);
+    check_conservative(builder);
     separate_heaps(builder);
     merge_slots(pipeline);
     require(builder, pipeline->base.device->backend->create_pipeline(pipeline, &builder->message));

@@ -237,15 +237,6 @@ static const void *line_state_of(call_context *context, const shale_graphics_sta
                : NULL;
 }
 
-// Points and lines are never conservative, but only the topology is known here.
-static bool is_conservative(const shale_pipeline *pipeline) {
-    const shale_graphics_state *state = &pipeline->graphics;
-    bool has_points_or_lines = state->input.topology >= SHALE_TOPOLOGY_POINT_LIST &&
-                               state->input.topology <= SHALE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY;
-    return state->conservative && state->raster.polygon_mode == SHALE_POLYGON_FILL &&
-           (!has_points_or_lines || pipeline->stages[SHALE_STAGE_GEOMETRY].entry);
-}
-
 static VkStencilOpState stencil_face(const shale_stencil_face *face) {
     return (VkStencilOpState){(VkStencilOp)face->on_fail,
                               (VkStencilOp)face->on_pass,
@@ -355,7 +346,7 @@ static void create_graphics(call_context *context, const shale_pipeline *pipelin
         VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_CONSERVATIVE_STATE_CREATE_INFO_EXT,
         line_state_of(context, state, targets->samples),
         .conservativeRasterizationMode = (VkConservativeRasterizationModeEXT)state->conservative};
-    raster.pNext = is_conservative(pipeline) ? &conservative : conservative.pNext;
+    raster.pNext = state->conservative ? &conservative : conservative.pNext;
     const VkPipelineMultisampleStateCreateInfo multisample = {
         PIPELINE_INFO(MULTISAMPLE_STATE),
         .rasterizationSamples = targets->samples,

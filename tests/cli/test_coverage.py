@@ -15,6 +15,26 @@ float4 ps(float4 p : SV_Position, uint rate : SV_ShadingRate, uint inner : SV_In
     float2 middle = p.xy;
     return float4(2 * middle, rate, 1 + inner) / 255;
 }"""
+LATER_STAGES = """
+struct V { float4 p : SV_Position; };
+struct Factors { float edges[2] : SV_TessFactor; };
+V plain() { return (V)1; }
+float4 white() : SV_Target { return 1; }
+[maxvertexcount(3)] void to_lines(triangle V v[3], inout LineStream<V> s) { s.Append(v[0]); }
+[maxvertexcount(3)] void to_triangles(point V v[1], inout TriangleStream<V> s) { s.Append(v[0]); }
+Factors factors() { return (Factors)1; }
+[domain("isoline")] [partitioning("integer")] [outputtopology("line")] [outputcontrolpoints(3)] [patchconstantfunc("factors")]
+V hs(InputPatch<V, 3> v) { return v[0]; }
+[domain("isoline")] V ds(Factors f, OutputPatch<V, 3> v) { return v[0]; }
+[numthreads(1, 1, 1)] [outputtopology("line")] void ms_lines(out vertices V v[3], out indices uint2 i[1]) { SetMeshOutputCounts(0, 0); }
+[numthreads(1, 1, 1)] [outputtopology("triangle")] void ms(out vertices V v[3], out indices uint3 i[1]) { SetMeshOutputCounts(0, 0); }
+"""
+VERTICES = "vertex: a.hlsl:plain, vertices: 3, "
+# A conservative draw's other keys, and its exit status.
+SHAPES = [(VERTICES + "topology: points", 3), (VERTICES + "topology: line_strip", 3), (VERTICES + "fill: lines", 3),
+          (VERTICES + "geometry: a.hlsl:to_lines", 3), (VERTICES + "topology: points, geometry: a.hlsl:to_triangles", 0),
+          (VERTICES + "hull: a.hlsl:hs, domain: a.hlsl:ds", 3),
+          ("mesh: a.hlsl:ms_lines, groups: 1", 3), ("mesh: a.hlsl:ms, groups: 1", 0)]
 EMPTY = (0, 0, 0, 0)
 # The keys, and what becomes of pixels (0, 0), (1, 1) and (4, 4).
 CASES = [
@@ -59,6 +79,13 @@ class Coverage(Workspace):
         for pixel in "0,2", "3,3":
             [fragment] = json.loads(self.shale(f"trace scene.yaml --pixel {pixel} --json"))["invocations"]
             self.assertEqual(next(step["value"] for step in fragment["steps"] if step.get("name") == "middle"), [2, 3])
+
+    def test_only_filled_triangles_may_be_conservative(self) -> None:
+        for keys, status in SHAPES:
+            self.write("a.hlsl", SOURCE + LATER_STAGES)
+            self.write("scene.yaml", f"size: [8, 8]\npasses: [{{pixel: a.hlsl:white, conservative: over, {keys}}}]")
+            said = self.shale("render scene.yaml -o out.png", status)
+            self.assertEqual("conservative rasterization of points and lines" in said, status == 3, keys)
 
     def test_a_rate_that_does_not_exist_is_refused(self) -> None:
         self.write_scene("shading_rate: [3, 3]")
