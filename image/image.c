@@ -122,7 +122,7 @@ static void choose_components(image_view *view, const image_view_desc *desc) {
     for (int c = 0; c < TEXEL_CHANNELS; c++) {
         shale_swizzle swizzle = desc->swizzle[c];
         int source = swizzle == SHALE_SWIZZLE_IDENTITY ? c : (int)swizzle - SHALE_SWIZZLE_R;
-        bool is_one = source < 0 ? swizzle == SHALE_SWIZZLE_ONE : format_default(format, source);
+        bool is_one = source < 0 ? swizzle == SHALE_SWIZZLE_ONE : source == ALPHA_CHANNEL;
         if (format->has_stencil && source >= 0)
             source = source > 0 ? CONSTANT_SOURCE
                      : stencil  ? SHALE_STENCIL_CHANNEL

@@ -31,7 +31,7 @@ typedef struct image_op {
     uint8_t shape;           // an image_shape
     bool arrayed;            // only IMAGE_QUERY_SIZE needs this
     bool implicit_lod;       // sampling takes derivatives of the coordinates over each quad
-    uint8_t component;       // that a gather reads
+    uint8_t component;       // that a gather reads; 1 + the first of two that a 64-bit fetch does
     bool of_sampled;         // a fetch is from a sampled image, and so heeds the view's min_lod
     struct block_memo *memo; // of the thread, for compressed images; may be NULL
 } image_op;

@@ -52,6 +52,21 @@ static void place_arguments(const image_view *view, const lanes *const args[IMAG
         place_known(view, args, active, places);
 }
 
+// Gives both halves of two components of a 64-bit format, which has red and green at most. The
+// view's swizzle counts halves as channels, so the numbers of absent channels may be among its
+// sources.
+static void give_wide_components(const image_view *view, int first, const lanes words[TEXEL_WORDS],
+                                 lanes *const results[TEXEL_CHANNELS]) {
+    for (int i = 0; i < TEXEL_CHANNELS; i++) {
+        int component = first + i / 2, half = i % 2;
+        int8_t source = view->sources[component];
+        if (results[i] && source != CONSTANT_SOURCE && source < (int)view->format->channel_count)
+            *results[i] = words[2 * source + half];
+        else if (results[i])
+            batch_fill(results[i], half ? 0 : view->constants[component]);
+    }
+}
+
 static void fetch(const image_op *op, const image_view *view,
                   const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
                   lanes *const results[TEXEL_CHANNELS]) {
@@ -68,6 +83,10 @@ static void fetch(const image_op *op, const image_view *view,
     blocks.memo = op->memo;
     lanes words[TEXEL_WORDS], *channels[TEXEL_CHANNELS];
     texels_read(view, &places, active, (const uint32_t[TEXEL_WORDS]){0}, &blocks, words);
+    if (UNLIKELY(op->component) && view->format->channels[0].bits == 64) {
+        give_wide_components(view, op->component - 1, words, results);
+        return;
+    }
     route_channels(view, results, channels);
     KERNEL_NAME(texel_codec).decode(view->format, words, channels);
     finish_results(view, channels, results);

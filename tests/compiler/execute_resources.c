@@ -79,6 +79,10 @@ static const snippet resources[] = {
      "uint2 at = 1; wide[at] = 3ull << 40; uint64_t old; InterlockedAdd(wide[at], 5, old); put(old); put(wide[at]);"
      "InterlockedMin(with_sign[at], -(1ll << 35)); put(with_sign.Load(at));",
      "3298534883328 3298534883333 -34359738368"},
+    {"what 64-bit texels lack, and their swizzles",
+     "[[vk::binding(12)]] RWTexture2D<uint4> halves; [[vk::binding(15)]] Texture2D<uint64_t4> wide[3];",
+     "put(halves[uint2(0, 0)]); for (int i = 0; i < 3; i++) put(wide[i][uint2(0, 0)]);",
+     "0 0 0 1  4294967298 0 0 1  4294967298 12884901892 0 1  12884901892 1 4294967298 0"},
     {"texels of 16 bits, and atomics on texels", "[[vk::binding(13)]] RWTexture2D<uint> counts; [[vk::binding(9)]] RWBuffer<min16float2> narrow;",
      "uint old; InterlockedAdd(counts[uint2(1, 0)], lane + 1, old); put(old); InterlockedMax(counts[uint2(1, 0)].x, 8); put(counts[uint2(1, 0)]); put(narrow[2]);",
      "6 10 4 5", .threads = 4},
@@ -157,8 +161,9 @@ Test(execute, resources) {
         {.size = {SIDE, SIDE}, .samples = 4},
     };
     static const float pairs[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static const uint32_t halves[16] = {2, 1, 4, 3};
     static const uint8_t colors[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    enum { OTHERS = 8 };
+    enum { OTHERS = 11 };
     rig *bench = rig_open(NULL);
     shale_binding bindings[OTHERS + COUNT_OF(images)] = {
         {.binding = 8,
@@ -174,6 +179,12 @@ Test(execute, resources) {
         {.binding = 13, .view = {small_image(bench, SHALE_FORMAT_R32U, NULL)}},
         {.binding = 14, .buffer = {rig_buffer(bench, pairs, sizeof pairs / 2)}},
         {.binding = 14, .element = 1, .buffer = {rig_buffer(bench, pairs + 4, sizeof pairs / 2)}},
+        {.binding = 15, .view = {small_image(bench, SHALE_FORMAT_R64U, halves)}},
+        {.binding = 15, .element = 1, .view = {small_image(bench, SHALE_FORMAT_RG64U, halves)}},
+        {.binding = 15,
+         .element = 2,
+         .view = {small_image(bench, SHALE_FORMAT_RG64U, halves),
+                  .swizzle = {SHALE_SWIZZLE_G, SHALE_SWIZZLE_A, SHALE_SWIZZLE_R, SHALE_SWIZZLE_B}}},
     };
     for (uint32_t i = 0; i < COUNT_OF(images); i++)
         bindings[OTHERS + i] =

@@ -167,7 +167,7 @@ int reference_source(const shale_format_info *format, const image_view_desc *vie
     bool stencil = view->aspect == SHALE_ASPECT_STENCIL || format->format == SHALE_FORMAT_S8;
     shale_swizzle swizzle = view->swizzle[component] ? view->swizzle[component]
                                                      : SHALE_SWIZZLE_R + (shale_swizzle)component;
-    bool is_one = swizzle == SHALE_SWIZZLE_ONE || (swizzle == SHALE_SWIZZLE_A && !is_wide(format));
+    bool is_one = swizzle == SHALE_SWIZZLE_ONE || swizzle == SHALE_SWIZZLE_A;
     *constant = !is_one ? 0 : stencil || format_is_integer(format) ? 1 : float_bits(1);
     int present = format->has_stencil ? 1 : (int)format->channel_count * (is_wide(format) ? 2 : 1);
     int source = (int)swizzle - SHALE_SWIZZLE_R;

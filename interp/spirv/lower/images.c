@@ -215,17 +215,15 @@ static uint32_t result_count(const image_call *call) {
     }
 }
 
-// A 64-bit format has red and green at most. Its alpha is 1, unless the descriptor is empty.
-static scalar wide_component(lowering *state, const image_call *call, const ir_value *words,
-                             uint32_t index) {
-    if (index < 2)
-        return (scalar){words[2 * index], words[2 * index + 1]};
-    ir_value zero = constant(state, 0), levels[TEXEL_CHANNELS] = {0};
-    if (index != ALPHA_CHANNEL)
-        return (scalar){zero, zero};
-    image_call query = begin_call(IMAGE_QUERY_LEVELS, call->image, call->type);
-    run(state, &query, levels);
-    return (scalar){ir_binary(state->ir, OP_umin, levels[0], constant(state, 1)), zero};
+// A fetch gives four words, so 64-bit components come two at a time.
+static void run_wide(lowering *state, image_call *call, uint32_t count, scalar *components) {
+    for (uint32_t first = 0; first < count; first += 2) {
+        ir_value words[TEXEL_CHANNELS] = {0};
+        call->op.component = (uint8_t)(1 + first);
+        run(state, call, words);
+        components[first] = (scalar){words[0], words[1]};
+        components[first + 1] = (scalar){words[2], words[3]};
+    }
 }
 
 static void define_result(lowering *state, image_call *call, bool is_sparse) {
@@ -241,12 +239,13 @@ static void define_result(lowering *state, image_call *call, bool is_sparse) {
     uint32_t count = component_count(type);
     if (!type->scalar || count > result_count(call))
         spirv_invalid(&state->reader, "the result has the wrong type");
-    run(state, call, results);
     scalar components[TEXEL_CHANNELS];
-    for (uint32_t i = 0; i < count; i++) {
-        components[i] = narrow(results[i]);
-        if (type->scalar->bits == 64 && call->op.kind == IMAGE_FETCH)
-            components[i] = wide_component(state, call, results, i);
+    if (type->scalar->bits == 64 && call->op.kind == IMAGE_FETCH) {
+        run_wide(state, call, count, components);
+    } else {
+        run(state, call, results);
+        for (uint32_t i = 0; i < count; i++)
+            components[i] = narrow(results[i]);
     }
     lower_write(state, components, count, texel_reading(type), type, words + first_word);
     lower_define_words(state, words);
