@@ -28,7 +28,7 @@ typedef struct emitter {
     spv_words spare_code; // the last function's buffer, for the next to use
     spv_words type_ids, interface;
     uint32_t small_numbers[MAX_COMPONENTS]; // their ids, which every swizzle needs
-    map layouts, instances, addressed_blocks;
+    map layouts, instances, addressed_blocks, member_queries;
     struct lvalue *globals;
     uint32_t *initializers; // for each global, the function that sets it, or its flag
     variable_list uninitialized;

@@ -136,7 +136,7 @@ static passed_argument prepare(emitter *out, const ast_function *function,
                      (is_self && place->storage != SpvStorageClassFunction);
     // A copy of a mesh shader's output could not be read in, and would write others' elements back.
     is_shared |= place->mesh_output && (!place->depth || parameter->modifiers & MODIFIER_IN);
-    bool is_query = type_holds_queries(parameter->type);
+    bool is_query = parameter->type->holds_queries;
     is_shared |= is_query && place->storage != SpvStorageClassFunction;
     if (is_shared && place->type == parameter->type) {
         argument.manner = PASS_ADDRESS;

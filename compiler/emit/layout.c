@@ -191,6 +191,8 @@ static void place_members(emitter *out, packing_rule rule, placed_member *member
 }
 
 static void lay_out_struct(emitter *out, layout_request request, buffer_layout *layout) {
+    if (request.type->holds_queries)
+        diagnose_fatal(out->job, out->at, "a RayQuery must be local or static");
     const ast_record *record = request.type->record;
     size_t count = record->member_count;
     placed_member *members = NEW_ARRAY(out->memory, placed_member, count);

@@ -9,7 +9,7 @@
 #include "compiler/emit/value.h"
 
 lvalue lvalue_variable(const hlsl_type *type, uint32_t id, SpvStorageClass storage) {
-    return (lvalue){LVALUE_VARIABLE, type, id, storage, .object = type};
+    return (lvalue){LVALUE_VARIABLE, type, id, storage, type, .object = type};
 }
 
 lvalue lvalue_in_resource(emitter *out, resource_ref resource, const hlsl_type *type,
@@ -56,8 +56,9 @@ lvalue lvalue_field(emitter *out, lvalue whole, const ast_variable *field) {
         return whole;
     }
     whole.bit_field = field->bit_width ? field : NULL;
-    return step_into(out, whole, emit_uint(out, field->member), field->type,
-                     whole.layout ? whole.layout->members[field->member] : NULL);
+    lvalue member = step_into(out, whole, emit_uint(out, field->member), field->type,
+                              whole.layout ? whole.layout->members[field->member] : NULL);
+    return type_is_queries(field->type) ? ray_query_member(out, member) : member;
 }
 
 static lvalue index_resources(emitter *out, lvalue whole, uint32_t index) {

@@ -17,6 +17,7 @@ typedef struct lvalue {
     const hlsl_type *type;
     uint32_t root;
     SpvStorageClass storage;
+    const hlsl_type *root_type; // of a variable
     resource_ref resource;
     const ast_variable *mesh_output; // the entry point's array that the place is in, if any
 

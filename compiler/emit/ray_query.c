@@ -18,14 +18,44 @@ const lvalue *ray_query_place(emitter *out, const ast_expr *object) {
 }
 
 void ray_query_refuse_copy(emitter *out, const hlsl_type *type) {
-    if (type_holds_queries(type))
+    if (type->holds_queries)
         diagnose_unsupported(out->job, out->at, "assigning, copying or returning a RayQuery");
 }
 
-void ray_query_refuse_fields(emitter *out, const hlsl_type *record) {
-    FOR_EACH (field, record->record->fields)
-        if (type_holds_queries((*field)->type))
-            diagnose_unsupported(out->job, (*field)->at, "a RayQuery in a struct");
+// Parts a path into the members that it chooses and its indices of arrays. Returns `type` with only
+// the arrays on that path, around what it leads to.
+static const hlsl_type *part_path(emitter *out, const hlsl_type *type, spv_span path,
+                                  spv_words *members, spv_words *indices) {
+    if (!path.count)
+        return type;
+    spv_span rest = {path.items + 1, path.count - 1};
+    if (type->kind == TYPE_ARRAY) {
+        PUSH(out->memory, *indices, path.items[0]);
+        return type_array(out->job, part_path(out, type->element, rest, members, indices),
+                          type->length, type->patch, out->at);
+    }
+    PUSH(out->memory, *members, path.items[0]);
+    ast_variable *const *field = type->record->fields.items;
+    while ((*field)->member != emit_constant_word(out, path.items[0]))
+        field++;
+    return part_path(out, (*field)->type, rest, members, indices);
+}
+
+lvalue ray_query_member(emitter *out, lvalue member) {
+    if (member.storage != SpvStorageClassPrivate)
+        diagnose_fatal(out->job, out->at, "a RayQuery must be local or static");
+    spv_words key = {0}, indices = {0};
+    PUSH(out->memory, key, member.root);
+    member.root_type =
+        part_path(out, member.root_type, (spv_span){member.path, member.depth}, &key, &indices);
+    map_entry *kept =
+        map_insert(out->memory, &out->member_queries, key.items, key.count * sizeof *key.items);
+    if (!kept->number)
+        kept->number = emit_global(out, member.storage, emit_type(out, member.root_type), NULL, 0);
+    member.root = (uint32_t)kept->number;
+    member.path = indices.items;
+    member.depth = indices.count;
+    return member;
 }
 
 static uint32_t query_pointer(const intrinsic_call *call) {

@@ -35,7 +35,6 @@ static uint32_t scalar_type(emitter *out, const hlsl_type *type) {
 uint32_t emit_struct_type(emitter *out, const hlsl_type *type, spv_span members,
                           const char *prefix) {
     spv_module *module = &out->module;
-    ray_query_refuse_fields(out, type);
     uint32_t id =
         spv_define(module, &module->sections[SECTION_GLOBALS], SpvOpTypeStruct, 0, members);
     spv_name(module, id, arena_format(out->memory, "%s%s", prefix, type->record->name));
@@ -55,7 +54,10 @@ static uint32_t create_type(emitter *out, const hlsl_type *type) {
         spv_words members = {0};
         FOR_EACH (field, type->record->fields)
             if (!(*field)->bit_offset)
-                PUSH(out->memory, members, emit_type(out, (*field)->type));
+                PUSH(out->memory, members,
+                     emit_type(out, type_is_queries((*field)->type)
+                                        ? emit_scalar_type(out, SCALAR_UINT)
+                                        : (*field)->type));
         return emit_struct_type(out, type, SPAN_OF(members), "");
     }
     if (type->kind != TYPE_ARRAY && !type_is_numeric(type))

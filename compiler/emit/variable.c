@@ -2,6 +2,7 @@
 
 #include "compiler/emit/expression.h"
 #include "compiler/emit/function.h"
+#include "compiler/emit/ray_query.h"
 #include "compiler/emit/stage.h"
 #include "compiler/emit/value.h"
 
@@ -47,7 +48,9 @@ static lvalue create_storage(emitter *out, const ast_variable *variable) {
     if (type_is_unsized(variable->type) && !variable->type->resource_count)
         diagnose_fatal(out->job, variable->at, "'%s' is used, but never given a size",
                        variable->name->text);
-    if (!is_shared && !type_holds_queries(variable->type))
+    if (variable->initializer && !type_is_queries(variable->type))
+        ray_query_refuse_copy(out, variable->type);
+    if (!is_shared && !type_is_queries(variable->type))
         initial = variable->initializer && ast_starts_as_constant(variable)
                       ? emit_constant(out, variable->initializer).id
                       : emit_zero(out, variable->type).id;
@@ -65,8 +68,8 @@ lvalue variable_place(emitter *out, const ast_variable *variable) {
     lvalue *place = is_local ? &out->now->locals[variable->index] : &out->globals[variable->index];
     if (place->kind != LVALUE_NONE)
         return *place;
-    // An array of queries is Private, so that its elements can be passed by address.
-    bool is_private = variable->type->kind == TYPE_ARRAY && type_holds_queries(variable->type);
+    // What has queries in it is Private, so that they can be passed by address.
+    bool is_private = variable->type->holds_queries && variable->type->kind != TYPE_RAY_QUERY;
     *place = is_local && !is_private                  ? emit_local(out, variable->type, variable)
              : variable->kind == VARIABLE_SPECIALIZED ? create_specialized(out, variable)
              : variable->kind == VARIABLE_BUILTIN     ? create_builtin(out, variable)
@@ -99,7 +102,7 @@ void variable_declare(emitter *out, const ast_stmt *declaration) {
         initialize(out, variable, initializer);
     else if (variable->kind == VARIABLE_LOCAL && out->options->debug_lines &&
              out->now->on_continue && !variable->type->resource_count &&
-             !type_holds_queries(variable->type))
+             !variable->type->holds_queries)
         mark_declaration(out, variable);
     if (variable->kind == VARIABLE_LOCAL || ast_starts_as_constant(variable))
         return;

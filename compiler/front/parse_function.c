@@ -22,7 +22,7 @@ static void check_parameter(parser *front, ast_variable *parameter, const ast_va
     if (type_has_trait(type, RESOURCE_STREAM))
         parameter->modifiers &= ~MODIFIER_OUT;
     // A query is never copied: the callee works on the caller's.
-    if (type_holds_queries(type))
+    if (type->holds_queries)
         parameter->modifiers |= MODIFIER_IN | MODIFIER_OUT;
     if (!(parameter->modifiers & MODIFIER_OUT))
         parameter->modifiers |= MODIFIER_IN;

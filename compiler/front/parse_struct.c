@@ -44,6 +44,7 @@ void struct_add_field(parser *front, const hlsl_type *owner, ast_variable *field
         MAX(field->type->record ? field->type->record->weight : 1, MAX(field->type->leaf_count, 1));
     type->leaf_count += field->type->leaf_count;
     type->resource_count += field->type->resource_count;
+    type->holds_queries |= field->type->holds_queries;
     type->depth = MAX(type->depth, field->type->depth + 1);
     type_check_size(front->job, record->weight, type->depth, field->at);
     const ast_attribute *offset = attribute_find(field->attributes, ATTRIBUTE_OFFSET);

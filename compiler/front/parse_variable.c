@@ -106,7 +106,7 @@ static void place_global(parser *front, name_symbol *symbol) {
     ast_variable *variable = symbol->variable;
     const ast_attribute *input = attribute_find(variable->attributes, ATTRIBUTE_BUILTIN_INPUT);
     const ast_attribute *output = attribute_find(variable->attributes, ATTRIBUTE_BUILTIN_OUTPUT);
-    if (type_holds_queries(variable->type) &&
+    if (variable->type->holds_queries &&
         (variable->modifiers & (MODIFIER_STATIC | MODIFIER_GROUPSHARED)) != MODIFIER_STATIC)
         parser_error(front, variable->at, "a RayQuery must be local or static");
     if (input || output) {

@@ -175,6 +175,7 @@ const hlsl_type *type_array(unit *job, const hlsl_type *element, uint64_t length
     type->patch = patch;
     type->leaf_count = (uint32_t)counted * element->leaf_count;
     type->resource_count = (uint32_t)counted * element->resource_count;
+    type->holds_queries = element->holds_queries;
     type->depth = element->depth + 1;
     return type;
 }
@@ -191,6 +192,7 @@ const hlsl_type *type_ray_query(unit *job, const hlsl_type *flags) {
     hlsl_type *type = intern(job, TYPE_RAY_QUERY, flags, 0, 0);
     type->shape = type_find_shape("RayQuery");
     type->element = flags;
+    type->holds_queries = true;
     return type;
 }
 

@@ -117,6 +117,7 @@ typedef struct hlsl_type {
     struct ast_record *record; // of a struct or an enum
 
     uint32_t leaf_count, resource_count, depth; // a leaf is a scalar or a resource
+    bool holds_queries;                         // it is a RayQuery, or has one at any depth
 
     // For an instance of a template, and for a pattern.
     const void *origin;
@@ -184,7 +185,8 @@ static inline bool type_has_trait(const hlsl_type *type, uint32_t traits) {
     return type->kind == TYPE_RESOURCE && type->shape->traits & traits;
 }
 
-static inline bool type_holds_queries(const hlsl_type *type) {
+// One, or an array of them.
+static inline bool type_is_queries(const hlsl_type *type) {
     return type_innermost(type)->kind == TYPE_RAY_QUERY;
 }
 

@@ -55,6 +55,14 @@ static const snippet rays[] = {
      "all[lane % 3].TraceRayInline(worlds[NonUniformResourceIndex(lane / 4)], 0, lane, ray); uint n = count(all[lane % 3]);"
      "for (uint i = 3; i < 9; i++) put(WaveReadLaneAt(n, i));",
      "0 0 2 2 3 0", .threads = 9},
+    {"queries in structs",
+     WORLD "struct Tracer { uint a : 4, n : 8; Query q; void start(uint mask) { n = 0; q.TraceRayInline(world, 0, mask, ray); } };"
+     "struct Pair : Tracer { Tracer more[2]; Query spare[2]; }; static Tracer kept;"
+     "bool step(inout Query q) { return q.Proceed(); } uint count(Tracer t) { while (step(t.q)) t.n++; return t.n; }",
+     "Pair p[2]; uint one = numbers[1]; p[one].start(1); p[0].start(2); p[1].more[one].start(3); p[1].more[0].start(0); kept.start(3);"
+     "p[1].spare[one].TraceRayInline(world, 0, 2, ray); step(kept.q); put(count(kept)); put(count(p[one].more[1])); put(count(p[1].more[0]));"
+     "put(count(p[1])); p[0].q.Proceed(); put(p[0].q.CandidateType()); put(step(p[1].spare[1])); put(p[1].n);",
+     "2 3 0 2 1 1 2"},
     {"a structure that is chosen, or comes from the heap",
      WORLD "RaytracingAccelerationStructure pick(bool first) { if (first) return worlds[0]; return world; }",
      "Query q; for (int i = 0; i < numbers[2]; i++) { q.TraceRayInline(pick(i == 0), 0, 1, ray); put(q.Proceed()); }"

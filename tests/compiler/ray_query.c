@@ -6,6 +6,7 @@
 #define GLOBALS                                                                            \
     "RaytracingAccelerationStructure world, many[], few[2]; RWByteAddressBuffer results; " \
     "typedef RayQuery<RAY_FLAG_CULL_OPAQUE> Query; static RayDesc ray = {1, 2, 3, 4, 5, 6, 7, 8};"
+#define HOLDER "struct S { uint n; Query q; };"
 #define MAIN(statements) "void main(uint i : I) { Query q; " statements " }"
 
 static const char *listing_of(rig *bench, const char *source, const char *flags) {
@@ -53,8 +54,15 @@ Test(ray_query, misuse_is_named) {
          "between 'RayQuery<64>' and 'RayQuery<0>'"},
         {"void main(Query q : Q) { q.Abort(); }", "RayQuery"},
         {MAIN("Query p = q;"), "copying or returning a RayQuery", SHALE_UNSUPPORTED},
-        {"struct S { Query q; };" MAIN("S s; s.q.Abort();"), "a RayQuery in a struct",
+        {HOLDER MAIN("S s, t; s = t; s.q.Abort();"), "copying or returning", SHALE_UNSUPPORTED},
+        {HOLDER MAIN("S s = (S)0; s.q.Abort();"), "copying or returning", SHALE_UNSUPPORTED},
+        {HOLDER "S f() { S s; return s; }" MAIN("f().q.Abort();"), "copying or returning",
          SHALE_UNSUPPORTED},
+        {HOLDER "static S s = {1};" MAIN("s.q.Abort();"), "copying or", SHALE_UNSUPPORTED},
+        {HOLDER "S s;" MAIN("s.q.Abort();"), "a RayQuery must be local or static"},
+        {HOLDER "RWStructuredBuffer<S> b;" MAIN("b[0].n = 1;"),
+         "a RayQuery must be local or static"},
+        {HOLDER "void main(S s : Q) { s.q.Abort(); }", "RayQuery"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char source[512];
