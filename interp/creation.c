@@ -177,9 +177,11 @@ static void run_passes(void *context) {
         passed(job, "shadows", CODE);
     }
     keep_interface(job->shader, job->code);
-    job->shader->is_compute =
-        desc->module &&
-        spirv_reflection(desc->module)->entry_points[desc->entry].stage == SHALE_STAGE_COMPUTE;
+    shale_stage stage = desc->module
+                            ? spirv_reflection(desc->module)->entry_points[desc->entry].stage
+                            : SHALE_STAGE_VERTEX;
+    job->shader->is_compute = stage == SHALE_STAGE_COMPUTE;
+    job->shader->is_fragment = stage == SHALE_STAGE_FRAGMENT;
     job->shader->one_wave_at_a_time = needs_one_wave_at_a_time(&job->shader->info.facts, job->code);
 
     graph_convert(&job->graph, job->code, &options);

@@ -56,7 +56,7 @@ typedef struct dispatch {
     uint32_t worker_count;
     uint64_t serial;
     atomic_bool failed;
-    _Alignas(CACHE_LINE) atomic_uint_fast64_t ended_groups;
+    turnstile ended_groups;
 } dispatch;
 
 // One worker's share of the workgroups.
@@ -136,10 +136,10 @@ static void continue_groups(const task *work, const kept_runner *kept, bool is_t
 
 static void take_turn(const task *work, const kept_runner *paused) {
     dispatch *job = work->job;
-    wait_for_groups(&job->ended_groups, work->first);
+    turn_wait(&job->ended_groups, work->first, NULL);
     if (job->shader->turn_cells)
         continue_groups(work, paused, true);
-    job->ended_groups = work->end;
+    turn_pass(&job->ended_groups, work->end);
     if (job->shader->turn_cells)
         continue_groups(work, paused, false);
 }
@@ -169,10 +169,8 @@ static void run_task(void *context, size_t index, unsigned worker) {
 
 static uint64_t groups_in_turn(const dispatch *job) {
     const program *shader = job->shader;
-    uint64_t batch_bytes =
-        sizeof(machine) + shader->register_bytes + shader->local_words * sizeof(lanes);
-    uint64_t fitting =
-        BYTES_IN_TURN / (job->batch_count * batch_bytes + shader->info.facts.shared_bytes);
+    uint64_t fitting = BYTES_IN_TURN / (job->batch_count * program_batch_bytes(shader) +
+                                        shader->info.facts.shared_bytes);
     uint64_t share = job->group_count / (job->worker_count * TURNS_FOR_EACH_WORKER);
     return job->worker_count == 1
                ? 1

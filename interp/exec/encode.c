@@ -15,7 +15,6 @@ typedef struct encoder {
     ARRAY(encoded) code;
     uint32_t cell_count;
     uint32_t position; // of the step at hand
-    const step *last_in_turn;
 } encoder;
 
 static void append(encoder *state, encoded made) {
@@ -171,8 +170,6 @@ static void encode_node(encoder *state, step from) {
         else
             encode_call(state, from.node);
         state->shader->has_atomics |= is_global_atomic(state->graph, &from);
-        if (state->last_in_turn && is_global_atomic(state->graph, &from))
-            append(state, (encoded){kernels->barrier, BARRIER_CELLS});
     }
 }
 
@@ -255,15 +252,20 @@ void assembler_encode(assembler *owner, program *shader) {
                      NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count)};
     shader->kernels = control_kernels_for(owner->set);
     RESERVE(graph->memory, state.code, owner->steps.count);
-    state.last_in_turn = turn_last_step(owner, shader);
     uint32_t turn_end = 0;
     const float_mode *modes = assembler_choose_modes(owner);
+    const turn_plan plan = plan_turn(owner, shader, modes);
+    const encoded pause = {shader->kernels->barrier, BARRIER_CELLS};
     for (uint32_t at = 0; at < owner->steps.count; state.position = ++at) {
         if (at > 0 && modes[at] != modes[at - 1])
             append(&state,
                    (encoded){shader->kernels->set_mode, MODE_CELLS, .cells[1].number = modes[at]});
+        if (plan.last && plan.pauses_before[at])
+            append(&state, pause);
         encode_step(&state, owner->steps.items[at]);
-        if (&owner->steps.items[at] == state.last_in_turn)
+        if (plan.last && plan.pauses_after[at])
+            append(&state, pause);
+        if (&owner->steps.items[at] == plan.last)
             turn_end = state.cell_count;
     }
     link_code(&state);

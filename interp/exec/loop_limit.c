@@ -105,7 +105,7 @@ bool machine_count_iteration(machine *vm, uint64_t mask, const loop_site *loop) 
     }
     // Time spent waiting for another thread must not count.
     if (shader->info.facts.polls)
-        wait_for_groups(vm->ended_groups, vm->earlier_groups);
+        turn_wait(vm->ended_groups, vm->earlier_groups, NULL);
     iteration_counter *counter = &vm->counter;
     if (mask != counter->mask) {
         settle_streak(counter);

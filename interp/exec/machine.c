@@ -140,3 +140,25 @@ shale_status machine_run(machine *vm, shale_error *error) {
         scramble_idle_inputs(vm, rubbish);
     return status;
 }
+
+const pixel_order *program_pixel_order(const program *shader) {
+    return &shader->order;
+}
+
+size_t program_batch_bytes(const program *shader) {
+    return sizeof(machine) + shader->register_bytes + shader->local_words * sizeof(lanes);
+}
+
+// Without pauses, the whole shader is its turn.
+shale_status machine_run_part(machine *vm, batch_part part, shale_error *error) {
+    bool pauses = vm->shader->turn_cells;
+    shale_status status = SHALE_OK;
+    if (part == BEFORE_TURN) {
+        machine_start(vm);
+        return pauses ? machine_continue(vm, error) : status;
+    }
+    while (vm->resume.cells && status == SHALE_OK &&
+           (part == AFTER_TURN || !pauses || vm->resume.cells < vm->turn_end))
+        status = machine_continue(vm, error);
+    return status;
+}

@@ -1,7 +1,9 @@
 // The insides of programs and machines.
 #pragma once
 
+#include "base/turn.h"
 #include "interp/exec/bytecode.h"
+#include "interp/exec/pixel_order.h"
 #include "interp/hooks.h"
 #include "interp/ir/code.h"
 #include "interp/program.h"
@@ -26,8 +28,9 @@ struct program {
     uint32_t constant_count;
     uint32_t lane_offset;    // of SYSTEM_LANE; 0 if it is not read
     bool one_wave_at_a_time; // in a workgroup
-    bool is_compute, has_atomics, has_loops, poisons;
+    bool is_compute, is_fragment, has_atomics, has_loops, poisons;
     uint32_t turn_cells; // from the entry to the end of the turn; 0 unless batches pause (turns.h)
+    pixel_order order;
     uint64_t max_loops;
     const _Atomic bool *stop;
 };
@@ -87,7 +90,7 @@ struct machine {
     job_queue *queue;              // only in a dispatch with loops, whose atomics show its order
     uint64_t rubbish;              // the last that poisoned it
     // For a compute shader that waits, by an atomic or by polling, until earlier workgroups end.
-    const atomic_uint_fast64_t *ended_groups;
+    const turnstile *ended_groups;
     uint64_t earlier_groups;      // those of the earlier tasks
     const struct call *paused_at; // the atomic that it has yet to make, in its turn
     const cell *turn_end;
@@ -130,5 +133,3 @@ shale_status machine_report_endless_loop(const machine *vm, shale_error *error);
 // Returns false if the batch must end: it is cancelled, or it has passed a limit on loops,
 // which marks the machine.
 bool machine_count_iteration(machine *vm, uint64_t mask, const loop_site *loop);
-
-void wait_for_groups(const atomic_uint_fast64_t *ended, uint64_t count);

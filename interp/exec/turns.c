@@ -1,21 +1,9 @@
 #include "interp/exec/turns.h"
 
-#include <sched.h>
-#include <time.h>
+#include "interp/exec/footprints.h"
 
-void wait_for_groups(const atomic_uint_fast64_t *ended, uint64_t count) {
-    enum {
-        LOOKS_BETWEEN_YIELDS = 2000,
-        LOOKS_BEFORE_SLEEPING = 1 << 25,
-        SLEEP_NANOSECONDS = 100000
-    };
-    for (uint64_t looks = 1; atomic_load(ended) < count; looks++) {
-        if (looks > LOOKS_BEFORE_SLEEPING)
-            nanosleep(&(struct timespec){.tv_nsec = SLEEP_NANOSECONDS}, NULL);
-        else if (looks % LOOKS_BETWEEN_YIELDS == 0)
-            sched_yield();
-    }
-}
+// Each is compared with all the others. A shader with more is all one turn.
+enum { MOST_ACCESSES = 1024 };
 
 static bool is_atomic(const ir_graph *graph, const step *made) {
     ir_kind kind = graph_node(graph, step_value(made))->head.kind;
@@ -28,85 +16,124 @@ bool is_global_atomic(const ir_graph *graph, const step *made) {
                BINDING_SHARED;
 }
 
-// Whether a plain access could reach a word that an atomic uses. A counter may still head a buffer.
-static bool atomics_meet_accesses(const assembler *owner) {
-    const ir_graph *graph = owner->graph;
-    uint64_t *reach = NEW_ARRAY(graph->memory, uint64_t, graph->code->bindings.count);
-    FOR_EACH (each, owner->steps) {
-        const ir_node *node = graph_node(graph, step_value(each));
-        if (!is_global_atomic(graph, each))
+// Workgroups
+
+// The turn starts with the first atomic, or with the loop around it. NULL if there is none, or if a
+// plain access could reach an atomic's word.
+static const step *start_of_turn(footprints accesses) {
+    const step *first = NULL;
+    FOR_EACH (atomic, accesses) {
+        if (!atomic->is_atomic)
             continue;
-        bool is_fixed = node->head.kind == IR_BUFFER_ATOMIC && !node->operands[ATOMIC_POSITION];
-        uint64_t end = is_fixed ? (uint64_t)node->head.offset + node->head.bytes : UINT64_MAX;
-        reach[node->head.binding] = MAX(reach[node->head.binding], end);
+        first = first ? first : atomic->first;
+        FOR_EACH (other, accesses)
+            if (!other->is_atomic && footprints_meet(atomic, other))
+                return NULL;
     }
-    FOR_EACH (each, owner->steps) {
-        ir_head head = graph_node(graph, step_value(each))->head;
-        if ((head.kind == IR_LOAD || head.kind == IR_STORE) && head.offset < reach[head.binding])
+    return first;
+}
+
+static bool meets_any_from(const footprint *access, footprints accesses, const step *first) {
+    FOR_EACH (other, accesses)
+        if (other->at >= first && footprints_meet(access, other))
             return true;
-        if (head.kind == IR_IMAGE && reach[graph->code->image_uses.items[head.image_use].binding])
-            return true;
-    }
     return false;
 }
 
-// Whether a value may come from a counter, and so differ between all invocations that use it.
-static bool comes_from_counter(const ir_graph *graph, const ir_node *node, const bool *known) {
-    ir_head head = node->head;
-    if (head.kind == IR_BUFFER_ATOMIC || head.kind == IR_IMAGE_ATOMIC)
-        return head.atomic_kind == ATOMIC_COMBINE && (head.op == OP_iadd || head.op == OP_isub);
-    // One invocation often reserves room for its whole workgroup.
-    bool comes =
-        head.kind == IR_LOAD && graph->code->bindings.items[head.binding].kind == BINDING_SHARED;
-    for (uint32_t i = 0; i < node->operand_count; i++)
-        comes |= known[node->operands[i]];
-    return comes;
+// The turn has all the atomics, and those of the later accesses that could meet each other.
+static void plan_for_workgroups(const assembler *owner, footprints accesses, turn_plan *plan) {
+    const step *first = start_of_turn(accesses);
+    if (!first)
+        return;
+    // A pause lets a workgroup's later batches overtake it, which such an atomic could tell.
+    FOR_EACH (each, owner->steps)
+        if (each > first && is_atomic(owner->graph, each) && !is_global_atomic(owner->graph, each))
+            return;
+    FOR_EACH (access, accesses) {
+        if (access->is_atomic || (access->at > first && meets_any_from(access, accesses, first)))
+            plan->last = access->last;
+        plan->pauses_after[access->at - owner->steps.items] = access->is_atomic;
+    }
 }
 
-// A store that an atomic has decided on, as a nearer depth does, may meet another workgroup's.
-static bool may_collide(const ir_graph *graph, const ir_node *node, const bool *from_counter) {
-    ir_head head = node->head;
-    if (head.kind == IR_STORE)
-        return graph->code->bindings.items[head.binding].kind != BINDING_SHARED &&
-               !from_counter[node->operands[ADDRESS_DYNAMIC]];
-    return head.kind == IR_IMAGE &&
-           graph->code->image_uses.items[head.image_use].op.kind == IMAGE_WRITE &&
-           !from_counter[node->operands[IMAGE_ARGUMENTS + IMAGE_ARG_X]];
+// Pixels
+
+// Returns false if the row cannot be measured before the shader runs, or another has been.
+static bool note_row(const ir_graph *graph, const footprint *access, row_length *row) {
+    if (!access->row.scale)
+        return true;
+    row_length found = {access->row.scale / access->scale, access->row.factor != 0};
+    if (found.has_uniform) {
+        const ir_node *word = graph_node(graph, access->row.factor);
+        bool is_later = word->head.kind == IR_RESULT;
+        const ir_node *load = is_later ? graph_node(graph, word->operands[0]) : word;
+        if (!is_scalar_load(load) || load->operands[ADDRESS_DYNAMIC])
+            return false;
+        found.point = graph->code->bindings.items[load->head.binding];
+        found.offset = load->head.offset + (is_later ? 4 * word->head.result : 0);
+    }
+    bool is_alike =
+        !row->pixels ||
+        (row->pixels == found.pixels && row->has_uniform == found.has_uniform &&
+         row->offset == found.offset && memcmp(&row->point, &found.point, sizeof found.point) == 0);
+    *row = found;
+    return is_alike;
 }
 
-static const bool *find_values_from_counters(const ir_graph *graph) {
-    bool *from_counter = NEW_ARRAY(graph->memory, bool, graph->nodes.count);
-    FOR_EACH (value, graph->order)
-        from_counter[*value] = comes_from_counter(graph, graph_node(graph, *value), from_counter);
-    return from_counter;
-}
-
-const step *turn_last_step(const assembler *owner, const program *shader) {
-    const ir_graph *graph = owner->graph;
-    const shader_facts *facts = &shader->info.facts;
-    if (!shader->is_compute || !facts->globally_order_dependent || facts->polls ||
-        facts->has_probes || facts->uses_addresses || atomics_meet_accesses(owner))
-        return NULL;
-    // The turn has all the global atomics, the later stores that may collide, and the whole of any
-    // loop around one of those.
-    const bool *from_counter = find_values_from_counters(graph);
-    const step **labels = NEW_ARRAY(graph->memory, const step *, graph->blocks.count);
-    const step *first = NULL, *last = NULL, *last_shared = NULL;
-    FOR_EACH (each, owner->steps) {
-        if (each->kind == STEP_LABEL) {
-            labels[each->block] = each;
-        } else if (each->kind == STEP_REPEAT && last && labels[each->block] < last) {
-            first = MIN(first, labels[each->block]);
-            last = each;
-        } else if (is_global_atomic(graph, each)) {
-            first = first ? first : each;
-            last = each;
-        } else if (is_atomic(graph, each)) {
-            last_shared = each;
-        } else if (first && may_collide(graph, graph_node(graph, step_value(each)), from_counter)) {
-            last = each;
+static pixel_order find_pixel_order(const ir_graph *graph, footprints accesses) {
+    pixel_order order = {true, true};
+    FOR_EACH (access, accesses) {
+        FOR_EACH (other, accesses) {
+            if (!footprints_meet(access, other))
+                continue;
+            order.shares_batches &= access == other && footprint_keeps_lane_order(access);
+            order.stays_in_pixel &=
+                footprints_meet_within_pixel(access, other) && note_row(graph, access, &order.row);
         }
     }
-    // A pause lets a workgroup's later batches overtake it, which such an atomic could tell.
-    return first && last_shared && last_shared > first ? NULL : last;
+    return order;
+}
+
+// A pause forgets the accumulator, which a scalar load must keep, and the float mode.
+static bool can_pause_before(const assembler *owner, const step *at, const float_mode *modes) {
+    return !is_scalar_load(graph_node(owner->graph, at->node)) &&
+           modes[at - owner->steps.items] == FLOAT_MODE_FLUSH;
+}
+
+// Any access in the turn may be the first that a batch makes, since it may skip the others.
+static void plan_for_pixels(const assembler *owner, footprints accesses, const float_mode *modes,
+                            turn_plan *plan) {
+    const step *steps = owner->steps.items, *last = NULL;
+    FOR_EACH (access, accesses) {
+        if (!access->is_atomic && !meets_any_from(access, accesses, steps))
+            continue;
+        if (!can_pause_before(owner, access->at, modes))
+            return;
+        plan->pauses_before[access->at - steps] = true;
+        last = access->last;
+    }
+    if (last && last->kind == STEP_NODE)
+        plan->pauses_after[last - steps] = true;
+    plan->last = last;
+}
+
+turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *modes) {
+    const shader_facts *facts = &shader->info.facts;
+    turn_plan plan = {NULL, NEW_ARRAY(owner->graph->memory, bool, owner->steps.count),
+                      NEW_ARRAY(owner->graph->memory, bool, owner->steps.count)};
+    bool is_wanted = shader->is_compute ? facts->globally_order_dependent
+                                        : shader->is_fragment && facts->writes_memory;
+    if (!is_wanted || facts->polls || facts->has_probes || facts->uses_addresses)
+        return plan;
+    footprints accesses = find_footprints(owner);
+    if (accesses.count > MOST_ACCESSES)
+        return plan;
+    if (shader->is_compute) {
+        plan_for_workgroups(owner, accesses, &plan);
+        return plan;
+    }
+    shader->order = find_pixel_order(owner->graph, accesses);
+    if (facts->globally_order_dependent && !shader->order.stays_in_pixel)
+        plan_for_pixels(owner, accesses, modes, &plan);
+    return plan;
 }

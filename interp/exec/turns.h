@@ -1,13 +1,19 @@
-// How workgroups take turns at atomics that could tell their order.
+// How invocations take turns at accesses that could tell their order.
 //
 // The plain way is that a workgroup's first such atomic waits until all earlier workgroups have
 // ended. Where it is safe, batches pause at these atomics instead. A worker then runs several
 // workgroups up to their first, makes all their atomics in one turn, and runs the rest afterwards.
+// Batches of pixels do likewise, with any access that could meet another (pixel_order.h).
 #pragma once
 
 #include "interp/exec/assembler.h"
 
-// The last step that must be in the turn, or NULL if batches do not pause.
-const step *turn_last_step(const assembler *owner, const program *shader);
+typedef struct turn_plan {
+    const step *last;                   // that must be in the turn; NULL if batches do not pause
+    bool *pauses_before, *pauses_after; // for each step
+} turn_plan;
+
+// Also fills in a pixel shader's `order`. `modes` has the float mode of each step.
+turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *modes);
 
 bool is_global_atomic(const ir_graph *graph, const step *made);

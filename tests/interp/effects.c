@@ -79,6 +79,43 @@ static void keep_the_nearest(memory *model) {
     }
 }
 
+static void fill_a_ring(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++)
+        model->results[model->counters[0]++ % 1000] = id;
+}
+
+static void pile_up_at_the_end(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++, model->counters[0]++)
+        model->results[MIN(id, 999)] = id;
+}
+
+static void store_where_the_group_says(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++, model->counters[0]++)
+        model->results[id % GROUP_SIZE] = id;
+}
+
+// Only the first in each workgroup takes a ticket, and the rest are given the next one.
+static void share_tickets(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        model->results[model->counters[0]] = id;
+        model->counters[0] += id % GROUP_SIZE == 0;
+    }
+}
+
+// Each workgroup's last ticket reaches the first of the next.
+static void reach_the_next_ticket(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        model->results[model->counters[0]++] = id;
+        if (id % GROUP_SIZE == GROUP_SIZE - 1 && id + 1 < IDS)
+            model->results[id + 1] = 7;
+    }
+}
+
+static void read_an_earlier_ticket(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++, model->counters[0]++)
+        model->results[id] = (id < GROUP_SIZE ? 0 : model->results[id - GROUP_SIZE]) + 1;
+}
+
 static void fill_a_histogram(memory *model) {
     for (uint32_t id = 0; id < IDS; id++) {
         if (hashed(id) % (COUNTERS + 50) < COUNTERS)
@@ -133,6 +170,15 @@ Test(effects, happen_as_if_in_series, .timeout = 120) {
         {"b = id / 500 + h % 3; InterlockedMax(counters[local], b, a); if (b > a) results[local] = "
          "id;",
          keep_the_nearest},
+        {"InterlockedAdd(counters[0], 1, a); results[a % 1000] = id;", fill_a_ring},
+        {"InterlockedAdd(counters[0], 1, a); results[min(a, 999)] = id;", pile_up_at_the_end},
+        {"InterlockedAdd(counters[0], 1, a); results[tile[0] + local] = a;",
+         store_where_the_group_says},
+        {"InterlockedAdd(counters[0], local == 0, a); results[a] = id;", share_tickets},
+        {"InterlockedAdd(counters[0], 1, a); results[a] = id; if (local == 95) results[a + 1] = 7;",
+         reach_the_next_ticket},
+        {"InterlockedAdd(counters[0], 1, a); results[a] = results[a - 96] + 1;",
+         read_an_earlier_ticket},
         {"InterlockedAdd(counters[h % 9050], id); InterlockedAdd(counters[3], id % 3);",
          fill_a_histogram},
         {"if (id % 32 < 20)"

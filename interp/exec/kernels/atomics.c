@@ -254,13 +254,13 @@ void KERNEL_NAME(call_atomic)(const call *site, machine *vm) {
     bool is_shared = shader->info.bindings[site->head.binding].kind == BINDING_SHARED;
     bool is_ordered = !is_shared && shader->info.facts.globally_order_dependent;
     // A batch that pauses comes here again in its turn, unless it leaves a claim.
-    if (is_ordered && shader->turn_cells && !vm->paused_at) {
+    if (is_ordered && shader->is_compute && shader->turn_cells && !vm->paused_at) {
         vm->paused_at = site;
         if (!is_counter(site))
             return;
     }
     if (is_ordered && vm->ended_groups && !vm->paused_at)
-        wait_for_groups(vm->ended_groups, vm->earlier_groups);
+        turn_wait(vm->ended_groups, vm->earlier_groups, NULL);
     uint64_t active = batch_mask_bits(call_vector(site, vm, ATOMIC_MASK));
     if (vm->queue && active && site->results[0])
         vm->queue->jobs++;
