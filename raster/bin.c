@@ -4,6 +4,7 @@
 #include "raster/bin.h"
 
 #include "base/pages.h"
+#include "raster/chunks.h"
 #include "raster/hull.h"
 #include "raster/outline.h"
 
@@ -25,9 +26,6 @@ enum { LEAST_OUTLINED_TILES = 3 };
 enum { WORKER_CHUNK = 1 << 14 };
 
 enum { WRITE_AHEAD = 16 * CACHE_LINE };
-
-// Serial draws go through each primitive in bands as high as a subgroup.
-enum { BAND_ROWS = 4 };
 
 typedef struct overflow {
     _Alignas(CACHE_LINE) struct overflow *next;
@@ -88,11 +86,11 @@ void *bins_allocate(worker *self, size_t bytes) {
     return self->bin_bytes - bytes;
 }
 
-const segment *bins_take(bins *binned, size_t tile) {
-    segment *next = atomic_load_explicit(&binned->tiles[tile], memory_order_relaxed),
+const segment *bins_take(bins *binned, size_t index) {
+    segment *next = atomic_load_explicit(&binned->tiles[index], memory_order_relaxed),
             *sorted = NULL;
     if (next)
-        atomic_store_explicit(&binned->tiles[tile], NULL, memory_order_relaxed);
+        atomic_store_explicit(&binned->tiles[index], NULL, memory_order_relaxed);
     // The list is nearly in reverse order, so each goes in near the front.
     while (next) {
         segment *taken = next, **link = &sorted;
@@ -158,14 +156,14 @@ ALWAYS_INLINE primitive relocated(const uint32_t *offsets, const kept_primitive 
                        kept->shape.id};
 }
 
-static void publish(const binner *binning, uint32_t tile, segment *added,
+static void publish(const binner *binning, uint32_t index, segment *added,
                     const primitive *primitives, uint32_t count) {
     worker *self = binning->self;
     self->binned_count += count;
     *added = (segment){NULL,       self->order, self->draw,    binning->vertices,
                        primitives, count,       binning->hull, binning->depths};
     added->next =
-        atomic_exchange_explicit(&self->raster->binned.tiles[tile], added, memory_order_relaxed);
+        atomic_exchange_explicit(&self->raster->binned.tiles[index], added, memory_order_relaxed);
 }
 
 // Neighbouring tiles of one row.
@@ -299,43 +297,66 @@ static void share_among_tiles(const binner *binning) {
             publish(binning, y * across + x, segments++, list, binning->count);
 }
 
-// For a pixel shader that can tell the order: draws at once, block by block along each row.
+// The pixels that a primitive may touch, in whole bands.
+static rectangle box_of(const binner *binning, const kept_primitive *kept) {
+    const raster_pipeline *pipeline = binning->self->draw->pipeline;
+    const pass *current = binning->current;
+    const char *corners[SHAPE_TRIANGLE];
+    rectangle box = {{INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN}}, tiles;
+    for (int c = 0; c < SHAPE_TRIANGLE; c++) {
+        corners[c] = list_vertex(binning->made, kept->shape.corners[c]);
+        const int32_t at[] = {vertex_on_screen(corners[c])->x, vertex_on_screen(corners[c])->y};
+        for (int axis = 0; axis < 2; axis++) {
+            int32_t first = at[axis] + SUBPIXELS - 1 - pipeline->plan.greatest_offset;
+            box.low[axis] = MIN(box.low[axis], first >> SUBPIXEL_BITS);
+            box.high[axis] =
+                MAX(box.high[axis], (at[axis] + pipeline->plan.margin) >> SUBPIXEL_BITS);
+        }
+    }
+    if (binning->hull || pipeline->drawn != SHAPE_TRIANGLE)
+        box = binning->hull ? hull_bounds(binning->hull, &pipeline->plan)
+                            : outline_bounds(pipeline, corners);
+    for (int axis = 0; axis < 2; axis++) {
+        tiles.low[axis] = tile_origin(current, kept->tile, axis);
+        tiles.high[axis] = tiles.low[axis] + ((kept->more[axis] + 1) << current->tile_bits) - 1;
+    }
+    return rectangle_overlap(in_whole_bands(pipeline, rectangle_overlap(box, tiles)),
+                             current->area);
+}
+
+// Draws at once, block by block along each band.
 static void draw_serially(const binner *binning, const kept_primitive *kept) {
     worker *self = binning->self;
-    const primitive_list *made = binning->made;
-    const raster_pipeline *pipeline = self->draw->pipeline;
-    const pass *current = &self->raster->current;
+    const pass *current = binning->current;
     primitive shape = kept->shape;
-    int32_t top = INT32_MAX, bottom = INT32_MIN;
-    const char *corners[SHAPE_TRIANGLE];
-    for (int c = 0; c < SHAPE_TRIANGLE; c++) {
-        corners[c] = list_vertex(made, shape.corners[c]);
-        shape.corners[c] *= made->vertex_bytes;
-        int32_t y = vertex_on_screen(corners[c])->y;
-        top = MIN(top, (y + SUBPIXELS - 1 - pipeline->plan.greatest_offset) >> SUBPIXEL_BITS);
-        bottom = MAX(bottom, (y + pipeline->plan.margin) >> SUBPIXEL_BITS);
-    }
-    if (binning->hull || pipeline->drawn != SHAPE_TRIANGLE) {
-        rectangle bounds = binning->hull ? hull_bounds(binning->hull, &pipeline->plan)
-                                         : outline_bounds(pipeline, corners);
-        top = bounds.low[1];
-        bottom = bounds.high[1];
-    }
-    segment alone = {NULL,   0, self->draw,    made->vertices.bytes,
+    for (int c = 0; c < SHAPE_TRIANGLE; c++)
+        shape.corners[c] *= binning->made->vertex_bytes;
+    segment alone = {NULL,   0, self->draw,    binning->made->vertices.bytes,
                      &shape, 1, binning->hull, binning->depths};
-    uint32_t wave_size = pipeline->shaders->stages[SHALE_STAGE_FRAGMENT].info->facts.wave_size;
-    int32_t rows = wave_size == BATCH_LANES || pipeline->plan.is_coarse ? 2 * BAND_ROWS : BAND_ROWS;
-    int32_t box_top = tile_origin(current, kept->tile, 1);
-    bottom = MIN(bottom, box_top + ((kept->more[1] + 1) << current->tile_bits) - 1);
-    for (int32_t y = MAX(top, box_top) / rows * rows; y <= bottom; y += rows) {
+    rectangle box = box_of(binning, kept);
+    int32_t rows = band_rows(self->draw->pipeline), top = tile_origin(current, kept->tile, 1);
+    for (int32_t y = box.low[1] & -rows; y <= box.high[1]; y += rows) {
         rectangle band = rectangle_overlap(
             current->area, (rectangle){{0, y}, {current->area.high[0], y + rows - 1}});
         uint32_t first =
-            kept->tile + (uint32_t)((y - box_top) >> current->tile_bits) * current->tiles_across;
+            kept->tile + (uint32_t)((y - top) >> current->tile_bits) * current->tiles_across;
         for (tile_run run = tiles_between(binning, kept, first, y, y + rows - 1);
              run.next < run.end && !rectangle_is_empty(band); run.next++)
             self->raster->kernels->draw_tile(self, run.next, &alone, band);
     }
+}
+
+static void list_for_chunks(const binner *binning) {
+    listed_segment *list =
+        bins_allocate(binning->self, sizeof *list + binning->count * sizeof *list->primitives);
+    for (uint32_t i = 0; i < binning->count; i++) {
+        const kept_primitive *kept = &binning->kept[i];
+        list->primitives[i] =
+            (listed_primitive){relocated(binning->offsets, kept), box_of(binning, kept),
+                               kept->tile / binning->current->layer_tiles};
+    }
+    if (binning->count)
+        publish(binning, 0, &list->head, NULL, binning->count);
 }
 
 // A plane's rounding errors are below 2^-20 of the spread of its depths, times its thinness, and
@@ -359,7 +380,7 @@ void bin_primitives(worker *self, const primitive_list *made, const kept_primiti
                     uint32_t count, const hull *shape, depth_spread depths) {
     binner binning = {self,  &self->raster->current, made, kept, count,
                       shape, range_of(self, depths)};
-    if (self->draw->plan->serial) {
+    if (self->draw->plan->order == ORDER_SERIAL) {
         for (uint32_t i = 0; i < count; i++)
             draw_serially(&binning, &kept[i]);
         return;
@@ -367,7 +388,9 @@ void bin_primitives(worker *self, const primitive_list *made, const kept_primiti
     if (shape)
         binning.hull = memcpy(bins_allocate(self, sizeof *shape), shape, sizeof *shape);
     copy_vertices(&binning);
-    if (!sort_into_tiles(&binning))
+    if (self->draw->plan->order == ORDER_IN_TURNS)
+        list_for_chunks(&binning);
+    else if (!sort_into_tiles(&binning))
         share_among_tiles(&binning);
     self->order++;
 }

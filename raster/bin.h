@@ -20,4 +20,4 @@ void bin_primitives(worker *self, const primitive_list *made, const kept_primiti
                     uint32_t count, const struct hull *shape, depth_spread depths);
 
 // Gives a tile's segments in order of submission, and leaves it with none.
-const segment *bins_take(bins *binned, size_t tile);
+const segment *bins_take(bins *binned, size_t index);

@@ -42,12 +42,14 @@ void ranges_add_stores(memory_ranges *ranges, const raster_draw_desc *desc) {
     }
 }
 
-static bool draw_uses(const raster_draw_desc *desc, const memory_ranges *ranges) {
+static bool draw_uses(const raster_draw_desc *desc, const memory_ranges *ranges, bool only_reads) {
     if (!ranges->count)
         return false;
     FOR_EACH (use, desc->shaders->resources) {
         if (use->point.kind == BINDING_ALLOCATIONS)
             return true;
+        if (only_reads && use->is_written)
+            continue;
         descriptor_array array = arguments_find(&desc->arguments, use->point);
         for (uint32_t i = 0; i < array.count; i++)
             if (i == LONGEST_SEARCHED_ARRAY || ranges_overlap(ranges, memory_of(&array.items[i])))
@@ -66,7 +68,7 @@ static bool uses_attachments(const pass *current, const raster_draw_desc *desc) 
     attachments.count = 0;
     for (uint64_t left = current->bound_attachments; left;)
         ranges_add(&attachments, current->attachments[take_lowest(&left)].image);
-    return draw_uses(desc, &attachments);
+    return draw_uses(desc, &attachments, false);
 }
 
 static bool stores_under_queue(const rasterizer *raster, const raster_draw_desc *desc) {
@@ -74,7 +76,7 @@ static bool stores_under_queue(const rasterizer *raster, const raster_draw_desc 
     stores.count = 0;
     ranges_add_stores(&stores, desc);
     for (uint32_t i = 0; i < raster->draw_count; i++)
-        if (draw_uses(&raster->draws[i].desc, &stores))
+        if (draw_uses(&raster->draws[i].desc, &stores, false))
             return true;
     return false;
 }
@@ -83,7 +85,22 @@ bool must_wait_for_queue(const rasterizer *raster, const raster_draw_desc *desc)
     const linked_shaders *shaders = desc->shaders;
     bool may_use_attachments = shaders->writes_memory || shaders->reads_input_attachments ||
                                desc->state->samples_attachments;
-    return draw_uses(desc, &raster->stores) ||
+    return draw_uses(desc, &raster->stores, false) ||
            ((shaders->writes_memory || desc->feedback) && stores_under_queue(raster, desc)) ||
            (may_use_attachments && uses_attachments(&raster->current, desc));
+}
+
+bool draw_meets_itself(const pass *current, const raster_draw_desc *desc) {
+    memory_ranges stores;
+    stores.count = 0;
+    ranges_add_stores(&stores, desc);
+    if (draw_uses(desc, &stores, true) || uses_attachments(current, desc) ||
+        stores.count > TRACKED_RANGES)
+        return true;
+    while (stores.count > 0) {
+        raster_buffer last = stores.items[--stores.count];
+        if (ranges_overlap(&stores, last))
+            return true;
+    }
+    return false;
 }

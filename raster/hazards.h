@@ -20,3 +20,8 @@ bool ranges_overlap(const memory_ranges *ranges, raster_buffer other);
 void ranges_add_stores(memory_ranges *ranges, const raster_draw_desc *desc);
 
 bool must_wait_for_queue(const rasterizer *raster, const raster_draw_desc *desc);
+
+// Whether the draw may reach memory that it writes in another way than it writes it: through
+// another binding or stage, or as an attachment.
+struct pass;
+bool draw_meets_itself(const struct pass *current, const raster_draw_desc *desc);

@@ -17,6 +17,8 @@ typedef struct depth_spread {
     float thinness;  // the greatest area of a box, over twice that of its triangle
 } depth_spread;
 
+struct chunk;
+
 typedef struct raster_kernels {
     // Runs the vertex shader of the worker's draw and writes a record for each vertex. `instances`
     // may be NULL, if all are of `instance`. The lists must have room for a batch more.
@@ -46,6 +48,9 @@ typedef struct raster_kernels {
 
     // Draws a list of segments, within `area` only, and does the clears that are pending.
     void (*draw_tile)(worker *self, uint32_t index, const segment *segments, rectangle area);
+
+    // Shades and merges a chunk that has been covered (chunks.h).
+    void (*shade_chunk)(worker *self, const struct chunk *part);
 } raster_kernels;
 
 DECLARE_PER_ISA(const raster_kernels, raster_kernels);

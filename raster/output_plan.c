@@ -1,5 +1,6 @@
 #include "raster/output_plan.h"
 
+#include "interp/exec/pixel_order.h"
 #include "raster/pass.h"
 #include "raster/scalar.h"
 
@@ -177,7 +178,9 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     const stage *shader = &pipeline->shaders->stages[SHALE_STAGE_FRAGMENT];
     shader_facts facts = shader->info ? shader->info->facts : (shader_facts){0};
     *plan = (output_plan){
-        .serial = facts.writes_memory && pipeline->serial,
+        .order = facts.writes_memory ? pipeline->order : ORDER_FREE,
+        .shades_apart =
+            pipeline->order == ORDER_IN_PIXEL && !program_pixel_order(shader->code)->shares_batches,
         .per_sample =
             current->samples > 1 && (facts.per_sample || state->multisample.sample_shading),
         .is_traced = pipeline->shaders->stages[last_before_rasterizer(pipeline->shaders)]
@@ -236,7 +239,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     if (!plan->color_count && !facts.writes_memory && !facts.must_run && !plan->tests_late &&
         !plan->counts_late)
         plan->method = SHADE_NOTHING;
-    else if (facts.uses_subgroups || plan->serial)
+    else if (facts.uses_subgroups || plan->order >= ORDER_IN_TURNS)
         plan->method = SHADE_IN_WAVES;
     else if (replaces_all && current->samples == 1 && !sees_neighbours && !plan->drops_samples &&
              !plan->tests_late && !plan->needs_coverage)

@@ -2,6 +2,7 @@
 // cheapest way of shading and merging that no shader could tell from the plain one.
 #pragma once
 
+#include "raster/order.h"
 #include "raster/shaders.h"
 
 typedef struct raster_pipeline raster_pipeline;
@@ -42,7 +43,8 @@ enum { CACHED_ROWS = 16 };
 
 typedef struct output_plan {
     shading method;
-    bool serial; // one subgroup at a time, on one thread
+    draw_order order;  // ORDER_FREE if the pixel shader has no effects
+    bool shades_apart; // fragments of one pixel cannot share a batch
     bool per_sample;
     bool is_traced;
     bool needs_quads;

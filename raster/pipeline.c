@@ -38,7 +38,7 @@ void pipeline_derive(raster_pipeline *pipeline, const raster_draw_desc *desc,
     }
     pipeline->line = pipeline->drawn == SHAPE_LINE ? state->line : (line_state){0};
     pipeline->layout = shaders->layouts[form];
-    pipeline->serial = runs_serially(shaders, raster);
+    pipeline->order = order_of_draw(raster, desc);
     plan_fetches(pipeline);
     output_plan_make(&pipeline->plan, pipeline, &raster->current);
 }

@@ -21,7 +21,7 @@ struct raster_pipeline {
     uint32_t provoking;   // the corner of an assembled primitive
     line_state line;      // zeroed unless lines are drawn
     vertex_layout layout;
-    bool serial;
+    draw_order order;
     output_plan plan;
 
     bool may_use_one_instance;

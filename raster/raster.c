@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "interp/exec/workgroups.h"
 #include "raster/bin.h"
+#include "raster/chunks.h"
 #include "raster/feedback.h"
 #include "raster/mesh_stages.h"
 #include "raster/setup.h"
@@ -103,14 +104,6 @@ static unsigned end_of_round(const rasterizer *raster, unsigned first) {
     return end;
 }
 
-static void work_unless_failed(worker *self, void (*work)(void *context), void *context) {
-    if (atomic_load_explicit(&self->raster->failed, memory_order_relaxed))
-        return;
-    self->status = attempt(&self->on_failure, &self->error, work, context);
-    if (self->status != SHALE_OK)
-        atomic_store(&self->raster->failed, true);
-}
-
 static void take_jobs(void *context) {
     worker *self = context;
     rasterizer *raster = self->raster;
@@ -134,7 +127,7 @@ static void take_jobs(void *context) {
 static void job_task(void *context, size_t index, unsigned thread) {
     (void)index;
     worker *self = &((rasterizer *)context)->workers[thread];
-    work_unless_failed(self, take_jobs, self);
+    worker_attempt(self, take_jobs, self);
 }
 
 typedef struct tile_work {
@@ -157,7 +150,7 @@ static void tile_task(void *context, size_t index, unsigned thread) {
     const pass *current = &raster->current;
     bool is_drawn = !current->view_mask || current->view_mask >> index / current->layer_tiles & 1;
     if (work.segments || (current->clears && is_drawn))
-        work_unless_failed(work.self, draw_tile, &work);
+        worker_attempt(work.self, draw_tile, &work);
 }
 
 // Reports a worker's failure, and makes all of them fit for the next pass.
@@ -183,17 +176,20 @@ static void finish_clears(pass *current) {
 
 // Runs all the queued jobs and pending clears.
 static shale_status run_jobs(rasterizer *raster, shale_error *error) {
-    bool serial = raster->job_count && raster->jobs[0].draw->pipeline->serial;
+    draw_order order = raster->job_count ? raster->jobs[0].draw->pipeline->order : ORDER_FREE;
     raster->run_starts[raster->run_count] = (uint16_t)raster->job_count;
     for (unsigned done = 0; done < raster->run_count || raster->current.clears;) {
         raster->round_end = end_of_round(raster, done);
         atomic_store(&raster->next_run, done);
-        unsigned takers = serial ? 1 : MIN(pool_size(raster->threads), raster->round_end - done);
+        unsigned takers =
+            order == ORDER_SERIAL ? 1 : MIN(pool_size(raster->threads), raster->round_end - done);
         pool_run(raster->threads, takers, job_task, raster);
         unsigned taken = MIN(atomic_load(&raster->next_run), raster->round_end);
         feedback_write(raster, raster->jobs + raster->run_starts[done],
                        raster->run_starts[taken] - raster->run_starts[done]);
-        if (atomic_load(&raster->binned.used) || raster->current.clears)
+        if (order == ORDER_IN_TURNS)
+            chunks_draw(raster);
+        else if (atomic_load(&raster->binned.used) || raster->current.clears)
             pool_run(raster->threads, raster->current.tile_count, tile_task, raster);
         bins_empty(&raster->binned);
         finish_clears(&raster->current);
@@ -292,8 +288,9 @@ static void run_task_share(void *context) {
 
 static uint32_t tasks_in_share(const draw *submitted) {
     const program_info *task = submitted->desc.shaders->stages[SHALE_STAGE_TASK].info;
-    return submitted->pipeline->serial ? SERIAL_TASKS
-                                       : TASKS_IN_SHARE * groups_in_batch(&task->facts);
+    return submitted->pipeline->order == ORDER_SERIAL
+               ? SERIAL_TASKS
+               : TASKS_IN_SHARE * groups_in_batch(&task->facts);
 }
 
 static void task_share_task(void *context, size_t index, unsigned thread) {
@@ -301,7 +298,7 @@ static void task_share_task(void *context, size_t index, unsigned thread) {
     uint32_t size = tasks_in_share(run->submitted), skipped = (uint32_t)index * size;
     task_share share = {&run->raster->workers[thread], run, skipped,
                         MIN(size, run->count - skipped)};
-    work_unless_failed(share.self, run_task_share, &share);
+    worker_attempt(share.self, run_task_share, &share);
 }
 
 // Finds room for the next launches, out of `left`. The queued jobs may have to run to make it.
@@ -310,7 +307,7 @@ static shale_status reserve_launches(task_run *run, uint32_t left, shale_error *
     if (!raster->launches && !(raster->launches = malloc(LAUNCH_ROOM)))
         return report_no_memory(error);
     size_t each = mesh_launch_bytes(run->submitted->desc.shaders);
-    bool serial = run->submitted->pipeline->serial;
+    bool serial = run->submitted->pipeline->order == ORDER_SERIAL;
     run->count = (uint32_t)MIN(left, serial ? SERIAL_TASKS : LAUNCH_ROOM / each);
     shale_status status = SHALE_OK;
     if (raster->job_count && (serial || raster->launch_bytes + run->count * each > LAUNCH_ROOM))

@@ -52,13 +52,22 @@ static void bind(stage_machine *shader, const shader_arguments *arguments) {
     machine_bind(shader->core, shader->bindings);
 }
 
-stage_machine *stage_machine_for_draw(worker *self, const draw *submitted, unsigned which) {
-    stage_machine *shader = find_machine(self, submitted->desc.shaders, which);
+static stage_machine *bound_for(stage_machine *shader, const draw *submitted) {
     if (shader->draw_serial != submitted->serial) {
         bind(shader, &submitted->desc.arguments);
         shader->draw_serial = submitted->serial;
     }
     return shader;
+}
+
+stage_machine *stage_machine_for_draw(worker *self, const draw *submitted, unsigned which) {
+    return bound_for(find_machine(self, submitted->desc.shaders, which), submitted);
+}
+
+stage_machine *stage_machine_after(worker *self, stage_machine *shader, const draw *submitted) {
+    if (!shader->next)
+        shader->next = create_machine(self, shader->linked, false);
+    return bound_for(shader->next, submitted);
 }
 
 static descriptor whole_scratch(scratch memory) {
@@ -86,10 +95,18 @@ void stage_machine_run(worker *self, stage_machine *shader) {
         fail_again(&self->on_failure, status, &error);
 }
 
+void stage_machine_run_part(worker *self, stage_machine *shader, batch_part part) {
+    shale_error error;
+    shale_status status = machine_run_part(shader->core, part, &error);
+    if (status != SHALE_OK)
+        fail_again(&self->on_failure, status, &error);
+}
+
 void stage_machine_destroy(stage_machine *shader) {
-    if (!shader)
-        return;
-    machine_destroy(shader->core);
-    workgroups_destroy(shader->runner);
-    free(shader);
+    for (stage_machine *next; shader; shader = next) {
+        next = shader->next;
+        machine_destroy(shader->core);
+        workgroups_destroy(shader->runner);
+        free(shader);
+    }
 }

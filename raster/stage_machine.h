@@ -1,11 +1,13 @@
 // One worker's machine for one stage of linked shaders. A worker keeps those that it used last.
 #pragma once
 
+#include "interp/exec/pixel_order.h"
 #include "raster/pipeline.h"
 #include "raster/worker.h"
 
 typedef struct stage_machine {
-    uint64_t shaders_serial; // they may since have been destroyed
+    uint64_t shaders_serial;    // they may since have been destroyed
+    struct stage_machine *next; // of the same stage, for batches that wait for their turn
     const stage *linked;
     machine *core;
     struct workgroups *runner; // all that a task or mesh stage has, in place of the rest
@@ -21,7 +23,11 @@ typedef struct stage_machine {
 // Gives the machine of a stage that has no records, bound for the draw.
 stage_machine *stage_machine_for_draw(worker *self, const struct draw *submitted, unsigned which);
 
-// The same for a geometry or tessellation stage, whose records must be filled by now.
+// One more machine of the same stage, likewise bound.
+stage_machine *stage_machine_after(worker *self, stage_machine *shader,
+                                   const struct draw *submitted);
+
+// For a geometry or tessellation stage, whose records must be filled by now.
 stage_machine *stage_machine_for_records(worker *self, shale_stage which,
                                          const stage_records *records);
 
@@ -29,7 +35,8 @@ stage_machine *stage_machine_for_records(worker *self, shale_stage which,
 struct workgroups *stage_machine_for_groups(worker *self, shale_stage which);
 
 void stage_machine_run(worker *self, stage_machine *shader);
-void stage_machine_destroy(stage_machine *shader);
+void stage_machine_run_part(worker *self, stage_machine *shader, batch_part part);
+void stage_machine_destroy(stage_machine *shader); // and those after it
 
 static inline lanes *stage_machine_register(const stage_machine *shader, int32_t offset) {
     return offset == NO_REGISTER ? NULL : (lanes *)(shader->registers + offset);

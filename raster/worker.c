@@ -41,9 +41,10 @@ static void visit_transient(worker *self, void (*visit)(worker *self, scratch *m
         visit(self, &records[i]->output);
         visit(self, &records[i]->patch);
     }
-    scratch *others[] = {&self->recent_indices, &self->lane_indices,  &self->kept,
-                         &self->renumbering,    &self->touched_tiles, &self->tile,
-                         &self->tile_texels,    &self->spread_outputs};
+    scratch *others[] = {&self->recent_indices, &self->lane_indices,   &self->kept,
+                         &self->renumbering,    &self->touched_tiles,  &self->tile,
+                         &self->tile_texels,    &self->spread_outputs, &self->chunk,
+                         &self->packing};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         visit(self, others[i]);
 }
@@ -60,6 +61,14 @@ void worker_poison(worker *self) {
 static void free_scratch(worker *self, scratch *memory) {
     (void)self;
     free(memory->bytes);
+}
+
+void worker_attempt(worker *self, void (*work)(void *context), void *context) {
+    if (atomic_load_explicit(&self->raster->failed, memory_order_relaxed))
+        return;
+    self->status = attempt(&self->on_failure, &self->error, work, context);
+    if (self->status != SHALE_OK)
+        atomic_store(&self->raster->failed, true);
 }
 
 void worker_free(worker *self) {

@@ -56,7 +56,7 @@ typedef struct worker {
     uint64_t binned_count;
     uint8_t rubbish; // the last that poisoned it
 
-    scratch tile, tile_texels, spread_outputs;
+    scratch tile, tile_texels, spread_outputs, chunk, packing;
     thread_memory for_machines;
     struct stage_machine *machines[LINKED_STAGES][CACHED_MACHINES];
 } worker;
@@ -68,6 +68,9 @@ static inline void *scratch_reserve(worker *self, scratch *memory, size_t bytes)
     return bytes <= memory->capacity && memory->bytes ? memory->bytes
                                                       : scratch_grow(self, memory, bytes);
 }
+
+// Does nothing once any worker has failed. A failure is left in `status`.
+void worker_attempt(worker *self, void (*work)(void *context), void *context);
 
 // Overwrites all that an earlier job or tile could have left in scratch memory.
 void worker_poison(worker *self);

@@ -16,6 +16,8 @@ struct Factors
 
 RWStructuredBuffer<uint> totals;
 RWTexture2D<uint> counts;
+RWStructuredBuffer<uint2> entries;
+RasterizerOrderedTexture2D<float4> ordered_colors;
 float4 bones[64];
 
 Varyings vs_main(float3 position : POSITION, float3 normal : NORMAL, uint instance : SV_InstanceID)
@@ -26,6 +28,14 @@ Varyings vs_main(float3 position : POSITION, float3 normal : NORMAL, uint instan
     output.normal = normal;
     output.color = 0.3 + 0.7 * r.wxy;
     return output;
+}
+
+Varyings vs_logged(float3 position : POSITION, float3 normal : NORMAL, uint instance : SV_InstanceID)
+{
+    uint place;
+    InterlockedAdd(totals[0], 1, place);
+    entries[place % (1 << 20)] = asuint(position.xy);
+    return vs_main(position, normal, instance);
 }
 
 Varyings vs_clipped(float3 position : POSITION, float3 normal : NORMAL, uint instance : SV_InstanceID,
@@ -130,6 +140,37 @@ float4 ps_lists(Varyings input) : SV_Target
     InterlockedExchange(counts[input.position.xy], node, next);
     totals[1 + node % (1 << 20)] = next;
     return ps_main(input);
+}
+
+float4 ps_nearest(Varyings input) : SV_Target
+{
+    uint2 pixel = input.position.xy;
+    uint before;
+    InterlockedMax(totals[pixel.y * 1280 + pixel.x], asuint(1 - input.position.z), before);
+    return ps_main(input) * (before > 0 ? 0.5 : 1);
+}
+
+void ps_interlocked(Varyings input)
+{
+    ordered_colors[input.position.xy] = lerp(ordered_colors[input.position.xy], ps_main(input), 0.5);
+}
+
+uint voxel_of(Varyings input)
+{
+    uint3 at = input.position.xyz * float3(0.1, 0.1, 64);
+    return (at.z * 128 + at.y) * 128 + at.x;
+}
+
+void ps_voxels(Varyings input)
+{
+    InterlockedMax(totals[voxel_of(input)], uint(65535 * ps_main(input).r));
+}
+
+void ps_voxel_list(Varyings input)
+{
+    uint place;
+    InterlockedAdd(totals[0], 1, place);
+    entries[place % (1 << 20)] = uint2(voxel_of(input), 65535 * ps_main(input).r);
 }
 
 void ps_dual(Varyings input, [[vk::location(0)]] out float4 color : SV_Target0, [[vk::location(0), vk::index(1)]] out float4 second : SV_Target1)

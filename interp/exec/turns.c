@@ -94,9 +94,9 @@ static pixel_order find_pixel_order(const ir_graph *graph, footprints accesses) 
     return order;
 }
 
-// A pause forgets the accumulator, which a scalar load must keep, and the float mode.
+// A pause forgets the accumulator, which some loads must keep, and the float mode.
 static bool can_pause_before(const assembler *owner, const step *at, const float_mode *modes) {
-    return !is_scalar_load(graph_node(owner->graph, at->node)) &&
+    return accumulator_after(owner->graph, at, at->node) == 0 &&
            modes[at - owner->steps.items] == FLOAT_MODE_FLUSH;
 }
 

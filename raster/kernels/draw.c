@@ -177,4 +177,5 @@ const raster_kernels KERNEL_NAME(raster_kernels) = {
     .cull = raster_cull,
     .advance_stipple = raster_advance_stipple,
     .draw_tile = draw_tile,
+    .shade_chunk = raster_shade_chunk,
 };

@@ -37,6 +37,10 @@
 #define raster_blend KERNEL_NAME(raster_blend)
 #define raster_run_shader KERNEL_NAME(raster_run_shader)
 #define raster_finish_shading KERNEL_NAME(raster_finish_shading)
+#define raster_feed_shader KERNEL_NAME(raster_feed_shader)
+#define raster_begin_quads KERNEL_NAME(raster_begin_quads)
+#define raster_keep_block KERNEL_NAME(raster_keep_block)
+#define raster_shade_chunk KERNEL_NAME(raster_shade_chunk)
 #define raster_flatten_degenerate KERNEL_NAME(raster_flatten_degenerate)
 #define raster_fully_covered KERNEL_NAME(raster_fully_covered)
 #define raster_count_fragments KERNEL_NAME(raster_count_fragments)
@@ -119,6 +123,18 @@ void raster_shade(tile *work, const batch *fragments);
 // Its two halves, without sample shading: the shader, and all that follows from its outputs.
 void raster_run_shader(tile *work, const batch *fragments);
 void raster_finish_shading(tile *work, const batch *fragments);
+
+// Only fills the registers of the tile's `shader`.
+void raster_feed_shader(tile *work, const batch *fragments);
+
+// queue.c: starts a batch, but for its `samples`. It fills `rows`, which is NULL if all the entries
+// have one slot.
+void raster_begin_quads(const tile *work, const uint32_t *entries, row_sources *rows, batch *made);
+
+// chunk.c. The first takes the place of raster_queue while a chunk is covered.
+void raster_keep_block(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
+                       const lanes *samples);
+void raster_shade_chunk(worker *self, const struct chunk *part);
 
 // coarse.c. Queueing returns false if it leaves the pixels to be shaded singly.
 bool raster_queue_coarse(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,

@@ -7,15 +7,6 @@
 
 #define QUAD_OF_LANE(lane) ((lane) / QUAD_LANES)
 
-ALWAYS_INLINE uint32_t first_entry(uint32_t slot, uint32_t block) {
-    return slot << QUEUED_SLOT_SHIFT | block * BATCH_LANES << QUEUED_PIXEL_SHIFT;
-}
-
-ALWAYS_INLINE uint32_t quad_entry(uint32_t first, uint64_t pixels, uint32_t quad) {
-    return first | quad * QUAD_LANES << QUEUED_PIXEL_SHIFT |
-           (pixels >> quad * QUAD_LANES & QUEUED_COVERAGE);
-}
-
 // Packs an entry's place in the tile with its coverage: x, y and the bits each have a byte.
 ALWAYS_INLINE vi32 placed_entries(vi32 entries) {
     vi32 lane = entries >> QUEUED_PIXEL_SHIFT, block = lane >> 6;
@@ -53,6 +44,29 @@ ALWAYS_INLINE void place_lanes(batch *made, batch_form form) {
     made->alive = batch_signs(covered);
 }
 
+ALWAYS_INLINE void begin_queued(const tile *work, const uint32_t *entries, batch_form form,
+                                row_sources *rows, batch *made) {
+    const uint32_t size = form == FORM_QUADS ? BATCH_QUADS : BATCH_LANES;
+    made->form = form;
+    made->entries = entries;
+    made->slot = entries[0] >> QUEUED_SLOT_SHIFT;
+    made->sharing = SPREAD_BATCH;
+    made->rows = &work->slot_rows[made->slot];
+    made->rates = NULL;
+    if (rows) {
+        made->sharing = form == FORM_QUADS ? SPREAD_QUAD : SPREAD_LANE;
+        made->rows = rows;
+        UNROLLED
+        for (uint32_t i = 0; i < size; i++)
+            rows[i] = work->slot_rows[entries[i] >> QUEUED_SLOT_SHIFT];
+    }
+    place_lanes(made, form);
+}
+
+void raster_begin_quads(const tile *work, const uint32_t *entries, row_sources *rows, batch *made) {
+    begin_queued(work, entries, FORM_QUADS, rows, made);
+}
+
 // Shades the first batch of a queue, padded if need be with entries that cover nothing.
 ALWAYS_INLINE void shade_queue(tile *work, quad_queue *queue, batch_form form) {
     const uint32_t size = form == FORM_QUADS ? BATCH_QUADS : BATCH_LANES;
@@ -65,22 +79,10 @@ ALWAYS_INLINE void shade_queue(tile *work, quad_queue *queue, batch_form form) {
     }
     batch made;
     row_sources rows[BATCH_LANES];
-    made.form = form;
-    made.entries = entries;
-    made.slot = entries[0] >> QUEUED_SLOT_SHIFT;
-    made.sharing = SPREAD_BATCH;
-    made.rows = &work->slot_rows[made.slot];
     // Slots never decrease along a queue.
-    if (entries[size - 1] >> QUEUED_SLOT_SHIFT != made.slot) {
-        made.sharing = form == FORM_QUADS ? SPREAD_QUAD : SPREAD_LANE;
-        made.rows = rows;
-        UNROLLED
-        for (uint32_t i = 0; i < size; i++)
-            rows[i] = work->slot_rows[entries[i] >> QUEUED_SLOT_SHIFT];
-    }
-    place_lanes(&made, form);
+    bool has_one_slot = (entries[0] ^ entries[size - 1]) >> QUEUED_SLOT_SHIFT == 0;
+    begin_queued(work, entries, form, has_one_slot ? NULL : rows, &made);
     made.samples = has_samples ? work->quad_samples : NULL;
-    made.rates = NULL;
     raster_shade(work, &made);
     if (has_samples)
         work->quad_samples[0] = work->quad_samples[1];
@@ -164,17 +166,14 @@ static void copy_samples(tile *work, uint32_t from, const lanes *samples) {
     }
 }
 
-// A subgroup is a rectangle of quads, row by row. Only a 4 x 4 one differs from the block's rows.
 static void shade_in_waves(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
                            const lanes *samples) {
-    static const uint8_t by_rows[BATCH_QUADS] = {0, 1, 4,  5,  2,  3,  6,  7,
-                                                 8, 9, 12, 13, 10, 11, 14, 15};
     uint32_t wave_size = work->shader->linked->info->facts.wave_size;
     uint32_t batch_quads = stage_batch_lanes(work->shader->linked) / QUAD_LANES;
     for (uint32_t first = 0; first < BATCH_QUADS; first += batch_quads) {
         uint32_t covered = 0;
         for (uint32_t i = 0; i < batch_quads; i++) {
-            uint32_t quad = wave_size == STAMP_LANES ? first + i : by_rows[first + i];
+            uint32_t quad = wave_quad(wave_size, first + i);
             covered |= work->quads.entries[i] = quad_entry(first_entry(slot, block), pixels, quad);
         }
         if (covered & QUEUED_COVERAGE) {
@@ -220,7 +219,10 @@ ALWAYS_INLINE void queue_block(tile *work, uint32_t slot, uint32_t block, uint64
 
 void raster_queue(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
                   const lanes *samples) {
-    queue_block(work, slot, block, pixels, samples);
+    if (UNLIKELY(work->draw->plan->order == ORDER_IN_TURNS))
+        raster_keep_block(work, slot, block, pixels, samples);
+    else
+        queue_block(work, slot, block, pixels, samples);
 }
 
 void raster_queue_deferred(tile *work) {

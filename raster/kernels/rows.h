@@ -84,6 +84,31 @@ ALWAYS_INLINE uint64_t quads_with(uint64_t pixels) {
     return pixels & 0x1111111111111111;
 }
 
+ALWAYS_INLINE uint32_t first_entry(uint32_t slot, uint32_t block) {
+    return slot << QUEUED_SLOT_SHIFT | block * BATCH_LANES << QUEUED_PIXEL_SHIFT;
+}
+
+ALWAYS_INLINE uint32_t quad_entry(uint32_t first, uint64_t pixels, uint32_t quad) {
+    return first | quad * QUAD_LANES << QUEUED_PIXEL_SHIFT |
+           (pixels >> quad * QUAD_LANES & QUEUED_COVERAGE);
+}
+
+// The quad of a block at this place in the order of subgroups. A subgroup is a rectangle of quads,
+// row by row. Only a 4 x 4 one differs from the block's rows.
+ALWAYS_INLINE uint32_t wave_quad(uint32_t wave_size, uint32_t place) {
+    return wave_size == STAMP_LANES ? place : (place & 9) | (place & 2) << 1 | (place & 4) >> 1;
+}
+
+// The same batch, with only some of its lanes alive. It may refer to `samples`.
+ALWAYS_INLINE batch batch_within(const batch *whole, uint64_t kept, lanes *samples) {
+    batch part = *whole;
+    part.alive &= kept;
+    for (int v = 0; whole->samples && v < BATCH_VECTORS; v++)
+        VI32(samples)[v] = VI32(whole->samples)[v] & vector_mask(kept, v);
+    part.samples = whole->samples ? samples : NULL;
+    return part;
+}
+
 // The lanes in which any of `bits` is set.
 ALWAYS_INLINE uint64_t lanes_with(const lanes *words, uint32_t bits) {
     vi32 lacks[BATCH_VECTORS];

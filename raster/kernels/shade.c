@@ -76,7 +76,8 @@ ALWAYS_INLINE uint64_t take_passing(tile *work, const batch *fragments, uint32_t
 }
 
 // `shaded` is one sample or ALL_SAMPLES.
-ALWAYS_INLINE void run_shader(tile *work, const batch *fragments, uint32_t shaded, uint64_t alive) {
+ALWAYS_INLINE void feed_shader(tile *work, const batch *fragments, uint32_t shaded,
+                               uint64_t alive) {
     stage_machine *shader = work->shader;
     set_active(shader,
                work->shaded->plan->needs_quads ? quads_with(alive) * QUEUED_COVERAGE : alive);
@@ -85,7 +86,15 @@ ALWAYS_INLINE void run_shader(tile *work, const batch *fragments, uint32_t shade
     if (UNLIKELY(shader->ports[IN_UNCOVERED]))
         batch_from_bits(shader->ports[IN_UNCOVERED], ~alive);
     raster_fill_inputs(work, fragments, shaded);
-    stage_machine_run(work->self, shader);
+}
+
+ALWAYS_INLINE void run_shader(tile *work, const batch *fragments, uint32_t shaded, uint64_t alive) {
+    feed_shader(work, fragments, shaded, alive);
+    stage_machine_run(work->self, work->shader);
+}
+
+void raster_feed_shader(tile *work, const batch *fragments) {
+    feed_shader(work, fragments, ALL_SAMPLES, fragments->alive);
 }
 
 // `any_alive` has the lanes in which any of `samples` is.
@@ -140,7 +149,7 @@ static void shade_samples(tile *work, const batch *fragments, uint32_t shaded) {
     finish_samples(work, fragments, samples, alive);
 }
 
-void raster_shade(tile *work, const batch *fragments) {
+static void shade_together(tile *work, const batch *fragments) {
     const output_plan *plan = work->shaded->plan;
     if (plan->merges_as_shaded && !(plan->has_order && fragments->sharing == SPREAD_QUAD)) {
         run_shader(work, fragments, ALL_SAMPLES, fragments->alive);
@@ -151,4 +160,24 @@ void raster_shade(tile *work, const batch *fragments) {
         for (uint32_t sample = 0; sample < work->current->samples; sample++)
             shade_samples(work, fragments, sample);
     }
+}
+
+// Fragments of one pixel must each see what the last one stored. So must helpers, if they are read.
+__attribute__((noinline)) static void shade_apart(tile *work, const batch *fragments) {
+    uint64_t left = fragments->alive;
+    if (work->shaded->plan->needs_quads)
+        left = quads_with(left) * QUEUED_COVERAGE;
+    for (uint64_t now; left; left &= ~now) {
+        now = before_overlap(fragments, left);
+        lanes samples;
+        batch part = batch_within(fragments, quads_with(now) * QUEUED_COVERAGE, &samples);
+        shade_together(work, &part);
+    }
+}
+
+void raster_shade(tile *work, const batch *fragments) {
+    if (UNLIKELY(work->shaded->plan->shades_apart) && fragments->sharing == SPREAD_QUAD)
+        shade_apart(work, fragments);
+    else
+        shade_together(work, fragments);
 }

@@ -78,13 +78,16 @@ static void run_dispatch(shale_device *device, shale_shader shader, shale_bindin
     shale_commands_destroy(commands);
 }
 
+static shale_shader covering_triangle(shale_device *device) {
+    return compile(device, "vs_6_0",
+                   "float4 main(uint id : SV_VertexID) : SV_Position {"
+                   "    return float4(id == 1 ? 3 : -1, id == 2 ? 3 : -1, 0, 1); }");
+}
+
 // Several tiles of pixels that never end.
 static shale_commands *record_endless_draw(shale_device *device) {
     shale_pipeline_desc pipeline = {0};
-    pipeline.shaders[SHALE_STAGE_VERTEX] =
-        compile(device, "vs_6_0",
-                "float4 main(uint id : SV_VertexID) : SV_Position {"
-                "    return float4(id == 1 ? 3 : -1, id == 2 ? 3 : -1, 0, 1); }");
+    pipeline.shaders[SHALE_STAGE_VERTEX] = covering_triangle(device);
     pipeline.shaders[SHALE_STAGE_FRAGMENT] =
         compile(device, "ps_6_0",
                 "float4 main(float4 p : SV_Position) : SV_Target {"
@@ -131,6 +134,35 @@ static void draw_many_points(void) {
     REQUIRE_OK(shale_image_read, &(shale_region){pass.colors[0].view.image}, pixels, sizeof pixels);
     for (int i = 0; i < SIDE; i++)
         REQUIRE(pixels[i][i] == (float)DRAWS / SIDE);
+    shale_device_destroy(device);
+}
+
+// Workers take chunks of the triangle, and must pass on their turns at the counter and the target.
+static void draw_in_turns(void) {
+    enum { SIDE = 256, INSTANCES = 2 };
+    shale_device *device = open_device((shale_device_desc){0});
+    uint32_t next = 0;
+    shale_binding counter = wrap(device, &next, sizeof next);
+    shale_draw_desc draw = {.arguments = {&counter, 1}, .count = 3, .instances = INSTANCES};
+    shale_pipeline_desc pipeline = {.shaders[SHALE_STAGE_VERTEX] = covering_triangle(device)};
+    pipeline.shaders[SHALE_STAGE_FRAGMENT] =
+        compile(device, "ps_6_0",
+                "RWStructuredBuffer<uint> next; float main() : SV_Target {"
+                "    uint mine; InterlockedAdd(next[0], 1, mine); return mine; }");
+    shale_image_desc target = {.format = SHALE_FORMAT_R32F, .size = {SIDE, SIDE}};
+    shale_pass_desc pass = {0};
+    shale_commands *commands;
+    REQUIRE_OK(shale_image_create, device, &target, &pass.colors[0].view.image);
+    REQUIRE_OK(shale_pipeline_create, device, &pipeline, &draw.pipeline);
+    REQUIRE_OK(shale_commands_create, device, &commands);
+    shale_begin_pass(commands, &pass);
+    shale_draw(commands, &draw);
+    shale_end_pass(commands);
+    REQUIRE_OK(shale_commands_submit, commands);
+    static float pixels[SIDE][SIDE];
+    REQUIRE_OK(shale_image_read, &(shale_region){pass.colors[0].view.image}, pixels, sizeof pixels);
+    for (int y = 0; y < SIDE; y += 4)
+        REQUIRE(pixels[y][0] == ((INSTANCES - 1) * SIDE + y) * SIDE);
     shale_device_destroy(device);
 }
 
@@ -268,6 +300,7 @@ int main(void) {
     change_words_in_place(NULL);
     change_words_in_place("portable");
     draw_many_points();
+    draw_in_turns();
     share_a_device();
     print_and_assert(false);
     print_and_assert(true);

@@ -1,0 +1,10 @@
+# A vertex shader that appends to a list.
+buffers: {totals: {bytes: 4}, entries: {bytes: 8388608}}
+passes:
+  - vertex: meshes.hlsl:vs_logged
+    pixel: meshes.hlsl:ps_main
+    mesh: ../assets/rock.obj
+    instances: 30
+    clear: [0, 0, 0, 1]
+    depth: {clear: 1}
+    cull: back

@@ -1,0 +1,200 @@
+// Cuts a draw's primitives into chunks, and covers them. kernels/chunk.c does the rest.
+#include "raster/chunks.h"
+
+#include "interp/exec/pixel_order.h"
+#include "raster/bin.h"
+
+// A chunk's machines should stay in the second-level cache.
+enum { CHUNK_BYTES = 1 << 19, LEAST_CHUNK_BLOCKS = 4 };
+
+typedef struct chunk_order {
+    turnstile turns[CHUNK_STEPS];
+    _Alignas(CACHE_LINE) atomic_uint_fast64_t taken;
+    rasterizer *raster;
+    const draw *draw;
+    uint32_t most_batches, most_blocks;
+    // What is left starts with this primitive,
+    const listed_segment *list;
+    uint32_t next;
+    bool is_begun;   // and if that is large,
+    int32_t from[2]; // with this pixel of it
+} chunk_order;
+
+static uint32_t blocks_of(rectangle area) {
+    uint32_t count = !rectangle_is_empty(area);
+    for (int axis = 0; axis < 2; axis++)
+        count *= (uint32_t)((area.high[axis] >> BLOCK_BITS) - (area.low[axis] >> BLOCK_BITS) + 1);
+    return count;
+}
+
+static void add_pieces(chunk *part, const pass *current, const listed_segment *list,
+                       const listed_primitive *from, rectangle box) {
+    const uint32_t bits = current->tile_bits;
+    for (int32_t y = box.low[1] >> bits; y <= box.high[1] >> bits; y++) {
+        for (int32_t x = box.low[0] >> bits; x <= box.high[0] >> bits; x++) {
+            piece *added = &part->pieces[part->piece_count];
+            added->alone = list->head;
+            added->alone.next = NULL;
+            added->alone.primitives = &added->shape;
+            added->alone.count = 1;
+            added->shape = from->shape;
+            added->shape.id = part->piece_count++ | (from->shape.id & FACES_BACK);
+            added->id = from->shape.id;
+            added->tile = tile_index(current, from->layer, (uint32_t)x, (uint32_t)y);
+            added->origin[0] = x << bits;
+            added->origin[1] = y << bits;
+            added->continues_row = x > box.low[0] >> bits;
+            added->blocks = 0;
+        }
+    }
+}
+
+// The part of a primitive's box that it may touch in the band that starts at row `top`.
+static rectangle band_of(const listed_segment *list, const listed_primitive *large, int32_t top) {
+    const raster_pipeline *pipeline = list->head.draw->pipeline;
+    rectangle band = large->box;
+    band.low[1] = top;
+    band.high[1] = MIN(top | (band_rows(pipeline) - 1), band.high[1]);
+    const char *corners[SHAPE_TRIANGLE];
+    corners_of(list->head.vertices, &large->shape, corners);
+    if (list->head.hull)
+        return band;
+    return rectangle_overlap(
+        band, in_whole_bands(pipeline, outline_within_rows(pipeline, corners, band)));
+}
+
+static rectangle rectangle_around(rectangle a, rectangle b) {
+    if (rectangle_is_empty(a) || rectangle_is_empty(b))
+        return rectangle_is_empty(a) ? b : a;
+    return (rectangle){{MIN(a.low[0], b.low[0]), MIN(a.low[1], b.low[1])},
+                       {MAX(a.high[0], b.high[0]), MAX(a.high[1], b.high[1])}};
+}
+
+// Takes as many bands as fit in a chunk, or else a part of one. The result may be empty.
+static rectangle cut_large(chunk_order *order, const listed_primitive *large) {
+    int32_t *from = order->from, rows = band_rows(order->draw->pipeline);
+    if (!order->is_begun)
+        memcpy(from, large->box.low, sizeof order->from);
+    rectangle taken = band_of(order->list, large, from[1]);
+    bool is_whole = from[0] <= taken.low[0];
+    taken.low[0] = MAX(taken.low[0], from[0]);
+    if (blocks_of(taken) > order->most_blocks) {
+        from[0] = (taken.low[0] & -BLOCK_SIDE) + (int32_t)order->most_blocks * BLOCK_SIDE;
+        taken.high[0] = from[0] - 1;
+        return taken;
+    }
+    from[0] = large->box.low[0];
+    while ((from[1] = (from[1] & -rows) + rows) <= large->box.high[1] && is_whole) {
+        rectangle more = rectangle_around(taken, band_of(order->list, large, from[1]));
+        if (blocks_of(more) > order->most_blocks)
+            break;
+        taken = more;
+    }
+    return taken;
+}
+
+static void skip_primitive(chunk_order *order) {
+    if (++order->next < order->list->head.count)
+        return;
+    order->list = (const listed_segment *)order->list->head.next;
+    order->next = 0;
+}
+
+// Leaves the chunk without pieces if nothing is left.
+static void cut_chunk(chunk_order *order, chunk *part) {
+    const pass *current = &order->raster->current;
+    part->piece_count = part->block_count = 0;
+    part->area = current->area;
+    for (uint32_t blocks = 0; order->list;) {
+        const listed_segment *list = order->list;
+        const listed_primitive *next = &list->primitives[order->next];
+        rectangle box = next->box;
+        blocks += blocks_of(box);
+        if (blocks > order->most_blocks && part->piece_count)
+            return;
+        if (blocks > order->most_blocks) {
+            box = cut_large(order, next);
+            order->is_begun = order->from[1] <= next->box.high[1];
+        }
+        if (!order->is_begun)
+            skip_primitive(order);
+        if (rectangle_is_empty(box)) {
+            blocks = part->piece_count ? blocks : 0;
+            continue;
+        }
+        add_pieces(part, current, list, next, box);
+        if (blocks > order->most_blocks) {
+            part->area = box;
+            return;
+        }
+    }
+}
+
+// Each tile is drawn once, with all its pieces. What they cover comes back to the chunk.
+static void cover_chunk(worker *self, chunk *part) {
+    for (uint64_t left = UINT64_MAX >> (CHUNK_BLOCKS - part->piece_count); left;) {
+        piece *first = &part->pieces[take_lowest(&left)], *last = first;
+        for (uint64_t later = left; later;) {
+            uint32_t index = take_lowest(&later);
+            if (part->pieces[index].tile == first->tile) {
+                last->alone.next = &part->pieces[index].alone;
+                last = &part->pieces[index];
+                left ^= (uint64_t)1 << index;
+            }
+        }
+        self->raster->kernels->draw_tile(self, first->tile, &first->alone, part->area);
+    }
+}
+
+typedef struct chunk_taker {
+    worker *self;
+    chunk_order *order;
+} chunk_taker;
+
+static void take_chunks(void *context) {
+    worker *self = ((chunk_taker *)context)->self;
+    chunk_order *order = ((chunk_taker *)context)->order;
+    const output_plan *plan = order->draw->plan;
+    bool tests_write = plan->tests_early && plan->written_attachments >> DEPTH_ATTACHMENT & 1;
+    chunk *part = scratch_reserve(self, &self->chunk, sizeof *part);
+    part->turns = order->turns;
+    part->draw = order->draw;
+    part->most_batches = order->most_batches;
+    while (!atomic_load_explicit(&self->raster->failed, memory_order_relaxed)) {
+        part->number = atomic_fetch_add_explicit(&order->taken, 1, memory_order_relaxed);
+        if (!chunk_wait(self, part, STEP_CUT))
+            return;
+        cut_chunk(order, part);
+        chunk_pass_on(part, STEP_CUT);
+        if (!part->piece_count || (tests_write && !chunk_wait(self, part, STEP_TEST)))
+            return;
+        cover_chunk(self, part);
+        if (tests_write)
+            chunk_pass_on(part, STEP_TEST);
+        self->raster->kernels->shade_chunk(self, part);
+    }
+}
+
+static void chunk_task(void *context, size_t index, unsigned thread) {
+    (void)index;
+    chunk_order *order = context;
+    chunk_taker taker = {&order->raster->workers[thread], order};
+    if (UNLIKELY(order->raster->poisons))
+        worker_poison(taker.self);
+    worker_attempt(taker.self, take_chunks, &taker);
+}
+
+void chunks_draw(rasterizer *raster) {
+    const segment *first = bins_take(&raster->binned, 0);
+    if (!first)
+        return;
+    const program *shader = first->draw->desc.shaders->stages[SHALE_STAGE_FRAGMENT].code;
+    uint32_t batches = (uint32_t)MIN(CHUNK_BYTES / program_batch_bytes(shader), CHUNK_BLOCKS);
+    uint32_t blocks = program_pixel_order(shader)->shares_batches ? batches : batches / 2;
+    chunk_order order = {.raster = raster,
+                         .draw = first->draw,
+                         .most_batches = MAX(batches, 1),
+                         .most_blocks = MAX(blocks, LEAST_CHUNK_BLOCKS),
+                         .list = (const listed_segment *)first};
+    pool_run(raster->threads, pool_size(raster->threads), chunk_task, &order);
+}
