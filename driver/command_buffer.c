@@ -70,8 +70,13 @@ void record(VkCommandBuffer commands, command_runner *run, const void *payload, 
 }
 
 void execute(executor *run, VkCommandBuffer commands) {
-    for (const command *next = commands->now.first; next; next = next->next)
+    // Commands mostly follow each other in memory, and a draw takes less time than a miss.
+    enum { AHEAD = 4096, LINES = 8 };
+    for (const command *next = commands->now.first; next; next = next->next) {
+        for (uintptr_t line = 0; line < LINES; line++)
+            __builtin_prefetch((const void *)((uintptr_t)next + AHEAD + line * CACHE_LINE));
         next->run(run, next + 1);
+    }
 }
 
 static void run_secondary(executor *run, const void *payload) {

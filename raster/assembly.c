@@ -114,6 +114,8 @@ static void begin_run(const raster_draw_desc *desc, assembly *place, uint32_t st
 }
 
 assembly assembly_start(const raster_draw_desc *desc) {
+    if (!restarts(desc))
+        return (assembly){0, desc->count};
     assembly place = {0};
     begin_run(desc, &place, 0);
     return place;
@@ -140,6 +142,13 @@ uint32_t assembly_skip(const raster_draw_desc *desc, assembly *place, uint32_t c
         left -= taken;
     }
     return count - left;
+}
+
+uint32_t assembly_primitive_count(const raster_draw_desc *desc) {
+    assembly place = {0};
+    begin_run(desc, &place, 0);
+    return restarts(desc) ? assembly_skip(desc, &place, UINT32_MAX)
+                          : primitives_ahead(desc, &place);
 }
 
 // Vulkan's orders, which put the provoking vertex first or last and keep the winding. Returns false

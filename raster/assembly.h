@@ -32,6 +32,7 @@ bool assembly_may_split(const raster_draw_desc *desc);
 uint32_t assembly_vertex_count(const raster_draw_desc *desc);
 
 assembly assembly_start(const raster_draw_desc *desc);
+uint32_t assembly_primitive_count(const raster_draw_desc *desc); // in one instance
 
 // Moves past `count` primitives, or as many as are left, and returns how many that was.
 uint32_t assembly_skip(const raster_draw_desc *desc, assembly *place, uint32_t count);

@@ -61,8 +61,8 @@ typedef struct draw {
     raster_draw_desc desc;
     const raster_pipeline *pipeline;
     const output_plan *plan;
-    uint32_t view;                           // a draw is queued once for each view of the pass
-    viewport viewports[SHALE_MAX_VIEWPORTS]; // only the first, unless the pipeline chooses
+    uint32_t view;             // a draw is queued once for each view of the pass
+    const viewport *viewports; // only one, unless the pipeline chooses; draws may share them
 } draw;
 
 // The mesh workgroups that a task workgroup asked for, or those of a draw that has no task shader.
@@ -123,7 +123,8 @@ typedef struct bins {
     _Atomic(struct overflow *) overflow; // for the rare job that passes the capacity
 } bins;
 
-enum { QUEUED_DRAWS = 1024, QUEUED_JOBS = 2048, RECENT_PIPELINES = 64 };
+enum { QUEUED_DRAWS = 4096, QUEUED_JOBS = 4096, QUEUED_PIPELINES = 1024, QUEUED_VIEWPORTS = 4096 };
+enum { RECENT_PIPELINES = 64 };
 
 struct rasterizer {
     pool *threads;
@@ -135,8 +136,9 @@ struct rasterizer {
     pass current;
     draw *draws;
     raster_pipeline *pipelines; // of those draws
+    viewport *viewports;        // likewise
     job *jobs;
-    uint32_t draw_count, pipeline_count, job_count;
+    uint32_t draw_count, pipeline_count, viewport_count, job_count;
     uint32_t round_end;                   // no later run may start
     uint16_t run_starts[QUEUED_JOBS + 1]; // of the jobs that a worker takes together
     uint32_t run_count;

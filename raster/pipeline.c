@@ -27,6 +27,7 @@ void pipeline_derive(raster_pipeline *pipeline, const raster_draw_desc *desc,
     const linked_shaders *shaders = pipeline->shaders = desc->shaders;
     const draw_state *state = pipeline->state = desc->state;
     pipeline->counters = desc->counters;
+    pipeline->viewed = NULL;
     pipeline->drawn = pipeline->assembled =
         shaders->emitted ? shaders->emitted : assembly_corners(shaders, &state->input);
     pipeline->provoking = state->last_vertex_provokes ? pipeline->assembled - 1 : 0;

@@ -23,6 +23,7 @@ struct raster_pipeline {
     vertex_layout layout;
     draw_order order;
     output_plan plan;
+    const struct draw *viewed; // the last of its draws that needed viewports of its own, or NULL
 
     bool may_use_one_instance;
     uint32_t unfed_locations; // a bit for each that is read and has no attribute

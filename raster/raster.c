@@ -2,7 +2,6 @@
 #include "raster/raster.h"
 
 #include "base/float_mode.h"
-#include "base/map.h"
 #include "interp/exec/workgroups.h"
 #include "raster/bin.h"
 #include "raster/chunks.h"
@@ -30,7 +29,7 @@ enum { LEAST_JOB_WEIGHT = 32 };
 // Queueing this many takes less time than workers stay awake for.
 enum { DRAWS_BETWEEN_ROUSES = 64 };
 
-enum { DRAWS_AHEAD = 4 }; // whose entries are prefetched
+enum { DRAWS_AHEAD = 12 }; // whose entries are prefetched
 
 rasterizer *raster_create(pool *workers, isa set, bool poisons) {
     static const raster_kernels *const kernels[ISA_COUNT] = PER_ISA(raster_kernels);
@@ -44,13 +43,14 @@ rasterizer *raster_create(pool *workers, isa set, bool poisons) {
         .poisons = poisons,
         .workers = aligned_alloc(CACHE_LINE, count * sizeof(worker)),
         .draws = malloc(QUEUED_DRAWS * sizeof(draw)),
-        .pipelines = malloc(QUEUED_DRAWS * sizeof(raster_pipeline)),
+        .pipelines = malloc(QUEUED_PIPELINES * sizeof(raster_pipeline)),
+        .viewports = malloc(QUEUED_VIEWPORTS * sizeof(viewport)),
         .jobs = malloc(QUEUED_JOBS * sizeof(job)),
     };
     for (unsigned i = 0; raster->workers && i < count; i++)
         raster->workers[i] = (worker){.index = i, .raster = raster};
-    if (raster->workers && raster->draws && raster->pipelines && raster->jobs &&
-        bins_create(&raster->binned, count))
+    if (raster->workers && raster->draws && raster->pipelines && raster->viewports &&
+        raster->jobs && bins_create(&raster->binned, count))
         return raster;
     raster_destroy(raster);
     return NULL;
@@ -65,6 +65,7 @@ void raster_destroy(rasterizer *raster) {
     free(raster->workers);
     free(raster->draws);
     free(raster->pipelines);
+    free(raster->viewports);
     free(raster->jobs);
     free(raster->launches);
     free(raster);
@@ -206,13 +207,14 @@ static uint32_t job_size(const rasterizer *raster, const raster_pipeline *pipeli
     if (has_stage(pipeline->shaders, SHALE_STAGE_TESS_CONTROL))
         return JOB_PATCHES;
     // Later stages' subgroups start afresh with each job, so those must not depend on the threads.
-    if (pipeline->shaders->writes_memory || has_stage(pipeline->shaders, SHALE_STAGE_GEOMETRY))
+    if (pipeline->shaders->writes_memory || has_stage(pipeline->shaders, SHALE_STAGE_GEOMETRY) ||
+        total <= LEAST_JOB_PRIMITIVES)
         return LEAST_JOB_PRIMITIVES;
     uint64_t share = round_up(total / (JOBS_FOR_WORKER * planned_workers(raster)), BATCH_LANES);
     return (uint32_t)MIN(MAX(share, LEAST_JOB_PRIMITIVES), MOST_JOB_PRIMITIVES);
 }
 
-static shale_status queue_job(rasterizer *raster, job work, shale_error *error) {
+ALWAYS_INLINE shale_status queue_job(rasterizer *raster, job work, shale_error *error) {
     if (!raster->run_count || raster->is_checked || raster->run_weight >= LEAST_JOB_PRIMITIVES) {
         raster->run_starts[raster->run_count++] = (uint16_t)raster->job_count;
         raster->run_weight = 0;
@@ -237,8 +239,7 @@ static void count_inputs(const raster_draw_desc *desc, uint64_t primitives) {
 static shale_status queue_jobs(rasterizer *raster, const draw *submitted, shale_error *error) {
     const raster_draw_desc *desc = &submitted->desc;
     const assembly start = assembly_start(desc);
-    assembly end = start;
-    uint32_t each = assembly_skip(desc, &end, UINT32_MAX);
+    const uint32_t each = assembly_primitive_count(desc);
     uint64_t total = (uint64_t)each * desc->instances;
     if (desc->counters)
         count_inputs(desc, total);
@@ -390,21 +391,43 @@ static shale_status queue_mesh_jobs(rasterizer *raster, const draw *submitted, s
 }
 
 // Draws with the same shaders, state and queries share a pipeline, so tiles can take them as one.
-static const raster_pipeline *find_pipeline(rasterizer *raster, const raster_draw_desc *desc) {
-    const void *const key[] = {desc->shaders, desc->state, desc->counters};
-    uint16_t *recent = &raster->recent_pipelines[hash_bytes(key, sizeof key) % RECENT_PIPELINES];
+static raster_pipeline *find_pipeline(rasterizer *raster, const raster_draw_desc *desc) {
+    uint64_t key = (uintptr_t)desc->shaders + (uintptr_t)desc->state * 3;
+    uint16_t *recent =
+        &raster->recent_pipelines[(key * 0x9E3779B97F4A7C15u >> 48) % RECENT_PIPELINES];
     const raster_pipeline *known = &raster->pipelines[*recent];
     if (*recent >= raster->pipeline_count || known->shaders != desc->shaders ||
         known->state != desc->state || known->counters != desc->counters) {
         *recent = (uint16_t)raster->pipeline_count++;
+        float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);
         pipeline_derive(&raster->pipelines[*recent], desc, raster);
+        float_mode_swap(callers_mode);
     }
     return &raster->pipelines[*recent];
 }
 
+// Draws of one pipeline that were given the same viewports and scissors share the results.
+static const viewport *find_viewports(rasterizer *raster, raster_pipeline *pipeline,
+                                      const draw *submitted, const raster_draw_desc *desc) {
+    const draw *last = pipeline->viewed;
+    if (last && last->desc.viewports == desc->viewports && last->desc.scissors == desc->scissors)
+        return last->viewports;
+    pipeline->viewed = submitted;
+    viewport *made = &raster->viewports[raster->viewport_count];
+    float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);
+    raster->viewport_count += setup_viewports(made, desc, &raster->current);
+    float_mode_swap(callers_mode);
+    return made;
+}
+
+static bool is_queue_full(const rasterizer *raster) {
+    return raster->draw_count == QUEUED_DRAWS || raster->pipeline_count == QUEUED_PIPELINES ||
+           raster->viewport_count + SHALE_MAX_VIEWPORTS > QUEUED_VIEWPORTS;
+}
+
 static void empty_queue(rasterizer *raster) {
-    raster->draw_count = raster->pipeline_count = raster->job_count = raster->run_count =
-        raster->stores.count = 0;
+    raster->draw_count = raster->pipeline_count = raster->viewport_count = raster->job_count =
+        raster->run_count = raster->stores.count = 0;
 }
 
 shale_status raster_begin(rasterizer *raster, const raster_pass_desc *desc, shale_error *error) {
@@ -439,16 +462,33 @@ static void
 prefetch_entries(const rasterizer *raster) {
     const char *later =
         (const char *)&raster->draws[(raster->draw_count + DRAWS_AHEAD) % QUEUED_DRAWS];
-    for (size_t at = 0; at < offsetof(draw, viewports[1]) + CACHE_LINE; at += CACHE_LINE)
+    for (size_t at = 0; at < sizeof(draw); at += CACHE_LINE)
         __builtin_prefetch(later + at, 1);
     __builtin_prefetch(&raster->jobs[(raster->job_count + DRAWS_AHEAD) % QUEUED_JOBS], 1);
+}
+
+static const draw *add_draw(rasterizer *raster, const raster_draw_desc *desc, uint32_t view) {
+    prefetch_entries(raster);
+    draw *added = &raster->draws[raster->draw_count++];
+    if (raster->draw_count % DRAWS_BETWEEN_ROUSES == 0)
+        pool_rouse(raster->threads);
+    raster_pipeline *pipeline = find_pipeline(raster, desc);
+    added->serial = ++raster->serial;
+    added->desc = *desc;
+    if (!desc->state->hides_view_index)
+        added->desc.arguments.view = (descriptor){&added->view, sizeof added->view};
+    added->pipeline = pipeline;
+    added->plan = &pipeline->plan;
+    added->view = view;
+    added->viewports = find_viewports(raster, pipeline, added, desc);
+    return added;
 }
 
 static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, uint32_t view,
                               shale_error *error) {
     bool serial = runs_serially(desc->shaders, raster);
     shale_status status = SHALE_OK;
-    if (serial || raster->draw_count == QUEUED_DRAWS || must_wait_for_queue(raster, desc))
+    if (serial || is_queue_full(raster) || must_wait_for_queue(raster, desc))
         status = raster_flush(raster, error);
     if (UNLIKELY(desc->state->locations.enable || raster->current.locations) && status == SHALE_OK)
         status = move_samples(raster, &desc->state->locations, error);
@@ -456,15 +496,7 @@ static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, 
         return status;
     if (desc->shaders->writes_memory || desc->feedback)
         ranges_add_stores(&raster->stores, desc);
-    prefetch_entries(raster);
-    draw *submitted = &raster->draws[raster->draw_count++];
-    if (raster->draw_count % DRAWS_BETWEEN_ROUSES == 0)
-        pool_rouse(raster->threads);
-    submitted->serial = ++raster->serial;
-    submitted->view = view;
-    float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);
-    setup_draw(submitted, desc, find_pipeline(raster, desc), &raster->current);
-    float_mode_swap(callers_mode);
+    const draw *submitted = add_draw(raster, desc, view);
     status = has_stage(desc->shaders, SHALE_STAGE_MESH) ? queue_mesh_jobs(raster, submitted, error)
                                                         : queue_jobs(raster, submitted, error);
     if (status != SHALE_OK)

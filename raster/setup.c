@@ -143,14 +143,9 @@ static viewport setup_viewport(shale_viewport given, shale_scissor scissor, cons
     return view;
 }
 
-void setup_draw(draw *submitted, const raster_draw_desc *desc, const raster_pipeline *pipeline,
-                const pass *current) {
-    submitted->desc = *desc;
-    if (!desc->state->hides_view_index)
-        submitted->desc.arguments.view = (descriptor){&submitted->view, sizeof submitted->view};
-    submitted->pipeline = pipeline;
-    submitted->plan = &pipeline->plan;
-    for (int i = 0; i < (pipeline->shaders->chooses_viewport ? SHALE_MAX_VIEWPORTS : 1); i++)
-        submitted->viewports[i] =
-            setup_viewport(desc->viewports[i], desc->scissors[i], pipeline->state, current);
+uint32_t setup_viewports(viewport *made, const raster_draw_desc *desc, const pass *current) {
+    uint32_t count = desc->shaders->chooses_viewport ? SHALE_MAX_VIEWPORTS : 1;
+    for (uint32_t i = 0; i < count; i++)
+        made[i] = setup_viewport(desc->viewports[i], desc->scissors[i], desc->state, current);
+    return count;
 }

@@ -5,9 +5,9 @@
 
 void setup_pass(pass *current, const raster_pass_desc *desc, unsigned workers);
 
-// Needs FLOAT_MODE_FLUSH.
-void setup_draw(draw *submitted, const raster_draw_desc *desc, const raster_pipeline *pipeline,
-                const pass *current);
+// Writes as many as the pipeline can choose among, and returns their number. Needs
+// FLOAT_MODE_FLUSH.
+uint32_t setup_viewports(viewport *made, const raster_draw_desc *desc, const pass *current);
 
 // Moves the samples of a pass in which nothing is queued. NULL stands for the standard places.
 void setup_samples(pass *current, const sample_locations *locations);

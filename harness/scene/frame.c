@@ -240,14 +240,16 @@ void scene_run(scene *self, const scene_moment *moment) {
                        self->kept.end == end && self->kept.is_first == is_first;
     if (self->kept.is_begun && !is_recorded)
         frame_forget(self);
+    bool is_settled = is_recorded && !self->kept.has_built_ins;
     self->kept = (kept_frame){moment->first_pass, end, is_first, .is_begun = is_recorded};
     shale_debug_begin_frame(self->device, moment->frame);
     shadertoy_write_keyboards(self, moment);
     FOR_EACH (shown, self->all_models)
         model_pose(&(*shown)->contents, moment->time);
     structures_begin_frame(self);
-    for (size_t i = moment->first_pass; i < end; i++) {
+    for (size_t i = moment->first_pass; i < end && !is_settled; i++) {
         const scene_pass *pass = &self->passes.items[i];
+        self->kept.has_built_ins |= pass->built_ins.count > 0;
         if ((is_recorded && !pass->built_ins.count) || (pass->once && !is_first))
             continue;
         uint32_t size[3];

@@ -247,6 +247,7 @@ typedef struct kept_frame {
     size_t first_pass, end;
     bool is_first; // frame 0, which has the passes that run once
     bool is_begun, is_whole;
+    bool has_built_ins; // so its passes need updating for each frame
 } kept_frame;
 
 struct scene {

@@ -8,6 +8,7 @@ typedef struct submission {
     failure on_failure;
     shale_error message;
     descriptor_array allocations;
+    engine_draw_desc draw; // the latest
 } submission;
 
 static void require(submission *run, shale_status status) {
@@ -25,12 +26,13 @@ static descriptor_array list_allocations(submission *run) {
     return (descriptor_array){all, device->addressed_count};
 }
 
-static shader_arguments arguments_of(submission *run, const list_command *command,
-                                     const shale_arguments *given) {
-    return (shader_arguments){command->sets,
-                              command->set_count,
-                              {(void *)given->push_constants, given->push_constant_size},
-                              run->allocations};
+static void give_arguments(const submission *run, const list_command *command,
+                           const shale_arguments *given, shader_arguments *arguments) {
+    arguments->sets = command->sets;
+    arguments->set_count = command->set_count;
+    arguments->push_constants =
+        (descriptor){(void *)given->push_constants, given->push_constant_size};
+    arguments->allocations = run->allocations;
 }
 
 static void dispatch(submission *run, const list_command *command) {
@@ -38,11 +40,11 @@ static void dispatch(submission *run, const list_command *command) {
     const object *pipeline = &desc->pipeline->base;
     engine_dispatch_desc work = {
         .shaders = ((const cpu_pipeline *)pipeline->state)->shaders,
-        .arguments = arguments_of(run, command, &desc->arguments),
         .groups = {desc->groups[0], desc->groups[1], desc->groups[2]},
         .indirect = cpu_bytes(&desc->indirect),
         .label = pipeline->label,
     };
+    give_arguments(run, command, &desc->arguments, &work.arguments);
     shale_status status = engine_dispatch(run->gpu, &work, &run->message);
     require(run, object_blame(pipeline, status, &run->message));
 }
@@ -80,34 +82,35 @@ static raster_buffer buffer_of(const shale_buffer_range *range) {
     return (raster_buffer){cpu_bytes(range), range->buffer ? range->size : 0};
 }
 
+// A long list feels every store here, so the description is not cleared for each draw.
 static void draw(submission *run, const list_command *command) {
     const recorded_draw *desc = command->draw;
     const cpu_pipeline *pipeline = desc->pipeline->base.state;
-    raster_buffer *vertices = NEW_ARRAY(&run->memory, raster_buffer, desc->vertex_buffer_count);
+    raster_buffer *vertices = desc->vertex_buffer_count ? NEW_ARRAY(&run->memory, raster_buffer,
+                                                                    desc->vertex_buffer_count)
+                                                        : NULL;
     for (uint32_t i = 0; i < desc->vertex_buffer_count; i++)
         vertices[i] = buffer_of(&desc->vertex_buffers[i]);
-    engine_draw_desc work = {
-        {
-            .shaders = pipeline->shaders->graphics,
-            .state = &pipeline->state,
-            .arguments = arguments_of(run, command, &desc->arguments),
-            .vertex_buffers = vertices,
-            .indices = buffer_of(&desc->index_buffer),
-            .indexed = desc->index_buffer.buffer,
-            .index_type = desc->index_type,
-            .count = desc->direct.count,
-            .first = desc->direct.first,
-            .base_vertex = desc->direct.base_vertex,
-            .instances = desc->direct.instances,
-            .first_instance = desc->direct.first_instance,
-            .groups = {desc->groups[0], desc->groups[1], desc->groups[2]},
-            .viewports = desc->regions->viewports,
-            .scissors = desc->regions->scissors,
-        },
-        {cpu_bytes(&desc->indirect), desc->indirect_count, desc->indirect_stride},
-        desc->pipeline->base.label,
-    };
-    require(run, engine_draw(run->gpu, &work, &run->message));
+    raster_draw_desc *work = &run->draw.draw;
+    work->shaders = pipeline->shaders->graphics;
+    work->state = &pipeline->state;
+    give_arguments(run, command, &desc->arguments, &work->arguments);
+    work->vertex_buffers = vertices;
+    work->indices = buffer_of(&desc->index_buffer);
+    work->indexed = desc->index_buffer.buffer;
+    work->index_type = desc->index_type;
+    work->count = desc->direct.count;
+    work->first = desc->direct.first;
+    work->base_vertex = desc->direct.base_vertex;
+    work->instances = desc->direct.instances;
+    work->first_instance = desc->direct.first_instance;
+    memcpy(work->groups, desc->groups, sizeof work->groups);
+    work->viewports = desc->regions->viewports;
+    work->scissors = desc->regions->scissors;
+    run->draw.indirect =
+        (indirect_draws){cpu_bytes(&desc->indirect), desc->indirect_count, desc->indirect_stride};
+    run->draw.label = desc->pipeline->base.label;
+    require(run, engine_draw(run->gpu, &run->draw, &run->message));
 }
 
 static void run_transfer(const submission *run, command_kind kind, const transfer *work) {
@@ -119,9 +122,9 @@ static void run_transfer(const submission *run, command_kind kind, const transfe
     engine_transfer(run->gpu, &desc);
 }
 
-// The draws of a long list are far apart in memory.
+// Since the last submission, other work has had the cache.
 static void prefetch_draw(const submission *run, const list_command *command) {
-    enum { AHEAD = 4 };
+    enum { AHEAD = 12 };
     if (&LAST(run->commands->list) - command < AHEAD || command[AHEAD].kind != COMMAND_DRAW)
         return;
     for (size_t at = 0; at < sizeof(recorded_draw) + CACHE_LINE - 1; at += CACHE_LINE)
