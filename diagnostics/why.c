@@ -131,23 +131,15 @@ static const shale_cell *cell_read_by(const answer *self, const shale_nonfinite 
     return found;
 }
 
-// The first of a trace's reads of that use, from that slot on, that is a NaN or an infinity.
-static const shale_cell *bad_cell_used(const answer *self, size_t trace, shale_read_use use,
-                                       uint32_t first_slot) {
+// An input may take several locations.
+static const shale_cell *attribute_read_by(const answer *self, const shale_nonfinite *note) {
     for (size_t i = 0; i < self->seen.past->read_count; i++) {
         const shale_read *read = &self->seen.past->reads[i];
-        if (read->trace == trace && read->use == use && read->slot >= first_slot &&
-            is_nonfinite(&read->cell.value))
+        if (read->trace == note->trace && read->use == SHALE_READ_AS_ATTRIBUTE &&
+            read->slot + 1 >= note->location && is_nonfinite(&read->cell.value))
             return &read->cell;
     }
     return NULL;
-}
-
-static const shale_cell *source_of(const answer *self, const shale_nonfinite *note) {
-    if (note->role == SHALE_NONFINITE_INPUT)
-        return bad_cell_used(self, note->trace, SHALE_READ_AS_ATTRIBUTE,
-                             MAX(note->location, 1) - 1);
-    return note->role == SHALE_NONFINITE_READ ? cell_read_by(self, note) : NULL;
 }
 
 static void chase(answer *self, const shale_invocation *who, uint32_t location) {
@@ -168,9 +160,9 @@ static bool leads_on(const answer *self, const bool *suspects, const shale_read 
         (read->use == SHALE_READ_AS_DEPTH && reader->fate != SHALE_FATE_FAILED_DEPTH))
         return false;
     size_t writer = trace_of(&self->seen, &read->cell.writer);
-    bool is_under =
+    bool is_searched =
         read->use == SHALE_READ_AS_DESTINATION && writer != NO_TRACE && suspects[writer];
-    return !is_under && !invocations_are_one(&read->cell.writer, &reader->invocation);
+    return !is_searched && !invocations_are_one(&read->cell.writer, &reader->invocation);
 }
 
 // Follows the writers of what the suspects read. Returns whether there are any.
@@ -222,43 +214,66 @@ static void conclude(answer *self, const shale_nonfinite *first, bool is_hidden)
     }
 }
 
+static void chase_input(answer *self, const shale_nonfinite *input) {
+    const shale_history *past = self->seen.past;
+    for (size_t i = 0;
+         input->is_sender_unsure && self->asked->runs < MOST_RUNS && i < past->read_count; i++)
+        if (past->reads[i].trace == input->trace && past->reads[i].use == SHALE_READ_AS_CORNER)
+            chase(self, &past->reads[i].cell.writer, input->location);
+    if (self->needs_run) {
+        tell(self, "It comes from the stage before: a vertex of its primitive.\n");
+        return;
+    }
+    tell(self,
+         input->is_sender_unsure
+             ? "It comes from the stage before. Which invocation gave it cannot be told, so "
+               "this is the first that may have: %s.\n"
+             : "It comes from the stage before: %s.\n",
+         invocation_name(&input->sender).text);
+    chase(self, &input->sender, input->location);
+}
+
 static void explain(answer *self, const shale_nonfinite *last) {
     note_chain chain = chain_to(self, last);
     const shale_nonfinite *first = LAST(chain);
     tell(self, "\nThere is %s in %s:\n", last->is_nan ? "a NaN" : "an infinity",
          invocation_in_full(self, &self->seen.traces[last->trace].invocation));
     say_chain(self, chain);
-    const shale_cell *cell = source_of(self, first);
+    const shale_cell *cell = first->role == SHALE_NONFINITE_READ    ? cell_read_by(self, first)
+                             : first->role == SHALE_NONFINITE_INPUT ? attribute_read_by(self, first)
+                                                                    : NULL;
     if (cell) {
         tell(self, "It is read from %s, which was written by %s.\n", cell_text(self, cell),
              origin_text(self, cell));
         if (is_by_shader(cell))
             chase(self, &cell->writer, 0);
     } else if (first->has_sender) {
-        tell(self,
-             first->is_sender_unsure
-                 ? "It comes from the stage before. Which invocation gave it cannot be told, so "
-                   "this is the first that may have: %s.\n"
-                 : "It comes from the stage before: %s.\n",
-             invocation_name(&first->sender).text);
-        chase(self, &first->sender, first->location);
+        chase_input(self, first);
     } else {
         conclude(self, first, reaches_nothing(self, last));
     }
 }
 
+// Whether that read is of what the target held before the cell's writer was merged with it.
+static bool is_under(const answer *self, const shale_read *read, const shale_cell *cell) {
+    return is_by_shader(cell) && read->cell.resource == cell->resource &&
+           invocations_are_one(&self->seen.traces[read->trace].invocation, &cell->writer);
+}
+
 // A bad value that a suspect found in its target and kept. This goes down through all the traced
 // fragments that did the same.
 static const shale_cell *bad_destination(const answer *self, const bool *suspects) {
-    const shale_cell *found = NULL, *earlier;
-    size_t trace = self->seen.trace_count;
-    while (!found && trace-- > 0)
-        found = suspects[trace] ? bad_cell_used(self, trace, SHALE_READ_AS_DESTINATION, 0) : NULL;
-    for (size_t under;
-         found && is_by_shader(found) && (under = trace_of(&self->seen, &found->writer)) < trace &&
-         (earlier = bad_cell_used(self, under, SHALE_READ_AS_DESTINATION, 0));
-         trace = under)
-        found = earlier;
+    const shale_cell *found = NULL;
+    for (size_t i = self->seen.past->read_count; i-- > 0;) {
+        const shale_read *read = &self->seen.past->reads[i];
+        if (read->use != SHALE_READ_AS_DESTINATION ||
+            !(found ? is_under(self, read, found) : suspects[read->trace]))
+            continue;
+        if (is_nonfinite(&read->cell.value))
+            found = &read->cell;
+        else if (found)
+            break;
+    }
     return found;
 }
 

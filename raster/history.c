@@ -82,26 +82,36 @@ void raster_note_vertices(worker *self, const job *work, const primitive_list *p
                                               work->first_instance + i / each});
 }
 
-// One that reads nothing, as that of a pass over the whole target, leads nowhere.
-static bool has_sources(const raster_draw_desc *desc) {
+// A fragment cannot tell which of a shader's primitives it is of. A vertex shader that reads
+// nothing, as that of a pass over the whole target, leads nowhere.
+static bool has_corners(const raster_draw_desc *desc) {
+    if (desc->shaders->emitted)
+        return false;
     const program_info *info = desc->shaders->stages[SHALE_STAGE_VERTEX].info;
-    bool has_any = desc->shaders->read_locations || desc->indexed;
+    bool reads = desc->shaders->read_locations || desc->indexed;
     for (uint32_t i = 0; i < info->binding_count; i++)
-        has_any |= info->bindings[i].kind == BINDING_DESCRIPTOR ||
-                   info->bindings[i].kind == BINDING_ALLOCATIONS;
-    return has_any;
+        reads |= info->bindings[i].kind == BINDING_DESCRIPTOR ||
+                 info->bindings[i].kind == BINDING_ALLOCATIONS;
+    return reads;
 }
 
-// A fragment does not know its instance, nor which of a shader's primitives it is of.
+// Stores and a pixel shader's subgroups could tell that from one draw.
+bool raster_parts_instances(const raster_draw_desc *desc) {
+    const program_info *pixel = desc->shaders->stages[SHALE_STAGE_FRAGMENT].info;
+    return desc->instances > 1 && history_may_trace_fragments(desc->arguments.debug.bytes) &&
+           has_corners(desc) && !desc->shaders->writes_memory && pixel &&
+           !pixel->facts.uses_subgroups;
+}
+
 void raster_note_corners(const draw *submitted, uint32_t trace, uint32_t primitive_id) {
     const raster_draw_desc *desc = &submitted->desc;
-    if (desc->shaders->emitted || desc->instances != 1 || !has_sources(desc))
+    if (desc->instances != 1 || !has_corners(desc))
         return;
+    uint32_t instance = desc->first_instance + desc->skipped_instances;
     uint32_t vertices[SHAPE_TRIANGLE], count = assembly_vertices_of(desc, primitive_id, vertices);
     for (uint32_t c = 0; c < count; c++)
         history_add_corner(
             history_of(submitted),
-            (shale_read){trace,
-                         .cell.writer = {SHALE_STAGE_VERTEX, {vertices[c]}, desc->first_instance},
+            (shale_read){trace, .cell.writer = {SHALE_STAGE_VERTEX, {vertices[c]}, instance},
                          .use = SHALE_READ_AS_CORNER, .slot = c});
 }

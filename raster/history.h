@@ -27,5 +27,9 @@ size_t raster_trace_count(const draw *submitted);
 void raster_note_vertices(worker *self, const job *work, const primitive_list *plan,
                           size_t first_trace);
 
+// Whether to draw each instance by itself, so that a traced fragment can tell which it is of. Any
+// draw that has a debug_command may be asked about.
+bool raster_parts_instances(const raster_draw_desc *desc);
+
 // The vertices of a traced fragment's primitive.
 void raster_note_corners(const draw *submitted, uint32_t trace, uint32_t primitive_id);

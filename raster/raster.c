@@ -6,6 +6,7 @@
 #include "raster/bin.h"
 #include "raster/chunks.h"
 #include "raster/feedback.h"
+#include "raster/history.h"
 #include "raster/mesh_stages.h"
 #include "raster/setup.h"
 #include "raster/stages.h"
@@ -247,7 +248,8 @@ static shale_status queue_jobs(rasterizer *raster, const draw *submitted, shale_
     bool splits = each > size && assembly_may_split(desc);
     shale_status status = SHALE_OK;
     for (uint32_t done = 0; each && done < desc->instances && status == SHALE_OK;) {
-        job work = {submitted, desc->first_instance + done, 1, start, each};
+        job work = {submitted, desc->first_instance + desc->skipped_instances + done, 1, start,
+                    each};
         if (splits) {
             for (assembly place = start; place.id < each && status == SHALE_OK;) {
                 work.start = place;
@@ -504,7 +506,19 @@ static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, 
     return serial && status == SHALE_OK ? raster_flush(raster, error) : status;
 }
 
+static shale_status draw_each_instance(rasterizer *raster, const raster_draw_desc *desc,
+                                       shale_error *error) {
+    raster_draw_desc one = *desc;
+    one.instances = 1;
+    shale_status status = SHALE_OK;
+    for (; one.skipped_instances < desc->instances && status == SHALE_OK; one.skipped_instances++)
+        status = raster_draw(raster, &one, error);
+    return status;
+}
+
 shale_status raster_draw(rasterizer *raster, const raster_draw_desc *desc, shale_error *error) {
+    if (UNLIKELY(desc->arguments.debug.bytes) && raster_parts_instances(desc))
+        return draw_each_instance(raster, desc, error);
     shale_status status = SHALE_OK;
     for (uint64_t views = MAX(raster->current.view_mask, 1); views && status == SHALE_OK;)
         status = draw_view(raster, desc, take_lowest(&views), error);

@@ -104,6 +104,7 @@ typedef struct raster_draw_desc {
     uint32_t count, first; // of vertices, or of indices
     int32_t base_vertex;   // of an indexed draw
     uint32_t instances, first_instance;
+    uint32_t skipped_instances;      // that follow the first, and come before these
     uint32_t groups[3];              // in place of those, for a task or mesh shader
     uint32_t draw_index;             // the DrawIndex built-in
     const shale_viewport *viewports; // SHALE_MAX_VIEWPORTS of each

@@ -161,6 +161,35 @@ class Following(Workspace):
             self.assertRegex(self.shale(f"trace a.yaml -D 'VALUE={shade}' --pixel 0,0 --why"),
                              rf"(?s){words}.*It arose at feed.hlsl:3:\d+: sqrt\(-0.5\).*--invocation 7,0,0")
 
+    def test_a_particle_is_followed_to_its_own_instance(self) -> None:
+        """Instances 2n and 2n + 1 are blended on pixel n. Two have NaNs, from lines of their own."""
+        self.write("move.hlsl", """\
+            RWStructuredBuffer<float> shades;
+            [numthreads(6, 1, 1)] void main(uint i : SV_GroupIndex) { shades[i] = i == 1 ? 0.5 : 0.25;
+                if (i == 3) shades[i] = sqrt(-1.0 * i);
+                if (i == 4) shades[i] = log(-1.0 * i); }
+            """)
+        self.write("a.hlsl", """\
+            struct Vertex { float4 p : SV_Position; float shade : SHADE; };
+            Vertex vs(float shade : SHADE, uint i : SV_VertexID, uint copy : SV_InstanceID) {
+                Vertex o = {float4((copy / 2 + i % 2) / 1.5 - 1, i / 2 * 4.0 - 1, 0, 1), shade}; return o; }
+            float4 ps(Vertex v) : SV_Target { return v.shade; }
+            """)
+        self.write("a.yaml", """
+            size: [3, 1]
+            images: {soft: {format: rgba16f}}
+            buffers: {shades: {bytes: 24}}
+            passes:
+              - {compute: move.hlsl, groups: 1}
+              - {vertex: a.hlsl:vs, pixel: a.hlsl:ps, attributes: {SHADE: {buffer: shades, per_instance: true}}, vertices: 4,
+                 topology: triangle_strip, instances: 6, blend: add, color: soft, clear: [0, 0, 0, 0]}
+              - {pixel: show.hlsl}
+            """)
+        self.assertIn("'shades' at byte 4 = 0.5, as attribute 0", self.shale(offered(self.shale("trace a.yaml --pixel 0,0 --draw 1"), "to follow")))
+        self.assertRegex(self.shale("trace a.yaml --pixel 0,0 --why"), r"(?s)has \(191, 191, 191, 191\).*no NaN")
+        for x, instance, line in (1, 3, 3), (2, 4, 4):
+            self.assertRegex(self.shale(f"trace a.yaml --pixel {x},0 --why"), rf"(?s)of instance {instance} .*It arose at move.hlsl:{line}:")
+
     def test_each_way_of_reading_a_buffer_is_followed(self) -> None:
         self.write("a.hlsl", "RWStructuredBuffer<float> made; RWStructuredBuffer<uint> counts;\n"
                              "[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { made[i] = sqrt(2.5 - i); if (i == 2) counts[0] = counts[1] = counts[2] = 1; }")

@@ -109,6 +109,17 @@ bool history_follows(const debug_command *command) {
     return command && history_settings(&command->session->settings);
 }
 
+bool history_may_trace_fragments(const debug_command *command) {
+    if (!history_follows(command))
+        return false;
+    const history *past = command->session->past;
+    bool may = past->session->settings.focus == SHALE_FOCUS_PIXEL && history_is_in_frame(past);
+    for (uint32_t i = 0; i < past->desc.followed_count; i++)
+        may |= past->desc.followed[i].stage == SHALE_STAGE_FRAGMENT &&
+               history_is_of_command(command, &past->desc.followed[i]);
+    return may;
+}
+
 static shale_output outline_of(const resource *whole, uint32_t level) {
     const image_level *size = &whole->layout.levels[level];
     return (shale_output){whole->name, level, size->width, size->height};

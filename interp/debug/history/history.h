@@ -133,6 +133,7 @@ void history_add_capture(const debug_command *command, const shale_invocation *a
 
 // Whether the command's device keeps a history and traces. It may be NULL.
 bool history_follows(const debug_command *command);
+bool history_may_trace_fragments(const debug_command *command);
 
 // What the fixed stages read for a traced invocation. `read` has its trace, use and slot.
 
