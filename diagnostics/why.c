@@ -183,7 +183,23 @@ static bool follow_reads(answer *self, const bool *suspects) {
     return self->needs_run;
 }
 
-static void conclude(answer *self, const shale_nonfinite *first, bool is_hidden) {
+// The invocation that has the value comes first. One that hid it clears no other suspect.
+static bool search_past(answer *self, const shale_nonfinite *first, const bool *others) {
+    bool *alone = NEW_ARRAY(self->memory, bool, self->seen.trace_count);
+    alone[first->trace] = true;
+    self->asked->searched = 0;
+    self->asked->has_skipped = false;
+    bool goes_on = follow_reads(self, alone);
+    return others ? follow_reads(self, others) : goes_on;
+}
+
+static void pass_over(answer *self) {
+    tell(self, "It is not written, and may be meant, so earlier passes are searched too.\n");
+    self->asked->has_told = true;
+}
+
+// `suspects` is NULL unless the value was hidden.
+static void conclude(answer *self, const shale_nonfinite *first, const bool *suspects) {
     const shale_trace *trace = &self->seen.traces[first->trace];
     inquiry *asked = self->asked;
     if (first->step) {
@@ -196,21 +212,16 @@ static void conclude(answer *self, const shale_nonfinite *first, bool is_hidden)
     if (asked->phase != PHASE_SHOW)
         text_format(self->memory, &verdict, "  to see all of that invocation: %s\n",
                     command_to_trace(self, &trace->invocation));
-    bool *alone = NEW_ARRAY(self->memory, bool, self->seen.trace_count);
-    alone[first->trace] = true;
     bool is_unpacked = first->role == SHALE_NONFINITE_UNPACKED;
-    asked->searched = 0;
-    asked->has_skipped = false;
-    if (!(is_unpacked || is_hidden) || !follow_reads(self, alone)) {
+    if (!(is_unpacked || suspects) || !search_past(self, first, suspects)) {
         tell(self, "%s", verdict.items);
     } else if (is_unpacked) {
         tell(self, "It is made from bits, which an earlier pass may have packed.\n");
         asked->suspicion = verdict.items;
         asked->has_told = false;
     } else {
-        tell(self, "%sIt is not written, and may be meant, so earlier passes are searched too.\n",
-             verdict.items);
-        asked->has_told = true;
+        tell(self, "%s", verdict.items);
+        pass_over(self);
     }
 }
 
@@ -233,7 +244,8 @@ static void chase_input(answer *self, const shale_nonfinite *input) {
     chase(self, &input->sender, input->location);
 }
 
-static void explain(answer *self, const shale_nonfinite *last) {
+static void explain(answer *self, const shale_nonfinite *last, const bool *suspects) {
+    const bool *uncleared = reaches_nothing(self, last) ? suspects : NULL;
     note_chain chain = chain_to(self, last);
     const shale_nonfinite *first = LAST(chain);
     tell(self, "\nThere is %s in %s:\n", last->is_nan ? "a NaN" : "an infinity",
@@ -247,10 +259,12 @@ static void explain(answer *self, const shale_nonfinite *last) {
              origin_text(self, cell));
         if (is_by_shader(cell))
             chase(self, &cell->writer, 0);
+        else if (uncleared && search_past(self, first, uncleared))
+            pass_over(self);
     } else if (first->has_sender) {
         chase_input(self, first);
     } else {
-        conclude(self, first, reaches_nothing(self, last));
+        conclude(self, first, uncleared);
     }
 }
 
@@ -364,7 +378,7 @@ void why_examine(answer *self) {
              "reading its bits as another type.\n  to see it: %s\n",
              command_to_trace(self, &asked->followed[0]));
     } else if (most > DROPPED_INFINITY) {
-        explain(self, worst);
+        explain(self, worst, suspects);
     } else if (!explain_unwritten(self, suspects)) {
         note_suspicion(self, suspects, worst);
         search_further(self, suspects);

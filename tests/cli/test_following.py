@@ -160,6 +160,8 @@ class Following(Workspace):
         for shade, words in ("sqrt(6.5-i)", "read from 'shades' at byte 96"), ("max(sqrt(6.5-i),0)", "which hides it"):
             self.assertRegex(self.shale(f"trace a.yaml -D 'VALUE={shade}' --pixel 0,0 --why"),
                              rf"(?s){words}.*It arose at feed.hlsl:3:\d+: sqrt\(-0.5\).*--invocation 7,0,0")
+        self.write("feed.hlsl", feed.replace("shades[i ^ 1] = VALUE", "float shade; if (i < 7) shade = 1; shades[i ^ 1] = shade"))
+        self.assertRegex(self.shale("trace a.yaml --pixel 0,0 --why"), r"unwritten value in invocation 7,0,0(.|\n)*It arose at feed.hlsl:3:")
 
     def test_a_particle_is_followed_to_its_own_instance(self) -> None:
         """Instances 2n and 2n + 1 are blended on pixel n. Two have NaNs, from lines of their own."""
@@ -405,6 +407,14 @@ class Following(Workspace):
         self.assertRegex(self.shale("trace a.yaml --pixel 5,1 --why"), r"(?s)It arose at show.hlsl:4:.*no other NaN in the 3 invocations")
         self.write("pairs.hlsl", PAIRS.replace("sqrt(abs(2.5 - id.x))", "max(sqrt(2.5 - id.x), 0)"))
         self.assertRegex(self.shale("trace a.yaml --pixel 5,1 --why"), r"(?s)It arose at show.hlsl:4:.*It arose at pairs.hlsl:4:")
+
+    def test_a_nan_in_an_idle_attribute_does_not_end_the_search(self) -> None:
+        self.write("pairs.hlsl", PAIRS.replace("sqrt(abs(2.5 - id.x))", "max(sqrt(2.5 - id.x), 0)"))
+        self.write("idle.hlsl", "float4 main(float idle : IDLE, uint i : SV_VertexID, out float passed : IDLE) : SV_Position {\n"
+                                "passed = idle; return float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1); }")
+        self.write("show.hlsl", "Texture2D soft; float4 main(float4 p : SV_Position) : SV_Target { return soft[p.xy]; }")
+        self.write("a.yaml", CHAIN.replace("{name: show,", "{name: show, vertex: idle.hlsl, attributes: {IDLE: idle},") + "buffers: {idle: {uint: [0, 2143289344, 0]}}")
+        self.assertRegex(self.shale("trace a.yaml --pixel 5,1 --why"), r"(?s)'idle' at byte 4, which was written by the host.*It arose at pairs.hlsl:4:")
 
     def test_a_record_may_be_saved_again_or_damaged(self) -> None:
         self.shale("test a.yaml --update --record")

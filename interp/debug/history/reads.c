@@ -48,15 +48,15 @@ typedef struct fetch {
 // Channels that fill whole words may each have a writer of their own.
 static void add_fetch(history *past, const void *context) {
     const fetch *given = context;
-    const resource *whole = history_buffer_at(past, given->bytes);
-    if (!whole)
-        return;
     shale_channel first = given->format->channels[0];
     bool has_words = first.bits >= 32;
     const value_shape word = {kind_of_channel(first.type), first.bits};
     shale_read read = given->read;
     for (uint32_t at = 0; at < (has_words ? given->format->bytes : 1);
          at += MAX(word.bits / 8, 1)) {
+        const resource *whole = history_buffer_at(past, given->bytes + at);
+        if (!whole)
+            continue;
         read.cell = has_words ? cell_of_word(past, whole, given->bytes + at, word)
                               : history_cell(past, whole, given->bytes, given->format);
         if (read.use == SHALE_READ_AS_ATTRIBUTE || read.cell.made_by != SHALE_WORK_HOST)
@@ -138,9 +138,11 @@ bool history_is_computed(history *past, const void *bytes) {
 
 static void add_parameters(history *past, const void *context) {
     const word_range *range = context;
-    const resource *whole = history_buffer_at(past, range->bytes);
     past->traces_before_parameters = past->session->traces.count;
-    for (size_t at = 0; whole && at < range->size; at += sizeof(uint32_t)) {
+    for (size_t at = 0; at < range->size; at += sizeof(uint32_t)) {
+        const resource *whole = history_buffer_at(past, range->bytes + at);
+        if (!whole)
+            continue;
         shale_cell spot =
             cell_of_word(past, whole, range->bytes + at, (value_shape){SHALE_SCALAR_UINT, 32});
         if (spot.made_by != SHALE_WORK_HOST)
@@ -149,8 +151,7 @@ static void add_parameters(history *past, const void *context) {
 }
 
 void history_add_parameters(history *past, const void *words, size_t size) {
-    if (words)
-        history_protected(past, add_parameters, &(word_range){words, size});
+    history_protected(past, add_parameters, &(word_range){words, size});
 }
 
 static void end_parameters(history *past, const void *nothing) {
