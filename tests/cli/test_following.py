@@ -430,6 +430,14 @@ class Following(Workspace):
         self.assertRegex(self.shale("test a.yaml --report report", 1), r"(?s)a.png.record:\d+.*--update replaces it")
         self.assertEqual((self.folder / "report/accept.sh").read_text().count("accept new/"), 2)
 
+    def test_loading_is_no_pass(self) -> None:
+        """Threads load pictures in any order."""
+        self.write_picture("file.png", 2, [(1, 2, 3, 4)] * 4)
+        self.write("show.hlsl", pixel_shader("file.mips[1][uint2(0, 0)]", "Texture2D file;"))
+        self.render_scene("size: [1, 1]\nimages: {file: file.png}\npasses: [{pixel: show.hlsl}]", "--record one")
+        self.assertEqual(re.findall(r"work: (\w+)", (self.folder / "one").read_text()), ["draw"])
+        self.assertEqual(self.reads("trace scene.yaml --pixel 0,0"), [("file", [0, 0, 0], "host", None, "mips")])
+
     def test_names_stay_text(self) -> None:
         name = "a\x85\u2028 \"'</script>$(x):1"
         self.write("soften.hlsl", pixel_shader("made[p.xy] * gain", "Texture2D made; float gain;"))

@@ -37,7 +37,7 @@ typedef struct resource {
     image layout; // a buffer has only `memory` and `bytes`
     writer_chunk *chunks;
     bool is_computed; // the device, and not only the host, made some of it
-    bool is_newly_written;
+    bool is_newly_written, is_uploaded;
     uint32_t last_event;
 } resource;
 

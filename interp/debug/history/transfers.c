@@ -6,6 +6,7 @@ typedef struct moving {
     const history_transfer *transfer;
     resource *from, *to;
     uint32_t event, host_event; // the latter made what the device did not, in a source buffer
+    bool is_pass;
 } moving;
 
 static resource *resource_of(history *past, const history_end *end) {
@@ -132,6 +133,13 @@ static void note_writers(const moving *job) {
     }
 }
 
+static void note_move(const moving *job) {
+    if (job->past->session->settings.trace)
+        note_writers(job);
+    if (job->is_pass)
+        history_add_output(job->past, job->to, job->transfer->to.region);
+}
+
 static void note_levels(moving job) {
     history_transfer step = *job.transfer;
     const image *picture = step.to.picture;
@@ -141,14 +149,18 @@ static void note_levels(moving job) {
         step.from = step.to;
         step.to.region = (image_region){
             level, .size = {size->width, size->height, size->depth * picture->layers}};
-        if (level && job.past->session->settings.trace)
-            note_writers(&job);
         if (level)
-            history_add_output(job.past, job.to, step.to.region);
+            note_move(&job);
     }
 }
 
-// Transfers to buffers are no passes. They are many, and carry the host's padding.
+// Transfers to buffers are no passes. They are many, and carry the host's padding. Nor are uploads
+// and their mips, which threads may make in any order.
+static bool is_pass(const history_transfer *transfer, const resource *to) {
+    return transfer->to.picture && transfer->work != SHALE_WORK_HOST &&
+           !(transfer->work == SHALE_WORK_MIPS && to->is_uploaded && !to->last_event);
+}
+
 static void add_transfer(history *past, const void *context) {
     const history_transfer *transfer = context;
     bool makes_levels = transfer->work == SHALE_WORK_MIPS;
@@ -158,16 +170,16 @@ static void add_transfer(history *past, const void *context) {
         return;
     job.host_event = history_add_event(past, SHALE_WORK_HOST, NULL, NULL);
     job.event = history_add_event(past, transfer->work, NULL, job.from ? job.from->name : NULL);
-    if (!makes_levels && past->session->settings.trace)
-        note_writers(&job);
-    if (!transfer->to.picture || transfer->work == SHALE_WORK_HOST)
-        return;
-    history_open_pass(past, transfer->work, NULL);
+    job.to->is_uploaded |= transfer->work == SHALE_WORK_HOST;
+    job.is_pass = is_pass(transfer, job.to);
+    if (job.is_pass)
+        history_open_pass(past, transfer->work, NULL);
     if (makes_levels)
         note_levels(job);
     else
-        history_add_output(past, job.to, transfer->to.region);
-    history_close_pass(past);
+        note_move(&job);
+    if (job.is_pass)
+        history_close_pass(past);
 }
 
 void history_add_transfer(history *past, const history_transfer *transfer) {
