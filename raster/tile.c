@@ -2,6 +2,8 @@
 // the tile is closed, and a block that is overwritten whole is never read.
 #include "raster/tile.h"
 
+enum { BLOCKS_BEFORE_ROWS = 4 };
+
 typedef uint32_t four_words __attribute__((vector_size(16)));
 typedef uint32_t unaligned_words __attribute__((vector_size(16), aligned(1)));
 
@@ -10,40 +12,46 @@ typedef uint32_t unaligned_words __attribute__((vector_size(16), aligned(1)));
 #define FIRST_WORDS(a, b) __builtin_shufflevector(a, b, 0, 4, 1, 5)
 #define LAST_WORDS(a, b) __builtin_shufflevector(a, b, 2, 6, 3, 7)
 
-// One block of one sample, in an image.
+// One sample of a tile, or of one of its blocks, in an image.
 typedef struct image_block {
     uint8_t *texels;
     size_t pitch;
     uint32_t bytes; // of a texel
-    rectangle area; // of the pass, from the block's corner
 } image_block;
 
-ALWAYS_INLINE image_block find_block(const tile *work, const pass_attachment *attachment,
-                                     uint32_t sample, uint32_t block) {
-    const pass *current = work->current;
-    int32_t x = work->origin[0] + block_corner(block, 0);
-    int32_t y = work->origin[1] + block_corner(block, 1);
-    size_t slice = (size_t)work->layer * current->samples + sample,
+static image_block find_tile(const tile *work, const pass_attachment *attachment, uint32_t sample) {
+    size_t slice = (size_t)work->layer * work->current->samples + sample,
            bytes = attachment->format->bytes;
     return (image_block){attachment->memory + slice * attachment->slice_pitch +
-                             y * attachment->row_pitch + x * bytes,
-                         attachment->row_pitch, (uint32_t)bytes,
-                         rectangle_from(current->area, (int32_t[]){x, y})};
+                             work->origin[1] * attachment->row_pitch + work->origin[0] * bytes,
+                         attachment->row_pitch, (uint32_t)bytes};
 }
 
-// The processor does not see a pattern in so many short rows.
-ALWAYS_INLINE void prefetch_rows(image_block place, int first_row) {
-    if (place.area.high[1] < first_row + BLOCK_SIDE - 1)
-        return;
+ALWAYS_INLINE image_block find_block(image_block whole, uint32_t block) {
+    whole.texels += block_corner(block, 1) * whole.pitch + block_corner(block, 0) * whole.bytes;
+    return whole;
+}
+
+// The processor does not see a pattern in so many short rows. Of two blocks that share their cache
+// lines, each asks for half.
+ALWAYS_INLINE void prefetch_block(image_block whole, uint32_t block) {
+    enum { HALF = BLOCK_SIDE / 2 };
+    const uint8_t *row = find_block(whole, block).texels + (block & 1) * HALF * whole.pitch;
     UNROLLED
-    for (int row = first_row; row < first_row + BLOCK_SIDE; row++)
-        __builtin_prefetch(place.texels + row * place.pitch, 1, 2);
+    for (int i = 0; i < HALF; i++)
+        __builtin_prefetch(row + i * whole.pitch, 1, 2);
+    if (whole.bytes * BLOCK_SIDE < CACHE_LINE)
+        return;
+    row = find_block(whole, block).texels + (~block & 1) * HALF * whole.pitch;
+    UNROLLED
+    for (int i = 0; i < HALF; i++)
+        __builtin_prefetch(row + i * whole.pitch, 1, 2);
 }
 
 void tile_prefetch_colors(const tile *work, uint32_t block) {
     for (uint64_t attachments = work->written_attachments & ~(1u << DEPTH_ATTACHMENT); attachments;)
-        prefetch_rows(
-            find_block(work, &work->current->attachments[take_lowest(&attachments)], 0, block), 0);
+        prefetch_block(find_tile(work, &work->current->attachments[take_lowest(&attachments)], 0),
+                       block);
 }
 
 typedef uint8_t four_bytes __attribute__((vector_size(4), aligned(1)));
@@ -122,9 +130,10 @@ ALWAYS_INLINE void move_whole_block(image_block place, lanes *words, uint32_t by
     }
 }
 
-static void move_each_texel(image_block place, lanes *words, bool stores) {
+// `area` is from the block's corner.
+static void move_each_texel(image_block place, rectangle area, lanes *words, bool stores) {
     for (int lane = 0; lane < BATCH_LANES; lane++) {
-        if (!rectangle_holds(place.area, LANE_X(lane), LANE_Y(lane)))
+        if (!rectangle_holds(area, LANE_X(lane), LANE_Y(lane)))
             continue;
         uint8_t *texel = place.texels + LANE_Y(lane) * place.pitch + LANE_X(lane) * place.bytes;
         for (uint32_t at = 0; at < place.bytes; at += 4) {
@@ -141,16 +150,53 @@ static void move_each_texel(image_block place, lanes *words, bool stores) {
     }
 }
 
-ALWAYS_INLINE void move_block(image_block place, lanes *words, bool stores) {
-    bool is_whole = rectangle_holds(place.area, 0, 0) &&
-                    rectangle_holds(place.area, BLOCK_SIDE - 1, BLOCK_SIDE - 1);
-    switch (is_whole ? place.bytes : 0) {
-    case 1: move_whole_block(place, words, 1, stores); break;
-    case 2: move_whole_block(place, words, 2, stores); break;
-    case 4: move_whole_block(place, words, 4, stores); break;
-    case 8: move_whole_block(place, words, 8, stores); break;
-    case 16: move_whole_block(place, words, 16, stores); break;
-    default: move_each_texel(place, words, stores);
+// Blocks of one sample of an attachment. Those in `cleared` all come from the block of the clear
+// value.
+typedef struct block_move {
+    uint32_t attachment, sample;
+    uint64_t blocks, cleared;
+} block_move;
+
+ALWAYS_INLINE lanes *words_of(const tile *work, block_move move, uint32_t block) {
+    return move.cleared >> block & 1 ? tile_block(work, move.attachment, work->current->samples, 0)
+                                     : tile_block(work, move.attachment, move.sample, block);
+}
+
+ALWAYS_INLINE void move_whole_blocks(const tile *work, block_move move, image_block whole,
+                                     uint32_t bytes, bool stores) {
+    lanes *const first = words_of(work, (block_move){move.attachment, move.sample}, 0),
+                 *const clear = words_of(work, (block_move){move.attachment, .cleared = 1}, 0);
+    const uint64_t has_below = work->whole_blocks >> BLOCK_SIDE;
+    whole.bytes = bytes;
+    for (uint64_t left = move.blocks; left;) {
+        uint32_t block = take_lowest(&left);
+        if (has_below >> block & 1)
+            prefetch_block(whole, block + BLOCK_SIDE);
+        move_whole_block(find_block(whole, block),
+                         move.cleared >> block & 1 ? clear : first + block * divide_up(bytes, 4),
+                         bytes, stores);
+    }
+}
+
+ALWAYS_INLINE void move_blocks(const tile *work, block_move move, bool stores) {
+    const image_block whole =
+        find_tile(work, &work->current->attachments[move.attachment], move.sample);
+    uint64_t left = move.blocks;
+    move.blocks &= work->whole_blocks;
+    switch (whole.bytes) {
+    case 1: move_whole_blocks(work, move, whole, 1, stores); break;
+    case 2: move_whole_blocks(work, move, whole, 2, stores); break;
+    case 4: move_whole_blocks(work, move, whole, 4, stores); break;
+    case 8: move_whole_blocks(work, move, whole, 8, stores); break;
+    case 16: move_whole_blocks(work, move, whole, 16, stores); break;
+    default: move.blocks = 0;
+    }
+    for (left &= ~move.blocks; left;) {
+        uint32_t block = take_lowest(&left);
+        const int32_t corner[] = {work->origin[0] + block_corner(block, 0),
+                                  work->origin[1] + block_corner(block, 1)};
+        move_each_texel(find_block(whole, block), rectangle_from(work->current->area, corner),
+                        words_of(work, move, block), stores);
     }
 }
 
@@ -169,16 +215,12 @@ static void apply_clear(const pass_attachment *attachment, lanes *words) {
     }
 }
 
-static void fetch_block(const tile *work, uint32_t index, uint32_t sample, uint32_t block) {
+static void fetch_blocks(const tile *work, uint32_t index, uint32_t sample, uint64_t blocks) {
     const pass_attachment *attachment = &work->current->attachments[index];
-    lanes *words = tile_block(work, index, sample, block);
-    if (!attachment->clears_all) {
-        image_block place = find_block(work, attachment, sample, block);
-        prefetch_rows(place, BLOCK_SIDE);
-        move_block(place, words, false);
-    }
-    if (attachment->clears_some)
-        apply_clear(attachment, words);
+    if (!attachment->clears_all)
+        move_blocks(work, (block_move){index, sample, blocks}, false);
+    while (attachment->clears_some && blocks)
+        apply_clear(attachment, tile_block(work, index, sample, take_lowest(&blocks)));
 }
 
 static attachment_group group_of(uint32_t attachment) {
@@ -186,14 +228,25 @@ static attachment_group group_of(uint32_t attachment) {
 }
 
 void tile_fetch(tile *work, attachment_group group, uint64_t blocks) {
+    // Colours are asked for a block at a time. Once a tile has had a few, it will want most.
+    if (group == COLOR_GROUP && __builtin_popcountll(work->present[group]) >= BLOCKS_BEFORE_ROWS)
+        blocks |= (uint64_t)UINT8_MAX << (__builtin_ctzll(blocks) & -BLOCK_SIDE) &
+                  work->whole_blocks & ~work->present[group];
     work->present[group] |= blocks;
     for (uint64_t attachments = work->current->bound_attachments; attachments;) {
         uint32_t index = take_lowest(&attachments);
         for (uint32_t sample = 0; group_of(index) == group && sample < work->current->samples;
              sample++)
-            for (uint64_t left = blocks; left;)
-                fetch_block(work, index, sample, take_lowest(&left));
+            fetch_blocks(work, index, sample, blocks);
     }
+}
+
+static uint64_t blocks_inside(rectangle area) {
+    for (int axis = 0; axis < 2; axis++) {
+        area.low[axis] = (area.low[axis] + BLOCK_SIDE - 1) & -BLOCK_SIDE;
+        area.high[axis] = ((area.high[axis] + 1) & -BLOCK_SIDE) - 1;
+    }
+    return rectangle_is_empty(area) ? 0 : blocks_in(area);
 }
 
 tile *tile_open(worker *self, uint32_t index, rectangle area) {
@@ -208,6 +261,7 @@ tile *tile_open(worker *self, uint32_t index, rectangle area) {
     int32_t last = (1 << current->tile_bits) - 1;
     work->area =
         rectangle_overlap(rectangle_from(area, work->origin), (rectangle){{0, 0}, {last, last}});
+    work->whole_blocks = blocks_inside(work->area);
     work->present[COLOR_GROUP] = work->present[DEPTH_GROUP] = 0;
     work->written_attachments = 0;
     work->bounded_blocks = work->unmeasured_blocks = work->unmeasured_stamps = 0;
@@ -223,22 +277,14 @@ static void store_attachment(tile *work, uint32_t index) {
     const pass *current = work->current;
     const pass_attachment *attachment = &current->attachments[index];
     uint64_t present = work->present[group_of(index)];
-    uint64_t blocks = attachment->clears_some ? blocks_in(work->area) : present;
-    lanes *cleared = tile_block(work, index, current->samples, 0);
-    if (attachment->clears_all)
-        apply_clear(attachment, cleared);
+    uint64_t untouched = attachment->clears_some ? blocks_in(work->area) & ~present : 0;
+    uint64_t cleared = attachment->clears_all ? untouched : 0;
+    if (cleared)
+        apply_clear(attachment, tile_block(work, index, current->samples, 0));
     for (uint32_t sample = 0; sample < current->samples; sample++) {
-        for (uint64_t left = blocks; left;) {
-            uint32_t block = take_lowest(&left);
-            lanes *words = tile_block(work, index, sample, block);
-            if (!(present >> block & 1) && attachment->clears_all)
-                words = cleared;
-            else if (!(present >> block & 1))
-                fetch_block(work, index, sample, block);
-            image_block place = find_block(work, attachment, sample, block);
-            prefetch_rows(place, BLOCK_SIDE);
-            move_block(place, words, true);
-        }
+        if (untouched != cleared)
+            fetch_blocks(work, index, sample, untouched);
+        move_blocks(work, (block_move){index, sample, present | untouched, cleared}, true);
     }
 }
 

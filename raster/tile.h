@@ -88,12 +88,14 @@ typedef struct coarse_queue {
 typedef struct plane_equation {
     lanes *target;
     float base, steps[2];
+    int32_t weight, axis; // if the cache is upright: the only ones that count
 } plane_equation;
 
 // The inputs that change from one batch of a triangle to the next. The others keep their values.
 typedef struct interpolant_cache {
     const row_sources *rows; // NULL if the registers hold anything else
     bool is_plain;           // w is 1 at each corner, and every equation is of moderate size
+    bool is_upright;         // and each goes by one weight, which changes along one axis
     uint32_t count;
     plane_equation equations[CACHED_ROWS * ROW_WORDS];
 } interpolant_cache;
@@ -135,6 +137,7 @@ typedef struct tile {
     rectangle area; // like all rectangles here, from the origin
 
     lanes *texels;
+    uint64_t whole_blocks; // that lie inside the area
     uint64_t present[ATTACHMENT_GROUPS];
     uint32_t written_attachments;
 

@@ -153,21 +153,39 @@ static void make_canonical(lanes *values) {
         VF32(values)[v] = vf32_canonical(VF32(values)[v]);
 }
 
+// Loads the row of corner 0, and the steps from it to the others. A quad's are found in one vector.
+ALWAYS_INLINE void load_steps(spread sharing, const row_sources *rows, int v, uint32_t place,
+                              vf32 words[SHAPE_TRIANGLE][ROW_WORDS]) {
+    vf32 first = {0};
+    UNROLLED
+    for (int i = 0; i < SHAPE_TRIANGLE; i++) {
+        if (sharing == SPREAD_QUAD) {
+            vf32 row = (vf32)gather_rows(rows + v * VECTOR_QUADS, 1, i, place);
+            spread_row(i ? row - first : (first = row), words[i]);
+            continue;
+        }
+        load_row(sharing, rows, v, i, place, words[i]);
+        UNROLLED
+        for (int c = 0; c < ROW_WORDS; c++)
+            if (i)
+                words[i][c] -= words[0][c];
+    }
+}
+
 ALWAYS_INLINE void interpolate_row(spread sharing, const row_sources *rows, uint32_t place,
                                    const lanes by[2], uint32_t count,
                                    lanes *const targets[ROW_WORDS]) {
-    vf32 sum = {0};
+    vf32 sum = {0}, *const to[] = {VF32(targets[0]), VF32(targets[1]), VF32(targets[2]),
+                                   VF32(targets[3])};
     for (int v = 0; v < BATCH_VECTORS; v++) {
+        const vf32 by1 = VF32(&by[0])[v], by2 = VF32(&by[1])[v];
         vf32 corners[SHAPE_TRIANGLE][ROW_WORDS];
-        UNROLLED
-        for (int i = 0; i < SHAPE_TRIANGLE; i++)
-            load_row(sharing, rows, v, i, place, corners[i]);
+        load_steps(sharing, rows, v, place, corners);
         UNROLLED
         for (uint32_t c = 0; c < ROW_WORDS; c++)
             if (c < count)
-                sum += VF32(targets[c])[v] =
-                    interpolated(corners[0][c], corners[1][c] - corners[0][c],
-                                 corners[2][c] - corners[0][c], VF32(&by[0])[v], VF32(&by[1])[v]);
+                sum += to[c][v] =
+                    interpolated(corners[0][c], corners[1][c], corners[2][c], by1, by2);
     }
     for (uint32_t c = 0; mask_bits(vf32_is_nan(sum)) && c < count; c++)
         make_canonical(targets[c]);
@@ -291,6 +309,14 @@ static bool is_moderate(const plane_equation *input) {
            fabsf(input->base) + fabsf(input->steps[0]) + fabsf(input->steps[1]) < 0x1p60f;
 }
 
+// The inputs of a rectangle's triangles mostly change either across or down.
+static bool make_upright(plane_equation *input, const planes *plane) {
+    input->weight = input->steps[0] == 0;
+    const float *gradient = input->weight ? plane->b2_by : plane->b1_by;
+    input->axis = gradient[0] == 0;
+    return input->steps[!input->weight] == 0 && gradient[!input->axis] == 0;
+}
+
 static void cache_interpolants(tile *work, const row_sources *rows) {
     const vertex_layout *layout = &work->shaded->pipeline->layout;
     const float *qs = ((const planes *)rows->of[PLANES])->q;
@@ -320,6 +346,27 @@ static void cache_interpolants(tile *work, const row_sources *rows) {
     }
     for (uint32_t i = 0; i < made->count; i++)
         made->is_plain &= is_moderate(&made->equations[i]);
+    made->is_upright = made->is_plain;
+    for (uint32_t i = 0; made->is_upright && i < made->count; i++)
+        made->is_upright = make_upright(&made->equations[i], (const planes *)rows->of[PLANES]);
+}
+
+// The first vector of a block whose pixels have the same places along the axis.
+ALWAYS_INLINE int vector_alike(int v, int axis) {
+    return (v * VECTOR_LANES & LANE_X_BITS << axis) / VECTOR_LANES;
+}
+
+ALWAYS_INLINE void evaluate_upright(plane_equation input, const planes *plane, const lanes at[2],
+                                    int axis) {
+    const vf32 gradient = vf32_splat((input.weight ? plane->b2_by : plane->b1_by)[axis]),
+               step = vf32_splat(input.weight ? input.steps[1] : input.steps[0]);
+    vf32 values[BATCH_VECTORS];
+    ACROSS_BATCH (v) {
+        vf32 offset = vf32_from_i32(VI32(&at[axis])[vector_alike(v, axis)] + plane->center[axis]);
+        values[v] = input.base + vf32_mul(vf32_mul(gradient, offset), step);
+    }
+    ACROSS_BATCH (v)
+        VF32(input.target)[v] = values[v];
 }
 
 // Gives a plain cache's weights, in which the sign of a zero does not matter. In a block, the
@@ -329,7 +376,7 @@ ALWAYS_INLINE void weigh_plainly(const planes *plane, const batch *fragments, bo
     vf32 offset[2];
     UNROLLED
     for (int axis = 0; axis < 2; axis++) {
-        int alike = is_block ? (v * VECTOR_LANES & LANE_X_BITS << axis) / VECTOR_LANES : v;
+        int alike = is_block ? vector_alike(v, axis) : v;
         offset[axis] = vf32_from_i32(VI32(&fragments->at[axis])[alike] + plane->center[axis]);
     }
     UNROLLED
@@ -370,18 +417,30 @@ ALWAYS_INLINE void evaluate_cached(const interpolant_cache *cache, const batch *
             make_canonical(cache->equations[i].target);
 }
 
-static void fill_from_cache(tile *work, const batch *fragments) {
-    const interpolant_cache *cache = &work->interpolants;
-    if (cache->rows != fragments->rows)
-        cache_interpolants(work, fragments->rows);
-    if (!cache->count)
-        return;
+static void evaluate_inputs(const interpolant_cache *cache, const batch *fragments) {
     if (!cache->is_plain)
         evaluate_cached(cache, fragments, false, false);
     else if (fragments->form == FORM_BLOCK)
         evaluate_cached(cache, fragments, true, true);
     else
         evaluate_cached(cache, fragments, true, false);
+}
+
+static void fill_from_cache(tile *work, const batch *fragments) {
+    const interpolant_cache *cache = &work->interpolants;
+    if (cache->rows != fragments->rows)
+        cache_interpolants(work, fragments->rows);
+    if (cache->is_upright && fragments->form == FORM_BLOCK) {
+        const planes *plane = (const planes *)cache->rows->of[PLANES];
+        for (const plane_equation *next = cache->equations, *end = next + cache->count; next < end;
+             next++)
+            if (next->axis)
+                evaluate_upright(*next, plane, fragments->at, 1);
+            else
+                evaluate_upright(*next, plane, fragments->at, 0);
+    } else if (cache->count) {
+        evaluate_inputs(cache, fragments);
+    }
 }
 
 // Built-ins

@@ -137,6 +137,14 @@ ALWAYS_INLINE vu32 gather_rows(const row_sources *rows, int step, int which, uin
 #define WORD_2(lane) (WORD_0(lane) + 2)
 #define WORD_3(lane) (WORD_0(lane) + 3)
 
+// From a row in each quad.
+ALWAYS_INLINE void spread_row(vf32 row, vf32 words[ROW_WORDS]) {
+    words[0] = VECTOR_PERMUTE(row, WORD_0);
+    words[1] = VECTOR_PERMUTE(row, WORD_1);
+    words[2] = VECTOR_PERMUTE(row, WORD_2);
+    words[3] = VECTOR_PERMUTE(row, WORD_3);
+}
+
 // Gives each word of a row a vector to itself, for vector `v` of a batch.
 ALWAYS_INLINE void load_row(spread sharing, const row_sources *rows, int v, int which,
                             uint32_t place, vf32 words[ROW_WORDS]) {
@@ -145,11 +153,7 @@ ALWAYS_INLINE void load_row(spread sharing, const row_sources *rows, int v, int 
         for (int i = 0; i < ROW_WORDS; i++)
             words[i] = vf32_splat(((const float *)(rows->of[which] + place))[i]);
     } else if (sharing == SPREAD_QUAD) {
-        vf32 row = (vf32)gather_rows(rows + v * VECTOR_QUADS, 1, which, place);
-        words[0] = VECTOR_PERMUTE(row, WORD_0);
-        words[1] = VECTOR_PERMUTE(row, WORD_1);
-        words[2] = VECTOR_PERMUTE(row, WORD_2);
-        words[3] = VECTOR_PERMUTE(row, WORD_3);
+        spread_row((vf32)gather_rows(rows + v * VECTOR_QUADS, 1, which, place), words);
     } else {
         vu32 gathered[QUAD_LANES];
         UNROLLED
