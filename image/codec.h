@@ -27,6 +27,11 @@ typedef struct texel_codec {
                    lanes *const channels[TEXEL_CHANNELS]);
     void (*encode)(const shale_format_info *format, const lanes *const channels[TEXEL_CHANNELS],
                    lanes words[TEXEL_WORDS]);
+
+    // Encodes the means of a batch of texels that lie end to end, whose `samples` are `pitch` bytes
+    // apart. Returns false, having done nothing, unless the format is one of kernels/rgba.h.
+    bool (*average)(const shale_format_info *format, const uint8_t *texels, size_t pitch,
+                    uint32_t samples, lanes words[TEXEL_WORDS]);
 } texel_codec;
 
 // From a kernel, use KERNEL_NAME(texel_codec).

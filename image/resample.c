@@ -234,6 +234,11 @@ static bool samples_agree(const resampling *job, texel_run run) {
 
 static void make_resolve(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
     const shale_format_info *format = job->from->format;
+    if (job->mode == RESOLVE_AVERAGE && format == job->to->format && run.count == BATCH_LANES &&
+        job->codec->average(format, run_address(job->from, &job->from_region, run, 0),
+                            job->from->levels[job->from_region.level].slice_pitch,
+                            job->from->samples, words))
+        return;
     bool takes_first =
         job->mode == RESOLVE_SAMPLE_ZERO ||
         (format == job->to->format && keeps_its_codes(format) && samples_agree(job, run));

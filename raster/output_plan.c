@@ -132,15 +132,18 @@ static void plan_inputs(output_plan *plan, const raster_pipeline *pipeline, cons
     plan->needs_depth =
         plan->tests_depth || plan->has_bias || stage_uses(shader, IN_FRAG_COORD + 2);
     plan->needs_weights = pipeline->layout.clip_count || stage_uses(shader, IN_FRAG_COORD + 3);
-    for (uint32_t row = 0; row < pipeline->layout.varying_count; row++)
+    bool moves_inputs = plan->per_sample; // from the pixel's centre
+    for (uint32_t row = 0; row < pipeline->layout.varying_count; row++) {
         plan->needs_weights |= pipeline->layout.varyings[row].point < AT_CORNER;
+        moves_inputs |= current->samples > 1 && pipeline->layout.varyings[row].point == AT_CENTROID;
+    }
     for (fixed_port word = IN_PLANES; word <= IN_PLANES_LAST; word++)
         plan->reads_planes |= stage_uses(shader, word);
     plan->needs_weights |= plan->reads_planes;
     for (fixed_port word = IN_FRONT_FACING; word <= IN_SAMPLE_POSITIONS_LAST; word++)
         plan->has_rare_inputs |= stage_uses(shader, word);
     plan->has_rare_inputs |= stage_uses(shader, IN_PRIMITIVE_ID);
-    plan->caches_interpolants = current->samples == 1 && pipeline->drawn != SHAPE_LINE &&
+    plan->caches_interpolants = !moves_inputs && pipeline->drawn != SHAPE_LINE &&
                                 !pipeline->layout.has_linear &&
                                 pipeline->layout.varying_count <= CACHED_ROWS &&
                                 !stage_uses(shader, IN_FRAG_COORD + 3) && !plan->needs_coverage;
@@ -171,6 +174,15 @@ static bool nearest_wins(const output_plan *plan, const raster_pipeline *pipelin
             return false;
     return is_bounded && plan->plain_test && plan->writes_depth && plan->depth_sign != 0 &&
            !plan->counts && (!plan->tests_stencil || stencil_settles(&state->stencil));
+}
+
+static finishing choose_finishing(const output_plan *plan, uint32_t samples, bool replaces_all) {
+    if (plan->tests_late || plan->drops_samples || plan->fades_alpha || plan->is_traced ||
+        plan->per_sample || plan->enabled_samples != (1u << samples) - 1)
+        return FINISH_EACH_SAMPLE;
+    return samples == 1                               ? FINISH_BY_MERGING
+           : samples == USUAL_SAMPLES && replaces_all ? FINISH_BY_REPLACING
+                                                      : FINISH_EACH_SAMPLE;
 }
 
 void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {
@@ -220,8 +232,7 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     plan->counts = counts_samples || counts_fragments;
     plan->counts_late =
         counts_samples && !facts.early_fragment_tests && (plan->tests_late || plan->drops_samples);
-    plan->merges_as_shaded = current->samples == 1 && plan->enabled_samples && !plan->tests_late &&
-                             !plan->drops_samples && !plan->fades_alpha && !plan->is_traced;
+    plan->finish = choose_finishing(plan, current->samples, replaces_all);
     // A fragment that fails now would fail later too, unless depth can move both ways. Whether it
     // does fail now depends on the batches, which no statistic may show.
     bool filters =

@@ -14,6 +14,15 @@ typedef enum shading {
     SHADE_IN_WAVES, // in the subgroups that docs/numerics.md gives
 } shading;
 
+// What follows the pixel shader.
+typedef enum finishing {
+    FINISH_EACH_SAMPLE,  // by whatever it takes
+    FINISH_BY_MERGING,   // there is one sample, and nothing comes between
+    FINISH_BY_REPLACING, // likewise, but there are USUAL_SAMPLES, and their colours are not read
+} finishing;
+
+enum { USUAL_SAMPLES = 4 };
+
 typedef enum merging {
     MERGE_REPLACE,
     MERGE_BLEND,
@@ -76,8 +85,8 @@ typedef struct output_plan {
     // Only the nearest fragment of a sample leaves a mark, so triangles that are at different
     // depths may be drawn in any order.
     bool may_be_sorted;
-    bool has_order;        // overlapping fragments cannot be merged at once
-    bool merges_as_shaded; // there is one sample, and nothing comes between the two
+    bool has_order; // overlapping fragments cannot be merged at once
+    finishing finish;
     // For queries: fragments are counted as they are covered, and if the shader has a say in which
     // samples pass, those are counted after it.
     bool counts, counts_late;

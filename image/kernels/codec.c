@@ -85,7 +85,9 @@ ALWAYS_INLINE void decode_channel(shale_channel channel, const vu32 *words, vf32
     for (int first = 0; first < BATCH_VECTORS; first += RUN_VECTORS) {
         vf32 decoded[RUN_VECTORS];
         ACROSS_RUN (v)
-            decoded[v] = channel_decode(channel, words[first + v]);
+            decoded[v] = channel.type == SHALE_CHANNEL_SRGB
+                             ? decode_srgb_byte(&words[first + v], channel.offset % 32 / BYTE_BITS)
+                             : channel_decode(channel, words[first + v]);
         ACROSS_RUN (v)
             values[first + v] = decoded[v];
     }
@@ -205,4 +207,53 @@ static void encode(const shale_format_info *format, const lanes *const channels[
     }
 }
 
-const texel_codec KERNEL_NAME(texel_codec) = {load, store, gather, scatter, decode, encode};
+ALWAYS_INLINE bool samples_agree(const uint8_t *texels, size_t pitch, uint32_t samples,
+                                 vu32 *first) {
+    vu32 other, differences = {0};
+    words_load(texels, sizeof(uint32_t), first);
+    for (uint32_t sample = 1; sample < samples; sample++) {
+        words_load(texels + sample * pitch, sizeof(uint32_t), &other);
+        differences |= other ^ *first;
+    }
+    return !mask_bits(differences != 0);
+}
+
+// Bytes that agree are their own mean. `samples` is a power of two, so multiplying is dividing.
+ALWAYS_INLINE void average_rgba(rgba_form form, const uint8_t *texels, size_t pitch,
+                                uint32_t samples, lanes words[TEXEL_WORDS]) {
+    const uint32_t bytes = form == RGBA_HALVES ? 8 : 4;
+    const float share = 1.0f / (float)samples;
+    for (int v = 0; v < BATCH_VECTORS; v++, texels += VECTOR_LANES * bytes) {
+        if (form != RGBA_HALVES && samples_agree(texels, pitch, samples, &VU32(words)[v]))
+            continue;
+        vf32 sums[TEXEL_CHANNELS], terms[TEXEL_CHANNELS];
+        UNROLLED
+        for (int c = 0; c < TEXEL_CHANNELS; c++)
+            sums[c] = vf32_splat(-0.0f);
+        for (uint32_t sample = 0; sample < samples; sample++) {
+            vu32 loaded[TEXEL_WORDS];
+            words_load(texels + sample * pitch, bytes, loaded);
+            words_to_batch(words, v, bytes, loaded);
+            rgba_decode(form, words, v, terms);
+            UNROLLED
+            for (int c = 0; c < TEXEL_CHANNELS; c++)
+                sums[c] += terms[c];
+        }
+        UNROLLED
+        for (int c = 0; c < TEXEL_CHANNELS; c++)
+            sums[c] *= share;
+        rgba_encode(form, sums, words, v);
+    }
+}
+
+static bool average(const shale_format_info *format, const uint8_t *texels, size_t pitch,
+                    uint32_t samples, lanes words[TEXEL_WORDS]) {
+    const rgba_form form = rgba_form_of(format);
+    if (!form)
+        return false;
+    WITH_CONSTANT_FORM(known, form, average_rgba(known, texels, pitch, samples, words))
+    return true;
+}
+
+const texel_codec KERNEL_NAME(texel_codec) = {load,   store,  gather, scatter,
+                                              decode, encode, average};

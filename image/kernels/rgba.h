@@ -74,6 +74,18 @@ ALWAYS_INLINE vf32 decode_byte(vu32 texels, int channel) {
 #endif
 }
 
+// The codes are in memory, from where plain loads beat a gather.
+ALWAYS_INLINE vf32 decode_srgb_byte(const vu32 *texels, int channel) {
+#if VECTOR_LANES <= 8
+    const uint8_t *codes = (const uint8_t *)in_memory(texels) + channel;
+#define VALUE_OF_LANE(lane) float_from_bits(srgb_linear_values[codes[4 * (lane)]])
+    return (vf32){EACH_LANE(VALUE_OF_LANE)};
+#undef VALUE_OF_LANE
+#else
+    return vf32_from_srgb(*texels >> channel * BYTE_BITS & UINT8_MAX);
+#endif
+}
+
 // Of vector `v` of a batch. A NaN is not yet canonical.
 ALWAYS_INLINE void rgba_decode(rgba_form form, const lanes *words, int v, vf32 x[TEXEL_CHANNELS]) {
     const vu32 first = VU32(words)[v];
@@ -84,9 +96,8 @@ ALWAYS_INLINE void rgba_decode(rgba_form form, const lanes *words, int v, vf32 x
     }
     UNROLLED
     for (int c = 0; c < TEXEL_CHANNELS; c++)
-        x[c] = form == RGBA_SRGB && c != ALPHA_CHANNEL
-                   ? vf32_from_srgb(first >> c * BYTE_BITS & UINT8_MAX)
-                   : decode_byte(first, c);
+        x[c] = form == RGBA_SRGB && c != ALPHA_CHANNEL ? decode_srgb_byte(&VU32(words)[v], c)
+                                                       : decode_byte(first, c);
 }
 
 ALWAYS_INLINE void rgba_encode(rgba_form form, const vf32 x[TEXEL_CHANNELS], lanes *words, int v) {

@@ -162,6 +162,41 @@ static void merge_samples(tile *work, const color_plan *plan,
     }
 }
 
+// Writes a word of each quad to the samples that its lanes have alive.
+ALWAYS_INLINE void write_to_samples(const batch_texels *texels, uint32_t word,
+                                    const lanes *values) {
+    typedef int32_t quad_mask __attribute__((vector_size(sizeof(lane_group))));
+    const lane_group *alive = (const lane_group *)texels->fragments->samples;
+    const size_t stride = TILE_BLOCKS * texels->words * BATCH_QUADS;
+    char *const base = (char *)&texels->base[word];
+    for (int quad = 0; quad < BATCH_QUADS; quad++) {
+        const lane_group value = ((const lane_group *)values)[quad], samples = alive[quad];
+        lane_group *to = (lane_group *)(base + texels->offsets.u32[quad]);
+        // The samples are a multiple of 4 KiB apart, so a load would wait for an earlier store.
+        lane_group stored[USUAL_SAMPLES];
+        UNROLLED
+        for (uint32_t s = 0; s < USUAL_SAMPLES; s++)
+            stored[s] = to[s * stride];
+        UNROLLED
+        for (uint32_t s = 0; s < USUAL_SAMPLES; s++)
+            to[s * stride] = stored[s] ^ ((stored[s] ^ value) &
+                                          (lane_group)((quad_mask)(samples << (31 - s)) >> 31));
+    }
+}
+
+void raster_replace_samples(tile *work, const batch *fragments) {
+    const output_plan *plan = work->shaded->plan;
+    for (uint32_t i = 0; i < plan->color_count; i++) {
+        const color_plan *color = &plan->colors[i];
+        lanes encoded[TEXEL_WORDS];
+        batch_texels texels;
+        texels_find(&texels, work, fragments, color->attachment, 0);
+        encode(work, color, work->sources[i], encoded);
+        for (uint32_t w = 0; w < texels.words; w++)
+            write_to_samples(&texels, w, &encoded[w]);
+    }
+}
+
 void raster_merge(tile *work, const batch *fragments, uint32_t samples, const uint64_t *alive) {
     const output_plan *plan = work->shaded->plan;
     const uint32_t sample = (uint32_t)__builtin_ctz(samples);

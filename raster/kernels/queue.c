@@ -107,9 +107,10 @@ void raster_empty_queues(tile *work) {
         raster_shade_coarse(work);
 }
 
-static void shade_block(tile *work, uint32_t slot, uint32_t block) {
+static void shade_block(tile *work, uint32_t slot, uint32_t block, const lanes *samples) {
     batch made;
     raster_begin_block(work, slot, block, &made);
+    made.samples = samples;
     raster_shade(work, &made);
 }
 
@@ -206,8 +207,8 @@ ALWAYS_INLINE void queue_block(tile *work, uint32_t slot, uint32_t block, uint64
     bool may_pass = !queue->count || queue->entries[0] >> QUEUED_SLOT_SHIFT == slot;
     if (plan->method == SHADE_IN_WAVES) {
         shade_in_waves(work, slot, block, pixels, samples);
-    } else if (pixels == UINT64_MAX && !samples && may_pass) {
-        shade_block(work, slot, block);
+    } else if (pixels == UINT64_MAX && may_pass) {
+        shade_block(work, slot, block, samples);
     } else {
         uint32_t before = queue->count;
         add_quads(work, slot, block, pixels);
@@ -271,7 +272,7 @@ void raster_shade_deferred(tile *work) {
             continue;
         if (next->pixels == UINT64_MAX) {
             tile_prefetch_colors(work, next->block);
-            shade_block(work, next->slot, next->block);
+            shade_block(work, next->slot, next->block, NULL);
         } else if (__builtin_popcountll(next->pixels) <= plan->few_pixels) {
             add_pixels(work, next->slot, next->block, next->pixels);
             if (work->pixels.count >= BATCH_LANES)

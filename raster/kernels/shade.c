@@ -151,9 +151,13 @@ static void shade_samples(tile *work, const batch *fragments, uint32_t shaded) {
 
 static void shade_together(tile *work, const batch *fragments) {
     const output_plan *plan = work->shaded->plan;
-    if (plan->merges_as_shaded && !(plan->has_order && fragments->sharing == SPREAD_QUAD)) {
+    if (plan->finish == FINISH_BY_MERGING &&
+        !(plan->has_order && fragments->sharing == SPREAD_QUAD)) {
         run_shader(work, fragments, ALL_SAMPLES, fragments->alive);
         raster_merge(work, fragments, 1, &fragments->alive);
+    } else if (plan->finish == FINISH_BY_REPLACING && fragments->form == FORM_QUADS) {
+        run_shader(work, fragments, ALL_SAMPLES, fragments->alive);
+        raster_replace_samples(work, fragments);
     } else if (!plan->per_sample) {
         shade_samples(work, fragments, ALL_SAMPLES);
     } else {

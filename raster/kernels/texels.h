@@ -51,6 +51,9 @@ ALWAYS_INLINE void texels_write(const batch_texels *found, uint32_t word, const 
     if (found->fragments->form == FORM_PIXELS) {
         for (uint32_t lane = 0, count = (uint32_t)__builtin_popcountll(alive); lane < count; lane++)
             *(uint32_t *)(base + offsets[lane]) = values->u32[lane];
+    } else if (found->fragments->form == FORM_BLOCK && alive == UINT64_MAX && bits == UINT32_MAX) {
+        ACROSS_BATCH (v)
+            VU32(base)[v] = VU32(values)[v];
     } else if (found->fragments->form == FORM_BLOCK) {
         ACROSS_BATCH (v)
             VU32(base)[v] ^= (VU32(base)[v] ^ VU32(values)[v]) & (vu32)vector_mask(alive, v) & bits;
