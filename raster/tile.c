@@ -32,54 +32,70 @@ ALWAYS_INLINE image_block find_block(image_block whole, uint32_t block) {
     return whole;
 }
 
-// The processor does not see a pattern in so many short rows. Of two blocks that share their cache
-// lines, each asks for half.
+// The processor does not see a pattern in so many short rows. A block has as many cache lines as
+// a texel has bytes, and asks for its share of those in its row of blocks.
 ALWAYS_INLINE void prefetch_block(image_block whole, uint32_t block) {
-    enum { HALF = BLOCK_SIDE / 2 };
-    const uint8_t *row = find_block(whole, block).texels + (block & 1) * HALF * whole.pitch;
+    const uint8_t *start = whole.texels + block_corner(block, 1) * whole.pitch;
     UNROLLED
-    for (int i = 0; i < HALF; i++)
-        __builtin_prefetch(row + i * whole.pitch, 1, 2);
-    if (whole.bytes * BLOCK_SIDE < CACHE_LINE)
-        return;
-    row = find_block(whole, block).texels + (~block & 1) * HALF * whole.pitch;
-    UNROLLED
-    for (int i = 0; i < HALF; i++)
-        __builtin_prefetch(row + i * whole.pitch, 1, 2);
+    for (uint32_t i = 0; i < whole.bytes; i++) {
+        uint32_t line = block % BLOCK_SIDE * whole.bytes + i;
+        __builtin_prefetch(start + line % BLOCK_SIDE * whole.pitch + line / BLOCK_SIDE * CACHE_LINE,
+                           1, 2);
+    }
 }
 
 void tile_prefetch_colors(const tile *work, uint32_t block) {
-    for (uint64_t attachments = work->written_attachments & ~(1u << DEPTH_ATTACHMENT); attachments;)
-        prefetch_block(find_tile(work, &work->current->attachments[take_lowest(&attachments)], 0),
-                       block);
+    for (uint64_t attachments = work->written_attachments & ~(1u << DEPTH_ATTACHMENT);
+         attachments;) {
+        const image_block whole =
+            find_tile(work, &work->current->attachments[take_lowest(&attachments)], 0);
+        if (whole.bytes == sizeof(uint32_t))
+            prefetch_block((image_block){whole.texels, whole.pitch, sizeof(uint32_t)}, block);
+        else
+            prefetch_block(whole, block);
+    }
 }
 
-typedef uint8_t four_bytes __attribute__((vector_size(4), aligned(1)));
-typedef uint16_t four_halves __attribute__((vector_size(8), aligned(1)));
+typedef uint8_t eight_bytes __attribute__((vector_size(8)));
+typedef uint16_t eight_halves __attribute__((vector_size(16)));
+typedef uint64_t two_longs __attribute__((vector_size(16)));
 
-ALWAYS_INLINE four_words load_four(const uint8_t *row, uint32_t bytes) {
-    return bytes == 1   ? __builtin_convertvector(*(const four_bytes *)row, four_words)
-           : bytes == 2 ? __builtin_convertvector(*(const four_halves *)row, four_words)
-                        : *(const unaligned_words *)row;
+// From two rows of four texels to two quads whose texels alternate, or back.
+ALWAYS_INLINE eight_halves exchange_rows(eight_halves x) {
+    return __builtin_shufflevector(x, x, 0, 2, 1, 3, 4, 6, 5, 7);
 }
 
-ALWAYS_INLINE void store_four(uint8_t *row, uint32_t bytes, four_words words) {
-    if (bytes == 1)
-        *(four_bytes *)row = __builtin_convertvector(words, four_bytes);
-    else if (bytes == 2)
-        *(four_halves *)row = __builtin_convertvector(words, four_halves);
-    else
-        *(unaligned_words *)row = words;
-}
-
-// Moves two quads that are side by side, of texels of up to one word.
+// Moves two quads that are side by side, of texels of one byte or two.
 ALWAYS_INLINE void move_narrow_quads(uint8_t *top, uint8_t *bottom, uint32_t bytes,
                                      four_words *quads, bool stores) {
-    four_words a = stores ? quads[0] : load_four(top, bytes),
-               b = stores ? quads[1] : load_four(bottom, bytes);
+    const size_t row_bytes = QUAD_LANES * bytes;
+    uint64_t upper = 0, lower = 0;
     if (stores) {
-        store_four(top, bytes, FIRST_HALVES(a, b));
-        store_four(bottom, bytes, SECOND_HALVES(a, b));
+        eight_halves texels =
+            exchange_rows((eight_halves)((quads[0] & UINT16_MAX) | quads[1] << 16));
+        upper = bytes == 1 ? (uint64_t) __builtin_convertvector(texels, eight_bytes)
+                           : ((two_longs)texels)[0];
+        lower = bytes == 1 ? upper >> 32 : ((two_longs)texels)[1];
+        memcpy(top, &upper, row_bytes);
+        memcpy(bottom, &lower, row_bytes);
+    } else {
+        memcpy(&upper, top, row_bytes);
+        memcpy(&lower, bottom, row_bytes);
+        four_words both = (four_words)exchange_rows(
+            bytes == 1 ? __builtin_convertvector((eight_bytes)(upper | lower << 32), eight_halves)
+                       : (eight_halves)(two_longs){upper, lower});
+        quads[0] = both & UINT16_MAX;
+        quads[1] = both >> 16;
+    }
+}
+
+// The same for texels of one word.
+ALWAYS_INLINE void move_two_quads(unaligned_words *top, unaligned_words *bottom, four_words *quads,
+                                  bool stores) {
+    const four_words a = stores ? quads[0] : *top, b = stores ? quads[1] : *bottom;
+    if (stores) {
+        *top = FIRST_HALVES(a, b);
+        *bottom = SECOND_HALVES(a, b);
     } else {
         quads[0] = FIRST_HALVES(a, b);
         quads[1] = SECOND_HALVES(a, b);
@@ -121,12 +137,14 @@ ALWAYS_INLINE void move_whole_block(image_block place, lanes *words, uint32_t by
     for (int quad = 0; quad < BATCH_QUADS; quad += bytes <= 4 ? 2 : 1) {
         int lane = quad * QUAD_LANES;
         uint8_t *top = place.texels + LANE_Y(lane) * place.pitch + LANE_X(lane) * bytes;
-        if (bytes <= 4)
-            move_narrow_quads(top, top + place.pitch, bytes, (four_words *)words + quad, stores);
+        four_words *quads = (four_words *)words + quad;
+        if (bytes < 4)
+            move_narrow_quads(top, top + place.pitch, bytes, quads, stores);
         else
-            (bytes == 8 ? move_wide_quad : move_widest_quad)((unaligned_words *)top,
-                                                             (unaligned_words *)(top + place.pitch),
-                                                             (four_words *)words + quad, stores);
+            (bytes == 4   ? move_two_quads
+             : bytes == 8 ? move_wide_quad
+                          : move_widest_quad)(
+                (unaligned_words *)top, (unaligned_words *)(top + place.pitch), quads, stores);
     }
 }
 

@@ -261,7 +261,7 @@ ALWAYS_INLINE void channel_encode(shale_channel channel, const vf32 x[RUN_VECTOR
         ACROSS_RUN (v)
             words[v] = channel_code_of(channel, x[v]);
     ACROSS_RUN (v)
-        words[v] <<= channel.offset % 32;
+        words[v] <<= channel.bits == 32 ? 0 : channel.offset % 32;
 }
 
 // Runs the statement with `name` a copy of the channel in which the compiler knows the type, and

@@ -152,12 +152,14 @@ static vu32 encode_shared_exponent(const lanes *const channels[TEXEL_CHANNELS], 
     return word;
 }
 
-ALWAYS_INLINE void encode_channel(shale_channel channel, const vf32 *values, vu32 *words) {
+// `others` has the channels that share its word.
+ALWAYS_INLINE void encode_channel(shale_channel channel, const vf32 *values, const vu32 *others,
+                                  vu32 *words) {
     for (int first = 0; first < BATCH_VECTORS; first += RUN_VECTORS) {
         vu32 encoded[RUN_VECTORS];
         channel_encode(channel, &values[first], encoded);
         ACROSS_RUN (v)
-            words[first + v] |= encoded[v];
+            words[first + v] = channel.bits == 32 ? encoded[v] : encoded[v] | others[first + v];
     }
 }
 
@@ -187,24 +189,29 @@ static void encode(const shale_format_info *format, const lanes *const channels[
             VU32(words)[v] = encode_shared_exponent(channels, v);
         return;
     }
-    for (uint32_t w = 0; w < format_words(format); w++)
-        batch_fill(&words[w], 0);
+    static const lanes zeros;
+    uint64_t unwritten = low_bits(format_words(format));
     for (int c = 0; c < TEXEL_CHANNELS; c++) {
         shale_channel channel = format_channel(format, c);
-        if (!channels[c] || channel.type == SHALE_CHANNEL_NONE)
+        if (channel.type == SHALE_CHANNEL_NONE || !channels[c])
             continue;
+        const uint32_t word = channel.offset / 32;
         const vf32 *from = VF32(channels[c]);
-        vu32 *to = VU32(&words[channel.offset / 32]);
+        vu32 *to = VU32(&words[word]);
+        const vu32 *others = unwritten >> word & 1 ? VU32(&zeros) : to;
+        unwritten &= ~(1u << word);
         if (format->has_depth && channel.type == SHALE_CHANNEL_UNORM) {
             for (int v = 0; v < BATCH_VECTORS; v++)
-                to[v] |= unorm_from_depth(from[v], channel.bits);
+                to[v] = others[v] | unorm_from_depth(from[v], channel.bits);
         } else if (starts_half_pair(format, c) && channels[c + 1]) {
-            encode_half_pairs(channels[c], channels[c + 1], &words[c / 2]);
+            encode_half_pairs(channels[c], channels[c + 1], &words[word]);
             c++;
         } else {
-            WITH_KNOWN_CHANNEL(known, channel, encode_channel(known, from, to))
+            WITH_KNOWN_CHANNEL(known, channel, encode_channel(known, from, others, to))
         }
     }
+    while (unwritten)
+        batch_fill(&words[take_lowest(&unwritten)], 0);
 }
 
 ALWAYS_INLINE bool samples_agree(const uint8_t *texels, size_t pitch, uint32_t samples,
