@@ -40,7 +40,7 @@ typedef enum gravity {
     CHASED_OUTPUT
 } gravity;
 
-// The search comes to a vertex only from a reader that had no NaN of it.
+// What a vertex writes has gone nowhere if only the search leads there, since its reader had none.
 static bool reaches_nothing(const answer *self, const shale_nonfinite *note) {
     return note->role != SHALE_NONFINITE_WRITTEN ||
            (self->asked->phase == PHASE_SEARCH &&
@@ -159,10 +159,11 @@ static bool leads_on(const answer *self, const bool *suspects, const shale_read 
     if (!suspects[read->trace] || !is_by_shader(&read->cell) ||
         (read->use == SHALE_READ_AS_DEPTH && reader->fate != SHALE_FATE_FAILED_DEPTH))
         return false;
-    size_t writer = trace_of(&self->seen, &read->cell.writer);
-    bool is_searched =
-        read->use == SHALE_READ_AS_DESTINATION && writer != NO_TRACE && suspects[writer];
-    return !is_searched && !invocations_are_one(&read->cell.writer, &reader->invocation);
+    size_t under = read->use == SHALE_READ_AS_DESTINATION
+                       ? trace_of(&self->seen, &read->cell.writer)
+                       : NO_TRACE;
+    return (under == NO_TRACE || !suspects[under]) &&
+           !invocations_are_one(&read->cell.writer, &reader->invocation);
 }
 
 // Follows the writers of what the suspects read. Returns whether there are any.
@@ -225,13 +226,17 @@ static void conclude(answer *self, const shale_nonfinite *first, const bool *sus
     }
 }
 
-static void chase_input(answer *self, const shale_nonfinite *input) {
+// Returns whether the fragment knows its corners.
+static bool chase_corners(answer *self, const shale_nonfinite *input) {
     const shale_history *past = self->seen.past;
-    for (size_t i = 0;
-         input->is_sender_unsure && self->asked->runs < MOST_RUNS && i < past->read_count; i++)
+    for (size_t i = 0; i < past->read_count; i++)
         if (past->reads[i].trace == input->trace && past->reads[i].use == SHALE_READ_AS_CORNER)
             chase(self, &past->reads[i].cell.writer, input->location);
-    if (self->needs_run) {
+    return self->needs_run;
+}
+
+static void chase_input(answer *self, const shale_nonfinite *input) {
+    if (input->is_sender_unsure && self->asked->runs < MOST_RUNS && chase_corners(self, input)) {
         tell(self, "It comes from the stage before: a vertex of its primitive.\n");
         return;
     }
