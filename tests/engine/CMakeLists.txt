@@ -1,1 +1,1 @@
-shale_test(engine LIBRARIES shale_support shale_engine shale_raster shale_interp shale_image)
+shale_test(engine LIBRARIES shale_support shale_engine shale_raster shale_interp shale_image shale_bvh)
