@@ -22,7 +22,7 @@ engine *engine_create(const engine_desc *desc) {
     if (threads &&
         (gpu->raster = raster_create(threads, desc->lowering.isa, desc->lowering.poisons)) &&
         (gpu->compute = dispatcher_create(threads))) {
-        if (debug->check)
+        if (debug->check && !debug->trace)
             raster_prepare_for_checks(gpu->raster);
         return gpu;
     }
@@ -80,6 +80,10 @@ shale_status engine_dispatch(engine *gpu, const engine_dispatch_desc *desc, shal
     const shader_facts *facts = &program_describe(work.shader)->facts;
     shale_status status =
         engine_next_command(gpu, desc->label, facts->has_probes, &arguments.debug, error);
+    debug_command *command = arguments.debug.bytes;
+    for (int axis = 0; command && axis < 3; axis++)
+        command->extent[axis] =
+            (work.first_group[axis] + work.groups[axis]) * facts->workgroup_size[axis];
     written_check_indirect(gpu, arguments.debug, desc->indirect, sizeof work.groups);
     engine_note_command(gpu, work.shader, &arguments, desc->label);
     bool has_parameters = engine_note_parameters(gpu, desc->indirect, sizeof work.groups);

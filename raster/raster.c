@@ -488,9 +488,11 @@ static const draw *add_draw(rasterizer *raster, const raster_draw_desc *desc, ui
 
 static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, uint32_t view,
                               shale_error *error) {
-    bool serial = runs_serially(desc->shaders, raster);
+    // Checks look for races in one draw at a time.
+    bool is_alone = runs_serially(desc->shaders, raster) ||
+                    (raster->is_checked && desc->shaders->writes_memory);
     shale_status status = SHALE_OK;
-    if (serial || is_queue_full(raster) || must_wait_for_queue(raster, desc))
+    if (is_alone || is_queue_full(raster) || must_wait_for_queue(raster, desc))
         status = raster_flush(raster, error);
     if (UNLIKELY(desc->state->locations.enable || raster->current.locations) && status == SHALE_OK)
         status = move_samples(raster, &desc->state->locations, error);
@@ -503,7 +505,7 @@ static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, 
                                                         : queue_jobs(raster, submitted, error);
     if (status != SHALE_OK)
         empty_queue(raster);
-    return serial && status == SHALE_OK ? raster_flush(raster, error) : status;
+    return is_alone && status == SHALE_OK ? raster_flush(raster, error) : status;
 }
 
 static shale_status draw_each_instance(rasterizer *raster, const raster_draw_desc *desc,

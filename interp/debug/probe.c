@@ -95,7 +95,8 @@ uint64_t probed_take_alike(const probing *run, uint32_t operand, uint64_t *left)
 static void probe_entry(probing *run) {
     probed_batch *batch = run->batch;
     batch->prints = batch->barriers = batch->reports = 0;
-    batch->knows_who = false;
+    batch->entered = run->mask;
+    batch->who_serial = 0;
     for (uint32_t word = 0; word < ID_WORDS; word++)
         probed_lanes(run, word, batch->ids[word]);
     if (run->session->settings.check)
@@ -146,7 +147,6 @@ void probe_bind(machine *vm) {
     uint32_t binding = vm->shader->info.facts.probed->debug_binding;
     batch->command = descriptor_at(vm, binding, 0)->bytes;
     batch->worker = batch->command ? debug_own_worker(batch->command->session) : NULL;
-    batch->who_steps = NULL;
     vm->buffers[binding] = (buffer_range){0};
     if (batch->worker && batch->command->session->written_words)
         debug_survey(vm);

@@ -68,6 +68,7 @@ typedef enum probe_route {
 } probe_route;
 
 typedef enum access_kind { READS, WRITES, READS_ATOMICALLY, WRITES_ATOMICALLY } access_kind;
+enum { ACCESS_KINDS = WRITES_ATOMICALLY + 1 };
 
 // In a probe's text, stands for the next value that is shown.
 #define SHOWN "\x01"
@@ -101,9 +102,10 @@ typedef struct probe {
     uint32_t binding;
     uint32_t offset; // of an access, in bytes; of a use, the channel of its first component
     uint32_t bytes;
-    uint32_t element_at;  // the operand that chooses among the binding's descriptors
-    uint32_t later_words; // that a read of workgroup memory takes as well; it gives any one's tag
-    bool only_tags;       // another probe tells the ledger of this read
+    uint32_t element_at;    // the operand that chooses among the binding's descriptors
+    uint32_t later_words;   // that a read takes as well; in workgroup memory it gives any one's tag
+    bool only_tags;         // another probe tells the ledger of this read
+    uint32_t access_number; // among its program's `access_sites`
     access_kind access;
     bool overwrites;     // whatever was there
     uint32_t unwritten;  // of a read of workgroup memory: its tag if nothing has written there
@@ -129,18 +131,24 @@ typedef struct probed_program {
     ARRAY(probe *) probes;
     shale_stage stage;
     uint32_t debug_binding;
-    uint32_t group_size;
+    uint32_t group_size, group_shape[3];
     isa set;
     ARRAY(surveyed_binding) surveyed;
     uint32_t address_binding; // its descriptors are whole allocations; UINT32_MAX if it has none
     bool traces;
     ARRAY(uint32_t)
-    racing_bindings;     // the buffers and images that it writes, if races are looked for
-    bool follows_values; // for a history that lists NaNs and infinities
-    bool fences_buffers; // a fence that is no barrier covers more than workgroup memory
+    racing_bindings;             // the buffers and images that it writes, if races are looked for
+    ARRAY(probe *) access_sites; // on buffers and images
+    bool follows_values;         // for a history that lists NaNs and infinities
+    bool fences_buffers;         // a fence that is no barrier covers more than workgroup memory
+    bool has_barrier, has_buffer_barrier;
     // Its own fences may order accesses where a workgroup's barriers do not.
     bool has_subgroup_barrier, has_fence, has_atomic;
 } probed_program;
+
+static inline bool barriers_order_buffers(const probed_program *probed) {
+    return probed->has_buffer_barrier || (probed->has_barrier && probed->fences_buffers);
+}
 
 // No pipeline has both task or mesh shaders and the stages whose places they take here.
 static inline uint32_t place_in_pipeline(shale_stage stage) {
@@ -167,11 +175,11 @@ typedef struct probed_batch {
     struct debug_command *command;
     struct debug_worker *worker; // NULL if no probe can run
     uint32_t survey[1 + SURVEYED_BINDINGS];
-    // Who each lane is, as races.h has it: `first_who` plus its step. The steps seldom change.
-    uint64_t first_who;
-    const uint64_t *who_steps;
-    bool knows_who;
-    uint32_t reports; // so far, which puts those of an invocation in order
+    uint64_t entered; // a bit for each lane that began
+    // Who each lane is, as races.h has it, and the least of those that began.
+    uint64_t whos[BATCH_LANES], least_who;
+    uint64_t who_serial; // counts the batches of its thread that have needed those; 0 until then
+    uint32_t reports;    // so far, which puts those of an invocation in order
     uint64_t serial;
     uint64_t prints;              // so far
     uint32_t barriers;            // that it has passed
@@ -185,4 +193,3 @@ struct machine;
 // See debug_hooks.
 void probe_run(const struct call *site, struct machine *vm, uint64_t mask);
 void probe_bind(struct machine *vm);
-void probe_end_groups(const probed_program *probed, void *debugged, uint64_t first, uint64_t end);

@@ -1,50 +1,101 @@
-// Races. A ledger remembers, for each word or texel, its last write and a read. An earlier access
-// by another invocation is safe only if it is from an earlier phase of the same workgroup.
+// Races: accesses of two invocations to one word or texel, of which one writes, with nothing to
+// order them.
+//
+//   accesses.c      lists what a batch touches
+//   races.c         names invocations, and tells of a race
+//   phase_ledger.c  finds those within a workgroup, between two barriers, on its thread
+//   ledger.c        finds those on buffers and images that no barrier could order, on all threads
+//   postponed.c     keeps from that ledger the reads of what nothing writes
 #pragma once
 
 #include "interp/debug/probe.h"
 
 struct debug_command;
+struct debug_session;
 struct debug_worker;
 
-// One run of a probe. `who` is an invocation's name in one number.
+// One run of a probe.
 typedef struct access_event {
     const probe *site;
-    uint64_t first_who;
-    const uint64_t *who_steps; // for each lane
-    uint64_t sharers; // if several lanes do just the same, these; the first then stands for all
-    uint64_t group;
-    uint32_t phase;
+    const uint64_t *whos; // its batch's, which last until the workgroup ends
+    uint64_t sharers;     // if several lanes do just the same, these; the first then stands for all
 } access_event;
+
+// An image counts as having a byte for each texel.
+typedef struct accessed_memory {
+    const void *bytes;
+    uint32_t size, width, height;
+} accessed_memory;
 
 typedef struct access_list {
     access_event event;
     struct debug_command *command;
     uint32_t sequence;
-    uint64_t mask;
-    // An image counts as having a byte for each texel.
-    const void *memory;
-    uint32_t size, width, height;
+    uint64_t mask, least_who;
+    accessed_memory memory;
     uint32_t places[BATCH_LANES]; // in bytes, from the probe's offset
     uint32_t values[BATCH_LANES]; // only of a write
 } access_list;
 
-// A zeroed one is empty. It keeps its memory when it forgets.
-typedef struct ledger {
-    access_event *events;
-    uint32_t forgotten, event_count, event_room;
-    uint32_t group_start; // the first event of the latest workgroup
-    struct history *histories;
-    uint32_t history_count, history_room;
-} ledger;
+// races.c. A "who" is an invocation's name in one number, whose top bits are seldom needed.
+void race_learn_whos(probed_batch *batch, shale_stage stage);
+shale_invocation race_invocation(const struct debug_command *command, shale_stage stage,
+                                 uint64_t who);
 
-void ledger_forget(ledger *book);
-void ledger_free(ledger *book);
-// Sights any races.
-void ledger_add(ledger *book, struct debug_worker *worker, const access_list *list);
+static inline uint32_t race_bit_width(uint64_t number) {
+    return 64 - (uint32_t)__builtin_clzll(number | 1);
+}
 
-uint64_t race_who(const probed_batch *batch, shale_stage stage, uint32_t lane);
-void race_who_steps(const probed_batch *batch, shale_stage stage, uint64_t steps[BATCH_LANES]);
+typedef struct racer {
+    const probe *site;
+    uint64_t who;
+} racer;
+
+typedef struct race {
+    struct debug_command *command;
+    accessed_memory memory;
+    uint32_t place, sequence;
+    racer own, other; // the finding is at the first
+} race;
+
+void race_sight(struct debug_worker *worker, const race *found);
 // `words` are those of the sighting.
 const char *race_message(arena *memory, const probe *site, const probe *other,
                          const uint32_t *words);
+
+// phase_ledger.c. A zeroed one is empty. It keeps its memory when it forgets.
+typedef struct phase_ledger {
+    access_event *events;
+    uint32_t forgotten, event_count, event_room;
+    struct phase_history *histories;
+    uint32_t history_count, history_room;
+} phase_ledger;
+
+void phase_ledger_forget(phase_ledger *book);
+void phase_ledger_free(phase_ledger *book);
+// Sights any races.
+void phase_ledger_add(phase_ledger *book, struct debug_worker *worker, const access_list *list);
+
+// ledger.c. It holds the accesses of one command. A zeroed one is empty.
+typedef struct ledger {
+    _Atomic(struct ledger_region *) regions;
+    struct ledger_chunk *chunks, *open_chunk; // its memory, which it keeps for the next command
+    size_t used_bytes;                        // of the open chunk
+} ledger;
+
+// The part for the list's memory. NULL if memory runs out, as it is for the next.
+struct ledger_region *ledger_region_of(struct debug_worker *worker, const access_list *list);
+// Zeroed, until the ledger is settled.
+void *ledger_allocate(struct debug_worker *worker, size_t size);
+void ledger_add(struct debug_worker *worker, struct ledger_region *within, const access_list *list);
+// If not, no byte from `low` to `high` has been written so far.
+bool ledger_may_be_written(const struct ledger_region *within, uint64_t low, uint64_t high);
+// Sights any races, and empties it. No shader may be running.
+void ledger_settle(struct debug_session *session);
+void ledger_free(ledger *book);
+
+// postponed.c. Returns false if the caller is to enter the read.
+bool postpone_read(const probed_batch *batch, struct ledger_region *within,
+                   const access_list *list);
+// Enters those that could race after all, and forgets the rest.
+void postponed_settle(struct debug_worker *worker);

@@ -21,9 +21,7 @@ typedef ARRAY(shale_note) note_list;
 
 // The workgroup that a thread is running.
 typedef struct workgroup {
-    uint64_t name; // who its first invocation is
     uint32_t barriers;
-    uint32_t buffer_phase;   // counts those that ordered buffers and images
     const probe *waiting_at; // the first barrier at which lanes have arrived
     shale_invocation first_waiting;
     uint32_t waiting;
@@ -57,16 +55,18 @@ typedef struct debug_worker {
     workgroup group;
     uint32_t *shared_tags; // for each word of workgroup memory: its tag, if it is undefined
     size_t shared_tag_room;
-    ledger shared;
-    access_list *held_reads; // of workgroup memory, until something is written there
+    phase_ledger shared, buffers; // the latter for images too
+    access_list *held_reads;      // of workgroup memory, until something is written there
     uint32_t held_count;
-    struct queued_accesses *queued, **queue_end; // on buffers and images, until its turn
-    size_t queued_count;
+    char *slab; // its share of the ledger's memory
+    size_t slab_room;
+    struct postponed_reads *postponed; // may be NULL
+    uint64_t who_serial;
 } debug_worker;
 
 struct debug_session {
     shale_debug_desc settings;
-    pthread_mutex_t lock; // of protected work, of adding a worker, and of `ended_tasks`
+    pthread_mutex_t lock; // of protected work, of adding a worker, and of the ledger's memory
     failure on_failure;
     atomic_bool is_short_of_memory;
     uint32_t frame, commands;
@@ -76,13 +76,7 @@ struct debug_session {
     void *namer_user;
     word_records *written_words;
     _Atomic(debug_worker *) workers;
-
-    // Only the thread whose turn it is may touch the ledger.
-    ledger device;
-    const debug_command *device_command; // whose accesses it holds
-    struct ended_task *ended_tasks;      // that wait for their turn
-    atomic_size_t queued_count;          // of their lists of accesses
-    pthread_cond_t turn_passed;
+    ledger accesses;
 
     struct history *past; // may be NULL
 
@@ -218,8 +212,8 @@ void debug_add_step(const probing *run, uint32_t lane, shale_step step);
 void debug_enter_group(const probing *run);
 void probe_shared_access(const probing *run);
 
-// accesses.c. Fills in who makes the access, and when. Returns false if memory has run out.
-bool debug_begin_accesses(const probing *run, access_list *list);
+// accesses.c. Fills in who makes the access, and when.
+void debug_begin_accesses(const probing *run, access_list *list);
 // Where each lane's word is, and what is written there.
 void debug_list_words(const probing *run, const descriptor *buffer, access_list *list);
 

@@ -11,12 +11,9 @@ debug_session *debug_create(const shale_debug_desc *settings) {
     if (!session)
         return NULL;
     arena empty = {&session->on_failure};
-    *session = (debug_session){settings ? *settings : (shale_debug_desc){0},
-                               PTHREAD_MUTEX_INITIALIZER,
-                               .turn_passed = PTHREAD_COND_INITIALIZER,
-                               .lasting = empty,
-                               .of_frame = empty,
-                               .now = {empty, empty}};
+    *session =
+        (debug_session){settings ? *settings : (shale_debug_desc){0}, PTHREAD_MUTEX_INITIALIZER,
+                        .lasting = empty, .of_frame = empty, .now = {empty, empty}};
     if (session->settings.check_flags & SHALE_FIND_UNWRITTEN_MEMORY &&
         !(session->written_words = word_records_create())) {
         free(session);
@@ -34,12 +31,12 @@ void debug_destroy(debug_session *session) {
     for (debug_worker *worker; (worker = session->workers); free(worker)) {
         session->workers = worker->next;
         arena_free(&worker->now.memory);
-        ledger_free(&worker->shared);
+        phase_ledger_free(&worker->shared);
+        phase_ledger_free(&worker->buffers);
         free(worker->shared_tags);
         free(worker->held_reads);
     }
-    ledger_free(&session->device);
-    pthread_cond_destroy(&session->turn_passed);
+    ledger_free(&session->accesses);
     word_records_destroy(session->written_words);
     pthread_mutex_destroy(&session->lock);
     free(session);
@@ -69,8 +66,7 @@ debug_worker *debug_own_worker(debug_session *session) {
         return NULL;
     }
     pthread_mutex_lock(&session->lock);
-    *worker = (debug_worker){session->workers, self, session, .now = {{&worker->on_failure}},
-                             .queue_end = &worker->queued};
+    *worker = (debug_worker){session->workers, self, session, .now = {{&worker->on_failure}}};
     session->workers = worker;
     pthread_mutex_unlock(&session->lock);
     return worker;
@@ -155,12 +151,12 @@ const shale_trace *debug_traces(const debug_session *session, size_t *count) {
 }
 
 debug_command debug_next_command(debug_session *session, const char *label) {
+    ledger_settle(session);
     return (debug_command){session, label ? label : "", session->commands++};
 }
 
 bool debug_end_submission(debug_session *session) {
     debug_settle(session);
-    session->device_command = NULL;
     debug_deliver_prints(session);
     arena_free(&session->now.memory);
     session->now = (struct submission_state){{&session->on_failure}, {&session->on_failure}};

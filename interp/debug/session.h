@@ -41,12 +41,12 @@ typedef struct debug_command {
     uint32_t unwritten_targets, blended_targets, covered_targets;
     uint32_t first_layer;
     bool is_dispatch;
+    uint32_t extent[3]; // of a dispatch: its global ids are less than these
 
-    // The rest is the probes'.
-    bool has_raced;                  // on a buffer or an image
-    _Atomic uint64_t checked_groups; // the accesses of so many are in the session's ledger
+    bool has_raced; // on a buffer or an image; the probes set it
 } debug_command;
 
+// No earlier command that writes buffers or images under checks may still be queued.
 debug_command debug_next_command(debug_session *session, const char *label);
 
 // The command itself, and no shader, reads what nothing wrote.

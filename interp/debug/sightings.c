@@ -120,6 +120,7 @@ static void settle(void *context) {
 }
 
 void debug_settle(debug_session *session) {
+    ledger_settle(session);
     bool has_news = false;
     for (const debug_worker *worker = session->workers; worker; worker = worker->next)
         has_news |= worker->now.sightings.count > 0;

@@ -11,16 +11,14 @@ static void begin_phase(debug_worker *worker) {
     worker->group.waiting_at = NULL;
     worker->group.waiting = worker->held_count = 0;
     worker->group.has_written = false;
-    ledger_forget(&worker->shared);
+    phase_ledger_forget(&worker->shared);
 }
 
 void debug_enter_group(const probing *run) {
     debug_worker *worker = run->batch->worker;
-    shale_stage stage = run->self->owner->stage;
-    if (!has_workgroups(stage)) {
-        worker->group.name = worker->group.buffer_phase = 0;
-    } else if (run->batch->ids[ID_LOCAL_INDEX][0] == 0) {
-        worker->group = (workgroup){race_who(run->batch, stage, 0)};
+    if (has_workgroups(run->self->owner->stage) && run->batch->ids[ID_LOCAL_INDEX][0] == 0) {
+        worker->group = (workgroup){0};
+        phase_ledger_forget(&worker->buffers);
         begin_phase(worker);
     }
 }
@@ -49,7 +47,8 @@ void probe_leave(probing *run) {
                                    .word_count = 1},
                     group->first_waiting, ++batch->reports, &group->waiting, 1);
     group->barriers = batch->barriers;
-    group->buffer_phase += run->self->orders_buffers || run->self->owner->fences_buffers;
+    if (run->self->orders_buffers || run->self->owner->fences_buffers)
+        phase_ledger_forget(&batch->worker->buffers);
     begin_phase(batch->worker);
 }
 
@@ -80,7 +79,7 @@ static void store_tags(const probing *run, const access_list *list) {
     }
     FOR_EACH_LANE (lane, list->mask) {
         uint64_t offset = (uint64_t)run->self->offset + list->places[lane];
-        if (offset >= list->size)
+        if (offset >= list->memory.size)
             continue;
         tagged += (undefined[lane] != 0) - (tags[offset / WORD] != 0);
         tags[offset / WORD] = undefined[lane];
@@ -92,7 +91,8 @@ static void store_tags(const probing *run, const access_list *list) {
 
 static void load_tags(const probing *run, const access_list *list) {
     const uint32_t *tags = run->batch->worker->shared_tags;
-    const uint64_t first = run->self->offset, size = list->size, later = run->self->later_words;
+    const uint64_t first = run->self->offset, size = list->memory.size,
+                   later = run->self->later_words;
     FOR_EACH_LANE (lane, list->mask) {
         uint64_t offset = first + list->places[lane];
         uint32_t tag = 0;
@@ -109,7 +109,7 @@ static void load_tags(const probing *run, const access_list *list) {
 
 static void enter_held_reads(debug_worker *worker) {
     for (uint32_t i = 0; i < worker->held_count; i++)
-        ledger_add(&worker->shared, worker, &worker->held_reads[i]);
+        phase_ledger_add(&worker->shared, worker, &worker->held_reads[i]);
     worker->held_count = 0;
 }
 
@@ -131,9 +131,9 @@ void probe_shared_access(const probing *run) {
                                  ? hold_read(worker)
                                  : NULL;
     access_list *list = held ? held : &own;
-    if (!debug_begin_accesses(run, list) ||
-        (!worker->group.has_tags && !start_tags(worker, divide_up(memory->size, WORD))))
+    if (!worker->group.has_tags && !start_tags(worker, divide_up(memory->size, WORD)))
         return;
+    debug_begin_accesses(run, list);
     debug_list_words(run, memory, list);
     if (self->overwrites)
         store_tags(run, list);
@@ -145,6 +145,6 @@ void probe_shared_access(const probing *run) {
     } else if (races) {
         worker->group.has_written |= self->access != READS;
         enter_held_reads(worker);
-        ledger_add(&worker->shared, worker, list);
+        phase_ledger_add(&worker->shared, worker, list);
     }
 }

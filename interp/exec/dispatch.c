@@ -10,7 +10,7 @@ enum {
     TASKS_FOR_EACH_WORKER = 64,
     // Workgroups that must end in order, and cost less than this, are quicker on one thread.
     COST_OF_ORDERING = 400,
-    // Most probes count in the cost but never run, and those for races take turns too.
+    // Most probes count in the cost but never run.
     COST_OF_ORDERING_PROBES = 32 * COST_OF_ORDERING,
     // A turn should be long enough to pay for handing it on, and its machines fit in a core's
     // cache.
@@ -162,9 +162,6 @@ static void run_task(void *context, size_t index, unsigned worker) {
         place = shader->turn_cells ? &(*place)->next : place;
     if (shader->info.facts.globally_order_dependent || shader->info.facts.polls)
         take_turn(&work, kept->first);
-    if (shader->info.facts.probed)
-        shader->hooks->end_groups(shader->info.facts.probed, job->desc->arguments->debug.bytes,
-                                  first, work.end);
 }
 
 static uint64_t groups_in_turn(const dispatch *job) {

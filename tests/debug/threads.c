@@ -80,7 +80,7 @@ static char *transcript_of(uint32_t threads, void (*work)(rig *bench), size_t le
 
 static void expect_same(void (*work)(rig *bench), size_t least_findings) {
     char *alone = transcript_of(1, work, least_findings);
-    for (uint32_t threads = 2; threads < 20; threads *= 3) {
+    for (uint32_t threads = 2; threads < 30; threads = 3 * threads + 1) {
         char *shared = transcript_of(threads, work, least_findings);
         cr_expect_str_eq(shared, alone, "with %u threads:\n%s\nwith one:\n%s", threads, shared,
                          alone);
@@ -91,6 +91,53 @@ static void expect_same(void (*work)(rig *bench), size_t least_findings) {
 
 Test(threads, do_not_show_in_a_dispatchs_findings) {
     expect_same(compute, 5);
+}
+
+// Each races in another way.
+static void race_in_dispatches(rig *bench) {
+    static const char *const bodies[] = {
+        "r[i % 50] = x;",
+        "r[0] = 1;\n if (i == 5000) r[0] = 2;",
+        "for (int j = 0; j < 200; j++) x += r[j];\n if (i == 7000) r[150] = x;",
+        "for (uint j = 0; j < 9; j++) x += r[(i * i + j * j * i) % 256];\n if (i == 9) r[1] = x;",
+        "atomicAdd(counts[i % 7], 1);\n if (i == 3000) counts[2] = 0;",
+        "if (i % 128 == 77) r[i / 128] = x;\n memoryBarrierBuffer();\n barrier();\n x += r[i / "
+        "256];",
+        "if (i % 128 < 2) r[i / 128] = i;\n memoryBarrierBuffer();\n barrier();",
+    };
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        // The blank lines keep the findings apart.
+        const char *body = arena_format(
+            &bench->memory, "float x = 0;\nfor (int j = 0; j < n; j++) x += sin(j + i);%.*s%s",
+            (int)(4 * i), "\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n", bodies[i]);
+        run_groups(bench,
+                   (shader_text){
+                       .glsl = compute_source(
+                           bench, "layout(binding = 0) buffer Counts { uint counts[]; };", body)},
+                   (knobs){.n = 20}, 60);
+    }
+}
+
+static void race_in_draws(rig *bench) {
+    static const char vertex[] =
+        "#version 450\nlayout(binding = 0) buffer Results { float r[]; };\nvoid main() {\n"
+        "r[gl_VertexIndex % 100] = gl_VertexIndex;\ngl_Position = vec4(0, 0, 0, 1);\n}\n";
+    draw(bench, (drawing){.vertex = vertex,
+                          .pixel = pixel_source(bench, NULL, "color = vec4(0);"),
+                          .vertices = 9000});
+    const shale_image_desc desc = {.format = SHALE_FORMAT_RGBA8, .size = {200, 130}};
+    draw(
+        bench,
+        (drawing){
+            .pixel = pixel_source(
+                bench, NULL,
+                "float x = r[int(p.y)];\n if (p.x == p.y + 1) r[int(p.y)] = 1;\n color = vec4(x);"),
+            .target = rig_image(bench, &desc, NULL)});
+}
+
+Test(threads, do_not_show_in_races) {
+    expect_same(race_in_dispatches, 7);
+    expect_same(race_in_draws, 2);
 }
 
 Test(threads, do_not_show_in_a_draws_findings) {

@@ -84,17 +84,15 @@ static shale_shader covering_triangle(shale_device *device) {
                    "    return float4(id == 1 ? 3 : -1, id == 2 ? 3 : -1, 0, 1); }");
 }
 
-// Several tiles of pixels that never end.
-static shale_commands *record_endless_draw(shale_device *device) {
+// It covers several tiles. `words` may be NULL.
+static shale_commands *record_draw(shale_device *device, const char *pixel,
+                                   const shale_binding *words) {
     shale_pipeline_desc pipeline = {0};
     pipeline.shaders[SHALE_STAGE_VERTEX] = covering_triangle(device);
-    pipeline.shaders[SHALE_STAGE_FRAGMENT] =
-        compile(device, "ps_6_0",
-                "float4 main(float4 p : SV_Position) : SV_Target {"
-                "    while (p.y != 7) p.y = -p.y; return p; }");
+    pipeline.shaders[SHALE_STAGE_FRAGMENT] = compile(device, "ps_6_0", pixel);
     shale_image_desc target = {.format = SHALE_FORMAT_RGBA8, .size = {200, 200}};
     shale_pass_desc pass = {0};
-    shale_draw_desc draw = {.count = 3};
+    shale_draw_desc draw = {.arguments = {words, words != NULL}, .count = 3};
     shale_commands *commands;
     REQUIRE_OK(shale_image_create, device, &target, &pass.colors[0].view.image);
     REQUIRE_OK(shale_pipeline_create, device, &pipeline, &draw.pipeline);
@@ -251,7 +249,7 @@ static void print_and_assert(bool checks) {
     shale_device_destroy(device);
 }
 
-// Workgroups queue their accesses for the ledger, and mark what they write.
+// Workgroups enter their accesses in the ledger, and mark what they write.
 static void check_on_every_thread(void) {
     shale_debug_desc debug = {.check = true, .check_flags = SHALE_FIND_UNWRITTEN_MEMORY};
     shale_device *device = open_device((shale_device_desc){.debug = &debug});
@@ -265,6 +263,43 @@ static void check_on_every_thread(void) {
     size_t count;
     const shale_finding *found = shale_debug_findings(device, &count);
     REQUIRE(count == 1 && found->check == SHALE_CHECK_UNWRITTEN && found->count == IDS);
+    shale_device_destroy(device);
+}
+
+// All threads read a table, and write and count in the same pages. One invocation also writes a
+// word that another of its batch reads, so that the shader's race is none between threads.
+static void find_a_race_on_every_thread(void) {
+    static const char body[] =
+        "uint sum = 0; for (uint i = 0; i < 8; i++) sum += words[i] + words[(id * id + i) % 512];"
+        "InterlockedAdd(words[512 + id % 8], 1); words[1024 + own * 24 + id / 128] = sum;"
+        "if (id == 2001) sum = words[600]; if (id == 2002) words[600] = sum;";
+    static uint32_t words[1024 + IDS];
+    shale_device *device = open_device((shale_device_desc){.debug = &(shale_debug_desc){true}});
+    run_dispatch(device, compute_shader(device, body), wrap(device, words, sizeof words));
+    size_t count;
+    const shale_finding *found = shale_debug_findings(device, &count);
+    REQUIRE(count == 1 && found->check == SHALE_CHECK_RACE && found->count == 1);
+    REQUIRE(found->invocation.id[0] == 2002 && words[512] == IDS / 8);
+    shale_device_destroy(device);
+}
+
+// Each row of the buffer crosses several tiles. Two neighbouring pixels write one word.
+static void check_a_draw_that_writes(void) {
+    enum { SIDE = 200 };
+    static uint32_t words[SIDE * SIDE];
+    shale_device *device = open_device((shale_device_desc){.debug = &(shale_debug_desc){true}});
+    shale_binding binding = wrap(device, words, sizeof words);
+    REQUIRE_OK(
+        shale_commands_submit,
+        record_draw(
+            device,
+            "RWStructuredBuffer<uint> words; float4 main(float4 p : SV_Position) : SV_Target {"
+            "uint at = uint(p.y) * 200 + uint(p.x); words[at - (at == 30151)] += at; return p; }",
+            &binding));
+    size_t count;
+    const shale_finding *found = shale_debug_findings(device, &count);
+    REQUIRE(count == 1 && found->check == SHALE_CHECK_RACE && found->invocation.id[1] == 150);
+    REQUIRE(words[SIDE * SIDE - 1] == SIDE * SIDE - 1);
     shale_device_destroy(device);
 }
 
@@ -286,9 +321,11 @@ static void expect_ending(shale_commands *commands, shale_status wanted) {
 // In the dispatch, the later workgroups wait for the first, which never ends.
 static void stop_every_worker(uint64_t max_loops, shale_status wanted) {
     static const char body[] = "for (uint seen = 0; seen == 0;) InterlockedOr(words[0], 0, seen);";
+    static const char endless[] = "float4 main(float4 p : SV_Position) : SV_Target {"
+                                  "    while (p.y != 7) p.y = -p.y; return p; }";
     uint32_t flag = 0;
     shale_device *device = open_device((shale_device_desc){.max_loops = max_loops});
-    expect_ending(record_endless_draw(device), wanted);
+    expect_ending(record_draw(device, endless, NULL), wanted);
     expect_ending(
         record_dispatch(device, compute_shader(device, body), wrap(device, &flag, sizeof flag)),
         wanted);
@@ -305,6 +342,8 @@ int main(void) {
     print_and_assert(false);
     print_and_assert(true);
     check_on_every_thread();
+    find_a_race_on_every_thread();
+    check_a_draw_that_writes();
     stop_every_worker(1000, SHALE_INVALID);
     stop_every_worker(0, SHALE_CANCELLED);
 }

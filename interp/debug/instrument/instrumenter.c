@@ -242,6 +242,7 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
     *probed = (probed_program){.stage = state->entry->stage,
                                ir_binding(state->ir, (binding_point){BINDING_DEBUG}),
                                size[0] * size[1] * size[2],
+                               {size[0], size[1], size[2]},
                                desc->isa,
                                .traces = traces,
                                .follows_values = past && past->nonfinite};
@@ -411,6 +412,5 @@ const debug_hooks probe_hooks = {
     .end = instrument_end,
     .run_probe = probe_run,
     .bind = probe_bind,
-    .end_groups = probe_end_groups,
     .batch_bytes = sizeof(probed_batch),
 };

@@ -221,12 +221,17 @@ static bool checks_races(lowering *state) {
     return instrument_checks(state, SHALE_CHECK_RACE) && !state->is_interlocked;
 }
 
-static void note_racing(lowering *state, uint32_t binding) {
+// For an access to a buffer or an image.
+static void note_site(lowering *state, probe *site) {
     probed_program *probed = state->debug->program;
+    site->access_number = (uint32_t)probed->access_sites.count;
+    PUSH(state->debug->lasting, probed->access_sites, site);
+    if (site->access == READS)
+        return;
     FOR_EACH (known, probed->racing_bindings)
-        if (*known == binding)
+        if (*known == site->binding)
             return;
-    PUSH(state->debug->lasting, probed->racing_bindings, binding);
+    PUSH(state->debug->lasting, probed->racing_bindings, site->binding);
 }
 
 // Returns the tag of what is read from workgroup memory. The probe is then the program's last.
@@ -244,8 +249,8 @@ static ir_value add_access_probe(lowering *state, ir_value access, bool is_share
     made->offset = head.offset;
     made->bytes = MIN(head.bytes, WORD_BYTES);
     made->access = kind_of_access(head);
-    if (!is_shared && made->access != READS)
-        note_racing(state, head.binding);
+    if (!is_shared)
+        note_site(state, made);
     made->overwrites = overwrites;
     made->unwritten = unwritten;
     draft_add(state, &next, made_operand(state, access, ADDRESS_ELEMENT));
@@ -259,11 +264,31 @@ static ir_value add_access_probe(lowering *state, ir_value access, bool is_share
     return draft_finish(state, &next, 0);
 }
 
-static void check_access(lowering *state, ir_value access, ir_value *result) {
+static bool reads_next_word(const lowering *state, ir_value earlier, ir_value access) {
+    if (!earlier)
+        return false;
+    ir_head last = made_instruction(state, earlier)->head,
+            head = made_instruction(state, access)->head;
+    return last.kind == IR_LOAD && head.kind == IR_LOAD && last.ordered &&
+           last.binding == head.binding && last.bytes == WORD_BYTES && head.bytes == WORD_BYTES &&
+           head.offset == last.offset + WORD_BYTES &&
+           made_operand(state, earlier, ADDRESS_ELEMENT) ==
+               made_operand(state, access, ADDRESS_ELEMENT) &&
+           made_operand(state, earlier, ADDRESS_DYNAMIC) ==
+               made_operand(state, access, ADDRESS_DYNAMIC);
+}
+
+// `earlier` is the instruction's access before this one, or 0. Reads of a buffer's words in a row
+// share a probe.
+static void check_access(lowering *state, ir_value earlier, ir_value access, ir_value *result) {
     bool is_shared = kind_of_binding(state, access) == BINDING_SHARED;
     ir_head head = made_instruction(state, access)->head;
     if (!is_shared && (!head.ordered || !checks_races(state)))
         return;
+    if (!is_shared && reads_next_word(state, earlier, access)) {
+        LAST(state->debug->program->access_sites)->later_words++;
+        return;
+    }
     ir_value tag = add_access_probe(state, access, is_shared);
     for (uint32_t i = 0; is_shared && result && i < result_type(state)->words; i++)
         if (result[i] == access || (head.kind == IR_BUFFER_ATOMIC && i == 0))
@@ -300,7 +325,7 @@ static bool check_shared_vector(lowering *state, made_range made) {
 }
 
 static void check_accesses(lowering *state, made_range made) {
-    ir_value furthest[IR_KIND_COUNT] = {0}, *result = NULL;
+    ir_value furthest[IR_KIND_COUNT] = {0}, earlier = 0, *result = NULL;
     for (ir_value at = made.first; at < made.end; at++) {
         ir_head head = made_instruction(state, at)->head;
         if ((head.kind != IR_LOAD && head.kind != IR_STORE && head.kind != IR_BUFFER_ATOMIC) ||
@@ -308,7 +333,8 @@ static void check_accesses(lowering *state, made_range made) {
             continue;
         if (!result && made_result(state))
             result = made_result_to_change(state);
-        check_access(state, at, result);
+        check_access(state, earlier, at, result);
+        earlier = at;
         ir_value *latest = &furthest[head.kind];
         if (kind_of_binding(state, at) != BINDING_SHARED &&
             (!*latest || made_instruction(state, *latest)->head.offset < head.offset))
@@ -385,8 +411,7 @@ static void check_texel_race(lowering *state, ir_resource picture, access_kind k
     next.made->binding = picture.binding;
     next.made->bytes = 1;
     next.made->access = kind;
-    if (kind != READS)
-        note_racing(state, picture.binding);
+    note_site(state, next.made);
     const ir_value operands[] = {
         [ACCESS_ELEMENT] = picture.element,
         [ACCESS_DYNAMIC] = given[IMAGE_ARG_X],
@@ -498,6 +523,8 @@ void instrument_barrier(lowering *state, probe_kind kind) {
         probed->group_size);
     next.made->check = SHALE_CHECK_BARRIER;
     next.made->orders_buffers = covers_buffers(state, 3);
+    probed->has_barrier = true;
+    probed->has_buffer_barrier |= next.made->orders_buffers;
     draft_show_word(state, &next, SHALE_SCALAR_UINT, 0);
     draft_finish(state, &next, 0);
 }

@@ -1,0 +1,52 @@
+// Races between workgroups: which two accesses are named, and how many words are counted.
+#include "fixtures.h"
+
+static const char declarations[] = "layout(binding = 0) buffer Counts { uint counts[]; };\n"
+                                   "layout(binding = 0) buffer Vectors { vec4 v[]; };";
+
+// clang-format off
+static const struct {
+    const char *body, *message; // no message if there is no race
+    uint32_t invocation, count;
+} cases[] = {
+    {"r[i % 200] = i; // here // other", "writes 'r[]' at byte 0, which invocation 0,0,0 writes", 200, 200},
+    {"r[0] = 1; // other\n if (i == 900) r[0] = 2; // here", "which invocation 0,0,0 writes", 900, 1},
+    {"if (i == 0) r[9] = 2; // other\n r[9] = 1; // here", "which invocation 0,0,0 writes", 1, 1},
+    {"float x = r[7]; // other\n if (i == 0) r[7] = x; // here", "at byte 28, which invocation 1,0,0 reads", 0, 1},
+    {"float x = 0;\n for (int j = 0; j < n; j++) x += r[2 * j + i % 2]; // other\n if (i == 1000) r[199] = x; // here",
+     "at byte 796, which invocation 1,0,0 reads", 1000, 1},
+    {"float x = 0;\n for (int j = n; j > 0; j--) x += r[j]; // other\n if (i == 1000) r[1] = x; // here", "at byte 4, which invocation 0,0,0 reads", 1000, 1},
+    {"if (i == 1000) r[14] = 1; // other\n vec4 seen = v[i / 64]; // here", "reads 'v[]' at byte 56, which invocation 1000,0,0 writes", 192, 1},
+    {"atomicAdd(counts[i % 4], 1); // other\n if (i == 513) counts[1] = 0; // here", "which invocation 1,0,0 atomically changes", 513, 1},
+    {"if (i % 128 == 0) r[0] = 1; // other\n float x = r[0]; // here", "which invocation 128,0,0 writes", 0, 1},
+    {"r[i % 3] = 1;"},
+    {"r[0] = 1;\n if (i < 255) r[1 + i] = r[0];"},
+    {"if (i % 128 == 5) {\n r[0] = 1;\n r[1 + i / 128] = r[0];\n }"},
+    {"float x = 0;\n for (int j = 0; j < n; j++) x += r[2 * j + i % 2];\n if (i == 1000) r[200] = x;"},
+    {"if (i % 128 == 5) r[i / 128] = i;\n memoryBarrierBuffer();\n barrier();\n float x = r[i / 128];"},
+    {"atomicAdd(counts[i % 4], 1);"},
+};
+// clang-format on
+
+Test(races, name_the_first_two_invocations_and_count_words) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *body = cases[i].body;
+        rig *bench =
+            rig_open(&(shale_device_desc){.threads = 2, .debug = &(shale_debug_desc){true}});
+        const char *source = compute_source(bench, declarations, body);
+        run_groups(bench, (shader_text){.glsl = source}, (knobs){.n = 100}, 8);
+        if (cases[i].message) {
+            const shale_finding *found = only_finding(bench, body);
+            cr_expect(strstr(found->message, cases[i].message) &&
+                          found->place.line == line_marked(source, "here") &&
+                          found->notes[0].place.line == line_marked(source, "other") &&
+                          found->invocation.id[0] == cases[i].invocation &&
+                          found->count == cases[i].count,
+                      "%s: got %s, %zu times from %u", body, findings_text(bench),
+                      (size_t)found->count, found->invocation.id[0]);
+        } else {
+            expect_no_findings(bench, body);
+        }
+        rig_close(bench);
+    }
+}
