@@ -68,6 +68,7 @@ static definition *new_definition(spirv_loader *loader) {
 
 static void read_instruction_set(const spirv_reader *reader, definition *result) {
     static const char ignorable[] = "NonSemantic.";
+    static const char debug_info[] = "NonSemantic.Shader.DebugInfo."; // later revisions only add
     uint32_t at = 2;
     const char *name = spirv_string(reader, &at);
     result->kind = DEFINED_INSTRUCTION_SET;
@@ -75,7 +76,7 @@ static void read_instruction_set(const spirv_reader *reader, definition *result)
         result->set = INSTRUCTIONS_GLSL;
     else if (!strcmp(name, "NonSemantic.DebugPrintf"))
         result->set = INSTRUCTIONS_PRINTF;
-    else if (!strcmp(name, "NonSemantic.Shader.DebugInfo.100"))
+    else if (!strncmp(name, debug_info, strlen(debug_info)))
         result->set = INSTRUCTIONS_DEBUG_INFO;
     else if (!strncmp(name, ignorable, strlen(ignorable)) || !strcmp(name, "OpenCL.DebugInfo.100"))
         result->set = INSTRUCTIONS_IGNORED;

@@ -38,6 +38,8 @@ static const planted faults[] = {
     {SHALE_CHECK_NAN, "asfloat", {.n = -1}, {.n = 1}, "float x = intBitsToFloat(n); // here\n r[i] = x;"},
     {SHALE_CHECK_NAN, "a NaN is read from 'k'", {NAN}, {1}, "float x = k; // here\n r[i] = x + 1;"},
     {SHALE_CHECK_UNWRITTEN, "'x' is used", {0}, {1}, "float x;\n if (k > 0) x = 1;\n float y = x; // here\n r[i] = y + 1;"},
+    {SHALE_CHECK_UNWRITTEN, "'x' is used", {.n = 3}, {.n = 4}, "for (int j = 0; j < 4; j++) r[i] += weigh(j);",
+     "float weigh(int j) {\n float x;\n if (j < n) x = 1;\n return x; // here\n}"},
     {SHALE_CHECK_UNWRITTEN, "'v.z'", {.n = 2}, {.n = 1}, "vec3 v;\n v.xy = vec2(1);\n if (v[n] > 0) // here\n r[i] = 1;"},
     {SHALE_CHECK_UNWRITTEN, "'s[]' is read", {.n = 127}, {.n = 128}, "if (i < n) s[i] = 1;\n barrier();\n r[i] = s[127 - i]; // here", SHARED},
     {SHALE_CHECK_UNWRITTEN, "'v[]' is read", {.n = 2}, {.n = 1}, "v[i].x = 1;\n v[i].y = 2;\n vec3 seen = v[i]; // here\n r[i] = seen[n];", "shared vec3 v[128];"},

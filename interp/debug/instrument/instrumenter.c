@@ -360,6 +360,12 @@ static bool is_commentary(const lowering *state) {
            opcode == SPIRV_OP_EXT_INST_WITH_FORWARD_REFS;
 }
 
+static bool ends_loop_header(const lowering *state) {
+    const spirv_block *block = state->block;
+    return state->reader.at == block->terminator && block->merge &&
+           opcode_of(block->merge) == SpvOpLoopMerge;
+}
+
 static ir_value instrument_before(lowering *state) {
     instrumenter *debug = state->debug;
     if (is_commentary(state))
@@ -370,6 +376,8 @@ static ir_value instrument_before(lowering *state) {
         steps_before(state);
     if (debug->checks)
         instrument_uses_before(state);
+    if (debug->checks && ends_loop_header(state))
+        instrument_loop_header(state);
     debug->line_is_new = false;
     debug->follows_line &= current_opcode(state) == SpvOpVariable;
     debug->depth += current_opcode(state) == SpvOpFunctionCall;
@@ -381,6 +389,9 @@ static void instrument_after(lowering *state, ir_value first_made) {
     if (is_commentary(state)) {
         if (is_line(state))
             debug->follows_line = debug->line_is_new = true;
+        else if (is_extended(state, INSTRUCTIONS_DEBUG_INFO,
+                             NonSemanticShaderDebugInfo100DebugDeclare))
+            instrument_debug_declare(state);
         return;
     }
     bool is_call = current_opcode(state) == SpvOpFunctionCall;

@@ -3,7 +3,8 @@
 //   instrumenter.c  the hooks, printf, and the making of probes
 //   names.c         what to call a pointer and the parts of a value
 //   arithmetic.c    operations without a defined result, and those that make NaNs
-//   memory.c        variables, indices, buffers, images and barriers
+//   variables.c     variables that were never written
+//   memory.c        indices, buffers, images and barriers
 //   written.c       reads of buffers, images and targets that nothing wrote
 //   hidden.c        where a NaN or an infinity is dropped
 //   rays.c          ray queries
@@ -123,9 +124,16 @@ const char *name_of_operation(lowering *state); // a function's, or an operator
 void instrument_arithmetic(lowering *state);
 void instrument_lanes(lowering *state, made_range made);
 
-// memory.c
+// variables.c
 probe *unwritten_probe(lowering *state, const char *complaint, const char *name);
 void instrument_globals(lowering *state);
+void instrument_variable(lowering *state);
+void place_unwritten(lowering *state, uint32_t at);
+void instrument_copied_pointer(lowering *state);
+void instrument_debug_declare(lowering *state);
+void instrument_loop_header(lowering *state); // at its terminator
+
+// memory.c
 void instrument_index(lowering *state, const pointer_name *name, const spirv_type *composite,
                       const pointer *base, uint32_t at);
 void instrument_memory(lowering *state, made_range made);

@@ -1,124 +1,7 @@
-// Checks on variables, indices, buffers, images and barriers.
+// Checks on indices, buffers, images and barriers.
 //
 // Those on memory look at the IR that the instruction was lowered to, which has the addresses.
 #include "interp/debug/instrument/instrumenter.h"
-
-// Values that were never written
-
-probe *unwritten_probe(lowering *state, const char *complaint, const char *name) {
-    draft next = draft_start(state, PROBE_UNWRITTEN, "%s%s", name, complaint);
-    next.made->check = SHALE_CHECK_UNWRITTEN;
-    return next.made;
-}
-
-static void name_components(lowering *state, probe *origin, const char *name,
-                            const spirv_type *type, const char *complaint) {
-    leaf_list leaves = name_leaves(state, type);
-    FOR_EACH (part, leaves)
-        for (uint32_t i = 0; i < part->type->words; i++)
-            PUSH(state->debug->lasting, origin->parts,
-                 arena_format(
-                     state->debug->lasting, "'%s%s'%s", name_joined(state, name, part->path),
-                     name_of_component(part->type, i / part->type->scalar->words), complaint));
-}
-
-// These have a defined value until they are written.
-static bool has_default(port word) {
-    return word.kind == PORT_BUILTIN && word.id != SpvBuiltInPosition &&
-           word.id != SpvBuiltInFragDepth && word.id != SpvBuiltInSampleMask;
-}
-
-static bool starts_unwritten(const lowering *state, const pointer *place, uint32_t word) {
-    if (!place->stage_variable)
-        return true;
-    port which = place->stage_variable->words.items[word].port;
-    if (place->storage == SpvStorageClassOutput)
-        return !has_default(which);
-    return which.kind == PORT_LOCATION && which.id < 64 &&
-           state->debug->desc->unfed_locations >> which.id & 1;
-}
-
-static void tag_variable(lowering *state, const pointer *place, const probe *origin) {
-    for (uint32_t i = 0; i < place->type->words; i++) {
-        if (!starts_unwritten(state, place, i))
-            continue;
-        ir_value tag = constant(state, tag_of(origin, i % BATCH_LANES));
-        ir_set(state->ir, place->variable, i, 0,
-               shadow_with_undefined(state, ir_get(state->ir, place->variable, i, 0), tag));
-    }
-}
-
-// The current instruction declares the variable.
-static void mark_unwritten(lowering *state) {
-    const definition *declared = spirv_definition(&state->reader, 2);
-    const pointer *place = state->ids[declared->index].value.pointer;
-    if (has_operand(&state->reader, 4) || !place || place->space != SPACE_VARIABLE ||
-        place->type->is_opaque || !instrument_checks(state, SHALE_CHECK_UNWRITTEN))
-        return;
-    pointer_name *name = name_of_pointer(state, declared);
-    const char *complaint = place->storage == SpvStorageClassInput
-                                ? " is an input that the stage before does not have"
-                                : " is used, but was never written";
-    probe *origin = unwritten_probe(state, complaint, name_in_quotes(state, name));
-    name->unwritten = state->debug->follows_line ? NULL : origin;
-    if (place->type->words <= BATCH_LANES)
-        name_components(state, origin, name->text, place->type, complaint);
-    name->declaration = origin;
-    tag_variable(state, place, origin);
-}
-
-// SPIR-V declares a function's variables at its start. Where the source declared one inside a loop,
-// shale's compiler copies its pointer, at the very place of the declaration.
-static void declare_again(lowering *state) {
-    const definition *copied = spirv_definition(&state->reader, 3);
-    const probe *origin = name_of_pointer(state, copied)->declaration;
-    shale_place here = draft_place(state);
-    if (origin && opcode_of(copied->instruction) == SpvOpVariable && here.column &&
-        !origin->is_placed && origin->place.file == here.file && origin->place.line == here.line &&
-        origin->place.column == here.column)
-        tag_variable(state, lower_pointer(state, 3), origin);
-}
-
-static void mark_undefined_value(lowering *state) {
-    const definition *declared = spirv_definition(&state->reader, 2);
-    if (declared->type->is_opaque || is_address(declared->type) || !declared->type->words ||
-        !instrument_checks(state, SHALE_CHECK_UNWRITTEN))
-        return;
-    probe *origin =
-        unwritten_probe(state, " is an OpUndef, which has no value", name_of_id(state, declared));
-    name_of_pointer(state, declared)->unwritten = origin;
-    ir_value *words = lower_new_words(state, declared->type);
-    for (uint32_t i = 0; i < declared->type->words; i++)
-        words[i] =
-            shadow_with_undefined(state, constant(state, 0), constant(state, tag_of(origin, 0)));
-    state->ids[declared->index].value = (value){declared->type, .words = words};
-}
-
-void instrument_globals(lowering *state) {
-    const spirv_module *module = state->reader.module;
-    instrument_payload_begin(state);
-    for (uint32_t id = 1; id < module->id_bound; id++) {
-        const definition *declared = spirv_find(module, id);
-        if (!declared)
-            continue;
-        state->reader.at = declared->instruction;
-        if (declared->kind == DEFINED_GLOBAL)
-            mark_unwritten(state);
-        else if (current_opcode(state) == SpvOpUndef)
-            mark_undefined_value(state);
-    }
-}
-
-// A declaration without a line of its own takes that of its first use.
-static void place_unwritten(lowering *state, uint32_t at) {
-    probe *origin = name_of_pointer(state, spirv_definition(&state->reader, at))->unwritten;
-    if (!origin || origin->is_placed)
-        return;
-    uint32_t id = origin->place.id;
-    origin->place = draft_place(state);
-    origin->place.id = id;
-    origin->is_placed = true;
-}
 
 // Indices
 
@@ -543,8 +426,8 @@ static bool orders_memory(lowering *state) {
 void instrument_memory(lowering *state, made_range made) {
     probed_program *probed = state->debug->program;
     switch (current_opcode(state)) {
-    case SpvOpVariable: mark_unwritten(state); return;
-    case SpvOpCopyObject: declare_again(state); return;
+    case SpvOpVariable: instrument_variable(state); return;
+    case SpvOpCopyObject: instrument_copied_pointer(state); return;
     case SpvOpUndef: place_unwritten(state, 2); return;
     case SpvOpMemoryBarrier:
         probed->fences_buffers |= covers_buffers(state, 2);
@@ -562,6 +445,8 @@ void instrument_memory(lowering *state, made_range made) {
     case SpvOpStore:
         if (lower_pointer(state, 1)->storage == SpvStorageClassOutput)
             place_unwritten(state, 1);
+        if (opcode_of(spirv_definition(&state->reader, 2)->instruction) == SpvOpUndef)
+            place_unwritten(state, 2);
         break;
     default: break;
     }
