@@ -7,6 +7,7 @@
 #include "diagnostics/debugger.h"
 #include "diagnostics/handover.h"
 #include "driver/following.h"
+#include "driver/undefined.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -201,6 +202,7 @@ void checks_stop(VkDevice device) {
 }
 
 void checks_begin_batch(VkDevice device, uint32_t frame) {
+    words_look_at_mappings(device_words(device));
     frame = following_frame(device, frame);
     if (is_debugged(device) && device->debug_frame != frame)
         debug_begin_frame(device->debug, device->debug_frame = frame);

@@ -1,11 +1,8 @@
 // Device memory, which is the host's own and always mapped, and buffers in it.
-#include "base/pages.h"
 #include "driver/checks.h"
 #include "driver/external.h"
 #include "driver/following.h"
 #include "driver/undefined.h"
-
-#include <stdlib.h>
 
 // The lowest free number, so that the same calls give the same device addresses.
 static VkResult take_number(VkDevice device, VkDeviceMemory memory) {
@@ -45,10 +42,8 @@ static void free_memory(VkDevice device, VkDeviceMemory memory,
     history_forget_memory(debug_history(device->debug), memory->bytes, memory->size);
     if (memory->number)
         give_back_number(device, memory);
-    if (memory->allocation)
-        words_end_record(device_words(device), memory->bytes);
     external_memory_close(memory, failed);
-    free(memory->allocation);
+    free_bytes(device, memory);
     object_destroy(device, allocator, memory);
 }
 
@@ -61,11 +56,9 @@ VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info,
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     made->size = (uint32_t)info->allocationSize;
     VkResult result = external_memory_open(made, info);
-    if (result == VK_SUCCESS && !made->bytes)
-        made->bytes = pages_allocate(made->size, &made->allocation);
     if (result == VK_SUCCESS)
-        result = made->bytes && follow_memory(device, made) ? take_number(device, made)
-                                                            : VK_ERROR_OUT_OF_DEVICE_MEMORY;
+        result = made->bytes || allocate_bytes(device, made) ? take_number(device, made)
+                                                             : VK_ERROR_OUT_OF_DEVICE_MEMORY;
     if (result == VK_SUCCESS)
         *memory = made;
     else
@@ -81,7 +74,7 @@ void vkFreeMemory(VkDevice device, VkDeviceMemory memory, const VkAllocationCall
 VkResult vkMapMemory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size,
                      VkMemoryMapFlags flags, void **bytes) {
     *bytes = memory->bytes + offset;
-    words_mark(device_words(device), *bytes, MIN(size, memory->size - offset), MARK_MAPPED);
+    words_map(device_words(device), *bytes, size);
     return VK_SUCCESS;
 }
 

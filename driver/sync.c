@@ -173,6 +173,7 @@ void vkCmdResetEvent2(VkCommandBuffer commands, VkEvent event, VkPipelineStageFl
 
 static void run_event_wait(executor *run, const void *payload) {
     device_wait(run->device, is_event_set, *(const VkEvent *)payload, UINT64_MAX);
+    words_look_at_mappings(device_words(run->device));
 }
 
 void vkCmdWaitEvents2(VkCommandBuffer commands, uint32_t count, const VkEvent *events,

@@ -1,12 +1,39 @@
 #include "driver/undefined.h"
 
-// Memory that another process or API shares may be written at any time.
-bool follow_memory(VkDevice device, VkDeviceMemory memory) {
-    return !memory->allocation ||
-           words_begin_record(device_words(device), memory->bytes, memory->size);
+#include "base/pages.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+// It is never 0, and the last word can be read as part of a vector.
+static size_t mapped_size(VkDeviceMemory memory) {
+    return (size_t)memory->size + MEMORY_ALIGNMENT;
 }
 
-// Nor is an image followed if it can be written as something else, as Y'CbCr planes are.
+// The host's writes are seen by the page, so followed memory has small pages of its own, which
+// nothing has touched yet.
+bool allocate_bytes(VkDevice device, VkDeviceMemory memory) {
+    if (!device_words(device))
+        return (memory->bytes = pages_allocate(memory->size, &memory->allocation)) != NULL;
+    void *pages =
+        mmap(NULL, mapped_size(memory), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return false;
+    madvise(pages, mapped_size(memory), MADV_NOHUGEPAGE);
+    memory->bytes = memory->allocation = pages;
+    return words_begin_record(device_words(device), pages, memory->size);
+}
+
+void free_bytes(VkDevice device, VkDeviceMemory memory) {
+    if (!device_words(device) || !memory->allocation) {
+        free(memory->allocation);
+        return;
+    }
+    words_end_record(device_words(device), memory->bytes);
+    munmap(memory->allocation, mapped_size(memory));
+}
+
+// An image is not followed if it can be written as something else, as Y'CbCr planes are.
 bool follow_image(VkDevice device, VkImage picture, const VkImageCreateInfo *info) {
     const VkExternalMemoryImageCreateInfo *external = FIND(VkExternalMemoryImageCreateInfo, info);
     return !device_words(device) || picture->ycbcr || info->tiling != VK_IMAGE_TILING_OPTIMAL ||

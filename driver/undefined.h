@@ -1,5 +1,5 @@
 // For checks: where Vulkan leaves the contents of memory undefined, and what the driver itself
-// writes. Without checks there is no record of that, and these do nothing.
+// writes. Without checks there is no record of that, and most of these do nothing.
 #pragma once
 
 #include "driver/commands.h"
@@ -9,8 +9,11 @@ static inline word_records *device_words(VkDevice device) {
     return debug_written_words(device->debug);
 }
 
-// These return false if memory runs out.
-bool follow_memory(VkDevice device, VkDeviceMemory memory);
+// For memory that is the device's own. What is shared outside Vulkan may be written at any time.
+bool allocate_bytes(VkDevice device, VkDeviceMemory memory); // false if memory runs out
+void free_bytes(VkDevice device, VkDeviceMemory memory);
+
+// Returns false if memory runs out.
 bool follow_image(VkDevice device, VkImage picture, const VkImageCreateInfo *info);
 
 // A transition from VK_IMAGE_LAYOUT_UNDEFINED.

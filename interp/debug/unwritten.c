@@ -21,7 +21,8 @@ static survey_result survey_descriptor(const probed_batch *batch, surveyed_bindi
     const void *bytes = use.route == ROUTE_BUFFER ? item->bytes
                         : item->view              ? item->view->memory
                                                   : NULL;
-    if (!bytes || !record_of(batch, bytes).marks)
+    if (!bytes || words_need_no_marks(record_of(batch, bytes), bytes,
+                                      use.route == ROUTE_BUFFER ? item->size : item->view->bytes))
         return ALL_WRITTEN;
     return use.is_uniform &&
                    words_are_unwritten(batch->command->session->written_words, bytes, item->size)
@@ -65,7 +66,7 @@ static uint64_t visit_words(const probing *run, uint64_t mask, const char *bytes
             continue;
         uint8_t *mark = mark_of_word(record, bytes + offset);
         if (!overwrites)
-            unwritten |= (uint64_t)!mark_is_set(mark) << lane;
+            unwritten |= (uint64_t)!word_is_written(record, bytes + offset) << lane;
         for (; overwrites && mark <= mark_of_word(record, bytes + offset + length - 1); mark++)
             mark_set(mark);
     }

@@ -9,7 +9,6 @@
 
 typedef enum written_mark {
     MARK_UNWRITTEN,
-    MARK_MAPPED, // the host may write it at any time, so it stays so
     MARK_WRITTEN = UINT8_MAX,
 } written_mark;
 
@@ -37,12 +36,25 @@ void words_copy_marks(word_records *records, const void *to, const void *from, s
 // Whether the range has words, and none is written.
 bool words_are_unwritten(word_records *records, const void *bytes, size_t size);
 
-// One record, for as long as its memory lasts. `marks` is NULL if there is none, or all is mapped.
+// The host may write these bytes from now on. It is taken to have written all of each page that
+// the system shows as touched, by anything, when words_look_at_mappings is called.
+void words_map(word_records *records, const void *bytes, size_t size);
+// Call it wherever the host's writes may become visible to the device.
+void words_look_at_mappings(word_records *records);
+
+typedef enum page_state {
+    PAGE_UNMAPPED,
+    PAGE_UNTOUCHED,
+    PAGE_HOSTS, // all its words count as written, for good
+} page_state;
+
+// One record, for as long as its memory lasts. `marks` is NULL if there is none.
 typedef struct word_marks {
     uintptr_t start;
     size_t size;
     uint8_t *marks;
-    bool is_mapped;
+    uint8_t *pages; // a page_state for each that it overlaps
+    uint32_t page_shift;
 } word_marks;
 
 word_marks words_find(word_records *records, const void *bytes);
@@ -50,6 +62,19 @@ word_marks words_find(word_records *records, const void *bytes);
 static inline uint8_t *mark_of_word(word_marks record, const void *byte) {
     return &record.marks[((uintptr_t)byte - record.start) / sizeof(uint32_t)];
 }
+
+static inline uint8_t *state_of_page(word_marks record, const void *byte) {
+    return &record.pages[((uintptr_t)byte >> record.page_shift) -
+                         (record.start >> record.page_shift)];
+}
+
+static inline bool word_is_written(word_marks record, const void *byte) {
+    return __atomic_load_n(state_of_page(record, byte), __ATOMIC_RELAXED) == PAGE_HOSTS ||
+           mark_is_set(mark_of_word(record, byte));
+}
+
+// If so, the marks of the range need be neither set nor read.
+bool words_need_no_marks(word_marks record, const void *bytes, size_t size);
 
 // Texels. A texel is written if any of its channels or samples is. Stencil is not followed.
 typedef struct texel_record texel_record;

@@ -2,6 +2,7 @@
 // read.
 #include "expect.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -180,8 +181,8 @@ Test(unwritten, uniforms_and_indirect_parameters_are_found) {
         for (int is_indirect = 0; is_indirect < 2; is_indirect++) {
             stage self;
             open_stage(&self);
-            VkBuffer buffer =
-                is_mapped ? client_buffer(self.app, NULL, 16).handle : unmapped_buffer(self.app);
+            VkBuffer buffer = is_mapped ? client_buffer(self.app, (uint32_t[4]){0}, 16).handle
+                                        : unmapped_buffer(self.app);
             dispatch_over(self.app, buffer, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, reading);
             if (is_indirect)
                 vkCmdDispatchIndirect(self.app->commands, buffer, 0);
@@ -190,6 +191,43 @@ Test(unwritten, uniforms_and_indirect_parameters_are_found) {
                         : is_indirect ? "the indirect parameters"
                                       : "nothing wrote any of its buffer");
         }
+    }
+}
+
+// The shader reads the first word of each of four parts, which are no smaller than any page.
+Test(unwritten, mapped_pages_are_unwritten_until_the_host_touches_them) {
+    enum { PART = 1 << 14 }; // words
+    static const char doubling[] = "RWStructuredBuffer<uint> data; [numthreads(4, 1, 1)] void "
+                                   "main(uint i : SV_DispatchThreadID) { data[i << 14] *= 2; }";
+    enum { NEVER, BEFORE, BY_THE_DEVICE, BEFORE_AN_EVENT, WAYS };
+    for (int way = 0; way < WAYS; way++) {
+        stage self;
+        open_stage(&self);
+        client *app = self.app;
+        mapped data = client_buffer(app, NULL, sizeof(uint32_t[4][PART]));
+        client_run(app);
+        data.words[0] = 21;
+        data.words[PART] = data.words[3 * PART] = 0;
+        VkEvent event = MAKE(app, Event, EVENT, NULL), begun = MAKE(app, Event, EVENT, NULL);
+        vkCmdSetEvent(app->commands, begun, VK_PIPELINE_STAGE_TRANSFER_BIT);
+        if (way == BEFORE)
+            data.words[2 * PART] = 0;
+        else if (way == BY_THE_DEVICE)
+            vkCmdFillBuffer(app->commands, data.handle, sizeof(uint32_t[2][PART]), 4, 0);
+        else if (way == BEFORE_AN_EVENT)
+            vkCmdWaitEvents(app->commands, 1, &event, VK_PIPELINE_STAGE_HOST_BIT,
+                            VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, NULL, 0, NULL, 0, NULL);
+        dispatch_over(app, data.handle, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, doubling);
+        VK(client_submit(app, (VkSubmitInfo){0}, NULL));
+        if (way == BEFORE_AN_EVENT) {
+            while (vkGetEventStatus(app->device, begun) != VK_EVENT_SET)
+                sched_yield();
+            data.words[2 * PART] = 0;
+            VK(vkSetEvent(app->device, event));
+        }
+        VK(vkQueueWaitIdle(app->queue));
+        cr_expect_eq(data.words[0], 42);
+        close_stage(&self, "mapped", way == NEVER ? "at byte 131072, which nothing wrote" : NULL);
     }
 }
 
