@@ -76,8 +76,11 @@ static void fill_lasting_inputs(const workgroups *runner, uint32_t batch) {
     }
 }
 
+// Zeroed, since idle lanes load from the parts of workgroups that a batch lacks.
 static descriptor allocate_memory(uint32_t bytes) {
-    return (descriptor){aligned_alloc(CACHE_LINE, round_up(bytes + 1, CACHE_LINE)), bytes};
+    size_t room = round_up(bytes + 1, CACHE_LINE);
+    void *memory = aligned_alloc(CACHE_LINE, room);
+    return (descriptor){memory ? memset(memory, 0, room) : NULL, bytes};
 }
 
 workgroups *workgroups_create(const program *shader, thread_memory *thread) {
