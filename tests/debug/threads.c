@@ -93,6 +93,8 @@ Test(threads, do_not_show_in_a_dispatchs_findings) {
     expect_same(compute, 5);
 }
 
+#define DEVICE_BARRIER "memoryBarrierBuffer();\n barrier();\n"
+
 // Each races in another way.
 static void race_in_dispatches(rig *bench) {
     static const char *const bodies[] = {
@@ -101,15 +103,15 @@ static void race_in_dispatches(rig *bench) {
         "for (int j = 0; j < 200; j++) x += r[j];\n if (i == 7000) r[150] = x;",
         "for (uint j = 0; j < 9; j++) x += r[(i * i + j * j * i) % 256];\n if (i == 9) r[1] = x;",
         "atomicAdd(counts[i % 7], 1);\n if (i == 3000) counts[2] = 0;",
-        "if (i % 128 == 77) r[i / 128] = x;\n memoryBarrierBuffer();\n barrier();\n x += r[i / "
-        "256];",
-        "if (i % 128 < 2) r[i / 128] = i;\n memoryBarrierBuffer();\n barrier();",
+        "if (i % 128 == 77) r[i / 128] = x;\n" DEVICE_BARRIER "x += r[i / 256];",
+        "if (i % 128 < 2) r[i / 128] = i;\n" DEVICE_BARRIER,
     };
     for (size_t i = 0; i < COUNT_OF(bodies); i++) {
-        // The blank lines keep the findings apart.
+        // Findings on one line would be joined.
         const char *body = arena_format(
-            &bench->memory, "float x = 0;\nfor (int j = 0; j < n; j++) x += sin(j + i);%.*s%s",
-            (int)(4 * i), "\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n", bodies[i]);
+            &bench->memory,
+            "float x = 0;\nfor (int j = 0; j < n; j++) x += sin(j + i);\n#line %zu\n%s",
+            100 + 10 * i, bodies[i]);
         run_groups(bench,
                    (shader_text){
                        .glsl = compute_source(

@@ -56,7 +56,7 @@ static void dispatch(client *app, const char *source, picture painted) {
     VkDescriptorSetLayout shape = MAKE(app, DescriptorSetLayout, DESCRIPTOR_SET_LAYOUT,
                                        canvas ? &partial : NULL, 0, 1, &binding);
     VkDescriptorSet set = client_set(app, shape, NULL);
-    const VkDescriptorBufferInfo range = {client_buffer(app, NULL, 16).handle, 0, 16};
+    const VkDescriptorBufferInfo range = {client_buffer(app, (float[4]){0}, 16).handle, 0, 16};
     const VkDescriptorImageInfo texels = {NULL, canvas, VK_IMAGE_LAYOUT_GENERAL};
     client_name(app, VK_OBJECT_TYPE_BUFFER, range.buffer, "weights");
     const VkWriteDescriptorSet write = {
