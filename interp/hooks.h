@@ -6,7 +6,6 @@
 struct call;
 struct lowering;
 struct machine;
-struct probed_program;
 struct program_desc;
 
 typedef struct debug_hooks {
@@ -22,11 +21,8 @@ typedef struct debug_hooks {
 
     // Runs a probe for the lanes of `mask`, which are some. Its result starts as zeros.
     void (*run_probe)(const struct call *site, struct machine *vm, uint64_t mask);
-    // For a program with probes: when a machine is bound, before its prologue; and when a
-    // dispatch's task has run the workgroups from `first` up to `end`, or has failed to.
+    // For a program with probes: when a machine is bound, before its prologue.
     void (*bind)(struct machine *vm);
-    void (*end_groups)(const struct probed_program *probed, void *command, uint64_t first,
-                       uint64_t end);
     size_t batch_bytes; // that probes keep in each machine
 } debug_hooks;
 
