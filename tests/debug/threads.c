@@ -93,8 +93,6 @@ Test(threads, do_not_show_in_a_dispatchs_findings) {
     expect_same(compute, 5);
 }
 
-#define DEVICE_BARRIER "memoryBarrierBuffer();\n barrier();\n"
-
 // Each races in another way.
 static void race_in_dispatches(rig *bench) {
     static const char *const bodies[] = {
@@ -103,8 +101,8 @@ static void race_in_dispatches(rig *bench) {
         "for (int j = 0; j < 200; j++) x += r[j];\n if (i == 7000) r[150] = x;",
         "for (uint j = 0; j < 9; j++) x += r[(i * i + j * j * i) % 256];\n if (i == 9) r[1] = x;",
         "atomicAdd(counts[i % 7], 1);\n if (i == 3000) counts[2] = 0;",
-        "if (i % 128 == 77) r[i / 128] = x;\n" DEVICE_BARRIER "x += r[i / 256];",
-        "if (i % 128 < 2) r[i / 128] = i;\n" DEVICE_BARRIER,
+        "if (i % 128 == 77) r[i / 128] = x; memoryBarrierBuffer(); barrier(); x += r[i / 256];",
+        "if (i % 128 < 2) r[i / 128] = i; memoryBarrierBuffer(); barrier();",
     };
     for (size_t i = 0; i < COUNT_OF(bodies); i++) {
         // Findings on one line would be joined.
