@@ -4,8 +4,6 @@
 // nearest to that, halves rounding away from zero: 8 bits for BC1 to BC3, 16 for BC4 and BC5.
 #include "image/block.h"
 
-enum { HALF_BLOCK = 8 }; // bytes
-
 typedef enum colour_mode {
     COLOURS_ALWAYS_FOUR,
     COLOURS_OR_TRANSPARENT // three colours and transparent black, if the endpoints are in order
@@ -63,9 +61,15 @@ ALWAYS_INLINE void decode_ramp(const uint8_t *bytes, bool is_signed, int32_t one
     int32_t palette[8] = {
         between(a, b, 0, 1, from_one, one),
         between(a, b, 1, 1, from_one, one), [6] = is_signed ? -one : 0, [7] = one};
-    for (int32_t step = 1; step < (eight ? 7 : 5); step++)
-        palette[step + 1] =
-            eight ? between(a, b, step, 7, from_one, one) : between(a, b, step, 5, from_one, one);
+    if (eight) {
+        UNROLLED
+        for (int32_t step = 1; step < 7; step++)
+            palette[step + 1] = between(a, b, step, 7, from_one, one);
+    } else {
+        UNROLLED
+        for (int32_t step = 1; step < 5; step++)
+            palette[step + 1] = between(a, b, step, 5, from_one, one);
+    }
     uint64_t indices = half_block(bytes) >> 16;
     UNROLLED
     for (int i = 0; i < BLOCK_TEXELS; i++)
@@ -90,7 +94,8 @@ static void decode_bc3_alpha(const uint8_t *bytes, uint32_t *decoded) {
 
 // BC4 and BC5.
 static void decode_channels(const uint8_t *block, const shale_format_info *format,
-                            uint32_t *decoded) {
+                            uint32_t *restrict decoded) {
+    memset(decoded, 0, BLOCK_TEXELS * sizeof *decoded);
     for (uint32_t c = 0; c < format->channel_count; c++) {
         int32_t values[BLOCK_TEXELS];
         if (format->channels[c].type == SHALE_CHANNEL_SNORM)
@@ -98,7 +103,7 @@ static void decode_channels(const uint8_t *block, const shale_format_info *forma
         else
             decode_ramp(block + c * HALF_BLOCK, false, UINT16_MAX, values);
         for (int i = 0; i < BLOCK_TEXELS; i++)
-            decoded[i] = c == 0 ? (uint16_t)values[i] : decoded[i] | (uint32_t)values[i] << 16;
+            decoded[i] |= ((uint32_t)values[i] & 0xFFFF) << 16 * c;
     }
 }
 

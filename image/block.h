@@ -7,6 +7,7 @@
 enum {
     BLOCK_EXTENT = 4, // of any but ASTC's
     BLOCK_TEXELS = BLOCK_EXTENT * BLOCK_EXTENT,
+    HALF_BLOCK = 8, // bytes, of BC1 to BC5
     BLOCK_TEXEL_WORDS = 2,
     BLOCK_TEXEL_MULTIPLE = 8,
     MAX_BLOCK_WORDS = 12 * 12 * BLOCK_TEXEL_WORDS,

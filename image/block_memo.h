@@ -1,16 +1,35 @@
-// The compressed blocks that one thread has lately decoded. Neighbouring batches read many of the
-// same. An entry is known by the block's own bytes, so it can never be out of date.
+// What one thread has lately decoded, since neighbouring batches read much of the same: compressed
+// blocks, and the windows that the linear filter reads in place of compressed or sRGB texels.
 #pragma once
 
 #include "image/block.h"
+#include "image/image.h"
 
 // Blocks of more words than this, which only ASTC has, have fewer entries, of their own.
 enum { MEMO_BITS = 10, MEMO_WORDS = 64, LARGE_MEMO_BITS = 8 };
 
+// A block is known by its own bytes, so it can never be out of date.
 typedef struct block_key {
     _Alignas(16) uint64_t bits[2];
     const shale_format_info *format;
 } block_key;
+
+// A window is a square of decoded texels, which overlaps the next by one so that any footprint lies
+// within a single window. A bank has the windows of one view. kernels/window.c fills them.
+enum { WINDOW_SIDE = 9, WINDOW_SLOTS = 128, WINDOW_BANKS = 16 };
+
+// What a bank's windows depend on, besides the texels.
+typedef struct window_owner {
+    const image_view *view;
+    uint64_t details;
+} window_owner;
+
+typedef struct window_bank {
+    image_view decoded;
+    shale_format_info format; // of `decoded`
+    uint32_t keys[WINDOW_SLOTS];
+    _Alignas(16) uint32_t words[WINDOW_SLOTS * WINDOW_SIDE * WINDOW_SIDE * TEXEL_WORDS];
+} window_bank;
 
 // A zeroed one is empty.
 typedef struct block_memo {
@@ -22,7 +41,23 @@ typedef struct block_memo {
         block_key key;
         uint32_t words[MAX_BLOCK_WORDS];
     } large[1 << LARGE_MEMO_BITS];
+    uint32_t banks_taken; // they are taken in turn
+    window_owner owners[WINDOW_BANKS];
+    window_bank banks[WINDOW_BANKS];
 } block_memo;
+
+// Whether sampling the view has a use for a memo.
+static inline bool has_windows(const image_view *view) {
+    const shale_format_info *format = view->format;
+    return format->compressed ||
+           (format->channels[0].type == SHALE_CHANNEL_SRGB && format->bytes == 4);
+}
+
+// Windows are known by their view's address. Call this whenever a view or its texels may have
+// changed.
+static inline void forget_windows(block_memo *memo) {
+    memo->banks_taken = 0;
+}
 
 // Gives what block_decode would, in the memo or in `spare`, until the next call. The memo may be
 // NULL. `words` is the size of the result.

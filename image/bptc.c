@@ -57,11 +57,20 @@ ALWAYS_INLINE void take_weights(bit_reader *reader, int bits, int subsets, int p
         [3] = {0, 9, 18, 27, 37, 46, 55, 64},
         [4] = {0, 4, 9, 13, 17, 21, 26, 30, 34, 38, 43, 47, 51, 55, 60, 64},
     };
+    const int count = BLOCK_TEXELS * bits - subsets;
+    uint64_t indices = reader->low & low_bits((uint32_t)count);
+    skip(reader, count);
     uint32_t is_anchor = 1;
     for (int subset = 1; subset < subsets; subset++)
         is_anchor |= 1u << anchors[subset + subsets - 3][partition];
+    UNROLLED
+    for (int subset = 0; subset < subsets; subset++, is_anchor &= is_anchor - 1) {
+        int top_bit = (__builtin_ctz(is_anchor) + 1) * bits - 1; // which is put back, as 0
+        indices += indices >> top_bit << top_bit;
+    }
+    UNROLLED
     for (int i = 0; i < BLOCK_TEXELS; i++)
-        weights[i] = weight_of_index[bits][take(reader, bits - (int)(is_anchor >> i & 1))];
+        weights[i] = weight_of_index[bits][indices >> i * bits & low_bits((uint32_t)bits)];
 }
 
 // Subset s has endpoints 2s and 2s + 1.
@@ -92,9 +101,12 @@ ALWAYS_INLINE void take_bc7_endpoints(bit_reader *reader, const bc7_mode *mode,
                                       mode->alpha_bits};
     int count = 2 * mode->subsets, extra = mode->low_bit != NO_LOW_BIT, low_bit = 0;
     UNROLLED
-    for (int c = 0; c < TEXEL_CHANNELS; c++)
+    for (int c = 0; c < TEXEL_CHANNELS; c++) {
+        UNROLLED
         for (int e = 0; e < count; e++)
             endpoints[e][c] = take(reader, bits[c]);
+    }
+    UNROLLED
     for (int e = 0; e < count; e++) {
         if (mode->low_bit == EACH_ENDPOINT || (mode->low_bit == EACH_SUBSET && e % 2 == 0))
             low_bit = take(reader, 1);
@@ -135,9 +147,11 @@ ALWAYS_INLINE void decode_bc7_mode(const uint8_t *block, int number,
     if (mode->second_index_bits)
         take_weights(&reader, mode->second_index_bits, 1, 0, weights[1]);
     uint64_t ends[2 * MAX_SUBSETS];
+    UNROLLED
     for (int e = 0; e < 2 * mode->subsets; e++)
         ends[e] = spread_channels(endpoints[e]);
 
+    UNROLLED
     for (int i = 0; i < BLOCK_TEXELS; i++) {
         const uint64_t *own = &ends[2 * subset_of(mode->subsets, partition, i)];
         uint32_t texel = texel_between(own, weights[colour_set][i]);

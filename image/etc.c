@@ -4,8 +4,6 @@
 // bits is valid.
 #include "image/block.h"
 
-enum { HALF_BLOCK = 8 }; // bytes
-
 static uint64_t half_block(const uint8_t *bytes) {
     uint64_t bits;
     memcpy(&bits, bytes, sizeof bits);

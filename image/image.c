@@ -88,10 +88,14 @@ static tuned_format tuned_format_of(const shale_format_info *format) {
     if (format->compressed)
         return red.type == SHALE_CHANNEL_SRGB                      ? TUNED_SRGB
                : red.type == SHALE_CHANNEL_FLOAT                   ? TUNED_RGBA16F
+               : red.type == SHALE_CHANNEL_SNORM                   ? TUNED_RG16_SNORM
                : red.type == SHALE_CHANNEL_UNORM && red.bits == 16 ? TUNED_RG16
                                                                    : TUNED_NONE;
     switch (format->format) {
-    case SHALE_FORMAT_RGBA8: return TUNED_RGBA8;
+    case SHALE_FORMAT_R5G6B5: return TUNED_R5G6B5;
+    case SHALE_FORMAT_RG8_SNORM: return TUNED_RG8_SNORM;
+    case SHALE_FORMAT_RG16_SNORM: return TUNED_RG16_SNORM;
+    case SHALE_FORMAT_RGBA16_SNORM: return TUNED_RGBA16_SNORM;
     case SHALE_FORMAT_RGBA8_SRGB: return TUNED_SRGB;
     case SHALE_FORMAT_RGBA8_SNORM: return TUNED_RGBA8_SNORM;
     case SHALE_FORMAT_RGB10A2: return TUNED_RGB10A2;
@@ -101,6 +105,7 @@ static tuned_format tuned_format_of(const shale_format_info *format) {
     case SHALE_FORMAT_RG16: return TUNED_RG16;
     case SHALE_FORMAT_RG16F: return TUNED_RG16F;
     case SHALE_FORMAT_RGBA16F: return TUNED_RGBA16F;
+    case SHALE_FORMAT_RG32F: return TUNED_RG32F;
     case SHALE_FORMAT_RGBA32F: return TUNED_RGBA32F;
     case SHALE_FORMAT_RG11B10F: return TUNED_RG11B10F;
     case SHALE_FORMAT_R16:

@@ -82,11 +82,15 @@ typedef struct view_levels {
 
 enum { CONSTANT_SOURCE = -1 };
 
-// The formats that have a bilinear filter of their own, besides those that filter in integers.
+// The formats that have a bilinear filter of their own, besides those of 8-bit UNORM.
 typedef enum tuned_format {
     TUNED_NONE,
-    TUNED_RGBA8,
     TUNED_SRGB,
+    TUNED_SRGB_WINDOWS, // what sampling has decoded from any sRGB format
+    TUNED_R5G6B5,
+    TUNED_RG8_SNORM,
+    TUNED_RG16_SNORM,
+    TUNED_RGBA16_SNORM,
     TUNED_RGBA8_SNORM,
     TUNED_RGB10A2,
     TUNED_RGB9E5,
@@ -95,6 +99,7 @@ typedef enum tuned_format {
     TUNED_RG16,
     TUNED_RG16F,
     TUNED_RGBA16F,
+    TUNED_RG32F,
     TUNED_RGBA32F,
     TUNED_RG11B10F,
     TUNED_D16,

@@ -33,7 +33,7 @@ typedef struct image_op {
     bool implicit_lod;       // sampling takes derivatives of the coordinates over each quad
     uint8_t component;       // that a gather reads; 1 + the first of two that a 64-bit fetch does
     bool of_sampled;         // a fetch is from a sampled image, and so heeds the view's min_lod
-    struct block_memo *memo; // of the thread, for compressed images; may be NULL
+    struct block_memo *memo; // of the thread, for views that have windows; may be NULL
 } image_op;
 
 // An absent argument is 0. Sampling takes its LOD from the quads if the op says so, else from the

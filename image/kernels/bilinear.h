@@ -21,7 +21,7 @@ ALWAYS_INLINE footprint_source source_of(const footprints *found, int vector, fo
         {found->rows[0], found->rows[form == FORM_SQUARE]}, .form = form, .bytes = bytes};
     UNROLLED
     for (int corner = 0; corner < CORNERS; corner++) {
-        int placed = form == FORM_SQUARE ? 0 : form == FORM_TWO_PAIRS ? corner / 2 * 2 : corner;
+        int placed = form == FORM_APART ? corner : form == FORM_TWO_PAIRS ? corner / 2 * 2 : 0;
         source.offsets[corner] = &found->corners[placed].offsets.u32[vector * VECTOR_LANES];
     }
     return source;
@@ -94,6 +94,28 @@ ALWAYS_INLINE void load_corners(const footprint_source *source, vu32 words[CORNE
     }
 }
 
+enum { TEXELS_PER_VECTOR = VECTOR_LANES / 4 };
+
+// The texels of four floats or halves that start at `row` + offsets[i * stride], a group for each.
+ALWAYS_INLINE vf32 gather_texels(const uint8_t *row, const uint32_t *offsets, int stride,
+                                 uint32_t bytes) {
+    if (bytes == 16) {
+#define TEXEL(g) load_whole_group(row + offsets[(g)*stride])
+        return (vf32)JOIN_GROUPS(TEXEL);
+#undef TEXEL
+    }
+#if VECTOR_LANES == 8
+    lane_group pair = load_two_halves(row + offsets[0], 8, row + offsets[stride], 8);
+    return vf32_load_halves(&pair);
+#else
+    uint64_t __attribute__((vector_size(8 * TEXELS_PER_VECTOR))) halves = {0};
+    UNROLLED
+    for (int i = 0; i < TEXELS_PER_VECTOR; i++)
+        halves[i] = load_bytes(row + offsets[i * stride], 8);
+    return vf32_load_halves(&halves);
+#endif
+}
+
 // ---- Arithmetic
 
 ALWAYS_INLINE void compare(const sampling *job, shale_compare_op test, shale_channel channel,
@@ -120,8 +142,19 @@ ALWAYS_INLINE void compare(const sampling *job, shale_compare_op test, shale_cha
 #undef COMPARISON
 }
 
-ALWAYS_INLINE vf32 bilinear(const vf32 texels[CORNERS], vf32 right, vf32 down) {
-    return blend(blend(texels[0], texels[1], right), blend(texels[2], texels[3], right), down);
+ALWAYS_INLINE vf32 bilinear(footprint_form form, const vf32 texels[CORNERS], vf32 right,
+                            vf32 down) {
+    vf32 top = blend(texels[0], texels[1], right);
+    return form == FORM_ROW ? top : blend(top, blend(texels[2], texels[3], right), down);
+}
+
+// Hides a constant's value. gcc would otherwise build it again from a scalar at each use in a loop.
+ALWAYS_INLINE vu32 kept_constant(uint32_t word) {
+    vu32 constant = (vu32){0} + word;
+#if defined(__x86_64__)
+    __asm__("" : "+v"(constant));
+#endif
+    return constant;
 }
 
 // The sum of the products of each lane's two signed halves.
@@ -132,11 +165,6 @@ ALWAYS_INLINE vi32 dot_halves(vu32 a, vu32 b) {
     int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
     return vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
 #endif
-}
-
-// From the sum of code * weight * weight over a footprint, with 128 taken from each code.
-ALWAYS_INLINE vf32 from_signed_sum(vi32 sum) {
-    return vf32_normalized(sum + 128 * WEIGHT_ONE * WEIGHT_ONE, 255.0f * WEIGHT_ONE * WEIGHT_ONE);
 }
 
 // The low half of each lane of `low`, and the high half of `high`.
@@ -150,7 +178,7 @@ ALWAYS_INLINE vu32 join_halves(vu32 low, vu32 high) {
 #endif
 }
 
-// Filters each byte of a texel exactly. A lane holds a left and a right texel's byte as two halves.
+// Sums each byte of a texel exactly. A lane holds a left and a right texel's byte as two halves.
 // The rows blend in those 16 bits, less 2^15 because the multiply that blends the columns is
 // signed.
 ALWAYS_INLINE void bilinear_unorm8(const vu32 texels[CORNERS], const lanes positions[2], int vector,
@@ -170,12 +198,8 @@ ALWAYS_INLINE void bilinear_unorm8(const vu32 texels[CORNERS], const lanes posit
         vu16 upper = i % 2 ? top[i / 2] >> 8 : top[i / 2] & 0xFF;
         vu16 lower = i % 2 ? bottom[i / 2] >> 8 : bottom[i / 2] & 0xFF;
         vu16 columns = (upper * top_weight + lower * bottom_weight) ^ 0x8000;
-        VF32(bytes[i])[vector] = from_signed_sum(dot_halves((vu32)columns, column_weights));
+        VI32(bytes[i])[vector] = dot_halves((vu32)columns, column_weights);
     }
-}
-
-ALWAYS_INLINE bool filters_in_integers(const sampling *job) {
-    return format_is_unorm8(job->view->format) && job->shape != IMAGE_3D && !job->reference;
 }
 
 ALWAYS_INLINE void route_bytes(const shale_format_info *format,

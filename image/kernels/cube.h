@@ -46,6 +46,21 @@ ALWAYS_INLINE face_point point_on_face(cube_face face, const vf32 direction[3]) 
                         with_sign(by_axis(face, x, y, z), face.sign)};
 }
 
+// The same for one known face: where its s, t and distance are in a direction, and their sign bits.
+typedef struct face_frame {
+    uint8_t axes[3];
+    int32_t signs[3];
+} face_frame;
+
+static const face_frame face_frames[] = {
+    {{2, 1, 0}, {INT32_MIN, INT32_MIN, 0}},
+    {{2, 1, 0}, {0, INT32_MIN, INT32_MIN}},
+    {{0, 2, 1}, {0, 0, 0}},
+    {{0, 2, 1}, {0, INT32_MIN, INT32_MIN}},
+    {{0, 1, 2}, {0, INT32_MIN, 0}},
+    {{0, 1, 2}, {INT32_MIN, INT32_MIN, INT32_MIN}},
+};
+
 ALWAYS_INLINE void direction_of_point(cube_face face, face_point point, vf32 direction[3]) {
     vf32 outwards = with_sign(point.distance, face.sign);
     direction[0] = by_axis(face, outwards, point.s, with_sign(point.s, face.sign));

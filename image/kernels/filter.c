@@ -50,12 +50,12 @@ static void load_footprints(const sampling *job, footprints *found, uint64_t act
 
 // The texel beyond a cube's corner is the mean of the lane's own, diagonally opposite, and its two
 // neighbours. Integers have no mean, and take the lane's own.
-static void mend_corners(const uint64_t missing[CORNERS], bool integer, lanes texels[CORNERS]) {
+static void mend_corners(const uint64_t missing[CORNERS], bool integer,
+                         lanes *const texels[CORNERS]) {
     for (int i = 0; i < CORNERS; i++) {
         FOR_ACTIVE_VECTORS (v, missing[i]) {
-            vf32 own = VF32(&texels[i ^ 3])[v], *texel = &VF32(&texels[i])[v];
-            vf32 mean =
-                own + ((VF32(&texels[i ^ 2])[v] - own) + (VF32(&texels[i ^ 1])[v] - own)) / 3;
+            vf32 own = VF32(texels[i ^ 3])[v], *texel = &VF32(texels[i])[v];
+            vf32 mean = own + ((VF32(texels[i ^ 2])[v] - own) + (VF32(texels[i ^ 1])[v] - own)) / 3;
             *texel = vf32_select(mask_from_bits(vector_bits(missing[i], v)),
                                  integer ? own : vf32_canonical(mean), *texel);
         }
@@ -63,30 +63,35 @@ static void mend_corners(const uint64_t missing[CORNERS], bool integer, lanes te
 }
 
 // Replaces each texel with 1 if the comparison passes, else with 0.
-static void compare_batches(const sampling *job, shale_channel channel, uint64_t active, int count,
-                            lanes *texels) {
-    for (int i = 0; i < count; i++) {
-        FOR_ACTIVE_VECTORS (v, active) {
-            vi32 passes;
-            compare(job, job->sampler->compare, channel, v, 1, &VF32(&texels[i])[v], &passes);
-            VI32(&texels[i])[v] = passes & (vi32)vf32_splat(1);
-        }
+ALWAYS_INLINE void compare_batches(const sampling *job, shale_channel channel, uint64_t active,
+                                   int count, lanes *const texels[]) {
+    const vi32 one = (vi32)vf32_splat(1);
+    FOR_ACTIVE_VECTORS (v, active) {
+        vf32 values[CORNERS];
+        vi32 passes[CORNERS];
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            values[i] = VF32(texels[i])[v];
+        compare(job, job->sampler->compare, channel, v, count, values, passes);
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            VI32(texels[i])[v] = passes[i] & one;
     }
 }
 
 ALWAYS_INLINE void decode_known(shale_channel channel, corner_words words, uint64_t active,
-                                lanes texels[CORNERS]) {
+                                lanes *const texels[CORNERS]) {
+    lanes *const targets[CORNERS] = {texels[0], texels[1], texels[2], texels[3]};
     FOR_ACTIVE_VECTORS (v, active) {
-        for (int i = 0; i < CORNERS; i++) {
-            vu32 word = VU32(&words[i][channel.offset / 32])[v];
-            VF32(&texels[i])[v] = channel_decode(channel, word);
-        }
+        UNROLLED
+        for (int i = 0; i < CORNERS; i++)
+            VF32(targets[i])[v] = channel_decode(channel, VU32(&words[i][channel.offset / 32])[v]);
     }
 }
 
 // One channel of each corner, decoded and, if the job asks for it, compared.
 static void decode_corners(const sampling *job, const footprints *found, corner_words words,
-                           uint64_t active, int component, lanes texels[CORNERS]) {
+                           uint64_t active, int component, lanes *const texels[CORNERS]) {
     shale_channel channel = format_channel(job->view->format, component);
     WITH_KNOWN_CHANNEL(known, channel, decode_known(known, words, active, texels))
     if (job->faces)
@@ -125,7 +130,8 @@ static void filter_loaded_decoded(const sampling *job, const footprints *found, 
         if (!channels[c])
             continue;
         lanes texels[CORNERS];
-        decode_corners(job, found, words, active, c, texels);
+        decode_corners(job, found, words, active, c,
+                       (lanes *[]){texels, texels + 1, texels + 2, texels + 3});
         if (job->sampler->reduction) {
             reduce_corners(job, found, active, texels, channels[c]);
             continue;
@@ -147,15 +153,16 @@ __attribute__((noinline)) static void filter_generally(const sampling *job, foot
                                                        lanes *const channels[TEXEL_CHANNELS]) {
     corner_words words;
     load_footprints(job, found, active, words);
-    if (filters_in_integers(job) && !job->sampler->reduction)
+    if (gives_sums(job))
         filter_loaded_unorm8(job, found, words, active, channels);
     else
         filter_loaded_decoded(job, found, words, active, channels);
 }
 
-ALWAYS_INLINE void filter_located(const sampling *job, footprints *found, uint64_t active,
+ALWAYS_INLINE void filter_located(const sampling *job, footprints *found, int unused,
                                   lanes *const channels[TEXEL_CHANNELS]) {
-    uint64_t irregular = found->with_form[FORM_IRREGULAR];
+    (void)unused;
+    uint64_t active = found->active, irregular = found->with_form[FORM_IRREGULAR];
     uint64_t left =
         irregular != active && !job->sampler->reduction && filter_tuned(job, found, channels)
             ? irregular
@@ -164,27 +171,59 @@ ALWAYS_INLINE void filter_located(const sampling *job, footprints *found, uint64
         filter_generally(job, found, left, channels);
 }
 
+// Works on the active footprints, and leaves the results of other vectors alone.
+typedef void footprint_work(const sampling *job, footprints *found, int channel,
+                            lanes *const results[TEXEL_CHANNELS]);
+
+// Each vector's texels are in windows, in the view, or in the border. Returns whether `found` is
+// left with all of them, as plain texels inside the plane.
+ALWAYS_INLINE bool work_on_plane(const sampling *job, const plane *place, bool with_alpha,
+                                 footprint_work *work, int channel, footprints *found,
+                                 lanes *const results[TEXEL_CHANNELS]) {
+    const image_view *decoded = job->blocks->memo && has_windows(job->view)
+                                    ? footprints_in_windows(job, place, with_alpha, found)
+                                    : NULL;
+    plane rest;
+    if (decoded) {
+        sampling on_windows = *job;
+        on_windows.view = decoded;
+        work(&on_windows, found, channel, results);
+        if (found->active == place->active)
+            return false;
+        rest = (plane){place->active & ~found->active, place->level, place->levels, place->slices};
+        place = &rest;
+    }
+    bool all_inside = footprints_locate(job, place, found);
+    work(job, found, channel, results);
+    if (UNLIKELY(found->beyond)) {
+        footprints_in_border(job, found);
+        work(job, found, channel, results);
+    }
+    return all_inside && !decoded;
+}
+
+ALWAYS_INLINE bool filter_plane(const sampling *job, const plane *place, footprints *found,
+                                lanes *const channels[TEXEL_CHANNELS]) {
+    return work_on_plane(job, place, channels[ALPHA_CHANNEL], filter_located, 0, found, channels);
+}
+
 void filter_linear(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]) {
     tuned_format format = job->view->tuned;
-    if ((format == TUNED_RGBA16F || format == TUNED_RGBA32F) &&
-        filter_upright(job, place, channels))
-        return;
     footprints found;
-    if (footprints_locate(job, place, &found) && format == TUNED_SRGB)
-        footprints_decode_srgb(job, place, channels[3], &found);
-    filter_located(job, &found, place->active, channels);
+    if ((format != TUNED_RGBA16F && format != TUNED_RGBA32F) ||
+        !filter_upright(job, place, channels))
+        filter_plane(job, place, &found, channels);
 }
 
 void filter_two_slices(const sampling *job, const plane *place, const lanes *behind,
                        lanes *const channels[TEXEL_CHANNELS],
                        lanes *const channels_behind[TEXEL_CHANNELS]) {
     footprints found;
-    bool all_inside = footprints_locate(job, place, &found);
-    filter_located(job, &found, place->active, channels);
-    if (!all_inside || !footprints_move(job, place, behind, &found))
-        footprints_locate(job, &(plane){place->active, place->level, place->levels, behind},
-                          &found);
-    filter_located(job, &found, place->active, channels_behind);
+    if (filter_plane(job, place, &found, channels) && footprints_move(job, place, behind, &found))
+        filter_located(job, &found, 0, channels_behind);
+    else
+        filter_linear(job, &(plane){place->active, place->level, place->levels, behind},
+                      channels_behind);
 }
 
 void filter_nearest(const sampling *job, const plane *place,
@@ -194,18 +233,51 @@ void filter_nearest(const sampling *job, const plane *place,
     footprints_load_nearest(job, place, words);
     KERNEL_NAME(texel_codec).decode(format, words, channels);
     if (job->reference)
-        compare_batches(job, format->channels[0], place->active, 1, channels[0]);
+        compare_batches(job, format->channels[0], place->active, 1, channels);
+}
+
+ALWAYS_INLINE void gather_from_words(const footprints *found, shale_channel channel,
+                                     lanes *const texels[CORNERS]) {
+    lanes *const targets[CORNERS] = {texels[0], texels[1], texels[2], texels[3]};
+    const uint64_t active = found->with_form[FORM_SQUARE];
+    FOR_ACTIVE_VECTORS (v, active) {
+        const footprint_source source = source_of(found, v, FORM_SQUARE, 4);
+        vu32 words[CORNERS][TEXEL_WORDS];
+        load_corners(&source, words);
+        UNROLLED
+        for (int i = 0; i < CORNERS; i++)
+            VF32(targets[i])[v] = channel_decode(channel, words[i][0]);
+    }
+}
+
+// Bytes and floats, in squares of single words, go from memory to the results in registers.
+static void gather_located(const sampling *job, footprints *found, int component,
+                           lanes *const texels[CORNERS]) {
+    const shale_channel channel = format_channel(job->view->format, component);
+    const bool is_byte = channel.type == SHALE_CHANNEL_UNORM && channel.bits == 8;
+    uint64_t left = found->active;
+    if (found->texel_bytes == 4 && (is_byte || channel.bits == 32)) {
+        if (is_byte)
+            gather_from_words(found, (shale_channel)FIELD(UNORM, channel.offset, 8), texels);
+        else
+            gather_from_words(found, (shale_channel)FIELD(FLOAT, 0, 32), texels);
+        if (job->reference)
+            compare_batches(job, channel, found->with_form[FORM_SQUARE], CORNERS, texels);
+        left &= ~found->with_form[FORM_SQUARE];
+    }
+    if (!left)
+        return;
+    corner_words words;
+    load_footprints(job, found, left, words);
+    decode_corners(job, found, words, left, component, texels);
 }
 
 void filter_gather(const sampling *job, const plane *place, int channel,
                    lanes *const results[CORNERS]) {
-    footprints found;
-    corner_words words;
-    lanes texels[CORNERS];
-    footprints_locate(job, place, &found);
-    load_footprints(job, &found, place->active, words);
-    decode_corners(job, &found, words, place->active, channel, texels);
+    lanes spares[CORNERS], *texels[CORNERS];
+    UNROLLED
     for (int i = 0; i < CORNERS; i++)
-        if (results[i])
-            *results[i] = texels[corner_of_result(i)];
+        texels[corner_of_result(i)] = results[i] ? results[i] : &spares[i];
+    footprints found;
+    work_on_plane(job, place, channel == ALPHA_CHANNEL, gather_located, channel, &found, texels);
 }

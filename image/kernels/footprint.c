@@ -3,98 +3,58 @@
 // Most footprints are nowhere near an edge, and a few instructions find them. Each vector that has
 // any other is then placed again, by all the rules.
 #include "image/kernels/cube.h"
-#include "image/kernels/sampling.h"
-
-// In texels. An offset cannot bring a coordinate that was limited back inside an image.
-enum { COORDINATE_LIMIT = 2 * IMAGE_MAX_EXTENT, OFFSET_LIMIT = IMAGE_MAX_EXTENT / 2 };
-
-// Drops whole periods, so that a large coordinate keeps its precision.
-ALWAYS_INLINE vf32 reduced_coordinate(const sampling_axis *axis, int vector) {
-    vf32 s = VF32(axis->coordinate)[vector];
-    if (axis->mode == SHALE_ADDRESS_REPEAT)
-        return s - vf32_floor(s);
-    return UNLIKELY(axis->mode == SHALE_ADDRESS_MIRROR) ? s - 2 * vf32_floor(s * 0.5f) : s;
-}
-
-ALWAYS_INLINE vi32 texel_offset(const sampling_axis *axis, int vector) {
-    if (!axis->offset)
-        return (vi32){0};
-    return vi32_clamp(VI32(axis->offset)[vector], vi32_splat(-OFFSET_LIMIT),
-                      vi32_splat(OFFSET_LIMIT));
-}
-
-ALWAYS_INLINE vf32 texels_per_unit(const sampling *job, vi32 extent) {
-    return job->sampler->unnormalized ? vf32_splat(1) : vf32_from_i32(extent);
-}
+#include "image/kernels/position.h"
 
 // ---- Footprints inside a plane
 
-// In fixed point, as is `end`, the extent.
-ALWAYS_INLINE vu32 position_if_inside(const sampling_axis *axis, int vector, bool unnormalized,
-                                      vu32 end) {
-    vf32 scale = vf32_from_i32(unnormalized ? vi32_splat(WEIGHT_ONE) : (vi32)end);
-    return (vu32)vi32_rounded(reduced_coordinate(axis, vector) * scale) - WEIGHT_ONE / 2 +
-           ((vu32)texel_offset(axis, vector) << WEIGHT_BITS);
-}
-
-ALWAYS_INLINE vu32 negative_if_outside(vu32 position, vu32 end) {
-    return position | (end - (WEIGHT_ONE + 1) - position);
-}
-
-// Places each footprint as if it were inside, and returns the lanes where it is not. A coordinate
-// that is NaN or too large to convert comes out as not inside, or as 0 would.
-ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, bool one_level,
-                                     int axis_count, footprints *restrict found,
-                                     const sampling_axis axes[2]) {
-    const image_view *view = job->view;
-    const uint32_t bytes = view->format->bytes;
-    const bool unnormalized = job->sampler->unnormalized;
-    level_shape level = shape_of_level(view, place->level);
-    uint64_t outside = 0;
+// Places each footprint as if it were inside, and returns the lanes where it is not.
+ALWAYS_INLINE uint64_t place_square(const sampling_axis *axes, int axis_count, bool unnormalized,
+                                    const level_shape *level, uint32_t bytes, int vector,
+                                    footprints *restrict found) {
+    vu32 at[2] = {0}, signs = {0};
     UNROLLED
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        if (!one_level)
-            level = shape_of_levels(view, VI32(place->levels)[v] + place->level);
-        vu32 at[2] = {0}, signs = {0};
+    for (int axis = 0; axis < axis_count; axis++) {
+        vu32 end = (vu32)level->extent[axis] << WEIGHT_BITS;
+        at[axis] = position_if_inside(&axes[axis], vector, unnormalized, end);
+        signs |= negative_if_outside(at[axis], end);
+        VU32(&found->positions[axis])[vector] = at[axis];
+    }
+    VU32(&found->corners[0].offsets)
+    [vector] = level->offset + at[0] / WEIGHT_ONE * bytes + at[1] / WEIGHT_ONE * level->row_pitch;
+    return (uint64_t)sign_bits((vi32)signs) << (vector * VECTOR_LANES);
+}
+
+// A batch that is mostly active, in one level, has code with no branches.
+ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, int axis_count,
+                                     footprints *restrict found, const sampling_axis axes[2]) {
+    const uint32_t bytes = job->view->format->bytes;
+    const bool unnormalized = job->sampler->unnormalized;
+    const uint64_t active = place->active;
+    level_shape level = shape_of_level(job->view, place->level);
+    uint64_t outside = 0;
+    if (!place->levels && __builtin_popcountll(active) > BATCH_LANES / 2) {
         UNROLLED
-        for (int axis = 0; axis < axis_count; axis++) {
-            vu32 end = (vu32)level.extent[axis] << WEIGHT_BITS;
-            at[axis] = position_if_inside(&axes[axis], v, unnormalized, end);
-            signs |= negative_if_outside(at[axis], end);
-            VU32(&found->positions[axis])[v] = at[axis];
+        for (int v = 0; v < BATCH_VECTORS; v++)
+            outside |= place_square(axes, axis_count, unnormalized, &level, bytes, v, found);
+    } else if (!place->levels) {
+        FOR_ACTIVE_VECTORS (v, active)
+            outside |= place_square(axes, axis_count, unnormalized, &level, bytes, v, found);
+    } else {
+        FOR_ACTIVE_VECTORS (v, active) {
+            level = shape_of_levels(job->view, VI32(place->levels)[v] + place->level);
+            outside |= place_square(axes, axis_count, unnormalized, &level, bytes, v, found);
+            VU32(&found->corners[2].offsets)
+            [v] = VU32(&found->corners[0].offsets)[v] + level.row_pitch;
         }
-        vu32 offset =
-            level.offset + at[0] / WEIGHT_ONE * bytes + at[1] / WEIGHT_ONE * level.row_pitch;
-        VU32(&found->corners[0].offsets)[v] = offset;
-        vu32 below = axis_count == 1 ? offset : offset + level.row_pitch;
-        if (!one_level)
-            VU32(&found->corners[2].offsets)[v] = below;
-        outside |= (uint64_t)sign_bits((vi32)signs) << (v * VECTOR_LANES);
     }
     return outside;
-}
-
-// Gives work(..., axes), where the compiler knows the axes' mode if they have no offsets and both
-// repeat or both clamp. That leaves no branch in the work's loop.
-#define WITH_KNOWN_AXES(job, work, ...)                                     \
-    (are_plain((job)->axes, SHALE_ADDRESS_REPEAT)                           \
-         ? work(__VA_ARGS__, PLAIN_AXES((job)->axes, SHALE_ADDRESS_REPEAT)) \
-     : are_plain((job)->axes, SHALE_ADDRESS_CLAMP)                          \
-         ? work(__VA_ARGS__, PLAIN_AXES((job)->axes, SHALE_ADDRESS_CLAMP))  \
-         : work(__VA_ARGS__, (job)->axes))
-#define PLAIN_AXES(axes, mode)                                   \
-    ((const sampling_axis[]){{(axes)[0].coordinate, NULL, mode}, \
-                             {(axes)[1].coordinate, NULL, mode}})
-
-ALWAYS_INLINE bool are_plain(const sampling_axis axes[2], shale_address_mode mode) {
-    return axes[0].mode == mode && axes[1].mode == mode && !axes[0].offset && !axes[1].offset;
 }
 
 // The same for a 1D image, whose one row serves as both.
 static uint64_t place_on_row(const sampling *job, const plane *place, footprints *found) {
     batch_fill(&found->positions[1], (uint32_t)(-WEIGHT_ONE / 2));
-    return place->levels ? place_squares(job, place, false, 1, found, job->axes)
-                         : place_squares(job, place, true, 1, found, job->axes);
+    const sampling_axis axes[2] = {job->axes[0], job->axes[0]};
+    return WITH_KNOWN_AXES(axes, place_squares, job, place, 1, found);
 }
 
 ALWAYS_INLINE uint64_t add_slices(const sampling *job, const plane *place, bool one_level,
@@ -126,14 +86,9 @@ bool footprints_move(const sampling *job, const plane *place, const lanes *slice
     return !move_to_slices(job, place, place->slices, slices, found);
 }
 
-// The bits of a lane's index that tell its column, and its row.
-enum { COLUMN_BITS = 0x15, ROW_BITS = 0x2A };
-
 // The first vector settles it for most batches that are not upright.
 ALWAYS_INLINE bool place_upright(const sampling *job, const plane *place, lanes *restrict positions,
                                  const sampling_axis axes[2]) {
-#define TOP_OF_COLUMN(lane) ((lane)&COLUMN_BITS)
-#define START_OF_ROW(lane) ((lane)&ROW_BITS)
     const level_shape level = shape_of_level(job->view, place->level);
     const bool unnormalized = job->sampler->unnormalized;
     vu32 expected[2][BATCH_VECTORS], differences = {0}, signs = {0};
@@ -156,8 +111,6 @@ ALWAYS_INLINE bool place_upright(const sampling *job, const plane *place, lanes 
             return false;
     }
     return !sign_bits((differences != 0) | (vi32)signs);
-#undef START_OF_ROW
-#undef TOP_OF_COLUMN
 }
 
 ALWAYS_INLINE void prefetch_if_upright(const image_view *view, int level, const lanes positions[2],
@@ -175,8 +128,9 @@ ALWAYS_INLINE void prefetch_if_upright(const image_view *view, int level, const 
 
 bool footprints_are_upright(const sampling *job, const plane *place, lanes positions[2]) {
     const image_view *view = job->view;
-    if (place->levels || place->slices ||
-        !WITH_KNOWN_AXES(job, place_upright, job, place, positions))
+    if (place->active != UINT64_MAX || place->levels || place->slices || job->reference ||
+        job->sampler->reduction || view->format->compressed ||
+        !WITH_KNOWN_AXES(job->axes, place_upright, job, place, positions))
         return false;
     if (is_large(view, place->level))
         prefetch_if_upright(view, place->level, positions,
@@ -187,54 +141,33 @@ bool footprints_are_upright(const sampling *job, const plane *place, lanes posit
 
 // ---- Footprints anywhere
 
-// An index into a level, and the lanes where the border stands in for its texel.
-typedef struct wrapped_index {
-    vi32 index, border;
-} wrapped_index;
-
-// The half keeps the quotient far enough from whole numbers for floats to floor it exactly.
-ALWAYS_INLINE vi32 modulo(vi32 index, vi32 period) {
-    vf32 quotient = (vf32_from_i32(index) + 0.5f) / vf32_from_i32(period);
-    return index - vi32_truncated(vf32_floor(quotient)) * period;
-}
-
-static wrapped_index wrap_far(shale_address_mode mode, vi32 index, vi32 extent) {
-    switch (mode) {
-    case SHALE_ADDRESS_REPEAT: return (wrapped_index){modulo(index, extent)};
-    case SHALE_ADDRESS_MIRROR:
-        index = modulo(index, 2 * extent);
-        return (wrapped_index){vi32_min(index, 2 * extent - 1 - index)};
-    case SHALE_ADDRESS_BORDER: return (wrapped_index){index, is_outside(index, extent)};
-    default: return (wrapped_index){vi32_min(index ^ (index >> 31), extent - 1)};
-    }
-}
-
-// With no offset, a repeating coordinate is at most one texel outside.
-ALWAYS_INLINE wrapped_index wrap(const sampling_axis *axis, vi32 index, vi32 extent) {
-    if (axis->mode == SHALE_ADDRESS_CLAMP)
-        return (wrapped_index){vi32_clamp(index, (vi32){0}, extent - 1)};
-    if (axis->mode == SHALE_ADDRESS_REPEAT && !axis->offset)
-        return (wrapped_index){(index + (extent & index >> 31)) & (index < extent)};
-    return wrap_far(axis->mode, index, extent);
-}
-
+// Not yet limited.
 ALWAYS_INLINE vf32 texel_coordinate(const sampling *job, const sampling_axis *axis, int vector,
                                     vi32 extent) {
-    vf32 s = reduced_coordinate(axis, vector);
-    return vf32_limited(s * texels_per_unit(job, extent), COORDINATE_LIMIT);
+    vf32 texels_per_unit = job->sampler->unnormalized ? vf32_splat(1) : vf32_from_i32(extent);
+    return reduced_coordinate(axis, vector) * texels_per_unit;
 }
 
 ALWAYS_INLINE wrapped_index nearest_index(const sampling *job, const sampling_axis *axis,
                                           int vector, vi32 extent) {
-    vi32 index = vi32_truncated(vf32_floor(texel_coordinate(job, axis, vector, extent)));
+    vf32 u = texel_coordinate(job, axis, vector, extent),
+         not_negative = vf32_at_least(u, vf32_splat(0));
+    if (axis->mode == SHALE_ADDRESS_REPEAT && !axis->offset) {
+        vi32 index = vi32_truncated(not_negative);
+        return (wrapped_index){index & (index < extent)};
+    }
+    if (axis->mode == SHALE_ADDRESS_CLAMP && !axis->offset)
+        return (wrapped_index){
+            vi32_truncated(vf32_at_most(not_negative, vf32_from_i32(extent - 1)))};
+    vi32 index = vi32_truncated(vf32_floor(vf32_limited(u, COORDINATE_LIMIT)));
     return wrap(axis, index + texel_offset(axis, vector), extent);
 }
 
 // The first of the two texels that are blended along an axis, not yet wrapped.
 ALWAYS_INLINE vi32 linear_index(const sampling *job, const sampling_axis *axis, int vector,
                                 vi32 extent, lanes *positions) {
-    vi32 at = vi32_rounded(texel_coordinate(job, axis, vector, extent) * (float)WEIGHT_ONE) -
-              WEIGHT_ONE / 2;
+    vf32 u = vf32_limited(texel_coordinate(job, axis, vector, extent), COORDINATE_LIMIT);
+    vi32 at = vi32_rounded(u * (float)WEIGHT_ONE) - WEIGHT_ONE / 2;
     VI32(positions)[vector] = at;
     return (at >> WEIGHT_BITS) + texel_offset(axis, vector);
 }
@@ -244,7 +177,7 @@ ALWAYS_INLINE void place_nearest(const sampling *job, const plane *place,
     const shale_format_info format = addressing_of(job->view->format);
     level_shape level = shape_of_level(job->view, place->level);
     places->outside = 0;
-    for (int v = 0; v < BATCH_VECTORS; v++) {
+    FOR_ACTIVE_VECTORS (v, place->active) {
         if (place->levels)
             level = shape_of_plane(job, place, v);
         wrapped_index x = nearest_index(job, &axes[0], v, level.extent[0]);
@@ -260,6 +193,24 @@ ALWAYS_INLINE void place_nearest(const sampling *job, const plane *place,
     }
 }
 
+// The same with no branches, for plain texels in one level and slice.
+ALWAYS_INLINE void place_nearest_plainly(const sampling *job, const plane *place,
+                                         texel_places *restrict places,
+                                         const sampling_axis axes[2]) {
+    if (axes == job->axes || place->levels || place->slices || job->view->format->compressed) {
+        place_nearest(job, place, places, axes);
+        return;
+    }
+    const shale_format_info format = {.bytes = job->view->format->bytes};
+    const level_shape level = shape_of_level(job->view, place->level);
+    places->outside = 0;
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        place_texels(places, v, &format, &level,
+                     nearest_index(job, &axes[0], v, level.extent[0]).index,
+                     nearest_index(job, &axes[1], v, level.extent[1]).index, (vi32){0}, (vi32){0});
+}
+
 // A sampler may meet any format, so its own colour is encoded only when it is needed.
 __attribute__((noinline)) static void encode_custom_border(const sampling *job,
                                                            uint32_t texel[TEXEL_WORDS]) {
@@ -273,20 +224,37 @@ __attribute__((noinline)) static void encode_custom_border(const sampling *job,
         texel[w] = words[w].u32[0];
 }
 
+static void load_border(const sampling *job, uint32_t texel[TEXEL_WORDS]) {
+    if (UNLIKELY(job->sampler->has_custom_border))
+        encode_custom_border(job, texel);
+    else
+        memcpy(texel, job->view->border_texels[job->sampler->border], TEXEL_WORDS * sizeof *texel);
+}
+
 void read_or_border(const sampling *job, const texel_places *places, uint64_t active,
                     lanes words[TEXEL_WORDS]) {
-    uint32_t custom[TEXEL_WORDS];
-    const uint32_t *border = job->view->border_texels[job->sampler->border];
-    if (UNLIKELY(active & places->outside && job->sampler->has_custom_border)) {
-        encode_custom_border(job, custom);
-        border = custom;
-    }
+    uint32_t border[TEXEL_WORDS];
+    if (active & places->outside)
+        load_border(job, border);
     texels_read(job->view, places, active, border, job->blocks, words);
+}
+
+void footprints_in_border(const sampling *job, footprints *found) {
+    const shale_format_info *format = job->view->format;
+    const uint32_t bytes = format->compressed ? 4 * format_words(format) : format->bytes;
+    uint8_t *pair = (uint8_t *)found->border;
+    uint32_t texel[TEXEL_WORDS] = {0};
+    load_border(job, texel);
+    memcpy(pair, texel, sizeof texel);
+    memcpy(pair + bytes, texel, sizeof texel);
+    batch_fill(&found->corners[0].offsets, 0);
+    footprints_start(found, found->beyond, FORM_SQUARE, pair, 0, bytes);
+    found->is_row = job->shape == IMAGE_1D;
 }
 
 void footprints_load_nearest(const sampling *job, const plane *place, lanes words[TEXEL_WORDS]) {
     texel_places places;
-    WITH_KNOWN_AXES(job, place_nearest, job, place, &places);
+    WITH_KNOWN_AXES(job->axes, place_nearest_plainly, job, place, &places);
     read_or_border(job, &places, place->active, words);
 }
 
@@ -316,15 +284,22 @@ ALWAYS_INLINE bool place_plain_slices(const sampling *job, const plane *place,
                                       lanes *restrict slices, lanes *restrict weights,
                                       sampling_axis axis) {
     const vi32 depth = shape_of_level(job->view, place->level).extent[2];
-    vu32 magnitudes = {0};
+    const vu32 end = (vu32)depth << WEIGHT_BITS;
+    vu32 magnitudes = {0}, signs = {0};
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vu32 at = position_if_inside(&axis, v, false, (vu32)depth << WEIGHT_BITS);
-        VU32(weights)[v] = at;
-        magnitudes |= at + COORDINATE_LIMIT * WEIGHT_ONE / 2;
+        vu32 at = VU32(weights)[v] = position_if_inside(&axis, v, false, end);
+        signs |= negative_if_outside(at, end);
+        VI32(&slices[0])[v] = (vi32)at >> WEIGHT_BITS;
+        VI32(&slices[1])[v] = VI32(&slices[0])[v] + 1;
+    }
+    if (!sign_bits((vi32)signs))
+        return true;
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        magnitudes |= VU32(weights)[v] + COORDINATE_LIMIT * WEIGHT_ONE / 2;
         UNROLLED
         for (int i = 0; i < 2; i++)
-            VI32(&slices[i])[v] = wrap(&axis, ((vi32)at >> WEIGHT_BITS) + i, depth).index;
+            VI32(&slices[i])[v] = wrap(&axis, VI32(&slices[i])[v], depth).index;
     }
     return !mask_bits(magnitudes >= COORDINATE_LIMIT * WEIGHT_ONE);
 }
@@ -379,82 +354,126 @@ static uint64_t place_across_faces(const sampling *job, const level_shape *level
     return irregular;
 }
 
-// Places all four corners of each lane of the vector, and gives its form.
-ALWAYS_INLINE footprint_form place_at_edge(const sampling *job, const plane *place, int vector,
-                                           footprints *found) {
-    const shale_format_info format = addressing_of(job->view->format);
-    const level_shape level = shape_of_plane(job, place, vector);
-    vi32 x = linear_index(job, &job->axes[0], vector, level.extent[0], &found->positions[0]);
-    vi32 y = linear_index(job, &job->axes[1], vector, level.extent[1], &found->positions[1]);
-    if (job->faces) {
-        uint64_t irregular = place_across_faces(job, &level, vector, x, y, found);
+// Places all four corners of each lane of the vector, and gives its form. With `only_wraps`, the
+// caller knows that none can be irregular.
+ALWAYS_INLINE footprint_form place_at_edge(const sampling *job, const plane *place,
+                                           const level_shape *level, int vector, bool only_wraps,
+                                           const sampling_axis axes[2],
+                                           footprints *restrict found) {
+    shale_format_info format = addressing_of(job->view->format);
+    format.compressed &= !only_wraps;
+    vi32 x = linear_index(job, &axes[0], vector, level->extent[0], &found->positions[0]);
+    vi32 y = linear_index(job, &axes[1], vector, level->extent[1], &found->positions[1]);
+    if (!only_wraps && job->faces) {
+        uint64_t irregular = place_across_faces(job, level, vector, x, y, found);
         return irregular & place->active || format.compressed ? FORM_IRREGULAR : FORM_APART;
     }
-    const wrapped_index columns[2] = {wrap(&job->axes[0], x, level.extent[0]),
-                                      wrap(&job->axes[0], x + 1, level.extent[0])};
-    const wrapped_index rows[2] = {wrap(&job->axes[1], y, level.extent[1]),
-                                   wrap(&job->axes[1], y + 1, level.extent[1])};
-    vi32 slice = integer_argument(place->slices, vector);
-    uint64_t in_border = 0;
+    const wrapped_index columns[2] = {wrap(&axes[0], x, level->extent[0]),
+                                      wrap(&axes[0], x + 1, level->extent[0])};
+    const wrapped_index rows[2] = {wrap(&axes[1], y, level->extent[1]),
+                                   wrap(&axes[1], y + 1, level->extent[1])};
+    vi32 slice = integer_argument(place->slices, vector), in_border = {0};
     UNROLLED
     for (int corner = 0; corner < CORNERS; corner++) {
         wrapped_index column = columns[corner % 2], row = rows[corner / 2];
-        place_texels(&found->corners[corner], vector, &format, &level, column.index, row.index,
-                     slice, column.border | row.border | (slice < 0));
-        in_border |= found->corners[corner].outside;
+        vi32 outside = only_wraps ? (vi32){0} : column.border | row.border | (slice < 0);
+        place_texels(&found->corners[corner], vector, &format, level, column.index, row.index,
+                     slice, outside);
+        in_border |= outside;
     }
-    if (vector_bits(in_border & place->active, vector) || format.compressed)
+    // A blend of two equal rows could still change an infinity or a -0.
+    bool needs_one_row = job->shape == IMAGE_1D && channel_is_float(job->view->format->channels[0]);
+    if (!only_wraps &&
+        (batch_bits(in_border, vector) & place->active || format.compressed || needs_one_row))
         return FORM_IRREGULAR;
-    bool are_paired =
-        !vector_bits(in_border, vector) && !mask_bits(columns[1].index != columns[0].index + 1);
-    return are_paired ? FORM_TWO_PAIRS : FORM_APART;
+    return mask_bits(in_border | (columns[1].index != columns[0].index + 1)) ? FORM_APART
+                                                                             : FORM_TWO_PAIRS;
+}
+
+// The lanes whose four texels are all in the border.
+ALWAYS_INLINE uint32_t lanes_in_border(const sampling *job, const plane *place,
+                                       const level_shape *level, int vector,
+                                       const footprints *found) {
+    vi32 beyond = integer_argument(place->slices, vector) < 0;
+    UNROLLED
+    for (int axis = 0; axis < 2; axis++) {
+        vu32 at = VU32(&found->positions[axis])[vector];
+        if (job->axes[axis].mode == SHALE_ADDRESS_BORDER)
+            beyond |= is_outside(((vi32)at >> WEIGHT_BITS) + 1, level->extent[axis] + 1) &
+                      ((vi32)negative_if_false(at) >= 0);
+    }
+    return mask_bits(beyond);
 }
 
 // An idle lane that is outside borrows the view's first texels, as its vector's loads are not
 // masked.
-static void place_edges(const sampling *job, const plane *place, uint64_t outside,
-                        footprint_form inner, footprints *found) {
-    for (int corner = 0; corner < CORNERS; corner++)
-        found->corners[corner].outside = 0;
+ALWAYS_INLINE void place_vectors(const sampling *job, const plane *place, uint64_t outside,
+                                 footprint_form inner, bool only_wraps, footprints *restrict found,
+                                 const sampling_axis axes[2]) {
+    const bool has_border = !only_wraps && has_mode(job, SHALE_ADDRESS_BORDER);
+    level_shape level = shape_of_level(job->view, place->level);
     for (uint64_t left = outside; left;) {
         int v = __builtin_ctzll(left) / VECTOR_LANES;
         uint64_t own = place->active & vector_lanes(v);
         left &= ~vector_lanes(v);
-        if (own & outside) {
-            found->with_form[inner] &= ~own;
-            found->with_form[place_at_edge(job, place, v, found)] |= own;
-        } else if (own) {
+        if (!(own & outside)) {
             vi32 inside = mask_from_bits(vector_bits(~outside, v));
             VI32(&found->corners[0].offsets)[v] &= inside;
             VI32(&found->corners[2].offsets)[v] &= inside;
+            continue;
         }
+        if (place->levels)
+            level = shape_of_plane(job, place, v);
+        found->with_form[inner] &= ~own;
+        if (has_border && !(vector_bits(own, v) & ~lanes_in_border(job, place, &level, v, found)))
+            found->beyond |= own;
+        else
+            found->with_form[place_at_edge(job, place, &level, v, only_wraps, axes, found)] |= own;
     }
 }
 
+__attribute__((noinline)) static void place_edges(const sampling *job, const plane *place,
+                                                  uint64_t outside, footprint_form inner,
+                                                  footprints *found) {
+    for (int corner = 0; corner < CORNERS; corner++)
+        found->corners[corner].outside = 0;
+    const bool only_wraps = !job->faces && !job->view->format->compressed &&
+                            job->shape != IMAGE_1D &&
+                            (job->shape != IMAGE_3D || job->axes[2].mode != SHALE_ADDRESS_BORDER);
+#define PLACE_IF(mode)                                                                       \
+    if (only_wraps && are_plain(job->axes, mode)) {                                          \
+        place_vectors(job, place, outside, inner, true, found, PLAIN_AXES(job->axes, mode)); \
+        return;                                                                              \
+    }
+    PLACE_IF(SHALE_ADDRESS_REPEAT)
+    PLACE_IF(SHALE_ADDRESS_CLAMP)
+    PLACE_IF(SHALE_ADDRESS_MIRROR)
+#undef PLACE_IF
+    place_vectors(job, place, outside, inner, false, found, job->axes);
+    found->active &= ~found->beyond;
+}
+
 bool footprints_locate(const sampling *job, const plane *place, footprints *found) {
-    bool is_row = job->shape == IMAGE_1D && !job->view->format->compressed;
-    uint64_t outside = UNLIKELY(is_row) ? place_on_row(job, place, found)
-                       : place->levels
-                           ? WITH_KNOWN_AXES(job, place_squares, job, place, false, 2, found)
-                           : WITH_KNOWN_AXES(job, place_squares, job, place, true, 2, found);
+    const image_view *view = job->view;
+    const bool is_row = job->shape == IMAGE_1D;
+    uint64_t outside = UNLIKELY(is_row)
+                           ? place_on_row(job, place, found)
+                           : WITH_KNOWN_AXES(job->axes, place_squares, job, place, 2, found);
     if (place->slices)
         outside |= move_to_slices(job, place, NULL, place->slices, found);
-    footprint_form inner = place->levels ? FORM_TWO_PAIRS : FORM_SQUARE;
-    memset(found->with_form, 0, sizeof found->with_form);
-    memset(found->missing, 0, sizeof found->missing);
-    found->with_form[inner] = place->active;
-    found->rows[0] = job->view->memory;
-    found->rows[1] = job->view->memory + (is_row ? 0 : job->view->levels.row_pitch[place->level]);
-    found->texel_bytes = job->view->format->bytes;
-    if (job->view->format->compressed) {
-        if (outside & place->active || !footprints_in_window(job, place, found))
-            place_edges(job, place, place->active, inner, found);
-    } else if (outside)
+    if (view->format->compressed)
+        outside = place->active;
+    footprint_form inner = place->levels && !is_row ? FORM_TWO_PAIRS : FORM_SQUARE;
+    footprints_start(found, place->active, inner, view->memory,
+                     is_row ? 0 : (size_t)view->levels.row_pitch[place->level],
+                     view->format->bytes);
+    found->is_row = is_row;
+    if (outside)
         place_edges(job, place, outside, inner, found);
-    else if (!place->levels && is_large(job->view, place->level))
-        prefetch_if_upright(job->view, place->level, found->positions,
+    else if (is_large(view, place->level) && !place->levels && place->active == UINT64_MAX)
+        prefetch_if_upright(view, place->level, found->positions,
                             found->corners[0].offsets.u32[BOTTOM_LEFT_LANE]);
-    return !outside && !job->view->format->compressed;
+    return !outside;
 }
 
 // ---- Listing
@@ -481,10 +500,12 @@ void footprints_list(const sampling *job, const plane *place, listed_corners whi
     if (!(place->active >> lane & 1))
         return;
     footprints found = {0};
+    const int vector = (int)lane / VECTOR_LANES;
+    const level_shape level = shape_of_plane(job, place, vector);
     if (which == LIST_NEAREST)
         place_nearest(job, place, found.corners, job->axes);
     else
-        place_at_edge(job, place, (int)lane / VECTOR_LANES, &found);
+        place_at_edge(job, place, &level, vector, false, job->axes, &found);
     uint32_t weighed = weighed_corners(&found, list, which);
     bool spreads_nan = which == LIST_LINEAR && !job->sampler->reduction;
     for (int corner = 0; corner < (which == LIST_NEAREST ? 1 : CORNERS); corner++) {

@@ -43,13 +43,42 @@ ALWAYS_INLINE vi32 isotropic_lod(const sampling *job, int axes, const gradients 
                                                squared_length(job, axes, change->along[1])));
 }
 
-#define QUAD_ELEMENT_0(lane) ((lane) / 4 * 4)
-#define QUAD_ELEMENT_1(lane) ((lane) / 4 * 4 + 1)
-#define QUAD_ELEMENT_2(lane) ((lane) / 4 * 4 + 2)
-#define QUAD_ELEMENT_3(lane) ((lane) / 4 * 4 + 3)
+// One vector of an anisotropy, and its LOD.
+typedef struct tapped_lod {
+    vi32 lod, taps;
+    vf32 span[2];
+} tapped_lod;
+
+ALWAYS_INLINE tapped_lod anisotropic_lod(const sampling *job, const gradients *change) {
+    vf32 across = squared_length(job, 2, change->along[0]),
+         down = squared_length(job, 2, change->along[1]);
+    vf32 longer = larger_square(across, down), shorter = vf32_min(across, down);
+    vi32 taps = vi32_splat(1), minified = longer > 1;
+    for (int n = 1; n < job->sampler->max_anisotropy; n++) {
+        vi32 too_few = minified & ((float)(n * n) * shorter < longer);
+        if (!mask_bits(too_few))
+            break;
+        taps -= too_few;
+    }
+    tapped_lod found = {lod_of_squared_length(longer / vf32_from_i32(taps * taps)), taps};
+    UNROLLED
+    for (int axis = 0; axis < 2; axis++) {
+        vf32 span = vf32_select(across > down, change->along[0][axis], change->along[1][axis]);
+        found.span[axis] = (vf32)((vi32)span & (taps > 1));
+    }
+    return found;
+}
+
+// Undoes the transposition of four vectors' quads.
+ALWAYS_INLINE void spread_over_quads(vu32 quads, lanes *batch, int first_vector) {
+    UNROLLED
+    for (int i = 0; i < QUAD_LANES; i++)
+        VU32(batch)[first_vector + i] = fill_groups(quads, i);
+}
 
 // A quad has one LOD, so the quads of four vectors are transposed into one and done together.
-ALWAYS_INLINE void lod_of_whole_quads(const sampling *job, int axes, lanes *lod) {
+ALWAYS_INLINE void lod_of_whole_quads(const sampling *job, int axes, lanes *lod,
+                                      anisotropy *stretch) {
     for (int v = 0; v < BATCH_VECTORS; v += QUAD_LANES) {
         gradients change = {0};
         UNROLLED
@@ -59,11 +88,15 @@ ALWAYS_INLINE void lod_of_whole_quads(const sampling *job, int axes, lanes *lod)
             change.along[0][axis] = (vf32)pixels[1] - (vf32)pixels[0];
             change.along[1][axis] = (vf32)pixels[2] - (vf32)pixels[0];
         }
-        vi32 quads = isotropic_lod(job, axes, &change);
-        VI32(lod)[v] = VECTOR_PERMUTE(quads, QUAD_ELEMENT_0);
-        VI32(lod)[v + 1] = VECTOR_PERMUTE(quads, QUAD_ELEMENT_1);
-        VI32(lod)[v + 2] = VECTOR_PERMUTE(quads, QUAD_ELEMENT_2);
-        VI32(lod)[v + 3] = VECTOR_PERMUTE(quads, QUAD_ELEMENT_3);
+        if (!stretch) {
+            spread_over_quads((vu32)isotropic_lod(job, axes, &change), lod, v);
+            continue;
+        }
+        tapped_lod quads = anisotropic_lod(job, &change);
+        spread_over_quads((vu32)quads.lod, lod, v);
+        spread_over_quads((vu32)quads.taps, &stretch->taps, v);
+        spread_over_quads((vu32)quads.span[0], &stretch->span[0], v);
+        spread_over_quads((vu32)quads.span[1], &stretch->span[1], v);
     }
 }
 
@@ -72,21 +105,20 @@ ALWAYS_INLINE bool quads_are_whole(uint64_t active) {
 }
 
 // A derivative that needs an inactive lane is 0.
-ALWAYS_INLINE gradients quad_gradients(const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+ALWAYS_INLINE gradients quad_gradients(const lanes *const coordinates[3], uint64_t active,
                                        int vector) {
-    vi32 mask = mask_from_bits(vector_bits(active, vector));
-    vi32 has_origin = VECTOR_PERMUTE(mask, QUAD_ELEMENT_0);
-    vi32 has_right = has_origin & VECTOR_PERMUTE(mask, QUAD_ELEMENT_1);
-    vi32 has_below = has_origin & VECTOR_PERMUTE(mask, QUAD_ELEMENT_2);
+    vu32 mask =
+        active == UINT64_MAX ? ~(vu32){0} : (vu32)mask_from_bits(vector_bits(active, vector));
     gradients change;
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
-        vf32 at = float_argument(args[IMAGE_ARG_X + axis], vector);
-        vf32 origin = VECTOR_PERMUTE(at, QUAD_ELEMENT_0);
-        change.along[0][axis] =
-            (vf32)((vi32)(VECTOR_PERMUTE(at, QUAD_ELEMENT_1) - origin) & has_right);
-        change.along[1][axis] =
-            (vf32)((vi32)(VECTOR_PERMUTE(at, QUAD_ELEMENT_2) - origin) & has_below);
+        vu32 at = (vu32)integer_argument(coordinates[axis], vector);
+        UNROLLED
+        for (int i = 0; i < 2; i++) {
+            vf32 step = (vf32)fill_groups(at, 1 + i) - (vf32)fill_groups(at, 0);
+            change.along[i][axis] =
+                (vf32)((vu32)step & fill_groups(mask, 0) & fill_groups(mask, 1 + i));
+        }
     }
     return change;
 }
@@ -108,24 +140,21 @@ ALWAYS_INLINE void project_gradients(const vf32 direction[3], gradients *change)
     }
 }
 
-ALWAYS_INLINE vi32 anisotropic_lod(const sampling *job, const gradients *change, int vector,
-                                   anisotropy *stretch) {
-    vf32 across = squared_length(job, 2, change->along[0]),
-         down = squared_length(job, 2, change->along[1]);
-    vf32 longer = larger_square(across, down), shorter = vf32_min(across, down);
-    vi32 taps = vi32_splat(1), minified = longer > 1;
-    for (int n = 1; n < job->sampler->max_anisotropy; n++) {
-        vi32 too_few = minified & ((float)(n * n) * shorter < longer);
-        if (!mask_bits(too_few))
-            break;
-        taps -= too_few;
+// The same for whole quads that share a face. Its signs do not matter to a squared length.
+static void lod_on_one_face(const sampling *job, const lanes *const direction[3], lanes *lod) {
+    const uint8_t *order = job->face_axes;
+    const lanes *const point[3] = {direction[order[0]], direction[order[1]], direction[order[2]]};
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        gradients change = quad_gradients(point, UINT64_MAX, v);
+        vf32 at[3];
+        read_vector(point, v, at);
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            vf32 *step = change.along[i / 2];
+            step[i % 2] = face_derivative(at[i % 2], step[i % 2], at[2], step[2]);
+        }
+        VI32(lod)[v] = isotropic_lod(job, 2, &change);
     }
-    VI32(&stretch->taps)[vector] = taps;
-    for (int axis = 0; axis < 2; axis++) {
-        vf32 span = vf32_select(across > down, change->along[0][axis], change->along[1][axis]);
-        VF32(&stretch->span[axis])[vector] = span;
-    }
-    return lod_of_squared_length(longer / vf32_from_i32(taps * taps));
 }
 
 static void lod_of_each_lane(const sampling *job, const image_op *op,
@@ -134,7 +163,7 @@ static void lod_of_each_lane(const sampling *job, const image_op *op,
     for (int v = 0; v < BATCH_VECTORS; v++) {
         gradients change;
         if (op->implicit_lod) {
-            change = quad_gradients(args, active, v);
+            change = quad_gradients(&args[IMAGE_ARG_X], active, v);
         } else {
             read_vector(&args[IMAGE_ARG_DDX_X], v, change.along[0]);
             read_vector(&args[IMAGE_ARG_DDY_X], v, change.along[1]);
@@ -144,22 +173,37 @@ static void lod_of_each_lane(const sampling *job, const image_op *op,
             read_vector(&args[IMAGE_ARG_X], v, direction);
             project_gradients(direction, &change);
         }
-        if (stretch)
-            VI32(lod)[v] = anisotropic_lod(job, &change, v, stretch);
-        else
-            VI32(lod)[v] = isotropic_lod(job, shape_axes(job->shape), &change);
+        if (!stretch) {
+            VI32(lod)
+            [v] = job->shape == IMAGE_3D   ? isotropic_lod(job, 3, &change)
+                  : job->shape == IMAGE_1D ? isotropic_lod(job, 1, &change)
+                                           : isotropic_lod(job, 2, &change);
+            continue;
+        }
+        tapped_lod found = anisotropic_lod(job, &change);
+        VI32(lod)[v] = found.lod;
+        VI32(&stretch->taps)[v] = found.taps;
+        VF32(&stretch->span[0])[v] = found.span[0];
+        VF32(&stretch->span[1])[v] = found.span[1];
     }
 }
 
 void sampling_lod(const sampling *job, const image_op *op, const lanes *const args[IMAGE_ARG_COUNT],
                   uint64_t active, lanes *lod, anisotropy *stretch) {
-    if (op->implicit_lod && job->shape == IMAGE_2D && !stretch && quads_are_whole(active)) {
-        lod_of_whole_quads(job, 2, lod);
+    bool by_quads = op->implicit_lod && quads_are_whole(active);
+    if (by_quads && job->shape <= IMAGE_2D) {
+        lod_of_whole_quads(job, 2, lod, stretch);
+    } else if (by_quads && job->shape == IMAGE_3D) {
+        lod_of_whole_quads(job, 3, lod, NULL);
+    } else if (by_quads && job->face_axes) {
+        lod_on_one_face(job, &args[IMAGE_ARG_X], lod);
     } else if (has_derivatives(op, args)) {
         lod_of_each_lane(job, op, args, active, lod, stretch);
     } else {
+        const lanes *given = args[IMAGE_ARG_LOD];
+        UNROLLED
         for (int v = 0; v < BATCH_VECTORS; v++)
-            VI32(lod)[v] = fixed_lod(float_argument(args[IMAGE_ARG_LOD], v), LOD_LIMIT);
+            VI32(lod)[v] = given ? fixed_lod(VF32(given)[v], LOD_LIMIT) : (vi32){0};
     }
     float bias = job->sampler->lod_bias;
     if (args[IMAGE_ARG_BIAS] || bias != 0)

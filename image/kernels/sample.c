@@ -24,15 +24,47 @@ ALWAYS_INLINE void blend_vectors(lanes *const channels[TEXEL_CHANNELS],
     lanes *const targets[TEXEL_CHANNELS] = {channels[0], channels[1], channels[2], channels[3]};
     FOR_ACTIVE_VECTORS (v, active) {
         vf32 weight = weight_as_float(VI32(weights)[v]);
+        vi32 changes = mask_from_bits(vector_bits(active, v));
         UNROLLED
         for (int c = 0; c < TEXEL_CHANNELS; c++) {
             if (!targets[c])
                 continue;
             vf32 *value = &VF32(targets[c])[v];
-            vf32 moved = blend(*value, VF32(&others->values[c])[v], weight);
-            vi32 changes = mask_from_bits(vector_bits(active, v));
-            *value = all_finite ? moved : vf32_select(changes, vf32_canonical(moved), *value);
+            vf32 step = vf32_mul(weight, VF32(&others->values[c])[v] - *value);
+            *value = all_finite ? *value + (vf32)((vi32)step & changes)
+                                : vf32_select(changes, vf32_canonical(*value + step), *value);
         }
+    }
+}
+
+// The same for a whole batch of finite values, or of sums. Any word is the sum of a finite value.
+ALWAYS_INLINE void blend_batches(lanes *const channels[TEXEL_CHANNELS],
+                                 const spare_channels *others, const lanes *weights, bool of_sums) {
+    vf32 fractions[BATCH_VECTORS];
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        fractions[v] = weight_as_float(VI32(weights)[v]);
+    for (int c = 0; c < TEXEL_CHANNELS; c++) {
+        vu32 *values = VU32(channels[c]);
+        if (!values)
+            continue;
+        UNROLLED
+        for (int v = 0; v < BATCH_VECTORS; v++) {
+            vu32 a = values[v], b = VU32(&others->values[c])[v];
+            values[v] = (vu32)(of_sums ? blend(value_of_sum(a), value_of_sum(b), fractions[v])
+                                       : blend((vf32)a, (vf32)b, fractions[v]));
+        }
+    }
+}
+
+static void finish_sums(lanes *const channels[TEXEL_CHANNELS]) {
+    for (int c = 0; c < TEXEL_CHANNELS; c++) {
+        vu32 *sums = VU32(channels[c]);
+        if (!sums)
+            continue;
+        UNROLLED
+        for (int v = 0; v < BATCH_VECTORS; v++)
+            sums[v] = (vu32)value_of_sum(sums[v]);
     }
 }
 
@@ -46,30 +78,31 @@ static void reduce_channels(const sampling *job, lanes *const channels[TEXEL_CHA
     }
 }
 
-// Moves the lanes in `active` towards `others`. Any other lane that matters has a weight of 0, and
-// stays as it is; only a float format needs care to see to that.
+// Moves the lanes in `active` towards `others`, and leaves any other as it is.
 static void blend_channels(const sampling *job, lanes *const channels[TEXEL_CHANNELS],
                            const spare_channels *others, const lanes *weights, uint64_t active) {
     if (UNLIKELY(job->sampler->reduction))
         reduce_channels(job, channels, others, weights, active);
     else if (channel_is_float(job->view->format->channels[0]))
         blend_vectors(channels, others, weights, active, false);
+    else if (active == UINT64_MAX)
+        blend_batches(channels, others, weights, false);
     else
         blend_vectors(channels, others, weights, active, true);
 }
 
-static void sample_volume(const sampling *job, shale_filter filter, plane place,
+static void sample_volume(const sampling *job, shale_filter filter, const plane *level,
                           lanes *const channels[TEXEL_CHANNELS]) {
     lanes slices[2], weights;
-    footprints_slices(job, &place, slices, filter == SHALE_FILTER_LINEAR ? &weights : NULL);
-    place.slices = &slices[0];
+    footprints_slices(job, level, slices, filter == SHALE_FILTER_LINEAR ? &weights : NULL);
+    const plane place = {level->active, level->level, level->levels, &slices[0]};
     if (filter == SHALE_FILTER_NEAREST) {
         filter_nearest(job, &place, channels);
-        return;
+    } else if (!filter_upright_volume(job, level, slices, &weights, channels)) {
+        spare_channels behind;
+        filter_two_slices(job, &place, &slices[1], channels, spare_like(&behind, channels));
+        blend_channels(job, channels, &behind, &weights, place.active);
     }
-    spare_channels behind;
-    filter_two_slices(job, &place, &slices[1], channels, spare_like(&behind, channels));
-    blend_channels(job, channels, &behind, &weights, place.active);
 }
 
 static void list_level(const sampling *job, shale_filter filter, plane place) {
@@ -97,7 +130,7 @@ ALWAYS_INLINE void sample_level(const sampling *job, shale_filter filter, const 
     if (UNLIKELY(job->listed))
         list_level(job, filter, *place);
     else if (job->shape == IMAGE_3D)
-        sample_volume(job, filter, *place, channels);
+        sample_volume(job, filter, place, channels);
     else if (filter == SHALE_FILTER_LINEAR)
         filter_linear(job, place, channels);
     else
@@ -126,51 +159,77 @@ ALWAYS_INLINE vi32 accessed_lod(lod_range range, vi32 lod) {
            range.whole;
 }
 
-// A lane whose weight for the second level is 0 does not read it.
-static void sample_levels(const sampling *job, shale_filter filter, const lanes *lod,
-                          uint64_t active, lanes *const channels[TEXEL_CHANNELS]) {
+// What the LODs decide, which is the same for every tap.
+typedef struct chosen_levels {
+    lanes accessed, levels;
+    int level;
+    bool levels_differ;          // else all are `level`
+    uint64_t between, magnified; // the lanes that blend two levels, and that take the other filter
+} chosen_levels;
+
+static void choose_levels(const sampling *job, const lanes *lod, uint64_t active,
+                          chosen_levels *chosen) {
     const lod_range range = range_of_lods(job);
     int32_t first_lod = MIN(MAX(lod->i32[__builtin_ctzll(active)], range.lowest), range.highest);
     int32_t first_level = (first_lod + range.half) >> LOD_FRACTION_BITS;
-    lanes accessed, levels;
-    uint64_t elsewhere = 0, between = 0;
+    vi32 differences = {0};
+    uint64_t on_a_level = 0, elsewhere = 0, magnified = 0;
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vi32 own = VI32(&accessed)[v] = accessed_lod(range, VI32(lod)[v]);
-        elsewhere |= batch_bits(own >> LOD_FRACTION_BITS != first_level, v);
-        between |= batch_bits((own & (LOD_ONE - 1)) != 0, v);
+        vi32 own = VI32(&chosen->accessed)[v] = accessed_lod(range, VI32(lod)[v]);
+        differences |= own ^ first_level * LOD_ONE;
+        on_a_level |= batch_bits((vu32)own << (32 - LOD_FRACTION_BITS) == 0, v);
     }
-    plane place = {active, first_level, NULL, job->layers};
-    if (elsewhere & active) {
+    if (mask_bits(differences >= LOD_ONE)) {
+        UNROLLED
+        for (int v = 0; v < BATCH_VECTORS; v++) {
+            VI32(&chosen->levels)[v] = VI32(&chosen->accessed)[v] >> LOD_FRACTION_BITS;
+            elsewhere |= batch_bits(VI32(&chosen->levels)[v] != first_level, v);
+        }
+    }
+    if (job->sampler->mag_filter != job->sampler->min_filter)
         for (int v = 0; v < BATCH_VECTORS; v++)
-            VI32(&levels)[v] = VI32(&accessed)[v] >> LOD_FRACTION_BITS;
-        place = (plane){active, 0, &levels, job->layers};
-    }
+            magnified |= batch_bits(VI32(lod)[v] <= 0, v);
+    chosen->levels_differ = elsewhere & active;
+    chosen->level = chosen->levels_differ ? 0 : first_level;
+    chosen->between = ~on_a_level;
+    chosen->magnified = magnified;
+}
+
+// A lane whose weight for the second level is 0 does not read it.
+static void sample_levels(const sampling *job, shale_filter filter, const chosen_levels *chosen,
+                          uint64_t active, lanes *const channels[TEXEL_CHANNELS]) {
+    plane place = {active, chosen->level, chosen->levels_differ ? &chosen->levels : NULL,
+                   job->layers};
     sample_level(job, filter, &place, channels);
-    place.active &= between;
-    if (!place.active)
+    place.active &= chosen->between;
+    const bool of_sums = filter == SHALE_FILTER_LINEAR && gives_sums(job);
+    if (!place.active) {
+        if (of_sums)
+            finish_sums(channels);
         return;
+    }
     place.level++;
     spare_channels coarser;
     sample_level(job, filter, &place, spare_like(&coarser, channels));
-    blend_channels(job, channels, &coarser, &accessed, place.active);
+    if (of_sums)
+        blend_batches(channels, &coarser, &chosen->accessed, true);
+    else
+        blend_channels(job, channels, &coarser, &chosen->accessed, place.active);
 }
 
-static void sample_isotropic(const sampling *job, const lanes *lod, uint64_t active,
+static void sample_isotropic(const sampling *job, const chosen_levels *chosen, uint64_t active,
                              lanes *const channels[TEXEL_CHANNELS]) {
     const image_sampler *sampler = job->sampler;
-    uint64_t magnified = 0;
-    if (sampler->mag_filter != sampler->min_filter)
-        for (int v = 0; v < BATCH_VECTORS; v++)
-            magnified |= active & batch_bits(VI32(lod)[v] <= 0, v);
+    uint64_t magnified = active & chosen->magnified;
     if (magnified == 0 || magnified == active) {
-        sample_levels(job, magnified ? sampler->mag_filter : sampler->min_filter, lod, active,
+        sample_levels(job, magnified ? sampler->mag_filter : sampler->min_filter, chosen, active,
                       channels);
         return;
     }
     spare_channels near;
-    sample_levels(job, sampler->min_filter, lod, active & ~magnified, channels);
-    sample_levels(job, sampler->mag_filter, lod, magnified, spare_like(&near, channels));
+    sample_levels(job, sampler->min_filter, chosen, active & ~magnified, channels);
+    sample_levels(job, sampler->mag_filter, chosen, magnified, spare_like(&near, channels));
     for (int c = 0; c < TEXEL_CHANNELS; c++) {
         FOR_ACTIVE_VECTORS (v, channels[c] ? magnified : 0) {
             vi32 *value = &VI32(channels[c])[v];
@@ -180,31 +239,46 @@ static void sample_isotropic(const sampling *job, const lanes *lod, uint64_t act
     }
 }
 
-// Moves the coordinates to tap number `tap`, counted from 1. Returns the lanes that have one.
+// Moves the coordinates to tap number `tap`, counted from 1. Returns the lanes that have a later
+// one.
 static uint64_t place_tap(const sampling *job, const anisotropy *stretch, int tap,
-                          lanes coordinates[2]) {
+                          lanes *restrict coordinates) {
+    const lanes *const centres[2] = {job->axes[0].coordinate, job->axes[1].coordinate};
     uint64_t having = 0;
+    UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vi32 taps = VI32(&stretch->taps)[v];
         vf32 along = (float)tap / vf32_from_i32(taps + 1) - 0.5f;
-        for (int axis = 0; axis < 2; axis++) {
-            vf32 centre = VF32(job->axes[axis].coordinate)[v];
-            vf32 moved = centre + vf32_mul(along, VF32(&stretch->span[axis])[v]);
-            VF32(&coordinates[axis])[v] = vf32_select(taps > 1, moved, centre);
-        }
-        having |= batch_bits(taps >= tap, v);
+        UNROLLED
+        for (int axis = 0; axis < 2; axis++)
+            VF32(&coordinates[axis])
+        [v] = VF32(centres[axis])[v] + vf32_mul(along, VF32(&stretch->span[axis])[v]);
+        having |= batch_bits(taps > tap, v);
     }
     return having;
 }
 
-// Adds a tap after the first to the sums, and turns each sum that is complete into a mean.
 static void add_tap(const anisotropy *stretch, int tap, uint64_t active, const lanes *values,
                     lanes *sums) {
+    if (active == UINT64_MAX) {
+        UNROLLED
+        for (int v = 0; v < BATCH_VECTORS; v++)
+            VF32(sums)[v] += VF32(values)[v];
+        return;
+    }
     FOR_ACTIVE_VECTORS (v, active) {
+        vf32 *sum = &VF32(sums)[v];
+        *sum = vf32_select(VI32(&stretch->taps)[v] < tap, *sum, *sum + VF32(values)[v]);
+    }
+}
+
+// A single tap stays as it is, even if it is a NaN or a denormal.
+static void divide_by_taps(const anisotropy *stretch, lanes *sums) {
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
         vi32 taps = VI32(&stretch->taps)[v];
-        vf32 sum = VF32(sums)[v] + VF32(values)[v];
-        sum = vf32_select(taps == tap, vf32_canonical(sum / (float)tap), sum);
-        VF32(sums)[v] = vf32_select(taps >= tap, sum, VF32(sums)[v]);
+        vf32 *sum = &VF32(sums)[v];
+        *sum = vf32_select(taps > 1, vf32_canonical(*sum / vf32_from_i32(taps)), *sum);
     }
 }
 
@@ -215,23 +289,31 @@ static void reduce_tap(const sampling *job, uint64_t active, const lanes *values
     }
 }
 
-static void sample_anisotropic(const sampling *job, const lanes *lod, const anisotropy *stretch,
-                               uint64_t active, lanes *const channels[TEXEL_CHANNELS]) {
+static void sample_anisotropic(const sampling *job, const chosen_levels *chosen,
+                               const anisotropy *stretch, uint64_t active,
+                               lanes *const channels[TEXEL_CHANNELS]) {
     lanes coordinates[2];
     sampling moved = *job;
     moved.axes[0].coordinate = &coordinates[0];
     moved.axes[1].coordinate = &coordinates[1];
     spare_channels later;
     spare_like(&later, channels);
-    for (int tap = 1; (active &= place_tap(job, stretch, tap, coordinates)); tap++) {
-        sample_isotropic(&moved, lod, active, tap == 1 ? channels : later.channels);
+    const bool sums = !job->sampler->reduction;
+    int tap = 0;
+    while (active) {
+        uint64_t having_more = place_tap(job, stretch, ++tap, coordinates);
+        sample_isotropic(&moved, chosen, active, tap == 1 ? channels : later.channels);
         for (int c = 0; tap > 1 && c < TEXEL_CHANNELS; c++) {
-            if (channels[c] && job->sampler->reduction)
-                reduce_tap(job, active, &later.values[c], channels[c]);
-            else if (channels[c])
+            if (channels[c] && sums)
                 add_tap(stretch, tap, active, &later.values[c], channels[c]);
+            else if (channels[c])
+                reduce_tap(job, active, &later.values[c], channels[c]);
         }
+        active &= having_more;
     }
+    for (int c = 0; tap > 1 && sums && c < TEXEL_CHANNELS; c++)
+        if (channels[c])
+            divide_by_taps(stretch, channels[c]);
 }
 
 ALWAYS_INLINE bool is_anisotropic(const sampling *job, const image_op *op,
@@ -262,10 +344,31 @@ static void sample_with_lod(sampling *job, const image_op *op,
     sampling_lod(job, op, args, active, &lod, anisotropic ? &stretch : NULL);
     if (args[IMAGE_ARG_MIN_LOD] || job->sampler->mag_filter != job->sampler->min_filter)
         clamp_early(job, args[IMAGE_ARG_MIN_LOD], &lod);
+    chosen_levels chosen;
+    choose_levels(job, &lod, active, &chosen);
     if (anisotropic)
-        sample_anisotropic(job, &lod, &stretch, active, channels);
+        sample_anisotropic(job, &chosen, &stretch, active, channels);
     else
-        sample_isotropic(job, &lod, active, channels);
+        sample_isotropic(job, &chosen, active, channels);
+}
+
+// Whether the LOD could make a difference.
+ALWAYS_INLINE bool needs_lod(const sampling *job, const image_op *op,
+                             const lanes *const args[IMAGE_ARG_COUNT]) {
+    const image_sampler *sampler = job->sampler;
+    if (last_level(job) == 0 && sampler->mag_filter == sampler->min_filter)
+        return is_anisotropic(job, op, args);
+    return has_derivatives(op, args) || args[IMAGE_ARG_LOD] || args[IMAGE_ARG_BIAS] ||
+           args[IMAGE_ARG_MIN_LOD] || sampler->lod_bias != 0 || job->min_lod > 0 ||
+           job->view->min_lod > 0;
+}
+
+// An exact sum is the same from either side.
+static void allow_reflection(sampling *job) {
+    for (sampling_axis *axis = job->axes; axis < job->axes + 2; axis++)
+        axis->reflects =
+            gives_sums(job) && !axis->offset && !job->sampler->unnormalized &&
+            (axis->mode == SHALE_ADDRESS_MIRROR || axis->mode == SHALE_ADDRESS_MIRROR_ONCE);
 }
 
 ALWAYS_INLINE void sample(sampling *job, const image_op *op,
@@ -275,11 +378,15 @@ ALWAYS_INLINE void sample(sampling *job, const image_op *op,
     lanes *channels[TEXEL_CHANNELS] = {results[0]};
     if (!job->reference)
         route_channels(job->view, results, channels);
-    if (last_level(job) > 0 || sampler->mag_filter != sampler->min_filter ||
-        is_anisotropic(job, op, args))
+    if (UNLIKELY(has_mode(job, SHALE_ADDRESS_MIRROR) || has_mode(job, SHALE_ADDRESS_MIRROR_ONCE)))
+        allow_reflection(job);
+    if (needs_lod(job, op, args)) {
         sample_with_lod(job, op, args, active, channels);
-    else
+    } else {
         sample_level(job, sampler->mag_filter, &(plane){active, .slices = job->layers}, channels);
+        if (sampler->mag_filter == SHALE_FILTER_LINEAR && gives_sums(job))
+            finish_sums(channels);
+    }
     if (!job->reference)
         finish_results(job->view, channels, results);
 }
@@ -326,18 +433,59 @@ static void choose_layers(sampling *job, const lanes *layer, derived_arguments *
     job->layers = &derived->layers;
 }
 
-static void choose_faces(sampling *job, const lanes *const args[IMAGE_ARG_COUNT],
-                         derived_arguments *derived) {
+ALWAYS_INLINE void place_on_face(face_point point, int vector, derived_arguments *derived) {
+    VF32(&derived->on_face[0])[vector] = 0.5f * (point.s / point.distance) + 0.5f;
+    VF32(&derived->on_face[1])[vector] = 0.5f * (point.t / point.distance) + 0.5f;
+}
+
+// Most batches keep to one face, and need no choice for each lane. Returns false unless every
+// active lane is clearly on the face of the first.
+static bool keep_to_one_face(sampling *job, uint64_t active, derived_arguments *restrict derived) {
+    const int first = __builtin_ctzll(active);
+    int major = 0;
+#define COMPONENT(axis) job->axes[axis].coordinate->f32[first]
+    for (int axis = 1; axis < 3; axis++)
+        major = __builtin_fabsf(COMPONENT(axis)) > __builtin_fabsf(COMPONENT(major)) ? axis : major;
+    const int face = 2 * major + (COMPONENT(major) < 0);
+#undef COMPONENT
+    const face_frame *frame = &face_frames[face];
+    const lanes *components[3];
+    for (int i = 0; i < 3; i++)
+        components[i] = job->axes[frame->axes[i]].coordinate;
+    uint64_t on_face = 0;
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+#define COMPONENT(i) with_sign(VF32(components[i])[v], vi32_splat(frame->signs[i]))
+        face_point point = {COMPONENT(0), COMPONENT(1), COMPONENT(2)};
+#undef COMPONENT
+        on_face |= batch_bits(
+            (vf32_abs(point.s) < point.distance) & (vf32_abs(point.t) < point.distance), v);
+        place_on_face(point, v, derived);
+    }
+    if (active & ~on_face)
+        return false;
+    batch_fill(&derived->faces, (uint32_t)face);
+    job->face_axes = frame->axes;
+    return true;
+}
+
+static void choose_each_face(const lanes *const args[IMAGE_ARG_COUNT], derived_arguments *derived) {
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vf32 direction[3];
         read_vector(&args[IMAGE_ARG_X], v, direction);
         cube_face face = face_of_direction(direction);
-        face_point point = point_on_face(face, direction);
-        VF32(&derived->on_face[0])[v] = 0.5f * (point.s / point.distance) + 0.5f;
-        VF32(&derived->on_face[1])[v] = 0.5f * (point.t / point.distance) + 0.5f;
+        place_on_face(point_on_face(face, direction), v, derived);
         VI32(&derived->faces)[v] = face_index(face);
-        VI32(&derived->layers)[v] = VI32(&derived->layers)[v] * CUBE_FACES + face_index(face);
     }
+}
+
+static void choose_faces(sampling *job, const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                         derived_arguments *derived) {
+    if (!keep_to_one_face(job, active, derived))
+        choose_each_face(args, derived);
+    for (int v = 0; job->layers && v < BATCH_VECTORS; v++)
+        VI32(&derived->layers)[v] = VI32(job->layers)[v] * CUBE_FACES + VI32(&derived->faces)[v];
+    job->layers = job->layers ? job->layers : &derived->faces;
     const image_sampler *sampler = job->sampler;
     job->faces = sampler->keeps_to_face ? NULL : &derived->faces;
     for (int axis = 0; axis < 2; axis++)
@@ -352,29 +500,24 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
     block_cache blocks;
     blocks.is_ready = false;
     blocks.memo = op->memo;
-#define AXIS(i)                                                                            \
-    {args[IMAGE_ARG_X + i] ? args[IMAGE_ARG_X + i] : &zeros, args[IMAGE_ARG_OFFSET_X + i], \
-     sampler->address[i]}
-    sampling job = {view,
-                    sampler,
-                    op->shape,
-                    {AXIS(0), AXIS(1), AXIS(2)},
-                    NULL,
-                    NULL,
-                    args[IMAGE_ARG_REFERENCE],
-                    &blocks,
-                    sampler->min_lod,
-                    sampler->max_lod,
-                    listed};
-#undef AXIS
+    // As an initializer this becomes a string instruction, which is slow to start.
+    sampling job;
+    job.view = view, job.sampler = sampler, job.shape = op->shape, job.blocks = &blocks;
+    UNROLLED
+    for (int i = 0; i < 3; i++)
+        job.axes[i] = (sampling_axis){args[IMAGE_ARG_X + i] ? args[IMAGE_ARG_X + i] : &zeros,
+                                      args[IMAGE_ARG_OFFSET_X + i], sampler->address[i]};
+    job.layers = job.faces = NULL, job.face_axes = NULL;
+    job.reference = args[IMAGE_ARG_REFERENCE], job.listed = listed;
+    job.min_lod = sampler->min_lod, job.max_lod = sampler->max_lod;
     // A 1D image is a plane whose footprints are on its top edge.
     if (job.shape == IMAGE_1D)
         job.axes[1] = (sampling_axis){&zeros, NULL, SHALE_ADDRESS_CLAMP};
     derived_arguments derived;
-    if (args[IMAGE_ARG_LAYER] || job.shape == IMAGE_CUBE)
+    if (args[IMAGE_ARG_LAYER])
         choose_layers(&job, args[IMAGE_ARG_LAYER], &derived);
     if (job.shape == IMAGE_CUBE)
-        choose_faces(&job, args, &derived);
+        choose_faces(&job, args, active, &derived);
 
     if (op->kind == IMAGE_QUERY_LOD)
         query_lod(&job, op, args, active, results);

@@ -4,9 +4,10 @@
 //   sample.c     sums anisotropic taps, blends levels, and blends the slices of a 3D image
 //   lod.c        gives each lane's level of detail
 //   filter.c     filters one plane: a 2D slice of one level for each lane
-//   tuned.c      does the same faster for the commonest formats, as does upright.c for whole images
+//   tuned.c      does the same faster for the commonest formats
+//   upright.c    shares the work between the pixels of a column, as does volume.c for 3D images
 //   footprint.c  finds the texels of a plane that each lane needs
-//   window.c     decodes the compressed blocks that hold them, or sRGB texels
+//   window.c     finds them already decoded instead, if they are compressed or sRGB
 //
 // Each stage runs over the whole batch, so the processor overlaps the latency of its vectors.
 // docs/numerics.md has the formulas.
@@ -40,6 +41,7 @@ typedef struct sampling_axis {
     const lanes *coordinate; // a cube's are on its face
     const lanes *offset;     // may be NULL
     shale_address_mode mode;
+    bool reflects; // it mirrors, and the filter is exact, so the position itself may be mirrored
 } sampling_axis;
 
 typedef struct sampling {
@@ -53,7 +55,24 @@ typedef struct sampling {
     block_cache *blocks;
     int32_t min_lod, max_lod; // that are still to be applied
     tap_list *listed;         // if not NULL, texels are only listed there
+    const uint8_t *face_axes; // if a cube's active lanes share a face: its s, t and major axes
 } sampling;
+
+ALWAYS_INLINE bool has_mode(const sampling *job, shale_address_mode mode) {
+    return job->axes[0].mode == mode || job->axes[1].mode == mode;
+}
+
+// Whether the linear filter gives integers: the sum of code * weight * weight over each footprint,
+// with 128 taken from each code. They become floats later, when that holds nothing else up.
+ALWAYS_INLINE bool gives_sums(const sampling *job) {
+    return format_is_unorm8(job->view->format) && job->shape != IMAGE_3D && !job->reference &&
+           !job->sampler->reduction;
+}
+
+ALWAYS_INLINE vf32 value_of_sum(vu32 sum) {
+    return vf32_normalized((vi32)(sum + 128 * WEIGHT_ONE * WEIGHT_ONE),
+                           255.0f * WEIGHT_ONE * WEIGHT_ONE);
+}
 
 typedef struct plane {
     uint64_t active;
@@ -85,6 +104,35 @@ ALWAYS_INLINE vi32 has_weight(vi32 position) {
     return (position & (WEIGHT_ONE - 1)) != 0;
 }
 
+// Each group of four lanes, such as a quad, is filled with one of its own.
+ALWAYS_INLINE vu32 fill_groups(vu32 vector, int element) {
+#define ELEMENT_0(lane) ((lane) / 4 * 4)
+#define ELEMENT_1(lane) (ELEMENT_0(lane) + 1)
+#define ELEMENT_2(lane) (ELEMENT_0(lane) + 2)
+#define ELEMENT_3(lane) (ELEMENT_0(lane) + 3)
+    const vf32 x = (vf32)vector;
+    switch (element) {
+    case 0: return (vu32)VECTOR_PERMUTE(x, ELEMENT_0);
+    case 1: return (vu32)VECTOR_PERMUTE(x, ELEMENT_1);
+    case 2: return (vu32)VECTOR_PERMUTE(x, ELEMENT_2);
+    default: return (vu32)VECTOR_PERMUTE(x, ELEMENT_3);
+    }
+#undef ELEMENT_3
+#undef ELEMENT_2
+#undef ELEMENT_1
+#undef ELEMENT_0
+}
+
+// The bits of a lane's index that tell its column, and its row.
+enum { COLUMN_BITS = 0x15, ROW_BITS = 0x2A };
+#define TOP_OF_COLUMN(lane) ((lane)&COLUMN_BITS)
+#define START_OF_ROW(lane) ((lane)&ROW_BITS)
+
+ALWAYS_INLINE int lane_at(int column, int row) {
+    return (column & 1) | (row & 1) << 1 | (column & 2) << 1 | (row & 2) << 2 | (column & 4) << 2 |
+           (row & 4) << 3;
+}
+
 // Of the first texel at a position inside a level's first slice.
 ALWAYS_INLINE uint32_t offset_of_footprint(const image_view *view, int level, uint32_t x,
                                            uint32_t y) {
@@ -110,7 +158,7 @@ void sampling_run_ycbcr(const image_op *op, const struct ycbcr_view *view,
 
 typedef struct anisotropy {
     lanes taps;
-    lanes span[2]; // the longer derivative
+    lanes span[2]; // the longer derivative, or 0 for a single tap
 } anisotropy;
 
 ALWAYS_INLINE vi32 fixed_lod(vf32 lod, float limit) {
@@ -137,25 +185,43 @@ typedef enum footprint_form {
     FORM_TWO_PAIRS, // side by side, in any two rows: corners 0 and 2 are placed
     FORM_APART,     // anywhere in the view
     FORM_IRREGULAR, // some are compressed, or in the border, or beyond a corner of a cube
-    FOOTPRINT_FORMS
+    FOOTPRINT_FORMS,
+    FORM_ROW = FOOTPRINT_FORMS // what a filter may take a square for, if only its top row counts
 } footprint_form;
-
-// A window has at most this many blocks, and room for 3 x 3 of the largest.
-enum { WINDOW_BLOCKS = 36, WINDOW_WORDS = 9 * MAX_BLOCK_WORDS };
 
 typedef struct footprints {
     texel_places corners[CORNERS];
-    lanes positions[2];                  // in fixed point: the fractions are the weights
+    lanes positions[2]; // in fixed point: the fractions are the weights
+    uint64_t active;
     uint64_t with_form[FOOTPRINT_FORMS]; // the active lanes, by the form of their vector
-    uint64_t missing[CORNERS];           // lanes in which the texel is beyond a corner of a cube
-    const uint8_t *rows[2]; // the view's memory or the window, and the same one row down
-    uint32_t texel_bytes;   // there
-    uint32_t window[WINDOW_WORDS];
+    uint64_t beyond;           // lanes left out of those, as their vector is wholly in the border
+    uint64_t missing[CORNERS]; // lanes in which the texel is beyond a corner of a cube
+    const uint8_t *rows[2];    // what the offsets count from, and the same one row down
+    uint32_t texel_bytes;      // there
+    bool is_row;               // there is no blend down
+    uint32_t border[2 * TEXEL_WORDS];
 } footprints;
 
-// Returns whether all the footprints, even those of idle lanes, are plain texels inside the plane.
+// Sets all but the places and positions, for footprints that have one form.
+ALWAYS_INLINE void footprints_start(footprints *found, uint64_t active, footprint_form form,
+                                    const uint8_t *texels, size_t pitch, uint32_t texel_bytes) {
+    memset(found->with_form, 0, sizeof found->with_form);
+    memset(found->missing, 0, sizeof found->missing);
+    found->with_form[form] = found->active = active;
+    found->beyond = 0;
+    found->rows[0] = texels;
+    found->rows[1] = texels + pitch;
+    found->texel_bytes = texel_bytes;
+    found->is_row = false;
+}
+
+// Returns whether all the footprints of the active vectors are plain texels inside the plane.
 #define footprints_locate KERNEL_NAME(footprints_locate)
 bool footprints_locate(const sampling *job, const plane *place, footprints *found);
+
+// Replaces the footprints with those that were left out as `beyond`.
+#define footprints_in_border KERNEL_NAME(footprints_in_border)
+void footprints_in_border(const sampling *job, footprints *found);
 
 // Moves footprints that are all inside their plane to other slices. Returns false, having spoilt
 // them, if any of those is in the border.
@@ -163,8 +229,8 @@ bool footprints_locate(const sampling *job, const plane *place, footprints *foun
 bool footprints_move(const sampling *job, const plane *place, const lanes *slices,
                      footprints *found);
 
-// Gives only the positions, and returns whether the footprints are upright: all inside a plane of
-// one level and slice, with one x for each column of the batch and one y for each row.
+// Gives only the positions, and returns whether the footprints are upright: a whole batch of plain
+// blends inside a plane of one level and slice, with one x for each column and one y for each row.
 #define footprints_are_upright KERNEL_NAME(footprints_are_upright)
 bool footprints_are_upright(const sampling *job, const plane *place, lanes positions[2]);
 
@@ -187,16 +253,11 @@ void footprints_list(const sampling *job, const plane *place, listed_corners whi
 
 // ---- window.c
 
-// For footprints that are all inside a compressed plane. Returns false, having done nothing, unless
-// they are close together.
-#define footprints_in_window KERNEL_NAME(footprints_in_window)
-bool footprints_in_window(const sampling *job, const plane *place, footprints *found);
-
-// For footprints that are all inside an sRGB plane, and bound for the tuned filter. If they share
-// enough texels, it moves them to a window of rgba32f.
-#define footprints_decode_srgb KERNEL_NAME(footprints_decode_srgb)
-void footprints_decode_srgb(const sampling *job, const plane *place, bool with_alpha,
-                            footprints *found);
+// For a view that has_windows. It finds the footprints of some vectors, or none, and returns the
+// view as which their texels are to be read, or NULL.
+#define footprints_in_windows KERNEL_NAME(footprints_in_windows)
+const image_view *footprints_in_windows(const sampling *job, const plane *place, bool with_alpha,
+                                        footprints *found);
 
 // ---- upright.c
 
@@ -204,6 +265,14 @@ void footprints_decode_srgb(const sampling *job, const plane *place, bool with_a
 // upright and their rows are close together.
 #define filter_upright KERNEL_NAME(filter_upright)
 bool filter_upright(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]);
+
+// ---- volume.c
+
+// The whole trilinear filter, given what footprints_slices gives. Returns false, having done
+// nothing, unless the footprints are upright and magnified, and each column keeps to its slices.
+#define filter_upright_volume KERNEL_NAME(filter_upright_volume)
+bool filter_upright_volume(const sampling *job, const plane *place, const lanes slices[2],
+                           const lanes *weights, lanes *const channels[TEXEL_CHANNELS]);
 
 // ---- tuned.c
 
@@ -219,6 +288,7 @@ bool filter_tuned(const sampling *job, const footprints *found,
 #define filter_nearest KERNEL_NAME(filter_nearest)
 void filter_nearest(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]);
 
+// If the job gives_sums, so does this.
 #define filter_linear KERNEL_NAME(filter_linear)
 void filter_linear(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]);
 

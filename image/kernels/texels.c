@@ -1,5 +1,5 @@
 // Reading texels from their places, decompressing them where the format needs it.
-#include "image/kernels/texels.h"
+#include "image/kernels/bc.h"
 
 // How a cache is divided for one format.
 typedef struct cache_slots {
@@ -64,6 +64,23 @@ static void read_compressed(const image_view *view, const texel_places *places, 
         read_blocks(view, places, v, vector_bits(wanted, v), cache, room, words);
 }
 
+static void read_bc_texels(const image_view *view, const texel_places *places, uint64_t wanted,
+                           lanes *texels) {
+    const shale_format format = view->format->format;
+    const bool has_alpha_half = format >= SHALE_FORMAT_BC2;
+    const uint8_t *blocks = view->memory;
+    FOR_ACTIVE_VECTORS (v, wanted)
+        VU32(texels)
+    [v] = bc_colour(blocks + has_alpha_half * HALF_BLOCK, &places->offsets.u32[v * VECTOR_LANES],
+                    VU32(&places->in_block)[v], has_alpha_half);
+    FOR_ACTIVE_VECTORS (v, has_alpha_half ? wanted : 0) {
+        const vu32 offsets = VU32(&places->offsets)[v], index = VU32(&places->in_block)[v];
+        vu32 alpha = format >= SHALE_FORMAT_BC3 ? bc3_alpha(blocks, offsets, index)
+                                                : bc2_alpha(blocks, offsets, index);
+        VU32(texels)[v] = (VU32(texels)[v] & 0xFFFFFF) | alpha << 8 * ALPHA_CHANNEL;
+    }
+}
+
 ALWAYS_INLINE void read_sized(const uint8_t *memory, const lanes *offsets, uint64_t wanted,
                               uint32_t bytes, lanes words[TEXEL_WORDS]) {
     FOR_ACTIVE_VECTORS (v, wanted) {
@@ -78,8 +95,10 @@ void texels_read(const image_view *view, const texel_places *places, uint64_t ac
                  lanes words[TEXEL_WORDS]) {
     const shale_format_info *format = view->format;
     uint64_t wanted = active & ~places->outside;
-    if (format->compressed)
+    if (!reads_single_texels(format))
         read_compressed(view, places, wanted, blocks, words);
+    else if (format->compressed)
+        read_bc_texels(view, places, wanted, words);
     else
         WITH_CONSTANT_SIZE(size, format->bytes,
                            read_sized(view->memory, &places->offsets, wanted, size, words))

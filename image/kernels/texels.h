@@ -136,6 +136,11 @@ typedef struct block_cache {
     uint32_t words[BLOCK_CACHE_SLOTS * BLOCK_TEXELS * BLOCK_TEXEL_WORDS];
 } block_cache;
 
+// Whether a texel is read without decoding the rest of its block, if it has one.
+ALWAYS_INLINE bool reads_single_texels(const shale_format_info *format) {
+    return !format->compressed || format->format <= SHALE_FORMAT_BC3_SRGB;
+}
+
 // Lanes that are outside get the texel `replacement`. Vectors with no active lane are left alone.
 #define texels_read KERNEL_NAME(texels_read)
 void texels_read(const image_view *view, const texel_places *places, uint64_t active,

@@ -2,10 +2,14 @@
 // registers. They do the general filter's arithmetic, with the format a constant.
 #include "image/kernels/bilinear.h"
 
+ALWAYS_INLINE uint64_t lanes_of_form(const footprints *found, footprint_form form) {
+    return found->with_form[form == FORM_ROW ? FORM_SQUARE : form];
+}
+
 ALWAYS_INLINE void filter_unorm8(const sampling *job, const footprints *restrict found,
                                  footprint_form form, uint32_t size,
                                  lanes *const channels[TEXEL_CHANNELS]) {
-    const uint64_t active = found->with_form[form];
+    const uint64_t active = lanes_of_form(found, form);
     lanes *bytes[4];
     route_bytes(job->view->format, channels, bytes);
     FOR_ACTIVE_VECTORS (v, active) {
@@ -32,7 +36,7 @@ ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restric
                                   footprint_form form, shale_format_info format,
                                   lanes *const channels[TEXEL_CHANNELS]) {
     (void)job;
-    const uint64_t active = found->with_form[form];
+    const uint64_t active = lanes_of_form(found, form);
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 words[CORNERS][TEXEL_WORDS];
         const footprint_source source = source_of(found, v, form, format.bytes);
@@ -50,9 +54,9 @@ ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restric
                 texels[i] = channel_decode_raw(channel, words[i][channel.offset / 32]);
             vf32 *result = &VF32(channels[c])[v];
             if (channel_is_float(channel))
-                *result = vf32_canonical(bilinear(texels, right, down));
+                *result = vf32_canonical(bilinear(form, texels, right, down));
             else
-                *result = bilinear(texels, right, down);
+                *result = bilinear(form, texels, right, down);
         }
     }
 }
@@ -60,7 +64,7 @@ ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restric
 ALWAYS_INLINE void filter_compared(const sampling *job, const footprints *restrict found,
                                    footprint_form form, shale_format_info format,
                                    shale_compare_op test, lanes *restrict shares) {
-    const uint64_t active = found->with_form[form];
+    const uint64_t active = lanes_of_form(found, form);
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 words[CORNERS][TEXEL_WORDS];
         const footprint_source source = source_of(found, v, form, format.bytes);
@@ -93,6 +97,40 @@ ALWAYS_INLINE void filter_depth(const sampling *job, const footprints *restrict 
         filter_compared(job, found, form, format, test, channels[0]);
 }
 
+// Blends texels of four floats or halves as they lie in memory, so that only the results are
+// transposed.
+ALWAYS_INLINE void filter_whole_texels(const sampling *job, const footprints *restrict found,
+                                       footprint_form form, uint32_t bytes, bool is_finite,
+                                       lanes *const channels[TEXEL_CHANNELS]) {
+    const uint64_t active = lanes_of_form(found, form);
+    lanes *targets[TEXEL_CHANNELS] = {channels[0], channels[1], channels[2], channels[3]};
+    if (job->view->format->channels[0].offset) // blue is first
+        targets[0] = channels[2], targets[2] = channels[0];
+    const vf32 nan = (vf32)kept_constant(CANONICAL_NAN);
+    FOR_ACTIVE_VECTORS (v, active) {
+        const footprint_source source = source_of(found, v, form, bytes);
+        vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
+        vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
+        vu32 blended[4], values[TEXEL_CHANNELS];
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            vf32 texels[CORNERS];
+            UNROLLED
+            for (int corner = 0; corner < CORNERS; corner++)
+                texels[corner] = gather_texels(corner_base(&source, corner),
+                                               source.offsets[corner] + i, 4, bytes);
+            blended[i] = (vu32)bilinear(form, texels, (vf32)fill_groups((vu32)right, i),
+                                        (vf32)fill_groups((vu32)down, i));
+        }
+        transpose_groups(blended, values);
+        UNROLLED
+        for (int c = 0; c < TEXEL_CHANNELS; c++)
+            if (targets[c])
+                VF32(targets[c])
+        [v] = is_finite ? (vf32)values[c] : vf32_if_nan((vf32)values[c], nan);
+    }
+}
+
 typedef void tuned_filter(const sampling *job, const footprints *found,
                           lanes *const channels[TEXEL_CHANNELS]);
 
@@ -100,7 +138,9 @@ typedef void tuned_filter(const sampling *job, const footprints *found,
 #define TUNED_FILTER(name, body, ...)                              \
     static void name(const sampling *job, const footprints *found, \
                      lanes *const channels[TEXEL_CHANNELS]) {      \
-        if (found->with_form[FORM_SQUARE])                         \
+        if (UNLIKELY(found->is_row))                               \
+            body(job, found, FORM_ROW, __VA_ARGS__);               \
+        else if (found->with_form[FORM_SQUARE])                    \
             body(job, found, FORM_SQUARE, __VA_ARGS__);            \
         if (found->with_form[FORM_TWO_PAIRS])                      \
             body(job, found, FORM_TWO_PAIRS, __VA_ARGS__);         \
@@ -120,11 +160,23 @@ DECODED_FILTER(filter_rgba16, RGBA16, UNORM)
 DECODED_FILTER(filter_r16f, R16, FLOAT)
 DECODED_FILTER(filter_rg16, RG16, UNORM)
 DECODED_FILTER(filter_rg16f, RG16, FLOAT)
-DECODED_FILTER(filter_rgba32f, RGBA32, FLOAT)
+DECODED_FILTER(filter_r8_volume, R8, UNORM)
+DECODED_FILTER(filter_rg8_volume, RG8, UNORM)
+TUNED_FILTER(filter_rgba32f, filter_whole_texels, 16, false, channels)
+DECODED_FILTER(filter_rg32f, RG32, FLOAT)
+DECODED_FILTER(filter_r5g6b5, R5G6B5, UNORM)
+DECODED_FILTER(filter_rg8_snorm, RG8, SNORM)
+DECODED_FILTER(filter_rg16_snorm, RG16, SNORM)
+DECODED_FILTER(filter_rgba16_snorm, RGBA16, SNORM)
 DECODED_FILTER(filter_rg11b10f, B10G11R11, UFLOAT)
 TUNED_FILTER(filter_d16, filter_depth, KNOWN_FORMAT(D16, UNORM), channels)
 TUNED_FILTER(filter_d24, filter_depth, KNOWN_FORMAT(D24, UNORM), channels)
 TUNED_FILTER(filter_d32f, filter_depth, KNOWN_FORMAT(D32, FLOAT), channels)
+
+static void filter_srgb_windows(const sampling *job, const footprints *found,
+                                lanes *const channels[TEXEL_CHANNELS]) {
+    filter_whole_texels(job, found, FORM_SQUARE, 16, true, channels);
+}
 
 #if VECTOR_LANES == 8
 
@@ -144,7 +196,7 @@ ALWAYS_INLINE vf32 load_srgb_channel(const footprint_source *source, int corner,
 ALWAYS_INLINE void filter_by_table(const sampling *job, const footprints *restrict found,
                                    footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
     (void)job;
-    const uint64_t active = found->with_form[form];
+    const uint64_t active = lanes_of_form(found, form);
     UNROLLED
     for (int c = 0; c < TEXEL_CHANNELS; c++) {
         FOR_ACTIVE_VECTORS (v, channels[c] ? active : 0) {
@@ -154,7 +206,7 @@ ALWAYS_INLINE void filter_by_table(const sampling *job, const footprints *restri
             for (int i = 0; i < CORNERS; i++)
                 texels[i] = load_srgb_channel(&source, i, c);
             VF32(channels[c])
-            [v] = bilinear(texels, weight_as_float(VI32(&found->positions[0])[v]),
+            [v] = bilinear(form, texels, weight_as_float(VI32(&found->positions[0])[v]),
                            weight_as_float(VI32(&found->positions[1])[v]));
         }
     }
@@ -168,6 +220,12 @@ DECODED_FILTER(filter_srgb, RGBA8, SRGB)
 
 #if defined(__AVX2__)
 
+// Each lane is made of its own bytes, which those of `pattern` number. 0x80 gives a byte of 0.
+ALWAYS_INLINE vu32 pick_bytes(vu32 word, uint32_t pattern) {
+    vu32 first_bytes = (vu32)vi32_lane_index() % 4 * 0x04040404;
+    return (vu32)X86(shuffle_epi8)((x86_int)word, (x86_int)(first_bytes + pattern));
+}
+
 // Sorts each lane's 16 bytes by channel, so that two multiply-adds blend a channel's four. Their
 // first weights are bytes, which cannot hold 256: it becomes 128, and the second weights double.
 ALWAYS_INLINE void filter_by_channel(const sampling *job, const footprints *restrict found,
@@ -175,10 +233,13 @@ ALWAYS_INLINE void filter_by_channel(const sampling *job, const footprints *rest
 #define BYTES_OF_CHANNEL(lane) (0x0C080400u + 0x01010101u * ((lane) % 4))
     const vu32 by_channel = {EACH_LANE(BYTES_OF_CHANNEL)};
 #undef BYTES_OF_CHANNEL
-    const uint64_t active = found->with_form[form];
+    const uint64_t active = lanes_of_form(found, form);
     bool blue_is_first = job->view->format->channels[0].offset;
     lanes *const bytes[4] = {channels[blue_is_first ? 2 : 0], channels[1],
                              channels[blue_is_first ? 0 : 2], channels[3]};
+    const vu32 signs = kept_constant(0x80808080), even_bytes = kept_constant(0x00FF00FF),
+               half_left = kept_constant(0x00800080), ones = kept_constant(0x00010001),
+               spread = kept_constant(0xFFFF), one = kept_constant(WEIGHT_ONE);
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 parts[1][4], codes[4];
         const footprint_source source = source_of(found, v, form, 4);
@@ -188,20 +249,18 @@ ALWAYS_INLINE void filter_by_channel(const sampling *job, const footprints *rest
             parts[0][i] = (vu32)X86(shuffle_epi8)((x86_int)parts[0][i], (x86_int)by_channel);
         transpose_groups(parts[0], codes);
 
-        vu32 right = VU32(&found->positions[0])[v] % WEIGHT_ONE;
-        vu32 down = VU32(&found->positions[1])[v] % WEIGHT_ONE;
-        vu32 all_left = (vu32)(right == 0);
-        vu32 column_weights = (right << 8) + WEIGHT_ONE - right - (all_left & WEIGHT_ONE / 2);
-        vu32 row_weights = (down << 16) + WEIGHT_ONE - down;
-        column_weights |= column_weights << 16;
-        row_weights += row_weights & all_left;
+        vu32 rights = pick_bytes(VU32(&found->positions[0])[v], 0);
+        vi32 all_left = rights == 0;
+        vi32 column_weights =
+            vi32_select(all_left, (vi32)half_left, (vi32)((rights ^ even_bytes) + ones));
+        vu32 row_weights = pick_bytes(VU32(&found->positions[1])[v], 0x80808000) * spread + one;
+        row_weights += row_weights & (vu32)all_left;
         UNROLLED
         for (int i = 0; i < 4; i++) {
             if (!bytes[i])
                 continue;
-            x86_int rows =
-                X86(maddubs_epi16)((x86_int)column_weights, (x86_int)(codes[i] ^ 0x80808080));
-            VF32(bytes[i])[v] = from_signed_sum(dot_halves((vu32)rows, row_weights));
+            x86_int rows = X86(maddubs_epi16)((x86_int)column_weights, (x86_int)(codes[i] ^ signs));
+            VI32(bytes[i])[v] = dot_halves((vu32)rows, row_weights);
         }
     }
 }
@@ -235,8 +294,11 @@ ALWAYS_INLINE vf32 widen_halves(x86_int halves, bool upper) {
 // Transposes halves, not words, so that they are packed as the conversion wants them.
 ALWAYS_INLINE void filter_halves(const sampling *job, const footprints *restrict found,
                                  footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
-    (void)job;
-    const uint64_t active = found->with_form[form];
+    if (form == FORM_ROW) {
+        filter_whole_texels(job, found, form, 8, false, channels);
+        return;
+    }
+    const uint64_t active = lanes_of_form(found, form);
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 rows[2][4];
         const footprint_source source = source_of(found, v, form, 8);
@@ -261,7 +323,7 @@ ALWAYS_INLINE void filter_halves(const sampling *job, const footprints *restrict
                 texels[i] = widen_halves(halves[i], c % 2);
             }
             if (channels[c])
-                VF32(channels[c])[v] = vf32_canonical(bilinear(texels, right, down));
+                VF32(channels[c])[v] = vf32_canonical(bilinear(form, texels, right, down));
         }
     }
 }
@@ -269,8 +331,7 @@ ALWAYS_INLINE void filter_halves(const sampling *job, const footprints *restrict
 // A byte that is repeated three times, and then three more by the addition, rounds as its quotient
 // by 255 does, but 2^24 times as large. That scale commutes with the blends.
 ALWAYS_INLINE vf32 repeated_byte(vu32 word, int channel) {
-    const vu32 thrice = ((vu32)vi32_lane_index() % 4 * 4 + channel) * 0x010101 | 0x80000000;
-    vf32 repeated = vf32_from_i32((vi32)X86(shuffle_epi8)((x86_int)word, (x86_int)thrice));
+    vf32 repeated = vf32_from_i32((vi32)pick_bytes(word, channel * 0x010101u | 0x80000000));
     return X86(fmadd_ps)(repeated, vf32_splat(0x1p-24f), repeated);
 }
 
@@ -278,7 +339,7 @@ ALWAYS_INLINE void filter_repeated_bytes(const sampling *job, const footprints *
                                          footprint_form form,
                                          lanes *const channels[TEXEL_CHANNELS]) {
     (void)job;
-    const uint64_t active = found->with_form[form];
+    const uint64_t active = lanes_of_form(found, form);
     lanes *const targets[TEXEL_CHANNELS] = {channels[0], channels[1], channels[2], channels[3]};
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 words[CORNERS][TEXEL_WORDS];
@@ -293,7 +354,10 @@ ALWAYS_INLINE void filter_repeated_bytes(const sampling *job, const footprints *
             vf32 top = blend(repeated_byte(words[0][0], c), repeated_byte(words[1][0], c), right);
             vf32 bottom =
                 blend(repeated_byte(words[2][0], c), repeated_byte(words[3][0], c), right);
-            VF32(targets[c])[v] = X86(fmadd_ps)(top, vf32_splat(0x1p-24f), down * (bottom - top));
+            VF32(targets[c])
+            [v] = form == FORM_ROW
+                      ? top * 0x1p-24f
+                      : (vf32)X86(fmadd_ps)(top, vf32_splat(0x1p-24f), down * (bottom - top));
         }
     }
 }
@@ -311,9 +375,11 @@ DECODED_FILTER(filter_rgba16f, RGBA16, FLOAT)
 static tuned_filter *filter_for(const sampling *job, uint32_t texel_bytes) {
     static tuned_filter *const in_integers[] = {
         [1] = filter_one_byte, [2] = filter_two_bytes, [4] = filter_four_bytes};
+    static tuned_filter *const in_volumes[] = {
+        [1] = filter_r8_volume, [2] = filter_rg8_volume, [4] = filter_rgba8_volume};
     static tuned_filter *const on_decoded[TUNED_FORMATS] = {
-        [TUNED_RGBA8] = filter_rgba8_volume,
         [TUNED_SRGB] = filter_srgb,
+        [TUNED_SRGB_WINDOWS] = filter_srgb_windows,
         [TUNED_RGBA8_SNORM] = filter_rgba8_snorm,
         [TUNED_RGB10A2] = filter_rgb10a2,
         [TUNED_RGB9E5] = filter_rgb9e5,
@@ -323,17 +389,23 @@ static tuned_filter *filter_for(const sampling *job, uint32_t texel_bytes) {
         [TUNED_RG16F] = filter_rg16f,
         [TUNED_RGBA16F] = filter_rgba16f,
         [TUNED_RGBA32F] = filter_rgba32f,
+        [TUNED_RG32F] = filter_rg32f,
+        [TUNED_R5G6B5] = filter_r5g6b5,
+        [TUNED_RG8_SNORM] = filter_rg8_snorm,
+        [TUNED_RG16_SNORM] = filter_rg16_snorm,
+        [TUNED_RGBA16_SNORM] = filter_rgba16_snorm,
         [TUNED_RG11B10F] = filter_rg11b10f,
         [TUNED_D16] = filter_d16,
         [TUNED_D24] = filter_d24,
         [TUNED_D32F] = filter_d32f,
     };
-    if (filters_in_integers(job))
+    if (gives_sums(job))
         return in_integers[texel_bytes];
-    if (job->view->tuned == TUNED_SRGB && texel_bytes == 16) // decoded into the window
-        return filter_rgba32f;
-    bool compares_colour = job->reference && job->view->tuned < TUNED_D16; // only the rest can
-    return compares_colour || job->shape == IMAGE_1D ? NULL : on_decoded[job->view->tuned];
+    if (job->reference && job->view->tuned < TUNED_D16) // only depth has code that compares
+        return NULL;
+    if (format_is_unorm8(job->view->format))
+        return job->view->format->channels[0].offset ? NULL : in_volumes[texel_bytes];
+    return on_decoded[job->view->tuned];
 }
 
 bool filter_tuned(const sampling *job, const footprints *found,

@@ -2,7 +2,7 @@
 //
 // The pixels of a column then share their weight across, so each row of texels is blended once for
 // all the pixels that need it. Texels are blended as they lie in memory, four channels to a group.
-#include "image/kernels/sampling.h"
+#include "image/kernels/bilinear.h"
 
 // The most rows of texels that are worth it.
 enum { MAX_ROWS = 2 * BATCH_SIDE };
@@ -15,16 +15,7 @@ typedef struct upright_batch {
 
 // A vector's lanes are whole rows of a narrow strip of the batch. The same pixels as they lie in
 // memory, a group for each, fill four vectors.
-enum {
-    STRIP_WIDTH = VECTOR_LANES == 4 ? 2 : 4,
-    TEXELS_PER_VECTOR = VECTOR_LANES / 4,
-    VECTORS_PER_ROW = STRIP_WIDTH / TEXELS_PER_VECTOR
-};
-
-ALWAYS_INLINE int lane_at(int column, int row) {
-    return (column & 1) | (row & 1) << 1 | (column & 2) << 1 | (row & 2) << 2 | (column & 4) << 2 |
-           (row & 4) << 3;
-}
+enum { STRIP_WIDTH = VECTOR_LANES == 4 ? 2 : 4, VECTORS_PER_ROW = STRIP_WIDTH / TEXELS_PER_VECTOR };
 
 ALWAYS_INLINE vf32 load_texels(const uint8_t *from, uint32_t bytes) {
     if (bytes == 8)
@@ -49,21 +40,6 @@ ALWAYS_INLINE void store_strip_rows(const vu32 texels[4], int vector, bool finit
     }
 #undef TRANSPOSED
 #undef IN_MEMORY
-}
-
-// The texels that start at `row` + offsets[i], a group for each.
-ALWAYS_INLINE vf32 gather_texels(const uint8_t *row, const uint32_t offsets[TEXELS_PER_VECTOR],
-                                 uint32_t bytes) {
-    if (bytes == 16) {
-#define TEXEL(g) load_whole_group(row + offsets[g])
-        return (vf32)JOIN_GROUPS(TEXEL);
-#undef TEXEL
-    }
-    uint64_t __attribute__((vector_size(8 * TEXELS_PER_VECTOR))) halves = {0};
-    UNROLLED
-    for (int i = 0; i < TEXELS_PER_VECTOR; i++)
-        halves[i] = load_bytes(row + offsets[i], 8);
-    return vf32_load_halves(&halves);
 }
 
 typedef enum blended_axes { ACROSS = 1, DOWN = 2, BOTH_AXES = ACROSS | DOWN } blended_axes;
@@ -139,8 +115,8 @@ ALWAYS_INLINE void blend_across(const upright_batch *batch, uint32_t row_count, 
         UNROLLED
         for (int i = 0; i < (int)COUNT_OF(right); i++) {
             const uint32_t *own = &offsets[i * TEXELS_PER_VECTOR];
-            rows[row][i] = blend(gather_texels(texels, own, bytes),
-                                 gather_texels(texels + bytes, own, bytes), right[i]);
+            rows[row][i] = blend(gather_texels(texels, own, 1, bytes),
+                                 gather_texels(texels + bytes, own, 1, bytes), right[i]);
         }
     }
 }
@@ -198,9 +174,7 @@ bool filter_upright(const sampling *job, const plane *place,
                     lanes *const channels[TEXEL_CHANNELS]) {
     const image_view *view = job->view;
     lanes positions[2];
-    if (place->active != UINT64_MAX || job->shape != IMAGE_2D || job->reference ||
-        job->sampler->reduction || view->format->compressed ||
-        !footprints_are_upright(job, place, positions))
+    if (job->shape != IMAGE_2D || !footprints_are_upright(job, place, positions))
         return false;
     // Any row above this one wraps round, and so counts as too far below.
     uint32_t top =

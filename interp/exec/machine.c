@@ -59,6 +59,8 @@ char *machine_registers(machine *vm) {
 void machine_bind(machine *vm, const descriptor_array *bindings) {
     const program *shader = vm->shader;
     vm->bindings = bindings;
+    if (vm->thread && vm->thread->memo)
+        forget_windows(vm->thread->memo);
     for (uint32_t i = 0; i < shader->info.binding_count; i++) {
         const descriptor *first = bindings[i].count ? bindings[i].items : &(descriptor){0};
         vm->buffers[i] = (buffer_range){first->bytes, first->size};

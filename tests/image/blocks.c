@@ -156,6 +156,8 @@ static void check_patch(dice *state, const image *picture, float step, block_mem
         .active = roll_lanes(state),
         .sampler = {.address = {SHALE_ADDRESS_CLAMP, SHALE_ADDRESS_CLAMP}, .unnormalized = true}};
     const image_view view = whole_view(picture);
+    if (memo)
+        forget_windows(memo);
     image_sampler sampler;
     image_sampler_init(&sampler, &job.sampler, NULL);
     FOR_EACH_ISA (set) {

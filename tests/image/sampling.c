@@ -2,6 +2,8 @@
 #include "fixtures.h"
 #include "reference.h"
 
+#include "image/block_memo.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -14,10 +16,12 @@ typedef struct random_case {
 
 static const shale_format_info *roll_format(dice *state) {
     static const shale_format tuned[] = {
-        SHALE_FORMAT_RGBA8,      SHALE_FORMAT_BGRA8,   SHALE_FORMAT_R8,    SHALE_FORMAT_RG8,
-        SHALE_FORMAT_RGBA8_SRGB, SHALE_FORMAT_RGBA16F, SHALE_FORMAT_RG16F, SHALE_FORMAT_RGBA32F,
-        SHALE_FORMAT_R32F,       SHALE_FORMAT_D32F,    SHALE_FORMAT_D16,   SHALE_FORMAT_D24S8,
-        SHALE_FORMAT_RG11B10F};
+        SHALE_FORMAT_RGBA8,    SHALE_FORMAT_BGRA8,      SHALE_FORMAT_R8,
+        SHALE_FORMAT_RG8,      SHALE_FORMAT_RGBA8_SRGB, SHALE_FORMAT_RGBA16F,
+        SHALE_FORMAT_RG16F,    SHALE_FORMAT_RGBA32F,    SHALE_FORMAT_R32F,
+        SHALE_FORMAT_D32F,     SHALE_FORMAT_D16,        SHALE_FORMAT_D24S8,
+        SHALE_FORMAT_RG11B10F, SHALE_FORMAT_BGRA8_SRGB, SHALE_FORMAT_BC1,
+        SHALE_FORMAT_BC3_SRGB};
     if (roll(state, 2))
         return shale_format_describe(tuned[roll(state, COUNT_OF(tuned))]);
     return next_format(roll(state, SHALE_FORMAT_END - 1));
@@ -61,7 +65,8 @@ static shale_sampler_desc roll_sampler(dice *state) {
         sampler.mip = roll(state, 3);
     }
     for (int axis = 0; axis < 3; axis++)
-        sampler.address[axis] = roll(state, SHALE_ADDRESS_MIRROR_ONCE + 1);
+        sampler.address[axis] = axis && roll(state, 2) ? sampler.address[0]
+                                                       : roll(state, SHALE_ADDRESS_MIRROR_ONCE + 1);
     sampler.border = roll(state, 3);
     sampler.compare = roll(state, SHALE_COMPARE_ALWAYS + 1);
     if (!roll(state, 4)) {
@@ -139,6 +144,18 @@ static void roll_arguments(dice *state, random_case *made) {
         roll_ramp(state, made, IMAGE_ARG_REFERENCE, -0.1f, 1.1f, 0.05f);
 }
 
+static void roll_batch(dice *state, random_case *made) {
+    const image_op_kind kind = made->job.op.kind;
+    memset(made->job.args, 0, sizeof made->job.args);
+    made->job.active = roll_lanes(state);
+    roll_arguments(state, made);
+    made->wanted = roll(state, 2) ? 0xF : roll(state, 16);
+    if (kind == IMAGE_QUERY_LOD)
+        made->wanted &= 3;
+    else if (kind == IMAGE_SAMPLE && made->job.args[IMAGE_ARG_REFERENCE])
+        made->wanted &= 1;
+}
+
 static void roll_case(dice *state, random_case *made) {
     static const image_shape shapes[] = {IMAGE_2D,   IMAGE_2D, IMAGE_2D,
                                          IMAGE_CUBE, IMAGE_1D, IMAGE_3D};
@@ -148,19 +165,13 @@ static void roll_case(dice *state, random_case *made) {
     op.arrayed = op.shape != IMAGE_3D && !roll(state, 3);
     op.component = (uint8_t)roll(state, 4);
     made->job = (sampling_case){op, .sampler = roll_sampler(state)};
-    made->job.active = roll_lanes(state);
     roll_image(state, made);
-    roll_arguments(state, made);
-    made->wanted = roll(state, 2) ? 0xF : roll(state, 16);
-    if (op.kind == IMAGE_QUERY_LOD)
-        made->wanted &= 3;
-    else if (op.kind == IMAGE_SAMPLE && made->job.args[IMAGE_ARG_REFERENCE])
-        made->wanted &= 1;
+    roll_batch(state, made);
 }
 
 static void check_case(const random_case *made, uint32_t seed) {
     const sampling_case *job = &made->job;
-    image_view view;
+    static image_view view; // whose address names it in a memo
     image_sampler sampler;
     if (image_view_init(&view, job->picture, &job->view, NULL) ||
         image_sampler_init(&sampler, &job->sampler, NULL))
@@ -189,13 +200,23 @@ static void check_case(const random_case *made, uint32_t seed) {
 // SHALE_IMAGE_CASES asks for a longer run.
 Test(sampling, random_cases_match_the_reference) {
     const char *asked = getenv("SHALE_IMAGE_CASES");
+    static block_memo memo;
     uint32_t count = asked ? (uint32_t)strtoul(asked, NULL, 10) : 4000;
     float_mode_swap(FLOAT_MODE_FLUSH);
     for (uint32_t seed = 0; seed < count; seed++) {
         dice state = seed * UINT64_C(0x9E3779B97F4A7C15);
         random_case made;
         roll_case(&state, &made);
+        forget_windows(&memo);
+        made.job.op.memo = seed % 4 ? &memo : NULL;
         check_case(&made, seed);
+        const image_view whole = whole_view(&made.picture);
+        // Later batches meet the windows of earlier ones.
+        for (int i = 0; i < 2 && has_windows(&whole); i++) {
+            made.job.sampler = i ? roll_sampler(&state) : made.job.sampler;
+            roll_batch(&state, &made);
+            check_case(&made, seed);
+        }
         free(made.picture.memory);
     }
 }
@@ -237,6 +258,35 @@ Test(sampling, upright_passes_match_the_reference) {
         }
         if (!roll(&state, 3))
             made.values[roll(&state, 2)].f32[seed % BATCH_LANES] += 1.0f / (256 * SIDE);
+        check_case(&made, seed);
+        free(made.picture.memory);
+    }
+}
+
+// So has a magnified volume, while each column keeps to its slices.
+Test(sampling, upright_volumes_match_the_reference) {
+    enum { SIDE = 16 };
+    static const float steps[] = {0, 0.1f, 0.3f, 0.8f, 1, -0.4f};
+    float_mode_swap(FLOAT_MODE_FLUSH);
+    for (uint32_t seed = 0; seed < 400; seed++) {
+        dice state = seed;
+        random_case made = {.wanted = 1 + roll(&state, 15)};
+        made.picture =
+            random_image(&state, &(image_desc){roll_format(&state)->format, SIDE, SIDE, 4});
+        made.job = (sampling_case){{IMAGE_SAMPLE, IMAGE_3D},
+                                   &made.picture,
+                                   {.level_count = 1, .layer_count = 1},
+                                   .args = {&made.values[0], &made.values[1], &made.values[2]},
+                                   UINT64_MAX};
+        made.job.sampler.address[2] = roll(&state, SHALE_ADDRESS_MIRROR_ONCE + 1);
+        for (int axis = 0; axis < 3; axis++) {
+            float start = axis < 2 ? roll_between(&state, 3, 8) : roll_between(&state, -2, SIDE);
+            float step = steps[roll(&state, COUNT_OF(steps))];
+            for (int lane = 0; lane < BATCH_LANES; lane++)
+                made.values[axis].f32[lane] =
+                    (start + step * (float)column_of(lane >> axis % 2)) / SIDE;
+        }
+        made.values[2].f32[seed % BATCH_LANES] += roll_between(&state, 0, 0.1f);
         check_case(&made, seed);
         free(made.picture.memory);
     }

@@ -1,6 +1,7 @@
 // The table of calls, and those of them that hand work to other layers' kernels.
 #include "interp/exec/kernels/calls.h"
 #include "bvh/trace.h"
+#include "image/block_memo.h"
 #include "interp/exec/kernels/over_reads.h"
 #include "interp/structures.h"
 
@@ -40,14 +41,15 @@ static void run_image(const call *site, machine *vm, uint32_t lane, const lanes 
                                          call_word(site, vm, IMAGE_SAMPLER_ELEMENT, lane))
                          : picture;
     image_op op = use->op;
-    if (picture->view && UNLIKELY(picture->view->format->compressed))
+    if (picture->view && has_windows(picture->view))
         op.memo = machine_memo(vm);
     begin_over_reads(site);
     KERNEL_NAME(image_run)(&op, picture->view, sampler->sampler, arguments, mask, results);
     end_over_reads(site);
 }
 
-// Runs the operation once for each pair of image and sampler that some lane names.
+// Runs the operation once for each pair of image and sampler that some lane names. The first run
+// may spoil the results of other lanes.
 static void image_by_descriptor(const call *site, machine *vm, lanes *const results[]) {
     lanes part, scratch[MAX_RESULTS], *wanted[MAX_RESULTS];
     for (int i = 0; i < MAX_RESULTS; i++)
@@ -56,15 +58,19 @@ static void image_by_descriptor(const call *site, machine *vm, lanes *const resu
     const vi32 *pictures = operand_vectors(site, vm, IMAGE_ELEMENT, &spares[0]),
                *samplers = operand_vectors(site, vm, IMAGE_SAMPLER_ELEMENT, &spares[1]);
     const lanes *mask = call_vector(site, vm, IMAGE_MASK);
-    for (uint64_t left = batch_mask_bits(mask); left; left &= ~batch_mask_bits(&part)) {
+    const uint64_t active = batch_mask_bits(mask);
+    for (uint64_t left = active, done; left; left &= ~done) {
         uint32_t leader = __builtin_ctzll(left);
         int32_t picture = ((const int32_t *)pictures)[leader],
                 sampler = ((const int32_t *)samplers)[leader];
+        done = 0;
         UNROLLED
-        for (int v = 0; v < BATCH_VECTORS; v++)
+        for (int v = 0; v < BATCH_VECTORS; v++) {
             VI32(&part)[v] = VI32(mask)[v] & (pictures[v] == picture) & (samplers[v] == sampler);
-        run_image(site, vm, leader, &part, wanted);
-        for (int i = 0; i < MAX_RESULTS; i++)
+            done |= batch_bits(VI32(&part)[v], v);
+        }
+        run_image(site, vm, leader, &part, left == active ? results : wanted);
+        for (int i = 0; left != active && i < MAX_RESULTS; i++)
             if (results[i])
                 copy_lanes(results[i], &scratch[i], &part);
     }
