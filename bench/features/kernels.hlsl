@@ -8,6 +8,7 @@ struct Particle
 
 RWStructuredBuffer<float> values; // 1024x1024
 RWStructuredBuffer<uint> words, totals;
+RWStructuredBuffer<uint64_t> depths_and_ids;
 RWStructuredBuffer<Particle> particles;
 RWStructuredBuffer<float4> vectors;
 RWByteAddressBuffer bytes;
@@ -42,6 +43,18 @@ KERNEL(splat)
 {
     uint word = words[id];
     InterlockedMax(counts[uint2(word, word >> 8) & 255], word);
+}
+
+KERNEL(visibility)
+{
+    uint word = words[id];
+    InterlockedMax(depths_and_ids[word & 0xFFFF], (uint64_t)word << 32 | id);
+}
+
+KERNEL(claims)
+{
+    uint word = words[id], before;
+    InterlockedCompareExchange(totals[word & 1023], id & 3, word & 3, before);
 }
 
 KERNEL(append)

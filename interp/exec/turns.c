@@ -40,11 +40,39 @@ static bool meets_any_from(const footprint *access, footprints accesses, const s
     return false;
 }
 
+static bool commutes_unseen(const ir_graph *graph, const footprint *atomic) {
+    const ir_node *node = graph_node(graph, atomic->at->node);
+    ir_op op = node->head.op;
+    bool is_float = op == OP_fadd || op == OP_fmin || op == OP_fmax || op == OP_dadd ||
+                    op == OP_dmin || op == OP_dmax;
+    return node->head.atomic_kind == ATOMIC_COMBINE && !is_float && !node[1].live &&
+           !node[2].live && !node->operands[ATOMIC_ELEMENT];
+}
+
+// Lowering orders atomics of different operations, such as the least and the greatest of a box.
+// They need no order if each has its own words of one binding, and nothing else could tell.
+static bool needs_no_order(const ir_graph *graph, footprints accesses, const step *first) {
+    const footprint *earlier = NULL;
+    FOR_EACH (access, accesses) {
+        if (!access->is_atomic) {
+            if (access->at > first && meets_any_from(access, accesses, first))
+                return false;
+            continue;
+        }
+        if (!commutes_unseen(graph, access) || (earlier && earlier->binding != access->binding))
+            return false;
+        earlier = access;
+        FOR_EACH (other, accesses)
+            if (footprints_meet(access, other) && graph_node(graph, other->at->node)->head.op !=
+                                                      graph_node(graph, access->at->node)->head.op)
+                return false;
+    }
+    return true;
+}
+
 // The turn has all the atomics, and those of the later accesses that could meet each other.
-static void plan_for_workgroups(const assembler *owner, footprints accesses, turn_plan *plan) {
-    const step *first = start_of_turn(accesses);
-    if (!first)
-        return;
+static void plan_for_workgroups(const assembler *owner, footprints accesses, const step *first,
+                                turn_plan *plan) {
     // A pause lets a workgroup's later batches overtake it, which such an atomic could tell.
     FOR_EACH (each, owner->steps)
         if (each > first && is_atomic(owner->graph, each) && !is_global_atomic(owner->graph, each))
@@ -118,7 +146,7 @@ static void plan_for_pixels(const assembler *owner, footprints accesses, const f
 }
 
 turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *modes) {
-    const shader_facts *facts = &shader->info.facts;
+    shader_facts *facts = &shader->info.facts;
     turn_plan plan = {NULL, NEW_ARRAY(owner->graph->memory, bool, owner->steps.count),
                       NEW_ARRAY(owner->graph->memory, bool, owner->steps.count)};
     bool is_wanted = shader->is_compute ? facts->globally_order_dependent
@@ -129,7 +157,11 @@ turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *m
     if (accesses.count > MOST_ACCESSES)
         return plan;
     if (shader->is_compute) {
-        plan_for_workgroups(owner, accesses, &plan);
+        const step *first = start_of_turn(accesses);
+        if (first && needs_no_order(owner->graph, accesses, first))
+            facts->globally_order_dependent = false;
+        else if (first)
+            plan_for_workgroups(owner, accesses, first, &plan);
         return plan;
     }
     shader->order = find_pixel_order(owner->graph, accesses);

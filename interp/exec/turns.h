@@ -13,7 +13,8 @@ typedef struct turn_plan {
     bool *pauses_before, *pauses_after; // for each step
 } turn_plan;
 
-// Also fills in a pixel shader's `order`. `modes` has the float mode of each step.
+// Also fills in a pixel shader's `order`, and frees a dispatch whose order cannot show after all.
+// `modes` has the float mode of each step.
 turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *modes);
 
 bool is_global_atomic(const ir_graph *graph, const step *made);

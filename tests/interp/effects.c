@@ -116,6 +116,22 @@ static void read_an_earlier_ticket(memory *model) {
         model->results[id] = (id < GROUP_SIZE ? 0 : model->results[id - GROUP_SIZE]) + 1;
 }
 
+static void find_bounds(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        model->counters[id % 8] += hashed(id);
+        model->counters[8 + id % 8] = MAX(model->counters[8 + id % 8], hashed(id));
+    }
+}
+
+static void mix_operations(memory *model) {
+    for (uint32_t wave = 0; wave < IDS; wave += 32) {
+        for (uint32_t id = wave; id < wave + 32; id++)
+            model->counters[id % 8] += hashed(id);
+        for (uint32_t id = wave; id < wave + 32; id++)
+            model->counters[7 + id % 8] ^= hashed(id);
+    }
+}
+
 static void fill_a_histogram(memory *model) {
     for (uint32_t id = 0; id < IDS; id++) {
         if (hashed(id) % (COUNTERS + 50) < COUNTERS)
@@ -179,6 +195,10 @@ Test(effects, happen_as_if_in_series, .timeout = 120) {
          reach_the_next_ticket},
         {"InterlockedAdd(counters[0], 1, a); results[a] = results[a - 96] + 1;",
          read_an_earlier_ticket},
+        {"InterlockedAdd(counters[id % 8], h); InterlockedMax(counters[8 + id % 8], h);",
+         find_bounds},
+        {"InterlockedAdd(counters[id % 8], h); InterlockedXor(counters[7 + id % 8], h);",
+         mix_operations},
         {"InterlockedAdd(counters[h % 9050], id); InterlockedAdd(counters[3], id % 3);",
          fill_a_histogram},
         {"if (id % 32 < 20)"

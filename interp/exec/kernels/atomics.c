@@ -3,6 +3,7 @@
 #include "interp/exec/kernels/scans.h"
 #include "interp/exec/tally.h"
 #include "interp/ir/evaluate.h"
+#include "math/math.h"
 
 // Any atomic
 
@@ -17,17 +18,7 @@ static void *target_of(const call *site, const machine *vm, uint32_t lane) {
     return image_texel_address(picture->view, at[0], at[1], at[2], at[3], site->head.bytes);
 }
 
-// On failure, `*expected` becomes what the memory holds.
-static bool compare_and_swap(void *target, uint32_t bytes, uint64_t *expected, uint64_t desired) {
-    uint64_t found =
-        bytes == 8 ? __sync_val_compare_and_swap((uint64_t *)target, *expected, desired)
-                   : __sync_val_compare_and_swap((uint32_t *)target, (uint32_t)*expected, desired);
-    bool swapped = found == *expected;
-    *expected = found;
-    return swapped;
-}
-
-static uint64_t updated(ir_head head, uint64_t old, uint64_t value, uint64_t comparand) {
+ALWAYS_INLINE uint64_t updated(ir_head head, uint64_t old, uint64_t value, uint64_t comparand) {
     switch (head.atomic_kind) {
     case ATOMIC_COMBINE: return evaluate(head.op, old, value, 0);
     case ATOMIC_EXCHANGE: return value;
@@ -36,15 +27,32 @@ static uint64_t updated(ir_head head, uint64_t old, uint64_t value, uint64_t com
     }
 }
 
-static uint64_t read_target(const void *target, uint32_t bytes) {
+ALWAYS_INLINE uint64_t read_target(const void *target, uint32_t bytes, bool alone) {
+    if (alone)
+        return bytes == 8 ? *(const uint64_t *)target : *(const uint32_t *)target;
     return bytes == 8 ? __atomic_load_n((const uint64_t *)target, __ATOMIC_SEQ_CST)
                       : __atomic_load_n((const uint32_t *)target, __ATOMIC_SEQ_CST);
+}
+
+// Fails if another thread has changed the target, and then `*old` becomes what that left.
+ALWAYS_INLINE bool replace(void *target, uint32_t bytes, bool alone, uint64_t *old, uint64_t next) {
+    if (alone && bytes == 8)
+        *(uint64_t *)target = next;
+    else if (alone)
+        *(uint32_t *)target = (uint32_t)next;
+    const uint64_t expected = *old;
+    if (alone || next == expected)
+        return true;
+    *old = bytes == 8 ? __sync_val_compare_and_swap((uint64_t *)target, expected, next)
+                      : __sync_val_compare_and_swap((uint32_t *)target, (uint32_t)expected,
+                                                    (uint32_t)next);
+    return *old == expected;
 }
 
 // Applies the operations of some lanes that have one target, as one change of memory.
 static void update(const call *site, machine *vm, void *target, uint64_t sharers, bool alone) {
     uint32_t bytes = site->head.bytes;
-    for (uint64_t before = read_target(target, bytes);;) {
+    for (uint64_t before = read_target(target, bytes, alone);;) {
         uint64_t after = before;
         for (uint64_t left = sharers; left; left &= left - 1) {
             uint32_t lane = __builtin_ctzll(left);
@@ -52,11 +60,7 @@ static void update(const call *site, machine *vm, void *target, uint64_t sharers
             after = updated(site->head, after, call_pair(site, vm, ATOMIC_VALUE, lane),
                             call_pair(site, vm, ATOMIC_COMPARAND, lane));
         }
-        if (alone && bytes == 8)
-            *(uint64_t *)target = after;
-        else if (alone)
-            *(uint32_t *)target = (uint32_t)after;
-        if (alone || after == before || compare_and_swap(target, bytes, &before, after))
+        if (replace(target, bytes, alone, &before, after))
             return;
     }
 }
@@ -81,41 +85,48 @@ static void update_by_lane(const call *site, machine *vm, uint64_t active, bool 
     }
 }
 
-// The usual atomics: on 32-bit integers, in one buffer or image
+// The usual atomics: in one buffer or image
 
-#define WORD_UPDATES(F)                                  \
-    F(iadd, old + value)                                 \
-    F(umin, MIN(old, value))                             \
-    F(umax, MAX(old, value))                             \
-    F(smin, (int32_t)old < (int32_t)value ? old : value) \
-    F(smax, (int32_t)old > (int32_t)value ? old : value) \
-    F(and, (old & value))                                \
-    F(or, old | value)                                   \
-    F(xor, old ^ value)                                  \
-    F(copy, value)
+// F(the operation, its bytes, what it leaves). The rest go through `updated`.
+#define COMBINATIONS(F)                                                                    \
+    F(iadd, 4, old + value)                                                                \
+    F(umin, 4, MIN(old, value))                                                            \
+    F(umax, 4, MAX(old, value))                                                            \
+    F(smin, 4, (int32_t)old < (int32_t)value ? old : value)                                \
+    F(smax, 4, (int32_t)old > (int32_t)value ? old : value)                                \
+    F(and, 4, (old & value))                                                               \
+    F(or, 4, old | value)                                                                  \
+    F(xor, 4, old ^ value)                                                                 \
+    F(fadd, 4, float_canonical(float_bits(float_from_bits(old) + float_from_bits(value)))) \
+    F(iadd64, 8, old + value)                                                              \
+    F(umin64, 8, MIN(old, value))                                                          \
+    F(umax64, 8, MAX(old, value))
 
+// Each operand and result is a low word and, for 8 bytes, a high one.
 typedef struct word_atomic {
+    ir_head head;
     uint8_t *base;
     lanes offsets;
     uint64_t inside; // the active lanes that have a target
-    const lanes *values;
-    lanes *results;
+    const lanes *values[2], *comparands[2];
+    lanes *results[2];
 } word_atomic;
 
 static void find_words(const call *site, machine *vm, const descriptor *buffer, word_atomic *job) {
-    uint64_t end = (uint64_t)site->head.offset + sizeof(uint32_t);
+    const uint32_t bytes = site->head.bytes;
+    uint64_t end = (uint64_t)site->head.offset + bytes;
     if (end > buffer->size) {
         job->inside = 0;
         return;
     }
     job->base = (uint8_t *)buffer->bytes + site->head.offset;
     const vi32 *offsets = operand_vectors(site, vm, ATOMIC_POSITION, &job->offsets);
-    uint32_t last = buffer->size - (uint32_t)end, skew = (uintptr_t)job->base % sizeof(uint32_t);
+    uint32_t last = buffer->size - (uint32_t)end, skew = (uint32_t)(uintptr_t)job->base;
     uint64_t inside = 0;
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vu32 offset = VU32(&job->offsets)[v] = (vu32)offsets[v];
-        inside |= batch_bits((offset <= last) & ((offset + skew) % 4 == 0), v);
+        inside |= batch_bits((offset <= last) & (((offset + skew) & (bytes - 1)) == 0), v);
     }
     job->inside &= inside;
 }
@@ -123,8 +134,8 @@ static void find_words(const call *site, machine *vm, const descriptor *buffer, 
 static void find_texels(const call *site, machine *vm, const image_view *view, word_atomic *job) {
     static const image_arg order[] = {IMAGE_ARG_X, IMAGE_ARG_Y, IMAGE_ARG_LAYER, IMAGE_ARG_SAMPLE};
     job->base = view ? view->memory : NULL;
-    if (!view || view->format->bytes != sizeof(uint32_t) ||
-        (uintptr_t)job->base % sizeof(uint32_t)) {
+    if (!view || view->format->bytes != site->head.bytes ||
+        (uintptr_t)job->base & (site->head.bytes - 1)) {
         job->inside = 0;
         return;
     }
@@ -141,48 +152,56 @@ static uint32_t *word_of(const word_atomic *job, uint32_t lane) {
     return (uint32_t *)(job->base + job->offsets.u32[lane]);
 }
 
-ALWAYS_INLINE void update_words(const word_atomic *job, bool alone,
-                                uint32_t (*after)(uint32_t old, uint32_t value)) {
-    const uint32_t *values = job->values->u32;
-    uint32_t *results = job->results->u32;
+ALWAYS_INLINE uint64_t lane_of(const lanes *const words[2], uint32_t bytes, uint32_t lane) {
+    return words[0]->u32[lane] | (bytes == 8 ? (uint64_t)words[1]->u32[lane] << 32 : 0);
+}
+
+typedef uint64_t combination(const word_atomic *job, uint32_t lane, uint64_t old, uint64_t value);
+
+ALWAYS_INLINE void update_words(const word_atomic *job, uint32_t bytes, bool alone,
+                                combination *after) {
+    const lanes *const values[] = {job->values[0], job->values[1]};
+    lanes *const results[] = {job->results[0], job->results[1]};
+    uint8_t *const base = job->base;
     for (uint64_t left = job->inside; left;) {
-        uint32_t lane = take_lowest(&left), *target = word_of(job, lane), value = values[lane];
-        uint32_t old = alone ? *target : __atomic_load_n(target, __ATOMIC_SEQ_CST);
-        if (alone)
-            *target = after(old, value);
-        else
-            while (after(old, value) != old &&
-                   !__atomic_compare_exchange_n(target, &old, after(old, value), true,
-                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
-            }
-        results[lane] = old;
+        uint32_t lane = take_lowest(&left);
+        void *target = base + job->offsets.u32[lane];
+        uint64_t value = lane_of(values, bytes, lane), old = read_target(target, bytes, alone);
+        while (!replace(target, bytes, alone, &old, after(job, lane, old, value))) {
+        }
+        results[0]->u32[lane] = (uint32_t)old;
+        if (bytes == 8)
+            results[1]->u32[lane] = (uint32_t)(old >> 32);
     }
 }
 
 typedef void word_updater(const word_atomic *job, bool alone);
 
-#define WORD_UPDATER(name, ...)                                         \
-    ALWAYS_INLINE uint32_t after_##name(uint32_t old, uint32_t value) { \
-        (void)old;                                                      \
-        return __VA_ARGS__;                                             \
-    }                                                                   \
-    static void update_##name(const word_atomic *job, bool alone) {     \
-        if (alone)                                                      \
-            update_words(job, true, after_##name);                      \
-        else                                                            \
-            update_words(job, false, after_##name);                     \
+#define WORD_UPDATER(name, bytes, ...)                                                       \
+    ALWAYS_INLINE uint64_t after_##name(const word_atomic *job, uint32_t lane, uint64_t old, \
+                                        uint64_t value) {                                    \
+        (void)job, (void)lane, (void)old;                                                    \
+        return __VA_ARGS__;                                                                  \
+    }                                                                                        \
+    static void update_##name(const word_atomic *job, bool alone) {                          \
+        if (alone)                                                                           \
+            update_words(job, bytes, true, after_##name);                                    \
+        else                                                                                 \
+            update_words(job, bytes, false, after_##name);                                   \
     }
-WORD_UPDATES(WORD_UPDATER)
+COMBINATIONS(WORD_UPDATER)
+WORD_UPDATER(exchange, 4, value)
+WORD_UPDATER(any, 4, updated(job->head, old, value, lane_of(job->comparands, 4, lane)))
+WORD_UPDATER(any64, 8, updated(job->head, old, value, lane_of(job->comparands, 8, lane)))
 
-// NULL if the atomic is not of the usual kind.
-static word_updater *updater_of(const call *site) {
+static word_updater *updater_of(ir_head head) {
 #define ENTRY(name, ...) [OP_##name] = update_##name,
-    static word_updater *const updaters[OP_COUNT] = {WORD_UPDATES(ENTRY)};
-    if (site->head.bytes != sizeof(uint32_t) || site->operands[ATOMIC_ELEMENT].step)
-        return NULL;
-    return site->head.atomic_kind == ATOMIC_EXCHANGE  ? update_copy
-           : site->head.atomic_kind == ATOMIC_COMBINE ? updaters[site->head.op]
-                                                      : NULL;
+    static word_updater *const updaters[OP_COUNT] = {COMBINATIONS(ENTRY)};
+    if (head.atomic_kind == ATOMIC_COMBINE && updaters[head.op])
+        return updaters[head.op];
+    return head.bytes == 8                       ? update_any64
+           : head.atomic_kind == ATOMIC_EXCHANGE ? update_exchange
+                                                 : update_any;
 }
 
 ALWAYS_INLINE vi32 add_vectors(vi32 a, vi32 b) {
@@ -190,7 +209,7 @@ ALWAYS_INLINE vi32 add_vectors(vi32 a, vi32 b) {
 }
 
 static bool is_counter(const call *site) {
-    return updater_of(site) == update_iadd && has_one_target(site);
+    return updater_of(site->head) == update_iadd && has_one_target(site);
 }
 
 // A counter takes the sum of the batch at once.
@@ -202,12 +221,12 @@ static void add_to_counter(const call *site, machine *vm, const word_atomic *job
     vi32 sums[BATCH_VECTORS];
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++)
-        sums[v] = VI32(job->values)[v] & mask[v];
+        sums[v] = VI32(job->values[0])[v] & mask[v];
     scan_words(add_vectors, vi32_splat(0), BATCH_LANES, false, sums);
     uint32_t *target = word_of(job, (uint32_t)__builtin_ctzll(job->inside)), old = 0;
     uint32_t total = (uint32_t)sums[BATCH_VECTORS - 1][VECTOR_LANES - 1];
     if (vm->paused_at)
-        vm->claim = (counter_claim){true, target, total, site->results[0] ? job->results : NULL};
+        vm->claim = (counter_claim){true, target, total, site->results[0] ? job->results[0] : NULL};
     else if (alone)
         old = (*target += total) - total;
     else if (vm->pending_sums)
@@ -216,24 +235,32 @@ static void add_to_counter(const call *site, machine *vm, const word_atomic *job
         old = __sync_fetch_and_add(target, total);
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++)
-        VU32(job->results)[v] = old + (vu32)sums[v] - VU32(job->values)[v];
+        VU32(job->results[0])[v] = old + (vu32)sums[v] - VU32(job->values[0])[v];
 }
 
 static void update_usual(const call *site, machine *vm, uint64_t active, bool alone,
-                         word_updater *updater) {
-    const descriptor *resource =
-        descriptor_at(vm, site->head.binding, call_word(site, vm, ATOMIC_ELEMENT, 0));
-    lanes spare, unwanted;
+                         const descriptor *resource) {
+    word_updater *updater = updater_of(site->head);
+    lanes spares[2][3];
     word_atomic job;
+    job.head = site->head;
+    job.values[1] = job.results[1] = NULL;
     job.inside = active;
-    job.values = (const lanes *)operand_vectors(site, vm, ATOMIC_VALUE, &spare);
-    job.results = (lanes *)result_vectors(site, vm, 0, &unwanted);
+    for (uint32_t word = 0; word < site->head.bytes / 4u; word++) {
+        job.values[word] =
+            (const lanes *)operand_vectors(site, vm, ATOMIC_VALUE + word, &spares[word][0]);
+        job.results[word] = (lanes *)result_vectors(site, vm, word, &spares[word][1]);
+        job.comparands[word] = site->head.atomic_kind != ATOMIC_COMPARE_EXCHANGE
+                                   ? job.values[word]
+                                   : (const lanes *)operand_vectors(
+                                         site, vm, ATOMIC_COMPARAND + word, &spares[word][2]);
+    }
     if (site->head.kind == IR_BUFFER_ATOMIC)
         find_words(site, vm, resource, &job);
     else
         find_texels(site, vm, resource->view, &job);
     if (job.inside != active)
-        batch_fill(job.results, 0);
+        batch_fill(job.results[0], 0);
     if (site->results[1])
         batch_fill((lanes *)call_result(site, vm, 1), 0);
 
@@ -242,7 +269,7 @@ static void update_usual(const call *site, machine *vm, uint64_t active, bool al
     } else if (updater == update_iadd && !alone && vm->pending_sums) {
         for (tally *pending = vm->pending_sums; job.inside;) {
             uint32_t lane = take_lowest(&job.inside);
-            tally_add(pending, word_of(&job, lane), job.values->u32[lane]);
+            tally_add(pending, word_of(&job, lane), job.values[0]->u32[lane]);
         }
     } else {
         updater(&job, alone);
@@ -266,9 +293,11 @@ void KERNEL_NAME(call_atomic)(const call *site, machine *vm) {
         vm->queue->jobs++;
     // No other thread can reach shared memory, or make an atomic during this one's turn.
     bool alone = is_shared || is_ordered || vm->is_on_only_thread;
-    word_updater *updater = updater_of(site);
-    if (updater)
-        update_usual(site, vm, active, alone, updater);
+    // Threads would fight over one wide target, so the lanes are combined first.
+    bool is_contended = !alone && site->head.bytes == 8 && has_one_target(site);
+    uint32_t element = 0;
+    if (!is_contended && share_element(site, vm, ATOMIC_MASK, &element))
+        update_usual(site, vm, active, alone, descriptor_at(vm, site->head.binding, element));
     else
         update_by_lane(site, vm, active, alone);
 }

@@ -24,6 +24,26 @@ ALWAYS_INLINE vi32 *result_vectors(const call *site, machine *vm, uint32_t index
     return site->results[index] ? VI32(call_result(site, vm, index)) : VI32(spare);
 }
 
+// Returns false if the active lanes name different descriptors, or there are none.
+ALWAYS_INLINE bool share_element(const call *site, machine *vm, uint32_t mask_operand,
+                                 uint32_t *element) {
+    const lanes *elements = call_vector(site, vm, ADDRESS_ELEMENT);
+    if (!site->operands[ADDRESS_ELEMENT].step) {
+        *element = call_word(site, vm, ADDRESS_ELEMENT, 0);
+        return true;
+    }
+    const lanes *mask = call_vector(site, vm, mask_operand);
+    uint64_t active = batch_mask_bits(mask);
+    if (!active)
+        return false;
+    *element = elements->u32[__builtin_ctzll(active)];
+    vi32 differs = {0};
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++)
+        differs |= (VU32(elements)[i] != *element) & VI32(mask)[i];
+    return !mask_bits(differs);
+}
+
 // Reads 0 outside the mask. The word at `base` must exist.
 ALWAYS_INLINE vi32 gather(const void *base, vu32 byte_offsets, vi32 mask) {
     vu32 safe = byte_offsets & (vu32)mask, word;

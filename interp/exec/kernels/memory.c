@@ -66,25 +66,6 @@ typedef struct word_access {
     const lanes *offsets;
 } word_access;
 
-// Returns false if the active lanes name different descriptors, or there are none.
-ALWAYS_INLINE bool share_element(const call *site, machine *vm, uint32_t *element) {
-    const lanes *elements = call_vector(site, vm, ADDRESS_ELEMENT);
-    if (!site->operands[ADDRESS_ELEMENT].step) {
-        *element = call_word(site, vm, ADDRESS_ELEMENT, 0);
-        return true;
-    }
-    const lanes *mask = call_vector(site, vm, ADDRESS_MASK);
-    uint64_t active = batch_mask_bits(mask);
-    if (!active)
-        return false;
-    *element = elements->u32[__builtin_ctzll(active)];
-    vi32 differs = {0};
-    UNROLLED
-    for (int i = 0; i < BATCH_VECTORS; i++)
-        differs |= (VU32(elements)[i] != *element) & VI32(mask)[i];
-    return !mask_bits(differs);
-}
-
 ALWAYS_INLINE bool reach_words(const call *site, buffer_range buffer, machine *vm, uint32_t bytes,
                                word_access *access) {
     if ((uint64_t)site->head.offset + bytes > buffer.size)
@@ -102,7 +83,7 @@ ALWAYS_INLINE bool is_word_access(const call *site, machine *vm, uint32_t bytes,
     buffer_range buffer = vm->buffers[site->head.binding];
     if (site->operands[ADDRESS_ELEMENT].offset) {
         uint32_t element;
-        if (!share_element(site, vm, &element))
+        if (!share_element(site, vm, ADDRESS_MASK, &element))
             return false;
         const descriptor *chosen = descriptor_at(vm, site->head.binding, element);
         buffer = (buffer_range){chosen->bytes, chosen->size};
