@@ -346,14 +346,26 @@ static void draw_serially(const binner *binning, const kept_primitive *kept) {
     }
 }
 
+static uint32_t quads_of(const binner *binning, const kept_primitive *kept, rectangle box) {
+    if (binning->hull || binning->self->draw->pipeline->drawn != SHAPE_TRIANGLE)
+        return UINT32_MAX;
+    const char *corners[SHAPE_TRIANGLE];
+    for (int c = 0; c < SHAPE_TRIANGLE; c++)
+        corners[c] = list_vertex(binning->made, kept->shape.corners[c]);
+    uint64_t inside =
+        (uint64_t)llabs(outline_area(corners)) / (2 * QUAD_LANES * SUBPIXELS * SUBPIXELS);
+    return (uint32_t)inside + (uint32_t)(box.high[0] - box.low[0] + box.high[1] - box.low[1]) / 2;
+}
+
 static void list_for_chunks(const binner *binning) {
     listed_segment *list =
         bins_allocate(binning->self, sizeof *list + binning->count * sizeof *list->primitives);
     for (uint32_t i = 0; i < binning->count; i++) {
         const kept_primitive *kept = &binning->kept[i];
-        list->primitives[i] =
-            (listed_primitive){relocated(binning->offsets, kept), box_of(binning, kept),
-                               kept->tile / binning->current->layer_tiles};
+        rectangle box = box_of(binning, kept);
+        list->primitives[i] = (listed_primitive){relocated(binning->offsets, kept), box,
+                                                 kept->tile / binning->current->layer_tiles,
+                                                 quads_of(binning, kept, box)};
     }
     if (binning->count)
         publish(binning, 0, &list->head, NULL, binning->count);

@@ -12,7 +12,7 @@ typedef struct chunk_order {
     _Alignas(CACHE_LINE) atomic_uint_fast64_t taken;
     rasterizer *raster;
     const draw *draw;
-    uint32_t most_batches, most_blocks;
+    uint32_t most_batches, most_blocks; // the latter of fragments
     // What is left starts with this primitive,
     const listed_segment *list;
     uint32_t next;
@@ -20,16 +20,23 @@ typedef struct chunk_order {
     int32_t from[2]; // with this pixel of it
 } chunk_order;
 
-static uint32_t blocks_of(rectangle area) {
+// How many squares of a grid it touches.
+static uint32_t squares_of(rectangle area, uint32_t side_bits) {
     uint32_t count = !rectangle_is_empty(area);
     for (int axis = 0; axis < 2; axis++)
-        count *= (uint32_t)((area.high[axis] >> BLOCK_BITS) - (area.low[axis] >> BLOCK_BITS) + 1);
+        count *= (uint32_t)((area.high[axis] >> side_bits) - (area.low[axis] >> side_bits) + 1);
     return count;
+}
+
+static uint32_t blocks_of(rectangle area) {
+    return squares_of(area, BLOCK_BITS);
 }
 
 static void add_pieces(chunk *part, const pass *current, const listed_segment *list,
                        const listed_primitive *from, rectangle box) {
     const uint32_t bits = current->tile_bits;
+    if (rectangle_is_empty(box))
+        return;
     for (int32_t y = box.low[1] >> bits; y <= box.high[1] >> bits; y++) {
         for (int32_t x = box.low[0] >> bits; x <= box.high[0] >> bits; x++) {
             piece *added = &part->pieces[part->piece_count];
@@ -100,39 +107,42 @@ static void skip_primitive(chunk_order *order) {
     order->next = 0;
 }
 
+static void take_small(chunk_order *order, chunk *part) {
+    const pass *current = &order->raster->current;
+    part->area = current->area;
+    for (uint32_t blocks = 0, quads = 0; order->list && !order->is_begun; skip_primitive(order)) {
+        const listed_primitive *next = &order->list->primitives[order->next];
+        blocks += blocks_of(next->box);
+        quads += MIN(next->quads, blocks_of(next->box) * BATCH_QUADS);
+        if (blocks > CHUNK_BLOCKS || quads > order->most_blocks * BATCH_QUADS ||
+            part->piece_count + squares_of(next->box, current->tile_bits) > CHUNK_PIECES)
+            return;
+        add_pieces(part, current, order->list, next, next->box);
+    }
+}
+
+static void take_part_of_large(chunk_order *order, chunk *part) {
+    const listed_primitive *large = &order->list->primitives[order->next];
+    part->area = cut_large(order, large);
+    add_pieces(part, &order->raster->current, order->list, large, part->area);
+    order->is_begun = order->from[1] <= large->box.high[1];
+    if (!order->is_begun)
+        skip_primitive(order);
+}
+
 // Leaves the chunk without pieces if nothing is left.
 static void cut_chunk(chunk_order *order, chunk *part) {
-    const pass *current = &order->raster->current;
     part->piece_count = part->block_count = 0;
-    part->area = current->area;
-    for (uint32_t blocks = 0; order->list;) {
-        const listed_segment *list = order->list;
-        const listed_primitive *next = &list->primitives[order->next];
-        rectangle box = next->box;
-        blocks += blocks_of(box);
-        if (blocks > order->most_blocks && part->piece_count)
-            return;
-        if (blocks > order->most_blocks) {
-            box = cut_large(order, next);
-            order->is_begun = order->from[1] <= next->box.high[1];
-        }
-        if (!order->is_begun)
-            skip_primitive(order);
-        if (rectangle_is_empty(box)) {
-            blocks = part->piece_count ? blocks : 0;
-            continue;
-        }
-        add_pieces(part, current, list, next, box);
-        if (blocks > order->most_blocks) {
-            part->area = box;
-            return;
-        }
+    while (order->list && !part->piece_count) {
+        take_small(order, part);
+        if (order->list && !part->piece_count)
+            take_part_of_large(order, part);
     }
 }
 
 // Each tile is drawn once, with all its pieces. What they cover comes back to the chunk.
 static void cover_chunk(worker *self, chunk *part) {
-    for (uint64_t left = UINT64_MAX >> (CHUNK_BLOCKS - part->piece_count); left;) {
+    for (uint64_t left = UINT64_MAX >> (CHUNK_PIECES - part->piece_count); left;) {
         piece *first = &part->pieces[take_lowest(&left)], *last = first;
         for (uint64_t later = left; later;) {
             uint32_t index = take_lowest(&later);
@@ -189,7 +199,7 @@ void chunks_draw(rasterizer *raster) {
     if (!first)
         return;
     const program *shader = first->draw->desc.shaders->stages[SHALE_STAGE_FRAGMENT].code;
-    uint32_t batches = (uint32_t)MIN(CHUNK_BYTES / program_batch_bytes(shader), CHUNK_BLOCKS);
+    uint32_t batches = (uint32_t)MIN(CHUNK_BYTES / program_batch_bytes(shader), CHUNK_BATCHES);
     uint32_t blocks = program_pixel_order(shader)->shares_batches ? batches : batches / 2;
     chunk_order order = {.raster = raster,
                          .draw = first->draw,

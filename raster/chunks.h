@@ -14,6 +14,7 @@ typedef struct listed_primitive {
     primitive shape;
     rectangle box; // of the pixels that it may touch
     uint32_t layer;
+    uint32_t quads; // about as many as it touches, or more
 } listed_primitive;
 
 typedef struct listed_segment {
@@ -24,8 +25,8 @@ typedef struct listed_segment {
 // Draws all that is listed.
 void chunks_draw(rasterizer *raster);
 
-// Of the primitives' boxes. It is also the most pieces, and the most batches at a time.
-enum { CHUNK_BLOCKS = 64 };
+// The most that a chunk has: blocks in its primitives' boxes, pieces, and batches at a time.
+enum { CHUNK_BLOCKS = 256, CHUNK_PIECES = 64, CHUNK_BATCHES = 64 };
 
 // What one primitive of a chunk has in one tile. Its index in the chunk becomes its slot.
 typedef struct piece {
@@ -48,7 +49,7 @@ typedef struct chunk {
     rectangle area;
     uint32_t most_batches; // at a time
     uint32_t piece_count, block_count;
-    piece pieces[CHUNK_BLOCKS];
+    piece pieces[CHUNK_PIECES];
     uint64_t pixels[CHUNK_BLOCKS];
     lanes samples[CHUNK_BLOCKS]; // with multisampling
 } chunk;

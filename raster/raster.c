@@ -106,6 +106,15 @@ static unsigned end_of_round(const rasterizer *raster, unsigned first) {
     return end;
 }
 
+// The job of a small draw is over in the time of a few misses.
+static void prefetch_after(const rasterizer *raster, uint32_t index) {
+    if (index + 2 >= raster->job_count)
+        return;
+    __builtin_prefetch(raster->jobs[index + 1].draw->desc.arguments.sets);
+    for (size_t at = 0; at < sizeof(draw); at += CACHE_LINE)
+        __builtin_prefetch((const char *)raster->jobs[index + 2].draw + at);
+}
+
 static void take_jobs(void *context) {
     worker *self = context;
     rasterizer *raster = self->raster;
@@ -117,6 +126,7 @@ static void take_jobs(void *context) {
             return;
         for (uint32_t index = raster->run_starts[run]; index < raster->run_starts[run + 1];
              index++) {
+            prefetch_after(raster, index);
             self->order = (uint64_t)index << 32;
             self->next_capture = &raster->jobs[index].captured;
             if (UNLIKELY(raster->poisons))
@@ -246,6 +256,9 @@ static shale_status queue_jobs(rasterizer *raster, const draw *submitted, shale_
         count_inputs(desc, total);
     uint32_t size = job_size(raster, submitted->pipeline, total);
     bool splits = each > size && assembly_may_split(desc);
+    if (total && total <= size)
+        return queue_job(
+            raster, (job){submitted, desc->first_instance, desc->instances, start, each}, error);
     shale_status status = SHALE_OK;
     for (uint32_t done = 0; each && done < desc->instances && status == SHALE_OK;) {
         job work = {submitted, desc->first_instance + desc->skipped_instances + done, 1, start,

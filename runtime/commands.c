@@ -9,10 +9,10 @@ static void empty_list(object *self) {
     FOR_EACH (used, commands->used)
         object_release(*used);
     arena_free(&commands->memory);
-    arena_free(&commands->draws);
+    arena_free(&commands->compact);
     // Other threads may be using the fields before this one.
     memset(&commands->memory, 0, sizeof *commands - offsetof(shale_commands, memory));
-    commands->memory.on_failure = commands->draws.on_failure = &commands->mistake;
+    commands->memory.on_failure = commands->compact.on_failure = &commands->mistake;
 }
 
 shale_status shale_commands_create(shale_device *device, shale_commands **commands,

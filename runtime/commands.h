@@ -85,7 +85,7 @@ struct shale_commands {
     object base;
     bool is_cancelled; // guarded by the device's objects_lock
     arena memory;
-    arena draws; // only the recorded_draws, so that a submission reads them in a row
+    arena compact; // only what a submission reads for every draw, so that it lies close together
     ARRAY(list_command) list;
     ARRAY(object *) used; // each once, and retained
     map is_used;

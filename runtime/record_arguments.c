@@ -168,9 +168,9 @@ static void group_into_sets(shale_commands *commands, const shale_pipeline *pipe
     const pipeline_slot *slots = pipeline->slots.items;
     for (size_t i = 0; i < pipeline->slots.count; i++)
         work->set_count += i == 0 || slots[i].resource->set != slots[i - 1].resource->set;
-    descriptor_set *next = NEW_ARRAY(&commands->memory, descriptor_set, work->set_count);
+    descriptor_set *next = NEW_ARRAY(&commands->compact, descriptor_set, work->set_count);
     descriptor_binding *bindings =
-        NEW_ARRAY(&commands->memory, descriptor_binding, pipeline->slots.count);
+        NEW_ARRAY(&commands->compact, descriptor_binding, pipeline->slots.count);
     work->sets = next;
     for (size_t i = 0; i < pipeline->slots.count; i++) {
         const shale_resource *resource = slots[i].resource;

@@ -81,7 +81,7 @@ static void record_draw(shale_commands *commands, const void *arguments) {
     const shale_draw_desc *given = arguments;
     record_require(commands, CHECK_RESERVED(given, &commands->message));
     record_pipeline(commands, given->pipeline, false);
-    recorded_draw *draw = NEW(&commands->draws, recorded_draw);
+    recorded_draw *draw = NEW(&commands->compact, recorded_draw);
     *draw = (recorded_draw){
         .pipeline = given->pipeline,
         .arguments = given->arguments,

@@ -14,16 +14,13 @@ typedef struct packed_batch {
     stage_machine *shader;
 } packed_batch;
 
-// At worst, each quad has a batch to itself.
-enum { LISTED_QUADS = CHUNK_BLOCKS * BATCH_QUADS * BATCH_QUADS + BATCH_QUADS };
-
 typedef struct packing {
     worker *self;
     const chunk *part;
     const output_plan *plan;
     uint32_t quad_count, batch_count;
-    packed_batch batches[CHUNK_BLOCKS];
-    uint32_t quads[LISTED_QUADS]; // entries, as in a quad_queue
+    packed_batch batches[CHUNK_BATCHES];
+    uint32_t quads[]; // entries, as in a quad_queue
 } packing;
 
 void raster_keep_block(tile *work, uint32_t slot, uint32_t block, uint64_t pixels,
@@ -59,11 +56,14 @@ ALWAYS_INLINE void list_block(packing *state, wave_shape waves, uint32_t slot, u
     const uint32_t start = first_entry(slot, block);
     const uint32_t step =
         waves.keeps_empty_quads || waves.is_alone ? waves.size / QUAD_LANES : waves.band_quads;
+    if (!(pixels >> first * QUAD_LANES << (BATCH_QUADS - waves.band_quads) * QUAD_LANES))
+        return;
     for (uint32_t wave = first; wave < first + waves.band_quads; wave += step) {
         uint32_t count = state->quad_count, covered = 0;
-        for (uint32_t i = wave; i < wave + step; i++) {
+#pragma GCC unroll 8
+        for (uint32_t i = 0; i < step; i++) {
             uint32_t entry = state->quads[count] =
-                quad_entry(start, pixels, wave_quad(waves.size, i));
+                quad_entry(start, pixels, wave_quad(waves.size, wave) | wave_quad(waves.size, i));
             count += waves.keeps_empty_quads || entry & QUEUED_COVERAGE;
             covered |= entry;
         }
@@ -247,7 +247,10 @@ static void merge_batches(const packing *state) {
 
 // A chunk with more batches than machines keeps its turns until the last.
 void raster_shade_chunk(worker *self, const chunk *part) {
-    packing *state = scratch_reserve(self, &self->packing, sizeof *state);
+    // At worst, each quad has a batch to itself.
+    size_t most_quads = (size_t)(part->block_count * BATCH_QUADS + 1) * BATCH_QUADS;
+    packing *state =
+        scratch_reserve(self, &self->packing, sizeof *state + most_quads * sizeof *state->quads);
     const output_plan *plan = state->plan = part->draw->plan;
     const bool merges = plan->color_count || plan->tests_late || plan->counts_late;
     state->self = self;

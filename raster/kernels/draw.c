@@ -39,6 +39,7 @@ static bool is_alike(const tile *work, const draw *next, const viewport *view) {
 }
 
 static void switch_to(tile *work, const draw *next, const viewport *view) {
+    __builtin_prefetch(next->desc.arguments.sets); // for when it is shaded
     if (is_alike(work, next, view)) {
         work->draw = next;
         work->view = view;

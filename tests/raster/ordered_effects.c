@@ -7,7 +7,7 @@ enum { WIDTH = 150, HEIGHT = 70, PIXELS = WIDTH * HEIGHT, VERTICES = 180, WORDS 
 
 typedef struct outcome {
     uint32_t counters[4], words[WORDS];
-    float colors[PIXELS], depths[4 * PIXELS];
+    uint32_t colors[PIXELS], depths[4 * PIXELS]; // the bits of floats
 } outcome;
 
 // Each has `id`, which differs between fragments, and leaves `a` for the colour.
@@ -104,7 +104,7 @@ Test(ordered_effects, are_those_of_a_draw_in_series, .timeout = 120) {
         job.vertices = (job_buffer)BUFFER_OF(vertices);
         job.device.threads = 1;
         draw(job, true, &want);
-        cr_assert(memcmp(want.colors, want.colors + 1, sizeof want.colors - sizeof(float)),
+        cr_assert(memcmp(want.colors, want.colors + 1, sizeof want.colors - sizeof *want.colors),
                   "seed %u draws nothing", seed);
         for (; job.device.threads <= 3; job.device.threads += 2, job.device.poison = true) {
             draw(job, false, &got);
