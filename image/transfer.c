@@ -3,6 +3,7 @@
 
 #include "base/failure.h"
 #include "base/float_mode.h"
+#include "base/shares.h"
 #include "image/codec.h"
 
 // Clears are shared out in bands of about this many bytes.
@@ -177,7 +178,7 @@ void image_clear(image_workers workers, const image *to, const image_region *reg
 
 void image_workers_run(image_workers workers, size_t count, pool_task *task, void *context) {
     if (workers.threads && count > 1) {
-        pool_run(workers.threads, count, task, context);
+        pool_run_in_shares(workers.threads, count, task, context);
         return;
     }
     float_mode callers = float_mode_swap(FLOAT_MODE_FLUSH);

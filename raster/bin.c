@@ -1,6 +1,6 @@
-// A worker sorts its primitives by tile and pushes a segment on each tile's list, so nothing locks.
-// A tile then sorts its segments by the order of their jobs: that is why the picture does not
-// depend on the number of threads.
+// A worker sorts its primitives by tile and pushes a segment on its own list for each, so nothing
+// locks. A tile then merges those lists by the order of their jobs: that is why the picture does
+// not depend on the number of threads.
 #include "raster/bin.h"
 
 #include "base/pages.h"
@@ -32,6 +32,7 @@ typedef struct overflow {
 } overflow;
 
 bool bins_create(bins *binned, unsigned workers) {
+    binned->workers = workers;
     binned->budget = BUDGET + (size_t)workers * BUDGET_FOR_WORKER;
     binned->capacity = binned->budget + (size_t)workers * SLACK_FOR_WORKER;
     binned->memory = pages_allocate(binned->capacity, &binned->allocation);
@@ -40,9 +41,10 @@ bool bins_create(bins *binned, unsigned workers) {
 
 bool bins_cover(bins *binned, size_t tiles) {
     if (tiles > binned->tile_capacity) {
-        free(binned->tiles);
-        binned->tiles = calloc(tiles, sizeof *binned->tiles);
-        binned->tile_capacity = binned->tiles ? tiles : 0;
+        size_t row = round_up(tiles, CACHE_LINE / sizeof *binned->lists);
+        free(binned->lists);
+        binned->lists = calloc(row * binned->workers, sizeof *binned->lists);
+        binned->tile_capacity = binned->lists ? row : 0;
     }
     return tiles <= binned->tile_capacity;
 }
@@ -58,7 +60,7 @@ void bins_empty(bins *binned) {
 void bins_destroy(bins *binned) {
     bins_empty(binned);
     free(binned->allocation);
-    free(binned->tiles);
+    free(binned->lists);
 }
 
 static void *take_memory(worker *self, size_t bytes) {
@@ -86,19 +88,42 @@ void *bins_allocate(worker *self, size_t bytes) {
     return self->bin_bytes - bytes;
 }
 
+static segment **list_of(const bins *binned, unsigned writer, size_t index) {
+    return &binned->lists[writer * binned->tile_capacity + index];
+}
+
+static segment *reversed(segment *list) {
+    segment *result = NULL;
+    for (segment *next; list; result = list, list = next) {
+        next = list->next;
+        list->next = result;
+    }
+    return result;
+}
+
+// Both are in order.
+static void merge_into(segment **link, segment *others) {
+    for (; *link && others; link = &(*link)->next)
+        if (others->order < (*link)->order) {
+            segment *later = *link;
+            *link = others;
+            others = later;
+        }
+    if (others)
+        *link = others;
+}
+
 const segment *bins_take(bins *binned, size_t index) {
-    segment *next = atomic_load_explicit(&binned->tiles[index], memory_order_relaxed),
-            *sorted = NULL;
-    if (next)
-        atomic_store_explicit(&binned->tiles[index], NULL, memory_order_relaxed);
-    // The list is nearly in reverse order, so each goes in near the front.
-    while (next) {
-        segment *taken = next, **link = &sorted;
-        next = taken->next;
-        while (*link && (*link)->order < taken->order)
-            link = &(*link)->next;
-        taken->next = *link;
-        *link = taken;
+    for (unsigned writer = 0; writer < binned->workers; writer++)
+        if (*list_of(binned, writer, index))
+            __builtin_prefetch(*list_of(binned, writer, index), 1);
+    segment *sorted = NULL;
+    for (unsigned writer = 0; writer < binned->workers; writer++) {
+        segment **list = list_of(binned, writer, index);
+        if (!*list)
+            continue;
+        merge_into(&sorted, reversed(*list));
+        *list = NULL;
     }
     return sorted;
 }
@@ -162,8 +187,9 @@ static void publish(const binner *binning, uint32_t index, segment *added,
     self->binned_count += count;
     *added = (segment){NULL,       self->order, self->draw,    binning->vertices,
                        primitives, count,       binning->hull, binning->depths};
-    added->next =
-        atomic_exchange_explicit(&self->raster->binned.tiles[index], added, memory_order_relaxed);
+    segment **list = list_of(&self->raster->binned, self->index, index);
+    added->next = *list;
+    *list = added;
 }
 
 // Neighbouring tiles of one row.

@@ -117,8 +117,9 @@ typedef struct bins {
     char *memory;
     void *allocation;
     size_t capacity, budget; // no job starts once the budget is spent
-    _Atomic(segment *) *tiles;
-    size_t tile_capacity;
+    segment **lists;         // for each worker, a row with its latest segment in each tile
+    size_t tile_capacity;    // of a row
+    unsigned workers;
     _Alignas(CACHE_LINE) atomic_size_t used;
     _Atomic(struct overflow *) overflow; // for the rare job that passes the capacity
 } bins;

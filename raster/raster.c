@@ -2,6 +2,7 @@
 #include "raster/raster.h"
 
 #include "base/float_mode.h"
+#include "base/shares.h"
 #include "interp/exec/workgroups.h"
 #include "raster/bin.h"
 #include "raster/chunks.h"
@@ -107,7 +108,7 @@ static unsigned end_of_round(const rasterizer *raster, unsigned first) {
 }
 
 // The job of a small draw is over in the time of a few misses.
-static void prefetch_after(const rasterizer *raster, uint32_t index) {
+ALWAYS_INLINE void prefetch_after(const rasterizer *raster, uint32_t index) {
     if (index + 2 >= raster->job_count)
         return;
     __builtin_prefetch(raster->jobs[index + 1].draw->desc.arguments.sets);
@@ -202,7 +203,7 @@ static shale_status run_jobs(rasterizer *raster, shale_error *error) {
         if (order == ORDER_IN_TURNS)
             chunks_draw(raster);
         else if (atomic_load(&raster->binned.used) || raster->current.clears)
-            pool_run(raster->threads, raster->current.tile_count, tile_task, raster);
+            pool_run_in_shares(raster->threads, raster->current.tile_count, tile_task, raster);
         bins_empty(&raster->binned);
         finish_clears(&raster->current);
         done = atomic_load(&raster->failed) ? raster->run_count : taken;
@@ -468,22 +469,20 @@ static shale_status move_samples(rasterizer *raster, const sample_locations *wan
     return status;
 }
 
-// The workers have read these entries since they were last written, so they must be taken back from
-// their caches. A prefetch for reading would not do that.
+// The workers have read an entry since it was last written, so it must be taken back from their
+// caches. On x86 the built-in does that only with a flag, and otherwise prefetches for reading.
+ALWAYS_INLINE void reclaim_entry(const void *entry, size_t bytes) {
+    for (const char *line = entry; line < (const char *)entry + bytes; line += CACHE_LINE)
 #if defined(__x86_64__)
-__attribute__((target("prfchw")))
+        __asm__ volatile("prefetchw %0" : : "m"(*line));
+#else
+        __builtin_prefetch(line, 1);
 #endif
-static void
-prefetch_entries(const rasterizer *raster) {
-    const char *later =
-        (const char *)&raster->draws[(raster->draw_count + DRAWS_AHEAD) % QUEUED_DRAWS];
-    for (size_t at = 0; at < sizeof(draw); at += CACHE_LINE)
-        __builtin_prefetch(later + at, 1);
-    __builtin_prefetch(&raster->jobs[(raster->job_count + DRAWS_AHEAD) % QUEUED_JOBS], 1);
 }
 
 static const draw *add_draw(rasterizer *raster, const raster_draw_desc *desc, uint32_t view) {
-    prefetch_entries(raster);
+    reclaim_entry(&raster->draws[(raster->draw_count + DRAWS_AHEAD) % QUEUED_DRAWS], sizeof(draw));
+    reclaim_entry(&raster->jobs[(raster->job_count + DRAWS_AHEAD) % QUEUED_JOBS], sizeof(job));
     draw *added = &raster->draws[raster->draw_count++];
     if (raster->draw_count % DRAWS_BETWEEN_ROUSES == 0)
         pool_rouse(raster->threads);

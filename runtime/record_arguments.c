@@ -154,9 +154,7 @@ static const descriptor *line_up_descriptors(shale_commands *commands, bound_slo
     if (slot.count == last.count &&
         memcmp(slot.elements, last.elements, slot.count * sizeof *slot.elements) == 0)
         return last.descriptors;
-    if (slot.count == 1 && slot.elements[0])
-        return &slot.elements[0]->built;
-    descriptor *descriptors = NEW_ARRAY(&commands->memory, descriptor, slot.count);
+    descriptor *descriptors = NEW_ARRAY(&commands->compact, descriptor, slot.count);
     for (uint32_t i = 0; i < slot.count; i++)
         if (slot.elements[i])
             descriptors[i] = slot.elements[i]->built;

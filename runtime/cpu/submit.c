@@ -122,8 +122,9 @@ static void run_transfer(const submission *run, command_kind kind, const transfe
     engine_transfer(run->gpu, &desc);
 }
 
-// Since the last submission, other work has had the cache.
-static void prefetch_draw(const submission *run, const list_command *command) {
+// Since the last submission, other work has had the cache. gcc would drop a call that only
+// prefetches.
+ALWAYS_INLINE void prefetch_draw(const submission *run, const list_command *command) {
     enum { AHEAD = 12 };
     if (&LAST(run->commands->list) - command < AHEAD || command[AHEAD].kind != COMMAND_DRAW)
         return;
