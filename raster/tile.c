@@ -44,18 +44,6 @@ ALWAYS_INLINE void prefetch_block(image_block whole, uint32_t block) {
     }
 }
 
-void tile_prefetch_colors(const tile *work, uint32_t block) {
-    for (uint64_t attachments = work->written_attachments & ~(1u << DEPTH_ATTACHMENT);
-         attachments;) {
-        const image_block whole =
-            find_tile(work, &work->current->attachments[take_lowest(&attachments)], 0);
-        if (whole.bytes == sizeof(uint32_t))
-            prefetch_block((image_block){whole.texels, whole.pitch, sizeof(uint32_t)}, block);
-        else
-            prefetch_block(whole, block);
-    }
-}
-
 typedef uint8_t eight_bytes __attribute__((vector_size(8)));
 typedef uint16_t eight_halves __attribute__((vector_size(16)));
 typedef uint64_t two_longs __attribute__((vector_size(16)));

@@ -203,9 +203,6 @@ static inline void tile_need(tile *work, attachment_group group, uint64_t blocks
         tile_fetch(work, group, blocks & ~work->present[group]);
 }
 
-// Asks for the memory that a block will be written back to, while there is other work to do.
-void tile_prefetch_colors(const tile *work, uint32_t block);
-
 // Hands `counted` to the queries of the tile's draw, whose late tests must all be done.
 void tile_report_counts(tile *work);
 

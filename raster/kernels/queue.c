@@ -271,7 +271,6 @@ void raster_shade_deferred(tile *work) {
             raster_queue_coarse(work, next->slot, next->block, next->pixels, NULL))
             continue;
         if (next->pixels == UINT64_MAX) {
-            tile_prefetch_colors(work, next->block);
             shade_block(work, next->slot, next->block, NULL);
         } else if (__builtin_popcountll(next->pixels) <= plan->few_pixels) {
             add_pixels(work, next->slot, next->block, next->pixels);
