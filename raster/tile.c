@@ -163,15 +163,14 @@ typedef struct block_move {
     uint64_t blocks, cleared;
 } block_move;
 
-ALWAYS_INLINE lanes *words_of(const tile *work, block_move move, uint32_t block) {
-    return move.cleared >> block & 1 ? tile_block(work, move.attachment, work->current->samples, 0)
-                                     : tile_block(work, move.attachment, move.sample, block);
+static lanes *clear_block(const tile *work, uint32_t attachment) {
+    return tile_block(work, attachment, work->current->samples, 0);
 }
 
 ALWAYS_INLINE void move_whole_blocks(const tile *work, block_move move, image_block whole,
                                      uint32_t bytes, bool stores) {
-    lanes *const first = words_of(work, (block_move){move.attachment, move.sample}, 0),
-                 *const clear = words_of(work, (block_move){move.attachment, .cleared = 1}, 0);
+    lanes *const first = tile_block(work, move.attachment, move.sample, 0),
+                 *const clear = clear_block(work, move.attachment);
     const uint64_t has_below = work->whole_blocks >> BLOCK_SIDE;
     whole.bytes = bytes;
     for (uint64_t left = move.blocks; left;) {
@@ -201,8 +200,11 @@ ALWAYS_INLINE void move_blocks(const tile *work, block_move move, bool stores) {
         uint32_t block = take_lowest(&left);
         const int32_t corner[] = {work->origin[0] + block_corner(block, 0),
                                   work->origin[1] + block_corner(block, 1)};
+        lanes *words = move.cleared >> block & 1
+                           ? clear_block(work, move.attachment)
+                           : tile_block(work, move.attachment, move.sample, block);
         move_each_texel(find_block(whole, block), rectangle_from(work->current->area, corner),
-                        words_of(work, move, block), stores);
+                        words, stores);
     }
 }
 
@@ -286,7 +288,7 @@ static void store_attachment(tile *work, uint32_t index) {
     uint64_t untouched = attachment->clears_some ? blocks_in(work->area) & ~present : 0;
     uint64_t cleared = attachment->clears_all ? untouched : 0;
     if (cleared)
-        apply_clear(attachment, tile_block(work, index, current->samples, 0));
+        apply_clear(attachment, clear_block(work, index));
     for (uint32_t sample = 0; sample < current->samples; sample++) {
         if (untouched != cleared)
             fetch_blocks(work, index, sample, untouched);

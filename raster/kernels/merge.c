@@ -98,26 +98,29 @@ static bool is_transparent(const lanes *alpha) {
     return !mask_bits(greatest > 0);
 }
 
-ALWAYS_INLINE void encode(const tile *work, const color_plan *plan,
-                          const lanes *const source[TEXEL_CHANNELS], lanes *words) {
+// From here on, `color` counts the plan's colours.
+ALWAYS_INLINE void encode(const tile *work, uint32_t color, lanes *words) {
+    const color_plan *plan = &work->shaded->plan->colors[color];
     if (plan->method == MERGE_REPLACE_BYTES)
-        rgba_encode_batch(RGBA_BYTES, source, words);
+        rgba_encode_batch(RGBA_BYTES, work->sources[color], words);
     else
         KERNEL_NAME(texel_codec)
-            .encode(work->current->attachments[plan->attachment].format, source, words);
+            .encode(work->current->attachments[plan->attachment].format, work->sources[color],
+                    words);
 }
 
-// Changes the `count` words of the texels in place.
-static void combine(tile *work, const color_plan *plan, const lanes *const source[TEXEL_CHANNELS],
-                    lanes *texels, uint32_t count) {
+// Changes the texels in place.
+static void combine(tile *work, uint32_t color, lanes *texels) {
+    const color_plan *plan = &work->shaded->plan->colors[color];
     if (plan->method == MERGE_BLEND_BYTES) {
-        blend_usual_bytes(plan->bytes, source, texels);
+        blend_usual_bytes(plan->bytes, work->sources[color], texels);
     } else if (plan->method == MERGE_LOGIC) {
         lanes encoded[TEXEL_WORDS];
-        encode(work, plan, source, encoded);
-        apply_logic(work->shaded->pipeline->state->logic.op, encoded, count, texels);
+        encode(work, color, encoded);
+        apply_logic(work->shaded->pipeline->state->logic.op, encoded,
+                    work->current->attachments[plan->attachment].words, texels);
     } else {
-        raster_blend(work, (uint32_t)(plan - work->shaded->plan->colors), texels);
+        raster_blend(work, color, texels);
     }
 }
 
@@ -136,16 +139,16 @@ ALWAYS_INLINE void copy_words(lanes *to, const lanes *from, uint32_t count) {
 }
 
 // The source is encoded once for all the samples, and blended once for those that hold the same.
-static void merge_samples(tile *work, const color_plan *plan,
-                          const lanes *const source[TEXEL_CHANNELS], const batch *fragments,
-                          uint64_t samples, const uint64_t *alive) {
+static void merge_samples(tile *work, uint32_t color, const batch *fragments, uint64_t samples,
+                          const uint64_t *alive) {
+    const color_plan *plan = &work->shaded->plan->colors[color];
     lanes merged[TEXEL_WORDS], before[TEXEL_WORDS];
     batch_texels texels;
     texels_find(&texels, work, fragments, plan->attachment, 0);
     lanes *const first = texels.base;
     const uint32_t words = texels.words;
     if (!plan->reads_target)
-        encode(work, plan, source, merged);
+        encode(work, color, merged);
     for (uint64_t left = samples; left;) {
         bool is_first = left == samples;
         uint32_t sample = take_lowest(&left);
@@ -154,7 +157,7 @@ static void merge_samples(tile *work, const color_plan *plan,
         if (stored && (is_first || !are_equal(stored, before, words))) {
             copy_words(before, stored, left ? words : 0);
             copy_words(merged, stored, words);
-            combine(work, plan, source, merged, words);
+            combine(work, color, merged);
         }
         for (uint32_t w = 0; w < words; w++)
             texels_write(&texels, w, &merged[w],
@@ -187,11 +190,10 @@ ALWAYS_INLINE void write_to_samples(const batch_texels *texels, uint32_t word,
 void raster_replace_samples(tile *work, const batch *fragments) {
     const output_plan *plan = work->shaded->plan;
     for (uint32_t i = 0; i < plan->color_count; i++) {
-        const color_plan *color = &plan->colors[i];
         lanes encoded[TEXEL_WORDS];
         batch_texels texels;
-        texels_find(&texels, work, fragments, color->attachment, 0);
-        encode(work, color, work->sources[i], encoded);
+        texels_find(&texels, work, fragments, plan->colors[i].attachment, 0);
+        encode(work, i, encoded);
         for (uint32_t w = 0; w < texels.words; w++)
             write_to_samples(&texels, w, &encoded[w]);
     }
@@ -204,19 +206,14 @@ void raster_merge(tile *work, const batch *fragments, uint32_t samples, const ui
         fragments->form == FORM_BLOCK && samples == 1u << sample && alive[sample] == UINT64_MAX;
     for (uint32_t i = 0; i < plan->color_count; i++) {
         const color_plan *color = &plan->colors[i];
-        const lanes *const *source = work->sources[i];
         if (color->method == MERGE_BLEND_BYTES && color->bytes.color_by_alpha &&
-            is_transparent(source[ALPHA_CHANNEL]))
+            is_transparent(work->sources[i][ALPHA_CHANNEL]))
             continue;
-        if (!is_one_block || color->keeps_bits) {
-            merge_samples(work, color, source, fragments, samples, alive);
-            continue;
-        }
-        lanes *texels = tile_block(work, color->attachment, sample, fragments->block);
-        if (color->reads_target)
-            combine(work, color, source, texels,
-                    work->current->attachments[color->attachment].words);
+        if (!is_one_block || color->keeps_bits)
+            merge_samples(work, i, fragments, samples, alive);
+        else if (color->reads_target)
+            combine(work, i, tile_block(work, color->attachment, sample, fragments->block));
         else
-            encode(work, color, source, texels);
+            encode(work, i, tile_block(work, color->attachment, sample, fragments->block));
     }
 }

@@ -259,7 +259,7 @@ Test(transfers, the_last_level_is_the_mean_of_a_picture_of_any_size) {
 }
 
 Test(transfers, resolves_match_the_reference) {
-    enum { WIDTH = 67, LAYERS = 2 };
+    enum { WIDTH = 67, LAYERS = 2, AGREEING = 21 };
     dice state = 8;
     float_mode_swap(FLOAT_MODE_FLUSH);
     FOR_EACH_FORMAT (format) {
@@ -268,6 +268,9 @@ Test(transfers, resolves_match_the_reference) {
         uint32_t samples = 2 << roll(&state, 4);
         image from = random_image(
             &state, &(image_desc){format->format, WIDTH, .layers = LAYERS, .samples = samples});
+        // The samples of the first texels agree, as they do inside a triangle.
+        for (uint32_t sample = 1; sample < samples; sample++)
+            memcpy(texel_at(&from, 0, 0, 0, sample), from.memory, (size_t)AGREEING * format->bytes);
         image to = image_holding(&(image_desc){format->format, WIDTH, .layers = LAYERS}, NULL);
         image_region all = whole(&to);
         image_resolve((image_workers){roll_isa(&state)}, &to, &all, &from, &all, RESOLVE_USUAL,

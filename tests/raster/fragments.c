@@ -113,6 +113,74 @@ Test(fragments, dual_source_blending) {
     }
 }
 
+// `s` is the source, which differs by pixel, and `d` what the target is cleared to.
+static void draw_formula(draw_job job, const char *formula) {
+    char text[256];
+    snprintf(text, sizeof text,
+             "float4 main(float4 p : SV_Position) : SV_Target {"
+             "  float4 s = frac(p.x * float4(0.13, 0.29, 0.41, 0.07) + p.y * 0.37);"
+             "  float4 d = float4(1, 1, 0, 1); return %s; }",
+             formula);
+    job.fragment = (shader_text){text, .skip_validation = true};
+    job.clear = (shale_color){.f32 = {1, 1, 0, 1}};
+    run_draw(&job);
+}
+
+Test(fragments, blending_into_any_format_writes_what_its_formula_would) {
+    enum { WIDTH = 19, HEIGHT = 11 };
+    static const shale_format formats[] = {
+        SHALE_FORMAT_BGRA8,   SHALE_FORMAT_RGBA8_SRGB, SHALE_FORMAT_BGRA8_SRGB, SHALE_FORMAT_R8,
+        SHALE_FORMAT_R5G6B5,  SHALE_FORMAT_RGB10A2,    SHALE_FORMAT_RGBA16,     SHALE_FORMAT_RG16F,
+        SHALE_FORMAT_RGBA16F, SHALE_FORMAT_RG11B10F,   SHALE_FORMAT_RGB9E5};
+    static const struct {
+        shale_blend_equation color, alpha;
+        const char *formula;
+    } cases[] = {
+        {{SHALE_FACTOR_SRC_ALPHA, SHALE_FACTOR_ONE_MINUS_SRC_COLOR},
+         {SHALE_FACTOR_DST_ALPHA},
+         "float4(s.rgb * s.a + d.rgb * (1 - s.rgb), s.a * d.a)"},
+        {{SHALE_FACTOR_DST_COLOR, SHALE_FACTOR_DST_ALPHA, SHALE_BLEND_REVERSE_SUBTRACT},
+         {.op = SHALE_BLEND_MIN},
+         "float4(d.rgb * d.a - s.rgb * d.rgb, min(s.a, d.a))"},
+    };
+    for (size_t i = 0; i < COUNT_OF(formats) * COUNT_OF(cases); i++) {
+        const shale_format_info *format = shale_format_describe(formats[i / COUNT_OF(cases)]);
+        const size_t bytes = WIDTH * HEIGHT * format->bytes, which = i % COUNT_OF(cases);
+        uint8_t got[WIDTH * HEIGHT * 8], want[sizeof got];
+        draw_job job = {.size = {WIDTH, HEIGHT}, .format = format->format, .pixels = {want, bytes}};
+        draw_formula(job, cases[which].formula);
+        job.pixels.data = got;
+        job.state.blend.targets[0] =
+            (shale_target_blend){true, cases[which].color, cases[which].alpha};
+        draw_formula(job, "s");
+        cr_expect_arr_eq(got, want, bytes, "%s: %s", format->name, cases[which].formula);
+    }
+}
+
+// Reading w makes the inputs go the long way.
+Test(fragments, an_upright_triangle_has_the_inputs_of_any_other) {
+    static const float corners[2][3][4] = {{AT(-3, -5), AT(30, -5), AT(-3, 41)},
+                                           {AT(-3, -5), AT(-3, 41), AT(30, -5)}};
+    static const char *const shaders[] = {
+        "float4 main(float2 uv : UV) : SV_Target { return uv.xyxy; }",
+        "float4 main(float2 uv : UV, float4 p : SV_Position) : SV_Target { return uv.xyxy * p.w; "
+        "}"};
+    for (size_t i = 0; i < COUNT_OF(corners); i++) {
+        float got[COUNT_OF(shaders)][8 * 8][4];
+        for (size_t way = 0; way < COUNT_OF(shaders); way++)
+            run_draw(&(draw_job){
+                {"void main(inout float4 p : SV_Position, out float2 uv : UV) { uv = p.xy * 0.7; }",
+                 .skip_validation = true},
+                .fragment = {shaders[way], .skip_validation = true},
+                .vertices = BUFFER_OF(corners[i]),
+                .size = {8, 8},
+                .pixels = BUFFER_OF(got[way])});
+        cr_expect_arr_eq(got[0], got[1], sizeof *got, "order %zu", i);
+        cr_expect_float_eq(got[0][7][0], 0.875f * 0.7f, 1e-6);
+        cr_expect_float_eq(got[0][7][1], -0.875f * 0.7f, 1e-6);
+    }
+}
+
 Test(fragments, texels_of_every_size_are_written_in_place) {
     enum { WIDTH = 19, HEIGHT = 11 };
     static const shale_format formats[] = {SHALE_FORMAT_R8U,    SHALE_FORMAT_RG8U,
