@@ -149,6 +149,8 @@ static void make_factor(const tile *work, uint32_t color, const lanes *texels, m
 
 // Blending
 
+_Static_assert((int)RUN_VECTORS == TEXEL_CHANNELS, "either is four");
+
 // Four vectors that are blended side by side: a run of one channel, or the channels of one vector.
 typedef struct four_terms {
     const vf32 *sources[RUN_VECTORS], *factors[RUN_VECTORS][BLEND_TERMS];
