@@ -131,6 +131,7 @@ typedef struct call_context {
     const vulkan_functions *vk;
     holdings scratch;         // freed when the call ends
     VkCommandBuffer recorded; // not yet run; NULL if there is none
+    uint32_t flushes;         // after each, the host may have worked on the results
     failure on_failure;
 } call_context;
 
@@ -171,6 +172,7 @@ void holdings_free(const vulkan_device *gpu, holdings *owner);
 VkCommandBuffer call_commands(call_context *context);
 void call_barrier(call_context *context);
 void call_flush(call_context *context); // runs what has been recorded, and waits for it
+void call_submit(call_context *context, VkCommandBuffer ended); // likewise
 
 // ---- features.c
 

@@ -85,10 +85,9 @@ VkCommandBuffer call_commands(call_context *context) {
         VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
         .commandPool = CREATE(context, &context->scratch, CommandPool, &pool_info),
         .commandBufferCount = 1};
-    const VkCommandBufferBeginInfo once = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-                                           .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
     CALL(context, AllocateCommandBuffers, context->gpu->device, &one, &context->recorded);
-    CALL(context, BeginCommandBuffer, context->recorded, &once);
+    CALL(context, BeginCommandBuffer, context->recorded,
+         &(VkCommandBufferBeginInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO});
     return context->recorded;
 }
 
@@ -102,14 +101,19 @@ void call_barrier(call_context *context) {
                                     0, 1, &everything, 0, NULL, 0, NULL);
 }
 
+void call_submit(call_context *context, VkCommandBuffer ended) {
+    const VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
+                                .pCommandBuffers = &ended};
+    CALL(context, QueueSubmit, context->gpu->queue, 1, &batch, VK_NULL_HANDLE);
+    CALL(context, QueueWaitIdle, context->gpu->queue);
+}
+
 void call_flush(call_context *context) {
+    context->flushes++;
     if (!context->recorded)
         return;
     call_barrier(context);
-    const VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
-                                .pCommandBuffers = &context->recorded};
     CALL(context, EndCommandBuffer, context->recorded);
-    CALL(context, QueueSubmit, context->gpu->queue, 1, &batch, VK_NULL_HANDLE);
-    CALL(context, QueueWaitIdle, context->gpu->queue);
+    call_submit(context, context->recorded);
     context->recorded = NULL;
 }

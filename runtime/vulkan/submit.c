@@ -1,4 +1,4 @@
-// Runs a command list on a Vulkan driver. It is recorded afresh for each submission.
+// Runs a command list on a Vulkan driver. The next submission reuses the recording, if it can.
 #include "runtime/vulkan/adapter.h"
 
 // ---- Passes
@@ -221,10 +221,8 @@ static void exchange_wrapped(call_context *context, const shale_commands *comman
         exchange_buffer(context->device->addressed[i], to_driver);
 }
 
-void vulkan_submit(call_context *context, const void *argument) {
-    const shale_commands *commands = argument;
+static void record_list(call_context *context, const shale_commands *commands) {
     const shale_pass_desc *pass = NULL;
-    exchange_wrapped(context, commands, true);
     FOR_EACH (command, commands->list) {
         switch (command->kind) {
         case COMMAND_DISPATCH: dispatch(context, command->dispatch, command->slots); break;
@@ -247,6 +245,48 @@ void vulkan_submit(call_context *context, const void *argument) {
         if (!pass)
             call_barrier(context);
     }
+}
+
+// The `state` of a command list.
+typedef struct kept_recording {
+    holdings owned;
+    VkCommandBuffer commands;
+    bool writes_buffers; // or else nothing need come back to those that wrap memory
+} kept_recording;
+
+// Compacting gives a structure another handle.
+static bool uses_structures(const shale_commands *commands) {
+    FOR_EACH (used, commands->used)
+        if ((*used)->kind == OBJECT_STRUCTURE)
+            return true;
+    return false;
+}
+
+static bool writes_buffers(const shale_commands *commands) {
+    FOR_EACH (command, commands->list) {
+        bool is_pass = command->kind == COMMAND_BEGIN_PASS || command->kind == COMMAND_END_PASS;
+        if (command->kind == COMMAND_DRAW ? writes_resources(command->draw->pipeline) : !is_pass)
+            return true;
+    }
+    return false;
+}
+
+void vulkan_submit(call_context *context, const void *argument) {
+    shale_commands *commands = (shale_commands *)argument;
+    kept_recording *kept = commands->base.state;
+    exchange_wrapped(context, commands, true);
+    if (kept)
+        call_submit(context, kept->commands);
+    else
+        record_list(context, commands);
+    VkCommandBuffer recorded = context->recorded;
     call_flush(context);
-    exchange_wrapped(context, commands, false);
+    if (!kept || kept->writes_buffers)
+        exchange_wrapped(context, commands, false);
+    // With any other flush, the host had a part in the work.
+    if (!recorded || context->flushes > 1 || uses_structures(commands))
+        return;
+    kept = call_new_state(context, &commands->base, sizeof *kept);
+    *kept = (kept_recording){context->scratch, recorded, writes_buffers(commands)};
+    context->scratch = (holdings){0};
 }

@@ -227,3 +227,41 @@ Test(commands, what_a_driver_lacks_is_named) {
         SHALE_UNSUPPORTED);
     cr_expect(strstr(error.message, "lacks subgroups of 64 lanes"), "%s", error.message);
 }
+
+// The driver's recording is kept from one submission to the next, but not once the list has grown.
+Test(commands, submitted_again_see_what_has_changed) {
+    rig *bench = open_side(THEIRS);
+    uint32_t words[2] = {0}, texel = 0;
+    shale_binding binding = {0};
+    shale_image *wrapped;
+    rig_require(bench,
+                shale_buffer_create(bench->device,
+                                    &(shale_buffer_desc){.size = sizeof words, .memory = words},
+                                    &binding.buffer.buffer, &bench->error));
+    rig_require(bench, shale_image_create(bench->device,
+                                          &(shale_image_desc){.format = SHALE_FORMAT_R32U,
+                                                              .size = {1, 1},
+                                                              .memory = &texel},
+                                          &wrapped, &bench->error));
+    const shale_dispatch_desc add = {
+        .pipeline = rig_compute_pipeline(
+            bench, (shader_text){"RWStructuredBuffer<uint> words; [numthreads(1, 1, 1)]"
+                                 "void main() { words[0] += words[1]; }"}),
+        .arguments = {&binding, 1},
+        .groups = {1, 1, 1}};
+    static const uint32_t sums[] = {1, 3, 6, 14, 24, 30, 37};
+    for (uint32_t i = 0; i < COUNT_OF(sums); i++) {
+        if (i == 0 || i == 3)
+            shale_dispatch(bench->commands, &add);
+        if (i == 5) {
+            shale_commands_reset(bench->commands);
+            shale_copy_image_to_buffer(bench->commands, &(shale_region){wrapped},
+                                       &(shale_buffer_range){binding.buffer.buffer, sizeof *words});
+            shale_dispatch(bench->commands, &add);
+        }
+        texel = words[1] = i + 1;
+        rig_require(bench, shale_commands_submit(bench->commands, &bench->error));
+        cr_expect_eq(words[0], sums[i], "submission %u gives %u", i, words[0]);
+    }
+    rig_close(bench);
+}
