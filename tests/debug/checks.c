@@ -15,6 +15,7 @@ typedef struct planted {
 } planted;
 
 #define SHARED "shared float s[128];"
+#define CARRY "if (j == 0) w = 1;\n r[i] += w;\n }"
 #define SCOPES "#extension GL_KHR_memory_scope_semantics : require\n"
 #define DEVICE_BARRIER                                                               \
     "controlBarrier(gl_ScopeWorkgroup, gl_ScopeDevice, gl_StorageSemanticsBuffer | " \
@@ -40,6 +41,10 @@ static const planted faults[] = {
     {SHALE_CHECK_UNWRITTEN, "'x' is used", {0}, {1}, "float x;\n if (k > 0) x = 1;\n float y = x; // here\n r[i] = y + 1;"},
     {SHALE_CHECK_UNWRITTEN, "'x' is used", {.n = 3}, {.n = 4}, "for (int j = 0; j < 4; j++) r[i] += weigh(j);",
      "float weigh(int j) {\n float x;\n if (j < n) x = 1;\n return x; // here\n}"},
+    {SHALE_CHECK_UNWRITTEN, "'w' is used", {.n = 3}, {.n = 4}, "for (int j = 0; j < 4; j++) {\n float w;\n if (j < n) w = 1;\n r[i] += w; // here\n }",
+     "float other(float w) { return w; }"},
+    {SHALE_CHECK_UNWRITTEN, "'w' is used", {.n = 3}, {.n = 4},
+     "int j = 0;\n while (j++ < 4) {\n float w;\n for (int m = 0; m < 2; m++) {\n if (m == 0 && j <= n) w = 1;\n r[i] += w; // here\n }\n }"},
     {SHALE_CHECK_UNWRITTEN, "'v.z'", {.n = 2}, {.n = 1}, "vec3 v;\n v.xy = vec2(1);\n if (v[n] > 0) // here\n r[i] = 1;"},
     {SHALE_CHECK_UNWRITTEN, "'s[]' is read", {.n = 127}, {.n = 128}, "if (i < n) s[i] = 1;\n barrier();\n r[i] = s[127 - i]; // here", SHARED},
     {SHALE_CHECK_UNWRITTEN, "'v[]' is read", {.n = 2}, {.n = 1}, "v[i].x = 1;\n v[i].y = 2;\n vec3 seen = v[i]; // here\n r[i] = seen[n];", "shared vec3 v[128];"},
@@ -102,6 +107,12 @@ static const planted innocents[] = {
     {.body = "vec4 v;\n v.x = 1;\n vec4 w = v * 2;\n r[i] = w.x;"},
     {.body = "float x;\n bool low = x < 1, none = n > 0;\n if (all(bvec2(none, low))) r[i] = 1;"},
     {.body = "float x;\n for (int j = 0; j <= i; j++) { if (j > 0) r[i] = x; x = j; }"},
+    {.body = "float w;\n for (int j = 0; j < 4; j++) {\n" CARRY},
+    {.body = "for (float j = 0, w; j < 4; j++) {\n" CARRY},
+    {.body = "for (float j = 0,\n w;\n j < 4; j++) {\n" CARRY},
+    {.body = "DECLARE;\n for (int j = 0; j < 4; j++) {\n" CARRY, .declarations = "#define DECLARE \\\n float w"},
+    {.body = "DECLARE(w);\n for (int j = 0; j < 4; j++) {\n" CARRY, .declarations = "#define DECLARE(name) float name"},
+    {.body = "#line 900\n float w;\n#line 30\n for (int j = 0; j < 4; j++) {\n" CARRY},
     {.body = "int x = 1 << (n + 40);\n uint y = uint(k - 5);\n r[i] = n > 0 ? x + y : 1;"},
     {.body = "if (n != 0) r[i] = 7 / n + r[n - 1];"},
     {.body = "float x = s[i];\n s[i] = 1;\n r[i] = s[i] + (k > 0 ? x : 0);", SHARED},

@@ -4,6 +4,7 @@
 //   names.c         what to call a pointer and the parts of a value
 //   arithmetic.c    operations without a defined result, and those that make NaNs
 //   variables.c     variables that were never written
+//   sources.c       where a module's source text has a variable's name
 //   memory.c        indices, buffers, images and barriers
 //   written.c       reads of buffers, images and targets that nothing wrote
 //   hidden.c        where a NaN or an infinity is dropped
@@ -44,10 +45,11 @@ typedef struct instrumenter {
     const void *uniforms_checked_in; // a block; of the low bindings, those that it has checked
     uint64_t checked_uniforms;
     ir_value is_helper, is_in_focus;
-    pointer_name *names;    // by the definitions' indices
-    map files;              // their names, as the probes keep them
-    uint32_t depth;         // of calls
-    uint32_t payload_marks; // their distance from its words; 0 if it has none
+    pointer_name *names;          // by the definitions' indices
+    map files;                    // their names, as the probes keep them
+    struct source_index *sources; // NULL until it is needed
+    uint32_t depth;               // of calls
+    uint32_t payload_marks;       // their distance from its words; 0 if it has none
     bool follows_line, line_is_new;
 } instrumenter;
 
@@ -132,6 +134,9 @@ void place_unwritten(lowering *state, uint32_t at);
 void instrument_copied_pointer(lowering *state);
 void instrument_debug_declare(lowering *state);
 void instrument_loop_header(lowering *state); // at its terminator
+
+// sources.c. Whether the function first spells the name after the current line, which is a loop's.
+bool source_starts_in_loop(lowering *state, const char *name, uint32_t last_line);
 
 // memory.c
 void instrument_index(lowering *state, const pointer_name *name, const spirv_type *composite,

@@ -115,6 +115,10 @@ static uint32_t generator_of(const lowering *state) {
     return state->reader.module->words[2] >> 16;
 }
 
+static bool is_glslangs(const lowering *state) {
+    return generator_of(state) == GENERATOR_GLSLANG || generator_of(state) == GENERATOR_SHADERC;
+}
+
 // The probe of a function's variable that starts unwritten. NULL for anything else.
 static const probe *declaration_of(const lowering *state, const definition *named) {
     return named && named->kind == DEFINED_VALUE && opcode_of(named->instruction) == SpvOpVariable
@@ -141,7 +145,7 @@ void instrument_copied_pointer(lowering *state) {
 static bool declares_at_first_use(const lowering *state) {
     spirv_reader import = state->reader;
     import.at = spirv_definition(&state->reader, 3)->instruction;
-    return (generator_of(state) == GENERATOR_GLSLANG || generator_of(state) == GENERATOR_SHADERC) &&
+    return is_glslangs(state) &&
            strcmp(spirv_string(&import, &(uint32_t){2}), "NonSemantic.Shader.DebugInfo.100") == 0;
 }
 
@@ -163,13 +167,11 @@ void instrument_debug_declare(lowering *state) {
         declare_again(state, variable);
 }
 
-// The greatest line of the current file, from the loop's header to its merge block.
-static uint32_t last_line_of_loop(lowering *state) {
+// The greatest line of the current file, from the start of the current block to `end`.
+static uint32_t greatest_line(lowering *state, spirv_instruction end) {
     const spirv_module *module = state->reader.module;
-    const definition *merge = spirv_find(module, state->block->merge[1]);
     uint32_t last = 0, steps = 0;
-    for (spirv_instruction at = state->block->first; at < merge->instruction;
-         at += length_of(at), steps++) {
+    for (spirv_instruction at = state->block->first; at < end; at += length_of(at), steps++) {
         const definition *file =
             opcode_of(at) == SpvOpLine && length_of(at) > 2 ? spirv_find(module, at[1]) : NULL;
         if (file && file->kind == DEFINED_STRING && file->text == state->place.file)
@@ -179,24 +181,32 @@ static uint32_t last_line_of_loop(lowering *state) {
     return last;
 }
 
-// A variable is the body's if its own line is there, and nothing before the loop has mentioned it.
+// By its own line, which must follow all of the header's, or else by the source text.
+static bool is_declared_in_loop(lowering *state, const definition *variable, uint32_t last_line) {
+    const shale_place own = declaration_of(state, variable)->place;
+    if (state->debug->names[variable->index].unwritten)
+        return is_glslangs(state) &&
+               source_starts_in_loop(
+                   state, spirv_annotations(state->reader.module, variable->id)->name, last_line);
+    return own.line > state->place.line && own.line <= last_line &&
+           own.file == draft_place(state).file &&
+           own.line > greatest_line(state, state->block->terminator);
+}
+
+// What has been mentioned before the loop is not its body's.
 void instrument_loop_header(lowering *state) {
     const spirv_block *entry = state->block->function->entry;
-    const shale_place loop = draft_place(state);
-    if (generator_of(state) == GENERATOR_SHALE || !loop.line)
-        return;
-    uint32_t last_line = 0, steps = 0;
-    for (spirv_instruction at = entry->first; at != entry->terminator;
+    const definition *merge = spirv_find(state->reader.module, state->block->merge[1]);
+    uint32_t last_line = generator_of(state) == GENERATOR_SHALE || !state->place.line
+                             ? 0
+                             : greatest_line(state, merge->instruction),
+             steps = 0;
+    for (spirv_instruction at = entry->first; last_line && at != entry->terminator;
          at += length_of(at), steps++) {
         const definition *variable =
             opcode_of(at) == SpvOpVariable ? spirv_find(state->reader.module, at[2]) : NULL;
-        const probe *origin = declaration_of(state, variable);
-        if (!origin || state->debug->names[variable->index].unwritten ||
-            state->ids[variable->index].is_read || origin->place.file != loop.file ||
-            origin->place.line <= loop.line)
-            continue;
-        last_line = last_line ? last_line : MAX(last_line_of_loop(state), loop.line);
-        if (origin->place.line <= last_line)
+        if (declaration_of(state, variable) && !state->ids[variable->index].is_read &&
+            is_declared_in_loop(state, variable, last_line))
             declare_again(state, variable);
     }
     spirv_spend(&state->reader, steps / CHEAP_STEPS);
