@@ -214,15 +214,17 @@ static void encode(const shale_format_info *format, const lanes *const channels[
         batch_fill(&words[take_lowest(&unwritten)], 0);
 }
 
+// If they do, `texel` is what they hold.
 ALWAYS_INLINE bool samples_agree(const uint8_t *texels, size_t pitch, uint32_t samples,
-                                 vu32 *first) {
-    vu32 other, differences = {0};
-    words_load(texels, sizeof(uint32_t), first);
+                                 vu32 *texel) {
+    vu32 first, other, differences = {0};
+    words_load(texels, sizeof(uint32_t), &first);
     for (uint32_t sample = 1; sample < samples; sample++) {
         words_load(texels + sample * pitch, sizeof(uint32_t), &other);
-        differences |= other ^ *first;
+        differences |= other ^ first;
     }
-    return !mask_bits(differences != 0);
+    *texel = first;
+    return mask_bits(differences == 0) == vector_bits(UINT64_MAX, 0);
 }
 
 // Bytes that agree are their own mean. `samples` is a power of two, so multiplying is dividing.
