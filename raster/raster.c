@@ -257,13 +257,13 @@ static shale_status queue_jobs(rasterizer *raster, const draw *submitted, shale_
         count_inputs(desc, total);
     uint32_t size = job_size(raster, submitted->pipeline, total);
     bool splits = each > size && assembly_may_split(desc);
+    uint32_t first_instance = desc->first_instance + desc->skipped_instances;
     if (total && total <= size)
-        return queue_job(
-            raster, (job){submitted, desc->first_instance, desc->instances, start, each}, error);
+        return queue_job(raster, (job){submitted, first_instance, desc->instances, start, each},
+                         error);
     shale_status status = SHALE_OK;
     for (uint32_t done = 0; each && done < desc->instances && status == SHALE_OK;) {
-        job work = {submitted, desc->first_instance + desc->skipped_instances + done, 1, start,
-                    each};
+        job work = {submitted, first_instance + done, 1, start, each};
         if (splits) {
             for (assembly place = start; place.id < each && status == SHALE_OK;) {
                 work.start = place;
