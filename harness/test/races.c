@@ -2,9 +2,6 @@
 // leave its owner nothing to go by.
 #include "harness/test/test.h"
 
-// The checks may take so many times as long as the test did, and must not run into its time limit.
-enum { MOST_COST = 20 };
-
 static const char *all_but_races(arena *memory) {
     text_buffer names = {0};
     for (shale_check check = 0; check < SHALE_CHECK_COUNT; check++)
@@ -13,13 +10,13 @@ static const char *all_but_races(arena *memory) {
     return names.items;
 }
 
-void test_explain_races(arena *memory, const test_settings *settings, test_case *test,
-                        double seconds_taken) {
-    if (test->outcome.result != VERDICT_FAILED || !test->may_race ||
-        settings->debugging->desc.check ||
-        (settings->device.backend && strcmp(settings->device.backend, "cpu") != 0) ||
-        (settings->time_limit > 0 && MOST_COST * seconds_taken > settings->time_limit))
-        return;
+bool test_may_have_raced(const test_settings *settings, const test_case *test) {
+    return test->outcome.result == VERDICT_FAILED && test->may_race &&
+           !settings->debugging->desc.check &&
+           (!settings->device.backend || strcmp(settings->device.backend, "cpu") == 0);
+}
+
+void test_explain_races(arena *memory, const test_settings *settings, test_case *test) {
     debug_flags flags = {.check = ""};
     PUSH(memory, flags.allowed, all_but_races(memory));
     test_settings checking = *settings;

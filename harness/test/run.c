@@ -55,12 +55,24 @@ static bool transfer_outcome(arena *memory, test_outcome *outcome, FILE *channel
     return whole;
 }
 
+static void send_outcome(const child_work *work) {
+    FILE *channel = work->self->channel;
+    rewind(channel);
+    transfer_outcome(work->memory, &work->self->test->outcome, channel, true);
+    fflush(channel);
+}
+
+// The search for races has what is left of the time, so the failure is sent before it too.
 static void run_and_send(void *context) {
     const child_work *work = context;
     test_case *test = work->self->test;
     test_run(work->memory, work->settings, test);
-    test_explain_races(work->memory, work->settings, test, clock_seconds() - work->self->started);
-    transfer_outcome(work->memory, &test->outcome, work->self->channel, true);
+    if (test_may_have_raced(work->settings, test)) {
+        send_outcome(work);
+        test_explain_races(work->memory, work->settings, test);
+    }
+    signal(SIGALRM, SIG_IGN);
+    send_outcome(work);
 }
 
 static _Noreturn void be_child(child_work work) {
@@ -94,12 +106,17 @@ static void finish(arena *memory, const test_settings *settings, worker *done, i
     test->seconds = clock_seconds() - done->started;
     test->finished = true;
     rewind(done->channel);
-    bool received = status == 0 && transfer_outcome(memory, outcome, done->channel, false);
+    bool timed_out = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
+    bool received =
+        (status == 0 || timed_out) && transfer_outcome(memory, outcome, done->channel, false);
     fclose(done->channel);
     done->test = NULL;
+    if (received && timed_out)
+        text_format(memory, &outcome->message,
+                    "the search for a race was stopped after %g s; --timeout sets the limit\n",
+                    settings->time_limit);
     if (received)
         return;
-    bool timed_out = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
     *outcome = (test_outcome){timed_out ? VERDICT_TIMED_OUT : VERDICT_CRASHED};
     if (timed_out)
         text_format(memory, &outcome->message,

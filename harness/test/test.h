@@ -83,10 +83,10 @@ test_list tests_find(arena *memory, word_list paths);
 // Fills in the test's outcome, in this process.
 void test_run(arena *memory, const test_settings *settings, test_case *test);
 
-// Runs a test that failed without checks again, looking only for races, and adds any to its
+// If the first holds, the second runs the test again, looking only for races, and adds any to its
 // message.
-void test_explain_races(arena *memory, const test_settings *settings, test_case *test,
-                        double seconds_taken);
+bool test_may_have_raced(const test_settings *settings, const test_case *test);
+void test_explain_races(arena *memory, const test_settings *settings, test_case *test);
 
 // Calls `observe` whenever a test has finished. The calling process must have only one thread.
 void tests_run(arena *memory, const test_settings *settings, test_list tests,
