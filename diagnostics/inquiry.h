@@ -48,8 +48,9 @@ typedef struct inquiry {
 
     inquiry_phase phase;
     uint32_t runs, searched;
-    bool has_skipped;      // the search has left some out
-    bool has_told;         // of a value that was hidden, and has gone on
+    bool has_skipped; // the search has left some out
+    bool has_told;    // of a value that was hidden, and has gone on
+    bool has_told_unplaced;
     uint32_t location;     // of the output that is chased, as in shale_nonfinite
     const char *suspicion; // what --why says if it finds nothing worse; may be NULL
     uint32_t followed_count;

@@ -16,6 +16,9 @@ static const struct {
     [SHALE_WORK_BLIT] = {"blit", "a blit"},
     [SHALE_WORK_RESOLVE] = {"resolve", "a resolve"},
     [SHALE_WORK_MIPS] = {"mips", "the mips"},
+    [SHALE_WORK_BUILD] = {"build", "a build of an acceleration structure"},
+    [SHALE_WORK_COUNTER] = {"counter", "the end of transform feedback"},
+    [SHALE_WORK_QUERY] = {"query", "a copy of query results"},
 };
 
 // The text goes on with the slot, if that has a key.
@@ -23,12 +26,15 @@ static const struct {
     const char *key, *text, *slot_key;
 } uses[] = {
     [SHALE_READ_BY_SHADER] = {"shader"},
+    [SHALE_READ_AS_UNIFORMS] = {"uniforms", "as uniforms"},
+    [SHALE_READ_AS_PUSH_CONSTANTS] = {"push_constants", "as push constants"},
     [SHALE_READ_AS_ATTRIBUTE] = {"attribute", "as attribute", "location"},
     [SHALE_READ_AS_INDEX] = {"index", "as index", "position"},
     [SHALE_READ_AS_PARAMETERS] = {"parameters", "as indirect parameters"},
     [SHALE_READ_AS_CORNER] = {"corner", "as corner", "corner"},
     [SHALE_READ_AS_DESTINATION] = {"destination", "as the destination in target", "target"},
     [SHALE_READ_AS_DEPTH] = {"depth", "in the depth test"},
+    [SHALE_READ_AS_STENCIL] = {"stencil", "in the stencil test"},
 };
 
 const char *work_key(shale_work work) {
@@ -54,7 +60,7 @@ const char *cell_text(const answer *self, const shale_cell *cell) {
     arena *memory = self->memory;
     text_buffer text = {0};
     if (!cell->resource)
-        return "its outputs";
+        return is_by_shader(cell) ? "its outputs" : "a block";
     text_format(memory, &text, cell->is_texel ? "'%s' %u,%u" : "'%s' at byte %u", cell->resource,
                 cell->at[0], cell->at[1]);
     if (cell->at[2])
@@ -63,6 +69,8 @@ const char *cell_text(const answer *self, const shale_cell *cell) {
         text_format(memory, &text, " of mip %u", cell->level);
     if (cell->sample)
         text_format(memory, &text, ", sample %u", cell->sample);
+    if (cell->part)
+        text_format(memory, &text, ", %s", cell->part);
     return text.items;
 }
 
@@ -72,7 +80,7 @@ const char *origin_text(const answer *self, const shale_cell *cell) {
     text_format(memory, &text, "%s",
                 is_by_shader(cell) ? invocation_in_full(self, &cell->writer)
                                    : works[cell->made_by].text);
-    if (cell->made_by == SHALE_WORK_CLEAR)
+    if (cell->made_by > SHALE_WORK_HOST && !is_by_shader(cell))
         text_format(memory, &text, " (before draw %u%s)", cell->writer.command,
                     frame_text(self, &cell->writer));
     if (cell->moved_by && cell->moved_from)
@@ -149,6 +157,8 @@ void say_reads(answer *self, size_t trace) {
 static void put_contents(answer *self, const shale_cell *cell) {
     arena *memory = self->memory;
     tell(self, "\"resource\": %s, ", json_quote(memory, cell->resource));
+    if (cell->part)
+        tell(self, "\"part\": \"%s\", ", cell->part);
     if (cell->is_texel)
         tell(self, "\"texel\": [%u, %u, %u], \"mip\": %u, \"sample\": %u", cell->at[0], cell->at[1],
              cell->at[2], cell->level, cell->sample);

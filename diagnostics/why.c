@@ -3,7 +3,7 @@
 // The suspects are at first the chosen invocations. If one has a bad value, that is followed back
 // through it, and into the invocation that it came from. If none has, the writers of all that they
 // read are the next suspects, since a NaN may have been hidden in an earlier pass. So they are if
-// it hid its own, which correct shaders do too.
+// it hid its own, which correct shaders do too. The last resort is a primitive that was not drawn.
 #include "base/half.h"
 #include "diagnostics/inquiry.h"
 
@@ -152,12 +152,13 @@ static void chase(answer *self, const shale_invocation *who, uint32_t location) 
     self->asked->location = location;
 }
 
-// The depth that was there matters only to a fragment that lost to it. What lies under a blended
-// one may be a suspect already.
+// The depth or stencil that was there matters only to a fragment that lost to it. What lies under a
+// blended one may be a suspect already.
 static bool leads_on(const answer *self, const bool *suspects, const shale_read *read) {
     const shale_trace *reader = &self->seen.traces[read->trace];
     if (!suspects[read->trace] || !is_by_shader(&read->cell) ||
-        (read->use == SHALE_READ_AS_DEPTH && reader->fate != SHALE_FATE_FAILED_DEPTH))
+        (read->use == SHALE_READ_AS_DEPTH && reader->fate != SHALE_FATE_FAILED_DEPTH) ||
+        (read->use == SHALE_READ_AS_STENCIL && reader->fate != SHALE_FATE_FAILED_STENCIL))
         return false;
     size_t under = read->use == SHALE_READ_AS_DESTINATION
                        ? trace_of(&self->seen, &read->cell.writer)
@@ -367,14 +368,29 @@ static void search_further(answer *self, const bool *suspects) {
                               : "Nor is there an infinity or an unwritten value.\n");
 }
 
+// Such a vertex has no place, so there is no telling whether it would have reached the pixel.
+static void explain_unplaced(answer *self) {
+    const shale_history *past = self->seen.past;
+    if (!past->unplaced_count || self->asked->has_told_unplaced)
+        return;
+    self->asked->has_told_unplaced = true;
+    tell(self, "\nPrimitives are missing, since these gave a position that is not finite:\n");
+    for (size_t i = 0; i < past->unplaced_count; i++)
+        tell(self, "  %s\n", invocation_in_full(self, &past->unplaced[i]));
+    tell(self, "%s", past->has_more_unplaced ? "  and more\n" : "");
+    chase(self, past->unplaced, SHALE_POSITION_LOCATION);
+}
+
 void why_examine(answer *self) {
     inquiry *asked = self->asked;
+    bool is_found = asked->phase == PHASE_CHASE;
     bool *suspects = NEW_ARRAY(self->memory, bool, self->seen.trace_count);
     for (size_t i = 0; i < self->seen.trace_count; i++)
         asked->searched += suspects[i] = is_suspect(self, i);
     const shale_nonfinite *worst = gravest(self, suspects);
     gravity most = worst ? gravity_of(self, worst) : HARMLESS;
     const shale_cell *kept = most < WRITTEN_INFINITY ? bad_destination(self, suspects) : NULL;
+    is_found |= kept || most >= WRITTEN_INFINITY;
     if (kept) {
         explain_destination(self, kept);
     } else if (asked->phase == PHASE_CHASE && most < ANY_NAN) {
@@ -384,8 +400,12 @@ void why_examine(answer *self) {
              command_to_trace(self, &asked->followed[0]));
     } else if (most > DROPPED_INFINITY) {
         explain(self, worst, suspects);
-    } else if (!explain_unwritten(self, suspects)) {
+    } else if (explain_unwritten(self, suspects)) {
+        is_found = true;
+    } else {
         note_suspicion(self, suspects, worst);
         search_further(self, suspects);
     }
+    if (!is_found && !self->needs_run && asked->focus == SHALE_FOCUS_PIXEL)
+        explain_unplaced(self);
 }

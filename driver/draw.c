@@ -6,10 +6,8 @@
 
 typedef struct recorded_draw {
     engine_draw_desc desc;
-    uint32_t samples; // 0 if nothing is rasterized
-    // Of a draw of what transform feedback wrote.
-    const uint32_t *byte_count;
-    uint32_t skipped_bytes, vertex_bytes;
+    uint32_t samples;                     // 0 if nothing is rasterized
+    uint32_t skipped_bytes, vertex_bytes; // of a draw of what transform feedback wrote
 } recorded_draw;
 
 static void run_draw(executor *run, const void *payload) {
@@ -17,9 +15,9 @@ static void run_draw(executor *run, const void *payload) {
     engine_draw_desc desc = draw->desc;
     desc.draw.counters = run->counters;
     desc.label = label_of_command(run, desc.label);
-    if (draw->byte_count)
-        desc.draw.count = (MAX(*draw->byte_count, draw->skipped_bytes) - draw->skipped_bytes) /
-                          draw->vertex_bytes;
+    if (desc.byte_count)
+        desc.draw.count =
+            (MAX(*desc.byte_count, draw->skipped_bytes) - draw->skipped_bytes) / draw->vertex_bytes;
     if (draw->samples && draw->samples != run->samples)
         rendering_use_samples(run, draw->samples);
     require(run, engine_draw(run->gpu, &desc, &run->error));
@@ -171,7 +169,7 @@ void vkCmdDrawIndirectByteCountEXT(VkCommandBuffer commands, uint32_t instances,
                                    uint32_t vertex_bytes) {
     record_draw(commands, (recorded_draw){.desc.draw = {.instances = instances,
                                                         .first_instance = first_instance},
-                                          .byte_count = buffer_at(counts, count_offset),
+                                          .desc.byte_count = buffer_at(counts, count_offset),
                                           .skipped_bytes = skipped_bytes,
                                           .vertex_bytes = vertex_bytes});
 }
@@ -253,7 +251,7 @@ static void run_end_feedback(executor *run, const void *payload) {
     for (int i = 0; i < FEEDBACK_BUFFERS; i++)
         if (span->counts[i]) {
             *span->counts[i] = filled[i];
-            words_mark(device_words(run->device), span->counts[i], sizeof *filled, MARK_WRITTEN);
+            note_written(run->device, SHALE_WORK_COUNTER, span->counts[i], sizeof *filled);
         }
 }
 

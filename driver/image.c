@@ -102,6 +102,19 @@ static void bind_plane(VkDevice device, image *plane, uint8_t *bytes) {
         words_mark(device_words(device), bytes, plane->bytes, MARK_WRITTEN);
 }
 
+// Once all its planes are bound.
+static void tell_history(history *past, VkImage picture) {
+    uint32_t planes = ycbcr_plane_count(picture->ycbcr);
+    for (uint32_t i = 0; i < planes; i++)
+        if (!picture->planes[i].memory)
+            return;
+    history_add_image(past, picture, picture->planes, picture->base.name);
+    for (uint32_t i = 1; i < planes; i++)
+        history_add_plane(past, picture, &picture->planes[i], i);
+    if (picture->is_linear)
+        history_give_to_host(past, picture);
+}
+
 VkResult vkBindImageMemory2(VkDevice device, uint32_t count, const VkBindImageMemoryInfo *infos) {
     for (const VkBindImageMemoryInfo *info = infos; info < infos + count; info++) {
         const VkBindImageMemorySwapchainInfoKHR *shared =
@@ -114,11 +127,7 @@ VkResult vkBindImageMemory2(VkDevice device, uint32_t count, const VkBindImageMe
         for (uint32_t i = 0; i < ycbcr_plane_count(picture->ycbcr); i++)
             if (!picture->is_disjoint || !only || i == plane_of(only->planeAspect))
                 bind_plane(device, &picture->planes[i], bytes + plane_offset(picture, i));
-        if (!only || plane_of(only->planeAspect) == 0)
-            history_add_image(debug_history(device->debug), picture, picture->planes,
-                              picture->base.name);
-        if (picture->is_linear)
-            history_give_to_host(debug_history(device->debug), picture);
+        tell_history(debug_history(device->debug), picture);
     }
     return VK_SUCCESS;
 }

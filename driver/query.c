@@ -106,8 +106,8 @@ static void run_copy(executor *run, const void *payload) {
     size_t values = __builtin_popcountll(wanted->owner->reported) +
                     !!(wanted->flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
     for (uint32_t i = 0; i < wanted->count; i++)
-        words_mark(device_words(run->device), wanted->to + i * wanted->stride,
-                   values * result_bytes(wanted), MARK_WRITTEN);
+        note_written(run->device, SHALE_WORK_QUERY, wanted->to + i * wanted->stride,
+                     values * result_bytes(wanted));
 }
 
 void vkCmdCopyQueryPoolResults(VkCommandBuffer commands, VkQueryPool owner, uint32_t first,

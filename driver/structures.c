@@ -195,6 +195,7 @@ vkBuildAccelerationStructuresKHR(VkDevice device, VkDeferredOperationKHR operati
         float_mode callers = float_mode_swap(FLOAT_MODE_FLUSH);
         bvh_run(&job, 1, NULL);
         float_mode_swap(callers);
+        history_add_structure(debug_history(device->debug), SHALE_WORK_HOST, job.to.bytes, NULL);
         host_free(&device->allocator, geometries);
     }
     return done_at_once(operation);
@@ -294,6 +295,11 @@ static void copy(VkDevice device, bool is_host, const copy_work *work) {
         identify(device, identity);
         bvh_serialize(reach(&where, work->address, NULL), place_of(work->from).bytes, identity);
     }
+    if (work->to)
+        history_add_structure(debug_history(device->debug),
+                              is_host && !work->from ? SHALE_WORK_HOST : SHALE_WORK_COPY,
+                              place_of(work->to).bytes,
+                              work->from ? place_of(work->from).bytes : NULL);
 }
 
 static void run_copy(executor *run, const void *payload) {
@@ -301,8 +307,8 @@ static void run_copy(executor *run, const void *payload) {
     side queue = side_of(run->device, false);
     copy(run->device, false, work);
     if (!work->to)
-        words_mark(device_words(run->device), reach(&queue, work->address, NULL),
-                   bvh_serialized_size(place_of(work->from).bytes), MARK_WRITTEN);
+        note_written(run->device, SHALE_WORK_COPY, reach(&queue, work->address, NULL),
+                     bvh_serialized_size(place_of(work->from).bytes));
 }
 
 VkResult vkCopyAccelerationStructureKHR(VkDevice device, VkDeferredOperationKHR operation,

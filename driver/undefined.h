@@ -4,9 +4,16 @@
 
 #include "driver/commands.h"
 #include "engine/written.h"
+#include "interp/debug/history/history.h"
 
 static inline word_records *device_words(VkDevice device) {
     return debug_written_words(device->debug);
+}
+
+// After a command has written to a buffer without the engine.
+static inline void note_written(VkDevice device, shale_work work, const void *bytes, size_t size) {
+    words_mark(device_words(device), bytes, size, MARK_WRITTEN);
+    history_add_words(debug_history(device->debug), work, bytes, size);
 }
 
 // For memory that is the device's own. What is shared outside Vulkan may be written at any time.

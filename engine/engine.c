@@ -114,6 +114,7 @@ void engine_transfer(engine *gpu, const transfer_desc *desc) {
 
 void engine_build_structures(engine *gpu, const bvh_job *jobs, uint32_t count) {
     bvh_run(jobs, count, gpu->workers.threads);
+    engine_note_builds(gpu, jobs, count);
 }
 
 shale_status engine_finish(engine *gpu, shale_status status, shale_error *error) {

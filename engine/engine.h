@@ -89,7 +89,8 @@ typedef struct indirect_draws {
 typedef struct engine_draw_desc {
     raster_draw_desc draw; // the engine adds its `arguments.debug` and `feedback`
     indirect_draws indirect;
-    const char *label; // for findings and traces; may be NULL
+    const uint32_t *byte_count; // for traces: what a direct draw's count came from; may be NULL
+    const char *label;          // for findings and traces; may be NULL
 } engine_draw_desc;
 
 shale_status engine_draw(engine *gpu, const engine_draw_desc *desc, shale_error *error);

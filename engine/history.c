@@ -68,7 +68,7 @@ void engine_note_clears(engine *gpu, const raster_pass_desc *pass) {
                                    .size = {(uint32_t)(area->high[0] - area->low[0] + 1),
                                             (uint32_t)(area->high[1] - area->low[1] + 1), 1}};
             if (!pass->view_mask || pass->view_mask >> layer & 1)
-                history_clear_target(past, attachment->view, region);
+                history_clear_target(past, attachment->view, region, attachment->cleared_channels);
         }
     }
 }
@@ -86,4 +86,10 @@ void engine_note_transfer(engine *gpu, const transfer_desc *desc) {
     if (past)
         history_add_transfer(past, &(history_transfer){works[desc->kind], end_of(&desc->from),
                                                        end_of(&desc->to), desc->rows, desc->flips});
+}
+
+void engine_note_builds(engine *gpu, const bvh_job *jobs, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        history_add_structure(debug_history(gpu->desc.debug), SHALE_WORK_BUILD, jobs[i].to.bytes,
+                              NULL);
 }

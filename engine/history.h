@@ -20,3 +20,4 @@ shale_status engine_end_parameters(engine *gpu, shale_status status, shale_error
 void engine_note_clears(engine *gpu, const raster_pass_desc *pass);
 void engine_note_end(engine *gpu); // of a pass or a dispatch
 void engine_note_transfer(engine *gpu, const transfer_desc *desc);
+void engine_note_builds(engine *gpu, const bvh_job *jobs, uint32_t count);

@@ -141,6 +141,9 @@ shale_status engine_draw(engine *gpu, const engine_draw_desc *desc, shale_error 
     engine_note_command(gpu, draw.shaders, &draw.arguments, desc->label);
     if (UNLIKELY(draw.arguments.debug.bytes))
         written_before_draw(gpu, &draw);
+    if (UNLIKELY(desc->byte_count) && status == SHALE_OK &&
+        engine_note_parameters(gpu, desc->byte_count, sizeof *desc->byte_count))
+        return engine_end_parameters(gpu, draw_once(gpu, &draw, error), error);
     if (!indirect->commands)
         return status == SHALE_OK ? draw_once(gpu, &draw, error) : status;
     uint32_t count = indirect->fewer ? MIN(*indirect->fewer, indirect->count) : indirect->count;

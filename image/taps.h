@@ -10,10 +10,11 @@ typedef struct texel_tap {
     bool has_weight; // without any, it still passes on a NaN
 } texel_tap;
 
-// The caller sets the first two, and zeroes the count. A texel may be there several times.
+// The caller sets the first three, and zeroes the count. A texel may be there several times.
 typedef struct tap_list {
     uint32_t lane;
     uint32_t wanted; // a bit for each result of a gather
+    uint32_t plane;  // of a Y'CbCr view, which is then the view that the offsets are in
     uint32_t count;
     texel_tap taps[MOST_TAPS];
 } tap_list;

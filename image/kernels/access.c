@@ -162,12 +162,22 @@ static bool can_sample(const image_op *op, const image_view *view, const image_s
     return sampler && view->levels.row_pitch[0] && shape_layers(op->shape, view);
 }
 
+static bool is_converted(const image_op *op, const image_view *view,
+                         const lanes *const args[IMAGE_ARG_COUNT]) {
+    return UNLIKELY(view->ycbcr) && op->kind == IMAGE_SAMPLE && !args[IMAGE_ARG_REFERENCE];
+}
+
 void KERNEL_NAME(image_list_taps)(const image_op *op, const image_view *view,
                                   const image_sampler *sampler,
                                   const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
                                   tap_list *list) {
-    if (can_sample(op, view, sampler))
-        sampling_run(op, view, sampler, args, active, (lanes *[TEXEL_CHANNELS]){0}, list);
+    lanes *const none[TEXEL_CHANNELS] = {0};
+    if (!can_sample(op, view, sampler))
+        return;
+    if (is_converted(op, view, args))
+        sampling_run_plane(op, view->ycbcr, list->plane, sampler, args, active, none, list);
+    else if (!list->plane)
+        sampling_run(op, view, sampler, args, active, none, list);
 }
 
 void KERNEL_NAME(image_run)(const image_op *op, const image_view *view,
@@ -191,7 +201,7 @@ void KERNEL_NAME(image_run)(const image_op *op, const image_view *view,
     case IMAGE_QUERY_LEVELS: fill_results(results, view->level_count); break;
     case IMAGE_QUERY_SAMPLES: fill_results(results, view->samples); break;
     default:
-        if (UNLIKELY(view->ycbcr) && op->kind == IMAGE_SAMPLE && !args[IMAGE_ARG_REFERENCE])
+        if (is_converted(op, view, args))
             sampling_run_ycbcr(op, view->ycbcr, sampler, args, active, results);
         else
             sampling_run(op, view, sampler, args, active, results, NULL);

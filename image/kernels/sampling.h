@@ -153,6 +153,10 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
 void sampling_run_ycbcr(const image_op *op, const struct ycbcr_view *view,
                         const image_sampler *sampler, const lanes *const args[IMAGE_ARG_COUNT],
                         uint64_t active, lanes *const results[TEXEL_CHANNELS]);
+#define sampling_run_plane KERNEL_NAME(sampling_run_plane)
+void sampling_run_plane(const image_op *op, const struct ycbcr_view *view, uint32_t index,
+                        const image_sampler *sampler, const lanes *const args[IMAGE_ARG_COUNT],
+                        uint64_t active, lanes *const results[TEXEL_CHANNELS], tap_list *listed);
 
 // ---- lod.c
 

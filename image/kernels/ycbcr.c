@@ -5,7 +5,7 @@
 // Half-size planes have their own filter, and may lie half a luma texel from where they would.
 static void sample_chroma(const image_op *op, const ycbcr_view *view, const image_view *chroma,
                           image_sampler sampler, const lanes *const args[IMAGE_ARG_COUNT],
-                          uint64_t active, lanes *const results[TEXEL_CHANNELS]) {
+                          uint64_t active, lanes *const results[TEXEL_CHANNELS], tap_list *listed) {
     const ycbcr_conversion *conversion = &view->conversion;
     const lanes *moved_args[IMAGE_ARG_COUNT];
     memcpy(moved_args, args, sizeof moved_args);
@@ -23,7 +23,16 @@ static void sample_chroma(const image_op *op, const ycbcr_view *view, const imag
         moved_args[IMAGE_ARG_X + axis] = &moved[axis];
     }
     sampler.mag_filter = sampler.min_filter = conversion->chroma_filter;
-    sampling_run(op, chroma, &sampler, moved_args, active, results, NULL);
+    sampling_run(op, chroma, &sampler, moved_args, active, results, listed);
+}
+
+void sampling_run_plane(const image_op *op, const ycbcr_view *view, uint32_t index,
+                        const image_sampler *sampler, const lanes *const args[IMAGE_ARG_COUNT],
+                        uint64_t active, lanes *const results[TEXEL_CHANNELS], tap_list *listed) {
+    if (index > 0 && view->is_halved[0])
+        sample_chroma(op, view, &view->planes[index], *sampler, args, active, results, listed);
+    else
+        sampling_run(op, &view->planes[index], sampler, args, active, results, listed);
 }
 
 static void convert(const ycbcr_view *view, lanes *const channels[TEXEL_CHANNELS],
@@ -55,12 +64,8 @@ void sampling_run_ycbcr(const image_op *op, const ycbcr_view *view, const image_
         lanes *own[TEXEL_CHANNELS];
         for (int c = 0; c < TEXEL_CHANNELS; c++)
             own[c] = view->plane_of[c] == index ? channels[c] : NULL;
-        if (!own[0] && !own[1] && !own[2] && !own[3])
-            continue;
-        if (index > 0 && view->is_halved[0])
-            sample_chroma(op, view, &view->planes[index], *sampler, args, active, own);
-        else
-            sampling_run(op, &view->planes[index], sampler, args, active, own, NULL);
+        if (own[0] || own[1] || own[2] || own[3])
+            sampling_run_plane(op, view, (uint32_t)index, sampler, args, active, own, NULL);
     }
     if (converts)
         convert(view, channels, active);

@@ -9,6 +9,7 @@
 #include <shale/debug.h>
 
 #define SHALE_ANY_PRIMITIVE UINT32_MAX
+#define SHALE_POSITION_LOCATION UINT32_MAX
 
 // Passes are always listed. The rest needs a device that traces.
 typedef struct shale_history_desc {
@@ -39,11 +40,15 @@ typedef enum shale_work {
     SHALE_WORK_BLIT,
     SHALE_WORK_RESOLVE,
     SHALE_WORK_MIPS,
+    SHALE_WORK_BUILD,   // of an acceleration structure
+    SHALE_WORK_COUNTER, // the end of transform feedback writes it
+    SHALE_WORK_QUERY,   // a copy of the results of queries
 } shale_work;
 
 // A texel, or some words of a buffer.
 typedef struct shale_cell {
     const char *resource; // its label, or else "image-N" or "buffer-N", counted from 0
+    const char *part;     // "stencil" beside depth, "plane 1" or "plane 2"; otherwise NULL
     bool is_texel;
     uint32_t at[3]; // x, y, and z or the layer; or the offset in bytes
     uint32_t level, sample;
@@ -58,15 +63,20 @@ typedef struct shale_cell {
     const char *moved_from;
 } shale_cell;
 
-// All but the first are read for an invocation, by the fixed stages around it.
 typedef enum shale_read_use {
     SHALE_READ_BY_SHADER,
+    // One read stands for all that the host wrote in a block. The cell is the block's start, has no
+    // value, and has no resource unless the block is in a buffer.
+    SHALE_READ_AS_UNIFORMS,
+    SHALE_READ_AS_PUSH_CONSTANTS,
+    // The rest are read for an invocation, by the fixed stages around it.
     SHALE_READ_AS_ATTRIBUTE,
     SHALE_READ_AS_INDEX,       // that names the vertex
     SHALE_READ_AS_PARAMETERS,  // of an indirect draw or dispatch
     SHALE_READ_AS_CORNER,      // of a fragment's primitive; the cell has only its writer, a vertex
     SHALE_READ_AS_DESTINATION, // by blending, a logic operation, or a mask of channels
     SHALE_READ_AS_DEPTH,       // by the depth test
+    SHALE_READ_AS_STENCIL,     // by the stencil test
 } shale_read_use;
 
 typedef struct shale_read {
@@ -96,7 +106,7 @@ typedef struct shale_nonfinite {
     const char *text;        // such as "sqrt(-1) gives NaN"
     uint32_t cause;          // the one that gave it the value, counted from 1; 0 if none did
     uint32_t reads_before;   // how many reads the history had by then
-    uint32_t location;       // of an input or output, counted from 1; 0 if the variable has none
+    uint32_t location;       // of an input or output, from 1; or SHALE_POSITION_LOCATION; or 0
     bool has_sender;         // of an input: the stage before puts out such a value,
     bool is_sender_unsure;   // perhaps for another instance, or another primitive that it makes,
     shale_invocation sender; // in this invocation
@@ -141,8 +151,7 @@ typedef struct shale_source {
 
 typedef struct shale_history {
     const shale_pass *passes;
-    const shale_read
-        *reads; // of traced invocations; not the host's constants, indices or parameters
+    const shale_read *reads; // of traced invocations; not the host's indices or parameters
     const shale_nonfinite *nonfinites;
     // Of each dispatch of the frame, the last invocation that stored to the pixel in focus: in the
     // target if any did so, or else in any image.
@@ -152,6 +161,11 @@ typedef struct shale_history {
     size_t pass_count, read_count, nonfinite_count, storer_count, image_count, source_count;
     shale_output target; // without a hash; its resource is NULL if there is no such image
     shale_cell pixel;    // of the target, as it is now; likewise if that lacks the pixel
+    // The first few invocations that gave the rasterizer a position that is not finite, in the last
+    // frame that had any. It needs `nonfinite`.
+    const shale_invocation *unplaced;
+    size_t unplaced_count;
+    bool has_more_unplaced;
 } shale_history;
 
 // NULL if none was started, or memory has run out. It lasts as the findings do.

@@ -1,4 +1,5 @@
 // The depth bounds, stencil and depth tests of any batch. plain.c has the common cases.
+#include "raster/history.h"
 #include "raster/kernels/depth.h"
 #include "raster/kernels/texels.h"
 
@@ -8,6 +9,7 @@ typedef struct tested {
     const lanes *stored;
     const shale_format_info *format;
     uint64_t alive, depth_passes;
+    uint64_t stencil_changes; // found only for a draw that is traced
 } tested;
 
 static void test_bounds(tested *state, const shale_depth_state *depth) {
@@ -42,7 +44,7 @@ static void test_depth(tested *state, const tile *work, const lanes *depth, lane
 }
 
 static void test_stencils(tested *state, const shale_stencil_state *stencil, const batch *fragments,
-                          const lanes *references) {
+                          const lanes *references, bool is_traced) {
     shale_channel channel = state->format->channels[SHALE_STENCIL_CHANNEL];
     uint32_t word = channel.offset / 32, shift = channel.offset % 32;
     uint64_t passed = 0, faces_front = 0;
@@ -67,6 +69,9 @@ static void test_stencils(tested *state, const shale_stencil_state *stencil, con
         update_stencil(&test, VI32(&shown), VI32(&unmasked), VI32(&alive));
         passed |= passes;
     }
+    for (uint32_t lane = 0; UNLIKELY(is_traced) && lane < BATCH_LANES; lane++)
+        state->stencil_changes |=
+            state->alive & (uint64_t)(updated.u32[lane] != state->stored[word].u32[lane]) << lane;
     texels_write(&state->texels, word, &updated, (uint32_t)UINT8_MAX << shift, state->alive);
     state->alive &= passed;
 }
@@ -81,6 +86,7 @@ uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const 
     state.format = work->current->attachments[DEPTH_ATTACHMENT].format;
     state.alive = alive;
     state.depth_passes = UINT64_MAX;
+    state.stencil_changes = 0;
     lanes codes;
     if (plan->tests_bounds)
         test_bounds(&state, &wanted->depth);
@@ -92,12 +98,16 @@ uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const 
     uint64_t in_bounds = state.alive;
     if (plan->tests_stencil)
         test_stencils(&state, &wanted->stencil, fragments,
-                      plan->exports_stencil ? work->shader->ports[OUT_STENCIL_REFERENCE] : NULL);
+                      plan->exports_stencil ? work->shader->ports[OUT_STENCIL_REFERENCE] : NULL,
+                      plan->is_traced);
     if (UNLIKELY(work->traced))
         raster_trace_tests(
             work, fragments, sample, depth,
             (uint64_t[]){alive, in_bounds, state.alive, state.alive & state.depth_passes});
     state.alive &= state.depth_passes;
+    if (UNLIKELY(state.stencil_changes))
+        raster_trace_writes(work, work->draw, fragments, 1u << HISTORY_STENCIL, sample,
+                            state.stencil_changes);
     if (UNLIKELY(plan->is_traced) && plan->writes_depth)
         raster_trace_writes(work, work->draw, fragments, 1u << DEPTH_ATTACHMENT, sample,
                             state.alive);

@@ -62,15 +62,24 @@ static bool is_unclipped(const tile *work, uint32_t slot, uint32_t block, uint32
            raster_unclipped(work, &fragments, sample) >> lane & 1;
 }
 
-static void note_depth_test(const tile *work, uint32_t sample) {
-    const debug_session *session = debug_command_of(work)->session;
-    shale_compare_op test = work->draw->desc.state->depth.compare;
-    if (!work->draw->plan->tests_depth || test == SHALE_COMPARE_ALWAYS ||
-        test == SHALE_COMPARE_NEVER)
-        return;
-    const shale_read read = {(uint32_t)raster_trace_count(work->draw) - 1,
-                             .cell.value = work->traced->before.depth, .use = SHALE_READ_AS_DEPTH};
-    history_add_target_read(debug_history(session), read, work->layer, sample);
+static bool compares(shale_compare_op test) {
+    return test != SHALE_COMPARE_ALWAYS && test != SHALE_COMPARE_NEVER;
+}
+
+static void note_tests(const tile *work, uint32_t sample, bool faces_back) {
+    history *past = debug_history(debug_command_of(work)->session);
+    const draw_state *state = work->draw->desc.state;
+    const shale_texels *held = &work->traced->before;
+    uint32_t trace = (uint32_t)raster_trace_count(work->draw) - 1;
+    if (work->draw->plan->tests_stencil &&
+        compares((faces_back ? state->stencil.back : state->stencil.front).compare))
+        history_add_target_read(
+            past, (shale_read){trace, .cell.value = held->stencil, .use = SHALE_READ_AS_STENCIL},
+            work->layer, sample);
+    if (work->draw->plan->tests_depth && compares(state->depth.compare))
+        history_add_target_read(
+            past, (shale_read){trace, .cell.value = held->depth, .use = SHALE_READ_AS_DEPTH},
+            work->layer, sample);
 }
 
 void raster_trace_block(tile *work, uint32_t slot, uint32_t block, const uint64_t *covered,
@@ -97,7 +106,7 @@ void raster_trace_block(tile *work, uint32_t slot, uint32_t block, const uint64_
     work->traced = traced;
     traced->fate = SHALE_FATE_MASKED;
     read_texels(work, block, lane, sample, &traced->before);
-    note_depth_test(work, sample);
+    note_tests(work, sample, work->slot_ids[slot] & FACES_BACK);
     draw_block(work, slot, block, covered);
     raster_empty_queues(work);
     read_texels(work, block, lane, sample, &traced->after);

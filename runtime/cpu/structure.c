@@ -1,12 +1,13 @@
 // Acceleration structures on the CPU device. Each lies in a buffer that has an address.
 #include "runtime/structure.h"
+#include "interp/debug/history/history.h"
 #include "interp/structures.h"
 #include "runtime/cpu/cpu.h"
 
 #include <stdlib.h>
 
 static shale_status allocate(shale_structure *structure, uint64_t bytes, shale_error *error) {
-    shale_buffer_desc desc = {.size = structure->bytes = bytes};
+    shale_buffer_desc desc = {.label = structure->base.label, .size = structure->bytes = bytes};
     shale_status status =
         shale_buffer_create(structure->base.device, &desc, &structure->storage, error);
     return status == SHALE_OK ? shale_buffer_address(structure->storage, &structure->address, error)
@@ -25,8 +26,11 @@ shale_status cpu_compact_structure(shale_structure *structure, shale_error *erro
     shale_buffer *roomy = structure->storage;
     const void *built = place_of(structure).bytes;
     shale_status status = allocate(structure, bvh_size(built), error);
-    if (status == SHALE_OK)
+    if (status == SHALE_OK) {
         bvh_copy(place_of(structure), built);
+        history_add_structure(debug_history(structure->base.device->debug), SHALE_WORK_COPY,
+                              place_of(structure).bytes, built);
+    }
     shale_buffer_destroy(roomy);
     return status;
 }

@@ -286,7 +286,8 @@ class Following(Workspace):
             """)
         self.write("a.yaml", "buffers: {sums: {bytes: 16}, given: {float: [1, 2, 3, 4]}}\npasses: [{compute: a.hlsl, groups: [1, 1, 1]}]")
         self.assertEqual(self.reads("trace a.yaml --invocation 1 --frame 2"), [
-            ("sums", 8, "dispatch", [2, 0, 0], None), ("given", 4, "host", None, None), ("groupshared", 0, "dispatch", [0, 0, 0], None)])
+            ("sums", 8, "dispatch", [2, 0, 0], None), ("given", 4, "host", None, None), ("$Globals", 0, "host", None, None),
+            ("groupshared", 0, "dispatch", [0, 0, 0], None)])
         self.assertIn("--invocation 2,0,0 --draw 0 --frame 1\n", self.shale("trace a.yaml --invocation 1 --frame 2"))
         said = self.shale("trace a.yaml --invocation 1 --time 0.034 --why")
         self.assertRegex(said, r"(?s)frame 1\).*frame 0\).*It arose at a.hlsl:3:\d+: log\(-1\) gives NaN")
@@ -356,6 +357,64 @@ class Following(Workspace):
         self.assertEqual(sorted(re.findall(r"output SHADE = (\d+)", self.shale(trace))), ["106", "108", "110"])
         self.assertRegex(self.shale("trace a.yaml -D 'HULL=sqrt(4.5-o.shade)' --pixel 0,0 --why"),
                          r"(?s)control point 2 of patch 1.*It arose at a.hlsl:6:\d+: sqrt\(-0.5\)")
+
+    def test_a_nan_from_a_dispatch_is_followed_through_every_stage(self) -> None:
+        self.write("feed.hlsl", "RWStructuredBuffer<float> fed;\n[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { fed[i] = sqrt(abs(i - 1.0) - 0.5); }")
+        mesh = """[outputtopology("triangle")] [numthreads(3, 1, 1)] void ms(uint i : SV_GroupIndex, out vertices Vertex v[3], out indices uint3 t[1]) {
+            SetMeshOutputCounts(3, 1); t[0] = uint3(0, 1, 2); v[i] = vs(i); }
+            float4 waves(Vertex v) : SV_Target { return v.shade + WaveActiveSum(1); }
+            float4 stores(Vertex v) : SV_Target { fed[3] = 0; return v.shade; }"""
+        vertices = "vertex: a.hlsl:vs, vertices: 3"
+        for stages in [f"{vertices}, hull: a.hlsl:hs, domain: a.hlsl:ds, pixel: a.hlsl:ps", f"{vertices}, geometry: a.hlsl:gs, pixel: a.hlsl:ps",
+                       f"{vertices}, hull: a.hlsl:hs, domain: a.hlsl:ds, geometry: a.hlsl:gs, pixel: a.hlsl:ps, instances: 2",
+                       "mesh: a.hlsl:ms, groups: 1, pixel: a.hlsl:ps",
+                       f"{vertices}, pixel: a.hlsl:waves, instances: 2", f"{vertices}, pixel: a.hlsl:stores, instances: 2"]:
+            self.write("a.yaml", f"size: [2, 2]\nbuffers: {{fed: {{bytes: 16}}}}\npasses: [{{compute: feed.hlsl, groups: 1}}, {{{stages}}}]")
+            for fed, words in (", 0, 1), fed[i]}", "It comes from the stage before"), (", fed[i], 1), 0}", "Primitives are missing"):
+                self.write("a.hlsl", "RWStructuredBuffer<float> fed;" + STAGES.replace(", 0, 1), i}", fed) + mesh)
+                self.assertRegex(self.shale("trace a.yaml -D HULL=o.shade --pixel 1,1 --why"),
+                                 rf"(?s){words}.*read from 'fed' at byte 4.*It arose at feed.hlsl:2:", stages)
+
+    def test_a_position_is_the_last_resort(self) -> None:
+        """The second triangle would have covered the first. Its vertices have a NaN in another output before."""
+        self.write("a.vert", """\
+            #version 450
+            layout(location = 0) out float idle;
+            void main() { int i = gl_VertexIndex; idle = i < 3 ? 0 : log(-1.0 * i);
+                gl_Position = vec4(i % 3 == 1 ? 3 : -1, i % 3 == 2 ? 3 : -1, 0, 1);
+                gl_Position.z = sqrt(3.5 - i) / 2; }
+            """)
+        self.write("a.yaml", "size: [2, 2]\npasses: [{vertex: a.vert, pixel: show.hlsl, vertices: 6}]")
+        self.write("show.hlsl", "float4 main(float4 p : SV_Position) : SV_Target { return sqrt(1 - p.x); }")
+        self.assertRegex(self.shale("trace a.yaml --pixel 0,0 --why"),
+                         r"(?s)no NaN.*not finite:\n  vertex 4 [^\n]*\n  vertex 5 [^\n]*\n\n.*It arose at a.vert:5[^\n]*sqrt\(-0.5\)")
+        self.assertNotIn("missing", self.shale("trace a.yaml --pixel 1,0 --why"))
+
+    def test_stencil_has_writers_of_its_own(self) -> None:
+        self.write("flat.hlsl", pixel_shader("1"))
+        self.write("show.hlsl", pixel_shader("depths[uint2(0, 0)] + marks[uint2(0, 0)] + marks[uint2(1, 0)]", "Texture2D<float> depths; Texture2D<uint> marks;"))
+        self.write("a.yaml", """
+            size: [2, 1]
+            images: {both: {format: d24s8}}
+            passes:
+              - {pixel: flat.hlsl, depth: {image: both, clear: 1, write: false}, stencil: {clear: 3, reference: 7, pass: replace}, scissor: [0, 0, 1, 1]}
+              - {pixel: flat.hlsl, depth: {image: both}, stencil: {test: equal, reference: 7}}
+              - {pixel: show.hlsl, bind: {depths: both, marks: both}}
+            """)
+        def told(flags: str) -> list[tuple[Any, ...]]:
+            return [(read["use"], read.get("part"), read["value"], read.get("writer", {}).get("draw", read["written_by"]))
+                    for read in self.chosen(f"trace a.yaml {flags}")["reads"]]
+        self.assertEqual(told("--pixel 0,0"), [("shader", None, [0], 1), ("shader", "stencil", [7], 0), ("shader", "stencil", [3], "clear")])
+        self.assertEqual(told("--pixel 0,0 --draw 1"), [("stencil", "stencil", [7], 0), ("depth", None, [1], "clear")])
+
+    def test_a_block_is_one_read_and_a_structure_names_its_build(self) -> None:
+        self.write("a.hlsl", pixel_shader("hits(tint.x) * tint * gain", """RaytracingAccelerationStructure world; float4 tint; float gain;
+            bool hits(float x) { RayDesc ray = {x, 0.25, 5, 0, 0, 0, -1, 9}; RayQuery<RAY_FLAG_NONE> q;
+                q.TraceRayInline(world, 0, 255, ray); q.Proceed(); return q.CommittedStatus(); }"""))
+        self.write("a.yaml", "buffers: {corners: {float: [0, 0, 0, 1, 0, 0, 0, 1, 0]}}\nstructures: {world: {vertices: corners}}\n"
+                             "uniforms: {tint: [0.5, 0, 0, 1], gain: 1}\nsize: [1, 1]\npasses: [{pixel: a.hlsl}]")
+        self.assertRegex(self.shale("trace a.yaml --pixel 0,0"), r"written by the host:\n[^\n]*, as uniforms\n"
+                         r" +written by a build of an acceleration structure \(before draw 0\)[^\n]*:\n +'world'[^\n=]*, at a.hlsl:3:\d+\n\n")
 
     def test_a_nan_is_followed_to_its_own_primitive_and_output(self) -> None:
         """Each triangle is on one pixel, and has its NaN from another line."""

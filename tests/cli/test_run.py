@@ -224,6 +224,12 @@ class Following(Workspace):
             self.assertEqual(bool(re.search(r"(?s)expected \(9\).*a shader has a race.*test.hlsl:3:\d+: error: a race", said)), is_told, said)
             self.assertNotIn("[domain]", said)
 
+    def test_a_search_for_races_that_runs_out_of_time_leaves_the_failure(self) -> None:
+        """The program hangs when it is started again."""
+        words = ["sh", "-c", 'mkdir once && exec "$@"; exec sleep 100', "sh", str(BUILD / "test_driver_faulty"), "--image", painter("0")]
+        self.write("a.yaml", f"program: {json.dumps(words)}\nexpect: {{pixel: [0, 0], value: [9], image: canvas}}")
+        self.assertRegex(self.shale("test a.yaml --timeout 4", 1), r"(?s)FAIL.*expected \(9\).*the search for a race was stopped after 4 s")
+
 
 class Feeding(Workspace):
     """Transform feedback feeds an indirect draw, and a third draw reads that as an input attachment."""
@@ -243,13 +249,24 @@ class Feeding(Workspace):
                      "void main() { color = subpassLoad(before) / 2; }",
     }
 
-    def test_a_nan_is_followed_to_the_stage_that_was_captured(self) -> None:
-        for name, source in self.SHADERS.items():
-            self.write(name, f"#version 450\n{source}\n")
+    def program(self, stages: str, changed: str = "") -> str:
+        """`changed` replaces the 1.5 in the shaders."""
+        names = f"fed.vert fed.frag read.frag {stages}".split()
+        for name in (name for name in names if changed or not (self.folder / name).exists()):
+            self.write(name, f"#version 450\n{self.SHADERS[name].replace('1.5', changed or '1.5')}\n")
             subprocess.run(["glslangValidator", "--quiet", "-V", "-g", name, "-o", f"{name}.spv"], cwd=self.folder, check=True, timeout=120)
+        return shlex.join([str(BUILD / "test_driver_feeding"), *(f"{name}.spv" for name in names)])
+
+    def test_a_record_has_what_was_captured(self) -> None:
+        """Only the third vertex has a NaN both times, so the canvas is the same."""
+        self.shale(f"run --record one -- {self.program('made.vert')}")
+        self.shale(f"run --record two -- {self.program('made.vert', '1.25')}")
+        self.assertRegex(self.shale("diff one two", 1), r"differs is draws? 0[^\n]*: in 'captured'\n")
+
+    def test_a_nan_is_followed_to_the_stage_that_was_captured(self) -> None:
         for stages, writer in [("made.vert", "vertex 2"), ("idle.vert made.geom", "geometry instance 2 of primitive 0"),
                                ("idle.vert idle.tesc made.tese", "a vertex of patch 0")]:
-            program = shlex.join([str(BUILD / "test_driver_feeding"), *(f"{name}.spv" for name in f"fed.vert fed.frag read.frag {stages}".split())])
+            program = self.program(stages)
             said = self.shale(f"run --pixel 1,1 --target canvas --why -- {program}")
             self.assertRegex(said, rf"(?s)'canvas' 1,1 = \(NaN.*read.frag:3.*from 'captured' at byte \d+, which was written by {writer} \(draw 0\)"
                                    rf".*It arose at {stages.split()[-1]}:3.*sqrt\(-0.5\)")
@@ -257,6 +274,19 @@ class Feeding(Workspace):
         [vertex] = (each for each in json.loads(self.shale(f"run --vertex 0 --draw 1 --json -- {program}"))["invocations"] if "reads" in each)
         self.assertEqual([(read["use"], read["written_by"], read.get("writer", {}).get("stage")) for read in vertex["reads"]],
                          [("attribute", "draw", "domain"), ("parameters", "clear", None)])
+        self.assertRegex(self.shale(f"run --vertex 0 --draw 2 -- {program}"),
+                         r"written by the end of transform feedback \(before draw 1\):\n.* = 48, as indirect parameters")
+
+
+class Reading(Workspace):
+    def test_each_part_and_each_command_is_told_apart(self) -> None:
+        [traced] = json.loads(self.shale(f"run --invocation 0,0,0 --json -- {shlex.quote(str(BUILD / 'test_driver_reading'))}"))["invocations"]
+        self.assertCountEqual([(read["use"], read.get("resource"), read.get("part"), read.get("texel"), read["written_by"]) for read in traced["reads"]], [
+            ("push_constants", None, None, None, "host"), ("uniforms", "given", None, None, "host"),
+            ("shader", "video", None, [3, 1, 0], "host"), ("shader", "video", "plane 1", [1, 0, 0], "clear"),
+            ("shader", "depths", None, [1, 0, 0], "clear"), ("shader", "depths", "stencil", [1, 0, 0], "host"),
+            ("shader", "times", None, None, "query")])
+        self.assertEqual({read.get("part"): read["value"] for read in traced["reads"] if read.get("resource") == "depths"}, {None: [0.5], "stencil": [2]})
 
 
 class Frames(Workspace):

@@ -11,7 +11,7 @@ add_dependencies(driver_client vulkan_shale)
 shale_test(driver LIBRARIES driver_client)
 
 # For the tests of `shale run`.
-foreach(program faulty feeding)
+foreach(program faulty feeding reading)
   add_executable(test_driver_${program} faulty/${program}.c)
   set_target_properties(test_driver_${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_link_libraries(test_driver_${program} PRIVATE driver_client)

@@ -1,13 +1,14 @@
 // The probes that note every store, and the reads of traced invocations.
 #include "base/float_mode.h"
 #include "image/taps.h"
+#include "image/ycbcr.h"
 #include "interp/debug/history/probes.h"
 #include "interp/debug/history/state.h"
 
 // Where a lane's access goes.
 typedef struct reached {
-    resource *whole; // NULL if it is out of range
-    const uint8_t *address;
+    resource *whole;        // NULL if it is out of range, or in no resource
+    const uint8_t *address; // NULL if it is out of range
     const image_view *view; // NULL for a word
     bool is_on_pixel;       // a dispatch's, on the texel in focus
 } reached;
@@ -23,6 +24,8 @@ static reached reach_word(history *past, const probing *run, uint32_t lane) {
     if (offset + self->bytes > buffer->size)
         return (reached){0};
     const uint8_t *address = (const uint8_t *)buffer->bytes + offset;
+    if (((const tracked_access *)self->tracked)->block == SHALE_READ_AS_PUSH_CONSTANTS)
+        return (reached){NULL, address};
     resource *whole = self->route == ROUTE_SHARED ? history_shared_memory(past, buffer)
                                                   : history_buffer_at(past, address);
     bool is_inside = whole && address + self->bytes <= whole->layout.memory + whole->layout.bytes;
@@ -33,8 +36,9 @@ static resource *resource_of_view(history *past, const image_view *view) {
     if (!view)
         return NULL;
     // Only a texel buffer has no rows.
-    return view->levels.row_pitch[0] ? history_image_at(past, view->memory, view->bytes)
-                                     : history_buffer_at(past, view->memory);
+    return view->levels.row_pitch[0]
+               ? part_of(history_image_at(past, view->memory, view->bytes), view->integer)
+               : history_buffer_at(past, view->memory);
 }
 
 static bool is_pixel_in_focus(const history *past, const probing *run, const int32_t at[3]) {
@@ -56,6 +60,9 @@ static reached reach_texel(history *past, const probing *run, uint32_t lane) {
         (int32_t)(given[IMAGE_ARG_X] + given[IMAGE_ARG_OFFSET_X]),
         (int32_t)(given[IMAGE_ARG_Y] + given[IMAGE_ARG_OFFSET_Y]),
         (int32_t)(given[IMAGE_ARG_Z] + given[IMAGE_ARG_OFFSET_Z] + given[IMAGE_ARG_LAYER])};
+    if (((const tracked_access *)run->self->tracked)->op.of_sampled &&
+        (int32_t)given[IMAGE_ARG_LOD] < view->min_lod >> LOD_FRACTION_BITS)
+        return (reached){0};
     const uint8_t *texel = texel_in_view(view, given[IMAGE_ARG_LOD], at, given[IMAGE_ARG_SAMPLE]);
     return (reached){texel ? whole : NULL, texel, view,
                      whole->layout.format && is_pixel_in_focus(past, run, at)};
@@ -92,12 +99,29 @@ static void add_read(history *past, const probing *run, uint32_t lane, shale_cel
                                  history_keep_place(past, run->self->place), spot});
 }
 
+static void add_block(history *past, const probing *run, uint32_t lane, const resource *whole) {
+    const tracked_access *access = run->self->tracked;
+    const uint8_t *start = descriptor_of(run, lane)->bytes;
+    const uintptr_t key[] = {run->batch->traces[lane], (uintptr_t)start};
+    if (map_insert(&past->memory, &past->blocks_read, key, sizeof key)->number++)
+        return;
+    shale_cell spot = {.made_by = SHALE_WORK_HOST};
+    if (whole) {
+        spot.resource = spot.made_in = whole->name;
+        spot.at[0] = (uint32_t)(MAX(start, whole->layout.memory) - whole->layout.memory);
+    }
+    reads_add(past, (shale_read){run->batch->traces[lane], .cell = spot, access->block});
+}
+
 static void add_load(history *past, const probing *run, uint32_t lane, reached place) {
     const tracked_access *access = run->self->tracked;
-    shale_cell spot = place.view
+    shale_cell spot = !place.whole ? (shale_cell){.made_by = SHALE_WORK_HOST}
+                      : place.view
                           ? history_cell(past, place.whole, place.address, place.view->format)
                           : cell_of_word(past, place.whole, place.address, access->word);
-    if (!access->is_constant || spot.made_by != SHALE_WORK_HOST)
+    if (access->block && spot.made_by == SHALE_WORK_HOST)
+        add_block(past, run, lane, place.whole);
+    else
         add_read(past, run, lane, spot);
 }
 
@@ -143,11 +167,12 @@ static void add_atomic(history *past, const probing *run, uint32_t lane, const r
 
 static void note_accesses(history *past, const void *context) {
     const probing *run = context;
+    const tracked_access *access = run->self->tracked;
     reached places[BATCH_LANES];
     FOR_EACH_LANE (lane, run->mask)
         places[lane] = (run->self->kind == PROBE_WORD ? reach_word : reach_texel)(past, run, lane);
     FOR_EACH_LANE (lane, run->mask) {
-        if (!places[lane].whole)
+        if (!places[lane].whole && !(access->block && places[lane].address))
             continue;
         if (run->self->access == WRITES_ATOMICALLY)
             add_atomic(past, run, lane, places);
@@ -193,16 +218,19 @@ static void note_samples(history *past, const void *context) {
     probed_image_arguments(run, TRACKED_ARGUMENTS, &given);
     FOR_EACH_LANE (lane, run->mask) {
         const image_view *view = descriptor_of(run, lane)->view;
-        if (!resource_of_view(past, view))
-            continue;
         const descriptor *sampler = descriptor_at(run->vm, access->sampler_binding,
                                                   probed_word(run, TRACKED_SAMPLER, lane));
-        tap_list list = {(uint32_t)lane, access->wanted};
-        float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);
-        image_list_taps_portable(&access->op, view, sampler->sampler, given.arguments,
-                                 partners_of(run, lane), &list);
-        float_mode_swap(callers_mode);
-        add_taps(past, run, view, &list);
+        for (uint32_t i = 0; view && i < (view->ycbcr ? YCBCR_PLANES : 1); i++) {
+            const image_view *plane = view->ycbcr ? &view->ycbcr->planes[i] : view;
+            if (!resource_of_view(past, plane))
+                continue;
+            tap_list list = {(uint32_t)lane, access->wanted, i};
+            float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);
+            image_list_taps_portable(&access->op, view, sampler->sampler, given.arguments,
+                                     partners_of(run, lane), &list);
+            float_mode_swap(callers_mode);
+            add_taps(past, run, plane, &list);
+        }
     }
 }
 

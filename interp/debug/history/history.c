@@ -143,12 +143,15 @@ static void answer_for_target(history *past, const resource *target) {
 static void answer(history *past, const void *picture) {
     past->images.count = 0;
     FOR_EACH (each, past->resources)
-        if ((*each)->key && (*each)->layout.format)
+        if (is_whole_image(*each))
             PUSH(&past->memory, past->images, outline_of(*each, 0));
     past->answer = (shale_history){past->passes.items,  past->reads.items,  past->nonfinites.items,
                                    past->storers.items, past->images.items, past->sources.items,
                                    past->passes.count,  past->reads.count,  past->nonfinites.count,
                                    past->storers.count, past->images.count, past->sources.count};
+    past->answer.unplaced = past->unplaced.items;
+    past->answer.unplaced_count = past->unplaced.count;
+    past->answer.has_more_unplaced = past->has_more_unplaced;
     const resource *target = history_target(past, picture);
     if (target)
         answer_for_target(past, target);

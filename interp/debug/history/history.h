@@ -52,6 +52,8 @@ bool history_is_of_command(const debug_command *command, const shale_invocation 
 
 // Resources, from any thread. A key is whatever names one to its owner. `name` may be NULL.
 void history_add_image(history *past, const void *key, const image *picture, const char *name);
+// Plane 1 or 2 of an image that has been added.
+void history_add_plane(history *past, const void *key, const image *plane, uint32_t index);
 void history_give_to_host(history *past, const void *key); // it may write there unseen
 void history_add_buffer(history *past, const void *key, void *bytes, size_t size, const char *name);
 void history_rename(history *past, const void *key, const char *name);
@@ -67,7 +69,8 @@ void history_add_shader(history *past, const void *linked, bool is_first,
 
 // Work, in order.
 
-enum { HISTORY_TARGETS = SHALE_MAX_COLOR_TARGETS + 1 }; // the last is depth
+// The last is depth and stencil. Where the two are told apart, stencil has the next number.
+enum { HISTORY_TARGETS = SHALE_MAX_COLOR_TARGETS + 1, HISTORY_STENCIL = HISTORY_TARGETS };
 
 typedef struct history_command {
     shale_work work;
@@ -85,8 +88,9 @@ void history_add_command(history *past, const history_command *command);
 bool history_is_other_pass(const history *past, const char *label);
 void history_end_pass(history *past);
 
-// The region's third axis counts the view's layers.
-void history_clear_target(history *past, const image_view *view, image_region region);
+// The region's third axis counts the view's layers. `channels` has a bit for each.
+void history_clear_target(history *past, const image_view *view, image_region region,
+                          uint32_t channels);
 
 // A region of an image, or else plain bytes, or neither.
 typedef struct history_end {
@@ -105,6 +109,12 @@ typedef struct history_transfer {
 } history_transfer;
 
 void history_add_transfer(history *past, const history_transfer *transfer);
+
+// Other work has just written these bytes of a buffer.
+void history_add_words(history *past, shale_work work, const void *bytes, size_t size);
+
+// The same for an acceleration structure. A copy keeps the writer of `from`, which may be NULL.
+void history_add_structure(history *past, shale_work work, const void *to, const void *from);
 
 // A primitive whose vertices have just been shaded.
 typedef struct history_primitive {

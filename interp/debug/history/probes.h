@@ -19,9 +19,9 @@ enum {
 typedef struct tracked_access {
     image_op op;
     uint32_t sampler_binding;
-    value_shape word;
-    bool is_constant; // it is of no interest if the host wrote it
-    uint32_t wanted;  // a bit for each result of a gather that the shader takes
+    value_shape word;     // of no bits if its value would say nothing
+    shale_read_use block; // if it reads one, where single words that the host wrote are no news
+    uint32_t wanted;      // a bit for each result of a gather that the shader takes
 } tracked_access;
 
 enum { MOST_TRACKED_OPERANDS = 4 };

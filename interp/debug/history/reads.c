@@ -32,7 +32,7 @@ void reads_add(history *past, shale_read read) {
 shale_cell cell_of_word(history *past, const resource *whole, const uint8_t *address,
                         value_shape word) {
     shale_cell spot = history_cell(past, whole, address, NULL);
-    spot.value = (shale_value){word.kind, word.bits, 1};
+    spot.value = (shale_value){word.kind, word.bits, word.bits > 0};
     memcpy(spot.value.components, address, word.bits / 8);
     return spot;
 }
@@ -84,10 +84,12 @@ static void add_target_read(history *past, const void *context) {
     const target_read *given = context;
     shale_read read = given->read;
     shale_invocation who = reader_of(past, &read);
-    const image_view *view =
-        past->commands.items[who.command]
-            .targets[read.use == SHALE_READ_AS_DEPTH ? HISTORY_TARGETS - 1 : read.slot];
-    const resource *whole = view ? history_image_at(past, view->memory, view->bytes) : NULL;
+    const image_view *view;
+    const resource *whole = history_attachment(past, who.command,
+                                               read.use == SHALE_READ_AS_DEPTH ? HISTORY_TARGETS - 1
+                                               : read.use == SHALE_READ_AS_STENCIL ? HISTORY_STENCIL
+                                                                                   : read.slot,
+                                               &view);
     const int32_t at[3] = {(int32_t)who.id[0], (int32_t)who.id[1], (int32_t)given->layer};
     const uint8_t *texel = whole ? texel_in_view(view, 0, at, given->sample) : NULL;
     if (!texel)

@@ -15,6 +15,12 @@ static resource *keep_resource(history *past, resource given) {
     return LAST(past->resources);
 }
 
+static void add_part(history *past, resource *whole, resource part) {
+    part.name = whole->name;
+    part.next_part = whole->next_part;
+    whole->next_part = keep_resource(past, part);
+}
+
 static void add_resource(history *past, const void *context) {
     resource added = *(const resource *)context;
     uint32_t made = added.layout.format ? past->images_made++ : past->buffers_made++;
@@ -22,13 +28,27 @@ static void add_resource(history *past, const void *context) {
         added.name && *added.name
             ? history_keep_text(past, added.name)
             : arena_format(&past->memory, "%s-%u", added.layout.format ? "image" : "buffer", made);
-    map_insert(&past->memory, &past->by_key, &added.key, sizeof added.key)->pointer =
-        keep_resource(past, added);
+    resource *whole = keep_resource(past, added);
+    map_insert(&past->memory, &past->by_key, &added.key, sizeof added.key)->pointer = whole;
+    if (is_depth_and_stencil(added.layout.format))
+        add_part(past, whole, (resource){.part = "stencil", .layout = added.layout});
 }
 
 void history_add_image(history *past, const void *key, const image *picture, const char *name) {
     if (past)
         history_protected(past, add_resource, &(resource){key, name, .layout = *picture});
+}
+
+static void add_plane(history *past, const void *context) {
+    const resource *plane = context;
+    add_part(past, with_key(past, plane->key), *plane);
+}
+
+void history_add_plane(history *past, const void *key, const image *plane, uint32_t index) {
+    if (past)
+        history_protected(
+            past, add_plane,
+            &(resource){key, .part = index == 1 ? "plane 1" : "plane 2", .layout = *plane});
 }
 
 void history_add_buffer(history *past, const void *key, void *bytes, size_t size,
@@ -39,11 +59,9 @@ void history_add_buffer(history *past, const void *key, void *bytes, size_t size
 }
 
 static void give_to_host(history *past, const void *key) {
-    resource *whole = with_key(past, key);
-    if (whole)
-        writer_set(
-            past, whole, whole->layout.memory, whole->layout.bytes,
-            (writer){history_add_event(past, SHALE_WORK_HOST, NULL, NULL), 0, whole->number});
+    for (resource *part = with_key(past, key); part; part = part->next_part)
+        writer_set(past, part, part->layout.memory, part->layout.bytes,
+                   (writer){history_add_event(past, SHALE_WORK_HOST, NULL, NULL), 0, part->number});
 }
 
 void history_give_to_host(history *past, const void *key) {
@@ -57,9 +75,10 @@ typedef struct renaming {
 
 static void rename_resource(history *past, const void *context) {
     const renaming *wanted = context;
-    resource *named = with_key(past, wanted->key);
-    if (named && wanted->name && *wanted->name)
-        named->name = history_keep_text(past, wanted->name);
+    if (!wanted->name || !*wanted->name)
+        return;
+    for (resource *part = with_key(past, wanted->key); part; part = part->next_part)
+        part->name = history_keep_text(past, wanted->name);
 }
 
 void history_rename(history *past, const void *key, const char *name) {
@@ -71,8 +90,10 @@ static void forget_resource(history *past, const void *key) {
     if (!gone)
         return;
     map_find(&past->by_key, &key, sizeof key)->pointer = NULL;
-    writers_free(gone);
-    gone->key = NULL;
+    for (; gone; gone = gone->next_part) {
+        writers_free(gone);
+        gone->key = NULL;
+    }
     past->recent_count = 0;
 }
 
@@ -119,6 +140,13 @@ resource *history_buffer_at(history *past, const void *address) {
     return history_image_at(past, address, 0);
 }
 
+resource *history_attachment(history *past, uint32_t command, uint32_t target,
+                             const image_view **view) {
+    *view = past->commands.items[command].targets[MIN(target, HISTORY_TARGETS - 1)];
+    return part_of(*view ? history_image_at(past, (*view)->memory, (*view)->bytes) : NULL,
+                   target == HISTORY_STENCIL);
+}
+
 resource *history_shared_memory(history *past, const descriptor *memory) {
     if (!past->shared)
         past->shared = keep_resource(past, (resource){.name = "groupshared"});
@@ -137,7 +165,7 @@ resource *history_target(history *past, const void *picture) {
     resource *best = NULL;
     FOR_EACH (each, past->resources) {
         resource *next = *each;
-        if (!next->key || !next->layout.format || strcmp(next->name, past->desc.target) != 0)
+        if (!is_whole_image(next) || strcmp(next->name, past->desc.target) != 0)
             continue;
         if (!best || (next->last_event > best->last_event &&
                       past->events.items[next->last_event].from != next->name))
@@ -217,14 +245,16 @@ image_region region_of_view(const resource *whole, const image_view *view) {
         {level->width, level->height, (uint32_t)view->levels.extent[2][0] * view->layers}};
 }
 
-static shale_value texel_value(const shale_format_info *format, const uint8_t *texel) {
+static shale_value texel_value(const resource *whole, const shale_format_info *format,
+                               const uint8_t *texel) {
     lanes words[TEXEL_WORDS] = {0}, channels[TEXEL_CHANNELS];
     float_mode callers_mode = float_mode_swap(FLOAT_MODE_FLUSH);
     texel_codec_portable.load(texel, format->bytes, 1, words);
     texel_codec_portable.decode(format, words,
                                 (lanes *[]){channels, channels + 1, channels + 2, channels + 3});
     float_mode_swap(callers_mode);
-    uint32_t first = format->has_stencil && !format->has_depth ? SHALE_STENCIL_CHANNEL : 0;
+    uint32_t first =
+        format->has_stencil && (!format->has_depth || whole->part) ? SHALE_STENCIL_CHANNEL : 0;
     shale_value value = {kind_of_channel(format->channels[first].type), 32,
                          format->has_depth || first ? 1 : format->channel_count};
     for (uint32_t c = 0; c < value.count; c++)
@@ -235,11 +265,11 @@ static shale_value texel_value(const shale_format_info *format, const uint8_t *t
 shale_cell history_cell(history *past, const resource *whole, const uint8_t *address,
                         const shale_format_info *format) {
     size_t offset = (size_t)(address - whole->layout.memory);
-    shale_cell spot = {whole->name, .at = {(uint32_t)offset}};
+    shale_cell spot = {whole->name, whole->part, .at = {(uint32_t)offset}};
     if (whole->layout.format)
         locate_texel(&whole->layout, offset, &spot);
     if (format && !format->compressed)
-        spot.value = texel_value(format, address);
+        spot.value = texel_value(whole, format, address);
     writer_describe(past, whole, writer_at(whole, address, NULL), &spot);
     return spot;
 }

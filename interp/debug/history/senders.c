@@ -4,7 +4,7 @@
 // That does not tell instances apart, nor the primitives that a shader makes.
 #include "interp/debug/history/state.h"
 
-enum { ANY_LOCATION = 0, ANY_PRIMITIVE = INT32_MAX };
+enum { ANY_LOCATION = 0, ANY_PRIMITIVE = INT32_MAX, MOST_UNPLACED = 8 };
 
 typedef struct sender {
     shale_invocation first;
@@ -43,8 +43,33 @@ static bool may_be_asked(const history *past) {
     return is_wanted;
 }
 
+// Of those that the draw has; SHALE_STAGE_END if there is none.
+static shale_stage stage_before(const running_command *command, shale_stage reader) {
+    uint32_t earlier = reader == SHALE_STAGE_FRAGMENT
+                           ? command->stages & ~(1u << SHALE_STAGE_FRAGMENT)
+                           : command->stages & ((1u << reader) - 1);
+    return earlier ? (shale_stage)(31 - __builtin_clz(earlier)) : SHALE_STAGE_END;
+}
+
+// Its primitives are dropped, so no fragment will ask for it.
+static void add_unplaced(history *past, uint32_t draw, shale_invocation who) {
+    if (past->unplaced.count && past->unplaced.items->frame != who.frame)
+        past->unplaced.count = past->has_more_unplaced = 0;
+    FOR_EACH (known, past->unplaced)
+        if (debug_compare_invocations(known, &who) == 0)
+            return;
+    who.pipeline = past->events.items[draw].label;
+    if (past->unplaced.count < MOST_UNPLACED)
+        PUSH(&past->memory, past->unplaced, who);
+    else
+        past->has_more_unplaced = true;
+}
+
 void senders_add(history *past, shale_invocation who, uint32_t location) {
     running_command *command = &past->commands.items[who.command];
+    if (location == SHALE_POSITION_LOCATION && past->session->frame <= past->desc.frame &&
+        who.stage == stage_before(command, SHALE_STAGE_FRAGMENT))
+        add_unplaced(past, command->event, who);
     if (!may_be_asked(past))
         return;
     if (who.stage != SHALE_STAGE_VERTEX) {
@@ -88,12 +113,7 @@ void history_add_primitive(const history_primitive *shape) {
 
 void senders_find(history *past, shale_invocation reader, shale_nonfinite *input) {
     const running_command *command = &past->commands.items[reader.command];
-    uint32_t earlier = reader.stage == SHALE_STAGE_FRAGMENT
-                           ? command->stages & ~(1u << SHALE_STAGE_FRAGMENT)
-                           : command->stages & ((1u << reader.stage) - 1);
-    if (!earlier)
-        return;
-    shale_stage stage = (shale_stage)(31 - __builtin_clz(earlier));
+    shale_stage stage = stage_before(command, reader.stage);
     sender_key key = {command->event, stage, known_location(input->location),
                       primitive_under(stage, reader.primitive)};
     const map_entry *own = map_find(&past->senders, &key, sizeof key);

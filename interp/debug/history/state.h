@@ -29,10 +29,13 @@ typedef struct writer_chunk {
     writer *each; // NULL while its cells have the same
 } writer_chunk;
 
-// A cell is a texel, a compressed block, or a word of a buffer.
+// A cell is a texel, a compressed block, or a word of a buffer. Stencil beside depth, and the later
+// planes of an image, have writers of their own, so each such part is a resource too.
 typedef struct resource {
-    const void *key; // NULL once it is forgotten
+    const void *key; // NULL once it is forgotten, and for stencil, which no address leads to
     const char *name;
+    const char *part; // as in shale_cell
+    struct resource *next_part;
     uint32_t number;
     image layout; // a buffer has only `memory` and `bytes`
     writer_chunk *chunks;
@@ -101,6 +104,9 @@ struct history {
     ARRAY(shale_nonfinite) nonfinites;
     map nonfinite_ids;         // by trace and id: the latest that gave the id its value
     map senders, bad_vertices; // the latter has a bit for each location
+    map blocks_read;           // by trace and address
+    ARRAY(shale_invocation) unplaced;
+    bool has_more_unplaced;
 
     ARRAY(shale_output) images;
     shale_history answer;
@@ -119,10 +125,27 @@ static inline uint32_t cell_bytes(const resource *whole) {
     return whole->layout.format ? whole->layout.format->bytes : sizeof(uint32_t);
 }
 
+static inline bool is_whole_image(const resource *each) {
+    return each->key && each->layout.format && !each->part;
+}
+
+static inline bool is_depth_and_stencil(const shale_format_info *format) {
+    return format && format->has_depth && format->has_stencil;
+}
+
+// The part that has the writers of stencil, if that is wanted and has one. `whole` may be NULL.
+static inline resource *part_of(resource *whole, bool wants_stencil) {
+    return whole && wants_stencil && is_depth_and_stencil(whole->layout.format) ? whole->next_part
+                                                                                : whole;
+}
+
 // These give NULL if there is none.
 resource *history_image_at(history *past, const void *memory, size_t bytes);
 resource *history_buffer_at(history *past, const void *address);
 resource *history_target(history *past, const void *picture);
+// Of a draw's target or HISTORY_STENCIL. Also gives the view.
+resource *history_attachment(history *past, uint32_t command, uint32_t target,
+                             const image_view **view);
 resource *history_shared_memory(history *past, const descriptor *memory);
 // The view's level 0 and its layers, within its image.
 image_region region_of_view(const resource *whole, const image_view *view);

@@ -133,9 +133,24 @@ static void note_writers(const moving *job) {
     }
 }
 
+// Whether work on these channels of an image of depth and stencil changes the one or the other.
+// Any other resource has only the first.
+static bool changes_part(const resource *whole, uint32_t channels, bool is_stencil) {
+    if (!whole || !is_depth_and_stencil(whole->layout.format))
+        return !is_stencil;
+    return channels >> (is_stencil ? SHALE_STENCIL_CHANNEL : SHALE_DEPTH_CHANNEL) & 1;
+}
+
 static void note_move(const moving *job) {
-    if (job->past->session->settings.trace)
-        note_writers(job);
+    const resource *picture = job->transfer->to.picture ? job->to : job->from;
+    for (int is_stencil = 0; job->past->session->settings.trace && is_stencil < 2; is_stencil++) {
+        if (!changes_part(picture, aspect_channels(job->transfer->rows.aspect), is_stencil))
+            continue;
+        moving part = *job;
+        part.from = part_of(job->from, is_stencil);
+        part.to = part_of(job->to, is_stencil);
+        note_writers(&part);
+    }
     if (job->is_pass)
         history_add_output(job->past, job->to, job->transfer->to.region);
 }
@@ -186,9 +201,34 @@ void history_add_transfer(history *past, const history_transfer *transfer) {
     history_protected(past, add_transfer, transfer);
 }
 
+static void add_words(history *past, const void *context) {
+    const history_transfer *made = context;
+    resource *whole = resource_of(past, &made->to);
+    if (whole && past->session->settings.trace)
+        writer_set_each(
+            past, whole, made->to.bytes, made->to.size,
+            (writer){history_add_event(past, made->work, NULL, NULL), 0, whole->number});
+}
+
+void history_add_words(history *past, shale_work work, const void *bytes, size_t size) {
+    if (past)
+        history_protected(past, add_words,
+                          &(history_transfer){work, .to = {.bytes = bytes, .size = size}});
+}
+
+// Its first word stands for all of it.
+void history_add_structure(history *past, shale_work work, const void *to, const void *from) {
+    const history_end first = {.bytes = to, .size = sizeof(uint32_t)};
+    if (from)
+        history_add_transfer(past, &(history_transfer){work, {.bytes = from}, first});
+    else
+        history_add_words(past, work, first.bytes, first.size);
+}
+
 typedef struct target_clear {
     const image_view *view;
     image_region region;
+    uint32_t channels;
 } target_clear;
 
 static void clear_target(history *past, const void *context) {
@@ -200,13 +240,15 @@ static void clear_target(history *past, const void *context) {
     part.level = all.level;
     part.origin[2] += all.origin[2];
     writer who = {history_add_event(past, SHALE_WORK_CLEAR, NULL, NULL), .resource = whole->number};
-    if (past->session->settings.trace)
-        fill_region(past, whole, part, who);
+    for (int is_stencil = 0; past->session->settings.trace && is_stencil < 2; is_stencil++)
+        if (changes_part(whole, clear->channels, is_stencil))
+            fill_region(past, part_of(whole, is_stencil), part, who);
     if (!past->pass_is_open)
         history_open_pass(past, SHALE_WORK_CLEAR, NULL);
     history_add_output(past, whole, all);
 }
 
-void history_clear_target(history *past, const image_view *view, image_region region) {
-    history_protected(past, clear_target, &(target_clear){view, region});
+void history_clear_target(history *past, const image_view *view, image_region region,
+                          uint32_t channels) {
+    history_protected(past, clear_target, &(target_clear){view, region, channels});
 }

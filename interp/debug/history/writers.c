@@ -100,10 +100,10 @@ void writer_describe(const history *past, const resource *whole, writer who, sha
 
 static void add_fragments(history *past, const void *context) {
     const history_fragments *written = context;
-    const running_command *command = &past->commands.items[written->command->number];
     for (uint64_t left = written->targets; left;) {
-        const image_view *view = command->targets[take_lowest(&left)];
-        resource *whole = view ? history_image_at(past, view->memory, view->bytes) : NULL;
+        const image_view *view;
+        resource *whole =
+            history_attachment(past, written->command->number, take_lowest(&left), &view);
         for (uint32_t i = 0; whole && i < written->count; i++) {
             const uint32_t *id = written->ids[i];
             const int32_t at[3] = {(int32_t)id[0], (int32_t)id[1], (int32_t)written->layer};

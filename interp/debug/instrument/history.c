@@ -1,6 +1,7 @@
 // The probes of a history: stores and reads, and the instructions that can meet a NaN.
 #include "interp/debug/history/probes.h"
 #include "interp/debug/instrument/instrumenter.h"
+#include "interp/spirv/lower/rays.h"
 
 // Stores and reads
 
@@ -49,19 +50,39 @@ static bool is_tracked(lowering *state, ir_head head) {
     return tracked_kind(state, head) != READS || state->debug->program->traces;
 }
 
+static shale_read_use block_of(lowering *state, binding_kind kind) {
+    if (kind == BINDING_PUSH_CONSTANTS)
+        return SHALE_READ_AS_PUSH_CONSTANTS;
+    const pointer *source = current_opcode(state) == SpvOpLoad ? lower_pointer(state, 3) : NULL;
+    return source && source->storage == SpvStorageClassUniform && !source->is_writable
+               ? SHALE_READ_AS_UNIFORMS
+               : SHALE_READ_BY_SHADER;
+}
+
 static void track_word(lowering *state, ir_value access) {
     ir_head head = made_instruction(state, access)->head;
     binding_kind kind = kind_of_binding(state, access);
-    if (kind > BINDING_SHARED || kind == BINDING_PUSH_CONSTANTS || !is_tracked(state, head))
+    if (kind > BINDING_SHARED || !is_tracked(state, head))
         return;
     draft next =
         start_access(state, PROBE_WORD, access, made_operand(state, access, ADDRESS_DYNAMIC));
     next.made->route = kind == BINDING_SHARED ? ROUTE_SHARED : ROUTE_BUFFER;
     next.made->offset = head.offset;
-    bool is_constant = current_opcode(state) == SpvOpLoad &&
-                       lower_pointer(state, 3)->storage == SpvStorageClassUniform &&
-                       !lower_pointer(state, 3)->is_writable;
-    finish_access(state, &next, (tracked_access){.word = shape_of_words(state, head), is_constant});
+    finish_access(state, &next,
+                  (tracked_access){.word = shape_of_words(state, head), block_of(state, kind)});
+}
+
+// Its first word stands for the whole structure.
+static void track_structure(lowering *state) {
+    const ir_value *address = lower_value(state, STRUCTURE_AT)->words;
+    draft next = draft_start(state, PROBE_WORD, "%s", "");
+    next.made->binding = ir_binding(state->ir, (binding_point){BINDING_ALLOCATIONS});
+    next.made->bytes = sizeof(uint32_t);
+    next.made->access = READS;
+    next.made->route = ROUTE_BUFFER;
+    draft_add(state, &next, address[1]);
+    draft_add(state, &next, address[0]);
+    finish_access(state, &next, (tracked_access){0});
 }
 
 static void track_image_atomic(lowering *state, ir_value atomic) {
@@ -128,6 +149,11 @@ static void track_image(lowering *state, made_range made, ir_value access) {
 }
 
 void history_track_accesses(lowering *state, made_range made) {
+    if (current_opcode(state) == SpvOpRayQueryInitializeKHR && state->debug->program->traces)
+        track_structure(state);
+    if (current_opcode(state) == SpvOpLoad &&
+        result_type(state)->kind == TYPE_ACCELERATION_STRUCTURE)
+        return;
     for (ir_value at = made.first; at < made.end; at++) {
         switch (made_instruction(state, at)->head.kind) {
         case IR_LOAD:
@@ -204,6 +230,8 @@ static const pointer_name *operand_name(lowering *state, uint32_t at) {
 }
 
 static uint32_t location_of(const lowering *state, const pointer_name *name) {
+    if (name->is_position)
+        return SHALE_POSITION_LOCATION;
     const annotations *notes = spirv_annotations(state->reader.module, name->root->id);
     return has_decoration(notes, DECORATION_LOCATION) ? notes->values[DECORATION_LOCATION] + 1 : 0;
 }

@@ -73,11 +73,17 @@ static void name_after_holder(lowering *state, const definition *address, pointe
     name->text = holder && holder->text && !holder->index_count ? holder->text : "(address)";
 }
 
+static bool is_position(const annotations *notes) {
+    return has_decoration(notes, DECORATION_BUILT_IN) &&
+           notes->values[DECORATION_BUILT_IN] == SpvBuiltInPosition;
+}
+
 pointer_name *name_of_pointer(lowering *state, const definition *named) {
     pointer_name *name = &state->debug->names[named->index];
     if (name->text)
         return name;
-    const char *given = spirv_annotations(state->reader.module, named->id)->name;
+    const annotations *notes = spirv_annotations(state->reader.module, named->id);
+    const char *given = notes->name;
     const char *text = name_of_id(state, named);
     const spirv_type *held = named->type ? named->type->element : NULL;
     bool is_global = named->kind == DEFINED_GLOBAL;
@@ -85,7 +91,7 @@ pointer_name *name_of_pointer(lowering *state, const definition *named) {
     bool is_bare_block = is_global && !given[0] && held->kind == TYPE_STRUCT && held->count > 0 &&
                          held->members[0].notes->name[0];
     *name = (pointer_name){is_bare_block ? "" : text, .root = named,
-                           .is_hidden = !is_global && is_temporary(given)};
+                           .is_hidden = !is_global && is_temporary(given), is_position(notes)};
     if (!given[0] && named->type && is_address(named->type))
         name_after_holder(state, named, name);
     return name;
@@ -101,6 +107,8 @@ void name_step(lowering *state, pointer_name *name, const spirv_type **type, uin
                  : composite->kind == TYPE_VECTOR && index < composite->count
                      ? name_of_component(composite, index)
                      : arena_format(state->reader.memory, "[%u]", index);
+        name->is_position |=
+            composite->kind == TYPE_STRUCT && is_position(composite->members[index].notes);
         *type =
             composite->kind == TYPE_STRUCT ? composite->members[index].type : composite->element;
     } else {

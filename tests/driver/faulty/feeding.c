@@ -3,7 +3,7 @@
 // The first draw has the stages from the fourth argument on, and transform feedback fills the
 // buffer "captured" from it. The second has that as its attribute, the first two arguments as its
 // stages, and parameters that were filled in. The third argument then reads the canvas as an input
-// attachment.
+// attachment, in a draw that goes by the feedback's counter.
 #include "../client/client.h"
 
 #include <stdio.h>
@@ -78,13 +78,13 @@ static VkPipelineLayout bind_attachment(client *app, picture canvas) {
     return layout;
 }
 
-static void capture(client *app, VkBuffer captured) {
+static void capture(client *app, VkBuffer captured, VkBuffer counter) {
     PFN_vkCmdBindTransformFeedbackBuffersEXT bind =
         EXTENDED(app, vkCmdBindTransformFeedbackBuffersEXT);
     bind(app->commands, 0, 1, &captured, &(VkDeviceSize){0}, NULL);
     EXTENDED(app, vkCmdBeginTransformFeedbackEXT)(app->commands, 0, 0, NULL, NULL);
     vkCmdDraw(app->commands, 3, 1, 0, 0);
-    EXTENDED(app, vkCmdEndTransformFeedbackEXT)(app->commands, 0, 0, NULL, NULL);
+    EXTENDED(app, vkCmdEndTransformFeedbackEXT)(app->commands, 0, 1, &counter, NULL);
 }
 
 int main(int argc, char **argv) {
@@ -98,6 +98,7 @@ int main(int argc, char **argv) {
                                   VK_IMAGE_ASPECT_COLOR_BIT);
     VkBuffer captured = client_buffer(app, NULL, CAPTURED_BYTES).handle;
     VkBuffer counts = client_buffer(app, (uint32_t[4]){0}, sizeof(VkDrawIndirectCommand)).handle;
+    VkBuffer counter = client_buffer(app, NULL, sizeof(uint32_t)).handle;
     client_name(app, VK_OBJECT_TYPE_IMAGE, canvas.handle, "canvas");
     client_name(app, VK_OBJECT_TYPE_BUFFER, captured, "captured");
     vkCmdFillBuffer(app->commands, counts, offsetof(VkDrawIndirectCommand, vertexCount), 4, 3);
@@ -107,7 +108,7 @@ int main(int argc, char **argv) {
     VkGraphicsPipelineCreateInfo info = {.layout = bind_attachment(app, canvas),
                                          .renderPass = begin_pass(app, canvas)};
     bind_stages(app, info, argv + 4, argc - 4);
-    capture(app, captured);
+    capture(app, captured, counter);
     full_barrier(app->commands);
 
     const VkVertexInputBindingDescription vertices = {0, VERTEX_BYTES};
@@ -116,11 +117,11 @@ int main(int argc, char **argv) {
         OF(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO), NULL, 0, 1, &vertices, 1, &attribute};
     info.pVertexInputState = &input;
     vkCmdBindVertexBuffers(app->commands, 0, 1, &captured, &(VkDeviceSize){0});
-    for (int pixel_stage = 2; pixel_stage <= 3; pixel_stage++) {
-        bind_stages(app, info, (char *[]){argv[1], argv[pixel_stage]}, 2);
-        vkCmdDrawIndirect(app->commands, counts, 0, 1, 0);
-        full_barrier(app->commands);
-    }
+    bind_stages(app, info, (char *[]){argv[1], argv[2]}, 2);
+    vkCmdDrawIndirect(app->commands, counts, 0, 1, 0);
+    full_barrier(app->commands);
+    bind_stages(app, info, (char *[]){argv[1], argv[3]}, 2);
+    EXTENDED(app, vkCmdDrawIndirectByteCountEXT)(app->commands, 1, 0, counter, 0, 0, VERTEX_BYTES);
     vkCmdEndRenderPass(app->commands);
     client_run(app);
     client_close(app);
