@@ -176,11 +176,24 @@ static uint32_t step_of(const ir_graph *graph, ir_value value) {
     return 1;
 }
 
+// Leaves the other term of a sum that cannot wrap. Otherwise it gives 0.
+static uint32_t take_constant_term(const ir_graph *graph, ir_value *value) {
+    const ir_value *terms = graph_node(graph, *value)->operands;
+    for (int i = 0; graph_is_op(graph, *value, OP_iadd) && i < 2; i++) {
+        uint32_t added = constant_of(graph, terms[i]);
+        if (added && graph_node(graph, terms[!i])->upper_bound <= UINT32_MAX - added) {
+            *value = terms[!i];
+            return added;
+        }
+    }
+    return 0;
+}
+
 static void describe_in_buffer(const ir_graph *graph, const ir_node *node, footprint *made) {
     made->bytes = node->head.bytes * (made->is_atomic ? 1 : 1 + node->head.extra_words);
     made->dynamic = node->operands[ADDRESS_DYNAMIC];
+    made->low = node->head.offset + (uint64_t)take_constant_term(graph, &made->dynamic);
     made->step = step_of(graph, made->dynamic);
-    made->low = node->head.offset;
     made->high = made->low + made->bytes +
                  (made->dynamic ? graph_node(graph, made->dynamic)->upper_bound : 0);
     find_owner(graph, made, made->dynamic);

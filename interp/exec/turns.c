@@ -16,6 +16,12 @@ bool is_global_atomic(const ir_graph *graph, const step *made) {
                BINDING_SHARED;
 }
 
+// A pause forgets the accumulator, which some loads must keep, and the float mode.
+static bool can_pause_at(const assembler *owner, const step *at, const float_mode *modes) {
+    return at->kind == STEP_NODE && accumulator_after(owner->graph, at, at->node) == 0 &&
+           modes[at - owner->steps.items] == FLOAT_MODE_FLUSH;
+}
+
 // Workgroups
 
 // The turn starts with the first atomic, or with the loop around it. NULL if there is none, or if a
@@ -122,12 +128,6 @@ static pixel_order find_pixel_order(const ir_graph *graph, footprints accesses) 
     return order;
 }
 
-// A pause forgets the accumulator, which some loads must keep, and the float mode.
-static bool can_pause_before(const assembler *owner, const step *at, const float_mode *modes) {
-    return accumulator_after(owner->graph, at, at->node) == 0 &&
-           modes[at - owner->steps.items] == FLOAT_MODE_FLUSH;
-}
-
 // Any access in the turn may be the first that a batch makes, since it may skip the others.
 static void plan_for_pixels(const assembler *owner, footprints accesses, const float_mode *modes,
                             turn_plan *plan) {
@@ -135,13 +135,11 @@ static void plan_for_pixels(const assembler *owner, footprints accesses, const f
     FOR_EACH (access, accesses) {
         if (!access->is_atomic && !meets_any_from(access, accesses, steps))
             continue;
-        if (!can_pause_before(owner, access->at, modes))
+        if (!can_pause_at(owner, access->at, modes))
             return;
         plan->pauses_before[access->at - steps] = true;
         last = access->last;
     }
-    if (last && last->kind == STEP_NODE)
-        plan->pauses_after[last - steps] = true;
     plan->last = last;
 }
 
@@ -162,10 +160,13 @@ turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *m
             facts->globally_order_dependent = false;
         else if (first)
             plan_for_workgroups(owner, accesses, first, &plan);
-        return plan;
+    } else {
+        shader->order = find_pixel_order(owner->graph, accesses);
+        if (facts->globally_order_dependent && !shader->order.stays_in_pixel)
+            plan_for_pixels(owner, accesses, modes, &plan);
     }
-    shader->order = find_pixel_order(owner->graph, accesses);
-    if (facts->globally_order_dependent && !shader->order.stays_in_pixel)
-        plan_for_pixels(owner, accesses, modes, &plan);
+    // A turn ends at a pause. One that some batches skip would put their barriers out of step.
+    if (plan.last && !facts->has_barriers && can_pause_at(owner, plan.last, modes))
+        plan.pauses_after[plan.last - owner->steps.items] = true;
     return plan;
 }

@@ -56,6 +56,10 @@ static draw_job choose_state(dice *luck) {
     job.state.depth = (shale_depth_state){true, !one_in(luck, 3), SHALE_COMPARE_LESS_EQUAL};
     job.state.blend.targets[0] = (shale_target_blend){
         one_in(luck, 2), .color = {SHALE_FACTOR_ONE, SHALE_FACTOR_ONE, SHALE_BLEND_SUBTRACT}};
+    if (job.state.input.topology == SHALE_TOPOLOGY_TRIANGLE_LIST && one_in(luck, 5))
+        job.state.conservative = SHALE_CONSERVATIVE_OVER;
+    if (one_in(luck, 4))
+        job.draw.scissors[0] = (shale_scissor){true, 5, 3, WIDTH - 16, HEIGHT - 8};
     job.samples = one_in(luck, 4) ? 4 : 1;
     job.device.wave_size = one_in(luck, 2) ? 32 : 4u << roll(luck, 5);
     return job;
@@ -82,7 +86,7 @@ static void draw(draw_job job, bool in_series, outcome *got) {
 }
 
 Test(ordered_effects, are_those_of_a_draw_in_series, .timeout = 120) {
-    enum { DRAWS_OF_EACH = 3 };
+    enum { DRAWS_OF_EACH = 4 };
     static outcome want, got;
     for (uint32_t seed = 0; seed < DRAWS_OF_EACH * COUNT_OF(bodies); seed++) {
         dice luck = {seed};
