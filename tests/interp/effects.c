@@ -132,6 +132,25 @@ static void mix_operations(memory *model) {
     }
 }
 
+static void claim_words(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        uint32_t *word = &model->counters[hashed(id) % 50];
+        model->results[id] = *word;
+        *word = *word == id % 4 ? hashed(id) % 4 : *word;
+    }
+}
+
+// Some are out of range.
+static void add_in_64_bits(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        if (hashed(id) % 4550 >= COUNTERS / 2)
+            continue;
+        uint32_t *words = &model->counters[hashed(id) % 4550 * 2];
+        words[0] += id << 20;
+        words[1] += id + (words[0] < id << 20);
+    }
+}
+
 static void fill_a_histogram(memory *model) {
     for (uint32_t id = 0; id < IDS; id++) {
         if (hashed(id) % (COUNTERS + 50) < COUNTERS)
@@ -199,6 +218,10 @@ Test(effects, happen_as_if_in_series, .timeout = 120) {
          find_bounds},
         {"InterlockedAdd(counters[id % 8], h); InterlockedXor(counters[7 + id % 8], h);",
          mix_operations},
+        {"InterlockedCompareExchange(counters[h % 50], id % 4, h % 4, a); results[id] = a;",
+         claim_words},
+        {"raw_counters.InterlockedAdd64(h % 4550 * 8, (uint64_t)id << 32 | id << 20);",
+         add_in_64_bits},
         {"InterlockedAdd(counters[h % 9050], id); InterlockedAdd(counters[3], id % 3);",
          fill_a_histogram},
         {"if (id % 32 < 20)"
