@@ -93,11 +93,7 @@ static shale_commands *record_draw(shale_device *device, const char *pixel,
     shale_image_desc target = {.format = SHALE_FORMAT_RGBA8, .size = {200, 200}};
     shale_pass_desc pass = {0};
     shale_draw_desc draw = {.arguments = {words, words != NULL}, .count = 3};
-    shale_commands *commands;
-    REQUIRE_OK(shale_image_create, device, &target, &pass.colors[0].view.image);
-    REQUIRE_OK(shale_pipeline_create, device, &pipeline, &draw.pipeline);
-    REQUIRE_OK(shale_commands_create, device, &commands);
-    shale_begin_pass(commands, &pass);
+    shale_commands *commands = begin_drawing(device, &target, &pipeline, &pass, &draw);
     shale_draw(commands, &draw);
     shale_end_pass(commands);
     return commands;
@@ -119,11 +115,7 @@ static void draw_many_points(void) {
     shale_image_desc target = {.format = SHALE_FORMAT_R32F, .size = {SIDE, SIDE}};
     shale_pass_desc pass = {.colors[0].clear = true};
     shale_draw_desc draw = {.count = 1};
-    shale_commands *commands;
-    REQUIRE_OK(shale_image_create, device, &target, &pass.colors[0].view.image);
-    REQUIRE_OK(shale_pipeline_create, device, &pipeline, &draw.pipeline);
-    REQUIRE_OK(shale_commands_create, device, &commands);
-    shale_begin_pass(commands, &pass);
+    shale_commands *commands = begin_drawing(device, &target, &pipeline, &pass, &draw);
     for (; draw.first < DRAWS; draw.first++)
         shale_draw(commands, &draw);
     shale_end_pass(commands);
@@ -149,11 +141,7 @@ static void draw_in_turns(void) {
                 "    uint mine; InterlockedAdd(next[0], 1, mine); return mine; }");
     shale_image_desc target = {.format = SHALE_FORMAT_R32F, .size = {SIDE, SIDE}};
     shale_pass_desc pass = {0};
-    shale_commands *commands;
-    REQUIRE_OK(shale_image_create, device, &target, &pass.colors[0].view.image);
-    REQUIRE_OK(shale_pipeline_create, device, &pipeline, &draw.pipeline);
-    REQUIRE_OK(shale_commands_create, device, &commands);
-    shale_begin_pass(commands, &pass);
+    shale_commands *commands = begin_drawing(device, &target, &pipeline, &pass, &draw);
     shale_draw(commands, &draw);
     shale_end_pass(commands);
     REQUIRE_OK(shale_commands_submit, commands);
