@@ -78,6 +78,18 @@ static void run_dispatch(shale_device *device, shale_shader shader, shale_bindin
     shale_commands_destroy(commands);
 }
 
+// Gives the pass its target and the draw its pipeline.
+static shale_commands *begin_drawing(shale_device *device, const shale_image_desc *target,
+                                     const shale_pipeline_desc *pipeline, shale_pass_desc *pass,
+                                     shale_draw_desc *draw) {
+    shale_commands *commands;
+    REQUIRE_OK(shale_image_create, device, target, &pass->colors[0].view.image);
+    REQUIRE_OK(shale_pipeline_create, device, pipeline, &draw->pipeline);
+    REQUIRE_OK(shale_commands_create, device, &commands);
+    shale_begin_pass(commands, pass);
+    return commands;
+}
+
 static shale_shader covering_triangle(shale_device *device) {
     return compile(device, "vs_6_0",
                    "float4 main(uint id : SV_VertexID) : SV_Position {"
