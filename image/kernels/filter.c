@@ -209,10 +209,14 @@ ALWAYS_INLINE bool filter_plane(const sampling *job, const plane *place, footpri
 
 void filter_linear(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]) {
     tuned_format format = job->view->tuned;
+    if ((format == TUNED_RGBA16F || format == TUNED_RGBA32F) &&
+        filter_upright(job, place, channels))
+        return;
+    if (format == TUNED_SRGB && !job->view->format->compressed &&
+        filter_srgb_strip(job, place, channels))
+        return;
     footprints found;
-    if ((format != TUNED_RGBA16F && format != TUNED_RGBA32F) ||
-        !filter_upright(job, place, channels))
-        filter_plane(job, place, &found, channels);
+    filter_plane(job, place, &found, channels);
 }
 
 void filter_two_slices(const sampling *job, const plane *place, const lanes *behind,

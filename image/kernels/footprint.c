@@ -24,7 +24,6 @@ ALWAYS_INLINE uint64_t place_square(const sampling_axis *axes, int axis_count, b
     return (uint64_t)sign_bits((vi32)signs) << (vector * VECTOR_LANES);
 }
 
-// A batch that is mostly active, in one level, has code with no branches.
 ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, int axis_count,
                                      footprints *restrict found, const sampling_axis axes[2]) {
     const uint32_t bytes = job->view->format->bytes;
@@ -32,11 +31,7 @@ ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, in
     const uint64_t active = place->active;
     level_shape level = shape_of_level(job->view, place->level);
     uint64_t outside = 0;
-    if (!place->levels && __builtin_popcountll(active) > BATCH_LANES / 2) {
-        UNROLLED
-        for (int v = 0; v < BATCH_VECTORS; v++)
-            outside |= place_square(axes, axis_count, unnormalized, &level, bytes, v, found);
-    } else if (!place->levels) {
+    if (!place->levels) {
         FOR_ACTIVE_VECTORS (v, active)
             outside |= place_square(axes, axis_count, unnormalized, &level, bytes, v, found);
     } else {

@@ -1,6 +1,7 @@
 // Each lane's level of detail, in fixed point, and the taps of anisotropic filtering.
 #include "image/kernels/cube.h"
 #include "image/kernels/sampling.h"
+#include "image/quads.h"
 
 enum { MAX_BIAS = 16, QUAD_LANES = 4 };
 
@@ -38,9 +39,16 @@ ALWAYS_INLINE vf32 squared_length(const sampling *job, int axes, const vf32 step
     return sum;
 }
 
-ALWAYS_INLINE vi32 isotropic_lod(const sampling *job, int axes, const gradients *change) {
-    return lod_of_squared_length(larger_square(squared_length(job, axes, change->along[0]),
-                                               squared_length(job, axes, change->along[1])));
+ALWAYS_INLINE vf32 longer_step(const sampling *job, int axes, const gradients *change) {
+    return larger_square(squared_length(job, axes, change->along[0]),
+                         squared_length(job, axes, change->along[1]));
+}
+
+// In a pass of its own, this does not wait on a long chain of results.
+static void lods_of_squared_lengths(lanes *values) {
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        VI32(values)[v] = lod_of_squared_length(VF32(values)[v]);
 }
 
 // One vector of an anisotropy, and its LOD.
@@ -89,7 +97,7 @@ ALWAYS_INLINE void lod_of_whole_quads(const sampling *job, int axes, lanes *lod,
             change.along[1][axis] = (vf32)pixels[2] - (vf32)pixels[0];
         }
         if (!stretch) {
-            spread_over_quads((vu32)isotropic_lod(job, axes, &change), lod, v);
+            spread_over_quads((vu32)lod_of_squared_length(longer_step(job, axes, &change)), lod, v);
             continue;
         }
         tapped_lod quads = anisotropic_lod(job, &change);
@@ -98,10 +106,6 @@ ALWAYS_INLINE void lod_of_whole_quads(const sampling *job, int axes, lanes *lod,
         spread_over_quads((vu32)quads.span[0], &stretch->span[0], v);
         spread_over_quads((vu32)quads.span[1], &stretch->span[1], v);
     }
-}
-
-ALWAYS_INLINE bool quads_are_whole(uint64_t active) {
-    return active == (active & UINT64_C(0x1111111111111111)) * 0xF;
 }
 
 // A derivative that needs an inactive lane is 0.
@@ -153,8 +157,9 @@ static void lod_on_one_face(const sampling *job, const lanes *const direction[3]
             vf32 *step = change.along[i / 2];
             step[i % 2] = face_derivative(at[i % 2], step[i % 2], at[2], step[2]);
         }
-        VI32(lod)[v] = isotropic_lod(job, 2, &change);
+        VF32(lod)[v] = longer_step(job, 2, &change);
     }
+    lods_of_squared_lengths(lod);
 }
 
 static void lod_of_each_lane(const sampling *job, const image_op *op,
@@ -174,10 +179,7 @@ static void lod_of_each_lane(const sampling *job, const image_op *op,
             project_gradients(direction, &change);
         }
         if (!stretch) {
-            VI32(lod)
-            [v] = job->shape == IMAGE_3D   ? isotropic_lod(job, 3, &change)
-                  : job->shape == IMAGE_1D ? isotropic_lod(job, 1, &change)
-                                           : isotropic_lod(job, 2, &change);
+            VF32(lod)[v] = longer_step(job, shape_axes(job->shape), &change);
             continue;
         }
         tapped_lod found = anisotropic_lod(job, &change);
@@ -186,6 +188,8 @@ static void lod_of_each_lane(const sampling *job, const image_op *op,
         VF32(&stretch->span[0])[v] = found.span[0];
         VF32(&stretch->span[1])[v] = found.span[1];
     }
+    if (!stretch)
+        lods_of_squared_lengths(lod);
 }
 
 void sampling_lod(const sampling *job, const image_op *op, const lanes *const args[IMAGE_ARG_COUNT],

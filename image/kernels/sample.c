@@ -442,12 +442,12 @@ ALWAYS_INLINE void place_on_face(face_point point, int vector, derived_arguments
 // active lane is clearly on the face of the first.
 static bool keep_to_one_face(sampling *job, uint64_t active, derived_arguments *restrict derived) {
     const int first = __builtin_ctzll(active);
-    int major = 0;
-#define COMPONENT(axis) job->axes[axis].coordinate->f32[first]
-    for (int axis = 1; axis < 3; axis++)
-        major = __builtin_fabsf(COMPONENT(axis)) > __builtin_fabsf(COMPONENT(major)) ? axis : major;
-    const int face = 2 * major + (COMPONENT(major) < 0);
-#undef COMPONENT
+    const float x = job->axes[0].coordinate->f32[first], y = job->axes[1].coordinate->f32[first],
+                z = job->axes[2].coordinate->f32[first];
+    const float side = __builtin_fabsf(x), height = __builtin_fabsf(y);
+    const int face = __builtin_fabsf(z) > MAX(side, height) ? 4 + (z < 0)
+                     : height > side                        ? 2 + (y < 0)
+                                                            : x < 0;
     const face_frame *frame = &face_frames[face];
     const lanes *components[3];
     for (int i = 0; i < 3; i++)

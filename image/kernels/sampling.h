@@ -263,6 +263,12 @@ void footprints_list(const sampling *job, const plane *place, listed_corners whi
 const image_view *footprints_in_windows(const sampling *job, const plane *place, bool with_alpha,
                                         footprints *found);
 
+// The whole filter for a batch that runs along a row of an sRGB plane, as a blit's does, and so
+// would use little of any window. Returns false, having done nothing, for any other batch.
+#define filter_srgb_strip KERNEL_NAME(filter_srgb_strip)
+bool filter_srgb_strip(const sampling *job, const plane *place,
+                       lanes *const channels[TEXEL_CHANNELS]);
+
 // ---- upright.c
 
 // For a plane of rgba16f or rgba32f. Returns false, having done nothing, unless the footprints are
@@ -285,6 +291,11 @@ bool filter_upright_volume(const sampling *job, const plane *place, const lanes 
 #define filter_tuned KERNEL_NAME(filter_tuned)
 bool filter_tuned(const sampling *job, const footprints *found,
                   lanes *const channels[TEXEL_CHANNELS]);
+
+// The same for squares of sRGB texels that have been decoded to four floats.
+#define filter_linear_floats KERNEL_NAME(filter_linear_floats)
+void filter_linear_floats(const sampling *job, const footprints *found,
+                          lanes *const channels[TEXEL_CHANNELS]);
 
 // ---- filter.c
 

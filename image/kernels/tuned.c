@@ -173,8 +173,8 @@ TUNED_FILTER(filter_d16, filter_depth, KNOWN_FORMAT(D16, UNORM), channels)
 TUNED_FILTER(filter_d24, filter_depth, KNOWN_FORMAT(D24, UNORM), channels)
 TUNED_FILTER(filter_d32f, filter_depth, KNOWN_FORMAT(D32, FLOAT), channels)
 
-static void filter_srgb_windows(const sampling *job, const footprints *found,
-                                lanes *const channels[TEXEL_CHANNELS]) {
+void filter_linear_floats(const sampling *job, const footprints *found,
+                          lanes *const channels[TEXEL_CHANNELS]) {
     filter_whole_texels(job, found, FORM_SQUARE, 16, true, channels);
 }
 
@@ -379,7 +379,7 @@ static tuned_filter *filter_for(const sampling *job, uint32_t texel_bytes) {
         [1] = filter_r8_volume, [2] = filter_rg8_volume, [4] = filter_rgba8_volume};
     static tuned_filter *const on_decoded[TUNED_FORMATS] = {
         [TUNED_SRGB] = filter_srgb,
-        [TUNED_SRGB_WINDOWS] = filter_srgb_windows,
+        [TUNED_SRGB_WINDOWS] = filter_linear_floats,
         [TUNED_RGBA8_SNORM] = filter_rgba8_snorm,
         [TUNED_RGB10A2] = filter_rgb10a2,
         [TUNED_RGB9E5] = filter_rgb9e5,

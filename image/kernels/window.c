@@ -268,10 +268,13 @@ ALWAYS_INLINE vu32 position_among_windows(shale_address_mode mode, bool reaches,
 // negative where no window has the footprint.
 ALWAYS_INLINE void find_texels(const sampling *job, const plane *place, lanes *restrict positions,
                                lanes *restrict texels, const sampling_axis axes[2]) {
-    const bool unnormalized = job->sampler->unnormalized, reaches = reaches_past_edges(job);
+    const bool unnormalized = job->sampler->unnormalized,
+               reaches = are_plain(axes, SHALE_ADDRESS_REPEAT) || reaches_past_edges(job);
+    const uint64_t active = place->active;
+    const bool levels_differ = place->levels;
     level_shape level = shape_of_level(job->view, place->level);
-    FOR_ACTIVE_VECTORS (v, place->active) {
-        if (UNLIKELY(place->levels))
+    FOR_ACTIVE_VECTORS (v, active) {
+        if (UNLIKELY(levels_differ))
             level = shape_of_plane(job, place, v);
         vu32 first[2], signs = {0};
         UNROLLED
@@ -404,4 +407,38 @@ const image_view *footprints_in_windows(const sampling *job, const plane *place,
     footprints_start(found, active, FORM_SQUARE, (const uint8_t *)bank->words,
                      pitch_of_window(size) * sizeof *bank->words, size * sizeof *bank->words);
     return size == LINEAR_FLOATS ? &bank->decoded : job->view;
+}
+
+// ---- Strips
+
+bool filter_srgb_strip(const sampling *job, const plane *place,
+                       lanes *const channels[TEXEL_CHANNELS]) {
+    enum { MOST_COLUMNS = BATCH_LANES + 2, TEXEL_BYTES = LINEAR_FLOATS * sizeof(float) };
+    const int first = __builtin_ctzll(place->active), last = 63 - __builtin_clzll(place->active);
+    const uint32_t *down = job->axes[1].coordinate->u32;
+    footprints found;
+    if (down[first] != down[last] || last - first < 4 || place->levels || place->slices ||
+        job->shape != IMAGE_2D || job->reference || job->sampler->reduction ||
+        !footprints_locate(job, place, &found))
+        return false;
+    // Along a row, the offsets themselves tell the columns.
+    lanes *offsets = &found.corners[0].offsets;
+    const uint32_t left = MIN(offsets->u32[first], offsets->u32[last]);
+    const uint32_t width = MAX(offsets->u32[first], offsets->u32[last]) - left,
+                   columns = width / 4 + 2;
+    uint64_t astray = 0;
+    FOR_ACTIVE_VECTORS (v, place->active) {
+        vu32 along = VU32(offsets)[v] - left;
+        astray |= batch_bits((along > width) | (along % 4 != 0), v);
+        VU32(offsets)[v] = vu32_min(along, (vu32){0} + width) / 4 * TEXEL_BYTES;
+    }
+    if (columns > MOST_COLUMNS || width % 4 || astray & place->active)
+        return false;
+    uint32_t strip[2][MOST_COLUMNS * LINEAR_FLOATS];
+    for (int row = 0; row < 2; row++)
+        decode_srgb(found.rows[row] + left, columns, channels[ALPHA_CHANNEL], strip[row]);
+    footprints_start(&found, place->active, FORM_SQUARE, (const uint8_t *)strip, sizeof *strip,
+                     TEXEL_BYTES);
+    filter_linear_floats(job, &found, channels);
+    return true;
 }

@@ -263,6 +263,31 @@ Test(sampling, upright_passes_match_the_reference) {
     }
 }
 
+// So have sRGB texels along a row.
+Test(sampling, strips_match_the_reference) {
+    enum { WIDTH = 150 };
+    static const float steps[] = {0, 0.3f, 1, 1.1f, -0.5f};
+    float_mode_swap(FLOAT_MODE_FLUSH);
+    for (uint32_t seed = 0; seed < 200; seed++) {
+        dice state = seed;
+        random_case made = {.wanted = 1 + roll(&state, 15)};
+        made.picture = random_image(&state, &(image_desc){SHALE_FORMAT_RGBA8_SRGB, WIDTH, 8});
+        made.job = (sampling_case){{IMAGE_SAMPLE, IMAGE_2D},
+                                   &made.picture,
+                                   {.level_count = 1, .layer_count = 1},
+                                   .args = {&made.values[0], &made.values[1]},
+                                   roll_lanes(&state)};
+        float x = roll_between(&state, 30, 90), y = roll_between(&state, 0, 1);
+        for (int lane = 0; lane < BATCH_LANES; lane++) {
+            made.values[0].f32[lane] = (x + steps[seed % COUNT_OF(steps)] * (float)lane) / WIDTH;
+            made.values[1].f32[lane] = y;
+        }
+        made.values[roll(&state, 2)].f32[seed % BATCH_LANES] += roll_between(&state, 0, 0.1f);
+        check_case(&made, seed);
+        free(made.picture.memory);
+    }
+}
+
 // So has a magnified volume, while each column keeps to its slices.
 Test(sampling, upright_volumes_match_the_reference) {
     enum { SIDE = 16 };

@@ -81,3 +81,4 @@ call_function KERNEL_NAME(call_local_load), KERNEL_NAME(call_local_store),
     KERNEL_NAME(call_local_clear);
 call_function KERNEL_NAME(call_atomic), KERNEL_NAME(call_pick), KERNEL_NAME(call_wide);
 call_function KERNEL_NAME(call_ballot), KERNEL_NAME(call_shuffle), KERNEL_NAME(call_reduce);
+call_function KERNEL_NAME(call_image);
