@@ -159,9 +159,10 @@ __attribute__((noinline)) static void filter_generally(const sampling *job, foot
         filter_loaded_decoded(job, found, words, active, channels);
 }
 
-ALWAYS_INLINE void filter_located(const sampling *job, footprints *found, int unused,
+// A footprint_work, for all the wanted channels.
+ALWAYS_INLINE void filter_located(const sampling *job, footprints *found, int channel,
                                   lanes *const channels[TEXEL_CHANNELS]) {
-    (void)unused;
+    (void)channel;
     uint64_t active = found->active, irregular = found->with_form[FORM_IRREGULAR];
     uint64_t left =
         irregular != active && !job->sampler->reduction && filter_tuned(job, found, channels)

@@ -7,41 +7,59 @@
 
 // ---- Footprints inside a plane
 
-// Places each footprint as if it were inside, and returns the lanes where it is not.
-ALWAYS_INLINE uint64_t place_square(const sampling_axis *axes, int axis_count, bool unnormalized,
-                                    const level_shape *level, uint32_t bytes, int vector,
-                                    footprints *restrict found) {
-    vu32 at[2] = {0}, signs = {0};
+ALWAYS_INLINE void place_square(const sampling_axis *axes, int axis_count, bool unnormalized,
+                                const level_shape *level, uint32_t bytes, int vector,
+                                footprints *restrict found, vu32 at[2]) {
     UNROLLED
     for (int axis = 0; axis < axis_count; axis++) {
         vu32 end = (vu32)level->extent[axis] << WEIGHT_BITS;
         at[axis] = position_if_inside(&axes[axis], vector, unnormalized, end);
-        signs |= negative_if_outside(at[axis], end);
         VU32(&found->positions[axis])[vector] = at[axis];
     }
-    VU32(&found->corners[0].offsets)
-    [vector] = level->offset + at[0] / WEIGHT_ONE * bytes + at[1] / WEIGHT_ONE * level->row_pitch;
-    return (uint64_t)sign_bits((vi32)signs) << (vector * VECTOR_LANES);
+    vu32 in_level = at[0] / WEIGHT_ONE * bytes + at[1] / WEIGHT_ONE * level->row_pitch;
+    VU32(&found->corners[0].offsets)[vector] = level->offset + in_level;
 }
 
+ALWAYS_INLINE uint64_t lanes_outside(int axis_count, const level_shape *level, vu32 x, vu32 y) {
+    vu32 signs = negative_if_outside(x, (vu32)level->extent[0] << WEIGHT_BITS);
+    if (axis_count == 2)
+        signs |= negative_if_outside(y, (vu32)level->extent[1] << WEIGHT_BITS);
+    return sign_bits((vi32)signs);
+}
+
+// Places each footprint as if it were inside, and returns the lanes where it is not. In one level,
+// the furthest positions mostly show that there are none.
 ALWAYS_INLINE uint64_t place_squares(const sampling *job, const plane *place, int axis_count,
                                      footprints *restrict found, const sampling_axis axes[2]) {
     const uint32_t bytes = job->view->format->bytes;
     const bool unnormalized = job->sampler->unnormalized;
     const uint64_t active = place->active;
-    level_shape level = shape_of_level(job->view, place->level);
     uint64_t outside = 0;
-    if (!place->levels) {
-        FOR_ACTIVE_VECTORS (v, active)
-            outside |= place_square(axes, axis_count, unnormalized, &level, bytes, v, found);
-    } else {
+    vu32 at[2] = {0}, furthest[2] = {0};
+    if (place->levels) {
         FOR_ACTIVE_VECTORS (v, active) {
-            level = shape_of_levels(job->view, VI32(place->levels)[v] + place->level);
-            outside |= place_square(axes, axis_count, unnormalized, &level, bytes, v, found);
-            VU32(&found->corners[2].offsets)
-            [v] = VU32(&found->corners[0].offsets)[v] + level.row_pitch;
+            const level_shape level =
+                shape_of_levels(job->view, VI32(place->levels)[v] + place->level);
+            place_square(axes, axis_count, unnormalized, &level, bytes, v, found, at);
+            outside |= lanes_outside(axis_count, &level, at[0], at[1]) << v * VECTOR_LANES;
+            vu32 top = VU32(&found->corners[0].offsets)[v];
+            VU32(&found->corners[2].offsets)[v] = top + level.row_pitch;
         }
+        return outside;
     }
+    const level_shape level = shape_of_level(job->view, place->level);
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        place_square(axes, axis_count, unnormalized, &level, bytes, v, found, at);
+        furthest[0] = vu32_max(furthest[0], at[0]);
+        furthest[1] = vu32_max(furthest[1], at[1]);
+    }
+    if (!lanes_outside(axis_count, &level, furthest[0], furthest[1]))
+        return 0;
+    const vu32 *x = (const vu32 *)in_memory(found->positions), *y = x + BATCH_VECTORS;
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        outside |= lanes_outside(axis_count, &level, x[v], y[v]) << v * VECTOR_LANES;
     return outside;
 }
 
@@ -451,9 +469,13 @@ __attribute__((noinline)) static void place_edges(const sampling *job, const pla
 bool footprints_locate(const sampling *job, const plane *place, footprints *found) {
     const image_view *view = job->view;
     const bool is_row = job->shape == IMAGE_1D;
-    uint64_t outside = UNLIKELY(is_row)
-                           ? place_on_row(job, place, found)
-                           : WITH_KNOWN_AXES(job->axes, place_squares, job, place, 2, found);
+    uint64_t outside;
+    if (UNLIKELY(is_row))
+        outside = place_on_row(job, place, found);
+    else if (are_plain(job->axes, SHALE_ADDRESS_BORDER))
+        outside = place_squares(job, place, 2, found, PLAIN_AXES(job->axes, SHALE_ADDRESS_BORDER));
+    else
+        outside = WITH_KNOWN_AXES(job->axes, place_squares, job, place, 2, found);
     if (place->slices)
         outside |= move_to_slices(job, place, NULL, place->slices, found);
     if (view->format->compressed)

@@ -1,5 +1,4 @@
 // Sampling from the top: prepares the coordinates, and combines taps, levels and slices.
-#include "image/kernels/cube.h"
 #include "image/kernels/sampling.h"
 
 static const lanes zeros;
@@ -250,9 +249,10 @@ static uint64_t place_tap(const sampling *job, const anisotropy *stretch, int ta
         vi32 taps = VI32(&stretch->taps)[v];
         vf32 along = (float)tap / vf32_from_i32(taps + 1) - 0.5f;
         UNROLLED
-        for (int axis = 0; axis < 2; axis++)
-            VF32(&coordinates[axis])
-        [v] = VF32(centres[axis])[v] + vf32_mul(along, VF32(&stretch->span[axis])[v]);
+        for (int axis = 0; axis < 2; axis++) {
+            vf32 step = vf32_mul(along, VF32(&stretch->span[axis])[v]);
+            VF32(&coordinates[axis])[v] = VF32(centres[axis])[v] + step;
+        }
         having |= batch_bits(taps > tap, v);
     }
     return having;
@@ -419,11 +419,6 @@ static void query_lod(const sampling *job, const image_op *op,
     }
 }
 
-// What a job points at when the arguments do not serve as they are.
-typedef struct derived_arguments {
-    lanes layers, faces, on_face[2];
-} derived_arguments;
-
 static void choose_layers(sampling *job, const lanes *layer, derived_arguments *derived) {
     vf32 last = vf32_splat((float)(shape_layers(job->shape, job->view) - 1));
     for (int v = 0; v < BATCH_VECTORS; v++) {
@@ -431,67 +426,6 @@ static void choose_layers(sampling *job, const lanes *layer, derived_arguments *
         VI32(&derived->layers)[v] = vi32_rounded(clamped);
     }
     job->layers = &derived->layers;
-}
-
-ALWAYS_INLINE void place_on_face(face_point point, int vector, derived_arguments *derived) {
-    VF32(&derived->on_face[0])[vector] = 0.5f * (point.s / point.distance) + 0.5f;
-    VF32(&derived->on_face[1])[vector] = 0.5f * (point.t / point.distance) + 0.5f;
-}
-
-// Most batches keep to one face, and need no choice for each lane. Returns false unless every
-// active lane is clearly on the face of the first.
-static bool keep_to_one_face(sampling *job, uint64_t active, derived_arguments *restrict derived) {
-    const int first = __builtin_ctzll(active);
-    const float x = job->axes[0].coordinate->f32[first], y = job->axes[1].coordinate->f32[first],
-                z = job->axes[2].coordinate->f32[first];
-    const float side = __builtin_fabsf(x), height = __builtin_fabsf(y);
-    const int face = __builtin_fabsf(z) > MAX(side, height) ? 4 + (z < 0)
-                     : height > side                        ? 2 + (y < 0)
-                                                            : x < 0;
-    const face_frame *frame = &face_frames[face];
-    const lanes *components[3];
-    for (int i = 0; i < 3; i++)
-        components[i] = job->axes[frame->axes[i]].coordinate;
-    uint64_t on_face = 0;
-    UNROLLED
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-#define COMPONENT(i) with_sign(VF32(components[i])[v], vi32_splat(frame->signs[i]))
-        face_point point = {COMPONENT(0), COMPONENT(1), COMPONENT(2)};
-#undef COMPONENT
-        on_face |= batch_bits(
-            (vf32_abs(point.s) < point.distance) & (vf32_abs(point.t) < point.distance), v);
-        place_on_face(point, v, derived);
-    }
-    if (active & ~on_face)
-        return false;
-    batch_fill(&derived->faces, (uint32_t)face);
-    job->face_axes = frame->axes;
-    return true;
-}
-
-static void choose_each_face(const lanes *const args[IMAGE_ARG_COUNT], derived_arguments *derived) {
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        vf32 direction[3];
-        read_vector(&args[IMAGE_ARG_X], v, direction);
-        cube_face face = face_of_direction(direction);
-        place_on_face(point_on_face(face, direction), v, derived);
-        VI32(&derived->faces)[v] = face_index(face);
-    }
-}
-
-static void choose_faces(sampling *job, const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
-                         derived_arguments *derived) {
-    if (!keep_to_one_face(job, active, derived))
-        choose_each_face(args, derived);
-    for (int v = 0; job->layers && v < BATCH_VECTORS; v++)
-        VI32(&derived->layers)[v] = VI32(job->layers)[v] * CUBE_FACES + VI32(&derived->faces)[v];
-    job->layers = job->layers ? job->layers : &derived->faces;
-    const image_sampler *sampler = job->sampler;
-    job->faces = sampler->keeps_to_face ? NULL : &derived->faces;
-    for (int axis = 0; axis < 2; axis++)
-        job->axes[axis] =
-            (sampling_axis){&derived->on_face[axis], NULL,
-                            job->faces ? SHALE_ADDRESS_CLAMP : sampler->address[axis]};
 }
 
 void sampling_run(const image_op *op, const image_view *view, const image_sampler *sampler,
@@ -502,14 +436,20 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
     blocks.memo = op->memo;
     // As an initializer this becomes a string instruction, which is slow to start.
     sampling job;
-    job.view = view, job.sampler = sampler, job.shape = op->shape, job.blocks = &blocks;
+    job.view = view;
+    job.sampler = sampler;
+    job.shape = op->shape;
     UNROLLED
     for (int i = 0; i < 3; i++)
         job.axes[i] = (sampling_axis){args[IMAGE_ARG_X + i] ? args[IMAGE_ARG_X + i] : &zeros,
                                       args[IMAGE_ARG_OFFSET_X + i], sampler->address[i]};
-    job.layers = job.faces = NULL, job.face_axes = NULL;
-    job.reference = args[IMAGE_ARG_REFERENCE], job.listed = listed;
-    job.min_lod = sampler->min_lod, job.max_lod = sampler->max_lod;
+    job.layers = job.faces = NULL;
+    job.reference = args[IMAGE_ARG_REFERENCE];
+    job.blocks = &blocks;
+    job.min_lod = sampler->min_lod;
+    job.max_lod = sampler->max_lod;
+    job.listed = listed;
+    job.face_axes = NULL;
     // A 1D image is a plane whose footprints are on its top edge.
     if (job.shape == IMAGE_1D)
         job.axes[1] = (sampling_axis){&zeros, NULL, SHALE_ADDRESS_CLAMP};
@@ -517,7 +457,7 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
     if (args[IMAGE_ARG_LAYER])
         choose_layers(&job, args[IMAGE_ARG_LAYER], &derived);
     if (job.shape == IMAGE_CUBE)
-        choose_faces(&job, args, active, &derived);
+        sampling_choose_faces(&job, args, active, &derived);
 
     if (op->kind == IMAGE_QUERY_LOD)
         query_lod(&job, op, args, active, results);

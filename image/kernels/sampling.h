@@ -2,6 +2,7 @@
 //
 //   ycbcr.c      samples the planes of a Y'CbCr view, and converts their colours
 //   sample.c     sums anisotropic taps, blends levels, and blends the slices of a 3D image
+//   faces.c      gives each lane's face of a cube
 //   lod.c        gives each lane's level of detail
 //   filter.c     filters one plane: a 2D slice of one level for each lane
 //   tuned.c      does the same faster for the commonest formats
@@ -157,6 +158,18 @@ void sampling_run_ycbcr(const image_op *op, const struct ycbcr_view *view,
 void sampling_run_plane(const image_op *op, const struct ycbcr_view *view, uint32_t index,
                         const image_sampler *sampler, const lanes *const args[IMAGE_ARG_COUNT],
                         uint64_t active, lanes *const results[TEXEL_CHANNELS], tap_list *listed);
+
+// ---- faces.c
+
+// What a job points at when the arguments do not serve as they are.
+typedef struct derived_arguments {
+    lanes layers, faces, on_face[2];
+} derived_arguments;
+
+// Turns a job on a cube into one on its faces. Any layers must already be chosen.
+#define sampling_choose_faces KERNEL_NAME(sampling_choose_faces)
+void sampling_choose_faces(sampling *job, const lanes *const args[IMAGE_ARG_COUNT], uint64_t active,
+                           derived_arguments *derived);
 
 // ---- lod.c
 

@@ -69,10 +69,11 @@ static void read_bc_texels(const image_view *view, const texel_places *places, u
     const shale_format format = view->format->format;
     const bool has_alpha_half = format >= SHALE_FORMAT_BC2;
     const uint8_t *blocks = view->memory;
-    FOR_ACTIVE_VECTORS (v, wanted)
-        VU32(texels)
-    [v] = bc_colour(blocks + has_alpha_half * HALF_BLOCK, &places->offsets.u32[v * VECTOR_LANES],
-                    VU32(&places->in_block)[v], has_alpha_half);
+    const uint8_t *colours = has_alpha_half ? blocks + HALF_BLOCK : blocks;
+    FOR_ACTIVE_VECTORS (v, wanted) {
+        const uint32_t *offsets = &places->offsets.u32[v * VECTOR_LANES];
+        VU32(texels)[v] = bc_colour(colours, offsets, VU32(&places->in_block)[v], has_alpha_half);
+    }
     FOR_ACTIVE_VECTORS (v, has_alpha_half ? wanted : 0) {
         const vu32 offsets = VU32(&places->offsets)[v], index = VU32(&places->in_block)[v];
         vu32 alpha = format >= SHALE_FORMAT_BC3 ? bc3_alpha(blocks, offsets, index)

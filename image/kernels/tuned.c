@@ -24,9 +24,12 @@ ALWAYS_INLINE void filter_unorm8(const sampling *job, const footprints *restrict
 // Blends of 0 and 1 are exact, so this shorter formula gives the same bits.
 ALWAYS_INLINE vf32 share_that_passes(const sampling *job, shale_compare_op test,
                                      shale_channel channel, int vector, const vf32 texels[CORNERS],
-                                     vf32 right, vf32 down) {
-    vi32 passes[CORNERS], left = (vi32)(1 - right);
+                                     const lanes positions[2]) {
+    vi32 passes[CORNERS];
     compare(job, test, channel, vector, CORNERS, texels, passes);
+    const vf32 right = weight_as_float(VI32(&positions[0])[vector]),
+               down = weight_as_float(VI32(&positions[1])[vector]);
+    const vi32 left = (vi32)(1 - right);
     vf32 top = (vf32)(passes[0] & left) + (vf32)(passes[1] & (vi32)right);
     vf32 bottom = (vf32)(passes[2] & left) + (vf32)(passes[3] & (vi32)right);
     return top + down * (bottom - top);
@@ -73,10 +76,8 @@ ALWAYS_INLINE void filter_compared(const sampling *job, const footprints *restri
         UNROLLED
         for (int i = 0; i < CORNERS; i++)
             texels[i] = channel_decode_raw(format.channels[0], words[i][0]);
-        VF32(shares)
-        [v] = share_that_passes(job, test, format.channels[0], v, texels,
-                                weight_as_float(VI32(&found->positions[0])[v]),
-                                weight_as_float(VI32(&found->positions[1])[v]));
+        vf32 *share = &VF32(shares)[v];
+        *share = share_that_passes(job, test, format.channels[0], v, texels, found->positions);
     }
 }
 
@@ -97,15 +98,24 @@ ALWAYS_INLINE void filter_depth(const sampling *job, const footprints *restrict 
         filter_compared(job, found, form, format, test, channels[0]);
 }
 
+// For four channels of one size, with red or blue first.
+ALWAYS_INLINE void in_memory_order(const sampling *job, lanes *const channels[TEXEL_CHANNELS],
+                                   lanes *ordered[TEXEL_CHANNELS]) {
+    const int red = job->view->format->channels[0].offset ? 2 : 0;
+    ordered[0] = channels[red];
+    ordered[1] = channels[1];
+    ordered[2] = channels[2 - red];
+    ordered[3] = channels[3];
+}
+
 // Blends texels of four floats or halves as they lie in memory, so that only the results are
 // transposed.
 ALWAYS_INLINE void filter_whole_texels(const sampling *job, const footprints *restrict found,
                                        footprint_form form, uint32_t bytes, bool is_finite,
                                        lanes *const channels[TEXEL_CHANNELS]) {
     const uint64_t active = lanes_of_form(found, form);
-    lanes *targets[TEXEL_CHANNELS] = {channels[0], channels[1], channels[2], channels[3]};
-    if (job->view->format->channels[0].offset) // blue is first
-        targets[0] = channels[2], targets[2] = channels[0];
+    lanes *targets[TEXEL_CHANNELS];
+    in_memory_order(job, channels, targets);
     const vf32 nan = (vf32)kept_constant(CANONICAL_NAN);
     FOR_ACTIVE_VECTORS (v, active) {
         const footprint_source source = source_of(found, v, form, bytes);
@@ -124,10 +134,11 @@ ALWAYS_INLINE void filter_whole_texels(const sampling *job, const footprints *re
         }
         transpose_groups(blended, values);
         UNROLLED
-        for (int c = 0; c < TEXEL_CHANNELS; c++)
+        for (int c = 0; c < TEXEL_CHANNELS; c++) {
+            vf32 value = (vf32)values[c];
             if (targets[c])
-                VF32(targets[c])
-        [v] = is_finite ? (vf32)values[c] : vf32_if_nan((vf32)values[c], nan);
+                VF32(targets[c])[v] = is_finite ? value : vf32_if_nan(value, nan);
+        }
     }
 }
 
@@ -234,9 +245,8 @@ ALWAYS_INLINE void filter_by_channel(const sampling *job, const footprints *rest
     const vu32 by_channel = {EACH_LANE(BYTES_OF_CHANNEL)};
 #undef BYTES_OF_CHANNEL
     const uint64_t active = lanes_of_form(found, form);
-    bool blue_is_first = job->view->format->channels[0].offset;
-    lanes *const bytes[4] = {channels[blue_is_first ? 2 : 0], channels[1],
-                             channels[blue_is_first ? 0 : 2], channels[3]};
+    lanes *bytes[4];
+    in_memory_order(job, channels, bytes);
     const vu32 signs = kept_constant(0x80808080), even_bytes = kept_constant(0x00FF00FF),
                half_left = kept_constant(0x00800080), ones = kept_constant(0x00010001),
                spread = kept_constant(0xFFFF), one = kept_constant(WEIGHT_ONE);
@@ -354,10 +364,8 @@ ALWAYS_INLINE void filter_repeated_bytes(const sampling *job, const footprints *
             vf32 top = blend(repeated_byte(words[0][0], c), repeated_byte(words[1][0], c), right);
             vf32 bottom =
                 blend(repeated_byte(words[2][0], c), repeated_byte(words[3][0], c), right);
-            VF32(targets[c])
-            [v] = form == FORM_ROW
-                      ? top * 0x1p-24f
-                      : (vf32)X86(fmadd_ps)(top, vf32_splat(0x1p-24f), down * (bottom - top));
+            vf32 value = X86(fmadd_ps)(top, vf32_splat(0x1p-24f), down * (bottom - top));
+            VF32(targets[c])[v] = form == FORM_ROW ? top * 0x1p-24f : value;
         }
     }
 }

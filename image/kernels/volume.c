@@ -142,10 +142,9 @@ ALWAYS_INLINE void blend_down_and_behind(const blended_rows *restrict rows, cons
                 results[lower] = blend(slices[0], slices[1], behinds[lower]);
                 results[lower] = is_float ? vf32_canonical(results[lower]) : results[lower];
             }
-            UNROLLED
-            for (int half = 0; half < 2; half++)
-                VU32(channels[c])
-            [v + half * RIGHT_HALF] = exchange_pairs((vu32)results[0], (vu32)results[1], half);
+            vu32 *left = &VU32(channels[c])[v];
+            left[0] = exchange_pairs((vu32)results[0], (vu32)results[1], 0);
+            left[RIGHT_HALF] = exchange_pairs((vu32)results[0], (vu32)results[1], 1);
         }
     }
 }

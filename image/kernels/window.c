@@ -53,10 +53,10 @@ static runs find_runs(shale_address_mode mode, int32_t first, int32_t extent,
                       uint32_t block_extent) {
     lanes indices;
     UNROLLED
-    for (int lane = 0; lane < WINDOW_SIDE; lane += VECTOR_LANES)
-        VI32(&indices)
-    [lane / VECTOR_LANES] =
-        wrap_far(mode, vi32_lane_index() + first + lane, vi32_splat(extent)).index;
+    for (int v = 0; v * VECTOR_LANES < WINDOW_SIDE; v++) {
+        vi32 index = vi32_lane_index() + first + v * VECTOR_LANES;
+        VI32(&indices)[v] = wrap_far(mode, index, vi32_splat(extent)).index;
+    }
     runs found;
     found.count = 0;
     for (uint32_t i = 0; i < WINDOW_SIDE; i++) {
@@ -243,7 +243,7 @@ typedef struct wanted_windows {
 } wanted_windows;
 
 ALWAYS_INLINE uint64_t without_vectors_of(uint64_t active, uint64_t unwanted) {
-    for (; UNLIKELY(unwanted &= active);)
+    while (UNLIKELY(unwanted &= active))
         active &= ~vector_lanes(__builtin_ctzll(unwanted) / VECTOR_LANES);
     return active;
 }
@@ -308,10 +308,9 @@ ALWAYS_INLINE uint64_t find_windows(const lanes *texels, int level, const lanes 
                     own_level % 2 * (4 * RING_SIDE * RING_SIDE);
         VU32(&wanted->keys)[v] = place | slice << PLACE_BITS | own_level << LEVEL_SHIFT;
         VU32(&wanted->slots)[v] = slot;
-        VU32(offsets)
-        [v] = slot * (WINDOW_SIDE * pitch / 4) +
-              (vu32)dot_halves(texel & IN_BOTH_HALVES(STEP - 1),
-                               (vu32){0} + (4 * size | pitch << 16));
+        vi32 within =
+            dot_halves(texel & IN_BOTH_HALVES(STEP - 1), (vu32){0} + (4 * size | pitch << 16));
+        VU32(offsets)[v] = slot * (WINDOW_SIDE * pitch / 4) + (vu32)within;
     }
     return unreached;
 }
