@@ -335,8 +335,48 @@ static void compare_code(comparer *self) {
     }
 }
 
-// What comes from the host may differ to no effect, as when a program uploads its textures in
-// another order. So a first difference that no code explains is not the last word.
+// All that a pass left, and how many had written there before. `writes` counts those by name.
+static const char *effect_of(arena *memory, const tree *pass, map *writes) {
+    text_buffer text = {0};
+    text_format(memory, &text, "%u", count_at(memory, pass, "frame"));
+    const tree *outputs = tree_list(memory, tree_find(pass, "outputs"));
+    for (uint32_t i = 0; i < outputs->count; i++) {
+        const tree *each = &outputs->items[i];
+        const char *name = text_at(memory, each, tree_find(each, "image") ? "image" : "buffer");
+        uint32_t earlier = (uint32_t)map_insert(memory, writes, name, strlen(name))->number++;
+        text_format(memory, &text, " %s %u %s", name, earlier, text_at(memory, each, "hash"));
+    }
+    return text.items;
+}
+
+// A program may upload its textures in another order in each run. So the transfers that both
+// records have are left out, wherever they stand among the passes on other images.
+static void drop_shared_transfers(comparer *self) {
+    arena *memory = self->memory;
+    map transfers[2] = {0};
+    word_list effects[2] = {0}; // NULL for a pass that has shaders
+    for (int side = 0; side < 2; side++) {
+        map writes = {0};
+        FOR_EACH (pass, self->records[side].passes) {
+            const char *effect = effect_of(memory, *pass, &writes);
+            PUSH(memory, effects[side], count_at(memory, *pass, "draws") ? NULL : effect);
+            if (LAST(effects[side]))
+                map_insert(memory, &transfers[side], effect, strlen(effect));
+        }
+    }
+    for (int side = 0; side < 2; side++) {
+        record *own = &self->records[side];
+        own->passes.count = 0;
+        for (size_t i = 0; i < effects[side].count; i++) {
+            const char *effect = effects[side].items[i];
+            if (!effect || !map_find(&transfers[!side], effect, strlen(effect)))
+                own->passes.items[own->passes.count++] = own->passes.items[i];
+        }
+    }
+}
+
+// What comes from the host may differ to no effect, so a first difference that no code explains is
+// not the last word.
 static void compare_all(comparer *self, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const tree *const passes[2] = {self->records[0].passes.items[i],
@@ -362,6 +402,7 @@ const char *records_compare(debugger *owner, const record_comparison *wanted) {
         self.wanted.after = text_or_empty(memory, &parts[1]);
         self.wanted.may_name_target = !*self.wanted.after;
     }
+    drop_shared_transfers(&self);
     size_t count = MIN(records[0].passes.count, records[1].passes.count);
     compare_all(&self, count);
     if (self.text.count)

@@ -543,6 +543,17 @@ class Following(Workspace):
             self.render("a.yaml --record after")
             self.assertRegex(self.shale("diff before after", 1), f"{found}.*\nto see that pass")
 
+    def test_transfers_to_other_images_may_come_in_any_order(self) -> None:
+        self.write_picture("red.png", 1, [(255, 0, 0, 255)])
+        self.write_picture("blue.png", 1, [(0, 0, 255, 255)])
+        self.write("show.hlsl", pixel_shader("1"))
+        for other, status in ("soft", 0), ("made", 1):
+            passes = ["{copy: red, to: made}", f"{{copy: blue, to: {other}}}", "{pixel: show.hlsl}"]
+            made = ", ".join(f"{name}: {{}}" for name in sorted({"made", other}))
+            for name, order in ("one", passes), ("two", passes[::-1]):
+                self.render_scene(f"size: [1, 1]\nimages: {{red: red.png, blue: blue.png, {made}}}\npasses: [{', '.join(order)}]", f"--record {name}")
+            self.shale("diff one two", status)
+
     def test_two_records_are_compared(self) -> None:
         self.write("soften.hlsl", pixel_shader("made[p.xy] * gain", "Texture2D made; float gain;"))
         self.write("a.yaml", CHAIN.replace("samplers: {smooth: {address: clamp}}", "uniforms: {gain: 1}"))
