@@ -195,6 +195,14 @@ static void list_positions(worker *self, const job *work, uint32_t origin, primi
             ((triangle_words *)out)[i] = next;
         return;
     }
+    if (is_plain_list(desc) && corners == form.corners) {
+        for (uint32_t id = place.id, end = id + work->primitives; id != end; id++) {
+            for (uint32_t c = 0; c < corners; c++)
+                *out++ = id * corners + c - origin;
+            *out++ = id;
+        }
+        return;
+    }
     for (uint32_t i = 0, ahead = 0; i < work->primitives; i++, ahead--, place.next++) {
         if (!ahead)
             ahead = primitives_ahead(desc, &place);

@@ -170,8 +170,7 @@ static void copy_vertices(binner *binning) {
     for (uint32_t i = 0; i < used_count; i++, to += bytes) {
         const char *from = records + used[i] * stride;
         __builtin_prefetch(to + WRITE_AHEAD, 1);
-        for (uint32_t place = 0; place < bytes; place += ROW_BYTES)
-            memcpy(to + place, from + place, ROW_BYTES);
+        copy_record(to, from, bytes);
     }
 }
 
@@ -228,82 +227,128 @@ ALWAYS_INLINE tile_run tiles_in_row(const binner *binning, const kept_primitive 
     return tiles_between(binning, kept, first, top, top + (1 << current->tile_bits) - 1);
 }
 
-#define FOR_EACH_TILE(run, binning, kept)                    \
-    for (uint32_t row_ = 0; row_ <= (kept)->more[1]; row_++) \
-        for (tile_run run = tiles_in_row(binning, kept, row_); run.next < run.end; run.next++)
-
-ALWAYS_INLINE bool is_in_one_tile(const kept_primitive *kept) {
-    return !(kept->more[0] | kept->more[1]);
-}
-
-// Counts the primitives in each tile, and lists the tiles that have any. Stops once there are more
-// than `most` entries, and returns their number.
-static size_t count_entries(const binner *binning, uint32_t *counts, uint32_t *touched,
-                            uint32_t *touched_count, size_t most) {
-    uint32_t found = 0;
-    size_t entries = 0;
-    for (const kept_primitive *kept = binning->kept, *end = kept + binning->count; kept < end;
-         kept++) {
-        if (is_in_one_tile(kept) && counts[kept->tile]) {
-            counts[kept->tile]++;
-            entries++;
+// Lists the worker's `tile_entries`, and returns their number or stops once that is over `most`.
+// Each is a tile, and in its high half the index of a kept primitive that may touch that.
+static size_t list_entries(const binner *binning, size_t most) {
+    enum { FEW_TILES = 4 };
+    worker *self = binning->self;
+    const uint64_t across = binning->current->tiles_across, count = binning->count;
+    uint64_t *entries =
+        scratch_reserve(self, &self->tile_entries, FEW_TILES * count * sizeof *entries);
+    size_t listed = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        const kept_primitive *kept = &binning->kept[i];
+        const uint64_t first = kept->tile | i << 32, right = kept->more[0], down = kept->more[1];
+        if (!((right | down) >> 1)) {
+            // Writing too many is cheaper than a branch that cannot be predicted.
+            entries[listed] = first;
+            entries[listed + 1] = first + (right ? 1 : across);
+            entries[listed + 2] = first + across;
+            entries[listed + 3] = first + across + 1;
+            listed += (right + 1) << down;
             continue;
         }
-        FOR_EACH_TILE (run, binning, kept) {
-            entries++;
-            if (counts[run.next]++ == 0)
-                touched[found++] = run.next;
-        }
-        if (entries > most)
+        size_t room = listed + (right + 1) * (down + 1) + FEW_TILES * (count - i);
+        entries = scratch_reserve(self, &self->tile_entries, room * sizeof *entries);
+        for (uint32_t row = 0; row <= down; row++)
+            for (tile_run run = tiles_in_row(binning, kept, row); run.next < run.end; run.next++)
+                entries[listed++] = run.next | i << 32;
+        if (listed > most)
             break;
     }
-    *touched_count = found;
-    return entries;
+    return listed;
 }
 
-// `next` has the place in `sorted` for each tile's next primitive.
-static void deal_out(const binner *binning, uint32_t *next, primitive *sorted) {
-    const uint32_t *offsets = binning->offsets;
-    for (const kept_primitive *kept = binning->kept, *end = kept + binning->count; kept < end;
-         kept++) {
-        primitive entry = relocated(offsets, kept);
-        if (is_in_one_tile(kept))
-            sorted[next[kept->tile]++] = entry;
-        else
-            FOR_EACH_TILE (run, binning, kept)
-                sorted[next[run.next]++] = entry;
+// Whether each entry may as well have vertices of its own, which then lie in the order that tiles
+// read them.
+static bool has_own_vertices(const binner *binning, size_t entries) {
+    const primitive_list *made = binning->made;
+    return made->corners == binning->self->draw->pipeline->drawn &&
+           made->vertex_count >= made->corners * made->primitive_count &&
+           3 * entries <= 4 * (size_t)binning->count;
+}
+
+// Gives sorted primitives those vertices.
+static void copy_corners(const binner *binning, primitive *sorted, size_t count, char *to) {
+    const primitive_list made = *binning->made;
+    const uint32_t bytes = binning->self->draw->pipeline->layout.binned_bytes;
+    uint32_t offset = 0;
+    for (primitive *next = sorted; next < sorted + count; next++) {
+        uint32_t first = offset;
+        __builtin_prefetch(to + offset + WRITE_AHEAD, 1);
+        for (uint32_t c = 0; c < made.corners; c++, offset += bytes)
+            copy_record(to + offset, list_vertex(&made, next->corners[c]), bytes);
+        next->corners[0] = first;
+        next->corners[1] = first + (made.corners > SHAPE_POINT) * bytes;
+        next->corners[2] = first + (made.corners > SHAPE_LINE) * 2 * bytes;
     }
 }
 
-static bool sort_into_tiles(const binner *binning) {
+// `next` has the place in `sorted` for each tile's next primitive. `offsets` may be NULL, to leave
+// the corners as they are.
+ALWAYS_INLINE void deal_out(const binner *binning, const uint32_t *offsets, size_t count,
+                            uint32_t *next, primitive *sorted) {
+    const kept_primitive *kept = binning->kept;
+    for (const uint64_t *word = binning->self->tile_entries.bytes, *end = word + count; word < end;
+         word++) {
+        const kept_primitive *taken = &kept[*word >> 32];
+        sorted[next[(uint32_t)*word]++] = offsets ? relocated(offsets, taken) : taken->shape;
+    }
+}
+
+// Counts the entries in each tile, and lists the tiles that have any. Returns their number.
+static uint32_t count_entries(const uint64_t *entries, size_t count, uint32_t *counts,
+                              uint32_t *touched) {
+    uint32_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        touched[found] = (uint32_t)entries[i];
+        found += counts[(uint32_t)entries[i]]++ == 0;
+    }
+    return found;
+}
+
+static bool sort_into_tiles(binner *binning) {
     worker *self = binning->self;
     const pass *current = binning->current;
     bool has_layers = self->draw->pipeline->shaders->chooses_layer;
+    size_t thin = THIN_TILES * (current->tiles_across + current->tiles_down);
+    size_t most = has_layers ? INT32_MAX : current->layer_tiles + thin * binning->count;
+    size_t entries = list_entries(binning, most);
+    if (entries > most)
+        return false;
+    char *own_vertices = NULL;
+    if (has_own_vertices(binning, entries))
+        binning->vertices = own_vertices = bins_allocate(
+            self, entries * binning->made->corners * self->draw->pipeline->layout.binned_bytes);
+    else
+        copy_vertices(binning);
+
     size_t reach = has_layers ? current->tile_count : (self->draw->view + 1) * current->layer_tiles;
     // The counts are all zero between calls.
     uint32_t *counts = scratch_reserve(self, &self->tile_counts, reach * sizeof *counts);
-    uint32_t *touched = scratch_reserve(self, &self->touched_tiles, reach * sizeof *touched);
-    size_t thin = THIN_TILES * (current->tiles_across + current->tiles_down);
-    size_t most = has_layers ? INT32_MAX : current->layer_tiles + thin * binning->count;
-    uint32_t tiles;
-    size_t entries = count_entries(binning, counts, touched, &tiles, most);
-    if (entries <= most) {
-        primitive *sorted = bins_allocate(self, entries * sizeof *sorted + tiles * sizeof(segment));
-        segment *segments = (segment *)(sorted + entries);
-        for (uint32_t i = 0, start = 0; i < tiles; i++) {
-            uint32_t count = counts[touched[i]];
-            publish(binning, touched[i], &segments[i], sorted + start, count);
-            counts[touched[i]] = start;
-            start += count;
-        }
-        deal_out(binning, counts, sorted);
+    uint32_t *touched = scratch_reserve(self, &self->touched_tiles, (reach + 1) * sizeof *touched);
+    primitive *sorted = bins_allocate(self, entries * sizeof *sorted);
+    uint32_t tiles = count_entries(self->tile_entries.bytes, entries, counts, touched);
+    segment *segments = bins_allocate(self, tiles * sizeof *segments);
+    for (uint32_t i = 0, start = 0; i < tiles; i++) {
+        uint32_t count = counts[touched[i]];
+        publish(binning, touched[i], &segments[i], sorted + start, count);
+        counts[touched[i]] = start;
+        start += count;
+    }
+    if (own_vertices) {
+        deal_out(binning, NULL, entries, counts, sorted);
+        copy_corners(binning, sorted, entries, own_vertices);
+    } else {
+        deal_out(binning, binning->offsets, entries, counts, sorted);
     }
     for (uint32_t i = 0; i < tiles; i++)
         counts[touched[i]] = 0;
-    return entries <= most;
+    return true;
 }
 
-static void share_among_tiles(const binner *binning) {
+static void share_among_tiles(binner *binning) {
+    copy_vertices(binning);
     primitive *list = bins_allocate(binning->self, binning->count * sizeof *list);
     uint32_t across = binning->current->tiles_across;
     uint32_t low[2] = {UINT32_MAX, UINT32_MAX}, high[2] = {0};
@@ -383,7 +428,8 @@ static uint32_t quads_of(const binner *binning, const kept_primitive *kept, rect
     return (uint32_t)inside + (uint32_t)(box.high[0] - box.low[0] + box.high[1] - box.low[1]) / 2;
 }
 
-static void list_for_chunks(const binner *binning) {
+static void list_for_chunks(binner *binning) {
+    copy_vertices(binning);
     listed_segment *list =
         bins_allocate(binning->self, sizeof *list + binning->count * sizeof *list->primitives);
     for (uint32_t i = 0; i < binning->count; i++) {
@@ -425,7 +471,6 @@ void bin_primitives(worker *self, const primitive_list *made, const kept_primiti
     }
     if (shape)
         binning.hull = memcpy(bins_allocate(self, sizeof *shape), shape, sizeof *shape);
-    copy_vertices(&binning);
     if (self->draw->plan->order == ORDER_IN_TURNS)
         list_for_chunks(&binning);
     else if (!sort_into_tiles(&binning))

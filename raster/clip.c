@@ -202,10 +202,14 @@ static polygon cut_polygon(const clipper *clip, int plane, const polygon *whole)
     return cut;
 }
 
+static bool lacks_place(const primitive_list *made, uint32_t vertex) {
+    return vertex_on_screen(list_vertex(made, vertex))->x == NEEDS_CLIPPING;
+}
+
 static bool crosses_planes(const clipper *clip) {
     bool crosses = clip->pipeline->shaders->chooses_viewport; // the places are for another one
     for (uint32_t c = 0; c < clip->made->corners; c++)
-        crosses |= vertex_on_screen(list_vertex(clip->made, clip->corners[c]))->x == NEEDS_CLIPPING;
+        crosses |= lacks_place(clip->made, clip->corners[c]);
     return crosses;
 }
 
@@ -502,16 +506,12 @@ static uint32_t add_unclipped(const clipper *clip, uint32_t first, bool some_out
         (primitive *)list_add_primitives(clip->self, added, made.primitive_count - first);
     for (; first < made.primitive_count; first++) {
         const uint32_t *corners = list_primitive(&made, first);
-        primitive shape = {{corners[0], corners[made.corners > SHAPE_POINT],
-                            corners[made.corners > SHAPE_LINE ? 2 : 0]},
-                           corners[made.corners]};
-        bool is_outside = false;
-        for (int c = 0; some_outside && c < SHAPE_TRIANGLE; c++)
-            is_outside |=
-                vertex_on_screen(list_vertex(&made, shape.corners[c]))->x == NEEDS_CLIPPING;
-        if (is_outside)
+        uint32_t a = corners[0], b = corners[made.corners > SHAPE_POINT],
+                 c = corners[made.corners > SHAPE_LINE ? 2 : 0];
+        if (some_outside &&
+            (lacks_place(&made, a) || lacks_place(&made, b) || lacks_place(&made, c)))
             break;
-        *next++ = shape;
+        *next++ = (primitive){{a, b, c}, corners[made.corners]};
     }
     added->primitive_count -= made.primitive_count - first;
     return first;

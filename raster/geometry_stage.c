@@ -20,26 +20,53 @@ static int32_t find_cut(record_layout record) {
     return NO_REGISTER;
 }
 
-static void take_strips(const emitter *from, const char *records, uint32_t count,
-                        primitive_list *made) {
-    const word_map *outputs = &from->self->draw->pipeline->layout.sources;
-    uint32_t skipped = stages_skipped_words(from->self->draw->pipeline, SHALE_STAGE_GEOMETRY);
-    const word_map copied = {outputs->words + skipped, outputs->count - skipped};
-    uint32_t vertex = made->vertex_count;
-    char *to = list_add_vertices(from->self, made, count) + 4 * skipped;
+// Adds the primitives of `count` records, which will be the vertices from `vertex` on.
+static uint32_t *take_strips(const emitter *from, const char *records, uint32_t count,
+                             uint32_t vertex, uint32_t corners, uint32_t *next) {
     for (uint32_t i = 0, length = 0; i < count; i++, records += from->record_bytes) {
         bool is_cut = from->cut != NO_REGISTER && *(const uint32_t *)(records + from->cut);
         length = is_cut ? 1 : length + 1;
-        word_map_copy(&copied, copied.count, records, to + (size_t)i * made->vertex_bytes);
-        if (length < made->corners)
+        if (length < corners)
             continue;
-        uint32_t *corners = list_add_primitives(from->self, made, 1);
-        for (uint32_t c = 0; c < made->corners; c++)
-            corners[c] = vertex + i + 1 - made->corners + c;
-        corners[made->corners] = 0;
-        if (made->corners == SHAPE_TRIANGLE)
-            strip_triangle(from->self->draw->desc.state, corners[0], length % 2 == 0, corners);
+        uint32_t first = vertex + i + 1 - corners;
+        if (corners == SHAPE_TRIANGLE)
+            strip_triangle(from->self->draw->desc.state, first, length % 2 == 0, next);
+        else
+            for (uint32_t c = 0; c < corners; c++)
+                next[c] = first + c;
+        next[corners] = 0;
+        next += corners + 1;
     }
+    return next;
+}
+
+// Makes one row of each vertex. Its words are mostly side by side in the record too, and then
+// they move together.
+static void copy_rows(const word_source sources[ROW_WORDS], const char *const *records,
+                      uint32_t count, char *to, size_t stride) {
+    typedef uint32_t row __attribute__((vector_size(ROW_BYTES), aligned(4)));
+    row kept = {0}, constants = {0};
+    int32_t start = MAX(sources[0].offset, 0);
+    for (int i = 0; i < ROW_WORDS; i++) {
+        kept[i] = sources[i].offset == start + 4 * i ? UINT32_MAX : 0;
+        constants[i] = sources[i].offset == NO_REGISTER ? sources[i].constant : 0;
+    }
+    for (uint32_t v = 0; v < count; v++)
+        *(row *)(to + v * stride) = (*(const row *)(records[v] + start) & kept) | constants;
+    for (int i = 0; i < ROW_WORDS; i++) {
+        int32_t offset = sources[i].offset;
+        for (uint32_t v = 0; offset != NO_REGISTER && !kept[i] && v < count; v++)
+            memcpy(to + v * stride + 4 * i, records[v] + offset, 4);
+    }
+}
+
+static void add_vertices(worker *self, const char *const *records, uint32_t count,
+                         primitive_list *made) {
+    const word_map *outputs = &self->draw->pipeline->layout.sources;
+    char *to = list_add_vertices(self, made, count);
+    for (uint32_t word = stages_skipped_words(self->draw->pipeline, SHALE_STAGE_GEOMETRY);
+         word < outputs->count; word += ROW_WORDS)
+        copy_rows(outputs->words + word, records, count, to + 4 * word, made->vertex_bytes);
 }
 
 // Invocations are numbered through the whole of the input.
@@ -54,20 +81,30 @@ static shale_invocation invocation_at(const emitter *from, uint64_t number) {
 // `output` is that of the batch, which has `count` invocations from `first` on.
 static void take_stream(const emitter *from, uint32_t stream, const lanes *emitted,
                         const char *output, uint64_t first, uint32_t count, primitive_list *made) {
-    primitive_modes modes = from->linked->info->facts.modes;
-    size_t stream_bytes = (size_t)modes.output_vertices * from->record_bytes;
-    uint32_t before = made->primitive_count;
-    bool is_followed = draw_is_followed(from->self->draw);
-    for (uint32_t lane = 0; lane < count; lane++) {
-        uint32_t vertex = made->vertex_count;
-        take_strips(from, output + (lane * (modes.last_stream + 1) + stream) * stream_bytes,
-                    MIN(emitted->u32[lane], modes.output_vertices), made);
+    worker *self = from->self;
+    const primitive_modes modes = from->linked->info->facts.modes;
+    const size_t stream_bytes = (size_t)modes.output_vertices * from->record_bytes;
+    uint32_t total = 0, before = made->primitive_count;
+    for (uint32_t lane = 0; lane < count; lane++)
+        total += MIN(emitted->u32[lane], modes.output_vertices);
+    const char **records = scratch_reserve(self, &self->emitted_records, total * sizeof *records);
+    uint32_t *start = list_add_primitives(self, made, total), *next = start;
+    bool is_followed = draw_is_followed(self->draw);
+    for (uint32_t lane = 0, taken = 0; lane < count; lane++) {
+        const char *own = output + (lane * (modes.last_stream + 1) + stream) * stream_bytes;
+        uint32_t length = MIN(emitted->u32[lane], modes.output_vertices),
+                 vertex = made->vertex_count + taken;
+        next = take_strips(from, own, length, vertex, made->corners, next);
         if (is_followed)
-            raster_note_author(from->self, made, vertex, made->vertex_count,
+            raster_note_author(self, made, vertex, vertex + length,
                                invocation_at(from, first + lane));
+        for (uint32_t i = 0; i < length; i++)
+            records[taken++] = own + (size_t)i * from->record_bytes;
     }
-    count_statistic(from->self->draw->desc.counters, STATISTIC_GEOMETRY_PRIMITIVES,
+    made->primitive_count = before + (uint32_t)(next - start) / (made->corners + 1);
+    count_statistic(self->draw->desc.counters, STATISTIC_GEOMETRY_PRIMITIVES,
                     made->primitive_count - before);
+    add_vertices(self, records, total, made);
 }
 
 static void run_batch(const emitter *from, uint64_t first, uint32_t count) {
@@ -80,19 +117,25 @@ static void run_batch(const emitter *from, uint64_t first, uint32_t count) {
     uint32_t primitives = (uint32_t)((first + count - 1) / invocations) - first_primitive + 1;
     uint32_t input_bytes = stages_gather_inputs(self, SHALE_STAGE_GEOMETRY, input, first_primitive,
                                                 primitives, &self->geometry.input);
-    char *output = scratch_reserve(self, &self->geometry.output, (size_t)count * lane_bytes);
+    // Rows are read whole, even past the last record.
+    char *output =
+        scratch_reserve(self, &self->geometry.output, (size_t)count * lane_bytes + ROW_BYTES);
     memset(output, 0, (size_t)count * lane_bytes);
 
     stage_machine *shader = stage_machine_for_records(self, SHALE_STAGE_GEOMETRY, &self->geometry);
     memset(shader->active, 0, sizeof(lanes));
+    uint32_t index = first_primitive, invocation = (uint32_t)(first % invocations);
     for (uint32_t lane = 0; lane < count; lane++) {
-        uint32_t index = (uint32_t)((first + lane) / invocations);
         shader->active->u32[lane] = UINT32_MAX;
-        set_lane(shader->ports[IN_INVOCATION_ID], lane, (uint32_t)((first + lane) % invocations));
+        set_lane(shader->ports[IN_INVOCATION_ID], lane, invocation);
         set_lane(shader->ports[IN_PRIMITIVE_ID], lane,
                  list_primitive(input, index)[input->corners]);
         set_lane(shader->ports[IN_INPUT_OFFSET], lane, (index - first_primitive) * input_bytes);
         set_lane(shader->ports[IN_OUTPUT_OFFSET], lane, lane * lane_bytes);
+        if (++invocation == invocations) {
+            invocation = 0;
+            index++;
+        }
     }
     stage_machine_run(self, shader);
     for (uint32_t stream = 0; stream <= modes.last_stream; stream++) {

@@ -219,11 +219,17 @@ static uint32_t job_size(const rasterizer *raster, const raster_pipeline *pipeli
     if (has_stage(pipeline->shaders, SHALE_STAGE_TESS_CONTROL))
         return JOB_PATCHES;
     // Later stages' subgroups start afresh with each job, so those must not depend on the threads.
-    if (pipeline->shaders->writes_memory || has_stage(pipeline->shaders, SHALE_STAGE_GEOMETRY) ||
-        total <= LEAST_JOB_PRIMITIVES)
+    const program_info *geometry = pipeline->shaders->stages[SHALE_STAGE_GEOMETRY].info;
+    if (pipeline->shaders->writes_memory || total <= LEAST_JOB_PRIMITIVES ||
+        (geometry && (geometry->facts.uses_subgroups || geometry->facts.must_run)))
         return LEAST_JOB_PRIMITIVES;
+    uint32_t most = MOST_JOB_PRIMITIVES;
+    if (geometry) {
+        primitive_modes modes = geometry->facts.modes;
+        most = most / MAX(modes.output_vertices * MAX(modes.invocations, 1), 1) & -BATCH_LANES;
+    }
     uint64_t share = round_up(total / (JOBS_FOR_WORKER * planned_workers(raster)), BATCH_LANES);
-    return (uint32_t)MIN(MAX(share, LEAST_JOB_PRIMITIVES), MOST_JOB_PRIMITIVES);
+    return (uint32_t)MAX(MIN(share, most), LEAST_JOB_PRIMITIVES);
 }
 
 ALWAYS_INLINE shale_status queue_job(rasterizer *raster, job work, shale_error *error) {

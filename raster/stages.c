@@ -40,10 +40,12 @@ void stages_pass_on(worker *self, shale_stage which, primitive_list *made) {
 uint32_t stages_gather_inputs(worker *self, shale_stage reader, const primitive_list *input,
                               uint32_t first, uint32_t count, scratch *records) {
     size_t bytes = 4 * self->draw->pipeline->shaders->stages[reader].info->facts.input_record.count;
-    char *to = scratch_reserve(self, records, count * input->corners * bytes);
+    // Vertices are whole rows, and each copy goes over what the last one had too many.
+    char *to = scratch_reserve(self, records, count * input->corners * bytes + ROW_BYTES);
+    const primitive_list list = *input;
     for (uint32_t i = first; i < first + count; i++)
-        for (uint32_t c = 0; c < input->corners; c++, to += bytes)
-            memcpy(to, list_vertex(input, list_primitive(input, i)[c]), bytes);
+        for (uint32_t c = 0; c < list.corners; c++, to += bytes)
+            copy_record(to, list_vertex(&list, list_primitive(&list, i)[c]), bytes);
     return (uint32_t)(input->corners * bytes);
 }
 

@@ -154,6 +154,7 @@ typedef struct tile {
     const viewport *view;
     rectangle scissor;
     bool needs_boxes, cuts_stamps; // edges alone do not settle a block, or even a stamp
+    bool needs_clamps;             // some depth of those in hand has a bias, or may be out of range
     const struct hull *hull;       // of the only primitive in hand, or NULL
     fragment_counts counted;
 

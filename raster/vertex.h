@@ -91,6 +91,12 @@ static inline vertex_traits *vertex_traits_of(const vertex_layout *layout, const
     return (vertex_traits *)(vertex + layout->traits);
 }
 
+// Copies whole rows.
+static inline void copy_record(char *to, const char *from, size_t bytes) {
+    for (size_t place = 0; place < bytes; place += ROW_BYTES)
+        memcpy(to + place, from + place, ROW_BYTES);
+}
+
 static inline uint32_t word_map_read(const word_map *sources, uint32_t word, const char *record) {
     word_source source = sources->words[word];
     return source.offset == NO_REGISTER ? source.constant

@@ -41,10 +41,10 @@ static void visit_transient(worker *self, void (*visit)(worker *self, scratch *m
         visit(self, &records[i]->output);
         visit(self, &records[i]->patch);
     }
-    scratch *others[] = {&self->recent_indices, &self->lane_indices,   &self->kept,
-                         &self->renumbering,    &self->touched_tiles,  &self->tile,
-                         &self->tile_texels,    &self->spread_outputs, &self->chunk,
-                         &self->packing};
+    scratch *others[] = {&self->recent_indices, &self->lane_indices,    &self->kept,
+                         &self->renumbering,    &self->touched_tiles,   &self->tile,
+                         &self->tile_texels,    &self->spread_outputs,  &self->chunk,
+                         &self->packing,        &self->emitted_records, &self->tile_entries};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         visit(self, others[i]);
 }

@@ -48,10 +48,10 @@ typedef struct worker {
     size_t bin_room;
 
     assembled assembly;
-    scratch recent_indices, lane_indices;
+    scratch recent_indices, lane_indices, emitted_records;
     primitive_list shaded, domain, evaluated, emitted, side_stream, clipped;
     stage_records control, evaluation, geometry;
-    scratch kept, renumbering, tile_counts, touched_tiles;
+    scratch kept, renumbering, tile_entries, tile_counts, touched_tiles;
     uint32_t kept_count;
     uint64_t binned_count;
     uint8_t rubbish; // the last that poisoned it

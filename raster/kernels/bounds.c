@@ -30,7 +30,7 @@ ALWAYS_INLINE vf32 extreme_in_boxes(const tile *work, depth_scale scale, const d
     }
     return vf32_select(vf32_abs(plane->by[0]) + vf32_abs(plane->by[1]) + vf32_abs(plane->z) <
                            0x1p64f,
-                       as_bound(work, scale, depth_at(scale, plane, at)),
+                       as_bound(work, scale, biased_and_clamped(scale, plane, depth_at(plane, at))),
                        vf32_splat(farthest ? INFINITY : -INFINITY));
 }
 
@@ -95,15 +95,8 @@ ALWAYS_INLINE float measure_block(const tile *work, uint32_t block, uint32_t cod
     return vf32_at_least(farthest, VECTOR_PERMUTE(farthest, LANE_1_AWAY))[0];
 }
 
-// Triangles that are smaller than a block hide things only together, so the bounds are also taken
-// from the depths themselves.
-void raster_measure_bounds(tile *work) {
-    uint64_t blocks = work->unmeasured_blocks & work->present[DEPTH_GROUP];
-    if (work->unmeasured_stamps <
-        STAMPS_FOR_MEASURED_BLOCK * (uint32_t)__builtin_popcountll(blocks))
-        return;
+void raster_measure_blocks(tile *work, uint64_t blocks) {
     work->bounded_blocks |= blocks;
-    work->unmeasured_blocks = work->unmeasured_stamps = 0;
     for (uint32_t code_bits = depth_scale_of(work).code_bits; blocks;) {
         uint32_t block = take_lowest(&blocks);
         work->farthest.f32[block] =
@@ -111,9 +104,22 @@ void raster_measure_bounds(tile *work) {
     }
 }
 
+// Triangles that are smaller than a block hide things only together, so the bounds are also taken
+// from the depths themselves.
+void raster_measure_bounds(tile *work) {
+    uint64_t blocks = work->unmeasured_blocks & work->present[DEPTH_GROUP];
+    if (work->unmeasured_stamps <
+        STAMPS_FOR_MEASURED_BLOCK * (uint32_t)__builtin_popcountll(blocks))
+        return;
+    work->unmeasured_blocks = work->unmeasured_stamps = 0;
+    raster_measure_blocks(work, blocks);
+}
+
 bool raster_hides(tile *work, float nearest) {
     raster_measure_bounds(work);
-    vf32 bound = as_bound(work, depth_scale_of(work), vf32_splat(nearest * work->depth_sign));
+    const depth_scale scale = depth_scale_of(work);
+    vf32 bound = as_bound(work, scale,
+                          clamped(vf32_splat(nearest * work->depth_sign), scale.low, scale.high));
     return !rectangle_is_empty(work->scissor) &&
            !(blocks_in(work->scissor) & ~blocks_before(work, bound[0]));
 }

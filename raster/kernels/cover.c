@@ -39,9 +39,10 @@ static void test_block(tile *work, uint32_t slot, uint32_t block, const uint64_t
             inside &= raster_unclipped(work, &fragments, s);
         uint64_t alive =
             inside && plan->tests_early ? raster_test(work, &fragments, s, NULL, inside) : inside;
-        add_sample(&found, alive);
+        found.pixels |= alive;
+        found.sample_count += (uint64_t)__builtin_popcountll(alive);
         for (int v = 0; lists_samples && v < BATCH_VECTORS; v++)
-            mark_sample(&found, s, v, vector_mask(inside, v), vector_mask(alive, v));
+            VU32(&samples)[v] |= sample_marks(s, vector_mask(~inside, v), vector_mask(~alive, v));
     }
     hand_on(work, &found, plan->method, lists_samples, plan->counts);
 }
@@ -62,11 +63,13 @@ static void cover_outlines(tile *work, uint64_t primitives) {
     for (raster_begin_listing(work, &list, primitives, 0, false); list.left;) {
         raster_list_patches(work, &list);
         for (const patch *next = list.patches; next < list.patches + list.count; next++) {
+            const patch_edges edges =
+                edges_in_patch(&work->edges, work->draw->pipeline->drawn, *next);
             uint64_t covered[SHALE_MAX_SAMPLES];
             for (uint32_t s = 0; s < work->current->samples; s++) {
                 vi32 outside[BATCH_VECTORS];
-                find_outside(&work->edges, edges_of(work->draw->pipeline->drawn), work->needs_boxes,
-                             *next, BATCH_VECTORS, s, outside);
+                find_outside(&work->edges, &edges, work->needs_boxes, *next, BATCH_VECTORS, s,
+                             outside);
                 covered[s] = ~batch_signs(outside);
             }
             draw_block(work, next->lane, block_of(*next), covered);

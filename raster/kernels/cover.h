@@ -5,20 +5,24 @@
 
 #define raster_begin_listing KERNEL_NAME(raster_begin_listing)
 #define raster_list_patches KERNEL_NAME(raster_list_patches)
+#define raster_choose_stamps KERNEL_NAME(raster_choose_stamps)
 #define raster_nearest_in_boxes KERNEL_NAME(raster_nearest_in_boxes)
 #define raster_hiding_blocks KERNEL_NAME(raster_hiding_blocks)
 #define raster_tighten_bounds KERNEL_NAME(raster_tighten_bounds)
+#define raster_measure_blocks KERNEL_NAME(raster_measure_blocks)
 #define raster_measure_bounds KERNEL_NAME(raster_measure_bounds)
 #define raster_cover_plain KERNEL_NAME(raster_cover_plain)
 
-enum { STAMP_VECTORS = STAMP_LANES / VECTOR_LANES };
+enum { STAMP_VECTORS = STAMP_LANES / VECTOR_LANES, BLOCK_STAMPS = BATCH_LANES / STAMP_LANES };
 
 // A stamp or a block that a primitive may touch. As a word, `x` is its low byte.
 typedef struct patch {
-    uint8_t x, y;     // in pixels
-    uint8_t lane;     // of the primitive
-    uint8_t is_whole; // it is known to cover every sample
+    uint8_t x, y;  // in pixels
+    uint8_t lane;  // of the primitive
+    uint8_t flags; // with raster_choose_stamps, the low ones are a set of a block's stamps
 } patch;
+
+enum { PATCH_IS_WHOLE = 1 << BLOCK_STAMPS }; // it is known to cover every sample
 
 enum { LISTED_PATCHES = BATCH_LANES * MOST_STAMPS };
 
@@ -29,7 +33,8 @@ typedef struct patch_list {
     lanes corners; // each primitive's first patch, or if it is compact the index of its first block
     lanes extents; // which of the patches from there on it may touch
     lanes nearest; // its least bound
-    bool has_stamps; // and not blocks
+    lanes low[2], high[2], at_origin[EDGES]; // that hold all samples
+    bool has_stamps;                         // and not blocks
     uint32_t count;
     patch patches[LISTED_PATCHES + 2 * TILE_BLOCKS];
 } patch_list;
@@ -40,10 +45,14 @@ void raster_begin_listing(tile *work, patch_list *list, uint64_t primitives, uin
                           bool is_tested);
 void raster_list_patches(tile *work, patch_list *list);
 
+// Makes every patch a block, and says which of its stamps the primitive may touch.
+void raster_choose_stamps(const tile *work, patch_list *list);
+
 // bounds.c. The first is for a vector of primitives. The last does nothing until it is worthwhile.
 vf32 raster_nearest_in_boxes(const tile *work, int v, const vi32 low[2], const vi32 high[2]);
 uint64_t raster_hiding_blocks(const tile *work, uint32_t lane);
 void raster_tighten_bounds(tile *work, uint32_t lane, uint64_t whole);
+void raster_measure_blocks(tile *work, uint64_t blocks);
 void raster_measure_bounds(tile *work);
 
 void raster_cover_plain(tile *work, uint64_t primitives, uint64_t small);
@@ -66,33 +75,65 @@ ALWAYS_INLINE uint32_t block_of(patch part) {
     return (uint32_t)((part.y & -BLOCK_SIDE) + (part.x >> BLOCK_BITS));
 }
 
+// Which of its block's stamps a patch starts with.
+ALWAYS_INLINE int stamp_of(patch part) {
+    return (part.y >> 1 & 2) + (part.x >> STAMP_BITS & 1);
+}
+
 // How many of a primitive's edges matter.
 ALWAYS_INLINE int edges_of(shape_kind shape) {
     return shape == SHAPE_POINT ? 0 : (int)shape;
 }
 
+// Hides that all lanes are alike, or a compiler would splat each multiple on its own.
+ALWAYS_INLINE vi32 opaque_splat(int32_t value) {
+    vi32 splat = vi32_splat(value);
+#if defined(__x86_64__)
+    __asm__("" : "+v"(splat));
+#endif
+    return splat;
+}
+
+// A primitive's edges in a patch, for any sample.
+typedef struct patch_edges {
+    int count;
+    vi32 by_x[EDGES], by_y[EDGES], gains[EDGES]; // those are from the origin to the first vector
+} patch_edges;
+
+ALWAYS_INLINE patch_edges edges_in_patch(const outlines *shapes, shape_kind shape, patch part) {
+    patch_edges made = {edges_of(shape)};
+    UNROLLED
+    for (int e = 0; e < EDGES; e++) {
+        if (e >= made.count)
+            break;
+        made.by_x[e] = opaque_splat(shapes->by_x[e].i32[part.lane]);
+        made.by_y[e] = opaque_splat(shapes->by_y[e].i32[part.lane]);
+        made.gains[e] = (lane_places(0, 0) + part.x) * made.by_x[e] +
+                        (lane_places(0, 1) + part.y) * made.by_y[e];
+    }
+    return made;
+}
+
 // Gives `count` vectors, which are negative in the pixels whose sample a primitive misses.
-ALWAYS_INLINE void find_outside(const outlines *shapes, int edges, bool needs_box, patch part,
-                                int count, uint32_t sample, vi32 *outside) {
+ALWAYS_INLINE void find_outside(const outlines *shapes, const patch_edges *edges, bool needs_box,
+                                patch part, int count, uint32_t sample, vi32 *outside) {
     const __typeof__(*shapes->samples) *own = &shapes->samples[sample];
     UNROLLED
     for (int v = 0; v < count; v++)
         outside[v] = vi32_splat(0);
-    if (count == BATCH_VECTORS && part.is_whole)
+    if (count == BATCH_VECTORS && part.flags & PATCH_IS_WHOLE)
         return;
     UNROLLED
     for (int e = 0; e < EDGES; e++) {
-        if (e >= edges)
+        if (e >= edges->count)
             break;
-        vi32 by_x = vi32_splat(shapes->by_x[e].i32[part.lane]),
-             by_y = vi32_splat(shapes->by_y[e].i32[part.lane]), values[BATCH_VECTORS];
-        values[0] = (lane_places(0, 0) + part.x) * by_x + (lane_places(0, 1) + part.y) * by_y +
-                    own->at_origin[e].i32[part.lane];
-        outside[0] |= values[0];
+        vi32 values[BATCH_VECTORS];
+        outside[0] |= values[0] = edges->gains[e] + own->at_origin[e].i32[part.lane];
         UNROLLED
         for (int v = 1; v < count; v++) {
             int step = (v & -v) * VECTOR_LANES;
-            values[v] = values[v & (v - 1)] + (by_x * LANE_X(step) + by_y * LANE_Y(step));
+            values[v] = values[v & (v - 1)] +
+                        (edges->by_x[e] * LANE_X(step) + edges->by_y[e] * LANE_Y(step));
             outside[v] |= values[v];
         }
     }
@@ -112,19 +153,13 @@ ALWAYS_INLINE void find_outside(const outlines *shapes, int edges, bool needs_bo
 // What is left of a primitive in one block, after the early tests.
 typedef struct fragment_block {
     uint32_t slot, block;
-    lanes *samples; // with multisampling, as in a batch; it starts as zeros
+    lanes *samples; // with multisampling, as in a batch
     uint64_t pixels, sample_count;
 } fragment_block;
 
-ALWAYS_INLINE void mark_sample(fragment_block *found, uint32_t sample, int v, vi32 inside,
-                               vi32 alive) {
-    vu32 *marks = &VU32(found->samples)[v];
-    *marks |= ((vu32)alive & 1u << sample) | ((vu32)inside & 1u << (COVERED_SHIFT + sample));
-}
-
-ALWAYS_INLINE void add_sample(fragment_block *found, uint64_t alive) {
-    found->pixels |= alive;
-    found->sample_count += (uint64_t)__builtin_popcountll(alive);
+// A sample's bits in a batch's `samples`, from the masks of the lanes that it is not in.
+ALWAYS_INLINE vu32 sample_marks(uint32_t sample, vi32 outside, vi32 dead) {
+    return (~(vu32)dead & 1u << sample) | (~(vu32)outside & 1u << (COVERED_SHIFT + sample));
 }
 
 ALWAYS_INLINE void hand_on(tile *work, const fragment_block *found, shading method,

@@ -13,8 +13,10 @@ typedef struct depth_scale {
 ALWAYS_INLINE depth_scale depth_scale_of(const tile *work) {
     shale_channel channel =
         work->current->attachments[DEPTH_ATTACHMENT].format->channels[SHALE_DEPTH_CHANNEL];
-    return (depth_scale){work->view->depth_low, work->view->depth_high,
-                         channel.type == SHALE_CHANNEL_UNORM ? channel.bits : 0};
+    float low = work->view->depth_low, high = work->view->depth_high;
+    if (channel.type != SHALE_CHANNEL_UNORM)
+        return (depth_scale){low, high};
+    return (depth_scale){MIN(MAX(low, 0), 1), MIN(MAX(high, 0), 1), channel.bits};
 }
 
 // The part of a primitive's planes that gives its depth, or of one primitive's in each lane.
@@ -35,20 +37,22 @@ ALWAYS_INLINE depth_plane depth_plane_of(const planes *plane) {
 }
 
 // `at` is in subpixels from the centre of the tile's first pixel.
-ALWAYS_INLINE vf32 depth_at(depth_scale scale, const depth_plane *plane, const vi32 at[2]) {
+ALWAYS_INLINE vf32 depth_at(const depth_plane *plane, const vi32 at[2]) {
     const vf32 offset[] = {vf32_from_i32(at[0] + plane->center[0]),
                            vf32_from_i32(at[1] + plane->center[1])};
-    return clamped(plane_at(plane->z, plane->by[0], plane->by[1], offset) + plane->bias, scale.low,
-                   scale.high);
+    return plane_at(plane->z, plane->by[0], plane->by[1], offset);
 }
 
-// Where the code of a depth is sure to be small, adding 2^23 leaves it in the low bits.
+ALWAYS_INLINE vf32 biased_and_clamped(depth_scale scale, const depth_plane *plane, vf32 depth) {
+    return clamped(depth + plane->bias, scale.low, scale.high);
+}
+
+// For a depth from 0 to 1. If its code is sure to be small, adding 2^23 leaves that in the low
+// bits.
 ALWAYS_INLINE vi32 depth_code(vf32 depth, uint32_t bits) {
 #if defined(__FMA__)
     if (bits == 16)
-        return (vi32)X86(fmadd_ps)(vf32_saturate(depth), vf32_splat(UINT16_MAX),
-                                   vf32_splat(0x1p23f)) &
-               UINT16_MAX;
+        return (vi32)X86(fmadd_ps)(depth, vf32_splat(UINT16_MAX), vf32_splat(0x1p23f)) & UINT16_MAX;
 #endif
     return (vi32)unorm_from_depth(depth, bits);
 }
@@ -72,7 +76,8 @@ ALWAYS_INLINE vi32 code_fails(shale_compare_op op, vi32 incoming_less_stored) {
     return (vi32)((vu32)incoming_less_stored + ranges[op].shift) > (int32_t)ranges[op].limit;
 }
 
-// Some vectors of stencils, whose lanes show one face. Masks have as many vectors.
+// Some vectors of stencils, whose lanes show one face. Masks have as many vectors, and are set in
+// the lanes that are dead.
 typedef struct stencil_test {
     const shale_stencil_face *face;
     int count;
@@ -85,21 +90,21 @@ ALWAYS_INLINE vu32 stencil_reference(const stencil_test *test, shale_stencil_fac
     return test->references ? test->references[v] : (vu32){0} + face.reference;
 }
 
-// Takes the lanes that fail out of `alive`.
-ALWAYS_INLINE void test_stencil(const stencil_test *test, vi32 *alive) {
+// Adds the lanes that fail to `dead`.
+ALWAYS_INLINE void test_stencil(const stencil_test *test, vi32 *dead) {
     const shale_stencil_face face = *test->face;
     if (face.compare == SHALE_COMPARE_ALWAYS)
         return;
     uint32_t seen = (uint8_t)~face.ignored_bits;
     UNROLLED
     for (int v = 0; v < test->count; v++)
-        alive[v] &= ~code_fails(face.compare, (vi32)(stencil_reference(test, face, v) & seen) -
-                                                  (vi32)(test->words[v] >> test->shift & seen));
+        dead[v] |= code_fails(face.compare, (vi32)(stencil_reference(test, face, v) & seen) -
+                                                (vi32)(test->words[v] >> test->shift & seen));
 }
 
-// Changes the lanes that are in `among` and not in `spared`, which may be NULL.
-ALWAYS_INLINE void apply_stencil(const stencil_test *test, shale_stencil_op op, const vi32 *among,
-                                 const vi32 *spared) {
+// Changes the lanes that are dead `later`, but not `earlier`. NULL stands for all.
+ALWAYS_INLINE void apply_stencil(const stencil_test *test, shale_stencil_op op, const vi32 *earlier,
+                                 const vi32 *later) {
     // An operation flips bits and adds, and then saturates or wraps.
     static const struct stencil_step {
         int32_t flipped, added, least, most;
@@ -124,15 +129,15 @@ ALWAYS_INLINE void apply_stencil(const stencil_test *test, shale_stencil_op op, 
             after =
                 (vu32)vi32_min(vi32_max(stepped, vi32_splat(step.least)), vi32_splat(step.most));
         }
-        vi32 changed = spared ? among[v] & ~spared[v] : among[v];
+        vi32 changed = later ? later[v] & ~earlier[v] : ~earlier[v];
         test->words[v] = word ^ ((word ^ after << test->shift) & written & (vu32)changed);
     }
 }
 
-// Each mask is part of the one before.
-ALWAYS_INLINE void update_stencil(const stencil_test *test, const vi32 *tested,
-                                  const vi32 *passed_stencil, const vi32 *passed_both) {
-    apply_stencil(test, test->face->on_fail, tested, passed_stencil);
-    apply_stencil(test, test->face->on_depth_fail, passed_stencil, passed_both);
-    apply_stencil(test, test->face->on_pass, passed_both, NULL);
+// The masks are those from before the tests, and from after each.
+ALWAYS_INLINE void update_stencil(const stencil_test *test, const vi32 *before,
+                                  const vi32 *after_stencil, const vi32 *after_depth) {
+    apply_stencil(test, test->face->on_fail, before, after_stencil);
+    apply_stencil(test, test->face->on_depth_fail, after_stencil, after_depth);
+    apply_stencil(test, test->face->on_pass, after_depth, NULL);
 }

@@ -16,6 +16,7 @@ static void draw_slots(tile *work) {
     uint64_t small, inside = raster_prepare(work, &small);
     raster_cover(work, inside, small);
     work->drawn_slots = work->slot_count;
+    work->needs_clamps = false;
 }
 
 // Afterwards nothing refers to any slot.
@@ -67,10 +68,17 @@ static void switch_to(tile *work, const draw *next, const viewport *view) {
                         next->plan->is_coarse;
 }
 
+static bool needs_clamps(const tile *work, depth_range depths) {
+    float low = work->depth_sign > 0 ? depths.nearest : -depths.farthest,
+          high = work->depth_sign > 0 ? depths.farthest : -depths.nearest;
+    return !(low > work->view->depth_low && high < work->view->depth_high);
+}
+
 // All have the same viewport.
-static void add_primitives(tile *work, const char *vertices, const primitive *next,
-                           uint32_t count) {
+static void add_primitives(tile *work, const segment *list, const primitive *next, uint32_t count) {
+    const char *vertices = list->vertices;
     while (count > 0) {
+        work->needs_clamps |= needs_clamps(work, list->depths);
         uint32_t slot = work->slot_count;
         uint32_t taken = MIN(count, MIN(work->drawn_slots + BATCH_LANES, TILE_SLOTS) - slot);
         for (const primitive *end = next + taken; next < end; next++, slot++) {
@@ -113,7 +121,7 @@ static void add_segment(tile *work, const segment *list) {
                 vertex_traits_of(&pipeline->layout, list->vertices + next->corners[0])->viewport;
         if (work->draw != list->draw || work->view != view)
             switch_to(work, list->draw, view);
-        add_primitives(work, list->vertices, next, step);
+        add_primitives(work, list, next, step);
     }
 }
 
@@ -163,6 +171,7 @@ static void draw_segments(tile *work, const segment *list) {
 static void draw_tile(worker *self, uint32_t index, const segment *segments, rectangle area) {
     tile *work = tile_open(self, index, area);
     work->hull = NULL;
+    work->needs_clamps = false;
     draw_segments(work, segments);
     draw_slots(work);
     finish_shading(work);

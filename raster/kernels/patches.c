@@ -9,8 +9,7 @@
 // The most blocks each way in the box of a compact primitive, whose rows then fit in a word.
 enum { COMPACT_BLOCKS = 4 };
 
-enum { PATCH_Y_SHIFT = 8, PATCH_LANE_SHIFT = 16, PATCH_IS_WHOLE = 1 << 24 };
-enum { BLOCK_STAMPS = BATCH_LANES / STAMP_LANES };
+enum { PATCH_Y_SHIFT = 8, PATCH_LANE_SHIFT = 16, PATCH_FLAGS_SHIFT = 24 };
 
 static void survey_small(const tile *work, patch_list *list, int v) {
     const __typeof__(*work->edges.samples) *boxes = work->edges.samples;
@@ -44,28 +43,37 @@ static void list_stamps(tile *work, patch_list *list, uint64_t primitives) {
     work->unmeasured_stamps += count;
 }
 
-// The box around those of all the samples.
-ALWAYS_INLINE void join_boxes(const tile *work, int v, int axis, vi32 *low, vi32 *high) {
-    const __typeof__(*work->edges.samples) *boxes = work->edges.samples;
-    *low = VI32(&boxes->low[axis])[v];
-    *high = VI32(&boxes->high[axis])[v];
-    for (uint32_t s = 1; s < work->current->samples; s++) {
-        *low = vi32_min(*low, VI32(&boxes[s].low[axis])[v]);
-        *high = vi32_max(*high, VI32(&boxes[s].high[axis])[v]);
+// Finds the box and the edges around those of all the samples.
+ALWAYS_INLINE void join_samples(const tile *work, patch_list *list, int v) {
+    for (uint32_t s = 0; s < work->current->samples; s++) {
+        const __typeof__(*work->edges.samples) *own = &work->edges.samples[s];
+        UNROLLED
+        for (int axis = 0; axis < 2; axis++) {
+            vi32 low = VI32(&own->low[axis])[v], *least = &VI32(&list->low[axis])[v];
+            vi32 high = VI32(&own->high[axis])[v], *most = &VI32(&list->high[axis])[v];
+            *least = s ? vi32_min(*least, low) : low;
+            *most = s ? vi32_max(*most, high) : high;
+        }
+        UNROLLED
+        for (int e = 0; e < EDGES; e++) {
+            vi32 value = VI32(&own->at_origin[e])[v], *most = &VI32(&list->at_origin[e])[v];
+            *most = s ? vi32_max(*most, value) : value;
+        }
     }
+}
+
+// The most that an edge gains from the corner of a square to any of its pixels.
+ALWAYS_INLINE vi32 greatest_gain(vi32 by_x, vi32 by_y, int32_t side) {
+    return (vi32_max(by_x, (vi32){0}) + vi32_max(by_y, (vi32){0})) * (side - 1);
 }
 
 // Of the blocks from `first` on, with a byte for each row, those that are wholly outside an edge.
 // Past the end of the tile, the sums may wrap.
-ALWAYS_INLINE vu32 blocks_outside(const tile *work, int v, const vi32 first[2], int e) {
-    const vi32 zero = {0}, by_x = VI32(&work->edges.by_x[e])[v],
-               by_y = VI32(&work->edges.by_y[e])[v];
-    vi32 origin = VI32(&work->edges.samples->at_origin[e])[v];
-    for (uint32_t s = 1; s < work->current->samples; s++)
-        origin = vi32_max(origin, VI32(&work->edges.samples[s].at_origin[e])[v]);
-    vu32 most = (vu32)origin +
-                ((vu32)first[0] * (vu32)by_x + (vu32)first[1] * (vu32)by_y) * BLOCK_SIDE +
-                (vu32)(vi32_max(by_x, zero) + vi32_max(by_y, zero)) * (BLOCK_SIDE - 1);
+ALWAYS_INLINE vu32 blocks_outside(const tile *work, const patch_list *list, int v,
+                                  const vi32 first[2], int e) {
+    const vi32 by_x = VI32(&work->edges.by_x[e])[v], by_y = VI32(&work->edges.by_y[e])[v];
+    vu32 most = VU32(&list->at_origin[e])[v] + (vu32)greatest_gain(by_x, by_y, BLOCK_SIDE) +
+                ((vu32)first[0] * (vu32)by_x + (vu32)first[1] * (vu32)by_y) * BLOCK_SIDE;
     vu32 outside = {0};
     UNROLLED
     for (int row = 0; row < COMPACT_BLOCKS; row++, most += (vu32)by_y * BLOCK_SIDE) {
@@ -81,9 +89,11 @@ ALWAYS_INLINE vu32 blocks_outside(const tile *work, int v, const vi32 first[2], 
 static void survey_compact(const tile *work, patch_list *list, int v) {
     vi32 low[2], high[2], first[2], is_compact = vi32_splat(-1);
     vu32 more[2];
+    join_samples(work, list, v);
     UNROLLED
     for (int axis = 0; axis < 2; axis++) {
-        join_boxes(work, v, axis, &low[axis], &high[axis]);
+        low[axis] = VI32(&list->low[axis])[v];
+        high[axis] = VI32(&list->high[axis])[v];
         first[axis] = low[axis] >> BLOCK_BITS;
         vi32 span = (high[axis] >> BLOCK_BITS) - first[axis];
         is_compact &= span < COMPACT_BLOCKS;
@@ -92,7 +102,7 @@ static void survey_compact(const tile *work, patch_list *list, int v) {
     vu32 blocks =
         ((2u << more[0]) - 1) * (0x01010101u >> (COMPACT_BLOCKS - 1 - more[1]) * BLOCK_SIDE);
     for (int e = 0; e < edges_of(work->draw->pipeline->drawn); e++)
-        blocks &= ~blocks_outside(work, v, first, e);
+        blocks &= ~blocks_outside(work, list, v, first, e);
     vi32 is_small = vector_mask(list->small, v), *corners = &VI32(&list->corners)[v],
          *extents = &VI32(&list->extents)[v];
     *corners = vi32_select(is_small, *corners, first[1] * BLOCK_SIDE + first[0]);
@@ -100,6 +110,10 @@ static void survey_compact(const tile *work, patch_list *list, int v) {
     list->compact |= in_batch(mask_bits(is_compact), v);
     if (list->asks_bounds)
         VF32(&list->nearest)[v] = raster_nearest_in_boxes(work, v, low, high);
+}
+
+ALWAYS_INLINE uint64_t compact_blocks(const patch_list *list, uint32_t lane) {
+    return (uint64_t)list->extents.u32[lane] << list->corners.u32[lane];
 }
 
 // Returns the end of the list. Writing a few too many is cheaper than a branch that cannot be
@@ -182,7 +196,7 @@ static void list_blocks(tile *work, patch_list *list, uint64_t primitives) {
         uint32_t lane = take_lowest(&left), first_word = lane << PATCH_LANE_SHIFT;
         uint64_t blocks, whole = 0;
         if (list->compact >> lane & 1) {
-            blocks = (uint64_t)list->extents.u32[lane] << list->corners.u32[lane];
+            blocks = compact_blocks(list, lane);
             if (asks_bounds)
                 blocks &= ~blocks_before(work, list->nearest.f32[lane]);
         } else {
@@ -194,7 +208,7 @@ static void list_blocks(tile *work, patch_list *list, uint64_t primitives) {
         }
         next = add_blocks(next, first_word, blocks & ~whole);
         if (whole)
-            next = add_blocks(next, first_word | PATCH_IS_WHOLE, whole);
+            next = add_blocks(next, first_word | PATCH_IS_WHOLE << PATCH_FLAGS_SHIFT, whole);
         touched |= blocks;
         unmeasured |= list->tightens_bounds ? blocks & ~whole : blocks;
     }
@@ -222,6 +236,18 @@ static void choose_use_of_bounds(const tile *work, patch_list *list, bool is_tes
                              stencil->back.compare == SHALE_COMPARE_ALWAYS;
 }
 
+// What earlier passes or rounds have drawn can hide things too.
+static void measure_fetched(tile *work, const patch_list *list) {
+    if (work->current->attachments[DEPTH_ATTACHMENT].clears_some)
+        return;
+    uint64_t wanted = 0;
+    for (uint64_t left = list->left & list->compact & ~list->small; left;)
+        wanted |= compact_blocks(list, take_lowest(&left));
+    wanted &= ~work->present[DEPTH_GROUP];
+    tile_need(work, DEPTH_GROUP, wanted);
+    raster_measure_blocks(work, wanted);
+}
+
 void raster_begin_listing(tile *work, patch_list *list, uint64_t primitives, uint64_t small,
                           bool is_tested) {
     // Going to and fro between stamps and blocks costs more than a few stamps save.
@@ -236,10 +262,12 @@ void raster_begin_listing(tile *work, patch_list *list, uint64_t primitives, uin
     if (small == primitives)
         return;
     choose_use_of_bounds(work, list, is_tested);
-    if (list->asks_bounds)
-        raster_measure_bounds(work);
     FOR_ACTIVE_VECTORS (v, primitives & ~small)
         survey_compact(work, list, v);
+    if (list->asks_bounds) {
+        raster_measure_bounds(work);
+        measure_fetched(work, list);
+    }
 }
 
 void raster_list_patches(tile *work, patch_list *list) {
@@ -251,4 +279,31 @@ void raster_list_patches(tile *work, patch_list *list) {
     else
         list_blocks(work, list, alike);
     make_room(work, list->count);
+}
+
+void raster_choose_stamps(const tile *work, patch_list *list) {
+    enum { SIDE = 1 << STAMP_BITS, ALL_STAMPS = (1 << BLOCK_STAMPS) - 1 };
+    const int edges = edges_of(work->draw->pipeline->drawn);
+    for (patch *part = list->patches, *end = part + list->count; part < end; part++) {
+        if (list->has_stamps) {
+            *part = (patch){part->x & -BLOCK_SIDE, part->y & -BLOCK_SIDE, part->lane,
+                            1 << stamp_of(*part)};
+            continue;
+        }
+        const uint32_t lane = part->lane;
+        const vi32 at[] = {(vi32_lane_index() & 1) * SIDE + part->x,
+                           (vi32_lane_index() >> 1 & 1) * SIDE + part->y};
+        vi32 misses = {0};
+        UNROLLED
+        for (int axis = 0; axis < 2; axis++)
+            misses |= (at[axis] + (SIDE - 1) - list->low[axis].i32[lane]) |
+                      (list->high[axis].i32[lane] - at[axis]);
+        for (int e = 0; e < edges; e++) {
+            vi32 by_x = vi32_splat(work->edges.by_x[e].i32[lane]),
+                 by_y = vi32_splat(work->edges.by_y[e].i32[lane]);
+            misses |= at[0] * by_x + at[1] * by_y + greatest_gain(by_x, by_y, SIDE) +
+                      list->at_origin[e].i32[lane];
+        }
+        part->flags |= mask_bits(misses >= 0) & ALL_STAMPS;
+    }
 }

@@ -10,10 +10,11 @@ typedef struct plain_way {
     shale_compare_op compare;
     uint32_t code_bits; // of normalized depth; 0 for a float
     uint32_t words;     // of a texel
+    bool clamps;        // depths, and adds their bias
     bool is_multisampled, tests_stencil;
     bool counts; // what passes, for queries
     bool clips;  // by clip distances
-    int vectors; // of a patch
+    int vectors; // that are covered at a time
 } plain_way;
 
 #define ACROSS_PATCH(v, way) UNROLLED for (int v = 0; v < (way).vectors; v++)
@@ -23,158 +24,207 @@ typedef struct depth_buffer {
     depth_scale scale;
 } depth_buffer;
 
-// One sample of a patch.
+// One sample of a stamp or a block. Masks are set in the lanes that are dead.
 typedef struct tested_patch {
-    const planes *plane;
-    int32_t corner[2]; // in subpixels from the centre of the tile's first pixel
+    vf32 depths[BATCH_VECTORS];
+    vi32 dead[BATCH_VECTORS];
     vu32 *texels;
 } tested_patch;
 
-// `compare` and `code_bits` are the way's own, but constants if possible.
-ALWAYS_INLINE void test_depths_by(plain_way way, shale_compare_op compare, uint32_t code_bits,
-                                  depth_scale scale, tested_patch part, vi32 *alive) {
-    const depth_plane plane = depth_plane_of(part.plane);
-    const int32_t writes = -way.writes_depth;
+ALWAYS_INLINE void test_codes(plain_way way, uint32_t bits, tested_patch *part) {
     ACROSS_PATCH(v, way) {
-        const vi32 at[] = {lane_places(v, 0) * SUBPIXELS + part.corner[0],
-                           lane_places(v, 1) * SUBPIXELS + part.corner[1]};
-        vf32 depth = depth_at(scale, &plane, at);
-        vu32 stored = part.texels[v];
-        if (code_bits) {
-            vi32 change = depth_code(depth, code_bits) - (vi32)(stored & largest_code(code_bits));
-            alive[v] &= ~code_fails(compare, change);
-            part.texels[v] = stored + (vu32)(change & alive[v] & writes);
-        } else {
-            alive[v] &= compared(compare, depth, (vf32)stored);
-            part.texels[v] = (vu32)vi32_select(alive[v] & writes, (vi32)depth, (vi32)stored);
-        }
+        vu32 stored = part->texels[v];
+        vi32 change = depth_code(part->depths[v], bits) - (vi32)(stored & largest_code(bits));
+        part->dead[v] |= code_fails(way.compare, change);
+        part->texels[v] = stored + (vu32)(change & ~part->dead[v] & -way.writes_depth);
     }
 }
 
-ALWAYS_INLINE void test_depths(plain_way way, depth_scale scale, tested_patch part, vi32 *alive) {
-    if (way.code_bits == 16)
-        test_depths_by(way, way.compare, 16, scale, part, alive);
-    else if (way.code_bits)
-        test_depths_by(way, way.compare, 24, scale, part, alive);
-    else if (way.compare == SHALE_COMPARE_LESS)
-        test_depths_by(way, SHALE_COMPARE_LESS, 0, scale, part, alive);
-    else
-        test_depths_by(way, way.compare, 0, scale, part, alive);
+ALWAYS_INLINE void test_floats(plain_way way, shale_compare_op compare, tested_patch *part) {
+    ACROSS_PATCH(v, way) {
+        vf32 stored = (vf32)part->texels[v];
+        vi32 passes = compared(compare, part->depths[v], stored) & ~part->dead[v];
+        if (way.writes_depth)
+            part->texels[v] = (vu32)vf32_select(passes, part->depths[v], stored);
+        part->dead[v] = ~passes;
+    }
 }
 
-// The negative lanes of a patch that starts at vector `first`, as lanes of its block.
-ALWAYS_INLINE uint64_t patch_signs(plain_way way, const vi32 *values, int first) {
+ALWAYS_INLINE void test_depths(plain_way way, tested_patch *part) {
+    if (way.code_bits == 16)
+        test_codes(way, 16, part);
+    else if (way.code_bits)
+        test_codes(way, 24, part);
+    else if (way.compare == SHALE_COMPARE_LESS)
+        test_floats(way, SHALE_COMPARE_LESS, part);
+    else
+        test_floats(way, way.compare, part);
+}
+
+ALWAYS_INLINE void test_with_stencil(const tile *work, plain_way way, uint32_t slot,
+                                     tested_patch *part) {
+    const shale_stencil_state *faces = &work->draw->pipeline->state->stencil;
+    const shale_format_info *format = work->current->attachments[DEPTH_ATTACHMENT].format;
+    uint32_t offset = format->channels[SHALE_STENCIL_CHANNEL].offset;
+    const stencil_test stencil = {
+        work->slot_planes[slot].faces_front ? &faces->front : &faces->back, way.vectors,
+        part->texels + offset / 32 * BATCH_VECTORS, offset % 32};
+    vi32 stages[3][BATCH_VECTORS];
+    ACROSS_PATCH(v, way)
+    stages[0][v] = part->dead[v];
+    test_stencil(&stencil, part->dead);
+    ACROSS_PATCH(v, way)
+    stages[1][v] = part->dead[v];
+    if (way.tests_depth)
+        test_depths(way, part);
+    ACROSS_PATCH(v, way)
+    stages[2][v] = part->dead[v];
+    update_stencil(&stencil, stages[0], stages[1], stages[2]);
+}
+
+// `plane` has its centre at the patch's first pixel.
+ALWAYS_INLINE void find_depths(const tile *work, plain_way way, depth_scale scale,
+                               const depth_plane *plane, uint32_t sample, vf32 *depths) {
+    ACROSS_PATCH(v, way) {
+        vi32 at[2];
+        UNROLLED
+        for (int axis = 0; axis < 2; axis++)
+            at[axis] = lane_places(v, axis) * SUBPIXELS +
+                       (way.is_multisampled
+                            ? vi32_splat(work->current->sample_offsets[sample][axis]) - PIXEL_CENTER
+                            : (vi32){0});
+        depths[v] = depth_at(plane, at);
+    }
+    if (way.clamps)
+        ACROSS_PATCH(v, way)
+    depths[v] = biased_and_clamped(scale, plane, depths[v]);
+}
+
+// The lanes of a block that are not negative in a patch, which starts at vector `first`.
+ALWAYS_INLINE uint64_t live_lanes(plain_way way, const vi32 *dead, int first) {
     if (way.vectors == BATCH_VECTORS)
-        return batch_signs(values);
+        return ~batch_signs(dead);
     uint64_t signs = 0;
     ACROSS_PATCH(v, way)
-    signs |= in_batch(mask_bits(values[v]), v);
-    return signs << first * VECTOR_LANES;
+    signs |= in_batch(mask_bits(dead[v]), v);
+    return (signs ^ first_lanes(STAMP_LANES)) << first * VECTOR_LANES;
 }
 
-ALWAYS_INLINE void test_patch(const tile *work, plain_way way, depth_scale scale, tested_patch part,
-                              const vi32 *inside, vi32 *alive) {
-    stencil_test stencil = {0};
-    vi32 unmasked[BATCH_VECTORS];
-    if (way.tests_stencil) {
-        const shale_stencil_state *faces = &work->draw->pipeline->state->stencil;
-        uint32_t offset = work->current->attachments[DEPTH_ATTACHMENT]
-                              .format->channels[SHALE_STENCIL_CHANNEL]
-                              .offset;
-        stencil =
-            (stencil_test){part.plane->faces_front ? &faces->front : &faces->back, way.vectors,
-                           part.texels + offset / 32 * BATCH_VECTORS, offset % 32};
-        test_stencil(&stencil, alive);
+// Covers and tests each sample of `way.vectors` vectors.
+ALWAYS_INLINE void cover_patch(tile *work, plain_way way, depth_buffer buffer, bool needs_box,
+                               patch part, fragment_block *found) {
+    const int first = way.vectors == BATCH_VECTORS ? 0 : stamp_of(part) * STAMP_VECTORS;
+    const patch_edges edges = edges_in_patch(&work->edges, way.shape, part);
+    depth_plane plane = depth_plane_of(&work->slot_planes[found->slot]);
+    plane.center[0] += opaque_splat(part.x) * SUBPIXELS;
+    plane.center[1] += opaque_splat(part.y) * SUBPIXELS;
+    vu32 marks[STAMP_VECTORS] = {0};
+    for (uint64_t left = way.is_multisampled ? work->draw->plan->enabled_samples : 1; left;) {
+        const uint32_t sample = take_lowest(&left);
+        vi32 outside[BATCH_VECTORS];
+        find_outside(&work->edges, &edges, needs_box, part, way.vectors, sample, outside);
+        if (way.clips && !(work->edges.unclipped >> part.lane & 1)) {
+            uint64_t inside = raster_unclipped_in_block(work, found->slot, found->block, sample,
+                                                        live_lanes(way, outside, first));
+            ACROSS_PATCH(v, way)
+            outside[v] = vector_mask(~inside, first + v);
+        }
+        tested_patch tested;
+        tested.texels =
+            VU32(buffer.texels + (sample * TILE_BLOCKS + found->block) * way.words) + first;
         ACROSS_PATCH(v, way)
-        unmasked[v] = alive[v];
+        tested.dead[v] = outside[v] >>= 31;
+        if (way.tests_depth || way.tests_stencil)
+            find_depths(work, way, buffer.scale, &plane, sample, tested.depths);
+        if (way.tests_stencil)
+            test_with_stencil(work, way, found->slot, &tested);
+        else if (way.tests_depth)
+            test_depths(way, &tested);
+        if (way.counts)
+            found->sample_count +=
+                (uint64_t)__builtin_popcountll(live_lanes(way, tested.dead, first));
+        if (!way.is_multisampled)
+            found->pixels = live_lanes(way, tested.dead, first);
+        else
+            ACROSS_PATCH(v, way)
+        marks[v] |= sample_marks(sample, outside[v], tested.dead[v]);
     }
-    if (way.tests_depth)
-        test_depths(way, scale, part, alive);
-    if (way.tests_stencil) {
-        vi32 passed[BATCH_VECTORS];
-        ACROSS_PATCH(v, way)
-        passed[v] = alive[v];
-        update_stencil(&stencil, inside, unmasked, passed);
+    if (!way.is_multisampled)
+        return;
+    vi32 dead[STAMP_VECTORS];
+    ACROSS_PATCH(v, way) {
+        VU32(found->samples)[first + v] = marks[v];
+        dead[v] = marks[v] << COVERED_SHIFT == 0;
     }
+    found->pixels |= live_lanes(way, dead, first);
 }
 
-ALWAYS_INLINE void cover_sample(tile *work, plain_way way, depth_buffer buffer, patch part,
-                                int first, uint32_t sample, fragment_block *found) {
-    // Where stamps are used, none is cut by the scissor.
-    bool needs_box =
-        way.shape != SHAPE_TRIANGLE || (way.vectors == BATCH_VECTORS && work->needs_boxes);
-    vi32 inside[BATCH_VECTORS], alive[BATCH_VECTORS];
-    find_outside(&work->edges, edges_of(way.shape), needs_box, part, way.vectors, sample, alive);
-    ACROSS_PATCH(v, way)
-    alive[v] = ~(alive[v] >> 31);
-    if (way.clips && !(work->edges.unclipped >> part.lane & 1)) {
-        uint64_t left = raster_unclipped_in_block(work, found->slot, found->block, sample,
-                                                  patch_signs(way, alive, first));
-        ACROSS_PATCH(v, way)
-        alive[v] = vector_mask(left, first + v);
+// With several samples it pays to leave out the stamps that a primitive misses.
+ALWAYS_INLINE void cover_samples(tile *work, plain_way way, depth_buffer buffer, patch_list *list) {
+    const bool needs_box = way.shape != SHAPE_TRIANGLE || (work->needs_boxes && !list->has_stamps);
+    way.vectors = STAMP_VECTORS;
+    way.is_multisampled = true;
+    raster_choose_stamps(work, list);
+    for (const patch *next = list->patches, *end = next + list->count; next < end; next++) {
+        lanes samples;
+        batch_fill(&samples, 0);
+        fragment_block found = {work->drawn_slots + next->lane, block_of(*next), &samples};
+        if (way.tests_depth || way.tests_stencil)
+            tile_need(work, DEPTH_GROUP, (uint64_t)1 << found.block);
+        for (uint64_t stamps = next->flags % PATCH_IS_WHOLE; stamps;) {
+            uint32_t stamp = take_lowest(&stamps);
+            patch part = {next->x + (stamp % 2 << STAMP_BITS), next->y + (stamp / 2 << STAMP_BITS),
+                          next->lane};
+            cover_patch(work, way, buffer, needs_box, part, &found);
+        }
+        hand_on(work, &found, way.method, true, way.counts);
     }
-    ACROSS_PATCH(v, way)
-    inside[v] = alive[v];
-    if (way.tests_depth || way.tests_stencil) {
-        tested_patch tested = {
-            &work->slot_planes[found->slot],
-            {part.x * SUBPIXELS, part.y * SUBPIXELS},
-            VU32(buffer.texels + (sample * TILE_BLOCKS + found->block) * way.words) + first};
-        for (int axis = 0; way.is_multisampled && axis < 2; axis++)
-            tested.corner[axis] += work->current->sample_offsets[sample][axis] - PIXEL_CENTER;
-        test_patch(work, way, buffer.scale, tested, inside, alive);
-    }
-    add_sample(found, patch_signs(way, alive, first));
-    if (way.is_multisampled)
-        ACROSS_PATCH(v, way)
-    mark_sample(found, sample, first + v, inside[v], alive[v]);
-}
-
-ALWAYS_INLINE void cover_patch(tile *work, plain_way way, depth_buffer buffer, patch part) {
-    const bool is_stamp = way.vectors < BATCH_VECTORS;
-    lanes samples;
-    fragment_block found = {work->drawn_slots + part.lane, block_of(part), &samples};
-    int first = is_stamp ? ((part.y >> 1 & 2) + (part.x >> STAMP_BITS & 1)) * STAMP_VECTORS : 0;
-    if (is_stamp && (way.tests_depth || way.tests_stencil))
-        tile_need(work, DEPTH_GROUP, (uint64_t)1 << found.block);
-    if (way.is_multisampled)
-        ACROSS_PATCH(v, way)
-    VI32(&samples)[first + v] = vi32_splat(0);
-    for (uint64_t left = way.is_multisampled ? work->draw->plan->enabled_samples : 1; left;)
-        cover_sample(work, way, buffer, part, first, take_lowest(&left), &found);
-    hand_on(work, &found, way.method, way.is_multisampled, way.counts);
 }
 
 // Whether a patch has anything left cannot be predicted, so those that are shaded in order are
-// first listed as if they were to wait.
-ALWAYS_INLINE void cover_patches(tile *work, plain_way way, depth_buffer buffer,
-                                 const patch_list *list) {
-    const bool lists_first = way.method == SHADE_IN_ORDER && !way.is_multisampled;
-    if (lists_first)
-        way.method = SHADE_VISIBLE;
-    const patch *next = list->patches, *end = next + list->count;
-    if (list->has_stamps)
-        for (way.vectors = STAMP_VECTORS; next < end; next++)
-            cover_patch(work, way, buffer, *next);
-    else
-        for (way.vectors = BATCH_VECTORS; next < end; next++)
-            cover_patch(work, way, buffer, *next);
-    if (lists_first)
+// first listed as if they were to wait. No stamp is cut by the scissor.
+ALWAYS_INLINE void cover_pixels(tile *work, plain_way way, depth_buffer buffer,
+                                const patch_list *list, int vectors) {
+    const bool is_stamp = vectors == STAMP_VECTORS,
+               needs_box = way.shape != SHAPE_TRIANGLE || (!is_stamp && work->needs_boxes);
+    way.vectors = vectors;
+    way.is_multisampled = false;
+    for (const patch *next = list->patches, *end = next + list->count; next < end; next++) {
+        fragment_block found = {work->drawn_slots + next->lane, block_of(*next)};
+        if (is_stamp && (way.tests_depth || way.tests_stencil))
+            tile_need(work, DEPTH_GROUP, (uint64_t)1 << found.block);
+        cover_patch(work, way, buffer, needs_box, *next, &found);
+        hand_on(work, &found, way.method == SHADE_IN_ORDER ? SHADE_VISIBLE : way.method, false,
+                way.counts);
+    }
+    if (way.method == SHADE_IN_ORDER)
         raster_queue_deferred(work);
 }
 
-static void cover_list(tile *work, plain_way any, depth_buffer buffer, const patch_list *list) {
+ALWAYS_INLINE void cover_patches(tile *work, plain_way way, depth_buffer buffer, patch_list *list) {
+    if (way.is_multisampled)
+        cover_samples(work, way, buffer, list);
+    else if (list->has_stamps)
+        cover_pixels(work, way, buffer, list, STAMP_VECTORS);
+    else
+        cover_pixels(work, way, buffer, list, BATCH_VECTORS);
+}
+
+static void cover_list(tile *work, plain_way any, depth_buffer buffer, patch_list *list) {
     bool is_simple = !any.tests_stencil && !any.counts && !any.clips;
     bool is_usual = is_simple && any.tests_depth && any.shape == SHAPE_TRIANGLE;
     bool has_usual_test = is_usual && any.compare == SHALE_COMPARE_LESS && !any.code_bits &&
-                          any.words == 1 && any.writes_depth;
+                          any.words == 1 && !any.clamps;
 #define COVER(...) cover_patches(work, (plain_way){any.method, __VA_ARGS__}, buffer, list)
-    if (has_usual_test && any.is_multisampled)
+    if (has_usual_test && any.is_multisampled && any.writes_depth)
         COVER(SHAPE_TRIANGLE, true, true, SHALE_COMPARE_LESS, 0, 1, .is_multisampled = true);
-    else if (has_usual_test)
+    else if (has_usual_test && !any.is_multisampled && any.writes_depth)
         COVER(SHAPE_TRIANGLE, true, true, SHALE_COMPARE_LESS, 0, 1);
+    else if (has_usual_test && !any.is_multisampled)
+        COVER(SHAPE_TRIANGLE, true, false, SHALE_COMPARE_LESS, 0, 1);
     else if (is_usual && !any.is_multisampled)
-        COVER(SHAPE_TRIANGLE, true, any.writes_depth, any.compare, any.code_bits, any.words);
+        COVER(SHAPE_TRIANGLE, true, any.writes_depth, any.compare, any.code_bits, any.words,
+              any.clamps);
     else if (is_simple && !any.is_multisampled && !any.tests_depth)
         COVER(any.shape);
     else
@@ -194,6 +244,7 @@ void raster_cover_plain(tile *work, uint64_t primitives, uint64_t small) {
                            .compare = pipeline->state->depth.compare,
                            .code_bits = buffer.scale.code_bits,
                            .words = work->current->attachments[DEPTH_ATTACHMENT].words,
+                           .clamps = work->needs_clamps,
                            .is_multisampled = work->current->samples > 1,
                            .tests_stencil = plan->tests_stencil,
                            .counts = plan->counts,

@@ -21,26 +21,30 @@ static void test_bounds(tested *state, const shale_depth_state *depth) {
     }
 }
 
-// Codes of up to 24 bits compare exactly as floats.
-static void test_depth(tested *state, const tile *work, const lanes *depth, lanes *codes) {
-    shale_channel channel = state->format->channels[SHALE_DEPTH_CHANNEL];
-    const shale_compare_op compare = work->draw->pipeline->state->depth.compare;
-    const float low = work->view->depth_low, high = work->view->depth_high;
-    const lanes *texels = state->stored;
+// `compare` and `is_coded` are constants if possible.
+ALWAYS_INLINE uint64_t find_passes(depth_scale scale, shale_compare_op compare, bool is_coded,
+                                   const lanes *depth, const lanes *texels, lanes *codes) {
     vi32 passes[BATCH_VECTORS];
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        vf32 incoming = VF32(depth)[v], stored = VF32(texels)[v];
-        incoming = (vf32)((vi32)incoming & ~vf32_is_nan(incoming));
-        incoming = clamped(incoming, low, high);
-        VF32(codes)[v] = incoming;
-        if (channel.type == SHALE_CHANNEL_UNORM) {
-            VI32(codes)[v] = depth_code(incoming, channel.bits);
-            incoming = vf32_from_i32(VI32(codes)[v]);
-            stored = vf32_from_i32((vi32)channel_code(channel, (vu32)stored));
-        }
-        passes[v] = compared(compare, incoming, stored);
+    ACROSS_BATCH (v) {
+        vf32 incoming = VF32(depth)[v];
+        incoming = clamped((vf32)((vi32)incoming & ~vf32_is_nan(incoming)), scale.low, scale.high);
+        vi32 code = is_coded ? depth_code(incoming, scale.code_bits) : (vi32)incoming;
+        passes[v] = is_coded ? ~code_fails(compare, code - (vi32)(VU32(texels)[v] &
+                                                                  largest_code(scale.code_bits)))
+                             : compared(compare, incoming, VF32(texels)[v]);
+        VI32(codes)[v] = code;
     }
-    state->depth_passes = batch_signs(passes);
+    return batch_signs(passes);
+}
+
+static void test_depth(tested *state, const tile *work, const lanes *depth, lanes *codes) {
+    const depth_scale scale = depth_scale_of(work);
+    const shale_compare_op compare = work->draw->pipeline->state->depth.compare;
+    const lanes *texels = state->stored;
+    state->depth_passes = scale.code_bits ? find_passes(scale, compare, true, depth, texels, codes)
+                          : compare == SHALE_COMPARE_LESS
+                              ? find_passes(scale, SHALE_COMPARE_LESS, false, depth, texels, codes)
+                              : find_passes(scale, compare, false, depth, texels, codes);
 }
 
 static void test_stencils(tested *state, const shale_stencil_state *stencil, const batch *fragments,
@@ -60,13 +64,13 @@ static void test_stencils(tested *state, const shale_stencil_state *stencil, con
         uint64_t own = state->alive & (is_front ? faces_front : ~faces_front);
         if (!own)
             continue;
-        lanes shown, unmasked, alive;
-        batch_from_bits(&shown, own);
-        unmasked = shown;
-        test_stencil(&test, VI32(&unmasked));
-        uint64_t passes = batch_signs(VI32(&unmasked));
-        batch_from_bits(&alive, passes & state->depth_passes);
-        update_stencil(&test, VI32(&shown), VI32(&unmasked), VI32(&alive));
+        lanes before, after_stencil, after_depth;
+        batch_from_bits(&before, ~own);
+        after_stencil = before;
+        test_stencil(&test, VI32(&after_stencil));
+        uint64_t passes = ~batch_signs(VI32(&after_stencil));
+        batch_from_bits(&after_depth, ~(passes & state->depth_passes));
+        update_stencil(&test, VI32(&before), VI32(&after_stencil), VI32(&after_depth));
         passed |= passes;
     }
     for (uint32_t lane = 0; UNLIKELY(is_traced) && lane < BATCH_LANES; lane++)
