@@ -246,6 +246,21 @@ ALWAYS_INLINE bool are_whole_rows(const lanes *offsets, uint64_t active) {
     return !(active & ~in_step);
 }
 
+// Whether each lane's offset is at least `bytes` past the one before.
+ALWAYS_INLINE bool all_ascend(const lanes *offsets, uint32_t bytes) {
+    vi32 is_short = {0};
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++) {
+        vu32 before, after;
+        const uint32_t *first =
+            &offsets->u32[MIN(i * VECTOR_LANES, BATCH_LANES - 1 - VECTOR_LANES)];
+        memcpy(&before, first, sizeof before);
+        memcpy(&after, first + 1, sizeof after);
+        is_short |= after - vu32_min(before, after) < bytes;
+    }
+    return !mask_bits(is_short);
+}
+
 // The words of a store go one after another. That can show only if two lanes overlap in part, which
 // they cannot if they ascend in large enough steps, or are all alike modulo their size.
 ALWAYS_INLINE bool may_overlap_in_part(const lanes *offsets, uint64_t active, uint32_t bytes) {
@@ -254,7 +269,9 @@ ALWAYS_INLINE bool may_overlap_in_part(const lanes *offsets, uint64_t active, ui
     UNROLLED
     for (int i = 0; i < BATCH_VECTORS; i++)
         skewed |= batch_bits(((VU32(offsets)[i] - first) & (padded_size(bytes) - 1)) != 0, i);
-    for (uint64_t left = skewed & active ? active : 0, end = 0; left;) {
+    if (!(skewed & active) || all_ascend(offsets, bytes))
+        return false;
+    for (uint64_t left = active, end = 0; left;) {
         uint32_t offset = offsets->u32[take_lowest(&left)];
         if (offset < end)
             return true;
