@@ -301,8 +301,9 @@ static uint32_t count_entries(const uint64_t *entries, size_t count, uint32_t *c
                               uint32_t *touched) {
     uint32_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        touched[found] = (uint32_t)entries[i];
-        found += counts[(uint32_t)entries[i]]++ == 0;
+        uint32_t index = (uint32_t)entries[i];
+        if (counts[index]++ == 0)
+            touched[found++] = index;
     }
     return found;
 }
@@ -326,7 +327,7 @@ static bool sort_into_tiles(binner *binning) {
     size_t reach = has_layers ? current->tile_count : (self->draw->view + 1) * current->layer_tiles;
     // The counts are all zero between calls.
     uint32_t *counts = scratch_reserve(self, &self->tile_counts, reach * sizeof *counts);
-    uint32_t *touched = scratch_reserve(self, &self->touched_tiles, (reach + 1) * sizeof *touched);
+    uint32_t *touched = scratch_reserve(self, &self->touched_tiles, reach * sizeof *touched);
     primitive *sorted = bins_allocate(self, entries * sizeof *sorted);
     uint32_t tiles = count_entries(self->tile_entries.bytes, entries, counts, touched);
     segment *segments = bins_allocate(self, tiles * sizeof *segments);

@@ -40,23 +40,29 @@ static uint32_t *take_strips(const emitter *from, const char *records, uint32_t 
     return next;
 }
 
-// Makes one row of each vertex. Its words are mostly side by side in the record too, and then
-// they move together.
+// Makes one row of each vertex. Words that are side by side in the record too move together, so
+// up to a row before or after the records is read.
 static void copy_rows(const word_source sources[ROW_WORDS], const char *const *records,
                       uint32_t count, char *to, size_t stride) {
     typedef uint32_t row __attribute__((vector_size(ROW_BYTES), aligned(4)));
-    row kept = {0}, constants = {0};
-    int32_t start = MAX(sources[0].offset, 0);
+    row kept[ROW_WORDS] = {0}, constants = {0};
+    int32_t starts[ROW_WORDS] = {0}, runs = 0;
     for (int i = 0; i < ROW_WORDS; i++) {
-        kept[i] = sources[i].offset == start + 4 * i ? UINT32_MAX : 0;
-        constants[i] = sources[i].offset == NO_REGISTER ? sources[i].constant : 0;
+        if (sources[i].offset == NO_REGISTER) {
+            constants[i] = sources[i].constant;
+            continue;
+        }
+        if (!runs || starts[runs - 1] != sources[i].offset - 4 * i)
+            starts[runs++] = sources[i].offset - 4 * i;
+        kept[runs - 1][i] = UINT32_MAX;
     }
-    for (uint32_t v = 0; v < count; v++)
-        *(row *)(to + v * stride) = (*(const row *)(records[v] + start) & kept) | constants;
-    for (int i = 0; i < ROW_WORDS; i++) {
-        int32_t offset = sources[i].offset;
-        for (uint32_t v = 0; offset != NO_REGISTER && !kept[i] && v < count; v++)
-            memcpy(to + v * stride + 4 * i, records[v] + offset, 4);
+    for (uint32_t v = 0; v < count; v++, to += stride) {
+        row words = constants;
+        UNROLLED
+        for (int run = 0; run < ROW_WORDS; run++)
+            if (run < runs)
+                words |= *(const row *)(records[v] + starts[run]) & kept[run];
+        *(row *)to = words;
     }
 }
 
@@ -117,9 +123,9 @@ static void run_batch(const emitter *from, uint64_t first, uint32_t count) {
     uint32_t primitives = (uint32_t)((first + count - 1) / invocations) - first_primitive + 1;
     uint32_t input_bytes = stages_gather_inputs(self, SHALE_STAGE_GEOMETRY, input, first_primitive,
                                                 primitives, &self->geometry.input);
-    // Rows are read whole, even past the last record.
-    char *output =
-        scratch_reserve(self, &self->geometry.output, (size_t)count * lane_bytes + ROW_BYTES);
+    // copy_rows needs a row to spare at each end.
+    size_t room = (size_t)count * lane_bytes + 2 * ROW_BYTES;
+    char *output = (char *)scratch_reserve(self, &self->geometry.output, room) + ROW_BYTES;
     memset(output, 0, (size_t)count * lane_bytes);
 
     stage_machine *shader = stage_machine_for_records(self, SHALE_STAGE_GEOMETRY, &self->geometry);
@@ -131,7 +137,7 @@ static void run_batch(const emitter *from, uint64_t first, uint32_t count) {
         set_lane(shader->ports[IN_PRIMITIVE_ID], lane,
                  list_primitive(input, index)[input->corners]);
         set_lane(shader->ports[IN_INPUT_OFFSET], lane, (index - first_primitive) * input_bytes);
-        set_lane(shader->ports[IN_OUTPUT_OFFSET], lane, lane * lane_bytes);
+        set_lane(shader->ports[IN_OUTPUT_OFFSET], lane, ROW_BYTES + lane * lane_bytes);
         if (++invocation == invocations) {
             invocation = 0;
             index++;

@@ -62,8 +62,12 @@ typedef struct deferred {
 // primitive, the index in the tile of its first pixel, and a bit for each pixel that is covered.
 enum { QUEUED_PIXEL_SHIFT = 4, QUEUED_SLOT_SHIFT = 16, QUEUED_COVERAGE = 15, QUEUED_PIXEL = 4095 };
 
+// Several batches are filled before any is shaded, so that fewer branches are mispredicted and the
+// entries have reached the cache.
+enum { WAITING_BATCHES = 6 };
+
 typedef struct quad_queue {
-    _Alignas(CACHE_LINE) uint32_t entries[2 * BATCH_LANES];
+    _Alignas(CACHE_LINE) uint32_t entries[(WAITING_BATCHES + 1) * BATCH_LANES];
     uint32_t count;
 } quad_queue;
 
@@ -170,9 +174,9 @@ typedef struct tile {
     uint32_t slot_count, drawn_slots; // those in between have only their corners and ids
     uint32_t deferred_count;
     quad_queue quads, pixels;
-    lanes quad_samples[2]; // with multisampling, as in a batch
-    lanes faded_alpha;     // the shader's first, times the coverage of a smooth line
-    lanes unit_alpha;      // for plans that replace the shader's
+    lanes quad_samples[WAITING_BATCHES + 2]; // with multisampling, as in a batch
+    lanes faded_alpha; // the shader's first, times the coverage of a smooth line
+    lanes unit_alpha;  // for plans that replace the shader's
 
     blend_factors blends[SHALE_MAX_COLOR_TARGETS]; // like `sources`
     lanes blend_operands[TEXEL_CHANNELS][BLEND_TERMS], made_factors[TEXEL_CHANNELS * BLEND_TERMS];

@@ -176,7 +176,9 @@ ALWAYS_INLINE kept_primitive *cull_triangles(culler given, uint32_t samples,
         for (int axis = 0; axis < 2; axis++)
             pixel_span(plan, at[axis][0], at[axis][1], at[axis][2], spans[axis]);
         vi32 is_tiny = vi32_max(spans[0][1] - spans[0][0], spans[1][1] - spans[1][0]) < tiny_side;
-        survives &= ~(is_tiny & miss_four_centers(at, (vi32[]){spans[0][0], spans[1][0]}, area));
+        if (mask_bits(is_tiny & survives))
+            survives &=
+                ~(is_tiny & miss_four_centers(at, (vi32[]){spans[0][0], spans[1][0]}, area));
         survives &= cut_spans(&given, spans);
         if (overestimates)
             survives &= vi32_lane_index() < (int32_t)(count - first);

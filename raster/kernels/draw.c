@@ -82,14 +82,15 @@ static void add_primitives(tile *work, const segment *list, const primitive *nex
         uint32_t slot = work->slot_count;
         uint32_t taken = MIN(count, MIN(work->drawn_slots + BATCH_LANES, TILE_SLOTS) - slot);
         for (const primitive *end = next + taken; next < end; next++, slot++) {
+            const primitive shape = *next;
             work->slot_rows[slot] = (row_sources){
-                {vertices + next->corners[0], vertices + next->corners[1],
-                 vertices + next->corners[2], (const char *)&work->slot_planes[slot]}};
+                {vertices + shape.corners[0], vertices + shape.corners[1],
+                 vertices + shape.corners[2], (const char *)&work->slot_planes[slot]}};
             UNROLLED
             for (int c = 0; c < SHAPE_TRIANGLE; c++)
-                __builtin_prefetch(vertices + next->corners[c]);
-            work->slot_ids[slot] = next->id;
-            work->slot_draws[slot] = work->draw;
+                __builtin_prefetch(vertices + shape.corners[c]);
+            work->slot_ids[slot] = shape.id;
+            work->slot_draws[slot] = list->draw;
         }
         count -= taken;
         work->slot_count = slot;
@@ -152,13 +153,21 @@ static uint32_t take_nearest_first(const segment **list, const segment *taken[SO
     return count;
 }
 
+// The processor finds the rest of a long list for itself.
+ALWAYS_INLINE void prefetch_segment(const segment *list) {
+    enum { LINES = 6, STEP = CACHE_LINE / sizeof(primitive) };
+    UNROLLED
+    for (uint32_t line = 0; line < LINES; line++)
+        __builtin_prefetch(list->primitives + MIN(line * STEP, list->count - 1));
+}
+
 static void draw_segments(tile *work, const segment *list) {
     float cover = INFINITY;
     while (list) {
         const segment *taken[SORTED_SEGMENTS];
         for (uint32_t i = 0, count = take_nearest_first(&list, taken); i < count; i++) {
             if (i + 1 < count)
-                __builtin_prefetch(taken[i + 1]->primitives);
+                prefetch_segment(taken[i + 1]);
             if (UNLIKELY(taken[i]->hull))
                 draw_hull(work, taken[i]);
             else if (!is_hidden(work, taken[i], cover))

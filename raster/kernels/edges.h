@@ -70,8 +70,8 @@ ALWAYS_INLINE vi32 edge_at(const tile *work, const vi32 point[2], vi32 by_x, vi3
 }
 
 // An edge holds the places on it only if it is a left one, or a level one on top.
-ALWAYS_INLINE wide edge_bias(vi32 by_x, vi32 by_y) {
-    return widened_whole(((by_x > 0) | ((by_x == 0) & (by_y > 0))) + 1);
+ALWAYS_INLINE vi32 edge_bias(vi32 by_x, vi32 by_y) {
+    return ((by_x > 0) | ((by_x == 0) & (by_y > 0))) + 1;
 }
 
 ALWAYS_INLINE vi32 has_few_stamps(vi32 low, vi32 high) {

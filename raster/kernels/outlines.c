@@ -107,9 +107,10 @@ ALWAYS_INLINE void store_sides(tile *work, const courses *lines, int32_t half, i
         VI32(&work->edges.by_y[e])[v] = by_y;
         for (uint32_t s = 0; s < work->current->samples; s++) {
             vi32 *values = VI32(&work->edges.samples[s].at_origin[e]);
-            values[v] = edge_at(
-                work, lines->ends[0], by_x, by_y, vi32_splat(sample_offset(work, s, 0)),
-                vi32_splat(sample_offset(work, s, 1)), difference(edge_bias(by_x, by_y), reach));
+            values[v] =
+                edge_at(work, lines->ends[0], by_x, by_y, vi32_splat(sample_offset(work, s, 0)),
+                        vi32_splat(sample_offset(work, s, 1)),
+                        difference(widened_whole(edge_bias(by_x, by_y)), reach));
         }
     }
 }

@@ -53,7 +53,17 @@ ALWAYS_INLINE vi32 deciding_corner(vi32 slope, int32_t reach) {
                        vi32_splat(PIXEL_CENTER + reach));
 }
 
-ALWAYS_INLINE void store_edges(tile *work, const triangles *shapes, int v, bool is_conservative) {
+// As edge_at, for a triangle that is in the tile and is no larger than one. Other lanes wrap.
+ALWAYS_INLINE vi32 short_edge_at(const tile *work, const vi32 point[2], vi32 by_x, vi32 by_y,
+                                 const int32_t offset[2]) {
+    vu32 dx = (vu32)(work->origin[0] * SUBPIXELS + offset[0] - point[0]),
+         dy = (vu32)(work->origin[1] * SUBPIXELS + offset[1] - point[1]);
+    return (vi32)((vu32)by_x * dx + (vu32)by_y * dy - (vu32)edge_bias(by_x, by_y)) >> SUBPIXEL_BITS;
+}
+
+typedef enum edge_kind { EDGES_SHORT, EDGES_LONG, EDGES_CONSERVATIVE } edge_kind;
+
+ALWAYS_INLINE void store_edges(tile *work, const triangles *shapes, int v, edge_kind kind) {
     const pass *current = work->current;
     const output_plan *plan = work->draw->plan;
     int32_t reach =
@@ -71,11 +81,12 @@ ALWAYS_INLINE void store_edges(tile *work, const triangles *shapes, int v, bool 
             const int32_t *offset = current->sample_offsets[s];
             vi32 *values = VI32(&work->edges.samples[s].at_origin[from]);
             values[v] =
-                is_conservative
+                kind == EDGES_SHORT ? short_edge_at(work, point, by_x, by_y, offset)
+                : kind == EDGES_CONSERVATIVE
                     ? edge_at(work, point, by_x, by_y, deciding_corner(by_x, reach),
                               deciding_corner(by_y, reach), widened_whole(vi32_splat(reach < 0)))
                     : edge_at(work, point, by_x, by_y, vi32_splat(offset[0]), vi32_splat(offset[1]),
-                              edge_bias(by_x, by_y));
+                              widened_whole(edge_bias(by_x, by_y)));
         }
     }
 }
@@ -154,9 +165,12 @@ static uint32_t prepare_triangles(tile *work, int v, uint32_t *small) {
     }
     store_planes(work, &shapes, work->slot_planes + work->drawn_slots + v * VECTOR_LANES);
     if (UNLIKELY(work->draw->plan->conservative))
-        store_edges(work, &shapes, v, true);
+        store_edges(work, &shapes, v, EDGES_CONSERVATIVE);
+    else if (inside & mask_bits(vi32_max(side_of(shapes.at[0]), side_of(shapes.at[1])) >
+                                SUBPIXELS << TILE_BITS))
+        store_edges(work, &shapes, v, EDGES_LONG);
     else
-        store_edges(work, &shapes, v, false);
+        store_edges(work, &shapes, v, EDGES_SHORT);
     return inside;
 }
 

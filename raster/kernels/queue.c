@@ -67,42 +67,45 @@ void raster_begin_quads(const tile *work, const uint32_t *entries, row_sources *
     begin_queued(work, entries, FORM_QUADS, rows, made);
 }
 
-// Shades the first batch of a queue, padded if need be with entries that cover nothing.
-ALWAYS_INLINE void shade_queue(tile *work, quad_queue *queue, batch_form form) {
+// Shades the full batches of a queue. If it `empties` it, the last is padded with entries that
+// cover nothing.
+ALWAYS_INLINE void shade_queue(tile *work, quad_queue *queue, batch_form form, bool empties) {
     const uint32_t size = form == FORM_QUADS ? BATCH_QUADS : BATCH_LANES;
-    uint32_t *entries = queue->entries;
-    bool has_samples = work->current->samples > 1;
-    for (uint32_t i = queue->count; i < size; i++) {
-        entries[i] = entries[i - 1] & ~QUEUED_COVERAGE;
-        if (has_samples)
-            memset((lane_group *)work->quad_samples + i, 0, sizeof(lane_group));
+    uint32_t *entries = queue->entries, count = queue->count;
+    const lanes *samples = work->current->samples > 1 ? work->quad_samples : NULL;
+    for (; empties && count % size; count++) {
+        entries[count] = entries[count - 1] & ~QUEUED_COVERAGE;
+        if (samples)
+            memset((lane_group *)work->quad_samples + count, 0, sizeof(lane_group));
     }
-    batch made;
-    row_sources rows[BATCH_LANES];
-    // Slots never decrease along a queue.
-    bool has_one_slot = (entries[0] ^ entries[size - 1]) >> QUEUED_SLOT_SHIFT == 0;
-    begin_queued(work, entries, form, has_one_slot ? NULL : rows, &made);
-    made.samples = has_samples ? work->quad_samples : NULL;
-    raster_shade(work, &made);
-    if (has_samples)
-        work->quad_samples[0] = work->quad_samples[1];
-    memcpy(entries, entries + size, size * sizeof *entries);
-    queue->count -= MIN(queue->count, size);
+    for (; count >= size; count -= size, entries += size) {
+        batch made;
+        row_sources rows[BATCH_LANES];
+        // Slots never decrease along a queue.
+        bool has_one_slot = (entries[0] ^ entries[size - 1]) >> QUEUED_SLOT_SHIFT == 0;
+        begin_queued(work, entries, form, has_one_slot ? NULL : rows, &made);
+        made.samples = samples ? samples++ : NULL;
+        raster_shade(work, &made);
+    }
+    if (samples)
+        work->quad_samples[0] = *samples;
+    memmove(queue->entries, entries, size * sizeof *entries);
+    queue->count = count;
 }
 
-static void shade_quads(tile *work) {
-    shade_queue(work, &work->quads, FORM_QUADS);
+static void shade_quads(tile *work, bool empties) {
+    shade_queue(work, &work->quads, FORM_QUADS, empties);
 }
 
-static void shade_pixels(tile *work) {
-    shade_queue(work, &work->pixels, FORM_PIXELS);
+static void shade_pixels(tile *work, bool empties) {
+    shade_queue(work, &work->pixels, FORM_PIXELS, empties);
 }
 
 void raster_empty_queues(tile *work) {
     if (work->quads.count)
-        shade_quads(work);
+        shade_quads(work, true);
     if (work->pixels.count)
-        shade_pixels(work);
+        shade_pixels(work, true);
     if (UNLIKELY(work->coarse.quad_count))
         raster_shade_coarse(work);
 }
@@ -180,7 +183,7 @@ static void shade_in_waves(tile *work, uint32_t slot, uint32_t block, uint64_t p
         if (covered & QUEUED_COVERAGE) {
             work->quads.count = batch_quads;
             copy_samples(work, 0, samples);
-            shade_quads(work);
+            shade_quads(work, true);
         }
     }
 }
@@ -203,6 +206,8 @@ ALWAYS_INLINE void queue_block(tile *work, uint32_t slot, uint32_t block, uint64
     tile_need(work, DEPTH_GROUP, (uint64_t)plan->tests_late << block);
     if (UNLIKELY(plan->is_coarse) && raster_queue_coarse(work, slot, block, pixels, samples))
         return;
+    if (pixels == UINT64_MAX && queue->count >= BATCH_QUADS)
+        shade_quads(work, false);
     // A block may pass the quads of its own primitive, but no earlier ones.
     bool may_pass = !queue->count || queue->entries[0] >> QUEUED_SLOT_SHIFT == slot;
     if (plan->method == SHADE_IN_WAVES) {
@@ -213,8 +218,8 @@ ALWAYS_INLINE void queue_block(tile *work, uint32_t slot, uint32_t block, uint64
         uint32_t before = queue->count;
         add_quads(work, slot, block, pixels);
         copy_samples(work, before, samples);
-        if (queue->count >= BATCH_QUADS)
-            shade_quads(work);
+        if (queue->count >= WAITING_BATCHES * BATCH_QUADS)
+            shade_quads(work, false);
     }
 }
 
@@ -232,18 +237,14 @@ void raster_queue_deferred(tile *work) {
     work->deferred_count = 0;
 }
 
-// Going backwards, takes from each entry the pixels that later ones have, and drops empty entries.
-// Returns the first that is left.
-static deferred *remove_hidden(tile *work) {
+// Going backwards, takes from each entry the pixels that later ones have.
+static void remove_hidden(tile *work) {
     uint64_t taken[TILE_BLOCKS] = {0}, touched = 0, whole = 0;
-    deferred *end = work->waiting + work->deferred_count, *kept = end;
-    for (const deferred *next = end; next > work->waiting;) {
-        deferred entry = *--next;
-        uint64_t hidden = taken[entry.block];
-        taken[entry.block] = hidden | entry.pixels;
-        entry.pixels &= ~hidden;
-        kept[-1] = entry;
-        kept -= entry.pixels != 0;
+    for (uint32_t i = work->deferred_count; i-- > 0;) {
+        deferred *next = &work->waiting[i];
+        uint64_t pixels = next->pixels, hidden = taken[next->block];
+        taken[next->block] = hidden | pixels;
+        next->pixels = pixels & ~hidden;
     }
     for (uint32_t block = 0; block < TILE_BLOCKS; block++) {
         touched |= (uint64_t)(taken[block] != 0) << block;
@@ -251,37 +252,53 @@ static deferred *remove_hidden(tile *work) {
     }
     work->present[COLOR_GROUP] |= whole;
     tile_need(work, COLOR_GROUP, touched);
-    return kept;
+}
+
+// Shades up to 64 entries of one draw, and returns the end of those. They are first sorted by how
+// they are to be queued, which cannot be predicted.
+static const deferred *shade_visible(tile *work, const deferred *first, const deferred *end) {
+    const draw *shaded = work->slot_draws[first->slot];
+    const output_plan *plan = shaded->plan;
+    if (shaded != work->shaded)
+        begin_shading(work, shaded);
+    uint64_t some = 0, many = 0, whole = 0;
+    uint32_t count = 0;
+    for (uint32_t most = (uint32_t)MIN(end - first, 64), few = (uint32_t)plan->few_pixels;
+         count < most && work->slot_draws[first[count].slot] == shaded; count++) {
+        const deferred *next = &first[count];
+        if (UNLIKELY(plan->is_coarse) && next->pixels &&
+            raster_queue_coarse(work, next->slot, next->block, next->pixels, NULL))
+            continue;
+        uint32_t pixels = (uint32_t)__builtin_popcountll(next->pixels);
+        some |= (uint64_t)(pixels > 0) << count;
+        many |= (uint64_t)(pixels > few) << count;
+        whole |= (uint64_t)(pixels / BATCH_LANES) << count;
+    }
+    for (uint64_t left = whole; left;) {
+        const deferred *next = &first[take_lowest(&left)];
+        shade_block(work, next->slot, next->block, NULL);
+    }
+    for (uint64_t left = many & ~whole; left;) {
+        const deferred *next = &first[take_lowest(&left)];
+        add_quads(work, next->slot, next->block, next->pixels);
+        if (work->quads.count >= WAITING_BATCHES * BATCH_QUADS)
+            shade_quads(work, false);
+    }
+    for (uint64_t left = some & ~many; left;) {
+        const deferred *next = &first[take_lowest(&left)];
+        add_pixels(work, next->slot, next->block, next->pixels);
+        if (work->pixels.count >= WAITING_BATCHES * BATCH_LANES)
+            shade_pixels(work, false);
+    }
+    return first + count;
 }
 
 void raster_shade_deferred(tile *work) {
     if (!work->deferred_count)
         return;
-    const deferred *end = work->waiting + work->deferred_count;
-    const draw *shaded = NULL;
-    const output_plan *plan = work->draw->plan;
-    for (const deferred *next = remove_hidden(work); next < end; next++) {
-        if (UNLIKELY(work->slot_draws[next->slot] != shaded)) {
-            shaded = work->slot_draws[next->slot];
-            plan = shaded->plan;
-            if (shaded != work->shaded)
-                begin_shading(work, shaded);
-        }
-        if (UNLIKELY(plan->is_coarse) &&
-            raster_queue_coarse(work, next->slot, next->block, next->pixels, NULL))
-            continue;
-        if (next->pixels == UINT64_MAX) {
-            shade_block(work, next->slot, next->block, NULL);
-        } else if (__builtin_popcountll(next->pixels) <= plan->few_pixels) {
-            add_pixels(work, next->slot, next->block, next->pixels);
-            if (work->pixels.count >= BATCH_LANES)
-                shade_pixels(work);
-        } else {
-            add_quads(work, next->slot, next->block, next->pixels);
-            if (work->quads.count >= BATCH_QUADS)
-                shade_quads(work);
-        }
-    }
+    remove_hidden(work);
+    for (const deferred *next = work->waiting, *end = next + work->deferred_count; next < end;)
+        next = next->pixels ? shade_visible(work, next, end) : next + 1;
     raster_empty_queues(work);
     work->deferred_count = 0;
 }

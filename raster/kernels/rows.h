@@ -224,12 +224,15 @@ ALWAYS_INLINE vf32 greatest_of(const vf32 corners[SHAPE_TRIANGLE]) {
     return vf32_at_least(vf32_at_least(corners[0], corners[1]), corners[2]);
 }
 
+// Of a triangle's box, from its corners' places along an axis.
+ALWAYS_INLINE vi32 side_of(const vi32 at[SHAPE_TRIANGLE]) {
+    return vi32_max(vi32_max(at[0], at[1]), at[2]) - vi32_min(vi32_min(at[0], at[1]), at[2]);
+}
+
 // The area of a triangle's box over `area`, which is twice its own. Rounding errors in its planes
 // grow with this.
 ALWAYS_INLINE vf32 thinness(const vi32 x[SHAPE_TRIANGLE], const vi32 y[SHAPE_TRIANGLE], vf32 area) {
-    vi32 width = vi32_max(vi32_max(x[0], x[1]), x[2]) - vi32_min(vi32_min(x[0], x[1]), x[2]);
-    vi32 height = vi32_max(vi32_max(y[0], y[1]), y[2]) - vi32_min(vi32_min(y[0], y[1]), y[2]);
-    return vf32_from_i32(width) * vf32_from_i32(height) / vf32_abs(area);
+    return vf32_from_i32(side_of(x)) * vf32_from_i32(side_of(y)) / vf32_abs(area);
 }
 
 // Half the side of each point, in subpixels. The sizes are as in vertex_traits.
