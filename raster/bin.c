@@ -329,6 +329,8 @@ static bool sort_into_tiles(binner *binning) {
     uint32_t *counts = scratch_reserve(self, &self->tile_counts, reach * sizeof *counts);
     uint32_t *touched = scratch_reserve(self, &self->touched_tiles, reach * sizeof *touched);
     primitive *sorted = bins_allocate(self, entries * sizeof *sorted);
+    for (size_t i = 0; i < entries; i += CACHE_LINE / sizeof *sorted)
+        __builtin_prefetch(&sorted[i], 1);
     uint32_t tiles = count_entries(self->tile_entries.bytes, entries, counts, touched);
     segment *segments = bins_allocate(self, tiles * sizeof *segments);
     for (uint32_t i = 0, start = 0; i < tiles; i++) {

@@ -239,7 +239,6 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
         may_filter && state->depth.compare != SHALE_COMPARE_NOT_EQUAL && !counts_fragments;
     plan->plain = !plan->is_traced && !(plan->clips_samples && pipeline->drawn != SHAPE_TRIANGLE) &&
                   !plan->tests_bounds && !(plan->needs_coverage && current->samples == 1) &&
-                  (pipeline->drawn != SHAPE_LINE || !plan->tests_depth) &&
                   (plan->tests_early || !plan->tests_stencil);
     plan->plain_test = plan->plain && plan->tests_depth && (plan->tests_early || filters);
     plan->plain_write = plan->plain && plan->writes_depth && plan->tests_early;

@@ -76,8 +76,8 @@ typedef struct output_plan {
     bool tests_depth, writes_depth, tests_bounds, tests_stencil;
     bool tests_early, tests_late;
     bool exports_stencil; // the pixel shader gives the reference
-    // Depth is a plane, and only the outline decides coverage, so samples are tested as they are
-    // covered.
+    // Depth is interpolated, and only the outline decides coverage, so samples are tested as they
+    // are covered.
     bool plain;
     bool plain_test, plain_write; // the test may be only a filter before the late one
     float depth_sign;             // 1 if lesser depths win, -1 if greater ones do, and otherwise 0

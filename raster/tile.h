@@ -30,8 +30,8 @@ typedef struct planes {
     float b1_by[2];
     float b2_by[2], q_by[2];
     float q[SHAPE_TRIANGLE];
-    int32_t faces_front; // a mask
-    float z, z_by[2], depth_bias;
+    int32_t faces_front;          // a mask
+    float z, z_by[2], depth_bias; // the first `z_by` of a line is from its start to its end
 } planes;
 
 enum { B1_ROW = 0, B2_ROW = ROW_BYTES, Q_ROW = 2 * ROW_BYTES, Z_ROW = 3 * ROW_BYTES };

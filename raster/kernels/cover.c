@@ -1,5 +1,5 @@
 // Coverage: finds the samples inside a primitive, a block at a time, and does the early tests that
-// plain.c does not: with clip distances, depth bounds, a line's depth or a trace.
+// plain.c does not: with depth bounds, a trimmed line, a hull or a trace.
 #include "raster/kernels/cover.h"
 
 #include "raster/hull.h"

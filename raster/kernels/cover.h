@@ -121,7 +121,7 @@ ALWAYS_INLINE void find_outside(const outlines *shapes, const patch_edges *edges
     UNROLLED
     for (int v = 0; v < count; v++)
         outside[v] = vi32_splat(0);
-    if (count == BATCH_VECTORS && part.flags & PATCH_IS_WHOLE)
+    if (part.flags & PATCH_IS_WHOLE)
         return;
     UNROLLED
     for (int e = 0; e < EDGES; e++) {

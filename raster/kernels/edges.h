@@ -1,4 +1,4 @@
-// Exact arithmetic on edges, for the set-up of all shapes.
+// Exact arithmetic on edges and lines, in vectors of doubles.
 #pragma once
 
 #include "math/kernels/doubles.h"
@@ -27,6 +27,12 @@ ALWAYS_INLINE wide widened_whole(vi32 x) {
 ALWAYS_INLINE wide cross(wide a, wide b, wide c, wide d) {
     return (wide){{a.halves[0] * b.halves[0] - c.halves[0] * d.halves[0],
                    a.halves[1] * b.halves[1] - c.halves[1] * d.halves[1]}};
+}
+
+// a * b + c * d
+ALWAYS_INLINE wide dot(wide a, wide b, wide c, wide d) {
+    return (wide){{a.halves[0] * b.halves[0] + c.halves[0] * d.halves[0],
+                   a.halves[1] * b.halves[1] + c.halves[1] * d.halves[1]}};
 }
 
 ALWAYS_INLINE wide difference(wide a, wide b) {
@@ -76,4 +82,24 @@ ALWAYS_INLINE vi32 edge_bias(vi32 by_x, vi32 by_y) {
 
 ALWAYS_INLINE vi32 has_few_stamps(vi32 low, vi32 high) {
     return (high >> STAMP_BITS) - (low >> STAMP_BITS) < SMALL_STAMPS;
+}
+
+// What places are measured along some lines with.
+typedef struct line_gauge {
+    wide run[2], squared;
+} line_gauge;
+
+// A parallelogram's values do not change along its minor axis.
+ALWAYS_INLINE line_gauge gauge_of(line_state state, const vi32 run[2]) {
+    int32_t projects = -(state.mode == LINE_PARALLELOGRAM);
+    vi32 is_steep = magnitude(run[1]) > magnitude(run[0]);
+    wide x = widened_whole(run[0] & ~(is_steep & projects)),
+         y = widened_whole(run[1] & ~(~is_steep & projects));
+    return (line_gauge){{x, y}, dot(x, x, y, y)};
+}
+
+// `from` is in subpixels from a line's start.
+ALWAYS_INLINE vf32 weight_of_end(const line_gauge *gauge, const vi32 from[2]) {
+    wide along = dot(widened_whole(from[0]), gauge->run[0], widened_whole(from[1]), gauge->run[1]);
+    return vf32_saturate((vf32)quotient(along, gauge->squared));
 }

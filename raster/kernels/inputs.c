@@ -133,11 +133,9 @@ void raster_depth_at(const tile *work, const batch *fragments, uint32_t sample, 
     }
     raster_weigh_lines(pipeline_of(work, fragments), fragments, at, depth);
     for (int v = 0; v < BATCH_VECTORS; v++) {
-        vf32 start[ROW_WORDS], end[ROW_WORDS]; // a plane's row of depths, and a screen_vertex
-        load_row(fragments->sharing, fragments->rows, v, PLANES, Z_ROW, start);
-        load_row(fragments->sharing, fragments->rows, v, 1, 0, end);
-        vf32 along = vf32_mul(VF32(depth)[v], end[2] - start[0]);
-        VF32(depth)[v] = vf32_canonical(start[0] + along + start[3]);
+        vf32 row[ROW_WORDS];
+        load_row(fragments->sharing, fragments->rows, v, PLANES, Z_ROW, row);
+        VF32(depth)[v] = vf32_canonical(row[0] + vf32_mul(VF32(depth)[v], row[1]) + row[3]);
     }
 }
 

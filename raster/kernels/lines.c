@@ -1,7 +1,6 @@
 // What three edges and a plane cannot say of a line: its weights, the ends of a rectangle, the
 // stipple, and how much of a pixel a smooth line covers.
-#include "math/kernels/doubles.h"
-#include "raster/kernels/rows.h"
+#include "raster/kernels/edges.h"
 
 // A vector of places and their lines. All is in subpixels.
 typedef struct line_places {
@@ -41,29 +40,15 @@ ALWAYS_INLINE vi32 is_steep(const line_places *line) {
     return magnitude(line->run[1]) > magnitude(line->run[0]);
 }
 
-// A parallelogram's values do not change along its minor axis.
 ALWAYS_INLINE void weigh_lines(const raster_pipeline *pipeline, const batch *fragments,
                                spread sharing, const lanes at[2], lanes *weights) {
     batch_fill(weights, 0);
-    int32_t projects = -(pipeline->line.mode == LINE_PARALLELOGRAM);
     for (uint64_t left = fragments->form == FORM_BLOCK ? fragments->alive : UINT64_MAX; left;) {
         int v = __builtin_ctzll(left) / VECTOR_LANES;
         left &= ~vector_lanes(v);
         line_places line = load_lines(pipeline, fragments, sharing, at, v);
-        const vi32 is_minor[] = {is_steep(&line), ~is_steep(&line)};
-        vf64 from[2][2], run[2][2], halves[2]; // by axis, and then by half
-        UNROLLED
-        for (int axis = 0; axis < 2; axis++) {
-            widen_vector(from[axis], (vf32[]){vf32_from_i32(line.from[axis])});
-            widen_vector(run[axis],
-                         (vf32[]){vf32_from_i32(line.run[axis] & ~(is_minor[axis] & projects))});
-        }
-        UNROLLED
-        for (int i = 0; i < 2; i++)
-            halves[i] = (from[0][i] * run[0][i] + from[1][i] * run[1][i]) /
-                        (run[0][i] * run[0][i] + run[1][i] * run[1][i]);
-        vf32 weight = narrow_vector(halves[0], halves[1]);
-        VF32(weights)[v] = vf32_at_most((vf32)((vi32)weight & (weight > 0)), vf32_splat(1));
+        const line_gauge gauge = gauge_of(pipeline->line, line.run);
+        VF32(weights)[v] = weight_of_end(&gauge, line.from);
     }
 }
 

@@ -32,12 +32,12 @@ ALWAYS_INLINE vi32 forward(const courses *lines, vi32 distance) {
 
 // Each is `scale` times a length, rounded to a whole number.
 ALWAYS_INLINE wide scaled_lengths(const courses *lines, int32_t scale) {
-    wide x = widened_whole(lines->run[0]), y = widened_whole(lines->run[1]), lengths;
+    wide x = widened_whole(lines->run[0]), y = widened_whole(lines->run[1]),
+         lengths = dot(x, x, y, y);
     UNROLLED
-    for (int i = 0; i < 2; i++) {
-        vf64 length = vf64_sqrt(x.halves[i] * x.halves[i] + y.halves[i] * y.halves[i]);
-        lengths.halves[i] = length * (double)scale + ROUNDING_SHIFT - ROUNDING_SHIFT;
-    }
+    for (int i = 0; i < 2; i++)
+        lengths.halves[i] =
+            vf64_sqrt(lengths.halves[i]) * (double)scale + ROUNDING_SHIFT - ROUNDING_SHIFT;
     return lengths;
 }
 
@@ -139,38 +139,31 @@ ALWAYS_INLINE uint32_t store_limits(tile *work, limits box, int v, uint32_t *sma
     return mask_bits(has_any);
 }
 
-// The gradients of the weight of a line's end.
-static void find_gradients(const raster_pipeline *pipeline, const courses *lines, vu32 by[2]) {
-    int32_t projects = -(pipeline->line.mode == LINE_PARALLELOGRAM);
-    const vi32 run[] = {lines->run[0] & (lines->is_major[0] | ~projects),
-                        lines->run[1] & (lines->is_major[1] | ~projects)};
-    wide x = widened_whole(run[0]), y = widened_whole(run[1]);
-    wide squared = cross(x, x, y, widened_whole(-run[1]));
-    for (int axis = 0; axis < 2; axis++)
-        by[axis] = quotient(axis ? y : x, squared) & (vu32)((run[0] | run[1]) != 0);
-}
-
 // A line's gradients serve only shaders that interpolate for themselves.
 ALWAYS_INLINE void store_planes(tile *work, const courses *lines, const vf32 start[ROW_WORDS],
                                 const vf32 end[ROW_WORDS], vf32 depth_bias, int v) {
+    const bool is_line = work->draw->pipeline->drawn == SHAPE_LINE;
     uint32_t slot = work->drawn_slots + (uint32_t)v * VECTOR_LANES;
     vu32 b1[ROW_WORDS] = {(vu32)(first_center(work, 0) - (vi32)start[0]),
                           (vu32)(first_center(work, 1) - (vi32)start[1])};
     vu32 b2[ROW_WORDS] = {0};
-    if (UNLIKELY(work->draw->plan->reads_planes) && work->draw->pipeline->drawn == SHAPE_LINE) {
-        const courses copy = *lines; // so that the original can stay in registers
-        find_gradients(work->draw->pipeline, &copy, &b1[2]);
-        for (int axis = 0; axis < 2; axis++)
-            b2[2 + axis] = (vu32)vf32_mul((vf32)b1[2 + axis], end[3] - start[3]) &
-                           (vu32)((lines->run[0] | lines->run[1]) != 0);
+    if (UNLIKELY(work->draw->plan->reads_planes) && is_line) {
+        const line_gauge gauge = gauge_of(work->draw->pipeline->line, lines->run);
+        const vu32 has_length = (vu32)((lines->run[0] | lines->run[1]) != 0);
+        UNROLLED
+        for (int axis = 0; axis < 2; axis++) {
+            b1[2 + axis] = quotient(gauge.run[axis], gauge.squared) & has_length;
+            b2[2 + axis] = (vu32)vf32_mul((vf32)b1[2 + axis], end[3] - start[3]) & has_length;
+        }
     }
     vi32 faces_front = (vu32_load(&work->slot_ids[slot]) & FACES_BACK) == 0;
+    vu32 rise = (vu32)(end[2] - start[2]) & -(uint32_t)is_line;
     char *first = (char *)&work->slot_planes[slot];
     store_row(first + B1_ROW, sizeof(planes), b1);
     store_row(first + B2_ROW, sizeof(planes), b2);
     store_row(first + Q_ROW, sizeof(planes),
               (vu32[]){(vu32)start[3], (vu32)end[3], (vu32)start[3], (vu32)faces_front});
-    store_row(first + Z_ROW, sizeof(planes), (vu32[]){(vu32)start[2], {0}, {0}, (vu32)depth_bias});
+    store_row(first + Z_ROW, sizeof(planes), (vu32[]){(vu32)start[2], rise, {0}, (vu32)depth_bias});
 }
 
 uint32_t raster_prepare_points_or_lines(tile *work, int v, uint32_t *small) {

@@ -227,7 +227,8 @@ static bool failing_shows(const shale_stencil_face *face) {
 static void choose_use_of_bounds(const tile *work, patch_list *list, bool is_tested) {
     const output_plan *plan = work->draw->plan;
     const shale_stencil_state *stencil = &work->draw->pipeline->state->stencil;
-    list->asks_bounds = is_tested && work->depth_sign != 0;
+    list->asks_bounds =
+        is_tested && work->depth_sign != 0 && work->draw->pipeline->drawn != SHAPE_LINE;
     list->tightens_bounds = list->asks_bounds && plan->plain_write && !plan->clips_samples;
     if (!plan->tests_stencil)
         return;

@@ -1,6 +1,7 @@
 // The plain way of output_plan: depth and stencil are tested in the tile, as samples are covered.
 #include "raster/kernels/cover.h"
 #include "raster/kernels/depth.h"
+#include "raster/kernels/edges.h"
 
 // The kernels are built with the commonest values of these as constants.
 typedef struct plain_way {
@@ -19,6 +20,10 @@ typedef struct plain_way {
 
 #define ACROSS_PATCH(v, way) UNROLLED for (int v = 0; v < (way).vectors; v++)
 
+ALWAYS_INLINE bool has_tests(plain_way way) {
+    return way.tests_depth || way.tests_stencil;
+}
+
 typedef struct depth_buffer {
     lanes *texels;
     depth_scale scale;
@@ -32,7 +37,7 @@ typedef struct tested_patch {
 } tested_patch;
 
 ALWAYS_INLINE void test_codes(plain_way way, uint32_t bits, tested_patch *part) {
-    ACROSS_PATCH(v, way) {
+    ACROSS_PATCH (v, way) {
         vu32 stored = part->texels[v];
         vi32 change = depth_code(part->depths[v], bits) - (vi32)(stored & largest_code(bits));
         part->dead[v] |= code_fails(way.compare, change);
@@ -41,7 +46,7 @@ ALWAYS_INLINE void test_codes(plain_way way, uint32_t bits, tested_patch *part) 
 }
 
 ALWAYS_INLINE void test_floats(plain_way way, shale_compare_op compare, tested_patch *part) {
-    ACROSS_PATCH(v, way) {
+    ACROSS_PATCH (v, way) {
         vf32 stored = (vf32)part->texels[v];
         vi32 passes = compared(compare, part->depths[v], stored) & ~part->dead[v];
         if (way.writes_depth)
@@ -70,34 +75,52 @@ ALWAYS_INLINE void test_with_stencil(const tile *work, plain_way way, uint32_t s
         work->slot_planes[slot].faces_front ? &faces->front : &faces->back, way.vectors,
         part->texels + offset / 32 * BATCH_VECTORS, offset % 32};
     vi32 stages[3][BATCH_VECTORS];
-    ACROSS_PATCH(v, way)
-    stages[0][v] = part->dead[v];
+    ACROSS_PATCH (v, way)
+        stages[0][v] = part->dead[v];
     test_stencil(&stencil, part->dead);
-    ACROSS_PATCH(v, way)
-    stages[1][v] = part->dead[v];
+    ACROSS_PATCH (v, way)
+        stages[1][v] = part->dead[v];
     if (way.tests_depth)
         test_depths(way, part);
-    ACROSS_PATCH(v, way)
-    stages[2][v] = part->dead[v];
+    ACROSS_PATCH (v, way)
+        stages[2][v] = part->dead[v];
     update_stencil(&stencil, stages[0], stages[1], stages[2]);
 }
 
-// `plane` has its centre at the patch's first pixel.
+// Those cost a division each.
+ALWAYS_INLINE bool has_line_depths(plain_way way) {
+    return way.shape == SHAPE_LINE && way.tests_depth;
+}
+
+// What all the samples of a stamp or a block have in common.
+typedef struct placed_patch {
+    patch part;
+    int first; // of its block's vectors
+    bool needs_box;
+    patch_edges edges;
+    depth_plane plane; // whose `center` is that of the patch's first pixel
+    line_gauge gauge;
+} placed_patch;
+
 ALWAYS_INLINE void find_depths(const tile *work, plain_way way, depth_scale scale,
-                               const depth_plane *plane, uint32_t sample, vf32 *depths) {
-    ACROSS_PATCH(v, way) {
-        vi32 at[2];
-        UNROLLED
-        for (int axis = 0; axis < 2; axis++)
-            at[axis] = lane_places(v, axis) * SUBPIXELS +
-                       (way.is_multisampled
-                            ? vi32_splat(work->current->sample_offsets[sample][axis]) - PIXEL_CENTER
-                            : (vi32){0});
-        depths[v] = depth_at(plane, at);
+                               const placed_patch *placed, uint32_t sample, vf32 *depths) {
+    const depth_plane *plane = &placed->plane;
+    vi32 offset[2] = {0};
+    for (int axis = 0; way.is_multisampled && axis < 2; axis++)
+        offset[axis] = vi32_splat(work->current->sample_offsets[sample][axis]) - PIXEL_CENTER;
+    ACROSS_PATCH (v, way) {
+        const vi32 at[] = {lane_places(v, 0) * SUBPIXELS + offset[0],
+                           lane_places(v, 1) * SUBPIXELS + offset[1]};
+        if (way.vectors == STAMP_VECTORS && has_line_depths(way)) {
+            const vi32 from[] = {at[0] + plane->center[0], at[1] + plane->center[1]};
+            depths[v] = plane->z + vf32_mul(weight_of_end(&placed->gauge, from), plane->by[0]);
+        } else {
+            depths[v] = depth_at(plane, at);
+        }
     }
     if (way.clamps)
-        ACROSS_PATCH(v, way)
-    depths[v] = biased_and_clamped(scale, plane, depths[v]);
+        ACROSS_PATCH (v, way)
+            depths[v] = biased_and_clamped(scale, plane, depths[v]);
 }
 
 // The lanes of a block that are not negative in a patch, which starts at vector `first`.
@@ -105,79 +128,103 @@ ALWAYS_INLINE uint64_t live_lanes(plain_way way, const vi32 *dead, int first) {
     if (way.vectors == BATCH_VECTORS)
         return ~batch_signs(dead);
     uint64_t signs = 0;
-    ACROSS_PATCH(v, way)
-    signs |= in_batch(mask_bits(dead[v]), v);
+    ACROSS_PATCH (v, way)
+        signs |= in_batch(mask_bits(dead[v]), v);
     return (signs ^ first_lanes(STAMP_LANES)) << first * VECTOR_LANES;
 }
 
-// Covers and tests each sample of `way.vectors` vectors.
-ALWAYS_INLINE void cover_patch(tile *work, plain_way way, depth_buffer buffer, bool needs_box,
-                               patch part, fragment_block *found) {
-    const int first = way.vectors == BATCH_VECTORS ? 0 : stamp_of(part) * STAMP_VECTORS;
-    const patch_edges edges = edges_in_patch(&work->edges, way.shape, part);
-    depth_plane plane = depth_plane_of(&work->slot_planes[found->slot]);
-    plane.center[0] += opaque_splat(part.x) * SUBPIXELS;
-    plane.center[1] += opaque_splat(part.y) * SUBPIXELS;
-    vu32 marks[STAMP_VECTORS] = {0};
-    for (uint64_t left = way.is_multisampled ? work->draw->plan->enabled_samples : 1; left;) {
-        const uint32_t sample = take_lowest(&left);
-        vi32 outside[BATCH_VECTORS];
-        find_outside(&work->edges, &edges, needs_box, part, way.vectors, sample, outside);
-        if (way.clips && !(work->edges.unclipped >> part.lane & 1)) {
-            uint64_t inside = raster_unclipped_in_block(work, found->slot, found->block, sample,
-                                                        live_lanes(way, outside, first));
-            ACROSS_PATCH(v, way)
-            outside[v] = vector_mask(~inside, first + v);
-        }
-        tested_patch tested;
-        tested.texels =
-            VU32(buffer.texels + (sample * TILE_BLOCKS + found->block) * way.words) + first;
-        ACROSS_PATCH(v, way)
-        tested.dead[v] = outside[v] >>= 31;
-        if (way.tests_depth || way.tests_stencil)
-            find_depths(work, way, buffer.scale, &plane, sample, tested.depths);
-        if (way.tests_stencil)
-            test_with_stencil(work, way, found->slot, &tested);
-        else if (way.tests_depth)
-            test_depths(way, &tested);
-        if (way.counts)
-            found->sample_count +=
-                (uint64_t)__builtin_popcountll(live_lanes(way, tested.dead, first));
-        if (!way.is_multisampled)
-            found->pixels = live_lanes(way, tested.dead, first);
-        else
-            ACROSS_PATCH(v, way)
-        marks[v] |= sample_marks(sample, outside[v], tested.dead[v]);
+// Gives the masks of the lanes whose sample is not covered.
+ALWAYS_INLINE void cover_sample(const tile *work, plain_way way, const placed_patch *placed,
+                                const fragment_block *found, uint32_t sample, vi32 *outside) {
+    find_outside(&work->edges, &placed->edges, placed->needs_box, placed->part, way.vectors, sample,
+                 outside);
+    if (way.clips && !(work->edges.unclipped >> placed->part.lane & 1)) {
+        uint64_t inside = raster_unclipped_in_block(work, found->slot, found->block, sample,
+                                                    live_lanes(way, outside, placed->first));
+        ACROSS_PATCH (v, way)
+            outside[v] = vector_mask(~inside, placed->first + v);
     }
+    ACROSS_PATCH (v, way)
+        outside[v] >>= 31;
+}
+
+// Adds what is left of one sample to `found`, or with several to `marks`.
+ALWAYS_INLINE void draw_sample(const tile *work, plain_way way, depth_buffer buffer,
+                               const placed_patch *placed, uint32_t sample, fragment_block *found,
+                               vu32 *marks) {
+    vi32 outside[BATCH_VECTORS];
+    cover_sample(work, way, placed, found, sample, outside);
+    tested_patch tested;
+    tested.texels =
+        VU32(buffer.texels + (sample * TILE_BLOCKS + found->block) * way.words) + placed->first;
+    ACROSS_PATCH (v, way)
+        tested.dead[v] = outside[v];
+    if (has_tests(way))
+        find_depths(work, way, buffer.scale, placed, sample, tested.depths);
+    if (way.tests_stencil)
+        test_with_stencil(work, way, found->slot, &tested);
+    else if (way.tests_depth)
+        test_depths(way, &tested);
+    if (way.counts)
+        found->sample_count +=
+            (uint64_t)__builtin_popcountll(live_lanes(way, tested.dead, placed->first));
+    if (way.is_multisampled) {
+        ACROSS_PATCH (v, way)
+            marks[v] |= sample_marks(sample, outside[v], tested.dead[v]);
+    } else {
+        found->pixels |= live_lanes(way, tested.dead, placed->first);
+    }
+}
+
+// Covers and tests each sample of `way.vectors` vectors.
+ALWAYS_INLINE void cover_patch(const tile *work, plain_way way, depth_buffer buffer, bool needs_box,
+                               patch part, fragment_block *found) {
+    const bool is_stamp = way.vectors == STAMP_VECTORS;
+    placed_patch placed = {part, is_stamp ? stamp_of(part) * STAMP_VECTORS : 0, needs_box,
+                           edges_in_patch(&work->edges, way.shape, part),
+                           depth_plane_of(&work->slot_planes[found->slot])};
+    placed.plane.center[0] += opaque_splat(part.x) * SUBPIXELS;
+    placed.plane.center[1] += opaque_splat(part.y) * SUBPIXELS;
+    if (is_stamp && has_line_depths(way))
+        placed.gauge = gauge_of(work->draw->pipeline->line,
+                                (vi32[]){placed.edges.by_y[0], -placed.edges.by_x[0]});
+    vu32 marks[STAMP_VECTORS] = {0};
+    for (uint64_t left = way.is_multisampled ? work->draw->plan->enabled_samples : 1; left;)
+        draw_sample(work, way, buffer, &placed, take_lowest(&left), found, marks);
     if (!way.is_multisampled)
         return;
     vi32 dead[STAMP_VECTORS];
-    ACROSS_PATCH(v, way) {
-        VU32(found->samples)[first + v] = marks[v];
-        dead[v] = marks[v] << COVERED_SHIFT == 0;
+    ACROSS_PATCH (v, way) {
+        VU32(found->samples)[placed.first + v] = marks[v];
+        dead[v] = marks[v] << (32 - COVERED_SHIFT) == 0;
     }
-    found->pixels |= live_lanes(way, dead, first);
+    found->pixels |= live_lanes(way, dead, placed.first);
 }
 
-// With several samples it pays to leave out the stamps that a primitive misses.
-ALWAYS_INLINE void cover_samples(tile *work, plain_way way, depth_buffer buffer, patch_list *list) {
+// Where pixels cost more, it pays to leave out the stamps of a block that a primitive misses.
+ALWAYS_INLINE void cover_chosen_stamps(tile *work, plain_way way, depth_buffer buffer,
+                                       patch_list *list) {
     const bool needs_box = way.shape != SHAPE_TRIANGLE || (work->needs_boxes && !list->has_stamps);
+    const uint32_t enabled = work->draw->plan->enabled_samples;
     way.vectors = STAMP_VECTORS;
-    way.is_multisampled = true;
     raster_choose_stamps(work, list);
     for (const patch *next = list->patches, *end = next + list->count; next < end; next++) {
         lanes samples;
-        batch_fill(&samples, 0);
         fragment_block found = {work->drawn_slots + next->lane, block_of(*next), &samples};
-        if (way.tests_depth || way.tests_stencil)
+        bool is_settled =
+            next->flags & PATCH_IS_WHOLE && !has_tests(way) && !way.clips && !way.counts;
+        if (way.is_multisampled)
+            batch_fill(&samples, is_settled ? enabled | enabled << COVERED_SHIFT : 0);
+        found.pixels = is_settled ? UINT64_MAX : 0;
+        if (has_tests(way))
             tile_need(work, DEPTH_GROUP, (uint64_t)1 << found.block);
-        for (uint64_t stamps = next->flags % PATCH_IS_WHOLE; stamps;) {
+        for (uint64_t stamps = is_settled ? 0 : next->flags % PATCH_IS_WHOLE; stamps;) {
             uint32_t stamp = take_lowest(&stamps);
             patch part = {next->x + (stamp % 2 << STAMP_BITS), next->y + (stamp / 2 << STAMP_BITS),
-                          next->lane};
+                          next->lane, next->flags};
             cover_patch(work, way, buffer, needs_box, part, &found);
         }
-        hand_on(work, &found, way.method, true, way.counts);
+        hand_on(work, &found, way.method, way.is_multisampled, way.counts);
     }
 }
 
@@ -191,9 +238,10 @@ ALWAYS_INLINE void cover_pixels(tile *work, plain_way way, depth_buffer buffer,
     way.is_multisampled = false;
     for (const patch *next = list->patches, *end = next + list->count; next < end; next++) {
         fragment_block found = {work->drawn_slots + next->lane, block_of(*next)};
-        if (is_stamp && (way.tests_depth || way.tests_stencil))
+        if (is_stamp && has_tests(way))
             tile_need(work, DEPTH_GROUP, (uint64_t)1 << found.block);
-        cover_patch(work, way, buffer, needs_box, *next, &found);
+        patch part = {next->x, next->y, next->lane, is_stamp ? 0 : next->flags};
+        cover_patch(work, way, buffer, needs_box, part, &found);
         hand_on(work, &found, way.method == SHADE_IN_ORDER ? SHADE_VISIBLE : way.method, false,
                 way.counts);
     }
@@ -202,8 +250,8 @@ ALWAYS_INLINE void cover_pixels(tile *work, plain_way way, depth_buffer buffer,
 }
 
 ALWAYS_INLINE void cover_patches(tile *work, plain_way way, depth_buffer buffer, patch_list *list) {
-    if (way.is_multisampled)
-        cover_samples(work, way, buffer, list);
+    if (way.is_multisampled || has_line_depths(way))
+        cover_chosen_stamps(work, way, buffer, list);
     else if (list->has_stamps)
         cover_pixels(work, way, buffer, list, STAMP_VECTORS);
     else
@@ -218,13 +266,18 @@ static void cover_list(tile *work, plain_way any, depth_buffer buffer, patch_lis
 #define COVER(...) cover_patches(work, (plain_way){any.method, __VA_ARGS__}, buffer, list)
     if (has_usual_test && any.is_multisampled && any.writes_depth)
         COVER(SHAPE_TRIANGLE, true, true, SHALE_COMPARE_LESS, 0, 1, .is_multisampled = true);
-    else if (has_usual_test && !any.is_multisampled && any.writes_depth)
+    else if (is_usual && any.is_multisampled)
+        COVER(SHAPE_TRIANGLE, true, any.writes_depth, any.compare, any.code_bits, any.words,
+              any.clamps, true);
+    else if (has_usual_test && any.writes_depth)
         COVER(SHAPE_TRIANGLE, true, true, SHALE_COMPARE_LESS, 0, 1);
-    else if (has_usual_test && !any.is_multisampled)
+    else if (has_usual_test)
         COVER(SHAPE_TRIANGLE, true, false, SHALE_COMPARE_LESS, 0, 1);
-    else if (is_usual && !any.is_multisampled)
+    else if (is_usual)
         COVER(SHAPE_TRIANGLE, true, any.writes_depth, any.compare, any.code_bits, any.words,
               any.clamps);
+    else if (is_simple && !any.is_multisampled && has_line_depths(any))
+        COVER(SHAPE_LINE, true, any.writes_depth, any.compare, any.code_bits, any.words, true);
     else if (is_simple && !any.is_multisampled && !any.tests_depth)
         COVER(any.shape);
     else
