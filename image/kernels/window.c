@@ -13,9 +13,10 @@ _Static_assert(WINDOW_SIDE == STEP + 1, "windows overlap by a texel");
 // bits of its slice, and its level.
 enum { PLACE_BITS = 11, SLICE_BITS = 5, LEVEL_SHIFT = 16 + PLACE_BITS, NO_KEY = -1 };
 
-// The slots are two rings of 8 x 8 windows, one for even levels and one for odd.
-enum { RING_SIDE = 8 };
-_Static_assert(WINDOW_SLOTS == 2 * RING_SIDE * RING_SIDE, "the slots are two rings");
+// The slots are two rings, one for even levels and one for odd. Each holds any square of 8 x 8
+// windows, or any row of 64.
+enum { RING_SIDE = 8, RING_SLOTS = RING_SIDE * RING_SIDE };
+_Static_assert(WINDOW_SLOTS == 2 * RING_SLOTS, "the slots are two rings");
 
 #define IN_BOTH_HALVES(value) ((value)*0x00010001u)
 
@@ -303,9 +304,8 @@ ALWAYS_INLINE uint64_t find_windows(const lanes *texels, int level, const lanes 
         vu32 slice = slices ? VU32(slices)[v] - first_slice : (vu32){0};
         unreached |= (uint64_t)sign_bits((vi32)texel | (slice >> SLICE_BITS != 0))
                      << (v * VECTOR_LANES);
-        vu32 slot = (vu32)dot_halves((place + slice) & IN_BOTH_HALVES(RING_SIDE - 1),
-                                     (vu32){0} + (4 | 4 * RING_SIDE << 16)) +
-                    own_level % 2 * (4 * RING_SIDE * RING_SIDE);
+        vu32 in_ring = (vu32)dot_halves(place, (vu32){0} + (1 | RING_SIDE << 16)) + slice;
+        vu32 slot = (in_ring % RING_SLOTS + own_level % 2 * RING_SLOTS) * 4;
         VU32(&wanted->keys)[v] = place | slice << PLACE_BITS | own_level << LEVEL_SHIFT;
         VU32(&wanted->slots)[v] = slot;
         vi32 within =
@@ -340,7 +340,7 @@ static uint64_t fill_missing(const sampling *job, window_bank *bank, const wante
                              uint64_t active, uint64_t missing, uint32_t first_slice,
                              bool with_alpha) {
     const shale_format_info *format = job->view->format;
-    const int lanes_for_each = reads_single_texels(format) ? 12 : 4;
+    const int lanes_for_each = !format->compressed ? 16 : reads_single_texels(format) ? 6 : 4;
     int affordable = 1 + __builtin_popcountll(active) / lanes_for_each;
     uint64_t leaders = 0;
     for (; missing;
