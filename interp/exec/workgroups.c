@@ -22,7 +22,7 @@ uint32_t groups_in_batch(const shader_facts *facts) {
     return alone ? 1 : MAX(fitting, 1);
 }
 
-static uint32_t lanes_in_batch(const program *shader) {
+uint32_t lanes_in_batch(const program *shader) {
     return shader->one_wave_at_a_time ? shader->info.facts.wave_size : BATCH_LANES;
 }
 

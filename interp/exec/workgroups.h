@@ -8,6 +8,7 @@ uint32_t group_size(const shader_facts *facts);
 // More than one where workgroups are small, and cannot tell that they share a batch.
 uint32_t groups_in_batch(const shader_facts *facts);
 
+uint32_t lanes_in_batch(const program *shader);
 uint32_t batches_in_group(const program *shader);
 
 // What the workgroups of a dispatch, a draw or a task workgroup's launch have in common.

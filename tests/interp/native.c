@@ -168,44 +168,56 @@ Test(native, short_local_arrays_take_an_index_for_each_lane) {
     }
 }
 
-// Widths that are multiples of a vector have known strides, and the last index passes the end.
-Test(native, shared_memory_is_loaded_at_every_stride) {
-#define INDICES \
-    x, y, i, y * 24 + x + 1, 2 * x, i / 16, i % 16 + 3, i / 4, i % 4, x *y, (y ^ 1) + x, i + 200
+#define SHARED_INDICES \
+    x, y, i, y * 24 + x + 1, 2 * x, i / 16, i % 16 + 3, i / 4, i % 4, (x * y), (y ^ 1) + x, i + 200
 #define TEXT(...) #__VA_ARGS__
 #define EXPANDED_TEXT(...) TEXT(__VA_ARGS__)
-    static const char source[] =
-        "RWStructuredBuffer<uint> found; groupshared uint words[256];"
-        "[numthreads(WIDTH, 4, 1)] void main(uint2 id : SV_GroupThreadID, uint i : SV_GroupIndex) {"
-        "    uint x = id.x, y = id.y, at[] = {" EXPANDED_TEXT(
-            INDICES) "};"
-                     "    for (uint k = i; k < 256; k += 4 * WIDTH) words[k] = 7 * k + 1;"
-                     "    GroupMemoryBarrierWithGroupSync();"
-                     "    uint4 a = uint4(words[at[0]], words[at[1]], words[at[2]], words[at[3]]);"
-                     "    uint4 b = uint4(words[at[4]], words[at[5]], words[at[6]], words[at[7]]);"
-                     "    uint4 c = uint4(words[at[8]], words[at[9]], words[at[10]], "
-                     "words[at[11]]);"
-                     "    for (uint n = 0; n < 4; n++) found[4 * i + n] = a[n] | b[n] << 11 | c[n] "
-                     "<< 21;"
-                     "}";
-    static const uint32_t widths[] = {3, 8, 12, 16, 24, 32};
-    for (const uint32_t *width = widths; width < widths + COUNT_OF(widths); width++) {
-        char text[sizeof source + 32];
-        snprintf(text, sizeof text, "#define WIDTH %u\n%s", *width, source);
-        uint32_t expected[128][4] = {0};
-        for (uint32_t i = 0; i < 4 * *width; i++) {
-            uint32_t x = i % *width, y = i / *width, at[] = {INDICES}, shifts[] = {0, 11, 21};
-            for (uint32_t n = 0; n < COUNT_OF(at); n++)
-                expected[i][n % 4] |= (at[n] < 256 ? 7 * at[n] + 1 : 0) << shifts[n / 4];
-        }
-        shale_device_desc device;
-        for (size_t variant = 0; device_variant(variant, &device); variant++) {
-            uint32_t found[128][4] = {0};
-            run_compute(&(compute_job){{text}, {BUFFER_OF(found)}, .device = device});
-            cr_expect_arr_eq(found, expected, sizeof found, "width %u, variant %zu", *width,
-                             variant);
-        }
+
+// With a subgroup size, two atomics give each subgroup a batch of its own.
+static void expect_shared_loads(uint32_t width, uint32_t wave_size) {
+    char text[1024];
+    snprintf(text, sizeof text,
+             "static const uint width = %u, wave_size = %u;"
+             "RWStructuredBuffer<uint4> found; groupshared uint words[256];"
+             "[numthreads(width, 4, 1)] void main(uint2 id : SV_GroupThreadID, uint i : "
+             "SV_GroupIndex) {"
+             "    uint x = id.x, y = id.y, at[] = {%s};"
+             "    if (wave_size) { InterlockedAdd(words[0], 1); InterlockedOr(words[0], 1); }"
+             "    GroupMemoryBarrierWithGroupSync();"
+             "    for (uint k = i; k < 256; k += 4 * width) words[k] = 7 * k + 1;"
+             "    GroupMemoryBarrierWithGroupSync();"
+             "    uint4 a = uint4(words[at[0]], words[at[1]], words[at[2]], words[at[3]]);"
+             "    uint4 b = uint4(words[at[4]], words[at[5]], words[at[6]], words[at[7]]);"
+             "    uint4 c = uint4(words[at[8]], words[at[9]], words[at[10]], words[at[11]]);"
+             "    found[i] = a | b << 11 | c << 21;"
+             "}",
+             width, wave_size, EXPANDED_TEXT(SHARED_INDICES));
+    uint32_t expected[128][4] = {0};
+    for (uint32_t i = 0; i < 4 * width; i++) {
+        uint32_t x = i % width, y = i / width, at[] = {SHARED_INDICES}, shifts[] = {0, 11, 21};
+        for (uint32_t n = 0; n < COUNT_OF(at); n++)
+            expected[i][n % 4] |= (at[n] < 256 ? 7 * at[n] + 1 : 0) << shifts[n / 4];
     }
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        uint32_t found[128][4] = {0};
+        device.wave_size = wave_size;
+        run_compute(&(compute_job){{text}, {BUFFER_OF(found)}, .device = device});
+        cr_expect_arr_eq(found, expected, sizeof found, "width %u, subgroups of %u, variant %zu",
+                         width, wave_size, variant);
+    }
+}
+
+// Widths that are multiples of a vector have known strides, and the last index passes the end.
+Test(native, shared_memory_is_loaded_at_every_stride) {
+    static const uint32_t widths[] = {3, 8, 12, 16, 24, 32};
+    for (size_t i = 0; i < COUNT_OF(widths); i++)
+        expect_shared_loads(widths[i], 0);
+}
+
+Test(native, shared_memory_is_loaded_by_batches_shorter_than_a_vector) {
+    for (uint32_t wave_size = 4; wave_size <= 16; wave_size *= 2)
+        expect_shared_loads(16, wave_size);
 }
 
 // Dividends next to a multiple of the divisor, and the largest, are where a reciprocal would fail

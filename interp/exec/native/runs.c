@@ -105,7 +105,7 @@ static const encoded *find_run(finder *state, const encoded *first) {
 native_code *assembler_find_runs(const assembler *owner, program *shader, const encoded *code,
                                  size_t count) {
     finder state = {owner, &shader->memory, shader->poisons ? 1 : SHORTEST_RUN,
-                    find_load_strides(owner, &shader->info.facts)};
+                    find_load_strides(owner, shader)};
     const encoded *at = code;
     while (shader->prologue.cells + at->start < shader->entry.cells)
         at++;

@@ -9,12 +9,13 @@
 typedef struct tracer {
     const ir_graph *graph;
     const shader_facts *facts;
-    uint32_t vector_lanes;
-    uint32_t *strides; // of operations
+    uint32_t vector_lanes, batch_lanes; // a batch of one small subgroup has fewer than a vector
+    uint32_t *strides;                  // of operations
 } tracer;
 
 static uint32_t input_stride(const tracer *state, const ir_node *node) {
-    if (node->head.input == ACTIVE_INPUT || state->facts->derivative_quads)
+    if (node->head.input == ACTIVE_INPUT || state->facts->derivative_quads ||
+        state->batch_lanes < state->vector_lanes)
         return UNKNOWN_STRIDE;
     port input = state->graph->code->inputs.items[node->head.input];
     if (input.kind == PORT_BUILTIN && input.id == SpvBuiltInLocalInvocationId &&
@@ -78,13 +79,14 @@ static uint32_t load_stride(const tracer *state, const ir_node *node) {
     return is_known ? stride : UNKNOWN_STRIDE;
 }
 
-const uint32_t *find_load_strides(const assembler *owner, const shader_facts *facts) {
+const uint32_t *find_load_strides(const assembler *owner, const program *shader) {
+    const shader_facts *facts = &program_describe(shader)->facts;
     if (!facts->shared_bytes)
         return NULL;
     const ir_graph *graph = owner->graph;
     size_t count = graph->nodes.count;
     tracer state = {graph, facts, x86_vector_bytes(owner->set) / sizeof(uint32_t),
-                    NEW_ARRAY(graph->memory, uint32_t, count)};
+                    lanes_in_batch(shader), NEW_ARRAY(graph->memory, uint32_t, count)};
     uint32_t *of_loads = NEW_ARRAY(graph->memory, uint32_t, count);
     for (ir_value value = 0; value < count; value++)
         state.strides[value] = of_loads[value] = UNKNOWN_STRIDE;
