@@ -191,8 +191,6 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
     shader_facts facts = shader->info ? shader->info->facts : (shader_facts){0};
     *plan = (output_plan){
         .order = facts.writes_memory ? pipeline->order : ORDER_FREE,
-        .shades_apart =
-            pipeline->order == ORDER_IN_PIXEL && !program_pixel_order(shader->code)->shares_batches,
         .per_sample =
             current->samples > 1 && (facts.per_sample || state->multisample.sample_shading),
         .is_traced = pipeline->shaders->stages[last_before_rasterizer(pipeline->shaders)]
@@ -203,6 +201,10 @@ void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const 
                        pipeline->shaders->colors[0][ALPHA_CHANNEL] != NO_REGISTER,
         .enabled_samples = ((1u << current->samples) - 1) & ~state->multisample.disabled_samples,
     };
+    // A batch runs once for each sample, so a later fragment's first would precede an earlier's
+    // last.
+    plan->shades_apart = pipeline->order == ORDER_IN_PIXEL &&
+                         (plan->per_sample || !program_pixel_order(shader->code)->shares_batches);
     plan->clips_samples = plan->trims_lines || pipeline->layout.clip_count;
     bool replaces_all = plan_colors(plan, pipeline, current);
     plan_tests(plan, pipeline, current);

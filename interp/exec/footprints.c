@@ -19,6 +19,8 @@ typedef struct address_sum {
     uint32_t constant;
     uint32_t operations; // that were looked into
     bool is_rounded;     // down to a whole word
+    bool has_addition;   // around the operation at hand
+    bool is_for_write;
 } address_sum;
 
 static ir_value without_copies(const ir_graph *graph, ir_value value) {
@@ -67,12 +69,19 @@ static void add_product(address_sum *sum, const ir_value factors[2], uint32_t sc
                                      without_copies(graph, factors[fixed]), scale});
 }
 
+// Whether all that a minimum changes ends up outside any buffer. A sum could bring it back.
+static bool clamps_to_outside(const address_sum *sum, uint32_t limit, uint32_t scale) {
+    uint64_t offset = (uint64_t)limit * scale;
+    return !sum->has_addition && offset >= CLAMPED_OFFSET && offset <= UINT32_MAX;
+}
+
 // Returns false for an operation that could map two addresses in range to one.
 static bool add_operation(address_sum *sum, const ir_node *node, uint32_t scale) {
     const ir_graph *graph = sum->graph;
     const ir_value *operands = node->operands;
     uint32_t second = node->operand_count > 1 ? constant_of(graph, operands[1]) : 0;
     ir_op op = node->head.op;
+    sum->has_addition |= op == OP_iadd || op == OP_isub || op == OP_imul_add;
     if (op == OP_iadd || op == OP_isub) {
         add_multiple(sum, operands[0], scale);
         add_multiple(sum, operands[1], op == OP_iadd ? scale : -scale);
@@ -85,9 +94,10 @@ static bool add_operation(address_sum *sum, const ir_node *node, uint32_t scale)
         sum->is_rounded = true;
         add_multiple(sum, operands[0], 1);
     } else if (op == OP_umin &&
-               (uint64_t)(second | constant_of(graph, operands[0])) * scale >= CLAMPED_OFFSET) {
+               clamps_to_outside(sum, second | constant_of(graph, operands[0]), scale)) {
         add_multiple(sum, operands[!second], scale);
-    } else if (op == OP_select && is_built_in(graph, operands[0], SpvBuiltInHelperInvocation, 0)) {
+    } else if (op == OP_select && sum->is_for_write &&
+               is_built_in(graph, operands[0], SpvBuiltInHelperInvocation, 0)) {
         add_multiple(sum, operands[2], scale); // helpers write nothing
     } else {
         return false;
@@ -131,7 +141,7 @@ static void note_ticket(const ir_graph *graph, footprint *made, address_term tic
 
 static void note_pixel(const ir_graph *graph, footprint *made, address_term x, address_term y) {
     if (!is_pixel(graph, x.value, 0) || !is_pixel(graph, y.value, 1) || x.factor || !x.scale ||
-        y.scale % x.scale || (y.factor && !is_draw_uniform(graph, y.factor)))
+        !y.scale || y.scale % x.scale || (y.factor && !is_draw_uniform(graph, y.factor)))
         return;
     made->owner = OWNED_BY_PIXEL;
     made->scale = made->room = x.scale;
@@ -139,7 +149,7 @@ static void note_pixel(const ir_graph *graph, footprint *made, address_term x, a
 }
 
 static void find_owner(const ir_graph *graph, footprint *made, ir_value address) {
-    address_sum sum = {graph};
+    address_sum sum = {graph, .is_for_write = made->writes};
     add_multiple(&sum, address, 1);
     if (sum.count > MOST_TERMS)
         return;

@@ -29,6 +29,10 @@ static const char *const bodies[] = {
     // Or so it seems, but the rows are too short, or the records too small.
     "InterlockedExchange(words[at.y * narrow + at.x], id, a);",
     "b = at.y * width + at.x; InterlockedMax(words[b], id, a); words[b + 1] = a;",
+    // Or a minimum, or an offset that wraps, takes several pixels to one record.
+    "InterlockedExchange(words[99 - min(99 - (at.y * width + at.x), 50)], id, a);",
+    "InterlockedExchange(words[min(at.y * width + at.x - 999, 1 << 30) << 2], id, a);",
+    "InterlockedExchange(words[((at.y << 30) + at.x) * 4], id, a);",
 };
 
 static void scatter(dice *luck, float (*vertices)[4]) {
@@ -45,7 +49,7 @@ static void scatter(dice *luck, float (*vertices)[4]) {
     }
 }
 
-static draw_job choose_state(dice *luck) {
+static draw_job choose_state(dice *luck, bool by_sample) {
     static const shale_topology others[] = {SHALE_TOPOLOGY_LINE_LIST, SHALE_TOPOLOGY_POINT_LIST};
     draw_job job = {.size = {WIDTH, HEIGHT},
                     .format = SHALE_FORMAT_R32F,
@@ -60,7 +64,8 @@ static draw_job choose_state(dice *luck) {
         job.state.conservative = SHALE_CONSERVATIVE_OVER;
     if (one_in(luck, 4))
         job.draw.scissors[0] = (shale_scissor){true, 5, 3, WIDTH - 16, HEIGHT - 8};
-    job.samples = one_in(luck, 4) ? 4 : 1;
+    job.samples = one_in(luck, 4) || by_sample ? 4 : 1;
+    job.state.multisample.sample_shading = by_sample;
     job.device.wave_size = one_in(luck, 2) ? 32 : 4u << roll(luck, 5);
     return job;
 }
@@ -86,13 +91,13 @@ static void draw(draw_job job, bool in_series, outcome *got) {
 }
 
 Test(ordered_effects, are_those_of_a_draw_in_series, .timeout = 120) {
-    enum { DRAWS_OF_EACH = 4 };
+    enum { DRAWS_OF_EACH = 5 }; // the first shades by sample
     static outcome want, got;
     for (uint32_t seed = 0; seed < DRAWS_OF_EACH * COUNT_OF(bodies); seed++) {
         dice luck = {seed};
         float vertices[VERTICES][4];
         scatter(&luck, vertices);
-        draw_job job = choose_state(&luck);
+        draw_job job = choose_state(&luck, seed < COUNT_OF(bodies));
         char source[1024];
         const char *body = bodies[seed % COUNT_OF(bodies)];
         snprintf(
