@@ -49,9 +49,16 @@ static bool fits_chunks(const pass *current, const raster_draw_desc *desc) {
            !stage_uses(shader, IN_FULLY_COVERED);
 }
 
+// With only one thread, racing stores are then repeatable; but checks must see the same batches on
+// any number.
+bool keeps_order(const rasterizer *raster, const linked_shaders *shaders) {
+    return shaders->order_dependent ||
+           (shaders->writes_memory && pool_size(raster->threads) == 1 && !raster->is_checked);
+}
+
 draw_order order_of_draw(const rasterizer *raster, const raster_draw_desc *desc) {
     const pass *current = &raster->current;
-    if (!runs_serially(desc->shaders, raster))
+    if (!keeps_order(raster, desc->shaders))
         return ORDER_FREE;
     if (rectangle_is_empty(current->area) || !pixels_stand_alone(raster, desc))
         return ORDER_SERIAL;

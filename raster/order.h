@@ -10,4 +10,7 @@ typedef enum draw_order {
     ORDER_SERIAL,   // one thread takes each primitive through all the stages
 } draw_order;
 
+// Such a draw runs alone, and its order is not ORDER_FREE.
+bool keeps_order(const rasterizer *raster, const linked_shaders *shaders);
+
 draw_order order_of_draw(const rasterizer *raster, const raster_draw_desc *desc);

@@ -152,10 +152,3 @@ struct rasterizer {
     _Alignas(CACHE_LINE) atomic_uint next_run;
     atomic_bool failed;
 };
-
-// Such a draw runs alone, on one thread. With only one, racing stores are then repeatable; but
-// checks must see the same batches on any number.
-static inline bool runs_serially(const linked_shaders *shaders, const rasterizer *raster) {
-    return shaders->order_dependent ||
-           (shaders->writes_memory && pool_size(raster->threads) == 1 && !raster->is_checked);
-}

@@ -9,6 +9,7 @@
 #include "raster/feedback.h"
 #include "raster/history.h"
 #include "raster/mesh_stages.h"
+#include "raster/order.h"
 #include "raster/setup.h"
 #include "raster/stages.h"
 
@@ -507,8 +508,8 @@ static const draw *add_draw(rasterizer *raster, const raster_draw_desc *desc, ui
 static shale_status draw_view(rasterizer *raster, const raster_draw_desc *desc, uint32_t view,
                               shale_error *error) {
     // Checks look for races in one draw at a time.
-    bool is_alone = runs_serially(desc->shaders, raster) ||
-                    (raster->is_checked && desc->shaders->writes_memory);
+    bool is_alone =
+        keeps_order(raster, desc->shaders) || (raster->is_checked && desc->shaders->writes_memory);
     shale_status status = SHALE_OK;
     if (is_alone || is_queue_full(raster) || must_wait_for_queue(raster, desc))
         status = raster_flush(raster, error);
