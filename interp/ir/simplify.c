@@ -84,9 +84,8 @@ static ir_value shift_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k) {
     if (k > 31)
         return with_constant(graph, op, a, k & 31);
     // Bits that are shifted out need not be mixed in first.
-    for (int i = 0;
-         op == OP_ushr && (graph_is_op(graph, a, OP_xor) || graph_is_op(graph, a, OP_or)) && i < 2;
-         i++)
+    bool is_mixed = graph_is_op(graph, a, OP_xor) || graph_is_op(graph, a, OP_or);
+    for (int i = 0; op == OP_ushr && is_mixed && i < 2; i++)
         if (graph_node(graph, operand_of(graph, a, i))->upper_bound >> k == 0)
             return with_constant(graph, op, operand_of(graph, a, !i), k);
     if (!is_op_by_constant(graph, a, op))

@@ -2,12 +2,12 @@
 #include "math/kernels/rounding.h"
 #include "math/precise.h"
 
-const math_kernels KERNEL_NAME(math_kernels) = {{
-#define MATH_FUNCTION(id, name, operand_count) [MATH_##id] = KERNEL_NAME(math_##name),
+const math_kernels KERNEL_NAME(math_kernels) = {
+    .sin_and_cos = KERNEL_NAME(math_sin_and_cos),
+#define MATH_FUNCTION(id, name, operand_count) .functions[MATH_##id] = KERNEL_NAME(math_##name),
 #include "math/functions.def"
 #undef MATH_FUNCTION
-                                                },
-                                                KERNEL_NAME(math_sin_and_cos)};
+};
 
 void KERNEL_NAME(math_settle)(math_function function, const group_operands *group,
                               vf32 rounded[GROUP_VECTORS], const vi32 doubtful[GROUP_VECTORS]) {
