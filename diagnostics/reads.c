@@ -104,7 +104,7 @@ typedef struct writer_reads {
 
 typedef ARRAY(writer_reads) writer_list;
 
-// Each cell is there once for each writer, however often it was read.
+// Each cell is there once for each writer, however often it was read. Inputs are only for --why.
 static writer_list reads_by_writer(const answer *self, size_t trace) {
     arena *memory = self->memory;
     const shale_history *past = self->seen.past;
@@ -112,7 +112,7 @@ static writer_list reads_by_writer(const answer *self, size_t trace) {
     map numbers = {0}, seen = {0};
     for (size_t i = 0; i < past->read_count; i++) {
         const shale_read *read = &past->reads[i];
-        if (read->trace != trace)
+        if (read->trace != trace || read->use == SHALE_READ_AS_INPUTS)
             continue;
         const char *origin = origin_text(self, &read->cell);
         const char *key = arena_format(memory, "%s %s %d %u", origin, cell_text(self, &read->cell),

@@ -6,17 +6,33 @@
 // it hid its own, which correct shaders do too. The last resort is a primitive that was not drawn.
 #include "base/half.h"
 #include "diagnostics/inquiry.h"
+#include "diagnostics/stage.h"
 
 #include <math.h>
 
 enum { MOST_SEARCH_RUNS = 12, MOST_RUNS = 40, MOST_LINES = 12, STEPS_BEFORE = 16 };
+
+static bool is_crowd(const shale_invocation *who) {
+    return who->id[2] == SHALE_ANY_ID;
+}
+
+static bool stands_for(shale_invocation followed, const shale_invocation *who) {
+    if (is_crowd(&followed)) {
+        if (followed.primitive == SHALE_ANY_PRIMITIVE)
+            followed.primitive = who->primitive;
+        for (int axis = 0; axis < 3; axis++)
+            if (followed.id[axis] == SHALE_ANY_ID)
+                followed.id[axis] = who->id[axis];
+    }
+    return invocations_are_one(&followed, who);
+}
 
 static bool is_suspect(const answer *self, size_t trace) {
     const inquiry *asked = self->asked;
     const shale_trace *own = &self->seen.traces[trace];
     if (asked->phase != PHASE_SHOW) {
         for (uint32_t i = 0; i < asked->followed_count; i++)
-            if (invocations_are_one(&asked->followed[i], &own->invocation))
+            if (stands_for(asked->followed[i], &own->invocation))
                 return true;
         return false;
     }
@@ -40,17 +56,21 @@ typedef enum gravity {
     CHASED_OUTPUT
 } gravity;
 
-// What a vertex writes has gone nowhere if only the search leads there, since its reader had none.
+// What a stage before the rasterizer writes has gone nowhere if only the search leads there, since
+// its reader had none.
 static bool reaches_nothing(const answer *self, const shale_nonfinite *note) {
+    shale_stage stage = self->seen.traces[note->trace].invocation.stage;
     return note->role != SHALE_NONFINITE_WRITTEN ||
-           (self->asked->phase == PHASE_SEARCH &&
-            self->seen.traces[note->trace].invocation.stage == SHALE_STAGE_VERTEX);
+           (self->asked->phase == PHASE_SEARCH && stage != SHALE_STAGE_FRAGMENT &&
+            stage != SHALE_STAGE_COMPUTE);
 }
 
 static gravity gravity_of(const answer *self, const shale_nonfinite *note) {
     const inquiry *asked = self->asked;
+    bool needs_nan =
+        note->location == SHALE_LEVEL_LOCATION || note->location == SHALE_DISTANCE_LOCATION;
     if (note->role == SHALE_NONFINITE_WRITTEN && asked->phase == PHASE_CHASE && asked->location &&
-        note->location == asked->location)
+        note->location == asked->location && (note->is_nan || !needs_nan))
         return CHASED_OUTPUT;
     if (!reaches_nothing(self, note))
         return note->is_nan ? WRITTEN_NAN : WRITTEN_INFINITY;
@@ -374,11 +394,35 @@ static void explain_unplaced(answer *self) {
     if (!past->unplaced_count || self->asked->has_told_unplaced)
         return;
     self->asked->has_told_unplaced = true;
-    tell(self, "\nPrimitives are missing, since these gave a position that is not finite:\n");
+    uint32_t location = past->unplaced_location;
+    // A cull distance needs the other vertices to agree, and a domain may not use the level.
+    tell(self, "\nPrimitives %s missing, since these gave %s:\n",
+         location == SHALE_POSITION_LOCATION ? "are" : "may be",
+         location == SHALE_POSITION_LOCATION ? "a position that is not finite"
+         : location == SHALE_LEVEL_LOCATION  ? "a tessellation level that is NaN"
+                                             : "a clip or cull distance that is NaN");
     for (size_t i = 0; i < past->unplaced_count; i++)
         tell(self, "  %s\n", invocation_in_full(self, &past->unplaced[i]));
     tell(self, "%s", past->has_more_unplaced ? "  and more\n" : "");
-    chase(self, past->unplaced, SHALE_POSITION_LOCATION);
+    chase(self, past->unplaced, location);
+}
+
+// What is found in a crowd may have nothing to do with the focus.
+static void say_crowd(answer *self) {
+    const inquiry *asked = self->asked;
+    for (uint32_t i = 0; i < asked->followed_count; i++) {
+        const shale_invocation *who = &asked->followed[i];
+        if (!is_crowd(who))
+            continue;
+        tell(self,
+             "\nWhich %s invocations of draw %u led to this cannot be told, so %s that may have "
+             "are searched.\n",
+             stage_key(who->stage), who->command,
+             self->seen.past->has_more_in_crowds
+                 ? arena_format(self->memory, "the first %d", SHALE_MAX_CROWD)
+                 : "all");
+        return;
+    }
 }
 
 void why_examine(answer *self) {
@@ -387,6 +431,8 @@ void why_examine(answer *self) {
     bool *suspects = NEW_ARRAY(self->memory, bool, self->seen.trace_count);
     for (size_t i = 0; i < self->seen.trace_count; i++)
         asked->searched += suspects[i] = is_suspect(self, i);
+    asked->has_skipped |= self->seen.past->has_more_in_crowds;
+    say_crowd(self);
     const shale_nonfinite *worst = gravest(self, suspects);
     gravity most = worst ? gravity_of(self, worst) : HARMLESS;
     const shale_cell *kept = most < WRITTEN_INFINITY ? bad_destination(self, suspects) : NULL;
@@ -398,10 +444,10 @@ void why_examine(answer *self) {
              "That has no NaN and writes no infinity, so this came of blending or filtering, or of "
              "reading its bits as another type.\n  to see it: %s\n",
              command_to_trace(self, &asked->followed[0]));
+    } else if (!is_found && explain_unwritten(self, suspects)) {
+        is_found = true;
     } else if (most > DROPPED_INFINITY) {
         explain(self, worst, suspects);
-    } else if (explain_unwritten(self, suspects)) {
-        is_found = true;
     } else {
         note_suspicion(self, suspects, worst);
         search_further(self, suspects);

@@ -82,6 +82,26 @@ void raster_note_vertices(worker *self, const job *work, const primitive_list *p
                                               work->first_instance + i / each});
 }
 
+void raster_note_inputs(const job *work, const primitive_list *plan, size_t first_trace) {
+    const debug_command *command = command_of_draw(work->draw);
+    size_t count;
+    const shale_trace *traces = debug_traces(command->session, &count);
+    for (size_t i = first_trace; i < count; i++) {
+        const shale_invocation *who = &traces[i].invocation;
+        history_primitive shape = {command, who->primitive,
+                                   work->instances == 1 ? work->first_instance
+                                                        : SHALE_ANY_PRIMITIVE};
+        uint32_t at = who->primitive - work->start.id;
+        if (plan && at < plan->primitive_count) {
+            shape.corner_count = plan->corners;
+            shape.corners = list_primitive(plan, at);
+            shape.indices = plan->vertices.bytes;
+        }
+        if (who->stage != SHALE_STAGE_FRAGMENT)
+            history_add_inputs((uint32_t)i, &shape);
+    }
+}
+
 // A fragment cannot tell which of a shader's primitives it is of. A vertex shader that reads
 // nothing, as that of a pass over the whole target, leads nowhere.
 static bool has_corners(const raster_draw_desc *desc) {
@@ -105,10 +125,15 @@ bool raster_parts_instances(const raster_draw_desc *desc) {
 
 void raster_note_corners(const draw *submitted, uint32_t trace, uint32_t primitive_id) {
     const raster_draw_desc *desc = &submitted->desc;
-    if (desc->instances != 1 || !has_corners(desc))
-        return;
     uint32_t instance = desc->first_instance + desc->skipped_instances;
-    uint32_t vertices[SHAPE_TRIANGLE], count = assembly_vertices_of(desc, primitive_id, vertices);
+    uint32_t vertices[SHAPE_TRIANGLE],
+        count = has_corners(desc) ? assembly_vertices_of(desc, primitive_id, vertices) : 0;
+    if (desc->instances != 1 || !count) {
+        history_add_inputs(trace, &(history_primitive){command_of_draw(submitted), primitive_id,
+                                                       SHALE_ANY_PRIMITIVE, count,
+                                                       (const uint32_t[]){0, 1, 2}, vertices});
+        return;
+    }
     for (uint32_t c = 0; c < count; c++)
         history_add_corner(
             history_of(submitted),

@@ -27,9 +27,12 @@ size_t raster_trace_count(const draw *submitted);
 void raster_note_vertices(worker *self, const job *work, const primitive_list *plan,
                           size_t first_trace);
 
+// Once the job's later stages have run. `plan` is NULL for a mesh shader.
+void raster_note_inputs(const job *work, const primitive_list *plan, size_t first_trace);
+
 // Whether to draw each instance by itself, so that a traced fragment can tell which it is of. Any
 // draw that has a debug_command may be asked about.
 bool raster_parts_instances(const raster_draw_desc *desc);
 
-// The vertices of a traced fragment's primitive.
+// The vertices of a traced fragment's primitive, or else whoever may have given its inputs.
 void raster_note_corners(const draw *submitted, uint32_t trace, uint32_t primitive_id);

@@ -104,12 +104,18 @@ static void run_instances(worker *self, const job *work, const primitive_list *p
         raster_note_vertices(self, work, plan, traces_before);
     repeat_primitives(self, plan, work->instances, made);
     stages_pass_on(self, SHALE_STAGE_VERTEX, made);
+    if (is_followed)
+        raster_note_inputs(work, plan, traces_before);
 }
 
 void stages_run_job(worker *self, const job *work) {
     self->draw = work->draw;
     if (work->launch) {
+        bool is_followed = draw_is_followed(work->draw);
+        size_t traces_before = is_followed ? raster_trace_count(work->draw) : 0;
         mesh_run_job(self, work);
+        if (is_followed)
+            raster_note_inputs(work, NULL, traces_before);
         return;
     }
     const primitive_list *plan = assembly_list(self, work);

@@ -9,7 +9,15 @@
 #include <shale/debug.h>
 
 #define SHALE_ANY_PRIMITIVE UINT32_MAX
+// An invocation whose last id is this is a crowd. It stands for all of its stage and draw that have
+// its other ids, where those are not "any" too.
+#define SHALE_ANY_ID UINT32_MAX
+enum { SHALE_MAX_CROWD = 256 }; // the invocations that a device traces for crowds, in all
+
+// The outputs that can drop a primitive. The surer one is the greater.
 #define SHALE_POSITION_LOCATION UINT32_MAX
+#define SHALE_LEVEL_LOCATION (UINT32_MAX - 1)    // an outer tessellation level
+#define SHALE_DISTANCE_LOCATION (UINT32_MAX - 2) // a clip or cull distance
 
 // Passes are always listed. The rest needs a device that traces.
 typedef struct shale_history_desc {
@@ -77,6 +85,9 @@ typedef enum shale_read_use {
     SHALE_READ_AS_DESTINATION, // by blending, a logic operation, or a mask of channels
     SHALE_READ_AS_DEPTH,       // by the depth test
     SHALE_READ_AS_STENCIL,     // by the stencil test
+    // From the stage before, where there are no corners. The cell has only its writer, which may be
+    // a crowd. It needs `nonfinite`.
+    SHALE_READ_AS_INPUTS,
 } shale_read_use;
 
 typedef struct shale_read {
@@ -106,7 +117,7 @@ typedef struct shale_nonfinite {
     const char *text;        // such as "sqrt(-1) gives NaN"
     uint32_t cause;          // the one that gave it the value, counted from 1; 0 if none did
     uint32_t reads_before;   // how many reads the history had by then
-    uint32_t location;       // of an input or output, from 1; or SHALE_POSITION_LOCATION; or 0
+    uint32_t location;       // of an input or output, from 1; or a SHALE_*_LOCATION; or 0
     bool has_sender;         // of an input: the stage before puts out such a value,
     bool is_sender_unsure;   // perhaps for another instance, or another primitive that it makes,
     shale_invocation sender; // in this invocation
@@ -162,10 +173,12 @@ typedef struct shale_history {
     shale_output target; // without a hash; its resource is NULL if there is no such image
     shale_cell pixel;    // of the target, as it is now; likewise if that lacks the pixel
     // The first few invocations that gave the rasterizer a position that is not finite, in the last
-    // frame that had any. It needs `nonfinite`.
+    // frame that had any; or else a NaN level; or else a NaN distance. It needs `nonfinite`.
     const shale_invocation *unplaced;
     size_t unplaced_count;
+    uint32_t unplaced_location; // which of those it was
     bool has_more_unplaced;
+    bool has_more_in_crowds; // than were traced
 } shale_history;
 
 // NULL if none was started, or memory has run out. It lasts as the findings do.

@@ -11,7 +11,8 @@ static uint64_t lanes_with(const probing *run, uint64_t mask, uint32_t word, uin
 static uint64_t lanes_with_id(const probing *run, const uint32_t id[3]) {
     uint64_t mask = run->mask;
     for (uint32_t axis = 0; axis < 3; axis++)
-        mask = lanes_with(run, mask, ID_X + axis, id[axis]);
+        if (id[axis] != SHALE_ANY_ID || id[2] != SHALE_ANY_ID)
+            mask = lanes_with(run, mask, ID_X + axis, id[axis]);
     return mask;
 }
 
@@ -31,7 +32,7 @@ uint64_t debug_lanes_in_focus(const probing *run) {
     const shale_debug_desc *settings = &run->session->settings;
     const shale_history_desc *past = history_settings(settings);
     shale_stage stage = run->self->owner->stage;
-    uint64_t named = named_lanes(run), followed = 0;
+    uint64_t named = named_lanes(run), followed = 0, crowd = 0;
     for (uint32_t i = 0; past && i < past->followed_count; i++) {
         const shale_invocation *who = &past->followed[i];
         if (who->stage != stage || !history_is_of_command(run->batch->command, who))
@@ -42,7 +43,8 @@ uint64_t debug_lanes_in_focus(const probing *run) {
                              who->primitive);
         else if (stage == SHALE_STAGE_COMPUTE && settings->focus == SHALE_FOCUS_PIXEL)
             named = 0;
-        followed |= own;
+        *(who->id[2] == SHALE_ANY_ID ? &crowd : &followed) |= own;
     }
-    return named | followed;
+    followed |= named;
+    return followed | history_admit_crowd(run->session->past, crowd & ~followed);
 }

@@ -358,8 +358,9 @@ class Following(Workspace):
         self.assertRegex(self.shale("trace a.yaml -D 'HULL=sqrt(4.5-o.shade)' --pixel 0,0 --why"),
                          r"(?s)control point 2 of patch 1.*It arose at a.hlsl:6:\d+: sqrt\(-0.5\)")
 
-    def test_a_nan_from_a_dispatch_is_followed_through_every_stage(self) -> None:
-        self.write("feed.hlsl", "RWStructuredBuffer<float> fed;\n[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { fed[i] = sqrt(abs(i - 1.0) - 0.5); }")
+    def test_a_bad_value_from_a_dispatch_is_followed_through_every_stage(self) -> None:
+        self.write("feed.hlsl", "RWStructuredBuffer<float> fed;\n[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) {"
+                                " float idle, root = sqrt(abs(i - 1.0) - 0.5); if (i != 1) idle = 0; fed[i] = FED; }")
         mesh = """[outputtopology("triangle")] [numthreads(3, 1, 1)] void ms(uint i : SV_GroupIndex, out vertices Vertex v[3], out indices uint3 t[1]) {
             SetMeshOutputCounts(3, 1); t[0] = uint3(0, 1, 2); v[i] = vs(i); }
             float4 waves(Vertex v) : SV_Target { return v.shade + WaveActiveSum(1); }
@@ -370,10 +371,50 @@ class Following(Workspace):
                        "mesh: a.hlsl:ms, groups: 1, pixel: a.hlsl:ps",
                        f"{vertices}, pixel: a.hlsl:waves, instances: 2", f"{vertices}, pixel: a.hlsl:stores, instances: 2"]:
             self.write("a.yaml", f"size: [2, 2]\nbuffers: {{fed: {{bytes: 16}}}}\npasses: [{{compute: feed.hlsl, groups: 1}}, {{{stages}}}]")
-            for fed, words in (", 0, 1), fed[i]}", "It comes from the stage before"), (", fed[i], 1), 0}", "Primitives are missing"):
+            shade, read, searched = ", 0, 1), fed[i]}", ".*read from 'fed' at byte 4", "cannot be told, so all that may have are searched.*"
+            for fed, value, words in [(shade, "root", f"It comes from the stage before{read}"), (", fed[i], 1), 0}", "root", f"Primitives are missing{read}"),
+                                      (shade, "max(root,0)", f"{searched}which hides it"), (shade, "idle", f"{searched}unwritten value in invocation 1,0,0")]:
                 self.write("a.hlsl", "RWStructuredBuffer<float> fed;" + STAGES.replace(", 0, 1), i}", fed) + mesh)
-                self.assertRegex(self.shale("trace a.yaml -D HULL=o.shade --pixel 1,1 --why"),
-                                 rf"(?s){words}.*read from 'fed' at byte 4.*It arose at feed.hlsl:2:", stages)
+                self.assertRegex(self.shale(f"trace a.yaml -D HULL=o.shade -D 'FED={value}' --pixel 1,1 --why"),
+                                 rf"(?s){words}.*It arose at feed.hlsl:2:", stages)
+
+    def test_the_search_keeps_to_the_patch(self) -> None:
+        """Every patch hides a NaN. The last of many makes the pixel."""
+        self.write("a.hlsl", STAGES.replace(", 0, 1), i}", ", 0, 1), max(sqrt(-1.0 - i), 0)}"))
+        self.write("a.yaml", "size: [1, 1]\npasses: [{vertex: a.hlsl:vs, hull: a.hlsl:hs, domain: a.hlsl:ds, pixel: a.hlsl:ps, vertices: 900}]")
+        self.assertRegex(self.shale("trace a.yaml -D HULL=o.shade --pixel 0,0 --why"), r"(?s)There is a NaN in vertex 897 .*It arose at a.hlsl:3:")
+
+    def test_the_search_goes_into_tasks_and_has_a_limit(self) -> None:
+        self.write("a.hlsl", """\
+            struct Load { float shade; }; groupshared Load load;
+            [numthreads(1, 1, 1)] void task(uint i : SV_GroupIndex) { load.shade = max(sqrt(TASK - i), 0); DispatchMesh(100, 1, 1, load); }
+            [outputtopology("triangle")] [numthreads(3, 1, 1)]
+            void mesh(uint i : SV_GroupIndex, in payload Load given, out vertices float4 v[3] : SV_Position, out indices uint3 t[1]) {
+                SetMeshOutputCounts(3, 1); t[0] = uint3(0, 1, 2); v[i] = float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, given.shade, 1); }
+            float4 ps() : SV_Target { return 1; }
+            """)
+        self.write("a.yaml", "size: [1, 1]\npasses: [{task: a.hlsl:task, mesh: a.hlsl:mesh, pixel: a.hlsl:ps, groups: 1}]")
+        self.assertRegex(self.shale("trace a.yaml -D TASK=0.0 --pixel 0,0 --why"), r"(?s)mesh invocations.*the first 256.*no NaN in the nearest 258 ")
+        self.assertRegex(self.shale("trace a.yaml -D TASK=-1.0 --pixel 0,0 --why"), r"(?s)NaN in task invocation 0,0,0.*It arose at a.hlsl:2:")
+
+    def test_distances_and_levels_drop_primitives_too(self) -> None:
+        """An infinity there drops nothing by mistake, and nor does an inner level."""
+        self.write("show.hlsl", "float4 main() : SV_Target { return 1; }")
+        self.write("a.yaml", "size: [1, 1]\npasses: [{vertex: a.vert, pixel: show.hlsl, vertices: 3}]")
+        for kind, value in ("Clip", "sqrt(0.5 - i)"), ("Cull", "sqrt(-0.5 - i)"), ("Clip", "-1.0 / (i - i)"):
+            self.write("a.vert", f"""\
+                #version 450
+                void main() {{ int i = gl_VertexIndex; gl_Position = vec4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1);
+                    gl_{kind}Distance[0] = 1.0 / (i - i);
+                    gl_{kind}Distance[1] = {value}; }}
+                """)
+            self.assertRegex(self.shale("trace a.yaml --pixel 0,0 --why"),
+                             r"(?s)Nothing ran.*distance that is NaN:\n  vertex .*It arose at a.vert:4" if "sqrt" in value else r"unwritten value.\n$")
+        self.write("a.yaml", "size: [1, 1]\npasses: [{vertex: a.hlsl:vs, hull: a.hlsl:hs, domain: a.hlsl:ds, pixel: a.hlsl:ps, vertices: 3}]")
+        for level, words in ("edges[1]", r"(?s)Nothing ran.*level that is NaN:\n[^\n]*patch 0.*It arose at a.hlsl:4:"), ("inside", r"(?s)^(?!.*missing)"):
+            self.write("a.hlsl", STAGES.replace("factors() { return (Factors)1;",
+                                                f"factors(uint i : SV_PrimitiveID) {{ Factors f = (Factors)1; f.{level} = sqrt(i - 1.0); return f;"))
+            self.assertRegex(self.shale("trace a.yaml -D HULL=o.shade --pixel 0,0 --why"), words)
 
     def test_a_position_is_the_last_resort(self) -> None:
         """The second triangle would have covered the first. Its vertices have a NaN in another output before."""

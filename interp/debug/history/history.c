@@ -105,6 +105,12 @@ bool history_is_of_command(const debug_command *command, const shale_invocation 
     return who->frame == command->session->frame && who->command == command->number;
 }
 
+uint64_t history_admit_crowd(history *past, uint64_t mask) {
+    FOR_EACH_LANE (lane, mask)
+        mask ^= (uint64_t)(past->crowd_count++ >= SHALE_MAX_CROWD) << lane;
+    return mask;
+}
+
 bool history_follows(const debug_command *command) {
     return command && history_settings(&command->session->settings);
 }
@@ -152,6 +158,8 @@ static void answer(history *past, const void *picture) {
     past->answer.unplaced = past->unplaced.items;
     past->answer.unplaced_count = past->unplaced.count;
     past->answer.has_more_unplaced = past->has_more_unplaced;
+    past->answer.unplaced_location = past->unplaced_location;
+    past->answer.has_more_in_crowds = past->crowd_count > SHALE_MAX_CROWD;
     const resource *target = history_target(past, picture);
     if (target)
         answer_for_target(past, target);

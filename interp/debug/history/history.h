@@ -10,7 +10,7 @@
 //   reads.c      the list of what was read, and what the fixed stages add to it
 //   accesses.c   the probes for reads, stores and atomics
 //   nonfinite.c  the probe that follows NaNs and infinities through an invocation
-//   senders.c    who passed one on from the stage before
+//   senders.c    who passed one on from the stage before, or may have
 #pragma once
 
 #include "base/lanes.h"
@@ -49,6 +49,9 @@ static inline shale_scalar_kind kind_of_channel(shale_channel_type type) {
 bool history_is_in_frame(const history *past);
 
 bool history_is_of_command(const debug_command *command, const shale_invocation *who);
+
+// Those of the lanes that there is still room to trace. A device that traces has one thread.
+uint64_t history_admit_crowd(history *past, uint64_t mask);
 
 // Resources, from any thread. A key is whatever names one to its owner. `name` may be NULL.
 void history_add_image(history *past, const void *key, const image *picture, const char *name);
@@ -154,6 +157,9 @@ void history_add_fetch(history *past, shale_read read, const void *bytes,
 void history_add_target_read(history *past, shale_read read, uint32_t layer, uint32_t sample);
 // `read` has the vertex as its writer, of which only the ids count.
 void history_add_corner(history *past, shale_read read);
+// Who may have given its inputs. The corners count only behind a vertex shader, and the instance
+// may be SHALE_ANY_PRIMITIVE.
+void history_add_inputs(uint32_t trace, const history_primitive *shape);
 
 // Whether the device wrote any of the buffer that holds these bytes.
 bool history_is_computed(history *past, const void *bytes);

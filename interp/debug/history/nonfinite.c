@@ -67,7 +67,7 @@ static void note_lane(history *past, const probing *run, uint32_t lane) {
     }
     finiteness given = worst_of(self, &shape, self->shapes.count, &words);
     if (given && floats->is_sent)
-        senders_add(past, probed_invocation(run, lane), floats->location);
+        senders_add(past, probed_invocation(run, lane), floats->location, given == NOT_A_NUMBER);
     if ((!given && !taken) || !(run->batch->in_focus >> lane & 1))
         return;
     shale_nonfinite note = {given ? floats->role : SHALE_NONFINITE_DROPPED,

@@ -1,4 +1,4 @@
-// Which invocation of the stage before gave a shader its NaN or infinity.
+// Which invocation of the stage before gave a shader its NaN or infinity, or any of its inputs.
 //
 // Those that put one out are filed under the location, and the primitive that the next stage sees.
 // That does not tell instances apart, nor the primitives that a shader makes.
@@ -19,8 +19,13 @@ static uint32_t known_location(uint32_t location) {
     return location < 64 ? location : ANY_LOCATION;
 }
 
+// Whether the next stage knows its primitives by the same numbers.
+static bool keeps_primitives(shale_stage sending) {
+    return sending != SHALE_STAGE_GEOMETRY && !has_workgroups(sending);
+}
+
 static uint32_t primitive_under(shale_stage sending, uint32_t primitive) {
-    return sending == SHALE_STAGE_GEOMETRY || has_workgroups(sending) ? ANY_PRIMITIVE : primitive;
+    return keeps_primitives(sending) ? primitive : ANY_PRIMITIVE;
 }
 
 static void file_sender(history *past, uint32_t draw, uint32_t location, uint32_t primitive,
@@ -45,16 +50,29 @@ static bool may_be_asked(const history *past) {
 
 // Of those that the draw has; SHALE_STAGE_END if there is none.
 static shale_stage stage_before(const running_command *command, shale_stage reader) {
-    uint32_t earlier = reader == SHALE_STAGE_FRAGMENT
-                           ? command->stages & ~(1u << SHALE_STAGE_FRAGMENT)
-                           : command->stages & ((1u << reader) - 1);
+    uint32_t earlier = command->stages & ~(1u << SHALE_STAGE_FRAGMENT);
+    if (reader != SHALE_STAGE_FRAGMENT)
+        earlier &= (1u << reader) - 1;
     return earlier ? (shale_stage)(31 - __builtin_clz(earlier)) : SHALE_STAGE_END;
 }
 
+static bool may_drop(const running_command *command, shale_stage stage, uint32_t location,
+                     bool is_nan) {
+    if (location == SHALE_LEVEL_LOCATION)
+        return is_nan;
+    return (location == SHALE_POSITION_LOCATION ||
+            (location == SHALE_DISTANCE_LOCATION && is_nan)) &&
+           stage == stage_before(command, SHALE_STAGE_FRAGMENT);
+}
+
 // Its primitives are dropped, so no fragment will ask for it.
-static void add_unplaced(history *past, uint32_t draw, shale_invocation who) {
-    if (past->unplaced.count && past->unplaced.items->frame != who.frame)
+static void add_unplaced(history *past, uint32_t draw, shale_invocation who, uint32_t location) {
+    if (location > past->unplaced_location || past->unplaced.items->frame != who.frame) {
         past->unplaced.count = past->has_more_unplaced = 0;
+        past->unplaced_location = location;
+    }
+    if (location != past->unplaced_location)
+        return;
     FOR_EACH (known, past->unplaced)
         if (debug_compare_invocations(known, &who) == 0)
             return;
@@ -65,11 +83,10 @@ static void add_unplaced(history *past, uint32_t draw, shale_invocation who) {
         past->has_more_unplaced = true;
 }
 
-void senders_add(history *past, shale_invocation who, uint32_t location) {
+void senders_add(history *past, shale_invocation who, uint32_t location, bool is_nan) {
     running_command *command = &past->commands.items[who.command];
-    if (location == SHALE_POSITION_LOCATION && past->session->frame <= past->desc.frame &&
-        who.stage == stage_before(command, SHALE_STAGE_FRAGMENT))
-        add_unplaced(past, command->event, who);
+    if (past->session->frame <= past->desc.frame && may_drop(command, who.stage, location, is_nan))
+        add_unplaced(past, command->event, who, location);
     if (!may_be_asked(past))
         return;
     if (who.stage != SHALE_STAGE_VERTEX) {
@@ -109,6 +126,44 @@ static void add_primitive(history *past, const void *context) {
 
 void history_add_primitive(const history_primitive *shape) {
     history_protected(debug_history(shape->command->session), add_primitive, shape);
+}
+
+typedef struct traced_primitive {
+    uint32_t trace;
+    const history_primitive *shape;
+} traced_primitive;
+
+static void add_inputs(history *past, const void *context) {
+    const traced_primitive *given = context;
+    const history_primitive *shape = given->shape;
+    shale_invocation reader = past->session->traces.items[given->trace].invocation;
+    shale_stage stage = stage_before(&past->commands.items[reader.command], reader.stage);
+    if (!past->desc.nonfinite || stage == SHALE_STAGE_END)
+        return;
+    shale_read read = {given->trace, .cell.made_by = SHALE_WORK_DRAW, .use = SHALE_READ_AS_INPUTS};
+    shale_invocation *who = &read.cell.writer;
+    *who = (shale_invocation){stage,
+                              {SHALE_ANY_ID, SHALE_ANY_ID, SHALE_ANY_ID},
+                              .pipeline = history_keep_text(past, reader.pipeline),
+                              reader.frame,
+                              reader.command};
+    if (stage != SHALE_STAGE_VERTEX) {
+        who->primitive = keeps_primitives(stage) ? reader.primitive : SHALE_ANY_PRIMITIVE;
+        reads_add(past, read);
+        return;
+    }
+    who->primitive = shape->instance;
+    if (shape->instance != SHALE_ANY_PRIMITIVE)
+        who->id[1] = who->id[2] = 0;
+    for (uint32_t i = 0; i < shape->corner_count; i++) {
+        who->id[0] = shape->indices[shape->corners[i]];
+        reads_add(past, read);
+    }
+}
+
+void history_add_inputs(uint32_t trace, const history_primitive *shape) {
+    history_protected(debug_history(shape->command->session), add_inputs,
+                      &(traced_primitive){trace, shape});
 }
 
 void senders_find(history *past, shale_invocation reader, shale_nonfinite *input) {

@@ -106,7 +106,9 @@ struct history {
     map senders, bad_vertices; // the latter has a bit for each location
     map blocks_read;           // by trace and address
     ARRAY(shale_invocation) unplaced;
+    uint32_t unplaced_location;
     bool has_more_unplaced;
+    uint64_t crowd_count; // with those that there was no room for
 
     ARRAY(shale_output) images;
     shale_history answer;
@@ -176,7 +178,7 @@ shale_cell cell_of_word(history *past, const resource *whole, const uint8_t *add
                         value_shape word);
 
 // senders.c. Locations are counted as in shale_nonfinite.
-void senders_add(history *past, shale_invocation who, uint32_t location);
+void senders_add(history *past, shale_invocation who, uint32_t location, bool is_nan);
 void senders_find(history *past, shale_invocation reader, shale_nonfinite *input);
 
 // passes.c

@@ -230,8 +230,8 @@ static const pointer_name *operand_name(lowering *state, uint32_t at) {
 }
 
 static uint32_t location_of(const lowering *state, const pointer_name *name) {
-    if (name->is_position)
-        return SHALE_POSITION_LOCATION;
+    if (name->location)
+        return name->location;
     const annotations *notes = spirv_annotations(state->reader.module, name->root->id);
     return has_decoration(notes, DECORATION_LOCATION) ? notes->values[DECORATION_LOCATION] + 1 : 0;
 }

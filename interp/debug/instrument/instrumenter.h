@@ -31,7 +31,7 @@ typedef struct pointer_name {
     uint32_t index_count;
     const definition *root; // the variable
     bool is_hidden;         // a compiler's temporary
-    bool is_position;       // it leads to the built-in Position, or into it
+    uint32_t location;      // the SHALE_*_LOCATION of a built-in that it leads to or into, or 0
     probe *unwritten;       // the variable's, if that still needs a line
     probe *declaration;     // the same, in any case
 } pointer_name;

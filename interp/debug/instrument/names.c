@@ -1,6 +1,8 @@
 // What to call a pointer, and the parts of a value, in the terms of the source.
 #include "interp/debug/instrument/instrumenter.h"
 
+#include <shale/history.h>
+
 const char *name_of_component(const spirv_type *vector, uint32_t component) {
     static const char *const suffixes[SPIRV_MAX_COMPONENTS] = {".x", ".y", ".z", ".w"};
     return vector->kind == TYPE_VECTOR && component < SPIRV_MAX_COMPONENTS ? suffixes[component]
@@ -73,9 +75,16 @@ static void name_after_holder(lowering *state, const definition *address, pointe
     name->text = holder && holder->text && !holder->index_count ? holder->text : "(address)";
 }
 
-static bool is_position(const annotations *notes) {
-    return has_decoration(notes, DECORATION_BUILT_IN) &&
-           notes->values[DECORATION_BUILT_IN] == SpvBuiltInPosition;
+static uint32_t built_in_location(const annotations *notes) {
+    if (!has_decoration(notes, DECORATION_BUILT_IN))
+        return 0;
+    switch (notes->values[DECORATION_BUILT_IN]) {
+    case SpvBuiltInPosition: return SHALE_POSITION_LOCATION;
+    case SpvBuiltInTessLevelOuter: return SHALE_LEVEL_LOCATION;
+    case SpvBuiltInClipDistance:
+    case SpvBuiltInCullDistance: return SHALE_DISTANCE_LOCATION;
+    default: return 0;
+    }
 }
 
 pointer_name *name_of_pointer(lowering *state, const definition *named) {
@@ -90,8 +99,9 @@ pointer_name *name_of_pointer(lowering *state, const definition *named) {
     // The members of a block without a name stand by themselves.
     bool is_bare_block = is_global && !given[0] && held->kind == TYPE_STRUCT && held->count > 0 &&
                          held->members[0].notes->name[0];
-    *name = (pointer_name){is_bare_block ? "" : text, .root = named,
-                           .is_hidden = !is_global && is_temporary(given), is_position(notes)};
+    *name =
+        (pointer_name){is_bare_block ? "" : text, .root = named,
+                       .is_hidden = !is_global && is_temporary(given), built_in_location(notes)};
     if (!given[0] && named->type && is_address(named->type))
         name_after_holder(state, named, name);
     return name;
@@ -107,8 +117,8 @@ void name_step(lowering *state, pointer_name *name, const spirv_type **type, uin
                  : composite->kind == TYPE_VECTOR && index < composite->count
                      ? name_of_component(composite, index)
                      : arena_format(state->reader.memory, "[%u]", index);
-        name->is_position |=
-            composite->kind == TYPE_STRUCT && is_position(composite->members[index].notes);
+        if (composite->kind == TYPE_STRUCT && !name->location)
+            name->location = built_in_location(composite->members[index].notes);
         *type =
             composite->kind == TYPE_STRUCT ? composite->members[index].type : composite->element;
     } else {
