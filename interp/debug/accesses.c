@@ -10,6 +10,7 @@ void debug_begin_accesses(const probing *run, access_list *list) {
     list->sequence = batch->reports;
     list->least_who = batch->least_who;
     list->mask = run->mask;
+    list->rereaders = 0;
 }
 
 static bool is_alike(const probing *run, uint32_t operand, uint64_t mask) {
@@ -27,9 +28,9 @@ static bool is_alike(const probing *run, uint32_t operand, uint64_t mask) {
 void debug_list_words(const probing *run, const descriptor *buffer, access_list *list) {
     list->memory = (accessed_memory){buffer->bytes, buffer->size};
     access_kind kind = run->self->access;
+    probed_lanes(run, ACCESS_DYNAMIC, list->places);
     if (kind > WRITES || !is_alike(run, ACCESS_DYNAMIC, list->mask) ||
         (kind == WRITES && !is_alike(run, ACCESS_VALUE, list->mask))) {
-        probed_lanes(run, ACCESS_DYNAMIC, list->places);
         if (kind == WRITES)
             probed_lanes(run, ACCESS_VALUE, list->values);
         return;
@@ -37,7 +38,6 @@ void debug_list_words(const probing *run, const descriptor *buffer, access_list 
     uint32_t first = (uint32_t)__builtin_ctzll(list->mask);
     list->event.sharers = list->mask & (list->mask - 1) ? list->mask : 0;
     list->mask &= -list->mask;
-    list->places[first] = probed_word(run, ACCESS_DYNAMIC, first);
     list->values[first] = kind == WRITES ? probed_word(run, ACCESS_VALUE, first) : 0;
 }
 
@@ -84,9 +84,46 @@ static bool may_be_written(const probing *run, const descriptor *read) {
     return false;
 }
 
-static void enter_in_ledgers(const probed_batch *batch, const access_list *list) {
+static void remember_writes(probed_batch *restrict batch, const access_list *restrict list) {
+    if (!batch->has_written) {
+        memset(batch->written_ones, 0, sizeof batch->written_ones);
+        memset(batch->written_zeros, 0, sizeof batch->written_zeros);
+        batch->has_written = true;
+    }
+    const uint64_t writers = list->mask | list->event.sharers;
+    const uint32_t offset = list->event.site->offset;
+    FOR_EACH_LANE_QUICKLY(lane, writers, {
+        batch->written_ones[lane] |= list->places[lane] + offset;
+        batch->written_zeros[lane] |= ~(list->places[lane] + offset);
+    });
+}
+
+static inline bool may_have_written(const probed_batch *batch, uint32_t lane, uint32_t place) {
+    return !((place & ~batch->written_ones[lane]) | (~place & ~batch->written_zeros[lane]));
+}
+
+static uint64_t find_rereaders(const probed_batch *batch, const access_list *list) {
+    const probe *site = list->event.site;
+    uint64_t found = 0;
+    for (uint32_t word = 0; batch->has_written && word <= site->later_words; word++) {
+        uint32_t offset = site->offset + word * sizeof(uint32_t), count = 0;
+        for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+            count += may_have_written(batch, lane, list->places[lane] + offset);
+        if (count == BATCH_LANES)
+            found = UINT64_MAX;
+        FOR_EACH_LANE (lane, count ? ~found : 0)
+            found |= (uint64_t)may_have_written(batch, lane, list->places[lane] + offset) << lane;
+    }
+    return found & (list->mask | list->event.sharers);
+}
+
+static void enter_in_ledgers(probed_batch *batch, access_list *list) {
     const probe *site = list->event.site;
     debug_worker *worker = batch->worker;
+    if (site->access == WRITES)
+        remember_writes(batch, list);
+    else if (site->access == READS && !parties_are_groups(site->owner))
+        list->rereaders = find_rereaders(batch, list);
     struct ledger_region *within = ledger_region_of(worker, list);
     if (within && !(site->access == READS && postpone_read(batch, within, list)))
         ledger_add(worker, within, list);

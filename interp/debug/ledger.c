@@ -14,6 +14,9 @@ enum { PAGE_WORDS = 256, SLAB_BYTES = 64 << 10, CHUNK_BYTES = 128 * SLAB_BYTES }
 
 // Who made an access, and then at which site, inverted: the greater comes first, and 0 is none.
 typedef uint64_t stamp;
+// A read of what its invocation may have written lacks this bit, and so comes after all that have
+// it.
+static const stamp FRESH = (stamp)1 << 63;
 
 // A row has a stamp for each word of a page. The first two are for each kind of access.
 enum {
@@ -127,7 +130,7 @@ static region *add_region(debug_session *session, const access_list *list) {
                           site->bytes,
                           race_bit_width(site->owner->access_sites.count),
                           page_count,
-                          barriers_order_buffers(site->owner) || site->owner->has_subgroup_barrier,
+                          parties_are_groups(site->owner),
                           .first_written = page_count};
         session->accesses.regions = added;
     }
@@ -176,12 +179,17 @@ static void unlock_page(page *locked) {
 // Stamps
 
 static inline stamp stamp_of(const region *within, const probe *site, uint64_t who) {
-    return ~(who << within->site_bits | site->access_number);
+    return ~(who << within->site_bits | site->access_number) | FRESH;
+}
+
+static inline stamp stamp_of_lane(const region *within, const access_list *list, uint32_t lane) {
+    return stamp_of(within, list->event.site, list->event.whos[lane]) ^
+           list->rereaders >> lane << 63;
 }
 
 static racer racer_of(const region *within, stamp access) {
     return (racer){within->program->access_sites.items[~access & low_bits(within->site_bits)],
-                   ~access >> within->site_bits};
+                   ~(access | FRESH) >> within->site_bits};
 }
 
 static bool is_one_group(const region *within, stamp a, stamp b) {
@@ -195,7 +203,7 @@ static bool is_one_group(const region *within, stamp a, stamp b) {
 }
 
 static inline bool is_one_party(const region *within, stamp a, stamp b) {
-    return !((a ^ b) >> within->site_bits) ||
+    return !(((a ^ b) & ~FRESH) >> within->site_bits) ||
            (within->parties_are_groups && is_one_group(within, a, b));
 }
 
@@ -247,11 +255,13 @@ static inline stamp_pair race_of_writes(const region *within, const page *of, ui
     return (stamp_pair){(rival ^ second) & low_bits(within->site_bits) ? rival : first, second};
 }
 
-// Invocations that all write one value and then read it get that, whoever comes first.
+// Invocations that all write one value and then read it get that, whoever comes first. A fresh
+// read is not such a one, unless a barrier may have put it after its workgroup's write.
 static bool readers_wrote_too(const region *within, const page *of, uint32_t word) {
     for (uint32_t row = ROW_FIRST; row < ROW_RIVAL; row += ACCESS_KINDS) {
         stamp read = stamp_in(of, row + READS, word), write = stamp_in(of, row + WRITES, word);
-        if (!read || write < read || !is_one_party(within, read, write))
+        if (!read || (read & FRESH && !within->parties_are_groups) || write < (read | FRESH) ||
+            !is_one_party(within, read, write))
             return false;
     }
     return !stamp_in(of, ROW_RIVAL, word);
@@ -261,8 +271,8 @@ static bool readers_wrote_too(const region *within, const page *of, uint32_t wor
 static void sight_pair(debug_worker *worker, const region *within, uint32_t at, stamp_pair pair) {
     if (!pair.a || !pair.b)
         return;
-    racer later = racer_of(within, MIN(pair.a, pair.b)),
-          earlier = racer_of(within, MAX(pair.a, pair.b));
+    racer later = racer_of(within, MIN(pair.a | FRESH, pair.b | FRESH)),
+          earlier = racer_of(within, MAX(pair.a | FRESH, pair.b | FRESH));
     bool swaps = later.site->number < earlier.site->number;
     race_sight(worker, &(race){within->command, within->memory, at * within->unit, UINT32_MAX,
                                swaps ? earlier : later, swaps ? later : earlier});
@@ -358,13 +368,15 @@ ALWAYS_INLINE void enter_visits(debug_worker *worker, region *within, uint32_t n
         return;
     stamp *firsts = of->rows[ROW_FIRST + kind];
     uint32_t *values = of->values;
-    const uint64_t *whos = list->event.whos;
+    const uint64_t *whos = list->event.whos, rereaders = list->rereaders;
     const uint32_t count = made->count, site_bits = within->site_bits;
     const stamp site = stamp_of(within, list->event.site, 0);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t word = made->words[i], lane = made->lanes[i],
                  value = kind == WRITES ? list->values[lane] : 0;
-        stamp own = site ^ whos[lane] << site_bits;
+        stamp own = (site ^ whos[lane] << site_bits) | FRESH;
+        if (kind == READS)
+            own ^= rereaders >> lane << 63;
         if (firsts[word]) {
             join(worker, within, of, word, kind, own, value);
             continue;
@@ -379,7 +391,8 @@ ALWAYS_INLINE void enter_visits(debug_worker *worker, region *within, uint32_t n
         bool is_shared = of->rows[ROW_SECOND + other] || of->rows[ROW_SECOND + kind];
         for (uint32_t i = 0; others && i < count; i++) {
             uint32_t word = made->words[i];
-            if (others[word] && (is_shared || (others[word] ^ firsts[word]) >> site_bits))
+            if (others[word] &&
+                (is_shared || ((others[word] ^ firsts[word]) & ~FRESH) >> site_bits))
                 suspect(within, of, race_of_kinds(within, of, word, kind, other));
         }
     }
@@ -396,14 +409,14 @@ static inline bool adds_nothing(const region *within, access_kind kind, uint64_t
 }
 
 // Of lanes that do just the same, the first, and the first of another party.
-static uint64_t first_sharers(const region *within, const access_event *event) {
+static uint64_t first_sharers(const region *within, const access_list *list) {
     uint64_t kept = 0;
     stamp first = 0;
     for (int round = 0; round < 2; round++) {
         stamp best = 0;
         uint64_t best_lane = 0;
-        FOR_EACH_LANE (lane, event->sharers) {
-            stamp own = stamp_of(within, event->site, event->whos[lane]);
+        FOR_EACH_LANE (lane, list->event.sharers) {
+            stamp own = stamp_of_lane(within, list, lane);
             if (own > best && !(first && is_one_party(within, first, own))) {
                 best = own;
                 best_lane = (uint64_t)1 << lane;
@@ -458,7 +471,7 @@ ALWAYS_INLINE void enter_lanes(debug_worker *worker, region *within, const acces
             const uint64_t first = (offset + list->places[lane]) >> shift,
                            start = first - first % PAGE_WORDS;
             if (first >= count ||
-                adds_nothing(within, kind, first, stamp_of(within, site, list->event.whos[lane]))) {
+                adds_nothing(within, kind, first, stamp_of_lane(within, list, lane))) {
                 left &= left - 1;
                 continue;
             }
@@ -480,7 +493,8 @@ ALWAYS_INLINE void enter_lanes(debug_worker *worker, region *within, const acces
 // A loop mostly reads what many invocations have read before, so this is worth a pass of its own.
 static bool reads_nothing_new(const region *within, const access_list *list) {
     const probe *site = list->event.site;
-    const stamp earliest = stamp_of(within, site, list->least_who);
+    const bool all_reread = list->rereaders == (list->mask | list->event.sharers);
+    const stamp earliest = stamp_of(within, site, list->least_who) ^ (all_reread ? FRESH : 0);
     const uint32_t shift = (uint32_t)__builtin_ctz(within->unit);
     const uint64_t count = within->memory.size >> shift;
     for (uint64_t word = 0; word <= site->later_words; word++) {
@@ -517,7 +531,8 @@ void ledger_add(debug_worker *worker, region *within, const access_list *list) {
     }
     access_list spelled_out;
     spelled_out.event = list->event;
-    spelled_out.mask = first_sharers(within, &list->event);
+    spelled_out.mask = first_sharers(within, list);
+    spelled_out.rereaders = list->rereaders;
     uint32_t listed = (uint32_t)__builtin_ctzll(list->mask);
     FOR_EACH_LANE (lane, spelled_out.mask) {
         spelled_out.places[lane] = list->places[listed];

@@ -21,7 +21,7 @@ typedef struct read_run {
     struct ledger_region *within;
     const place_pattern *pattern;
     const uint64_t *who_steps;
-    uint64_t least_who, sharers;
+    uint64_t least_who, sharers, rereaders;
     uint32_t start, stride, count;
 } read_run;
 
@@ -51,6 +51,7 @@ static void enter_run(debug_worker *worker, const read_run *run) {
     access_list list;
     list.event = (access_event){run->site, whos, run->sharers};
     list.least_who = run->least_who;
+    list.rereaders = run->rereaders;
     list.mask = run->pattern->mask;
     for (uint32_t i = 0; i < run->count; i++) {
         for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
@@ -93,12 +94,8 @@ static bool has_pattern(const access_list *list, uint32_t start, const place_pat
     if (!pattern || pattern->mask != list->mask)
         return false;
     uint32_t differences = 0;
-    if (list->mask == UINT64_MAX)
-        for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-            differences |= (list->places[lane] - start) ^ pattern->steps[lane];
-    else
-        FOR_EACH_LANE (lane, list->mask)
-            differences |= (list->places[lane] - start) ^ pattern->steps[lane];
+    FOR_EACH_LANE_QUICKLY(lane, list->mask,
+                          { differences |= (list->places[lane] - start) ^ pattern->steps[lane]; });
     return !differences;
 }
 
@@ -141,7 +138,7 @@ static bool extend_run(read_run *run, const access_list *list, uint32_t start) {
     if (run->count == 1)
         run->stride = start - run->start;
     bool follows = run->count && run->count < INT32_MAX && run->site == list->event.site &&
-                   run->sharers == list->event.sharers &&
+                   run->sharers == list->event.sharers && run->rereaders == list->rereaders &&
                    start == run->start + run->count * run->stride;
     run->count += follows;
     return follows;
@@ -172,6 +169,7 @@ bool postpone_read(const probed_batch *batch, struct ledger_region *within,
                       keep_who_steps(worker, batch),
                       batch->least_who,
                       list->event.sharers,
+                      list->rereaders,
                       start,
                       0,
                       1};

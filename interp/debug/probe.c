@@ -97,6 +97,7 @@ static void probe_entry(probing *run) {
     batch->prints = batch->barriers = batch->reports = 0;
     batch->entered = run->mask;
     batch->who_serial = 0;
+    batch->has_written = false;
     for (uint32_t word = 0; word < ID_WORDS; word++)
         probed_lanes(run, word, batch->ids[word]);
     if (run->session->settings.check)

@@ -179,7 +179,10 @@ typedef struct probed_batch {
     // Who each lane is, as races.h has it, and the least of those that began.
     uint64_t whos[BATCH_LANES], least_who;
     uint64_t who_serial; // counts the batches of its thread that have needed those; 0 until then
-    uint32_t reports;    // so far, which puts those of an invocation in order
+    // For each lane, the bits that were set, and clear, in any place that it has written.
+    uint32_t written_ones[BATCH_LANES], written_zeros[BATCH_LANES];
+    bool has_written; // if not, those mean nothing
+    uint32_t reports; // so far, which puts those of an invocation in order
     uint64_t serial;
     uint64_t prints;              // so far
     uint32_t barriers;            // that it has passed

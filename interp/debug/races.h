@@ -32,6 +32,7 @@ typedef struct access_list {
     struct debug_command *command;
     uint32_t sequence;
     uint64_t mask, least_who;
+    uint64_t rereaders; // lanes that may be reading what they have written
     accessed_memory memory;
     uint32_t places[BATCH_LANES]; // in bytes, from the probe's offset
     uint32_t values[BATCH_LANES]; // only of a write
@@ -75,6 +76,11 @@ void phase_ledger_forget(phase_ledger *book);
 void phase_ledger_free(phase_ledger *book);
 // Sights any races.
 void phase_ledger_add(phase_ledger *book, struct debug_worker *worker, const access_list *list);
+
+// Its barriers can order a workgroup's accesses to buffers and images.
+static inline bool parties_are_groups(const probed_program *probed) {
+    return barriers_order_buffers(probed) || probed->has_subgroup_barrier;
+}
 
 // ledger.c. It holds the accesses of one command. A zeroed one is empty.
 typedef struct ledger {

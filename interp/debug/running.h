@@ -116,6 +116,17 @@ typedef struct probing {
     for (uint64_t left_ = (mask), lane; left_ && (lane = __builtin_ctzll(left_), true); \
          left_ &= left_ - 1)
 
+// The same, with a loop that the compiler can vectorise if all lanes are in the mask.
+#define FOR_EACH_LANE_QUICKLY(lane, mask, ...)                  \
+    do {                                                        \
+        if ((mask) == UINT64_MAX)                               \
+            for (uint32_t lane = 0; lane < BATCH_LANES; lane++) \
+                __VA_ARGS__                                     \
+        else                                                    \
+            FOR_EACH_LANE (lane, mask)                          \
+                __VA_ARGS__                                     \
+    } while (0)
+
 static inline uint32_t probed_word(const probing *run, uint32_t operand, uint32_t lane) {
     return call_word(run->site, run->vm, 1 + operand, lane);
 }

@@ -18,7 +18,7 @@ static const struct {
     {"float x = 0;\n for (int j = n; j > 0; j--) x += r[j]; // other\n if (i == 1000) r[1] = x; // here", "at byte 4, which invocation 0,0,0 reads", 1000, 1},
     {"if (i == 1000) r[14] = 1; // other\n vec4 seen = v[i / 64]; // here", "reads 'v[]' at byte 56, which invocation 1000,0,0 writes", 192, 1},
     {"atomicAdd(counts[i % 4], 1); // other\n if (i == 513) counts[1] = 0; // here", "which invocation 1,0,0 atomically changes", 513, 1},
-    {"if (i % 128 == 0) r[0] = 1; // other\n float x = r[0]; // here", "which invocation 128,0,0 writes", 0, 1},
+    {"if (i % 128 == 0) r[0] = 1; // other\n float x = r[0]; // here", "which invocation 0,0,0 writes", 1, 1},
     {"r[i % 3] = 1;"},
     {"r[0] = 1;\n if (i < 255) r[1 + i] = r[0];"},
     {"if (i % 128 == 5) {\n r[0] = 1;\n r[1 + i / 128] = r[0];\n }"},
