@@ -8,20 +8,28 @@ typedef struct hints {
     uint32_t line; // of the finding; 0 for none
     const char *variable, *before, *body, *revision;
     bool is_glslangs;
+    const char *globals; // if not NULL, the module has source text, and this is its first line
 } hints;
 
 static const char *assembly_with(rig *bench, hints given) {
+    const char *source =
+        given.globals ? arena_format(&bench->memory,
+                                     "OpSource GLSL 450 %%file \"%s\n\n\n\n\n\nvoid main() {\n\n\n"
+                                     "do {\n\nx = true;\n\nif (x);\n} while (first);\n}\"\n",
+                                     given.globals)
+                      : "";
     return arena_format(
         &bench->memory,
         "OpCapability Shader\n OpExtension \"SPV_KHR_non_semantic_info\"\n"
         "%%info = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"\n"
         "OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %%main \"main\"\n"
-        "OpExecutionMode %%main LocalSize 1 1 1\n %%file = OpString \"a.hlsl\"\n OpName %%x \"x\"\n"
+        "OpExecutionMode %%main LocalSize 1 1 1\n %%file = OpString \"a.hlsl\"\n %s OpName %%x "
+        "\"x\"\n"
         "%%void = OpTypeVoid\n %%type = OpTypeFunction %%void\n %%bool = OpTypeBool\n"
         "%%uint = OpTypeInt 32 0\n %%local = OpTypePointer Function %%bool\n"
         "%%yes = OpConstantTrue %%bool\n %%no = OpConstantFalse %%bool\n %%none = OpUndef %%bool\n"
         "%%about = OpExtInst %%void %%info DebugInfoNone\n"
-        "%%main = OpFunction %%void None %%type\n %%entry = OpLabel\n"
+        "%s %%main = OpFunction %%void None %%type\n %%entry = OpLabel\n"
         "%s\n %%x = OpVariable %%local Function\n OpLine %%file 9 0\n %s\n OpBranch %%header\n"
         "%%header = OpLabel\n %%first = OpPhi %%bool %%yes %%entry %%no %%next\n OpLine %%file 10 "
         "0\n"
@@ -34,8 +42,8 @@ static const char *assembly_with(rig *bench, hints given) {
         "%%then = OpLabel\n OpBranch %%join\n %%join = OpLabel\n OpBranch %%next\n"
         "%%next = OpLabel\n OpBranchConditional %%first %%header %%end\n"
         "%%end = OpLabel\n OpLine %%file 30 0\n OpReturn\n OpFunctionEnd\n",
-        given.variable ? given.variable : "", given.before ? given.before : "",
-        given.body ? given.body : "");
+        source, given.globals ? "OpLine %file 7 0\n" : "", given.variable ? given.variable : "",
+        given.before ? given.before : "", given.body ? given.body : "");
 }
 
 // The assembler knows only the first revision, and names itself as the generator.
@@ -74,6 +82,9 @@ static const hints cases[] = {
     {"its line is the loop's", 0, "OpLine %file 10 5"},
     {"its line is in a caller, further down", 0, "OpLine %file 20 0"},
     {"it is written before the loop", 0, "OpLine %file 11 0", "OpStore %x %no"},
+    {"the source first has it in the loop", 14, .is_glslangs = true,
+     .globals = "void f(bool x); /* x */ // x"},
+    {"an optimiser has made a global local", .is_glslangs = true, .globals = "/* { */ bool x;"},
     {"OpUndef is stored", 11, .body = "OpStore %x %none"},
 };
 

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define GENERAL VK_IMAGE_LAYOUT_GENERAL
 
@@ -199,7 +200,7 @@ Test(unwritten, mapped_pages_are_unwritten_until_the_host_touches_them) {
     enum { PART = 1 << 14 }; // words
     static const char doubling[] = "RWStructuredBuffer<uint> data; [numthreads(4, 1, 1)] void "
                                    "main(uint i : SV_DispatchThreadID) { data[i << 14] *= 2; }";
-    enum { NEVER, BEFORE, BY_THE_DEVICE, BEFORE_AN_EVENT, WAYS };
+    enum { NEVER, BEFORE, BY_THE_SYSTEM, BY_THE_DEVICE, BEFORE_AN_EVENT, WAYS };
     for (int way = 0; way < WAYS; way++) {
         stage self;
         open_stage(&self);
@@ -212,6 +213,8 @@ Test(unwritten, mapped_pages_are_unwritten_until_the_host_touches_them) {
         vkCmdSetEvent(app->commands, begun, VK_PIPELINE_STAGE_TRANSFER_BIT);
         if (way == BEFORE)
             data.words[2 * PART] = 0;
+        else if (way == BY_THE_SYSTEM)
+            cr_assert_eq(getentropy(&data.words[2 * PART], sizeof(uint32_t)), 0);
         else if (way == BY_THE_DEVICE)
             vkCmdFillBuffer(app->commands, data.handle, sizeof(uint32_t[2][PART]), 4, 0);
         else if (way == BEFORE_AN_EVENT)

@@ -1,7 +1,7 @@
 // Where the source text in a module has each word, for variables that have no line.
 //
 // Nothing is parsed: a variable that a function has not spelled before a loop cannot be declared
-// there. Words in comments, or of other variables, only make that answer no.
+// there. Other things of the same name only make that answer no.
 #include "interp/debug/instrument/instrumenter.h"
 
 #include <ctype.h>
@@ -9,7 +9,8 @@
 
 typedef struct spelling {
     ARRAY(source_location) places;
-    bool is_in_directive; // so a macro may spell it anywhere
+    // So a macro may spell it anywhere, or it may be a global that an optimiser has made local.
+    bool is_at_file_scope;
 } spelling;
 
 typedef struct source_index {
@@ -60,18 +61,39 @@ static void follow_header(for_header *header, const char *word, size_t length, u
         header->line = 0;
 }
 
+// Returns the end of a comment that starts here, and counts its lines.
+static const char *skip_comment(const char *text, uint32_t *line) {
+    if (strncmp(text, "//", 2) == 0)
+        return text + strcspn(text, "\n");
+    if (strncmp(text, "/*", 2) != 0)
+        return text;
+    const char *end = strstr(text + 2, "*/");
+    for (end = end ? end + 2 : text + strlen(text); text < end; text++)
+        *line += *text == '\n';
+    return end;
+}
+
 static void index_text(arena *memory, source_index *index, const char *text, const char *file) {
     source_location place = {file, 1};
     for_header header = {0};
     index->pastes_tokens |= strstr(text, "##") != NULL;
+    int depth = 0; // in braces and parentheses
     for (bool is_in_directive = false, is_continued = false; *text;) {
+        const char *after_comment = skip_comment(text, &place.line);
+        if (after_comment != text) {
+            text = after_comment;
+            continue;
+        }
+        if (!is_in_directive)
+            depth += (*text == '{' || *text == '(') - (*text == '}' || *text == ')');
         size_t length = 0;
         while (isalnum((uint8_t)text[length]) || text[length] == '_')
             length++;
         follow_header(&header, text, length, place.line);
         source_location counted = {place.file, header.line ? header.line : place.line};
         if (length)
-            add_spelling(memory, index, text, length, counted)->is_in_directive |= is_in_directive;
+            add_spelling(memory, index, text, length, counted)->is_at_file_scope |=
+                is_in_directive || depth <= 0;
         else if (*text == '#' && !is_in_directive)
             place = follow_directive(memory, index, text + 1, place);
         place.line += *text == '\n';
@@ -135,7 +157,7 @@ bool source_starts_in_loop(lowering *state, const char *name, uint32_t last_line
     uint32_t start = function ? (uint32_t)function->number : 0, loop = state->place.line;
     // The keyword shows that lines are counted as the compiler counted them.
     return start <= loop && !debug->sources->pastes_tokens &&
-           !spelling_of(debug->sources, name)->is_in_directive &&
+           !spelling_of(debug->sources, name)->is_at_file_scope &&
            is_spelled(state, name, loop + 1, last_line) && !is_spelled(state, name, start, loop) &&
            !is_spelled(state, JUMP, start, loop) &&
            (is_spelled(state, "for", loop, loop) || is_spelled(state, "while", loop, loop) ||
