@@ -27,18 +27,16 @@ static bool is_alike(const probing *run, uint32_t operand, uint64_t mask) {
 
 void debug_list_words(const probing *run, const descriptor *buffer, access_list *list) {
     list->memory = (accessed_memory){buffer->bytes, buffer->size};
-    access_kind kind = run->self->access;
     probed_lanes(run, ACCESS_DYNAMIC, list->places);
-    if (kind > WRITES || !is_alike(run, ACCESS_DYNAMIC, list->mask) ||
-        (kind == WRITES && !is_alike(run, ACCESS_VALUE, list->mask))) {
-        if (kind == WRITES)
-            probed_lanes(run, ACCESS_VALUE, list->values);
-        return;
+    bool all_alike = run->self->access <= WRITES && is_alike(run, ACCESS_DYNAMIC, list->mask);
+    for (uint32_t word = 0; word < stored_words(run->self); word++) {
+        probed_lanes(run, ACCESS_VALUE + word, list->values[word]);
+        all_alike = all_alike && is_alike(run, ACCESS_VALUE + word, list->mask);
     }
-    uint32_t first = (uint32_t)__builtin_ctzll(list->mask);
-    list->event.sharers = list->mask & (list->mask - 1) ? list->mask : 0;
-    list->mask &= -list->mask;
-    list->values[first] = kind == WRITES ? probed_word(run, ACCESS_VALUE, first) : 0;
+    if (all_alike) {
+        list->event.sharers = list->mask & (list->mask - 1) ? list->mask : 0;
+        list->mask &= -list->mask;
+    }
 }
 
 static void list_texels(const probing *run, const image_view *view, access_list *list) {
@@ -62,23 +60,25 @@ static void list_texels(const probing *run, const image_view *view, access_list 
             list->places[lane] = (list->places[lane] * extents[i] + at[lane]) | outside[lane];
         }
     }
-    probed_lanes(run, ACCESS_VALUE, list->values);
+    probed_lanes(run, ACCESS_VALUE, list->values[0]);
 }
 
 // Fences and atomics can hand data from one invocation to another in ways that this cannot follow.
 static bool looks_for_races(const probed_program *probed) {
-    return probed->racing_bindings.count && !(probed->has_fence && probed->has_atomic);
+    return !(probed->has_fence && probed->has_atomic);
 }
 
-// Most reads are of what the shader could write only if it were bound twice.
-static bool may_be_written(const probing *run, const descriptor *read) {
+// Most reads and atomics are on what could be raced for only if it were bound twice.
+static bool may_be_raced(const probing *run, const descriptor *chosen) {
     enum { LONGEST_SEARCHED_ARRAY = 16 };
-    FOR_EACH (binding, run->self->owner->racing_bindings) {
-        descriptor_array array = run->vm->bindings[*binding];
-        if (*binding == run->self->binding || array.count > LONGEST_SEARCHED_ARRAY)
+    FOR_EACH (other, run->self->owner->accessed) {
+        if (!(other->kinds & race_opponents(run->self->access)))
+            continue;
+        descriptor_array array = run->vm->bindings[other->binding];
+        if (other->binding == run->self->binding || array.count > LONGEST_SEARCHED_ARRAY)
             return true;
         for (uint32_t i = 0; i < array.count; i++)
-            if (array.items[i].bytes == read->bytes)
+            if (array.items[i].bytes == chosen->bytes)
                 return true;
     }
     return false;
@@ -91,11 +91,13 @@ static void remember_writes(probed_batch *restrict batch, const access_list *res
         batch->has_written = true;
     }
     const uint64_t writers = list->mask | list->event.sharers;
-    const uint32_t offset = list->event.site->offset;
-    FOR_EACH_LANE_QUICKLY(lane, writers, {
-        batch->written_ones[lane] |= list->places[lane] + offset;
-        batch->written_zeros[lane] |= ~(list->places[lane] + offset);
-    });
+    for (uint32_t word = 0; word < stored_words(list->event.site); word++) {
+        const uint32_t offset = list->event.site->offset + word * sizeof(uint32_t);
+        FOR_EACH_LANE_QUICKLY(lane, writers, {
+            batch->written_ones[lane] |= list->places[lane] + offset;
+            batch->written_zeros[lane] |= ~(list->places[lane] + offset);
+        });
+    }
 }
 
 static inline bool may_have_written(const probed_batch *batch, uint32_t lane, uint32_t place) {
@@ -120,12 +122,13 @@ static uint64_t find_rereaders(const probed_batch *batch, const access_list *lis
 static void enter_in_ledgers(probed_batch *batch, access_list *list) {
     const probe *site = list->event.site;
     debug_worker *worker = batch->worker;
-    if (site->access == WRITES)
+    if (site->access == WRITES &&
+        (site->is_in_loop || site->access_number < site->owner->last_read))
         remember_writes(batch, list);
     else if (site->access == READS && !parties_are_groups(site->owner))
         list->rereaders = find_rereaders(batch, list);
     struct ledger_region *within = ledger_region_of(worker, list);
-    if (within && !(site->access == READS && postpone_read(batch, within, list)))
+    if (within && !(site->access <= WRITES && postpone_access(batch, within, list)))
         ledger_add(worker, within, list);
     // A subgroup's barriers might order anything within the workgroup.
     if (barriers_order_buffers(site->owner) && !site->owner->has_subgroup_barrier)
@@ -143,7 +146,7 @@ void probe_access(probing *run) {
         uint32_t element = probed_word(run, ACCESS_ELEMENT, (uint32_t)__builtin_ctzll(left));
         const descriptor *chosen = descriptor_at(run->vm, self->binding, element);
         run->mask = probed_take_alike(run, ACCESS_ELEMENT, &left);
-        if ((self->route == ROUTE_IMAGE && !chosen->view) || !may_be_written(run, chosen))
+        if ((self->route == ROUTE_IMAGE && !chosen->view) || !may_be_raced(run, chosen))
             continue;
         debug_begin_accesses(run, &list);
         if (self->route == ROUTE_IMAGE)

@@ -47,19 +47,12 @@ typedef struct ledger_region {
     accessed_memory memory;
     uint32_t unit, site_bits, page_count;
     bool parties_are_groups;
-    atomic_bool may_have_race;
+    atomic_bool has_pages, may_have_race;
+    _Atomic(const element_map *) elements;
     char padding[CACHE_LINE]; // all threads read what is above, and change what is below
     atomic_uint first_written, written_end; // pages
     page_entry pages[];
 } region;
-
-// For each kind of access, a bit for each other kind that it races with.
-static const uint8_t opponents[ACCESS_KINDS] = {
-    [READS] = 1 << WRITES | 1 << WRITES_ATOMICALLY,
-    [WRITES] = 1 << READS | 1 << READS_ATOMICALLY | 1 << WRITES_ATOMICALLY,
-    [READS_ATOMICALLY] = 1 << WRITES,
-    [WRITES_ATOMICALLY] = 1 << READS | 1 << WRITES,
-};
 
 // Memory
 
@@ -152,9 +145,31 @@ static void note_written(region *within, uint32_t number) {
         atomic_compare_exchange_weak(&within->written_end, &seen, number + 1);
 }
 
+static uint32_t page_of_byte(const region *within, uint64_t byte) {
+    return (uint32_t)MIN(byte >> __builtin_ctz(within->unit * PAGE_WORDS), within->page_count - 1);
+}
+
 bool ledger_may_be_written(const region *within, uint64_t low, uint64_t high) {
-    uint32_t shift = (uint32_t)__builtin_ctz(within->unit * PAGE_WORDS);
-    return high >> shift >= within->first_written && low >> shift < within->written_end;
+    return page_of_byte(within, high) >= within->first_written &&
+           page_of_byte(within, low) < within->written_end;
+}
+
+bool ledger_may_have_entries(const region *within, uint64_t low, uint64_t high) {
+    const uint32_t last = page_of_byte(within, high);
+    for (uint32_t number = page_of_byte(within, low); within->has_pages && number <= last; number++)
+        if (within->pages[number].page)
+            return true;
+    return false;
+}
+
+void ledger_offer_elements(region *within, const element_map *elements) {
+    note_written(within, page_of_byte(within, elements->start));
+    note_written(within, page_of_byte(within, elements->end - 1));
+    atomic_compare_exchange_strong(&within->elements, &(const element_map *){NULL}, elements);
+}
+
+const element_map *ledger_elements(const region *within) {
+    return within->elements;
 }
 
 static page *lock_page(debug_worker *worker, region *within, uint32_t number) {
@@ -165,6 +180,10 @@ static page *lock_page(debug_worker *worker, region *within, uint32_t number) {
             return NULL;
         if (atomic_compare_exchange_strong(&within->pages[number].page, &known, added))
             known = added;
+        if (!within->has_pages) {
+            within->has_pages = true;
+            worker->session->accesses.has_entries = true;
+        }
     }
     // It is held briefly, and a mutex would double the cost of scattered accesses.
     while (atomic_exchange_explicit(&known->is_locked, true, memory_order_acquire))
@@ -282,7 +301,7 @@ static void sight_races(debug_worker *worker, const region *within, const page *
     uint32_t word = at % PAGE_WORDS;
     sight_pair(worker, within, at, race_of_writes(within, of, word));
     for (uint32_t kind = 0; kind < ACCESS_KINDS; kind++) {
-        for (uint64_t left = opponents[kind] >> kind << kind; left;) {
+        for (uint64_t left = race_opponents(kind) & ~low_bits(kind + 1); left;) {
             access_kind other = take_lowest(&left);
             if (kind != READS || other != WRITES || !readers_wrote_too(within, of, word))
                 sight_pair(worker, within, at, race_of_kinds(within, of, word, kind, other));
@@ -294,8 +313,7 @@ void ledger_settle(debug_session *session) {
     ledger *book = &session->accesses;
     if (!book->regions)
         return;
-    for (debug_worker *worker = session->workers; worker; worker = worker->next)
-        postponed_settle(worker);
+    postponed_settle(session);
     for (region *within; (within = book->regions); free(within)) {
         book->regions = within->next;
         debug_worker *worker = within->may_have_race ? debug_own_worker(session) : NULL;
@@ -306,6 +324,7 @@ void ledger_settle(debug_session *session) {
         }
     }
     book->open_chunk = NULL;
+    book->has_entries = false;
     for (debug_worker *worker = session->workers; worker; worker = worker->next)
         worker->slab_room = 0;
 }
@@ -357,7 +376,7 @@ static void note_crowded(page_entry *entry) {
 
 // Words of one page that a list touches.
 typedef struct visits {
-    uint32_t count;
+    uint32_t count, later; // the latter is which of each lane's words
     uint8_t words[BATCH_LANES], lanes[BATCH_LANES];
 } visits;
 
@@ -373,7 +392,7 @@ ALWAYS_INLINE void enter_visits(debug_worker *worker, region *within, uint32_t n
     const stamp site = stamp_of(within, list->event.site, 0);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t word = made->words[i], lane = made->lanes[i],
-                 value = kind == WRITES ? list->values[lane] : 0;
+                 value = kind == WRITES ? list->values[made->later][lane] : 0;
         stamp own = (site ^ whos[lane] << site_bits) | FRESH;
         if (kind == READS)
             own ^= rereaders >> lane << 63;
@@ -385,7 +404,7 @@ ALWAYS_INLINE void enter_visits(debug_worker *worker, region *within, uint32_t n
         if (kind == WRITES)
             values[word] = value;
     }
-    for (uint64_t left = opponents[kind]; left;) {
+    for (uint64_t left = race_opponents(kind) & ~(1u << kind); left;) {
         access_kind other = take_lowest(&left);
         const stamp *others = of->rows[ROW_FIRST + other];
         bool is_shared = of->rows[ROW_SECOND + other] || of->rows[ROW_SECOND + kind];
@@ -485,6 +504,7 @@ ALWAYS_INLINE void enter_lanes(debug_worker *worker, region *within, const acces
                 made.lanes[taken++] = (uint8_t)lane;
             }
             made.count = taken;
+            made.later = (uint32_t)word;
             enter_visits(worker, within, (uint32_t)(first / PAGE_WORDS), list, &made, kind);
         }
     }
@@ -521,7 +541,7 @@ static void enter_list(debug_worker *worker, region *within, const access_list *
         enter_lanes(worker, within, list, kind);
 }
 
-void ledger_add(debug_worker *worker, region *within, const access_list *list) {
+void ledger_add(debug_worker *worker, region *within, access_list *list) {
     access_kind kind = list->event.site->access;
     if (kind == READS && reads_nothing_new(within, list))
         return;
@@ -529,14 +549,8 @@ void ledger_add(debug_worker *worker, region *within, const access_list *list) {
         enter_list(worker, within, list);
         return;
     }
-    access_list spelled_out;
-    spelled_out.event = list->event;
-    spelled_out.mask = first_sharers(within, list);
-    spelled_out.rereaders = list->rereaders;
-    uint32_t listed = (uint32_t)__builtin_ctzll(list->mask);
-    FOR_EACH_LANE (lane, spelled_out.mask) {
-        spelled_out.places[lane] = list->places[listed];
-        spelled_out.values[lane] = kind == WRITES ? list->values[listed] : 0;
-    }
-    enter_list(worker, within, &spelled_out);
+    const uint64_t listed = list->mask;
+    list->mask = first_sharers(within, list);
+    enter_list(worker, within, list);
+    list->mask = listed;
 }

@@ -7,6 +7,7 @@
 // A stamp is an event's number, then this bit, then a lane. Numbers only grow, so forgetting all
 // stamps clears nothing.
 enum { STAMP_BY_SEVERAL = BATCH_LANES, STAMP_EVENT_SHIFT = 7 };
+enum { WORD = sizeof(uint32_t) };
 enum { MOST_EVENTS = 1 << 21, MOST_FORGOTTEN = (1 << (32 - STAMP_EVENT_SHIFT)) - 2 * MOST_EVENTS };
 
 // Narrow accesses have histories of their own, so that neighbours in a word do not seem to race.
@@ -84,9 +85,10 @@ typedef struct checking {
     const access_list *list;
     const access_event *events;
     phase_history past;
-    uint32_t oldest;  // the least stamp that is not forgotten
-    uint32_t present; // the stamp of lane 0
-    uint32_t offset;  // of the word that is checked, from each lane's place
+    uint32_t oldest;        // the least stamp that is not forgotten
+    uint32_t present;       // the stamp of lane 0
+    uint32_t offset;        // of the word that is checked, from each lane's place
+    const uint32_t *values; // that are written there
     bool is_stamped;
 } checking;
 
@@ -145,7 +147,7 @@ static inline void check_word(checking *check, access_kind kind, size_t at, uint
     // Writes of one value end the same in any order, and so do atomics as far as this can tell.
     bool was_atomic = writer && writer->site->access != WRITES;
     bool agrees = kind == WRITES
-                      ? writer && !was_atomic && check->past.values[at] == check->list->values[lane]
+                      ? writer && !was_atomic && check->past.values[at] == check->values[lane]
                       : was_atomic && kind != READS;
     if (other_wrote && !agrees)
         sight_race(check, lane, *write);
@@ -157,10 +159,35 @@ static inline void check_word(checking *check, access_kind kind, size_t at, uint
     else if (writes)
         keep(check, write, agrees && kind == WRITES_ATOMICALLY, other_wrote, lane);
     if (kind == WRITES)
-        check->past.values[at] = check->list->values[lane];
+        check->past.values[at] = check->values[lane];
+}
+
+// The usual case, at once: all lanes go to words in a row that this phase has not touched.
+ALWAYS_INLINE bool stamp_row(checking *check, access_kind kind) {
+    const access_list *list = check->list;
+    const uint64_t start = (uint64_t)check->offset + list->places[0];
+    if (list->mask != UINT64_MAX || check->past.unit != WORD ||
+        start + sizeof(lanes) > check->past.size)
+        return false;
+    uint32_t *writes = check->past.writes + start / WORD, *reads = check->past.reads + start / WORD;
+    const uint32_t oldest = check->oldest, present = check->present;
+    uint32_t misfits = 0;
+    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+        misfits |= (list->places[lane] ^ (list->places[0] + lane * WORD)) |
+                   (writes[lane] >= oldest) | (reads[lane] >= oldest);
+    if (misfits)
+        return false;
+    uint32_t *stamps = kind == READS ? reads : writes;
+    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+        stamps[lane] = present | lane;
+    if (kind == WRITES)
+        memcpy(check->past.values + start / WORD, check->values, sizeof(lanes));
+    return check->is_stamped = true;
 }
 
 ALWAYS_INLINE void check_lanes(checking *check, access_kind kind) {
+    if (kind <= WRITES && stamp_row(check, kind))
+        return;
     const access_list *list = check->list;
     const phase_history past = check->past;
     const uint32_t oldest = check->oldest, present = check->present;
@@ -180,7 +207,7 @@ ALWAYS_INLINE void check_lanes(checking *check, access_kind kind) {
         }
         (kind == READS ? past.reads : past.writes)[at] = present | (uint32_t)lane;
         if (kind == WRITES)
-            past.values[at] = list->values[lane];
+            past.values[at] = check->values[lane];
         is_stamped = true;
     }
     check->is_stamped |= is_stamped;
@@ -203,13 +230,14 @@ void phase_ledger_add(phase_ledger *book, debug_worker *worker, const access_lis
                           (list->event.sharers ? STAMP_BY_SEVERAL : 0),
                       list->event.site->offset};
     access_kind kind = list->event.site->access;
-    if (kind == READS)
-        for (uint32_t i = 0; i <= list->event.site->later_words;
-             i++, check.offset += sizeof(uint32_t))
+    for (uint32_t i = 0; i <= list->event.site->later_words; i++, check.offset += WORD) {
+        check.values = kind == WRITES ? list->values[i] : NULL;
+        if (kind == READS)
             check_lanes(&check, READS);
-    else if (kind == WRITES)
-        check_lanes(&check, WRITES);
-    else
-        check_lanes(&check, kind);
+        else if (kind == WRITES)
+            check_lanes(&check, WRITES);
+        else
+            check_lanes(&check, kind);
+    }
     book->event_count += check.is_stamped;
 }

@@ -29,7 +29,7 @@ typedef enum probe_kind {
     PROBE_TARGET,   // (layer, alpha) marks a pixel of a colour target
     PROBE_ACCESS,   // (access_operand...) gives the tag of an undefined word of workgroup memory
     PROBE_ARRIVE,   // before a barrier
-    PROBE_LEAVE,    // after it
+    PROBE_LEAVE,    // after it; gives whether all of workgroup memory is defined
     PROBE_WORD,     // these three are a history's; see history/probes.h
     PROBE_TEXEL,
     PROBE_NONFINITE,
@@ -46,7 +46,7 @@ enum sample_operand { SAMPLE_U, SAMPLE_V, SAMPLE_ELEMENT, SAMPLE_SAMPLER, SAMPLE
 enum access_operand {
     ACCESS_ELEMENT,
     ACCESS_DYNAMIC, // or a texel's x
-    ACCESS_VALUE,
+    ACCESS_VALUE,   // in a buffer, those of any later words follow
     // In workgroup memory:
     ACCESS_UNDEFINED,
     ACCESS_ORIGIN,
@@ -77,7 +77,7 @@ typedef struct value_shape {
     uint8_t kind, bits, count; // as in shale_value
 } value_shape;
 
-enum { MAX_WITNESS_WORDS = 64 };
+enum { MAX_WITNESS_WORDS = 64, MOST_STORED_WORDS = 4 }; // the latter by one PROBE_ACCESS
 
 typedef struct probe {
     probe_kind kind;
@@ -103,10 +103,11 @@ typedef struct probe {
     uint32_t offset; // of an access, in bytes; of a use, the channel of its first component
     uint32_t bytes;
     uint32_t element_at;    // the operand that chooses among the binding's descriptors
-    uint32_t later_words;   // that a read takes as well; in workgroup memory it gives any one's tag
-    bool only_tags;         // another probe tells the ledger of this read
+    uint32_t later_words;   // that it takes as well; in workgroup memory it gives any one's tag
+    bool only_tags;         // this read cannot race, or another probe tells the ledger of it
     uint32_t access_number; // among its program's `access_sites`
     access_kind access;
+    bool is_in_loop;
     bool overwrites;     // whatever was there
     uint32_t unwritten;  // of a read of workgroup memory: its tag if nothing has written there
     bool orders_buffers; // a barrier, which covers more than workgroup memory
@@ -127,6 +128,11 @@ typedef struct surveyed_binding {
     bool is_uniform; // the only kind that can be NONE_WRITTEN
 } surveyed_binding;
 
+typedef struct accessed_binding {
+    uint32_t binding;
+    uint32_t kinds; // a bit for each access_kind
+} accessed_binding;
+
 typedef struct probed_program {
     ARRAY(probe *) probes;
     shale_stage stage;
@@ -136,11 +142,11 @@ typedef struct probed_program {
     ARRAY(surveyed_binding) surveyed;
     uint32_t address_binding; // its descriptors are whole allocations; UINT32_MAX if it has none
     bool traces;
-    ARRAY(uint32_t)
-    racing_bindings;             // the buffers and images that it writes, if races are looked for
-    ARRAY(probe *) access_sites; // on buffers and images
-    bool follows_values;         // for a history that lists NaNs and infinities
-    bool fences_buffers;         // a fence that is no barrier covers more than workgroup memory
+    ARRAY(accessed_binding) accessed; // its buffers and images, if races are looked for
+    ARRAY(probe *) access_sites;      // on buffers and images
+    uint32_t last_read;               // among those
+    bool follows_values;              // for a history that lists NaNs and infinities
+    bool fences_buffers; // a fence that is no barrier covers more than workgroup memory
     bool has_barrier, has_buffer_barrier;
     // Its own fences may order accesses where a workgroup's barriers do not.
     bool has_subgroup_barrier, has_fence, has_atomic;

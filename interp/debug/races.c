@@ -3,12 +3,7 @@
 
 // Who
 
-// Where each part of a who begins. Its x is at the bottom.
-typedef struct who_layout {
-    uint32_t y, z, primitive;
-} who_layout;
-
-static who_layout layout_of(const debug_command *command, shale_stage stage) {
+ALWAYS_INLINE who_layout layout_of(const debug_command *command, shale_stage stage) {
     const uint32_t *extent = command->extent;
     switch (stage) {
     case SHALE_STAGE_COMPUTE: {
@@ -20,6 +15,10 @@ static who_layout layout_of(const debug_command *command, shale_stage stage) {
     case SHALE_STAGE_FRAGMENT: return (who_layout){15, 30, 30};
     default: return (who_layout){32, 32, 32};
     }
+}
+
+who_layout race_layout(const debug_command *command, shale_stage stage) {
+    return layout_of(command, stage);
 }
 
 void race_learn_whos(probed_batch *batch, shale_stage stage) {

@@ -60,7 +60,7 @@ typedef struct debug_worker {
     uint32_t held_count;
     char *slab; // its share of the ledger's memory
     size_t slab_room;
-    struct postponed_reads *postponed; // may be NULL
+    struct postponed_accesses *postponed; // may be NULL
     uint64_t who_serial;
 } debug_worker;
 

@@ -18,6 +18,7 @@ typedef struct shaded {
 typedef struct shaded_variable {
     ir_variable value, shadows[SHADOW_KINDS];
     ir_value live_out; // the value that it stands for after a loop, if it is such a variable
+    uint32_t last_sets[SHADOW_KINDS]; // positions in the new code
 } shaded_variable;
 
 typedef struct copier {
@@ -64,6 +65,19 @@ static void settle_origins(copier *state, shaded *words, uint32_t count) {
     }
 }
 
+// `i++` gives a shadow its own value. Left out, that keeps a counter's shadow a constant.
+static void set_shadow(copier *state, shaded_variable *target, shadow_kind kind, uint32_t word,
+                       ir_value index, ir_value shadow) {
+    ir_builder *to = state->to;
+    const ir_instruction *source = &to->instructions.items[shadow];
+    if (source->head.kind == IR_GET && source->head.variable == target->shadows[kind] &&
+        source->head.word == word && to->operands.items[source->first_operand] == index &&
+        source->loop == to->open_loop && shadow > target->last_sets[kind])
+        return;
+    ir_set(to, target->shadows[kind], word, index, shadow);
+    target->last_sets[kind] = (uint32_t)to->instructions.count - 1;
+}
+
 // The words of a vector share one branch. Returns the last instruction that it has taken.
 static uint32_t copy_sets(copier *state, uint32_t first) {
     enum { MOST_TOGETHER = 16 };
@@ -77,12 +91,12 @@ static uint32_t copy_sets(copier *state, uint32_t first) {
     settle_origins(state, words, count);
     for (uint32_t i = 0; i < count; i++) {
         ir_head head = instructions[first + i].head;
-        const shaded_variable *target = &state->variables[head.variable];
+        shaded_variable *target = &state->variables[head.variable];
         ir_value index = operand_of(state, first + i, 0)->value;
         ir_set(state->to, target->value, head.word, index, words[i].value);
         for (int kind = 0; kind < SHADOW_KINDS; kind++)
-            ir_set(state->to, target->shadows[kind], head.word, index,
-                   or_zero(state, words[i].shadows[kind]));
+            set_shadow(state, target, kind, head.word, index,
+                       or_zero(state, words[i].shadows[kind]));
     }
     return first + count - 1;
 }

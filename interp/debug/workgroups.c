@@ -39,6 +39,8 @@ void probe_arrive(probing *run) {
 void probe_leave(probing *run) {
     probed_batch *batch = run->batch;
     workgroup *group = &batch->worker->group;
+    if (run->result && group->has_tags && !group->tagged_words)
+        memset(run->result, UINT8_MAX, sizeof(lanes));
     if (++batch->barriers <= group->barriers)
         return;
     if (group->waiting_at && group->waiting != run->self->owner->group_size)
@@ -77,7 +79,10 @@ static void store_tags(const probing *run, const access_list *list) {
         probed_lanes(run, ACCESS_UNDEFINED, undefined);
         probed_lanes(run, ACCESS_ORIGIN, origins);
     }
-    FOR_EACH_LANE (lane, list->mask) {
+    uint32_t any = tagged;
+    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+        any |= undefined[lane] | origins[lane];
+    FOR_EACH_LANE (lane, any ? list->mask : 0) {
         uint64_t offset = (uint64_t)run->self->offset + list->places[lane];
         if (offset >= list->memory.size)
             continue;

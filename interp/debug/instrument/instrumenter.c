@@ -264,8 +264,10 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
     state->facts->must_run = traces;
     state->reader.at = state->entry->instruction;
     add_entry_probe(state);
-    if (settings->check)
+    if (settings->check) {
+        state->debug->is_all_defined = ir_declare(state->ir, 1);
         instrument_globals(state);
+    }
     if (traces)
         steps_interface(state, SpvStorageClassInput);
 }
@@ -279,6 +281,7 @@ static void instrument_end(lowering *state) {
         instrument_outputs(state);
     if (state->debug->program->traces && state->entry->stage != SHALE_STAGE_GEOMETRY)
         steps_interface(state, SpvStorageClassOutput);
+    instrument_phases(state);
 }
 
 // Each instruction

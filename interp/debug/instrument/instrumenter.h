@@ -6,6 +6,7 @@
 //   variables.c     variables that were never written
 //   sources.c       where a module's source text has a variable's name
 //   memory.c        indices, buffers, images and barriers
+//   phases.c        reads of workgroup memory that no write can race with
 //   written.c       reads of buffers, images and targets that nothing wrote
 //   hidden.c        where a NaN or an infinity is dropped
 //   rays.c          ray queries
@@ -36,6 +37,11 @@ typedef struct pointer_name {
     probe *declaration;     // the same, in any case
 } pointer_name;
 
+typedef struct shared_read {
+    probe *site;
+    ir_value may_race; // a constant, which is settled at the end
+} shared_read;
+
 typedef struct instrumenter {
     const program_desc *desc;
     const shale_debug_desc *settings;
@@ -51,6 +57,8 @@ typedef struct instrumenter {
     struct source_index *sources; // NULL until it is needed
     uint32_t depth;               // of calls
     uint32_t payload_marks;       // their distance from its words; 0 if it has none
+    ARRAY(shared_read) shared_reads;
+    ir_variable is_all_defined; // workgroup memory, at the last barrier
     bool follows_line, line_is_new;
 } instrumenter;
 
@@ -150,6 +158,10 @@ uint32_t subject_of(const lowering *state, ir_kind kind);
 const char *quoted_operand(lowering *state, uint32_t at);
 binding_kind kind_of_binding(const lowering *state, ir_value access);
 access_kind kind_of_access(ir_head head);
+
+// phases.c. Like draft_finish, for a read of workgroup memory.
+ir_value draft_finish_shared_read(lowering *state, draft *next);
+void instrument_phases(lowering *state); // when all has been lowered
 
 // written.c
 typedef struct texel_access {

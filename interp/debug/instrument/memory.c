@@ -109,16 +109,58 @@ static void note_site(lowering *state, probe *site) {
     probed_program *probed = state->debug->program;
     site->access_number = (uint32_t)probed->access_sites.count;
     PUSH(state->debug->lasting, probed->access_sites, site);
+    site->is_in_loop = state->ir->open_loop != 0;
     if (site->access == READS)
-        return;
-    FOR_EACH (known, probed->racing_bindings)
-        if (*known == site->binding)
+        probed->last_read = site->access_number;
+    FOR_EACH (known, probed->accessed) {
+        if (known->binding == site->binding) {
+            known->kinds |= 1u << site->access;
             return;
-    PUSH(state->debug->lasting, probed->racing_bindings, site->binding);
+        }
+    }
+    PUSH(state->debug->lasting, probed->accessed,
+         ((accessed_binding){site->binding, 1u << site->access}));
 }
 
-// Returns the tag of what is read from workgroup memory. The probe is then the program's last.
-static ir_value add_access_probe(lowering *state, ir_value access, bool is_shared) {
+// The first from `at` on to a buffer or workgroup memory; or else `end`.
+static ir_value next_access(const lowering *state, ir_value at, ir_value end) {
+    for (; at < end; at++) {
+        ir_kind kind = made_instruction(state, at)->head.kind;
+        if ((kind == IR_LOAD || kind == IR_STORE || kind == IR_BUFFER_ATOMIC) &&
+            kind_of_binding(state, at) <= BINDING_SHARED)
+            break;
+    }
+    return at;
+}
+
+static bool takes_next_word(const lowering *state, ir_value earlier, ir_value access) {
+    ir_head last = made_instruction(state, earlier)->head,
+            head = made_instruction(state, access)->head;
+    return last.kind == head.kind && head.kind != IR_BUFFER_ATOMIC &&
+           last.binding == head.binding && last.bytes == WORD_BYTES && head.bytes == WORD_BYTES &&
+           head.offset == last.offset + WORD_BYTES &&
+           made_operand(state, earlier, ADDRESS_ELEMENT) ==
+               made_operand(state, access, ADDRESS_ELEMENT) &&
+           made_operand(state, earlier, ADDRESS_DYNAMIC) ==
+               made_operand(state, access, ADDRESS_DYNAMIC);
+}
+
+static void add_later_words(lowering *state, draft *next, ir_value last, ir_value end) {
+    probe *made = next->made;
+    for (ir_value at;
+         (at = next_access(state, last + 1, end)) < end && takes_next_word(state, last, at) &&
+         (made->access == READS || made->later_words + 1 < MOST_STORED_WORDS);
+         last = at) {
+        made->later_words++;
+        if (made->access == WRITES)
+            draft_add(state, next, made_operand(state, at, STORE_VALUE));
+    }
+}
+
+// It also stands for accesses before `end` to the words that follow. Returns the tag of what is
+// read from workgroup memory. The probe is then the program's last.
+static ir_value add_access_probe(lowering *state, ir_value access, ir_value end) {
+    bool is_shared = kind_of_binding(state, access) == BINDING_SHARED;
     ir_head head = made_instruction(state, access)->head;
     uint32_t at = subject_of(state, head.kind);
     bool overwrites = head.kind == IR_STORE ||
@@ -144,37 +186,16 @@ static ir_value add_access_probe(lowering *state, ir_value access, bool is_share
         for (int kind = 0; is_shared && kind < SHADOW_KINDS; kind++)
             draft_add(state, &next, shadow_of(state, kind, stored));
     }
-    return draft_finish(state, &next, 0);
+    add_later_words(state, &next, access, end);
+    return is_shared && made->access == READS ? draft_finish_shared_read(state, &next)
+                                              : draft_finish(state, &next, 0);
 }
 
-static bool reads_next_word(const lowering *state, ir_value earlier, ir_value access) {
-    if (!earlier)
-        return false;
-    ir_head last = made_instruction(state, earlier)->head,
-            head = made_instruction(state, access)->head;
-    return last.kind == IR_LOAD && head.kind == IR_LOAD && last.ordered &&
-           last.binding == head.binding && last.bytes == WORD_BYTES && head.bytes == WORD_BYTES &&
-           head.offset == last.offset + WORD_BYTES &&
-           made_operand(state, earlier, ADDRESS_ELEMENT) ==
-               made_operand(state, access, ADDRESS_ELEMENT) &&
-           made_operand(state, earlier, ADDRESS_DYNAMIC) ==
-               made_operand(state, access, ADDRESS_DYNAMIC);
-}
-
-// `earlier` is the instruction's access before this one, or 0. Reads of a buffer's words in a row
-// share a probe.
-static void check_access(lowering *state, ir_value earlier, ir_value access, ir_value *result) {
-    bool is_shared = kind_of_binding(state, access) == BINDING_SHARED;
-    ir_head head = made_instruction(state, access)->head;
-    if (!is_shared && (!head.ordered || !checks_races(state)))
-        return;
-    if (!is_shared && reads_next_word(state, earlier, access)) {
-        LAST(state->debug->program->access_sites)->later_words++;
-        return;
-    }
-    ir_value tag = add_access_probe(state, access, is_shared);
-    for (uint32_t i = 0; is_shared && result && i < result_type(state)->words; i++)
-        if (result[i] == access || (head.kind == IR_BUFFER_ATOMIC && i == 0))
+static void check_shared_access(lowering *state, ir_value access, ir_value *result) {
+    bool is_atomic = made_instruction(state, access)->head.kind == IR_BUFFER_ATOMIC;
+    ir_value tag = add_access_probe(state, access, access + 1);
+    for (uint32_t i = 0; result && i < result_type(state)->words; i++)
+        if (result[i] == access || (is_atomic && i == 0))
             result[i] = shadow_with_undefined(state, result[i], tag);
 }
 
@@ -193,12 +214,12 @@ static bool check_shared_vector(lowering *state, made_range made) {
             head.offset != made_instruction(state, first)->head.offset + i * WORD_BYTES)
             return false;
     }
-    ir_value *words = made_result_to_change(state), any = add_access_probe(state, first, true);
+    ir_value *words = made_result_to_change(state), any = add_access_probe(state, first, first + 1);
     LAST(state->debug->program->probes)->later_words = count - 1;
     ir_variable tags = ir_declare(state->ir, count);
     ir_if(state->ir, with_constant(state, OP_ine, any, 0));
     for (uint32_t i = 0; i < count; i++) {
-        ir_set(state->ir, tags, i, 0, add_access_probe(state, words[i], true));
+        ir_set(state->ir, tags, i, 0, add_access_probe(state, words[i], words[i] + 1));
         LAST(state->debug->program->probes)->only_tags = true;
     }
     ir_end(state->ir);
@@ -208,19 +229,24 @@ static bool check_shared_vector(lowering *state, made_range made) {
 }
 
 static void check_accesses(lowering *state, made_range made) {
-    ir_value furthest[IR_KIND_COUNT] = {0}, earlier = 0, *result = NULL;
-    for (ir_value at = made.first; at < made.end; at++) {
+    ir_value furthest[IR_KIND_COUNT] = {0}, *result = NULL;
+    uint32_t covered = 0; // accesses that the last probe stands for as well
+    for (ir_value at = made.first; (at = next_access(state, at, made.end)) < made.end; at++) {
         ir_head head = made_instruction(state, at)->head;
-        if ((head.kind != IR_LOAD && head.kind != IR_STORE && head.kind != IR_BUFFER_ATOMIC) ||
-            kind_of_binding(state, at) > BINDING_SHARED)
-            continue;
         if (!result && made_result(state))
             result = made_result_to_change(state);
-        check_access(state, earlier, at, result);
-        earlier = at;
+        if (kind_of_binding(state, at) == BINDING_SHARED) {
+            check_shared_access(state, at, result);
+            continue;
+        }
+        if (covered) {
+            covered--;
+        } else if (head.ordered && checks_races(state)) {
+            add_access_probe(state, at, made.end);
+            covered = LAST(state->debug->program->probes)->later_words;
+        }
         ir_value *latest = &furthest[head.kind];
-        if (kind_of_binding(state, at) != BINDING_SHARED &&
-            (!*latest || made_instruction(state, *latest)->head.offset < head.offset))
+        if (!*latest || made_instruction(state, *latest)->head.offset < head.offset)
             *latest = at;
     }
     for (int kind = 0; kind < IR_KIND_COUNT; kind++)
@@ -409,7 +435,9 @@ void instrument_barrier(lowering *state, probe_kind kind) {
     probed->has_barrier = true;
     probed->has_buffer_barrier |= next.made->orders_buffers;
     draft_show_word(state, &next, SHALE_SCALAR_UINT, 0);
-    draft_finish(state, &next, 0);
+    ir_value is_all_defined = draft_finish(state, &next, 0);
+    if (kind == PROBE_LEAVE)
+        ir_set(state->ir, state->debug->is_all_defined, 0, 0, is_all_defined);
 }
 
 // An atomic with these semantics is a fence as well.
