@@ -1,5 +1,5 @@
 // In most dispatches each invocation has an element of its own, and these lie in the order of the
-// global ids. A wrong guess at that only costs time.
+// global ids. A loop may go on to further such rounds. A wrong guess at that only costs time.
 #include "interp/debug/running.h"
 
 int64_t element_start(const element_map *elements, uint64_t who) {
@@ -16,7 +16,7 @@ bool elements_guess(const access_list *list, element_map *guess) {
         return false;
     *guess = (element_map){race_layout(list->command, SHALE_STAGE_COMPUTE),
                            .size = list->places[lane + 1] - list->places[lane],
-                           MAX(list->memory.width, extent[0]), extent[1]};
+                           .columns = MAX(list->memory.width, extent[0]), extent[1]};
     double bytes = (double)guess->size * guess->columns * guess->rows * extent[2];
     if (bytes < 1 || bytes > INT32_MAX)
         return false;
@@ -25,6 +25,6 @@ bool elements_guess(const access_list *list, element_map *guess) {
     if (start < 0 || start > INT32_MAX)
         return false;
     guess->start = (uint32_t)(start - start % guess->size);
-    guess->end = guess->start + (uint32_t)bytes;
+    guess->period = (uint32_t)bytes;
     return true;
 }

@@ -162,9 +162,12 @@ bool ledger_may_have_entries(const region *within, uint64_t low, uint64_t high) 
     return false;
 }
 
+void ledger_expect_writes(region *within, uint64_t low, uint64_t high) {
+    note_written(within, page_of_byte(within, low));
+    note_written(within, page_of_byte(within, high));
+}
+
 void ledger_offer_elements(region *within, const element_map *elements) {
-    note_written(within, page_of_byte(within, elements->start));
-    note_written(within, page_of_byte(within, elements->end - 1));
     atomic_compare_exchange_strong(&within->elements, &(const element_map *){NULL}, elements);
 }
 

@@ -47,10 +47,10 @@ typedef struct byte_range {
     int64_t low, high;
 } byte_range;
 
-static byte_range range_of_first_lane(const access_run *run) {
+static byte_range range_of_first_lane(const access_run *run, uint32_t count) {
     const probe *site = run->site;
     int64_t start = (int64_t)run->start + site->offset,
-            travel = (int64_t)(int32_t)run->stride * (run->count - 1);
+            travel = (int64_t)(int32_t)run->stride * (count - 1);
     return (byte_range){start + MIN(travel, 0), start + MAX(travel, 0) +
                                                     (int64_t)(site->later_words + 1) * site->bytes -
                                                     1};
@@ -58,7 +58,7 @@ static byte_range range_of_first_lane(const access_run *run) {
 
 // All bytes, if its places wrap.
 static byte_range range_of(const access_run *run) {
-    byte_range range = range_of_first_lane(run);
+    byte_range range = range_of_first_lane(run, run->count);
     range.low += run->pattern->least;
     range.high += run->pattern->greatest;
     return range.low < run->site->offset || range.high > UINT32_MAX ? (byte_range){0, UINT32_MAX}
@@ -86,14 +86,16 @@ static bool steps_fit(const access_run *run, const element_map *elements, int64_
     return true;
 }
 
-// Whether each lane keeps within its own element.
+// Whether each lane keeps within its own elements.
 static bool is_owned(const access_run *run, const element_map *elements) {
     if (!elements || run->sharers)
         return false;
     place_pattern *pattern = run->pattern;
     int64_t first = element_of_lane(run, elements, (uint32_t)__builtin_ctzll(pattern->mask));
-    byte_range range = range_of_first_lane(run);
-    if (range.low < first || range.high >= first + elements->size)
+    const int32_t period = (int32_t)elements->period;
+    byte_range range = range_of_first_lane(run, (int32_t)run->stride % period ? run->count : 1);
+    if (range.low < first ||
+        (range.low - first) % period + range.high - range.low >= elements->size)
         return false;
     if (pattern->elements != elements || pattern->who_steps != run->who_steps) {
         pattern->elements = elements;
@@ -257,6 +259,14 @@ static void offer_elements(debug_worker *worker, const access_list *list, const 
         ledger_offer_elements(run->within, memcpy(kept, &guess, sizeof guess));
 }
 
+// Noting all of it at once spares the threads from changing the region with every write.
+static void expect_period(const access_run *run) {
+    const element_map *elements = ledger_elements(run->within);
+    uint64_t low = (uint64_t)run->start + run->site->offset;
+    low -= (low - elements->start) % elements->period;
+    ledger_expect_writes(run->within, low, low + elements->period - 1);
+}
+
 // A read stays open, for the next to extend. Returns false if the run cannot wait.
 static bool begin_run(debug_worker *worker, const access_list *list, access_run *run) {
     bool reads = run->site->access == READS;
@@ -264,6 +274,8 @@ static bool begin_run(debug_worker *worker, const access_list *list, access_run 
         offer_elements(worker, list, run);
     bool waits =
         reads ? list_for(worker->postponed, run) != NULL : keep_run(worker, run, list->values);
+    if (waits && !reads)
+        expect_period(run);
     run->count = reads && waits;
     return waits;
 }

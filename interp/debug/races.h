@@ -105,15 +105,17 @@ static inline bool parties_are_groups(const probed_program *probed) {
     return barriers_order_buffers(probed) || probed->has_subgroup_barrier;
 }
 
-// elements.c. It gives each invocation of a dispatch `size` bytes, which are no other's.
+// elements.c. It gives each invocation of a dispatch `size` bytes in every `period`, which are no
+// other's.
 typedef struct element_map {
     who_layout whos;
-    uint32_t start, end, size;
+    uint32_t start, size, period;
     uint32_t columns, rows;
 } element_map;
 
 // From two neighbours in the list. Returns false if they suggest none.
 bool elements_guess(const access_list *list, element_map *guess);
+// In the first period.
 int64_t element_start(const element_map *elements, uint64_t who);
 
 // ledger.c. It holds the accesses of one command. A zeroed one is empty.
@@ -130,11 +132,12 @@ struct ledger_region *ledger_region_of(struct debug_worker *worker, const access
 void *ledger_allocate(struct debug_worker *worker, size_t size);
 // It leaves the list as it was.
 void ledger_add(struct debug_worker *worker, struct ledger_region *within, access_list *list);
-// If not, no byte from `low` to `high` has been written so far.
+void ledger_expect_writes(struct ledger_region *within, uint64_t low, uint64_t high);
+// If not, no byte from `low` to `high` has been written so far, or is expected to be.
 bool ledger_may_be_written(const struct ledger_region *within, uint64_t low, uint64_t high);
 // If not, no access to those bytes has been entered so far.
 bool ledger_may_have_entries(const struct ledger_region *within, uint64_t low, uint64_t high);
-// The first map that a region is given stays, and all that it covers may then be written.
+// The first map that a region is given stays.
 void ledger_offer_elements(struct ledger_region *within, const element_map *elements);
 const element_map *ledger_elements(const struct ledger_region *within); // NULL if it has none
 // Sights any races, and empties it. No shader may be running.

@@ -60,3 +60,18 @@ Test(races, name_the_first_two_invocations_and_count_words) {
         rig_close(bench);
     }
 }
+
+Test(races, a_loop_that_strides_by_the_dispatch_races_only_with_others) {
+    for (int n = 0; n < 2; n++) {
+        rig *bench = rig_open(&(shale_device_desc){.debug = &(shale_debug_desc){true}});
+        const char *source = compute_source(bench, NULL,
+                                            "float x = n > 0 && i == 0 ? r[200] : 0;\n for (uint j "
+                                            "= i; j < 256; j += 128) r[j] += x;");
+        run_groups(bench, (shader_text){.glsl = source}, (knobs){.n = n}, 1);
+        if (n)
+            cr_expect_eq(only_finding(bench, "a later round")->invocation.id[0], 200 - 128);
+        else
+            expect_no_findings(bench, "each has its own");
+        rig_close(bench);
+    }
+}

@@ -12,7 +12,7 @@ static void check_bound(lowering *state, const char *name, uint32_t count, uint3
                     name, count, count == 1 ? "" : "s");
     draft_show_word(state, &next, SHALE_SCALAR_INT, index);
     draft_finish_fault(state, &next, SHALE_CHECK_INDEX,
-                       ir_binary(state->ir, OP_ule, constant(state, count), index));
+                       ir_unary(state->ir, OP_not, with_constant(state, OP_ult, index, count)));
 }
 
 void instrument_index(lowering *state, const pointer_name *name, const spirv_type *composite,
