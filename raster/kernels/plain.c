@@ -123,7 +123,7 @@ ALWAYS_INLINE void find_depths(const tile *work, plain_way way, depth_scale scal
             depths[v] = biased_and_clamped(scale, plane, depths[v]);
 }
 
-// The lanes of a block that are not negative in a patch, which starts at vector `first`.
+// The lanes of a block that are not set in the masks of a patch, which starts at vector `first`.
 ALWAYS_INLINE uint64_t live_lanes(plain_way way, const vi32 *dead, int first) {
     if (way.vectors == BATCH_VECTORS)
         return ~batch_signs(dead);
@@ -138,14 +138,14 @@ ALWAYS_INLINE void cover_sample(const tile *work, plain_way way, const placed_pa
                                 const fragment_block *found, uint32_t sample, vi32 *outside) {
     find_outside(&work->edges, &placed->edges, placed->needs_box, placed->part, way.vectors, sample,
                  outside);
+    ACROSS_PATCH (v, way)
+        outside[v] >>= 31;
     if (way.clips && !(work->edges.unclipped >> placed->part.lane & 1)) {
         uint64_t inside = raster_unclipped_in_block(work, found->slot, found->block, sample,
                                                     live_lanes(way, outside, placed->first));
         ACROSS_PATCH (v, way)
             outside[v] = vector_mask(~inside, placed->first + v);
     }
-    ACROSS_PATCH (v, way)
-        outside[v] >>= 31;
 }
 
 // Adds what is left of one sample to `found`, or with several to `marks`.
