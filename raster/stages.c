@@ -108,6 +108,13 @@ static void run_instances(worker *self, const job *work, const primitive_list *p
         raster_note_inputs(work, plan, traces_before);
 }
 
+// Only then can tiles sort them by depth. A later stage's subgroups would show it, and so would the
+// order of stores and loads between stages.
+static bool bins_instances_apart(const raster_pipeline *pipeline, const primitive_list *plan) {
+    return pipeline->plan.may_be_sorted && plan->vertex_count >= LARGE_INSTANCE &&
+           is_last(pipeline, SHALE_STAGE_VERTEX) && !pipeline->shaders->writes_memory;
+}
+
 void stages_run_job(worker *self, const job *work) {
     self->draw = work->draw;
     if (work->launch) {
@@ -119,9 +126,8 @@ void stages_run_job(worker *self, const job *work) {
         return;
     }
     const primitive_list *plan = assembly_list(self, work);
-    // Tiles can sort instances by depth only if they are binned apart.
     job part = *work;
-    if (work->draw->plan->may_be_sorted && plan->vertex_count >= LARGE_INSTANCE)
+    if (bins_instances_apart(work->draw->pipeline, plan))
         part.instances = 1;
     for (uint32_t done = 0; done < work->instances; done += part.instances) {
         part.first_instance = work->first_instance + done;

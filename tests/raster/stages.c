@@ -69,6 +69,30 @@ Test(geometry, each_primitive_chooses_a_layer) {
     rig_close(bench);
 }
 
+// Instances that tiles may sort by depth would otherwise be passed on one at a time.
+Test(geometry, subgroups_do_not_depend_on_the_depth_test) {
+    float lanes[2];
+    for (int tests = 0; tests < 2; tests++)
+        run_draw(&(draw_job){
+            .vertex.glsl = EMPTY_VERTEX_SHADER,
+            .geometry = GLSL(
+                "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+                "layout(triangles) in; layout(triangle_strip, max_vertices = 3) out;"
+                "void main() { int before = subgroupExclusiveAdd(1); for (int i = 0; i < 3; i++) {"
+                "  gl_Position = vec4(i % 2 * 4 - 1, i / 2 * 4 - 1, 0.5, 1);"
+                "  gl_PrimitiveID = before; EmitVertex(); } }"),
+            .fragment =
+                GLSL("layout(location = 0) out float red; void main() { red = gl_PrimitiveID; }"),
+            .state.depth = {tests, tests, SHALE_COMPARE_LESS_EQUAL},
+            .draw = {.count = 3 * 70, .instances = 2},
+            .size = {1, 1},
+            .format = SHALE_FORMAT_R32F,
+            .pixels = {&lanes[tests], sizeof *lanes},
+            .depth_format = SHALE_FORMAT_D32F});
+    cr_expect_gt(lanes[0], 0);
+    cr_expect_eq(lanes[1], lanes[0], "%g, not %g", lanes[1], lanes[0]);
+}
+
 Test(geometry, the_topology_must_suit_the_shader) {
     shale_error error;
     draw_job job = {.geometry = BROADCASTER("gl_Layer"),
