@@ -191,6 +191,12 @@ static void publish(const binner *binning, uint32_t index, segment *added,
     *list = added;
 }
 
+static void find_corners(const binner *binning, const kept_primitive *kept,
+                         const char *corners[SHAPE_TRIANGLE]) {
+    for (int c = 0; c < SHAPE_TRIANGLE; c++)
+        corners[c] = list_vertex(binning->made, kept->shape.corners[c]);
+}
+
 // Neighbouring tiles of one row.
 typedef struct tile_run {
     uint32_t next, end;
@@ -204,8 +210,7 @@ static tile_run tiles_between(const binner *binning, const kept_primitive *kept,
         return (tile_run){first, first + kept->more[0] + 1};
     const pass *current = binning->current;
     const char *corners[SHAPE_TRIANGLE];
-    for (int c = 0; c < SHAPE_TRIANGLE; c++)
-        corners[c] = list_vertex(binning->made, kept->shape.corners[c]);
+    find_corners(binning, kept, corners);
     int32_t left = tile_origin(current, first, 0);
     rectangle band = {{left, top},
                       {left + ((kept->more[0] + 1) << current->tile_bits) - 1, bottom}};
@@ -371,25 +376,30 @@ static void share_among_tiles(binner *binning) {
             publish(binning, y * across + x, segments++, list, binning->count);
 }
 
+static rectangle triangle_bounds(const output_plan *plan,
+                                 const char *const corners[SHAPE_TRIANGLE]) {
+    rectangle box = {{INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN}};
+    for (int c = 0; c < SHAPE_TRIANGLE; c++) {
+        const int32_t at[] = {vertex_on_screen(corners[c])->x, vertex_on_screen(corners[c])->y};
+        for (int axis = 0; axis < 2; axis++) {
+            int32_t first = at[axis] + SUBPIXELS - 1 - plan->greatest_offset;
+            box.low[axis] = MIN(box.low[axis], first >> SUBPIXEL_BITS);
+            box.high[axis] = MAX(box.high[axis], (at[axis] + plan->margin) >> SUBPIXEL_BITS);
+        }
+    }
+    return box;
+}
+
 // The pixels that a primitive may touch, in whole bands.
 static rectangle box_of(const binner *binning, const kept_primitive *kept) {
     const raster_pipeline *pipeline = binning->self->draw->pipeline;
     const pass *current = binning->current;
     const char *corners[SHAPE_TRIANGLE];
-    rectangle box = {{INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN}}, tiles;
-    for (int c = 0; c < SHAPE_TRIANGLE; c++) {
-        corners[c] = list_vertex(binning->made, kept->shape.corners[c]);
-        const int32_t at[] = {vertex_on_screen(corners[c])->x, vertex_on_screen(corners[c])->y};
-        for (int axis = 0; axis < 2; axis++) {
-            int32_t first = at[axis] + SUBPIXELS - 1 - pipeline->plan.greatest_offset;
-            box.low[axis] = MIN(box.low[axis], first >> SUBPIXEL_BITS);
-            box.high[axis] =
-                MAX(box.high[axis], (at[axis] + pipeline->plan.margin) >> SUBPIXEL_BITS);
-        }
-    }
-    if (binning->hull || pipeline->drawn != SHAPE_TRIANGLE)
-        box = binning->hull ? hull_bounds(binning->hull, &pipeline->plan)
-                            : outline_bounds(pipeline, corners);
+    find_corners(binning, kept, corners);
+    rectangle box = binning->hull ? hull_bounds(binning->hull, &pipeline->plan)
+                    : pipeline->drawn == SHAPE_TRIANGLE ? triangle_bounds(&pipeline->plan, corners)
+                                                        : outline_bounds(pipeline, corners);
+    rectangle tiles;
     for (int axis = 0; axis < 2; axis++) {
         tiles.low[axis] = tile_origin(current, kept->tile, axis);
         tiles.high[axis] = tiles.low[axis] + ((kept->more[axis] + 1) << current->tile_bits) - 1;
@@ -424,8 +434,7 @@ static uint32_t quads_of(const binner *binning, const kept_primitive *kept, rect
     if (binning->hull || binning->self->draw->pipeline->drawn != SHAPE_TRIANGLE)
         return UINT32_MAX;
     const char *corners[SHAPE_TRIANGLE];
-    for (int c = 0; c < SHAPE_TRIANGLE; c++)
-        corners[c] = list_vertex(binning->made, kept->shape.corners[c]);
+    find_corners(binning, kept, corners);
     uint64_t inside =
         (uint64_t)llabs(outline_area(corners)) / (2 * QUAD_LANES * SUBPIXELS * SUBPIXELS);
     return (uint32_t)inside + (uint32_t)(box.high[0] - box.low[0] + box.high[1] - box.low[1]) / 2;

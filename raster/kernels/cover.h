@@ -39,21 +39,37 @@ typedef struct patch_list {
     patch patches[LISTED_PATCHES + 2 * TILE_BLOCKS];
 } patch_list;
 
-// patches.c. `is_tested` says whether the depth test is done as samples are covered. Then blocks
-// in which it is sure to fail are left out. The second takes primitives out of `left`.
+// patches.c
+
+// `is_tested` says whether the depth test is done as samples are covered. Then blocks in which it
+// is sure to fail are left out.
 void raster_begin_listing(tile *work, patch_list *list, uint64_t primitives, uint64_t small,
                           bool is_tested);
+
+// Lists the patches of the next few primitives, and takes those out of `left`.
 void raster_list_patches(tile *work, patch_list *list);
 
 // Makes every patch a block, and says which of its stamps the primitive may touch.
 void raster_choose_stamps(const tile *work, patch_list *list);
 
-// bounds.c. The first is for a vector of primitives. The last does nothing until it is worthwhile.
+// bounds.c
+
+// The least bound of each primitive of vector `v`, in a box of its own.
 vf32 raster_nearest_in_boxes(const tile *work, int v, const vi32 low[2], const vi32 high[2]);
+
+// The blocks in which a primitive is sure to fail the depth test.
 uint64_t raster_hiding_blocks(const tile *work, uint32_t lane);
+
+// For a primitive that tests and writes the depth of every sample in the blocks `whole`.
 void raster_tighten_bounds(tile *work, uint32_t lane, uint64_t whole);
+
+// Takes the bounds of some blocks from their depths.
 void raster_measure_blocks(tile *work, uint64_t blocks);
+
+// Does so for those that were drawn to, once that is worthwhile.
 void raster_measure_bounds(tile *work);
+
+// plain.c
 
 void raster_cover_plain(tile *work, uint64_t primitives, uint64_t small);
 

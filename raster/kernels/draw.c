@@ -6,8 +6,7 @@
 // Segments are sorted by depth this many at a time.
 enum { SORTED_SEGMENTS = 64 };
 
-// A segment with fewer primitives is not worth drawing the earlier ones first, in case they hide
-// it.
+// Before a segment this long, the primitives in hand are drawn at once, in case they hide it.
 enum { LEAST_TO_WAIT = 12 };
 
 static void draw_slots(tile *work) {

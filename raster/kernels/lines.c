@@ -53,9 +53,10 @@ ALWAYS_INLINE void weigh_lines(const raster_pipeline *pipeline, const batch *fra
 }
 
 void raster_weigh_lines(const raster_pipeline *pipeline, const batch *fragments, const lanes at[2],
-                        lanes *weights){
+                        lanes *weights) {
     WITH_CONSTANT_SPREAD(sharing, fragments->sharing,
-                         weigh_lines(pipeline, fragments, sharing, at, weights))}
+                         weigh_lines(pipeline, fragments, sharing, at, weights));
+}
 
 ALWAYS_INLINE vi32 along_major_axis(const line_places *line) {
     vi32 from = vi32_select(is_steep(line), line->from[1], line->from[0]);
