@@ -73,6 +73,13 @@ static const kernel rows[] = {
      .head = "OpCapability Float16 OpCapability DenormFlushToZero",
      .annotations = "OpExecutionMode %main DenormFlushToZero 16", .declarations = HALVES,
      .assembly = DOUBLE_HALVES, .src = {0x82000001}, .dst = {0x80000000}},
+    {"also as they are unpacked", .head = "OpCapability DenormFlushToZero",
+     .annotations = "OpExecutionMode %main DenormFlushToZero 16",
+     .declarations = "%float2 = OpTypeVector %float 2",
+     .assembly = "%pair = OpExtInst %float2 %glsl UnpackHalf2x16 %x\n"
+                 "%f = OpCompositeExtract %float %pair 0 %r = OpBitcast %uint %f\n"
+                 "OpStore %out %r OpReturn",
+     .invocations = 2, .src = {0x83FF, 0x0400}, .dst = {0x80000000, 0x38800000}},
     {"that mode flushes a float's negation too", .head = "OpCapability DenormFlushToZero",
      .annotations = "OpExecutionMode %main DenormFlushToZero 32",
      .assembly = "%f = OpBitcast %float %x %negated = OpFNegate %float %f\n"

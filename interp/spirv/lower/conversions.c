@@ -131,7 +131,7 @@ static ir_value encode(lowering *state, scalar x, uint32_t bits, reading how) {
 static scalar decode(lowering *state, ir_value word, uint32_t index, uint32_t bits, reading how) {
     scalar code = narrow(field_of(state, word, index, bits));
     if (how == FLOATS)
-        return lower_unary(state, OP_h2f, code);
+        return lower_flush_by_mode(state, lower_unary(state, OP_h2f, code), bits);
     if (how == SIGNED)
         code =
             with_integer(state, OP_sshr, with_integer(state, OP_shl, code, 32 - bits), 32 - bits);

@@ -145,8 +145,7 @@ scalar lower_flush(lowering *state, scalar x, double smallest) {
     return lower_select(state, is_small, multiply(state, x, lower_float(state, x, 0)), x);
 }
 
-// Applies the execution mode DenormFlushToZero to a widened number.
-static scalar as_the_mode_has_it(lowering *state, scalar x, uint32_t bits) {
+scalar lower_flush_by_mode(lowering *state, scalar x, uint32_t bits) {
     if (bits == 16 && state->flushes_halves)
         return lower_flush(state, x, SMALLEST_HALF);
     return bits == 64 && state->flushes_doubles ? lower_flush(state, x, DBL_MIN) : x;
@@ -155,7 +154,7 @@ static scalar as_the_mode_has_it(lowering *state, scalar x, uint32_t bits) {
 static scalar widened(lowering *state, const ir_value *words, uint32_t bits, reading how) {
     scalar x = {words[0], bits == 64 ? words[1] : 0};
     if (how == FLOATS)
-        return as_the_mode_has_it(state, bits == 16 ? lower_unary(state, OP_h2f, x) : x, bits);
+        return lower_flush_by_mode(state, bits == 16 ? lower_unary(state, OP_h2f, x) : x, bits);
     if (how == SIGNED && bits < 32)
         return with_integer(state, OP_sshr, with_integer(state, OP_shl, x, 32 - bits), 32 - bits);
     return x;
@@ -165,7 +164,7 @@ static scalar narrowed(lowering *state, scalar x, uint32_t bits, reading how) {
     if (how != FLOATS)
         return bits < 32 ? with_integer(state, OP_and, narrow(x.low), low_bits(bits)) : x;
     if (bits != 16)
-        return as_the_mode_has_it(state, x, bits);
+        return lower_flush_by_mode(state, x, bits);
     x = lower_unary(state, OP_f2h, x);
     if (state->flushes_halves)
         x = lower_unary(state, OP_f2h, widened(state, &x.low, bits, how));

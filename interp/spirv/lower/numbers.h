@@ -55,6 +55,8 @@ scalar lower_double_to_half(lowering *state, scalar x); // a float that is writt
 
 // What is smaller than `smallest` becomes a zero of the same sign.
 scalar lower_flush(lowering *state, scalar x, double smallest);
+// Applies the execution mode DenormFlushToZero to a number that was widened from `bits` bits.
+scalar lower_flush_by_mode(lowering *state, scalar x, uint32_t bits);
 
 static inline scalar narrow(ir_value word) {
     return (scalar){word, 0};
