@@ -133,42 +133,41 @@ static void make_factor(const tile *work, uint32_t color, const lanes *texels, m
     if (row.complement)
         ACROSS_BATCH (v)
             by[v] = 1 - by[v];
-    ACROSS_BATCH (v)
-        VF32(made)[v] = by[v];
     if (type == SHALE_CHANNEL_SNORM && !work->shaded->pipeline->state->snorm_factors_reach_two)
-        for (int v = 0; v < BATCH_VECTORS; v++)
-            VF32(made)[v] = vf32_at_most(VF32(made)[v], vf32_splat(1));
-    if (wanted.factor == SHALE_FACTOR_SRC_ALPHA_SATURATE)
-        for (int v = 0; v < BATCH_VECTORS; v++)
-            VF32(made)
-    [v] = vf32_min(in_range_of(type, VF32(work->sources[color][ALPHA_CHANNEL])[v]), VF32(made)[v]);
-    if (wanted.is_negated)
-        for (int v = 0; v < BATCH_VECTORS; v++)
-            VI32(made)[v] ^= INT32_MIN;
+        ACROSS_BATCH (v)
+            by[v] = vf32_at_most(by[v], vf32_splat(1));
+    const vf32 *alphas = VF32(work->sources[color][ALPHA_CHANNEL]);
+    if (UNLIKELY(wanted.factor == SHALE_FACTOR_SRC_ALPHA_SATURATE))
+        ACROSS_BATCH (v)
+            by[v] = vf32_min(in_range_of(type, alphas[v]), by[v]);
+    const int32_t sign = wanted.is_negated ? INT32_MIN : 0;
+    ACROSS_BATCH (v)
+        VI32(made)[v] = (vi32)by[v] ^ sign;
 }
 
 // Blending
 
 _Static_assert((int)RUN_VECTORS == TEXEL_CHANNELS, "either is four");
 
-// Four vectors that are blended side by side: a run of one channel, or the channels of one vector.
+// Four vectors that are blended side by side: one, two or four channels, of a run of vectors.
 typedef struct four_terms {
     const vf32 *sources[RUN_VECTORS], *factors[RUN_VECTORS][BLEND_TERMS];
     const shale_blend_op *ops;
     lanes (*operands)[BLEND_TERMS];
-    bool is_run, has_extremes, needs_operands;
+    int channels;
+    bool has_extremes, needs_operands;
 } four_terms;
 
 // From `channel` on.
-ALWAYS_INLINE four_terms find_terms(tile *work, uint32_t color, int channel, bool is_run) {
+ALWAYS_INLINE four_terms find_terms(tile *work, uint32_t color, int channel, int channels) {
     const blend_factors *blend = &work->blends[color];
     four_terms found = {.ops = &blend->ops[channel],
                         &work->blend_operands[channel],
-                        is_run,
+                        channels,
                         blend->has_extremes,
                         blend->needs_operands};
     ACROSS_RUN (i) {
-        int c = is_run ? channel : i, v = is_run ? i : 0;
+        int c = channel + i % channels, v = i / channels;
         found.sources[i] = VF32(work->sources[color][c]) + v;
         found.factors[i][0] = VF32(blend->of[c][0]) + v;
         found.factors[i][1] = VF32(blend->of[c][1]) + v;
@@ -190,9 +189,9 @@ ALWAYS_INLINE void blend_four(const four_terms *terms, shale_channel_type type, 
         sources[i] = in_range_of(type, terms->sources[i][v]);
     if (terms->needs_operands) {
         ACROSS_RUN (i) {
-            lanes *operands = terms->operands[terms->is_run ? 0 : i];
-            VF32(&operands[0])[terms->is_run ? v + i : v] = sources[i];
-            VF32(&operands[1])[terms->is_run ? v + i : v] = destinations[i];
+            lanes *operands = terms->operands[i % terms->channels];
+            VF32(&operands[0])[v + i / terms->channels] = sources[i];
+            VF32(&operands[1])[v + i / terms->channels] = destinations[i];
         }
     }
 #define WEIGHED_SUM(i)                               \
@@ -200,7 +199,7 @@ ALWAYS_INLINE void blend_four(const four_terms *terms, shale_channel_type type, 
      vf32_mul(destinations[i], terms->factors[i][1][v]))
     if (UNLIKELY(terms->has_extremes)) {
         ACROSS_RUN (i) {
-            shale_blend_op op = terms->ops[terms->is_run ? 0 : i];
+            shale_blend_op op = terms->ops[i % terms->channels];
             destinations[i] = op < SHALE_BLEND_MIN
                                   ? WEIGHED_SUM(i)
                                   : extreme_of(type, op, sources[i], destinations[i]);
@@ -213,13 +212,25 @@ ALWAYS_INLINE void blend_four(const four_terms *terms, shale_channel_type type, 
 }
 
 ALWAYS_INLINE void blend_texels(tile *work, uint32_t color, rgba_form form, lanes *texels) {
-    const four_terms terms = find_terms(work, color, 0, false);
+    const four_terms terms = find_terms(work, color, 0, TEXEL_CHANNELS);
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vf32 channels[TEXEL_CHANNELS];
         rgba_decode(form, texels, v, channels);
         blend_four(&terms, form == RGBA_HALVES ? SHALE_CHANNEL_FLOAT : SHALE_CHANNEL_UNORM, v,
                    channels);
         rgba_encode(form, channels, texels, v);
+    }
+}
+
+static void blend_half_pairs(tile *work, uint32_t color, vu32 *pairs) {
+    const four_terms terms = find_terms(work, color, 0, 2);
+    for (int v = 0; v < BATCH_VECTORS; v += 2) {
+        vf32 values[RUN_VECTORS];
+        vf32_from_half_pairs(pairs[v], &values[0]);
+        vf32_from_half_pairs(pairs[v + 1], &values[2]);
+        blend_four(&terms, SHALE_CHANNEL_FLOAT, v, values);
+        pairs[v] = half_pairs_truncated(values[0], values[1]);
+        pairs[v + 1] = half_pairs_truncated(values[2], values[3]);
     }
 }
 
@@ -254,7 +265,7 @@ static void blend_channels(tile *work, uint32_t color, const shale_format_info *
     for (int c = 0; c < (int)format->channel_count; c++) {
         if (disabled >> c & 1)
             continue;
-        const four_terms terms = find_terms(work, color, c, true);
+        const four_terms terms = find_terms(work, color, c, 1);
         const shale_channel channel = format->channels[c];
         uint32_t word = channel.offset / 32;
         uint32_t kept = (plan->keeps_bits ? UINT32_MAX : plan->written_bits[word]) &
@@ -289,6 +300,8 @@ void raster_blend(tile *work, uint32_t color, lanes *texels) {
         WITH_CONSTANT_FORM(known, form, blend_texels(work, color, known, texels))
         if (rgba_has_blue_first(format))
             swap_red_and_blue(texels);
+    } else if (format->format == SHALE_FORMAT_RG16F) {
+        blend_half_pairs(work, color, VU32(texels));
     } else if (format->channels[0].type == SHALE_CHANNEL_SHARED_EXPONENT) {
         merge_as_floats(work, color, blends, texels);
     } else {
