@@ -22,11 +22,19 @@ enum { WINDOW_SIDE = 9, WINDOW_SLOTS = 128, WINDOW_BANKS = 16 };
 typedef struct window_owner {
     const image_view *view;
     uint64_t details;
+    uintptr_t start, end; // of the view's memory
 } window_owner;
 
+// Stands for an sRGB view whose texels have been decoded to floats. It only says how to filter
+// them, and has no memory or levels.
+typedef struct decoded_view {
+    image_view view;
+    shale_format_info format;
+} decoded_view;
+
 typedef struct window_bank {
-    image_view decoded;
-    shale_format_info format; // of `decoded`
+    const image_view *read_as; // the owner's view, or `decoded`
+    decoded_view decoded;
     uint32_t keys[WINDOW_SLOTS];
     _Alignas(16) uint32_t words[WINDOW_SLOTS * WINDOW_SIDE * WINDOW_SIDE * TEXEL_WORDS];
 } window_bank;
@@ -41,7 +49,7 @@ typedef struct block_memo {
         block_key key;
         uint32_t words[MAX_BLOCK_WORDS];
     } large[1 << LARGE_MEMO_BITS];
-    uint32_t banks_taken; // they are taken in turn
+    uint32_t banks_taken;
     window_owner owners[WINDOW_BANKS];
     window_bank banks[WINDOW_BANKS];
 } block_memo;
@@ -53,10 +61,19 @@ static inline bool has_windows(const image_view *view) {
            (format->channels[0].type == SHALE_CHANNEL_SRGB && format->bytes == 4);
 }
 
-// Windows are known by their view's address. Call this whenever a view or its texels may have
-// changed.
+// Windows are known by their view's address. Call this whenever any view or texel may have changed.
 static inline void forget_windows(block_memo *memo) {
     memo->banks_taken = 0;
+}
+
+// Call this when a shader writes an image, which it may also sample.
+static inline void forget_windows_under(block_memo *memo, const image_view *written) {
+    const uintptr_t start = (uintptr_t)written->memory;
+    for (uint32_t i = 0; i < memo->banks_taken; i++) {
+        const window_owner *owner = &memo->owners[i];
+        if (owner->start < start + written->bytes && start < owner->end)
+            forget_windows(memo);
+    }
 }
 
 // Gives what block_decode would, in the memo or in `spare`, until the next call. The memo may be

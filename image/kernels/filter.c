@@ -176,14 +176,14 @@ ALWAYS_INLINE void filter_located(const sampling *job, footprints *found, int ch
 typedef void footprint_work(const sampling *job, footprints *found, int channel,
                             lanes *const results[TEXEL_CHANNELS]);
 
-// Each vector's texels are in windows, in the view, or in the border. Returns whether `found` is
-// left with all of them, as plain texels inside the plane.
+// Each vector's texels are already decoded, or in the view, or in the border. Returns whether
+// `found` is left with all of them, as plain texels inside the plane.
 ALWAYS_INLINE bool work_on_plane(const sampling *job, const plane *place, bool with_alpha,
                                  footprint_work *work, int channel, footprints *found,
                                  lanes *const results[TEXEL_CHANNELS]) {
-    const image_view *decoded = job->blocks->memo && has_windows(job->view)
-                                    ? footprints_in_windows(job, place, with_alpha, found)
-                                    : NULL;
+    texel_patch patch;
+    const image_view *decoded =
+        has_windows(job->view) ? footprints_decoded(job, place, with_alpha, &patch, found) : NULL;
     plane rest;
     if (decoded) {
         sampling on_windows = *job;
@@ -212,9 +212,6 @@ void filter_linear(const sampling *job, const plane *place, lanes *const channel
     tuned_format format = job->view->tuned;
     if ((format == TUNED_RGBA16F || format == TUNED_RGBA32F) &&
         filter_upright(job, place, channels))
-        return;
-    if (format == TUNED_SRGB && !job->view->format->compressed &&
-        filter_srgb_strip(job, place, channels))
         return;
     footprints found;
     filter_plane(job, place, &found, channels);

@@ -9,6 +9,7 @@
 //   upright.c    shares the work between the pixels of a column, as does volume.c for 3D images
 //   footprint.c  finds the texels of a plane that each lane needs
 //   window.c     finds them already decoded instead, if they are compressed or sRGB
+//   patch.c      decodes them for just one batch, where windows would not pay
 //
 // Each stage runs over the whole batch, so the processor overlaps the latency of its vectors.
 // docs/numerics.md has the formulas.
@@ -270,17 +271,19 @@ void footprints_list(const sampling *job, const plane *place, listed_corners whi
 
 // ---- window.c
 
-// For a view that has_windows. It finds the footprints of some vectors, or none, and returns the
-// view as which their texels are to be read, or NULL.
-#define footprints_in_windows KERNEL_NAME(footprints_in_windows)
-const image_view *footprints_in_windows(const sampling *job, const plane *place, bool with_alpha,
-                                        footprints *found);
+enum { PATCH_WORDS = 4096 };
 
-// The whole filter for a batch that runs along a row of an sRGB plane, as a blit's does, and so
-// would use little of any window. Returns false, having done nothing, for any other batch.
-#define filter_srgb_strip KERNEL_NAME(filter_srgb_strip)
-bool filter_srgb_strip(const sampling *job, const plane *place,
-                       lanes *const channels[TEXEL_CHANNELS]);
+// Room for the decoded texels under one batch.
+typedef struct texel_patch {
+    decoded_view decoded;
+    _Alignas(16) uint32_t words[PATCH_WORDS];
+} texel_patch;
+
+// For a view that has_windows. It finds the footprints of some vectors, or none, in windows or in
+// the patch. Returns the view as which their texels are to be read, or NULL.
+#define footprints_decoded KERNEL_NAME(footprints_decoded)
+const image_view *footprints_decoded(const sampling *job, const plane *place, bool with_alpha,
+                                     texel_patch *patch, footprints *found);
 
 // ---- upright.c
 
@@ -304,11 +307,6 @@ bool filter_upright_volume(const sampling *job, const plane *place, const lanes 
 #define filter_tuned KERNEL_NAME(filter_tuned)
 bool filter_tuned(const sampling *job, const footprints *found,
                   lanes *const channels[TEXEL_CHANNELS]);
-
-// The same for squares of sRGB texels that have been decoded to four floats.
-#define filter_linear_floats KERNEL_NAME(filter_linear_floats)
-void filter_linear_floats(const sampling *job, const footprints *found,
-                          lanes *const channels[TEXEL_CHANNELS]);
 
 // ---- filter.c
 

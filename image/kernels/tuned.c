@@ -184,8 +184,8 @@ TUNED_FILTER(filter_d16, filter_depth, KNOWN_FORMAT(D16, UNORM), channels)
 TUNED_FILTER(filter_d24, filter_depth, KNOWN_FORMAT(D24, UNORM), channels)
 TUNED_FILTER(filter_d32f, filter_depth, KNOWN_FORMAT(D32, FLOAT), channels)
 
-void filter_linear_floats(const sampling *job, const footprints *found,
-                          lanes *const channels[TEXEL_CHANNELS]) {
+static void filter_linear_floats(const sampling *job, const footprints *found,
+                                 lanes *const channels[TEXEL_CHANNELS]) {
     filter_whole_texels(job, found, FORM_SQUARE, 16, true, channels);
 }
 
@@ -216,9 +216,9 @@ ALWAYS_INLINE void filter_by_table(const sampling *job, const footprints *restri
             UNROLLED
             for (int i = 0; i < CORNERS; i++)
                 texels[i] = load_srgb_channel(&source, i, c);
-            VF32(channels[c])
-            [v] = bilinear(form, texels, weight_as_float(VI32(&found->positions[0])[v]),
-                           weight_as_float(VI32(&found->positions[1])[v]));
+            vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
+            vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
+            VF32(channels[c])[v] = bilinear(form, texels, right, down);
         }
     }
 }

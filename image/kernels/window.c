@@ -1,9 +1,11 @@
 // Lets the filters for plain texels read compressed and sRGB images, from windows of decoded texels
-// that a thread keeps between batches (see block_memo.h). sRGB is decoded all the way to floats.
+// that a thread keeps between batches (see block_memo.h).
 //
 // Along an axis, window n has texels 8n - 1 to 8n + 7, with the address mode already applied. So a
 // footprint that crosses the edge of a level is a plain square too.
-#include "image/kernels/bilinear.h"
+//
+// A batch for which windows would not pay may get a patch instead (see patch.c).
+#include "image/kernels/decoded.h"
 #include "image/kernels/position.h"
 
 enum { STEP_BITS = 3, STEP = 1 << STEP_BITS };
@@ -25,25 +27,12 @@ ALWAYS_INLINE bool reaches_past_edges(const sampling *job) {
     return !job->faces && !has_mode(job, SHALE_ADDRESS_BORDER);
 }
 
-// The words of a texel in a window.
-typedef enum texel_size { ONE_WORD = 1, TWO_WORDS = 2, LINEAR_FLOATS = 4 } texel_size;
-
-ALWAYS_INLINE texel_size size_in_window(const shale_format_info *format) {
-    return format->channels[0].type == SHALE_CHANNEL_SRGB ? LINEAR_FLOATS : format_words(format);
-}
-
-// In words. Those of blocks are copied four texels at a time, and so need room to spare.
+// In words.
 ALWAYS_INLINE uint32_t pitch_of_window(texel_size size) {
-    return size == LINEAR_FLOATS ? WINDOW_SIDE * size : (WINDOW_SIDE + 3) * size;
+    return size == LINEAR_FLOATS ? WINDOW_SIDE * size : (WINDOW_SIDE + COPIED_TOGETHER - 1) * size;
 }
 
 // ---- Filling a window
-
-// Texels that are side by side both in a window and in the image, and are all in one block.
-typedef struct run {
-    uint32_t start, length; // in the window
-    uint32_t block, first;  // in the block. An image of plain texels counts as one.
-} run;
 
 typedef struct runs {
     run items[WINDOW_SIDE];
@@ -80,86 +69,22 @@ ALWAYS_INLINE run run_of_small_block(int32_t first, uint32_t index) {
                  : (run){0, 1, block, BLOCK_EXTENT - 1};
 }
 
-ALWAYS_INLINE void decode_srgb(const uint8_t *codes, uint32_t count, bool with_alpha,
-                               uint32_t *restrict linear) {
-#pragma GCC unroll 9
-    for (uint32_t i = 0; i < count; i++, codes += 4, linear += LINEAR_FLOATS) {
-        UNROLLED
-        for (int c = 0; c < ALPHA_CHANNEL; c++)
-            linear[c] = srgb_linear_values[codes[c]];
-        if (with_alpha)
-            linear[ALPHA_CHANNEL] = float_bits((float)codes[ALPHA_CHANNEL] / 255);
-    }
-}
-
-// It may read and write three texels more. A block has its texels' second words after all the
-// first.
-ALWAYS_INLINE void copy_words(const uint32_t *from, uint32_t second_words, uint32_t count,
-                              texel_size size, uint32_t *to) {
-    typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
-    for (uint32_t x = 0; x < count; x += 4) {
-        four first = *(const four *)(from + x), *target = (four *)(to + x * size);
-        if (size == ONE_WORD) {
-            *target = first;
-            continue;
-        }
-        four second = *(const four *)(from + x + second_words);
-        target[0] = __builtin_shufflevector(first, second, 0, 4, 1, 5);
-        target[1] = __builtin_shufflevector(first, second, 2, 6, 3, 7);
-    }
-}
-
-typedef struct filling {
-    const shale_format_info *format;
-    block_memo *memo;
-    const uint8_t *slice; // of the level
-    size_t pitch;         // there
-    bool with_alpha;
-    uint32_t *window;
-} filling;
-
-ALWAYS_INLINE void copy_from_block(const filling *fill, run x, run y, uint32_t block_width,
-                                   uint32_t block_texels, texel_size size) {
-    const uint8_t *block = fill->slice + y.block * fill->pitch + x.block * fill->format->bytes;
-    const uint32_t words = block_texels * (size == TWO_WORDS ? 2 : 1);
-    const uint32_t *from = block_recall(fill->memo, fill->format, block, words, NULL) +
-                           y.first * block_width + x.first;
-    uint32_t *to = fill->window + y.start * pitch_of_window(size) + x.start * size;
-#pragma GCC unroll 4
-    for (uint32_t row = 0; row < y.length;
-         row++, from += block_width, to += pitch_of_window(size)) {
-        if (size == LINEAR_FLOATS)
-            decode_srgb((const uint8_t *)from, x.length, fill->with_alpha, to);
-        else
-            copy_words(from, block_texels, x.length, size, to);
-    }
-}
-
-ALWAYS_INLINE void copy_from_image(const filling *fill, run x, run y, bool with_alpha) {
-    const uint32_t pitch = pitch_of_window(LINEAR_FLOATS);
-    for (uint32_t row = 0; row < y.length; row++)
-        decode_srgb(fill->slice + (y.first + row) * fill->pitch + 4 * x.first, x.length, with_alpha,
-                    fill->window + (y.start + row) * pitch + x.start * LINEAR_FLOATS);
-}
-
 ALWAYS_INLINE void fill_from_small_blocks(filling fill, const int32_t first[2], texel_size size) {
     UNROLLED
     for (uint32_t i = 0; i < SMALL_RUNS * SMALL_RUNS; i++)
         copy_from_block(&fill, run_of_small_block(first[0], i % SMALL_RUNS),
                         run_of_small_block(first[1], i / SMALL_RUNS), BLOCK_EXTENT, BLOCK_TEXELS,
-                        size);
+                        size, pitch_of_window(size));
 }
 
 // For a window that is inside its level. Returns false if there is no code for the format.
 static bool fill_quickly(filling fill, const int32_t first[2]) {
     const shale_format_info *format = fill.format;
-    const texel_size size = size_in_window(format);
+    const texel_size size = decoded_size(format);
     const run x = {0, WINDOW_SIDE, 0, (uint32_t)first[0]},
               y = {0, WINDOW_SIDE, 0, (uint32_t)first[1]};
-    if (!format->compressed && fill.with_alpha)
-        copy_from_image(&fill, x, y, true);
-    else if (!format->compressed)
-        copy_from_image(&fill, x, y, false);
+    if (!format->compressed)
+        copy_from_image(&fill, x, y, pitch_of_window(LINEAR_FLOATS));
     else if (format->block_size[0] != BLOCK_EXTENT)
         return false;
     else if (size == ONE_WORD)
@@ -174,18 +99,12 @@ static bool fill_quickly(filling fill, const int32_t first[2]) {
 __attribute__((noinline)) static void fill_window(const sampling *job, uint32_t key,
                                                   uint32_t first_slice, bool with_alpha,
                                                   uint32_t *window) {
-    const image_view *view = job->view;
-    const view_levels *levels = &view->levels;
-    const shale_format_info *format = view->format;
+    const view_levels *levels = &job->view->levels;
+    const shale_format_info *format = job->view->format;
+    const texel_size size = decoded_size(format);
     const uint32_t level = key >> LEVEL_SHIFT,
                    slice = first_slice + (key >> PLACE_BITS & largest_code(SLICE_BITS));
-    const filling fill = {format,
-                          job->blocks->memo,
-                          view->memory + levels->offset[level] +
-                              (size_t)slice * levels->slice_pitch[level],
-                          (size_t)levels->row_pitch[level],
-                          with_alpha,
-                          window};
+    const filling fill = start_filling(job, level, slice, with_alpha, window);
     int32_t first[2];
     bool is_inside = true;
     UNROLLED
@@ -203,39 +122,34 @@ __attribute__((noinline)) static void fill_window(const sampling *job, uint32_t 
     for (const run *y = along[1].items; y < along[1].items + along[1].count; y++) {
         for (const run *x = along[0].items; x < along[0].items + along[0].count; x++) {
             if (format->compressed)
-                copy_from_block(&fill, *x, *y, format->block_size[0], block_texels(format),
-                                size_in_window(format));
+                copy_from_block(&fill, *x, *y, format->block_size[0], block_texels(format), size,
+                                pitch_of_window(size));
             else
-                copy_from_image(&fill, *x, *y, with_alpha);
+                copy_from_image(&fill, *x, *y, pitch_of_window(size));
         }
     }
 }
 
 // ---- Finding windows
 
-static void start_bank(window_bank *bank, const image_view *view) {
-    memset(bank->keys, NO_KEY, sizeof bank->keys);
-    if (size_in_window(view->format) != LINEAR_FLOATS)
-        return;
-    bank->format = *shale_format_describe(SHALE_FORMAT_RGBA32F);
-    for (uint32_t c = 0; c < view->format->channel_count; c++)
-        bank->format.channels[c].offset = view->format->channels[c].offset * LINEAR_FLOATS;
-    bank->decoded = *view;
-    bank->decoded.format = &bank->format;
-    bank->decoded.tuned = TUNED_SRGB_WINDOWS;
-}
-
+// Returns NULL if other views have them all. Taking turns would lose each window before its reuse.
 static window_bank *find_bank(const sampling *job, uint32_t first_slice, bool with_alpha) {
     block_memo *memo = job->blocks->memo;
     uint32_t modes = reaches_past_edges(job) ? job->axes[0].mode << 8 | job->axes[1].mode : 0xFFFF;
-    const window_owner wanted = {job->view, (uint64_t)first_slice << 32 | with_alpha << 16 | modes};
-    for (uint32_t i = 0; i < MIN(memo->banks_taken, WINDOW_BANKS); i++)
+    const uintptr_t start = (uintptr_t)job->view->memory;
+    const window_owner wanted = {job->view, (uint64_t)first_slice << 32 | with_alpha << 16 | modes,
+                                 start, start + job->view->bytes};
+    for (uint32_t i = 0; i < memo->banks_taken; i++)
         if (memo->owners[i].view == wanted.view && memo->owners[i].details == wanted.details)
             return &memo->banks[i];
-    uint32_t taken = memo->banks_taken++ % WINDOW_BANKS;
+    if (memo->banks_taken == WINDOW_BANKS)
+        return NULL;
+    uint32_t taken = memo->banks_taken++;
     memo->owners[taken] = wanted;
-    start_bank(&memo->banks[taken], job->view);
-    return &memo->banks[taken];
+    window_bank *bank = &memo->banks[taken];
+    memset(bank->keys, NO_KEY, sizeof bank->keys);
+    bank->read_as = view_when_decoded(job->view, &bank->decoded);
+    return bank;
 }
 
 typedef struct wanted_windows {
@@ -334,14 +248,40 @@ ALWAYS_INLINE uint64_t lanes_with_no_window(const window_bank *bank, const wante
     return active & ~held;
 }
 
-// Returns the lanes that are then served: not those of a window whose slot the batch already uses,
-// and none if it needs so many new ones that its texels are quicker to decode one by one.
-static uint64_t fill_missing(const sampling *job, window_bank *bank, const wanted_windows *wanted,
-                             uint64_t active, uint64_t missing, uint32_t first_slice,
-                             bool with_alpha) {
+// How far apart two lanes are along an axis, in texels of the first one's level.
+ALWAYS_INLINE float texels_apart(const sampling *job, const plane *place, int axis, int first,
+                                 int last) {
+    const float *at = job->axes[axis].coordinate->f32;
+    const int level = place->level + (place->levels ? place->levels->i32[first] : 0);
+    const int32_t scale = job->sampler->unnormalized ? 1 : job->view->levels.extent[axis][level];
+    return __builtin_fabsf(at[last] - at[first]) * (float)scale;
+}
+
+// Whether the batch has small triangles from all over the image, which use little of any window.
+ALWAYS_INLINE bool is_scattered(const sampling *job, const plane *place) {
+    const int first = __builtin_ctzll(place->active),
+              last = BATCH_LANES - 1 - __builtin_clzll(place->active);
+    const float down = texels_apart(job, place, 1, first, last);
+    return down > STEP && down + texels_apart(job, place, 0, first, last) > RING_SIDE * STEP;
+}
+
+// How many new windows are quicker to fill than the lanes' texels are to decode in other ways.
+ALWAYS_INLINE int affordable_windows(const sampling *job, const plane *place, uint64_t active) {
     const shale_format_info *format = job->view->format;
-    const int lanes_for_each = !format->compressed ? 16 : reads_single_texels(format) ? 6 : 4;
-    int affordable = 1 + __builtin_popcountll(active) / lanes_for_each;
+    const int lanes_for_each = is_scattered(job, place)      ? BATCH_LANES
+                               : !format->compressed         ? 16
+                               : reads_single_texels(format) ? 6
+                                                             : 4;
+    const int count = __builtin_popcountll(active);
+    return count > BATCH_LANES / 4 ? 1 + count / lanes_for_each : 0;
+}
+
+// Returns the lanes that are then served: not those of a window whose slot the batch already uses,
+// and none if it needs more new ones than are `affordable`.
+static uint64_t fill_missing(const sampling *job, window_bank *bank, const wanted_windows *wanted,
+                             uint64_t active, uint64_t missing, int affordable,
+                             uint32_t first_slice, bool with_alpha) {
+    const shale_format_info *format = job->view->format;
     uint64_t leaders = 0;
     for (; missing;
          missing &= ~lanes_with_key(wanted, wanted->keys.u32[__builtin_ctzll(missing)])) {
@@ -349,7 +289,7 @@ static uint64_t fill_missing(const sampling *job, window_bank *bank, const wante
             return 0;
         leaders |= missing & -missing;
     }
-    const uint32_t words = WINDOW_SIDE * pitch_of_window(size_in_window(format));
+    const uint32_t words = WINDOW_SIDE * pitch_of_window(decoded_size(format));
     for (; leaders; leaders &= leaders - 1) {
         int lane = __builtin_ctzll(leaders);
         uint32_t slot = wanted->slots.u32[lane] / sizeof(uint32_t);
@@ -363,81 +303,90 @@ static uint64_t fill_missing(const sampling *job, window_bank *bank, const wante
     return active;
 }
 
-// Whether the first quad is so large that few texels of its windows would be used.
-ALWAYS_INLINE bool is_sparse(const sampling *job, const plane *place) {
-    enum { MOST_TEXELS_ACROSS = 6 };
-    const int first = __builtin_ctzll(place->active), last = first | 3;
-    if (place->levels || !(place->active >> last & 1))
-        return false;
-    float across = 0;
-    UNROLLED
-    for (int axis = 0; axis < 2; axis++) {
-        const float *at = job->axes[axis].coordinate->f32;
-        int32_t scale =
-            job->sampler->unnormalized ? 1 : job->view->levels.extent[axis][place->level];
-        across += __builtin_fabsf(at[last] - at[first]) * (float)scale;
-    }
-    return across > MOST_TEXELS_ACROSS;
-}
-
-const image_view *footprints_in_windows(const sampling *job, const plane *place, bool with_alpha,
-                                        footprints *found) {
-    if (job->shape == IMAGE_1D || (reads_single_texels(job->view->format) && is_sparse(job, place)))
-        return NULL;
-    const texel_size size = size_in_window(job->view->format);
-    with_alpha &= size == LINEAR_FLOATS;
+static const image_view *find_in_windows(const sampling *job, const plane *place,
+                                         const lanes *texels, bool with_alpha, footprints *found) {
+    const shale_format_info *format = job->view->format;
+    const texel_size size = decoded_size(format);
     int32_t slice = place->slices ? MAX(place->slices->i32[__builtin_ctzll(place->active)], 0) : 0;
     const uint32_t first_slice = (uint32_t)slice & ~largest_code(SLICE_BITS);
     window_bank *bank = find_bank(job, first_slice, with_alpha);
+    if (!bank)
+        return NULL;
     wanted_windows wanted;
-    lanes texels, *offsets = &found->corners[0].offsets;
-    WITH_KNOWN_AXES(job->axes, find_texels, job, place, found->positions, &texels);
+    lanes *offsets = &found->corners[0].offsets;
     uint64_t unreached =
         place->levels || place->slices
-            ? find_windows(&texels, place->level, place->levels, place->slices, first_slice, size,
+            ? find_windows(texels, place->level, place->levels, place->slices, first_slice, size,
                            &wanted, offsets)
-            : find_windows(&texels, place->level, NULL, NULL, 0, size, &wanted, offsets);
+            : find_windows(texels, place->level, NULL, NULL, 0, size, &wanted, offsets);
     uint64_t active = without_vectors_of(place->active, unreached);
     uint64_t missing = lanes_with_no_window(bank, &wanted, active);
     if (missing)
-        active = fill_missing(job, bank, &wanted, active, missing, first_slice, with_alpha);
+        active = fill_missing(job, bank, &wanted, active, missing,
+                              affordable_windows(job, place, active), first_slice, with_alpha);
     if (!active)
         return NULL;
     footprints_start(found, active, FORM_SQUARE, (const uint8_t *)bank->words,
                      pitch_of_window(size) * sizeof *bank->words, size * sizeof *bank->words);
-    return size == LINEAR_FLOATS ? &bank->decoded : job->view;
+    return bank->read_as;
 }
 
-// ---- Strips
+// ---- Choosing
 
-bool filter_srgb_strip(const sampling *job, const plane *place,
-                       lanes *const channels[TEXEL_CHANNELS]) {
-    enum { MOST_COLUMNS = BATCH_LANES + 2, TEXEL_BYTES = LINEAR_FLOATS * sizeof(float) };
-    const int first = __builtin_ctzll(place->active), last = 63 - __builtin_clzll(place->active);
-    const uint32_t *down = job->axes[1].coordinate->u32;
-    footprints found;
-    if (down[first] != down[last] || last - first < 4 || place->levels || place->slices ||
-        job->shape != IMAGE_2D || job->reference || job->sampler->reduction ||
-        !footprints_locate(job, place, &found))
+// Whether the lanes run along a line, as those of a blit or of a wide workgroup do. In a batch that
+// is a square, the middle one of these lanes is not halfway between the others.
+ALWAYS_INLINE bool is_line(const sampling *job, uint64_t active) {
+    enum { MIDDLE = 12, END = 2 * MIDDLE };
+    if (~active & low_bits(END + 1))
         return false;
-    // Along a row, the offsets themselves tell the columns.
-    lanes *offsets = &found.corners[0].offsets;
-    const uint32_t left = MIN(offsets->u32[first], offsets->u32[last]);
-    const uint32_t width = MAX(offsets->u32[first], offsets->u32[last]) - left,
-                   columns = width / 4 + 2;
-    uint64_t astray = 0;
-    FOR_ACTIVE_VECTORS (v, place->active) {
-        vu32 along = VU32(offsets)[v] - left;
-        astray |= batch_bits((along > width) | (along % 4 != 0), v);
-        VU32(offsets)[v] = vu32_min(along, (vu32){0} + width) / 4 * TEXEL_BYTES;
+    float length = 0, bend = 0;
+    UNROLLED
+    for (int axis = 0; axis < 2; axis++) {
+        const float *at = job->axes[axis].coordinate->f32;
+        length += __builtin_fabsf(at[END] - at[0]);
+        bend += __builtin_fabsf(at[END] + at[0] - 2 * at[MIDDLE]);
     }
-    if (columns > MOST_COLUMNS || width % 4 || astray & place->active)
-        return false;
-    uint32_t strip[2][MOST_COLUMNS * LINEAR_FLOATS];
-    for (int row = 0; row < 2; row++)
-        decode_srgb(found.rows[row] + left, columns, channels[ALPHA_CHANNEL], strip[row]);
-    footprints_start(&found, place->active, FORM_SQUARE, (const uint8_t *)strip, sizeof *strip,
-                     TEXEL_BYTES);
-    filter_linear_floats(job, &found, channels);
-    return true;
+    return 16 * bend < length;
+}
+
+// A line uses little of each window, so the lines that follow must still find them there.
+ALWAYS_INLINE bool ring_holds_rows(const sampling *job, const plane *place) {
+    const uint32_t *down = job->axes[1].coordinate->u32;
+    return down[0] == down[1] && job->view->levels.extent[0][place->level] <= RING_SLOTS * STEP;
+}
+
+// Whether the first quad is so large that few texels of its windows would be used.
+ALWAYS_INLINE bool is_sparse(const sampling *job, const plane *place) {
+    enum { MOST_TEXELS_ACROSS = 6 };
+    const int first = __builtin_ctzll(place->active), last = first | 3;
+    return !place->levels && place->active >> last & 1 &&
+           texels_apart(job, place, 0, first, last) + texels_apart(job, place, 1, first, last) >
+               MOST_TEXELS_ACROSS;
+}
+
+typedef enum decoding { BY_TEXELS, BY_PATCH, BY_WINDOWS } decoding;
+
+// The way to try first. Each falls back on the one before it.
+ALWAYS_INLINE decoding choose_decoding(const sampling *job, const plane *place) {
+    const shale_format_info *format = job->view->format;
+    if (job->shape == IMAGE_1D || (reads_single_texels(format) && is_sparse(job, place)))
+        return BY_TEXELS;
+    if (!job->blocks->memo)
+        return format->compressed && reads_single_texels(format) ? BY_TEXELS : BY_PATCH;
+    if (!place->levels && is_line(job, place->active))
+        return format->compressed && ring_holds_rows(job, place) ? BY_WINDOWS : BY_PATCH;
+    return format->compressed || !is_scattered(job, place) ? BY_WINDOWS : BY_TEXELS;
+}
+
+const image_view *footprints_decoded(const sampling *job, const plane *place, bool with_alpha,
+                                     texel_patch *patch, footprints *found) {
+    const decoding way = choose_decoding(job, place);
+    if (way == BY_TEXELS)
+        return NULL;
+    with_alpha &= decoded_size(job->view->format) == LINEAR_FLOATS;
+    lanes texels;
+    WITH_KNOWN_AXES(job->axes, find_texels, job, place, found->positions, &texels);
+    const image_view *decoded =
+        way == BY_WINDOWS ? find_in_windows(job, place, &texels, with_alpha, found) : NULL;
+    return decoded ? decoded : footprints_in_patch(job, place, &texels, with_alpha, patch, found);
 }

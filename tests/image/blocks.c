@@ -126,8 +126,9 @@ Test(blocks, random_blocks_keep_their_texels) {
 }
 
 // Most random ASTC blocks are illegal, and so of one colour.
-static image image_of_varied_blocks(dice *state, const shale_format_info *format) {
-    image picture = image_holding(&(image_desc){format->format, 47, 41}, NULL);
+static image image_of_varied_blocks(dice *state, const shale_format_info *format, uint32_t width,
+                                    uint32_t height) {
+    image picture = image_holding(&(image_desc){format->format, width, height}, NULL);
     for (uint8_t *block = picture.memory; block < picture.memory + picture.bytes;) {
         uint32_t decoded[MAX_BLOCK_WORDS];
         for (uint32_t i = 0; i < format->bytes; i++)
@@ -138,15 +139,16 @@ static image image_of_varied_blocks(dice *state, const shale_format_info *format
     return picture;
 }
 
-// A batch of 8 x 8 pixels, which are `step` texels apart.
-static void check_patch(dice *state, const image *picture, float step, block_memo *memo) {
+// A batch of 8 x 8 pixels, or one row of them, which are `step` texels apart.
+static void check_patch(dice *state, const image *picture, float step, bool is_row,
+                        block_memo *memo) {
     lanes at[2], got[4];
     for (int axis = 0; axis < 2; axis++) {
-        float start = (float)roll(state, 4 * 30) / 4;
-        for (int lane = 0; lane < BATCH_LANES; lane++)
-            at[axis].f32[lane] =
-                start + step * (float)((lane >> axis & 1) | (lane >> axis >> 1 & 2) |
-                                       (lane >> axis >> 2 & 4));
+        float start = (float)roll(state, 4 * (is_row && axis ? 14 : 30)) / 4;
+        for (int lane = 0; lane < BATCH_LANES; lane++) {
+            int in_square = (lane >> axis & 1) | (lane >> axis >> 1 & 2) | (lane >> axis >> 2 & 4);
+            at[axis].f32[lane] = start + step * (float)(!is_row ? in_square : axis ? 0 : lane);
+        }
     }
     const sampling_case job = {
         {IMAGE_SAMPLE, IMAGE_2D, .memo = memo},
@@ -179,9 +181,12 @@ Test(blocks, near_and_far_footprints_find_their_texels) {
     FOR_EACH_FORMAT (format) {
         if (!format->compressed)
             continue;
-        image picture = image_of_varied_blocks(&state, format);
-        for (size_t i = 0; i < 2 * COUNT_OF(steps); i++)
-            check_patch(&state, &picture, steps[i / 2], i % 2 ? &memo : NULL);
-        free(picture.memory);
+        for (int is_row = 0; is_row < 2; is_row++) {
+            image picture =
+                image_of_varied_blocks(&state, format, is_row ? 521 : 47, is_row ? 14 : 41);
+            for (size_t i = 0; i < 2 * COUNT_OF(steps); i++)
+                check_patch(&state, &picture, steps[i / 2], is_row, i % 2 ? &memo : NULL);
+            free(picture.memory);
+        }
     }
 }

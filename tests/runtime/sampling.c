@@ -29,6 +29,30 @@ Test(sampling, decoded_texels_do_not_outlast_a_change) {
     rig_close(bench);
 }
 
+Test(sampling, decoded_texels_do_not_outlast_the_shaders_own_write) {
+    rig *bench = rig_open(NULL);
+    shale_pipeline *pipeline = rig_compute_pipeline(
+        bench,
+        (shader_text){.hlsl = "Texture2D picture; SamplerState smooth; RWTexture2D<float4> same;\n"
+                              "RWStructuredBuffer<float> results;\n"
+                              "[numthreads(8, 8, 1)] void main(uint3 at : SV_GroupThreadID) {\n"
+                              "  same[at.xy] = 1 + picture.SampleLevel(smooth, at.xy / 8.0, 0);\n"
+                              "  AllMemoryBarrierWithGroupSync();\n"
+                              "  results[at.x + 8 * at.y] =\n"
+                              "      picture.SampleLevel(smooth, at.yx / 8.0, 0).r; }"});
+    shale_image *picture = rig_image(
+        bench, &(shale_image_desc){.format = SHALE_FORMAT_RGBA8_SRGB, .size = {8, 8}}, NULL);
+    const shale_binding bindings[] = {
+        {0, 0, .view = {picture}},
+        {0, 1},
+        {0, 2, .view = {picture, .format = SHALE_FORMAT_RGBA8}},
+        {0, 3, .buffer = {rig_buffer(bench, NULL, 64 * sizeof(float))}}};
+    shale_dispatch(bench->commands, &(shale_dispatch_desc){pipeline, {bindings, 4}, {1, 1, 1}});
+    rig_submit(bench);
+    cr_expect_eq(((const float *)rig_read_buffer(bench, bindings[3].buffer.buffer))[63], 1);
+    rig_close(bench);
+}
+
 // Most of the images are alike. One is bound twice, one is wider, and one is swizzled.
 Test(sampling, each_lane_reads_its_own_image) {
     enum { IMAGES = 8, WIDER = 3, SWIZZLED = 5, REPEATED = 7 };

@@ -35,7 +35,9 @@ ALWAYS_INLINE void run_image(const call *site, machine *vm, const image_view *vi
         arguments[__builtin_ctz(left)] =
             call_vector(site, vm, IMAGE_ARGUMENTS + __builtin_ctz(left));
     image_op op = site->image.op;
-    if (view && has_windows(view))
+    if (view && op.kind == IMAGE_WRITE && vm->thread && vm->thread->memo)
+        forget_windows_under(vm->thread->memo, view);
+    else if (view && has_windows(view))
         op.memo = machine_memo(vm);
     begin_over_reads(site);
     KERNEL_NAME(image_run)(&op, view, sampler, arguments, mask, results);
