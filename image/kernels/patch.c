@@ -41,7 +41,7 @@ typedef struct patch_area {
 ALWAYS_INLINE bool find_area(const shale_format_info *format, span x, span y, uint32_t lane_count,
                              patch_area *area) {
     *area = (patch_area){x.low, y.low, x.high + 1 - x.low, y.high + 1 - y.low};
-    bool pays = area->columns * area->rows <= 2 * lane_count + 8;
+    bool pays = area->columns * area->rows <= 3 * lane_count + 8;
     if (format->compressed) {
         const uint32_t width = format->block_size[0], height = format->block_size[1];
         const uint32_t across = BLOCK_OF(x.high, width) + 1 - BLOCK_OF(x.low, width),
@@ -112,10 +112,10 @@ const image_view *footprints_in_patch(const sampling *job, const plane *place, c
     const uint32_t bytes = decoded_size(view->format) * sizeof *patch->words,
                    pitch = area.pitch * sizeof *patch->words,
                    origin = (area.left + 1) | (area.top + 1) << 16;
+    vi32 *offsets = VI32(&found->corners[0].offsets);
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++)
-        VI32(&found->corners[0].offsets)
-        [v] = dot_halves((vu32)own[v] - origin, (vu32){0} + (bytes | pitch << 16));
+        offsets[v] = dot_halves((vu32)own[v] - origin, (vu32){0} + (bytes | pitch << 16));
     footprints_start(found, place->active, FORM_SQUARE, (const uint8_t *)patch->words, pitch,
                      bytes);
     return view_when_decoded(view, &patch->decoded);

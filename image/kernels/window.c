@@ -372,7 +372,7 @@ ALWAYS_INLINE decoding choose_decoding(const sampling *job, const plane *place) 
     if (job->shape == IMAGE_1D || (reads_single_texels(format) && is_sparse(job, place)))
         return BY_TEXELS;
     if (!job->blocks->memo)
-        return format->compressed && reads_single_texels(format) ? BY_TEXELS : BY_PATCH;
+        return reads_single_texels(format) ? BY_TEXELS : BY_PATCH;
     if (!place->levels && is_line(job, place->active))
         return format->compressed && ring_holds_rows(job, place) ? BY_WINDOWS : BY_PATCH;
     return format->compressed || !is_scattered(job, place) ? BY_WINDOWS : BY_TEXELS;
