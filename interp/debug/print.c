@@ -56,6 +56,8 @@ const char *debug_format_line(arena *memory, const probe *source, const uint32_t
 static int compare_lines(const void *first, const void *second) {
     const printed_line *a = first, *b = second;
     int order = debug_compare_invocations(&a->printer, &b->printer);
+    if (order == 0 && a->layer != b->layer)
+        return a->layer < b->layer ? -1 : 1;
     if (order == 0 && a->run != b->run)
         return a->run < b->run ? -1 : 1;
     return order ? order : (a->sequence > b->sequence) - (a->sequence < b->sequence);
@@ -105,8 +107,8 @@ static const char *line_of_lane(const probing *run, uint32_t lane) {
 
 static void queue_line(const probing *run, uint32_t lane) {
     struct submission_state *now = &run->session->now;
-    printed_line line = {probed_invocation(run, lane), run->batch->serial * BATCH_LANES + lane,
-                         run->batch->prints};
+    printed_line line = {probed_invocation(run, lane), run->batch->ids[ID_LAYER][lane],
+                         run->batch->serial * BATCH_LANES + lane, run->batch->prints};
     if (now->prints_are_cut && compare_lines(&line, &now->prints.items[SHALE_MAX_PRINTS - 1]) > 0)
         return;
     RESERVE(&now->memory, now->prints, 1);

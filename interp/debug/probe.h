@@ -36,7 +36,7 @@ typedef enum probe_kind {
     PROBE_KIND_COUNT
 } probe_kind;
 
-enum identity_word { ID_X, ID_Y, ID_Z, ID_PRIMITIVE, ID_SAMPLE, ID_WORDS };
+enum identity_word { ID_X, ID_Y, ID_Z, ID_PRIMITIVE, ID_SAMPLE, ID_LAYER, ID_WORDS };
 enum { ID_LOCAL_INDEX = ID_PRIMITIVE, ID_TASK = ID_SAMPLE }; // in a stage that has workgroups
 enum use_operand { USE_UNDEFINED, USE_IS_NAN, USE_ORIGIN, USE_OPERANDS };
 enum hide_operand { HIDE_IS_HIDDEN, HIDE_IS_NAN, HIDE_ORIGIN, HIDE_OPERANDS };

@@ -12,6 +12,7 @@
 
 typedef struct printed_line {
     shale_invocation printer;
+    uint32_t layer;         // of a pixel; different threads may run those of different layers
     uint64_t run, sequence; // which running of that invocation, and when in it
     char *text;             // from malloc
 } printed_line;

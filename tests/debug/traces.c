@@ -188,6 +188,38 @@ Test(printf, has_one_order_on_every_device) {
     }
 }
 
+// Each instance numbers its primitives from 0, and each layer has tiles of its own.
+Test(printf, goes_by_layer_within_a_pixel) {
+    enum { LAYERS = 200 };
+    printout printed;
+    open_printing(&printed, (shale_device_desc){.threads = 3},
+                  (shale_debug_desc){.focus = SHALE_FOCUS_PIXEL});
+    rig *bench = printed.bench;
+    const char *vertex =
+        "#version 460\n#extension GL_ARB_shader_viewport_layer_array : require\n"
+        "void main() { gl_Layer = gl_InstanceIndex;"
+        "  gl_Position = vec4(gl_VertexIndex % 2 * 4 - 1, gl_VertexIndex / 2 * 4 - 1, 0, 1); }";
+    const char *pixel = pixel_source(bench, NULL, "debugPrintfEXT(\"%d\", gl_Layer);");
+    shale_pipeline_desc desc = {0};
+    desc.shaders[SHALE_STAGE_VERTEX] =
+        rig_shader(bench, SHALE_STAGE_VERTEX, (shader_text){.glsl = vertex});
+    desc.shaders[SHALE_STAGE_FRAGMENT] =
+        rig_shader(bench, SHALE_STAGE_FRAGMENT, (shader_text){.glsl = pixel});
+    shale_image *target = rig_image(
+        bench, &(shale_image_desc){.format = SHALE_FORMAT_R8, .size = {64, 64}, .layers = LAYERS},
+        NULL);
+    shale_begin_pass(bench->commands, &(shale_pass_desc){.colors[0] = {{target}}});
+    shale_draw(bench->commands,
+               &(shale_draw_desc){rig_pipeline(bench, &desc), .count = 3, .instances = LAYERS});
+    shale_end_pass(bench->commands);
+    rig_submit(bench);
+    text_buffer want = {0};
+    for (int layer = 0; layer < LAYERS; layer++)
+        text_format(&bench->memory, &want, "0,0:%d|", layer);
+    cr_expect_str_eq(printed.text.items, want.items);
+    rig_close(bench);
+}
+
 Test(printf, an_assertion_fails_without_checks_and_names_its_first_invocation) {
     rig *bench = rig_open(&(shale_device_desc){.threads = 3});
     const char *body = "if (i >= 70) debugPrintfEXT(\"assertion failed: i is %u\", i);";

@@ -201,6 +201,7 @@ static void find_identity(lowering *state, ir_value ids[ID_WORDS]) {
             ids[axis] = system_input(state, SYSTEM_PIXEL, axis);
         ids[ID_SAMPLE] =
             state->facts->per_sample ? built_in_input(state, SpvBuiltInSampleId, 0) : 0;
+        ids[ID_LAYER] = state->debug->prints ? system_input(state, SYSTEM_LAYER, 0) : 0;
     } else if (stage == SHALE_STAGE_TESS_EVALUATION) {
         // A trace tells these apart by the bits of their point in the domain.
         for (uint32_t axis = 0; state->debug->settings->trace && axis < 2; axis++)
