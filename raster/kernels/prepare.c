@@ -129,7 +129,9 @@ static uint32_t sort_by_distances(tile *work, const triangles *shapes, int v) {
         for (uint32_t i = 0; i < MIN(layout->clip_count - first, ROW_WORDS); i++) {
             const vf32 distances[] = {rows[0][i], rows[1][i], rows[2][i]};
             vf32 low = least_of(distances), high = greatest_of(distances);
-            vf32 size = vf32_at_least(high, -low), margin = size * error + 0x1p-60f;
+            // A sum keeps a NaN, which clipping makes of an infinity. `low` and `high` may not.
+            vf32 size = vf32_abs(distances[0]) + vf32_abs(distances[1]) + vf32_abs(distances[2]);
+            vf32 margin = size * error + 0x1p-60f;
             is_whole &= (low > margin) & (size < 0x1p60f);
             is_gone |= (high < -margin) & (size < 0x1p60f);
         }

@@ -152,6 +152,16 @@ Test(coverage, points_have_a_size_and_coordinates) {
                               .state.input.topology = SHALE_TOPOLOGY_POINT_LIST});
 }
 
+// The near plane cuts an edge that has an infinite distance at one end, which gives a NaN.
+Test(coverage, nothing_is_inside_a_clip_distance_of_nan) {
+    static const float corners[][4] = {{-1, -1, 0.5f, 1}, {3, -1, -2, 1}, {-1, 3, 0.5f, 1}};
+    expect_picture("though the other corners are inside",
+                   "........ ........ ........ ........ ........ ........ ........ ........",
+                   (draw_job){GLSL("layout(location = 0) in vec4 p; void main() { gl_Position = p;"
+                                   "  gl_ClipDistance[0] = 1.0 / gl_VertexIndex; }"),
+                              .vertices = BUFFER_OF(corners)});
+}
+
 Test(coverage, clip_and_cull_distances) {
     static const float triangles[][4] = {AT(0, 0), AT(16, 0), AT(0, 16),
                                          AT(0, 0), AT(8, 0),  AT(0, 8)};
