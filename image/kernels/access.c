@@ -58,7 +58,7 @@ static void place_arguments(const image_view *view, const lanes *const args[IMAG
 static void give_wide_components(const image_view *view, int first, const lanes words[TEXEL_WORDS],
                                  lanes *const results[TEXEL_CHANNELS]) {
     for (int i = 0; i < TEXEL_CHANNELS; i++) {
-        int component = first + i / 2, half = i % 2;
+        int component = (first + i / 2) % TEXEL_CHANNELS, half = i % 2;
         int8_t source = view->sources[component];
         if (results[i] && source != CONSTANT_SOURCE && source < (int)view->format->channel_count)
             *results[i] = words[2 * source + half];
