@@ -76,6 +76,7 @@ void machine_destroy(machine *vm);
 typedef struct thread_memory {
     struct block_memo *memo;
     struct tally *pending_sums;
+    struct power_tables *powers;
 } thread_memory;
 
 void machine_join_thread(machine *vm, thread_memory *thread);

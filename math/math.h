@@ -19,9 +19,15 @@ typedef void math_kernel(lanes *out, const lanes *x, const lanes *y, const lanes
 // Likewise, but neither result may be `x`.
 typedef void math_pair_kernel(lanes *sines, lanes *cosines, const lanes *x, const lanes *needed);
 
+// `pow`, which may make and use a thread's tables. `out` may not be an operand.
+struct power_tables;
+typedef void math_table_kernel(lanes *out, const lanes *x, const lanes *y, const lanes *needed,
+                               struct power_tables *tables);
+
 typedef struct math_kernels {
     math_kernel *functions[MATH_FUNCTION_COUNT];
     math_pair_kernel *sin_and_cos;
+    math_table_kernel *pow_by_tables;
 } math_kernels;
 
 // A file in a kernels/ folder can name its own table: KERNEL_NAME(math_kernels).

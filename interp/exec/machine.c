@@ -50,6 +50,7 @@ block_memo *machine_memo(machine *vm) {
 void thread_memory_free(thread_memory *thread) {
     free(thread->memo);
     free(thread->pending_sums);
+    free(thread->powers);
 }
 
 char *machine_registers(machine *vm) {

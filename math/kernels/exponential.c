@@ -165,14 +165,6 @@ ESTIMATING_KERNEL(any_power, MATH_POW, estimate_any_power, y, POW_ERROR)
 ESTIMATING_KERNEL(one_power, MATH_POW, estimate_one_power, y, POW_ERROR)
 ESTIMATING_KERNEL(whole_power, MATH_POW, estimate_whole_power, y, WHOLE_POWER_ERROR)
 
-static bool is_uniform(const lanes *y) {
-    vi32 differences = {0};
-    UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) {
-        differences |= VI32(y)[i] ^ y->i32[0];
-    }
-    return !mask_bits(differences != 0);
-}
-
 void KERNEL_NAME(math_pow)(lanes *out, const lanes *x, const lanes *y, const lanes *needed) {
     float exponent = y->f32[0];
     if (!is_uniform(y)) {

@@ -11,6 +11,7 @@
 #define MATH_FUNCTION(id, name, operand_count) math_kernel KERNEL_NAME(math_##name);
 #include "math/functions.def"
 #undef MATH_FUNCTION
+math_table_kernel KERNEL_NAME(math_pow_by_tables);
 math_pair_kernel KERNEL_NAME(math_sin_and_cos);
 
 enum { FLOAT_UNIT = 1 << 29, FLOAT_MIDPOINT = FLOAT_UNIT / 2 }; // in a double's last place
@@ -21,6 +22,14 @@ typedef struct group_operands {
     const vf32 *x, *y;
     const vi32 *needed;
 } group_operands;
+
+ALWAYS_INLINE bool is_uniform(const lanes *y) {
+    vi32 differences = {0};
+    UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) {
+        differences |= VI32(y)[i] ^ y->i32[0];
+    }
+    return !mask_bits(differences != 0);
+}
 
 // Stores `rounded`, after correcting the needed lanes of the mask `doubtful`.
 void KERNEL_NAME(math_settle)(math_function function, const group_operands *group,

@@ -4,6 +4,7 @@
 
 const math_kernels KERNEL_NAME(math_kernels) = {
     .sin_and_cos = KERNEL_NAME(math_sin_and_cos),
+    .pow_by_tables = KERNEL_NAME(math_pow_by_tables),
 #define MATH_FUNCTION(id, name, operand_count) .functions[MATH_##id] = KERNEL_NAME(math_##name),
 #include "math/functions.def"
 #undef MATH_FUNCTION

@@ -4,6 +4,7 @@
 #include "cases/function_samples.h"
 #include "cases/kernels.h"
 #include "fixture.h"
+#include "math/power_tables.h"
 #include "math/precise.h"
 
 NUMERICS_TEST(functions, samples_and_hard_cases) {
@@ -99,6 +100,35 @@ Test(functions, sine_and_cosine_together_are_as_apart) {
         for (int i = 0; i < 2 * BATCH_LANES; i++)
             expect_value(i % 2 ? MATH_COS : MATH_SIN, isa_name(set), x.f32[i / 2], 0,
                          together[i % 2].f32[i / 2], apart[i % 2].f32[i / 2]);
+    }
+}
+
+// Each exponent is used until it has a table, and there are more of them than tables. Most batches
+// hold only bases that a table lists.
+Test(functions, powers_are_the_same_from_tables) {
+    enum { ROUNDS = 12000 };
+    static const float exponents[] = {1 / 2.2f, 1 / 2.4f, 0.5f, 0x1.fffffep-1f, 0x1p-20f};
+    static const float unlisted[] = {0, -0.0f, -1, 0x1p-140f, 0x1p-17f, 4, INFINITY, NAN};
+    static power_tables tables;
+    random_source source = {4};
+    lanes x, y, all, got, want;
+    memset(&all, 0xFF, sizeof all);
+    isa set = MIN(isa_best(), ISA_AVX2);
+    for (size_t round = 0; round < ROUNDS * COUNT_OF(exponents); round++) {
+        for (int lane = 0; lane < BATCH_LANES; lane++) {
+            x.u32[lane] = float_bits(0x1p-16f) + random_below(&source, POWER_BINADES << 23);
+            y.f32[lane] = exponents[round / ROUNDS];
+        }
+        if (round % 4 == 0)
+            x.f32[round / 4 % 61] = unlisted[round / 4 % COUNT_OF(unlisted)];
+        run_kernel(set, MATH_POW, &want, &x, &y);
+        float_mode previous = float_mode_swap(FLOAT_MODE_FLUSH);
+        math_kernels_for(set)->pow_by_tables(&got, &x, &y, &all, &tables);
+        float_mode_swap(previous);
+        for (int lane = 0; lane < BATCH_LANES; lane++)
+            if (got.u32[lane] != want.u32[lane])
+                expect_value(MATH_POW, "table", x.f32[lane], y.f32[lane], got.f32[lane],
+                             want.f32[lane]);
     }
 }
 

@@ -2,23 +2,46 @@
 #include "interp/exec/kernels/calls.h"
 #include "bvh/trace.h"
 #include "interp/structures.h"
+#include "math/power_tables.h"
 
 #include <stdlib.h>
 
-static void math(const call *site, machine *vm) {
+static void plain_function(const call *site, machine *vm) {
     // One value for all lanes has no mask, and needs only its first lane.
     static const lanes first_lane = {.i32 = {-1}};
-    if (site->head.extra_words) {
-        bool is_cos_first = site->head.function == MATH_COS;
-        KERNEL_NAME(math_kernels)
-            .sin_and_cos((lanes *)call_result(site, vm, is_cos_first),
-                         (lanes *)call_result(site, vm, !is_cos_first), call_vector(site, vm, 1),
-                         call_vector(site, vm, 0));
-        return;
-    }
     site->math((lanes *)call_result(site, vm, 0), call_vector(site, vm, 1),
                call_vector(site, vm, 2),
                site->operands[0].offset ? call_vector(site, vm, 0) : &first_lane);
+}
+
+static void sine_and_cosine(const call *site, machine *vm) {
+    bool is_cos_first = site->head.function == MATH_COS;
+    math_pair_kernel *kernel = KERNEL_NAME(math_kernels).sin_and_cos;
+    kernel((lanes *)call_result(site, vm, is_cos_first),
+           (lanes *)call_result(site, vm, !is_cos_first), call_vector(site, vm, 1),
+           call_vector(site, vm, 0));
+}
+
+// Apart, so that the other functions need no stack frame.
+__attribute__((noinline)) static void power(const call *site, machine *vm) {
+    thread_memory *thread = site->operands[0].offset ? vm->thread : NULL;
+    if (thread && !thread->powers)
+        thread->powers = calloc(1, sizeof(power_tables));
+    math_table_kernel *kernel = KERNEL_NAME(math_kernels).pow_by_tables;
+    if (thread && thread->powers)
+        kernel((lanes *)call_result(site, vm, 0), call_vector(site, vm, 1),
+               call_vector(site, vm, 2), call_vector(site, vm, 0), thread->powers);
+    else
+        plain_function(site, vm);
+}
+
+static void math(const call *site, machine *vm) {
+    if (site->head.extra_words)
+        sine_and_cosine(site, vm);
+    else if (site->head.function == MATH_POW)
+        power(site, vm);
+    else
+        plain_function(site, vm);
 }
 
 static void trace(const call *site, machine *vm) {
