@@ -11,7 +11,8 @@ static inline term inverse(term x) {
 }
 
 static inline term choice(term mask, term yes, term no) {
-    return blendvps(no, yes, mask);
+    bool is_else_zero = no.graph && node_of(no)->kind == FLOW_CONSTANT && node_of(no)->bits == 0;
+    return is_else_zero ? andps(mask, yes) : blendvps(no, yes, mask);
 }
 
 static inline term if_nan(term x, term instead) {

@@ -54,8 +54,9 @@ uint32_t flow_add(flow *graph, flow_node node);
 uint32_t flow_overwritten(const flow *graph, const flow_node *store);
 
 // `constants` has an entry for each scalar register, which is NULL unless it never changes.
+// The graph goes on with the run `then`, unless that is NULL.
 void flow_translate(flow *graph, const program *shader, const straight_run *run,
-                    const constant_register *const *constants);
+                    const straight_run *then, const constant_register *const *constants);
 void flow_order(flow *graph);
 // Returns how many spill slots the code needs.
 uint32_t flow_emit(const flow *graph, x86_code *code);

@@ -27,11 +27,14 @@ static void find_constants(generator *state) {
         state->constants[shader->constants[i].offset / SLOT_BYTES] = &shader->constants[i];
 }
 
-static void write_handler(generator *state, const straight_run *run) {
+// Returns 1 + where the code starts, or 0 if it cannot be used.
+static size_t write_runs(generator *state, const straight_run *run, const straight_run *then) {
     x86_code *code = &state->code;
-    uint32_t held = state->shader->kernels->held_vectors, first = run->steps[0].start;
+    const straight_run *last = then ? then : run;
+    uint32_t held = state->shader->kernels->held_vectors;
+    int64_t first = run->steps[0].start;
     flow graph = {&state->for_run};
-    flow_translate(&graph, state->shader, run, state->constants);
+    flow_translate(&graph, state->shader, run, then, state->constants);
     flow_order(&graph);
 
     size_t with_frame = code->bytes.count, frame = x86_open_frame(code),
@@ -41,11 +44,23 @@ static void write_handler(generator *state, const straight_run *run) {
     uint32_t spill_slots = flow_emit(&graph, code);
     if (spill_slots)
         x86_close_frame(code, frame, spill_slots);
-    if (run->fills_accumulator)
+    if (last->fills_accumulator)
         x86_move_accumulator(code, ACCUMULATOR_OFFSET, held, false);
-    x86_go_on(code, run->steps[run->step_count - 1].start - first, run->end - first);
-    if (spill_slots * x86_vector_bytes(code->set) <= MOST_SPILL_BYTES)
-        state->starts[first] = 1 + (spill_slots ? with_frame : without_frame);
+    x86_go_on(code, last->steps[last->step_count - 1].start - first, last->end - first);
+    if (spill_slots * x86_vector_bytes(code->set) > MOST_SPILL_BYTES)
+        return 0;
+    return 1 + (spill_slots ? with_frame : without_frame);
+}
+
+// The joined runs stand in for the `repeat` between them only while that has nothing to count.
+static void write_handler(generator *state, const straight_run *run) {
+    size_t alone = write_runs(state, run, NULL);
+    size_t joined = alone && run->next_iteration ? write_runs(state, run, run->next_iteration) : 0;
+    state->starts[run->steps[0].start] = joined ? 1 + state->code.bytes.count : alone;
+    if (joined)
+        x86_pay_for_iteration(&state->code,
+                              state->shader->prologue.cells[run->end + JUMP_COST].number,
+                              joined - 1, alone - 1);
 }
 
 static handler_address handler_at(const generator *state, const char *code, size_t start,

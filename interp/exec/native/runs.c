@@ -3,7 +3,7 @@
 #include "interp/exec/native/strides.h"
 
 // A longer run would leave the processor's cache of decoded instructions before it repeated.
-enum { SHORTEST_RUN = 2, LONGEST_RUN = 400 };
+enum { SHORTEST_RUN = 2, LONGEST_RUN = 400, LONGEST_JOINED_RUN = 24 };
 
 // Generating costs about as much as this many batches gain, and mapping as much as this many
 // operations. A shader with loops is taken to do several batches' work in one.
@@ -18,6 +18,7 @@ typedef struct finder {
     int shortest; // tests want every operation native
     const uint32_t *load_strides;
     ARRAY(straight_run) runs;
+    ARRAY(bool) ends_loop_body; // for each run
     uint32_t operations;
 } finder;
 
@@ -82,6 +83,8 @@ static void add_run(finder *state, const encoded *first, const encoded *end) {
                         .reads_accumulator = is_accumulator_needed(state, step_of(state, first)),
                         .fills_accumulator =
                             is_accumulator_needed(state, step_of(state, last) + 1)});
+    PUSH(state->owner->graph->memory, state->ends_loop_body,
+         step_of(state, end)->kind == STEP_REPEAT);
     state->operations += end - first;
 }
 
@@ -102,6 +105,22 @@ static const encoded *find_run(finder *state, const encoded *first) {
     return MAX(end, first + 1);
 }
 
+// `runs` is the lasting copy.
+static void join_iterations(const finder *state, const cell *cells, straight_run *runs) {
+    for (size_t i = 0; i < state->runs.count; i++) {
+        const cell *repeat = cells + runs[i].end;
+        if (!state->ends_loop_body.items[i] || repeat[JUMP_COST].number > INT32_MAX)
+            continue;
+        const straight_run *first = runs + i;
+        while (first > runs &&
+               cells + first->steps[0].start > (const cell *)repeat[JUMP_TARGET].pointer)
+            first--;
+        if (cells + first->steps[0].start == repeat[JUMP_TARGET].pointer &&
+            first->step_count <= LONGEST_JOINED_RUN)
+            runs[i].next_iteration = first;
+    }
+}
+
 native_code *assembler_find_runs(const assembler *owner, program *shader, const encoded *code,
                                  size_t count) {
     finder state = {owner, &shader->memory, shader->poisons ? 1 : SHORTEST_RUN,
@@ -119,9 +138,11 @@ native_code *assembler_find_runs(const assembler *owner, program *shader, const 
             PUSH(owner->graph->memory, jumps, at->start);
     int64_t batches = (BATCHES_TO_REPAY + OPERATIONS_TO_REPAY / state.operations) /
                       (shader->has_loops ? WORK_OF_LOOPS : 1);
+    straight_run *runs = ARRAY_COPY(state.lasting, state.runs);
+    join_iterations(&state, shader->prologue.cells, runs);
     native_code *native = NEW(state.lasting, native_code);
     *native = (native_code){
-        .runs = ARRAY_COPY(state.lasting, state.runs),
+        .runs = runs,
         .run_count = state.runs.count,
         .jumps = ARRAY_COPY(state.lasting, jumps),
         .jump_count = jumps.count,

@@ -15,8 +15,7 @@ typedef struct run_step {
     uint8_t places; // two bits for each operand
     bool varies;
     uint8_t result_count;
-    // A bit for each result that is read after the run. Only those are stored, so no register is
-    // stored twice, and the stores may come in any order.
+    // A bit for each result that is read after the run. Only those are stored.
     uint8_t outlives;
     // Of a load from shared memory: see strides.h.
     uint8_t stride;
@@ -32,6 +31,8 @@ typedef struct straight_run {
     uint32_t step_count;
     uint32_t before, end; // the starts of the instructions around it
     bool reads_accumulator, fills_accumulator;
+    // If it ends a loop's body, and a short run starts the loop, one handler can do both.
+    const struct straight_run *next_iteration;
 } straight_run;
 
 struct native_code {

@@ -58,9 +58,9 @@ typedef struct translator {
     const constant_register *const *constants;
     uint32_t locals_at;
     isa set;
-    map written;      // from a register's offset to the node that it now holds
-    map local_stores; // from a local word's offset to the latest store there
-    term latest;      // the accumulator's
+    map written; // from a register's offset to the node that it now holds
+    map stores;  // from an offset to the latest store there
+    term latest; // the accumulator's
 } translator;
 
 static term leaf(const translator *state, flow_kind kind, int64_t offset) {
@@ -81,8 +81,13 @@ static term read_register(const translator *state, uint32_t offset, bool is_vect
                  : leaf(state, is_vector ? FLOW_VECTOR : FLOW_SCALAR, offset);
 }
 
-static void store(const translator *state, flow_kind kind, int64_t offset, term value) {
-    flow_add(state->graph, (flow_node){.offset = offset, {value.node}, kind});
+// Only the last store to a place is kept.
+static void store(translator *state, flow_kind kind, int64_t offset, term value) {
+    flow *graph = state->graph;
+    map_entry *latest = map_insert(graph->memory, &state->stores, &offset, sizeof offset);
+    graph->nodes.items[latest->number].kind = FLOW_NONE;
+    latest->number = flow_add(graph, (flow_node){.offset = offset, {value.node}, kind});
+    graph->nodes.items[latest->number].kind = kind; // it may have been dropped before
 }
 
 // Offset 0 is for a result that has no register.
@@ -144,24 +149,19 @@ static void translate_inverse_root(translator *state, const run_step *noted, con
 }
 
 // The words of arrays that are in memory lie after the registers.
-static map_entry *latest_store(translator *state, uint32_t word, uint32_t *offset) {
-    *offset = state->locals_at + word * sizeof(lanes);
-    return map_insert(state->graph->memory, &state->local_stores, offset, sizeof *offset);
+static int64_t local_offset(const translator *state, uint32_t word) {
+    return state->locals_at + (int64_t)(word * sizeof(lanes));
 }
 
-static term read_local(translator *state, uint32_t word) {
-    uint32_t offset, stored = latest_store(state, word, &offset)->number;
-    return stored ? operand_of((term){state->graph, stored}, 0) : leaf(state, FLOW_VECTOR, offset);
+static term read_local(const translator *state, uint32_t word) {
+    int64_t offset = local_offset(state, word);
+    const map_entry *latest = map_find(&state->stores, &offset, sizeof offset);
+    return latest ? operand_of((term){state->graph, latest->number}, 0)
+                  : leaf(state, FLOW_VECTOR, offset);
 }
 
-// Only the last store to a word is kept.
 static void write_local(translator *state, uint32_t word, term value) {
-    uint32_t offset;
-    map_entry *latest = latest_store(state, word, &offset);
-    state->graph->nodes.items[latest->number].kind = FLOW_NONE;
-    latest->number =
-        flow_add(state->graph, (flow_node){.offset = offset, {value.node}, FLOW_STORE});
-    state->graph->nodes.items[latest->number].kind = FLOW_STORE; // it may have been dropped before
+    store(state, FLOW_STORE, local_offset(state, word), value);
 }
 
 static void merge_local(translator *state, uint32_t word, term mask, term value) {
@@ -233,28 +233,34 @@ static void translate_wide(translator *state, const run_step *noted, const call 
                          : shufps(halves[0], halves[1], word ? ODD_WORDS : EVEN_WORDS));
 }
 
-void flow_translate(flow *graph, const program *shader, const straight_run *run,
-                    const constant_register *const *constants) {
-    translator state = {graph, constants, locals_offset(shader), shader->native->set};
-    PUSH(graph->memory, graph->nodes, (flow_node){0});
-    state.latest = leaf(&state, FLOW_VECTOR, ACCUMULATOR_OFFSET);
+static void translate_run(translator *state, const program *shader, const straight_run *run) {
     for (const run_step *noted = run->steps; noted < run->steps + run->step_count; noted++) {
         const cell *cells = shader->prologue.cells + noted->start;
         switch (noted->kind) {
-        case IR_WIDE: translate_wide(&state, noted, cells[1].pointer); break;
-        case IR_MATH: translate_inverse_root(&state, noted, cells[1].pointer); break;
-        case IR_LOCAL_CLEAR: translate_local_clear(&state, cells[1].pointer); break;
-        case IR_LOCAL_LOAD: translate_local_load(&state, noted, cells[1].pointer); break;
-        case IR_LOCAL_STORE: translate_local_store(&state, cells[1].pointer); break;
+        case IR_WIDE: translate_wide(state, noted, cells[1].pointer); break;
+        case IR_MATH: translate_inverse_root(state, noted, cells[1].pointer); break;
+        case IR_LOCAL_CLEAR: translate_local_clear(state, cells[1].pointer); break;
+        case IR_LOCAL_LOAD: translate_local_load(state, noted, cells[1].pointer); break;
+        case IR_LOCAL_STORE: translate_local_store(state, cells[1].pointer); break;
         case IR_LOAD:
             if (noted->varies)
-                translate_shared_load(&state, noted, cells[1].pointer);
+                translate_shared_load(state, noted, cells[1].pointer);
             else
-                translate_load(&state, noted, cells);
+                translate_load(state, noted, cells);
             break;
-        default: translate_operation(&state, noted, cells);
+        default: translate_operation(state, noted, cells);
         }
     }
-    if (run->fills_accumulator)
+}
+
+void flow_translate(flow *graph, const program *shader, const straight_run *run,
+                    const straight_run *then, const constant_register *const *constants) {
+    translator state = {graph, constants, locals_offset(shader), shader->native->set};
+    PUSH(graph->memory, graph->nodes, (flow_node){0});
+    state.latest = leaf(&state, FLOW_VECTOR, ACCUMULATOR_OFFSET);
+    translate_run(&state, shader, run);
+    if (then)
+        translate_run(&state, shader, then);
+    if ((then ? then : run)->fills_accumulator)
         store(&state, FLOW_STORE, ACCUMULATOR_OFFSET, state.latest);
 }

@@ -32,6 +32,8 @@ static const x86_info LOAD = {.opcode = 0x0F28}, STORE = {.opcode = 0x0F29},
 enum { RAX = 0, RCX, RDX, RSP = 4, RELATIVE = 5, RSI = 6 };
 enum { COMPARISON_MASK = 1, C_PICKS_B_OVER_A = 0xAC, EVEN_ELEMENTS = 0x88 };
 
+#define MACHINE_FIELD(name) \
+    ((int64_t)offsetof(machine, name) - (int64_t)offsetof(machine, registers))
 #define PUT(code, ...) put(code, (const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
 
 static void put(x86_code *code, const void *bytes, size_t size) {
@@ -42,6 +44,10 @@ static void put(x86_code *code, const void *bytes, size_t size) {
 
 static void put_word(x86_code *code, int64_t value) {
     put(code, &(int32_t){(int32_t)value}, sizeof(int32_t));
+}
+
+static void put_target(x86_code *code, size_t position) {
+    put_word(code, (int64_t)position - (int64_t)code->bytes.count - 4);
 }
 
 x86_place x86_constant(x86_code *code, uint64_t bits) {
@@ -155,7 +161,7 @@ static void start_at_first_lanes(x86_code *code) {
 
 static void find_buffers(x86_code *code) {
     PUT(code, 0x48, 0x8B, 0x96); // mov rdx, [rsi + ...]
-    put_word(code, (int64_t)offsetof(machine, buffers) - (int64_t)offsetof(machine, registers));
+    put_word(code, MACHINE_FIELD(buffers));
 }
 
 void x86_load_word(x86_code *code, uint8_t to, uint32_t binding, uint8_t dynamic, uint32_t offset) {
@@ -213,7 +219,7 @@ void x86_end_loop(x86_code *code, size_t loop, uint32_t stride) {
     put_word(code, stride);
     PUT(code, 0x4C, 0x39, 0xC0); // cmp rax, r8
     PUT(code, 0x0F, 0x85);       // jne ...
-    put_word(code, (int64_t)loop - (int64_t)code->bytes.count - 4);
+    put_target(code, loop);
 }
 
 void x86_move_accumulator(x86_code *code, int32_t offset, uint32_t count, bool saves) {
@@ -224,11 +230,31 @@ void x86_move_accumulator(x86_code *code, int32_t offset, uint32_t count, bool s
     }
 }
 
-void x86_go_on(x86_code *code, uint32_t last, uint32_t size) {
+void x86_go_on(x86_code *code, int64_t last, int64_t size) {
     PUT(code, 0x48, 0x8B, 0x87); // mov rax, [rdi + ...]
-    put_word(code, last * sizeof(cell));
+    put_word(code, last * (int64_t)sizeof(cell));
     PUT(code, 0x48, 0x81, 0xC7); // add rdi, ...
-    put_word(code, size * sizeof(cell));
+    put_word(code, size * (int64_t)sizeof(cell));
     PUT(code, 0x48, 0x8B, 0x17); // mov rdx, [rdi]
     PUT(code, 0xFF, 0xE0);       // jmp rax
+}
+
+void x86_pay_for_iteration(x86_code *code, uint32_t cost, size_t paid, size_t unpaid) {
+    const struct {
+        int64_t field, price;
+    } debts[] = {{MACHINE_FIELD(free_iterations), 1}, {MACHINE_FIELD(free_cost), cost}};
+    for (size_t i = 0; i < COUNT_OF(debts); i++) {
+        PUT(code, 0x48, 0x81, 0xBE); // cmp qword [rsi + ...], ...
+        put_word(code, debts[i].field);
+        put_word(code, debts[i].price);
+        PUT(code, 0x0F, 0x8C); // jl ...
+        put_target(code, unpaid);
+    }
+    for (size_t i = 0; i < COUNT_OF(debts); i++) {
+        PUT(code, 0x48, 0x81, 0xAE); // sub qword [rsi + ...], ...
+        put_word(code, debts[i].field);
+        put_word(code, debts[i].price);
+    }
+    PUT(code, 0xE9); // jmp ...
+    put_target(code, paid);
 }

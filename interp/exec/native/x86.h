@@ -109,4 +109,8 @@ void x86_end_loop(x86_code *code, size_t loop, uint32_t stride);
 void x86_move_accumulator(x86_code *code, int32_t offset, uint32_t count, bool saves);
 
 // Ends a handler. Its last instruction was `last` cells on, and the next is `size` cells on.
-void x86_go_on(x86_code *code, uint32_t last, uint32_t size);
+void x86_go_on(x86_code *code, int64_t last, int64_t size);
+
+// Takes an iteration and its cost from the machine's free ones, and jumps to `paid`. If there are
+// too few, it leaves them and jumps to `unpaid`.
+void x86_pay_for_iteration(x86_code *code, uint32_t cost, size_t paid, size_t unpaid);
