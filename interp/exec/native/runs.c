@@ -18,7 +18,6 @@ typedef struct finder {
     int shortest; // tests want every operation native
     const uint32_t *load_strides;
     ARRAY(straight_run) runs;
-    ARRAY(bool) ends_loop_body; // for each run
     uint32_t operations;
 } finder;
 
@@ -81,10 +80,8 @@ static void add_run(finder *state, const encoded *first, const encoded *end) {
     PUSH(state->owner->graph->memory, state->runs,
          (straight_run){steps, end - first, first[-1].start, end->start,
                         .reads_accumulator = is_accumulator_needed(state, step_of(state, first)),
-                        .fills_accumulator =
-                            is_accumulator_needed(state, step_of(state, last) + 1)});
-    PUSH(state->owner->graph->memory, state->ends_loop_body,
-         step_of(state, end)->kind == STEP_REPEAT);
+                        .fills_accumulator = is_accumulator_needed(state, step_of(state, last) + 1),
+                        .ends_loop_body = step_of(state, end)->kind == STEP_REPEAT});
     state->operations += end - first;
 }
 
@@ -109,7 +106,7 @@ static const encoded *find_run(finder *state, const encoded *first) {
 static void join_iterations(const finder *state, const cell *cells, straight_run *runs) {
     for (size_t i = 0; i < state->runs.count; i++) {
         const cell *repeat = cells + runs[i].end;
-        if (!state->ends_loop_body.items[i] || repeat[JUMP_COST].number > INT32_MAX)
+        if (!runs[i].ends_loop_body || repeat[JUMP_COST].number > INT32_MAX)
             continue;
         const straight_run *first = runs + i;
         while (first > runs &&

@@ -30,7 +30,7 @@ typedef struct straight_run {
     const run_step *steps;
     uint32_t step_count;
     uint32_t before, end; // the starts of the instructions around it
-    bool reads_accumulator, fills_accumulator;
+    bool reads_accumulator, fills_accumulator, ends_loop_body;
     // If it ends a loop's body, and a short run starts the loop, one handler can do both.
     const struct straight_run *next_iteration;
 } straight_run;

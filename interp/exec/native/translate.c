@@ -24,10 +24,9 @@ static const struct {
     encoding *encode;
     bool exists;
 } rows[OP_COUNT] = {
-// No encoding has a text of the same length as NONE.
-#define OP(name, count, type, forms, properties, value, native) \
-    {encode_##name, sizeof #native != sizeof "NONE"},
-#define WIDE(name, count, value, native) {encode_##name, sizeof #native != sizeof "NONE"},
+#define ROW(name, text) {encode_##name, __builtin_strcmp(text, "NONE") != 0},
+#define OP(name, count, type, forms, properties, value, native) ROW(name, #native)
+#define WIDE(name, count, value, native) ROW(name, #native)
 #include "interp/ir/ops.def"
 #include "math/wide_ops.def"
 #undef OP
