@@ -27,7 +27,7 @@ typedef void math_table_kernel(lanes *out, const lanes *x, const lanes *y, const
 typedef struct math_kernels {
     math_kernel *functions[MATH_FUNCTION_COUNT];
     math_pair_kernel *sin_and_cos;
-    math_table_kernel *pow_by_tables;
+    math_table_kernel *pow_by_tables; // NULL where tables gain nothing
 } math_kernels;
 
 // A file in a kernels/ folder can name its own table: KERNEL_NAME(math_kernels).

@@ -10,7 +10,7 @@ enum {
     POWER_LEAST_BINADE = -16,
     POWER_BINADES = 18,
     POWER_CELLS = POWER_BINADES << POWER_CELL_BITS,
-    POWER_TABLES = 2,
+    POWER_TABLES = 4,
 };
 
 // The power of a cell's centre.

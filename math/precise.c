@@ -5,12 +5,13 @@
 // and atan2 are good to 2^-95, some 2^12 finer than the nearest miss to be expected among all
 // their pairs of operands.
 #include "math/precise.h"
+#include "base/float_layout.h"
 
 #include "math/coefficients.h"
 
 #include <math.h>
 
-enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023, BITS_BEYOND_FLOAT = 29 };
+enum { BITS_BEYOND_FLOAT = DOUBLE_FRACTION_BITS - FLOAT_FRACTION_BITS };
 
 static const double_double ONE = {1, 0}, TWO = {2, 0};
 

@@ -1,10 +1,9 @@
 #include "raster/output_plan.h"
 
+#include "base/float_layout.h"
 #include "interp/exec/pixel_order.h"
 #include "raster/pass.h"
 #include "raster/scalar.h"
-
-enum { FLOAT_FRACTION_BITS = 23, FLOAT_BIAS = 127 };
 
 // A lane that has a primitive to itself is slower to fill, but none of the batch is wasted.
 enum { FEW_PIXELS = 8, FEW_COSTLY_PIXELS = 40, COSTLY_SHADER = 200 };

@@ -74,6 +74,7 @@ static inline char *call_address(const call *site, const machine *vm, uint32_t l
     return offset + site->head.bytes <= buffer->size ? (char *)buffer->bytes + offset : NULL;
 }
 
-// The function for each ir_kind that is a call.
-typedef call_function *const call_table[IR_KIND_COUNT];
+// The function for each ir_kind that is a call, and then for the special cases of IR_MATH.
+enum { CALL_SINE_AND_COSINE = IR_KIND_COUNT, CALL_POWER_BY_TABLES, CALL_KIND_COUNT };
+typedef call_function *const call_table[CALL_KIND_COUNT];
 DECLARE_PER_ISA(call_table, calls_by_kind);

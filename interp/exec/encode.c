@@ -76,13 +76,24 @@ static const uint32_t *table_of(const encoder *state, const ir_node *pick) {
     return table;
 }
 
+static uint32_t call_kind(const ir_node *node, isa set) {
+    if (node->head.kind != IR_MATH)
+        return node->head.kind;
+    if (node->head.extra_words)
+        return CALL_SINE_AND_COSINE;
+    // Only a vector has a mask.
+    bool has_tables = node->head.function == MATH_POW && node->operands[0] &&
+                      math_kernels_for(set)->pow_by_tables;
+    return has_tables ? CALL_POWER_BY_TABLES : IR_MATH;
+}
+
 static call *make_call(const encoder *state, ir_value value) {
     static call_table *const tables[ISA_COUNT] = PER_ISA(calls_by_kind);
     const ir_node *node = graph_node(state->graph, value);
     const uint32_t *offsets = state->owner->offsets;
     call *site = arena_allocate(state->lasting, 1,
                                 sizeof(call) + node->operand_count * sizeof(call_operand));
-    *site = (call){(*tables[state->owner->set])[node->head.kind], node->head,
+    *site = (call){(*tables[state->owner->set])[call_kind(node, state->owner->set)], node->head,
                    .lane_count = node->uniformity == NON_UNIFORM ? BATCH_LANES : 1,
                    .operand_count = node->operand_count};
     ir_value first = ir_first_result(value, node->head);

@@ -7,6 +7,7 @@
 // has to stay within its error bound.
 #pragma once
 
+#include "base/float_layout.h"
 #include "base/vector.h"
 
 #include <math.h>
@@ -21,8 +22,6 @@ enum { GROUP_LANES = GROUP_VECTORS * VECTOR_LANES };
 
 #define EACH_VECTOR(i) UNROLLED for (int i = 0; i < GROUP_VECTORS; i++)
 #define EACH_PART(i) UNROLLED for (int i = 0; i < GROUP_PARTS; i++)
-
-enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_SIGN_BIT = 63 };
 
 // Adding this rounds a double to a whole number, which is then in the low bits of the sum.
 #define ROUNDING_SHIFT 0x1.8p52

@@ -64,20 +64,20 @@ ALWAYS_INLINE void group_exp2(vf64 t[GROUP_PARTS]) {
         t[i] = (vf64)((vu64)power[i] + ((vu64)shifted[i] << DOUBLE_FRACTION_BITS));
 }
 
-// `exponent` where x is positive and finite, and otherwise the logarithm itself.
+// `exponent` where x is positive and finite, and otherwise the logarithm itself. A true mask is a
+// NaN.
 ALWAYS_INLINE vf32 with_special_logarithms(vf32 exponent, vf32 x) {
     exponent = vf32_select(x < INFINITY, exponent, x);
     exponent = vf32_select(x == 0, vf32_splat(-INFINITY), exponent);
-    return (vf32)((vi32)exponent | ((x < 0) & CANONICAL_NAN));
+    return (vf32)((vi32)exponent | (x < 0));
 }
 
 // x = 2^exponent * m, with m within a factor of sqrt(2) of 1, and m = (1 + s) / (1 - s).
 ALWAYS_INLINE void group_log2(vf64 out[GROUP_PARTS], const vf32 *x) {
-    enum { FRACTION_BITS = 23 };
     vf64 exponent[GROUP_PARTS], s[GROUP_PARTS];
     EACH_VECTOR (i) {
-        vi32 whole = (vi32)((vu32)x[i] - float_bits((float)M_SQRT1_2)) >> FRACTION_BITS;
-        vf32 m_minus_1 = (vf32)((vu32)x[i] - ((vu32)whole << FRACTION_BITS)) - 1;
+        vi32 whole = (vi32)((vu32)x[i] - float_bits((float)M_SQRT1_2)) >> FLOAT_FRACTION_BITS;
+        vf32 m_minus_1 = (vf32)((vu32)x[i] - ((vu32)whole << FLOAT_FRACTION_BITS)) - 1;
         vf32 exponents = with_special_logarithms(vf32_from_i32(whole), x[i]);
         widen_vector(&s[2 * i], &m_minus_1);
         widen_vector(&exponent[2 * i], &exponents);
@@ -145,7 +145,7 @@ ALWAYS_INLINE void estimate_whole_power(vf64 out[GROUP_PARTS], group_operands gr
     unsigned exponent = (unsigned)group.y[0][0];
     vf64 base[GROUP_PARTS];
     EACH_VECTOR (i) {
-        vf32 magnitude = (vf32)((vi32)vf32_abs(group.x[i]) | ((group.x[i] < 0) & CANONICAL_NAN));
+        vf32 magnitude = (vf32)((vi32)vf32_abs(group.x[i]) | (group.x[i] < 0));
         widen_vector(&base[2 * i], &magnitude);
     }
     EACH_PART (i)

@@ -14,6 +14,9 @@
 math_table_kernel KERNEL_NAME(math_pow_by_tables);
 math_pair_kernel KERNEL_NAME(math_sin_and_cos);
 
+// Only AVX2 gains. AVX-512 has tables in registers, and the others may lack a fused multiply-add.
+#define HAS_POWER_TABLES (VECTOR_LANES == 8)
+
 enum { FLOAT_UNIT = 1 << 29, FLOAT_MIDPOINT = FLOAT_UNIT / 2 }; // in a double's last place
 
 // One group of a kernel's operands. A unary function has x as y too.

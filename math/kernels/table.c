@@ -4,7 +4,9 @@
 
 const math_kernels KERNEL_NAME(math_kernels) = {
     .sin_and_cos = KERNEL_NAME(math_sin_and_cos),
+#if HAS_POWER_TABLES
     .pow_by_tables = KERNEL_NAME(math_pow_by_tables),
+#endif
 #define MATH_FUNCTION(id, name, operand_count) .functions[MATH_##id] = KERNEL_NAME(math_##name),
 #include "math/functions.def"
 #undef MATH_FUNCTION

@@ -107,13 +107,16 @@ Test(functions, sine_and_cosine_together_are_as_apart) {
 // hold only bases that a table lists.
 Test(functions, powers_are_the_same_from_tables) {
     enum { ROUNDS = 12000 };
-    static const float exponents[] = {1 / 2.2f, 1 / 2.4f, 0.5f, 0x1.fffffep-1f, 0x1p-20f};
+    static const float exponents[] = {1 / 2.2f, 1 / 2.4f, 0.5f, 0x1.fffffep-1f,
+                                      0x1p-20f, 2.2f,     1.5f, 0x1.7ffffep1f};
     static const float unlisted[] = {0, -0.0f, -1, 0x1p-140f, 0x1p-17f, 4, INFINITY, NAN};
     static power_tables tables;
     random_source source = {4};
     lanes x, y, all, got, want;
     memset(&all, 0xFF, sizeof all);
     isa set = MIN(isa_best(), ISA_AVX2);
+    if (!math_kernels_for(set)->pow_by_tables)
+        cr_skip_test("only AVX2 has tables");
     for (size_t round = 0; round < ROUNDS * COUNT_OF(exponents); round++) {
         for (int lane = 0; lane < BATCH_LANES; lane++) {
             x.u32[lane] = float_bits(0x1p-16f) + random_below(&source, POWER_BINADES << 23);

@@ -22,24 +22,14 @@ static void sine_and_cosine(const call *site, machine *vm) {
            call_vector(site, vm, 0));
 }
 
-// Apart, so that the other functions need no stack frame.
-__attribute__((noinline)) static void power(const call *site, machine *vm) {
-    thread_memory *thread = site->operands[0].offset ? vm->thread : NULL;
+static void power_by_tables(const call *site, machine *vm) {
+    thread_memory *thread = vm->thread;
     if (thread && !thread->powers)
         thread->powers = calloc(1, sizeof(power_tables));
     math_table_kernel *kernel = KERNEL_NAME(math_kernels).pow_by_tables;
     if (thread && thread->powers)
         kernel((lanes *)call_result(site, vm, 0), call_vector(site, vm, 1),
                call_vector(site, vm, 2), call_vector(site, vm, 0), thread->powers);
-    else
-        plain_function(site, vm);
-}
-
-static void math(const call *site, machine *vm) {
-    if (site->head.extra_words)
-        sine_and_cosine(site, vm);
-    else if (site->head.function == MATH_POW)
-        power(site, vm);
     else
         plain_function(site, vm);
 }
@@ -71,7 +61,9 @@ static void call_probe(const call *site, machine *vm) {
 call_table KERNEL_NAME(calls_by_kind) = {
     [IR_PROBE] = call_probe,
     [IR_WIDE] = KERNEL_NAME(call_wide),
-    [IR_MATH] = math,
+    [IR_MATH] = plain_function,
+    [CALL_SINE_AND_COSINE] = sine_and_cosine,
+    [CALL_POWER_BY_TABLES] = power_by_tables,
     [IR_LOAD] = KERNEL_NAME(call_load),
     [IR_STORE] = KERNEL_NAME(call_store),
     [IR_BUFFER_SIZE] = KERNEL_NAME(call_buffer_size),
