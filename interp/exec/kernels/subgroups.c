@@ -32,11 +32,40 @@ ALWAYS_INLINE void ballot(const call *site, machine *vm, uint32_t width) {
         batch_fill((lanes *)call_result(site, vm, 1), width > 32 ? (uint32_t)(voters >> 32) : 0);
 }
 
-void KERNEL_NAME(call_ballot)(const call *site, machine *vm) {
-    WITH_KNOWN_WIDTH(width, site, ballot(site, vm, width))
+void KERNEL_NAME(call_ballot)(const call *site,
+                              machine *vm){WITH_KNOWN_WIDTH(width, site, ballot(site, vm, width))}
+
+// Whether all lanes of each wave name one source, as when they read their first lane.
+ALWAYS_INLINE bool is_broadcast(const call *site, machine *vm) {
+    const lanes *sources = call_vector(site, vm, SHUFFLE_SOURCE);
+    if (site->head.width != USUAL_WIDTH)
+        return false;
+    if (!site->operands[SHUFFLE_SOURCE].step)
+        return true;
+    if (sources->u32[0] != sources->u32[USUAL_WIDTH - 1])
+        return false;
+    vu32 differences = {0};
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++)
+        differences |= VU32(sources)[i] ^ sources->u32[i * VECTOR_LANES & -USUAL_WIDTH];
+    return !mask_bits(differences != 0);
 }
 
-void KERNEL_NAME(call_shuffle)(const call *site, machine *vm) {
+ALWAYS_INLINE void broadcast(const call *site, machine *vm) {
+    UNROLLED
+    for (uint32_t first = 0; first < BATCH_LANES; first += USUAL_WIDTH) {
+        uint32_t source = call_word(site, vm, SHUFFLE_SOURCE, first), value = 0;
+        if (source < USUAL_WIDTH)
+            value = call_word(site, vm, VALUE, first + source) &
+                    call_word(site, vm, MASK, first + source);
+        UNROLLED
+        for (uint32_t lane = first; lane < first + USUAL_WIDTH; lane += VECTOR_LANES)
+            VI32(call_result(site, vm, 0))[lane / VECTOR_LANES] = vi32_splat((int32_t)value);
+    }
+}
+
+// Apart, so that a broadcast needs no stack frame.
+__attribute__((noinline)) static void shuffle(const call *site, machine *vm) {
     lanes spares[3], offered, offsets, is_valid, *result = (lanes *)call_result(site, vm, 0);
     const vi32 *mask = operand_vectors(site, vm, MASK, &spares[0]),
                *values = operand_vectors(site, vm, VALUE, &spares[1]),
@@ -62,6 +91,13 @@ void KERNEL_NAME(call_shuffle)(const call *site, machine *vm) {
     [i] = look_up(&offered.u32[i * VECTOR_LANES], VECTOR_LANES,
                   VU32(&offsets)[i] / 4 % VECTOR_LANES) &
           VI32(&is_valid)[i];
+}
+
+void KERNEL_NAME(call_shuffle)(const call *site, machine *vm) {
+    if (is_broadcast(site, vm))
+        broadcast(site, vm);
+    else
+        shuffle(site, vm);
 }
 
 // Reductions and scans are written for pairs of words. A narrow operation never reads the
