@@ -22,3 +22,9 @@ add_executable(test_driver_threads threads/threads.c)
 target_link_libraries(test_driver_threads PRIVATE driver_client Threads::Threads)
 add_test(NAME driver_threads COMMAND test_driver_threads)
 set_tests_properties(driver driver_threads PROPERTIES TIMEOUT 300)
+
+# The benchmark of a driver's costs, which only a build that names it makes.
+add_executable(driver_costs EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/driver_costs.c)
+set_target_properties(driver_costs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(driver_costs PRIVATE client)
+target_link_libraries(driver_costs PRIVATE driver_client xcb m)

@@ -22,10 +22,15 @@ static VkBool32 hear(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
 }
 
 VkResult client_create_instance(client *app, client_desc desc) {
-    static const char *const extensions[] = {
-        "VK_EXT_debug_utils", "VK_KHR_surface", "VK_EXT_headless_surface",
-        "VK_KHR_get_surface_capabilities2", "VK_EXT_surface_maintenance1"};
-    setenv("VK_DRIVER_FILES", MANIFEST, true);
+    static const char *const extensions[] = {"VK_EXT_debug_utils",
+                                             "VK_KHR_surface",
+                                             "VK_KHR_xcb_surface",
+                                             "VK_EXT_headless_surface",
+                                             "VK_KHR_get_surface_capabilities2",
+                                             "VK_EXT_surface_maintenance1"};
+    enum { COMMON_EXTENSIONS = 3 };
+    if (!desc.takes_any_driver)
+        setenv("VK_DRIVER_FILES", MANIFEST, true);
     setenv("NODEVICE_SELECT", "1", true); // Mesa's layer
     const VkInstanceCreateInfo info = {
         OF(INSTANCE_CREATE_INFO),
@@ -33,7 +38,7 @@ VkResult client_create_instance(client *app, client_desc desc) {
             &(VkApplicationInfo){OF(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3},
         .enabledLayerCount = !desc.is_unvalidated,
         .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"},
-        .enabledExtensionCount = LENGTH(extensions),
+        .enabledExtensionCount = desc.takes_any_driver ? COMMON_EXTENSIONS : LENGTH(extensions),
         .ppEnabledExtensionNames = extensions,
     };
     VkResult result = vkCreateInstance(&info, NULL, &app->instance);
@@ -43,7 +48,8 @@ VkResult client_create_instance(client *app, client_desc desc) {
 }
 
 static void create_device(client *app, client_desc desc) {
-    static const char *const extensions[] = {"VK_KHR_external_memory_fd",
+    static const char *const extensions[] = {"VK_KHR_swapchain",
+                                             "VK_KHR_external_memory_fd",
                                              "VK_EXT_external_memory_host",
                                              "VK_KHR_external_semaphore_fd",
                                              "VK_KHR_push_descriptor",
@@ -51,7 +57,6 @@ static void create_device(client *app, client_desc desc) {
                                              "VK_EXT_robustness2",
                                              "VK_EXT_transform_feedback",
                                              "VK_EXT_shader_image_atomic_int64",
-                                             "VK_KHR_swapchain",
                                              "VK_EXT_extended_dynamic_state3",
                                              "VK_EXT_multi_draw",
                                              "VK_EXT_mutable_descriptor_type",
@@ -101,7 +106,8 @@ static void create_device(client *app, client_desc desc) {
                                                 &structures};
     VkPhysicalDeviceTransformFeedbackFeaturesEXT captures = {
         OF(PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT), &rays};
-    VkPhysicalDeviceVulkan13Features v13 = {OF(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), &captures};
+    VkPhysicalDeviceVulkan13Features v13 = {OF(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES),
+                                            desc.takes_any_driver ? NULL : &captures};
     VkPhysicalDeviceVulkan12Features v12 = {OF(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), &v13};
     VkPhysicalDeviceVulkan11Features v11 = {OF(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), &v12};
     VkPhysicalDeviceFeatures2 features = {OF(PHYSICAL_DEVICE_FEATURES_2), &v11};
@@ -119,7 +125,8 @@ static void create_device(client *app, client_desc desc) {
                                      &features,
                                      .queueCreateInfoCount = 1,
                                      .pQueueCreateInfos = &queue,
-                                     .enabledExtensionCount = LENGTH(extensions),
+                                     .enabledExtensionCount =
+                                         desc.takes_any_driver ? 1 : LENGTH(extensions),
                                      .ppEnabledExtensionNames = extensions};
     VK(vkCreateDevice(app->physical, &info, desc.allocator, &app->device));
     vkGetDeviceQueue(app->device, 0, 0, &app->queue);
@@ -141,12 +148,13 @@ client *client_open(client_desc desc) {
                                                         &app->messenger));
     create_device(app, desc);
     app->allocator = desc.allocator;
-    app->buffer_usage = (2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1) |
-                        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
-                        VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR |
-                        VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR |
-                        VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT |
-                        VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
+    app->buffer_usage =
+        (2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1) | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    if (!desc.takes_any_driver)
+        app->buffer_usage |= VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR |
+                             VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR |
+                             VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT |
+                             VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
     if (desc.has_descriptor_buffers) {
         app->buffer_usage |= VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;
         app->compute_flags = VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;

@@ -20,6 +20,7 @@ typedef struct client_desc {
     const VkAllocationCallbacks *allocator; // for the device
     bool is_not_robust;
     bool has_descriptor_buffers; // which compute pipelines then use
+    bool takes_any_driver;       // the loader's choice, with X windows and no other extension
 } client_desc;
 
 typedef void destroyer(VkDevice device, void *handle, const VkAllocationCallbacks *allocator);
