@@ -27,7 +27,7 @@ static bool is_in_block(cursor place) {
 }
 
 // Gives the descriptor or byte at the cursor, and moves past it.
-static void *cursor_take(cursor *place) {
+ALWAYS_INLINE void *cursor_take(cursor *place) {
     for (;; place->index++) {
         descriptor_array array = place->set->bindings[place->index].array;
         bool is_block = is_in_block(*place);
@@ -37,16 +37,6 @@ static void *cursor_take(cursor *place) {
                             : (void *)&array.items[place->element++];
         place->element -= length;
     }
-}
-
-descriptor image_descriptor(VkDescriptorType type, const VkDescriptorImageInfo *info,
-                            const image_sampler *immutable) {
-    descriptor made = {0};
-    if (type != VK_DESCRIPTOR_TYPE_SAMPLER && info->imageView)
-        made = descriptor_of_view(&info->imageView->view);
-    if (type <= VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
-        made.sampler = immutable ? immutable : info->sampler ? &info->sampler->sampler : NULL;
-    return made;
 }
 
 typedef enum source_kind {
@@ -70,9 +60,17 @@ static source_kind source_of(VkDescriptorType type) {
     return is_buffer ? FROM_BUFFER : FROM_IMAGE;
 }
 
+// An assignment would go through a temporary, whose wide loads must wait for its narrow stores.
+ALWAYS_INLINE void put(descriptor *to, descriptor made) {
+    to->bytes = made.bytes;
+    to->size = made.size;
+    to->view = made.view;
+    to->sampler = made.sampler;
+}
+
 // A template's data need not be aligned.
-static void write_entry(VkDescriptorSet set, const VkDescriptorUpdateTemplateEntry *entry,
-                        const char *data) {
+ALWAYS_INLINE void write_entry(VkDescriptorSet set, const VkDescriptorUpdateTemplateEntry *entry,
+                               const char *data) {
     source_kind kind = source_of(entry->descriptorType);
     cursor place = cursor_at(set, entry->dstBinding, entry->dstArrayElement);
     for (size_t i = 0; i < entry->descriptorCount; i++) {
@@ -84,20 +82,21 @@ static void write_entry(VkDescriptorSet set, const VkDescriptorUpdateTemplateEnt
         VkAccelerationStructureKHR structure;
         switch (kind) {
         case FROM_IMAGE:
-            *to = image_descriptor(entry->descriptorType, memcpy(&picture, source, sizeof picture),
-                                   set->traits[place.index].has_samplers ? to->sampler : NULL);
+            memcpy(&picture, source, sizeof picture);
+            put(to, image_descriptor(entry->descriptorType, &picture,
+                                     set->traits[place.index].has_samplers ? to->sampler : NULL));
             break;
         case FROM_BUFFER:
             memcpy(&range, source, sizeof range);
-            *to = buffer_range(range.buffer, range.offset, range.range);
+            put(to, buffer_range(range.buffer, range.offset, range.range));
             break;
         case FROM_BUFFER_VIEW:
             memcpy(&texels, source, sizeof texels);
-            *to = texels ? descriptor_of_view(&texels->view) : (descriptor){0};
+            put(to, texels ? descriptor_of_view(&texels->view) : (descriptor){0});
             break;
         case FROM_STRUCTURE:
             memcpy(&structure, source, sizeof structure);
-            *to = descriptor_of_structure(structure);
+            put(to, descriptor_of_structure(structure));
             break;
         case FROM_BYTES: *(char *)to = *source; break;
         }

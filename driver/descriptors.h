@@ -70,8 +70,16 @@ static inline descriptor descriptor_of_view(const image_view *view) {
     return (descriptor){view->memory, (uint32_t)view->bytes, view};
 }
 
-descriptor image_descriptor(VkDescriptorType type, const VkDescriptorImageInfo *info,
-                            const image_sampler *immutable); // which may be NULL
+// `immutable` may be NULL.
+static inline descriptor image_descriptor(VkDescriptorType type, const VkDescriptorImageInfo *info,
+                                          const image_sampler *immutable) {
+    descriptor made = {0};
+    if (type != VK_DESCRIPTOR_TYPE_SAMPLER && info->imageView)
+        made = descriptor_of_view(&info->imageView->view);
+    if (type <= VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
+        made.sampler = immutable ? immutable : info->sampler ? &info->sampler->sampler : NULL;
+    return made;
+}
 
 // An immutable sampler stays.
 static inline void copy_descriptor(descriptor *to, const descriptor *from, binding_traits traits) {
