@@ -35,8 +35,10 @@ void vkDestroyFence(VkDevice device, VkFence fence, const VkAllocationCallbacks 
 
 VkResult vkResetFences(VkDevice device, uint32_t count, const VkFence *fences) {
     pthread_mutex_lock(&device->lock);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         fences[i]->is_signalled = false;
+        fences[i]->polls = 0;
+    }
     pthread_mutex_unlock(&device->lock);
     return VK_SUCCESS;
 }
@@ -60,8 +62,12 @@ VkResult vkWaitForFences(VkDevice device, uint32_t count, const VkFence *fences,
                        timeout);
 }
 
+// A program that spins on a fence takes a core from the work that it waits for, so it is made to
+// nap.
 VkResult vkGetFenceStatus(VkDevice device, VkFence fence) {
-    VkResult result = vkWaitForFences(device, 1, &fence, true, 0);
+    enum { POLLS_BEFORE_NAPS = 32, NAP_NANOSECONDS = 250000 };
+    bool spins = fence->polls++ >= POLLS_BEFORE_NAPS;
+    VkResult result = vkWaitForFences(device, 1, &fence, true, spins ? NAP_NANOSECONDS : 0);
     return result == VK_TIMEOUT ? VK_NOT_READY : result;
 }
 

@@ -7,6 +7,7 @@
 struct VkFence_T {
     object base;
     bool is_signalled;
+    atomic_uint polls; // since it was reset
 };
 
 struct VkSemaphore_T {
