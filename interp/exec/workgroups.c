@@ -14,9 +14,15 @@ uint32_t group_size(const shader_facts *facts) {
     return facts->workgroup_size[0] * facts->workgroup_size[1] * facts->workgroup_size[2];
 }
 
+// Workgroups of whole subgroups keep those to themselves. Probes count on one workgroup.
+static bool could_see_neighbours(const shader_facts *facts) {
+    return (facts->uses_subgroups || facts->uses_quads) &&
+           (group_size(facts) % facts->wave_size || facts->has_probes);
+}
+
 uint32_t groups_in_batch(const shader_facts *facts) {
-    bool alone = facts->shared_bytes || facts->uses_subgroups || facts->uses_quads ||
-                 facts->order_dependent || facts->polls;
+    bool alone = facts->shared_bytes || could_see_neighbours(facts) || facts->order_dependent ||
+                 facts->polls;
     uint32_t fitting =
         MIN(BATCH_LANES / MAX(group_size(facts), 1), BATCH_MESH_BYTES / MAX(facts->mesh_bytes, 1));
     return alone ? 1 : MAX(fitting, 1);
@@ -99,6 +105,8 @@ workgroups *workgroups_create(const program *shader, thread_memory *thread) {
         .outputs = allocate_memory(sharers * info->facts.mesh_bytes),
         .bindings = calloc(info->binding_count + 1, sizeof *runner->bindings),
     };
+    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+        runner->group_of_lane[lane] = lane / runner->group_size;
     for (uint32_t i = 0; i < info->output_count; i++)
         if (is_system(info->outputs[i].port, SYSTEM_COUNTS))
             runner->count_registers[info->outputs[i].port.component] = info->outputs[i].offset;
@@ -165,6 +173,22 @@ static void advance_id(const workgroups *runner, uint32_t id[3]) {
         id[axis] = 0;
 }
 
+// One axis of the ids of the next `count` workgroups, for each of their lanes.
+static void fill_group_ids(const workgroups *runner, uint32_t axis, uint32_t count,
+                           uint32_t *restrict words) {
+    const uint32_t base = runner->grid.first_group[axis];
+    uint32_t id[3] = {runner->next_id[0], runner->next_id[1], runner->next_id[2]};
+    if (count <= runner->grid.groups[0] - id[0]) {
+        const uint32_t first = base + id[axis], along_row = -(axis == 0);
+        for (int lane = 0; lane < BATCH_LANES; lane++)
+            words[lane] = first + (runner->group_of_lane[lane] & along_row);
+        return;
+    }
+    for (uint32_t group = 0; group < count; group++, advance_id(runner, id))
+        for (uint32_t lane = 0; lane < runner->group_size; lane++)
+            *words++ = base + id[axis];
+}
+
 // Gives the machine the next `count` workgroups.
 static void fill_group_inputs(const workgroups *runner, machine *vm, uint32_t count) {
     const program_info *info = &runner->shader->info;
@@ -173,13 +197,10 @@ static void fill_group_inputs(const workgroups *runner, machine *vm, uint32_t co
         if (!is_built_in(input->port, SpvBuiltInWorkgroupId))
             continue;
         uint32_t *words = register_words(vm, input->offset), axis = input->port.component;
-        uint32_t each = input->scalar ? 1 : runner->group_size,
-                 base = runner->grid.first_group[axis];
-        uint32_t id[3] = {runner->next_id[0], runner->next_id[1], runner->next_id[2]};
-        for (uint32_t group = 0; group < (input->scalar ? 1 : count);
-             group++, advance_id(runner, id))
-            for (uint32_t lane = 0; lane < each; lane++)
-                *words++ = base + id[axis];
+        if (input->scalar)
+            *words = runner->grid.first_group[axis] + runner->next_id[axis];
+        else
+            fill_group_ids(runner, axis, count, words);
     }
     uint32_t *active = register_words(vm, info->active_offset), end = count * runner->group_size;
     if (runner->groups_in_batch > 1)

@@ -21,6 +21,7 @@ typedef struct workgroup_grid {
 typedef struct workgroups {
     const program *shader; // may be destroyed first
     uint32_t group_size, groups_in_batch, lanes_in_batch, batch_count;
+    uint32_t group_of_lane[BATCH_LANES]; // among those that share a batch
     workgroup_grid grid;
     uint64_t next_group; // after those of the last run,
     uint32_t next_id[3]; // and its place in the grid

@@ -70,6 +70,14 @@ static uint32_t second_ticket(uint32_t id, uint32_t size) {
     return 2 * wave_start + MIN(size - wave_start % size, 32) + in_wave;
 }
 
+// Of the ids in its wave of 32, plus those in its quad.
+static uint32_t sums_of_ids(uint32_t id, uint32_t size) {
+    uint32_t sum = 0, first = id - id % size;
+    for (uint32_t other = 0; other < size; other++)
+        sum += (first + other) * ((other / 32 == id % size / 32) + (other / 4 == id % size / 4));
+    return sum;
+}
+
 static uint32_t gathered(uint32_t id, uint32_t size) {
     (void)size;
     return table_word(id / 2) + table_word(id % 8) + table_word(id * 7 % 128) + table_word(3 * id) +
@@ -77,7 +85,7 @@ static uint32_t gathered(uint32_t id, uint32_t size) {
 }
 
 Test(workgroups, every_shape_gives_the_serial_result, .timeout = 120) {
-    static const uint32_t shapes[][2] = {{1, 1}, {5, 2}, {8, 8}, {20, 10}};
+    static const uint32_t shapes[][2] = {{1, 1}, {5, 2}, {8, 4}, {8, 8}, {20, 10}};
     static const struct {
         const char *body;
         uint32_t (*expected)(uint32_t id, uint32_t size);
@@ -92,6 +100,10 @@ Test(workgroups, every_shape_gives_the_serial_result, .timeout = 120) {
         {"InterlockedExchange(counters[0], id + 1, results[id]);", own_id},
         {"for (uint i = 0; i < 2 + counters[1]; i++) InterlockedAdd(counters[0], 1, results[id]);",
          second_ticket},
+        {"results[id] = WaveActiveSum(id);"
+         "for (uint quad = 0; quad < 8; quad++) if (WaveGetLaneIndex() / 4 == quad) results[id] += "
+         "WaveActiveSum(id);",
+         sums_of_ids},
         {"uint3 row = table.Load3(12 * id);"
          "results[id] = table.Load(id / 2 * 4) + table.Load(id % 8 * 4) +"
          "              table.Load(id * 7 % 128 * 4) + row.x + row.y + row.z;",
