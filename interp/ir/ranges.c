@@ -79,6 +79,8 @@ static uint64_t binary_upper_bound(const ir_graph *graph, ir_op op, const ir_val
 uint32_t range_upper_bound(const ir_graph *graph, ir_head head, const ir_value *operands) {
     if (head.kind == IR_CONSTANT)
         return head.bits;
+    if (head.kind == IR_LOAD && head.bytes < 4)
+        return (1u << 8 * head.bytes) - 1;
     if (head.kind != IR_OP || op_infos[head.op].operand_count < 2)
         return UINT32_MAX;
     uint64_t most = head.op == OP_select ? select_upper_bound(graph, operands)

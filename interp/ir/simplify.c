@@ -73,11 +73,47 @@ ir_value simplify_unary(ir_graph *graph, ir_op op, ir_value a) {
 // The sets of rules return 0 if none applies.
 
 static ir_value range_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k) {
+    if (op == OP_and && graph_node(graph, a)->upper_bound <= k && (k & (k + 1)) == 0)
+        return a;
     if (graph_node(graph, a)->upper_bound >= k)
         return 0;
     if (op == OP_ult)
         return graph_constant(graph, ONES);
     return op == OP_umin || op == OP_urem ? a : 0;
+}
+
+// A value that agrees with `a` in the wanted bits, without the masks and extensions that they do
+// not need. Unpacking a word's fields leaves many.
+static ir_value with_same_bits(ir_graph *graph, ir_value a, uint32_t wanted) {
+    bool is_right_shift =
+        is_op_by_constant(graph, a, OP_ushr) || is_op_by_constant(graph, a, OP_sshr);
+    if (!is_right_shift && !is_op_by_constant(graph, a, OP_and))
+        return a;
+    ir_value inner = operand_of(graph, a, 0), by = operand_of(graph, a, 1);
+    uint32_t k = bits_of(graph, by);
+    if (!is_right_shift)
+        return wanted & ~k ? a : with_same_bits(graph, inner, wanted);
+    if (k > 31 || wanted > ONES >> k)
+        return a;
+    if (graph_is_op(graph, inner, OP_shl) && operand_of(graph, inner, 1) == by)
+        return operand_of(graph, inner, 0);
+    ir_value simpler = with_same_bits(graph, inner, wanted << k);
+    return simpler == inner ? a : with_constant(graph, OP_ushr, simpler, k);
+}
+
+static ir_value field_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k) {
+    if (op != OP_and && op != OP_shl)
+        return 0;
+    if (op == OP_and && is_op_by_constant(graph, a, OP_ushr) &&
+        is_op_by_constant(graph, operand_of(graph, a, 0), OP_and)) {
+        ir_value masked = operand_of(graph, a, 0), by = operand_of(graph, a, 1);
+        uint32_t mask = bits_of(graph, operand_of(graph, masked, 1)) >> bits_of(graph, by) % 32;
+        return with_constant(graph, OP_and,
+                             simplify_binary(graph, OP_ushr, operand_of(graph, masked, 0), by),
+                             k & mask);
+    }
+    ir_value simpler = with_same_bits(graph, a, op == OP_and ? k : ONES >> k % 32);
+    return simpler == a ? 0 : with_constant(graph, op, simpler, k);
 }
 
 static ir_value shift_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k) {
@@ -112,9 +148,9 @@ static ir_value integer_rules(ir_graph *graph, ir_op op, ir_value a, uint32_t k)
         if (identities[i].op == op && identities[i].constant == k)
             return identities[i].gives_constant ? graph_constant(graph, k) : a;
 
-    ir_value in_range = range_rules(graph, op, a, k);
-    if (in_range)
-        return in_range;
+    ir_value simpler = range_rules(graph, op, a, k);
+    if (simpler || (simpler = field_rules(graph, op, a, k)))
+        return simpler;
 
     bool power_of_two = __builtin_popcount(k) == 1;
     bool associative = op == OP_iadd || op == OP_imul || op == OP_and || op == OP_umin;

@@ -96,6 +96,19 @@ static ir_value condition(trial *t) {
     return random_below(t, 4) ? test : ir_unary(t->builder, OP_not, test);
 }
 
+// Shifts and masks, as unpack the fields of a word.
+static ir_value field(trial *t, ir_value word) {
+    static const ir_op ops[] = {OP_and, OP_shl, OP_ushr, OP_sshr};
+    static const uint32_t masks[] = {0xF, 0xFF, 0xFF00, 0xFFFF, 0x0F0F0F0F, 0xC0C0C0C0};
+    for (uint32_t left = 2 + random_below(t, 4); left; left--) {
+        ir_op op = ops[random_below(t, COUNT_OF(ops))];
+        uint32_t k =
+            op == OP_and ? masks[random_below(t, COUNT_OF(masks))] : 8 * (1 + random_below(t, 3));
+        word = ir_binary(t->builder, op, word, constant(t, k));
+    }
+    return word;
+}
+
 static ir_value expression(trial *t, int depth) {
     static const ir_op unary[] = {OP_fneg, OP_fabs, OP_i2f, OP_u2f, OP_saturate, OP_not, OP_f2i};
     static const ir_op others[] = {OP_fadd, OP_fadd, OP_fsub, OP_fmul, OP_fmul, OP_fdiv, OP_fmin,
@@ -114,6 +127,8 @@ static ir_value expression(trial *t, int depth) {
         ir_value test = condition(t), yes = expression(t, depth - 1);
         return ir_select(t->builder, test, yes, expression(t, depth - 1));
     }
+    if (choice < 11)
+        return field(t, expression(t, depth - 1));
     return binary(t, others[random_below(t, COUNT_OF(others))], depth - 1);
 }
 
