@@ -126,3 +126,35 @@ const kernel_table memory_kernels = {rows, COUNT_OF(rows)};
 Test(memory, accesses_reach_the_right_bytes) {
     expect_kernels(memory_kernels);
 }
+
+Test(memory, narrow_loads_read_their_own_bytes_at_every_stride) {
+    enum { LANES = 64, BYTES = 256, STRIDES = 12, STARTS = 3 };
+    static const char source[] =
+        "#version 460\n"
+        "#extension GL_EXT_shader_explicit_arithmetic_types : enable\n"
+        "layout(local_size_x = 64) in;\n"
+        "layout(binding = 0) buffer B { uint8_t bytes[]; };\n"
+        "layout(binding = 0) buffer S { uint16_t shorts[]; };\n"
+        "layout(binding = 1) buffer R { uint results[]; };\n"
+        "void main() { uvec3 group = gl_WorkGroupID; uint lane = gl_LocalInvocationIndex;\n"
+        "uint at = lane * group.x / 2 + group.y;\n"
+        "results[(group.y * 12 + group.x) * 64 + lane] = uint(bytes[at]) << 16 | uint(shorts[at]); "
+        "}";
+    uint8_t bytes[4 * BYTES] = {0};
+    for (uint32_t i = 0; i < BYTES; i++)
+        bytes[i] = (uint8_t)(255 - i);
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        uint32_t results[STARTS * STRIDES * LANES] = {0};
+        run_compute(&(compute_job){{.glsl = source},
+                                   {{bytes, BYTES}, BUFFER_OF(results)},
+                                   .groups = {STRIDES, STARTS},
+                                   .device = device});
+        for (uint32_t i = 0; i < COUNT_OF(results); i++) {
+            uint32_t at = i % LANES * (i / LANES % STRIDES) / 2 + i / LANES / STRIDES;
+            cr_assert_eq(results[i],
+                         (uint32_t)bytes[at] << 16 | bytes[2 * at + 1] << 8 | bytes[2 * at],
+                         "result %u on device %zu", i, variant);
+        }
+    }
+}

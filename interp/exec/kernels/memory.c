@@ -9,14 +9,14 @@ typedef uint32_t any_row __attribute__((vector_size(4 * ROW_LANES), aligned(1), 
 
 #define ROW_START(lane) ((lane) / ROW_LANES * ROW_LANES)
 
-// Loads a vector from the first word of each row of lanes, and permutes. Returns false if some lane
-// wants a word that is not in it.
+// Loads a vector from the first offset of each row of lanes, and permutes. Returns false if some
+// lane wants bytes that are not in one of its words.
 ALWAYS_INLINE bool load_nearby(const uint8_t *base, uint32_t room, const lanes *offsets,
-                               vu32 *words) {
+                               uint32_t bytes, vu32 *words) {
 #if defined(__AVX2__)
     if (room < sizeof(vu32))
         return false;
-    const uint32_t last_start = room - sizeof(vu32), far = ~(uint32_t)(sizeof(vu32) - 4);
+    const uint32_t last_start = room - sizeof(vu32), far = ~(uint32_t)(sizeof(vu32) - bytes);
     vu32 distances = {0};
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
@@ -37,10 +37,12 @@ ALWAYS_INLINE bool load_nearby(const uint8_t *base, uint32_t room, const lanes *
         words[v] = (vu32)_mm256_permutevar8x32_epi32(
             _mm256_loadu_si256((const x86_int *)(base + first)), (x86_int)(distance >> 2));
 #endif
+        if (bytes < 4)
+            words[v] = words[v] >> (distance % 4 * 8) & (uint32_t)low_bits(8 * bytes);
     }
     return !mask_bits((distances & far) != 0);
 #else
-    (void)base, (void)room, (void)offsets, (void)words;
+    (void)base, (void)room, (void)offsets, (void)bytes, (void)words;
     return false;
 #endif
 }
@@ -91,6 +93,31 @@ ALWAYS_INLINE bool is_word_access(const call *site, machine *vm, uint32_t bytes,
     return reach_words(site, buffer, vm, bytes, access);
 }
 
+ALWAYS_INLINE bool are_all_within(const lanes *offsets, uint32_t last) {
+    vu32 most = VU32(offsets)[0];
+    UNROLLED
+    for (int v = 1; v < BATCH_VECTORS; v++)
+        most = vu32_max(most, VU32(offsets)[v]);
+    return !mask_bits(most > last);
+}
+
+// Returns false if some lane is near the end. A whole word is quicker to gather than a part of one.
+ALWAYS_INLINE bool gather_inside(word_access access, uint32_t bytes, vu32 *const *results) {
+    const uint32_t whole = MAX(bytes, 4), kept = (uint32_t)low_bits(8 * MIN(bytes, 4));
+    if (access.room < whole || !are_all_within(access.offsets, access.room - whole))
+        return false;
+    const uint32_t *each = in_memory(access.offsets);
+#pragma GCC unroll 2
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vu32 words[MAX_LOAD_WORDS];
+        words_gather(access.base, each + v * VECTOR_LANES, whole, words);
+        UNROLLED
+        for (uint32_t word = 0; word < whole / 4; word++)
+            results[word][v] = words[word] & kept;
+    }
+    return true;
+}
+
 // Gives up if a lane has only some of its words in range. Fewer than 4 bytes are one word.
 ALWAYS_INLINE bool load_words(const call *site, machine *vm, uint32_t bytes) {
     word_access access;
@@ -99,10 +126,12 @@ ALWAYS_INLINE bool load_words(const call *site, machine *vm, uint32_t bytes) {
     vu32 *results[MAX_LOAD_WORDS];
     for (uint32_t word = 0; 4 * word < bytes; word++)
         results[word] = VU32(call_result(site, vm, word));
-    if (bytes == 4 && load_nearby(access.base, access.room, access.offsets, results[0]))
+    if (bytes <= 4 && load_nearby(access.base, access.room, access.offsets, bytes, results[0]))
         return true;
     bool is_one_run =
         fills_whole_vectors(bytes) && are_consecutive(access.offsets, bytes, access.room);
+    if (!is_one_run && gather_inside(access, bytes, results))
+        return true;
     for (int i = 0; i < BATCH_VECTORS; i++) {
         vu32 offsets = VU32(access.offsets)[i], words[MAX_LOAD_WORDS];
         const uint32_t *each = &access.offsets->u32[i * VECTOR_LANES];
