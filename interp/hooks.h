@@ -6,7 +6,22 @@
 struct call;
 struct lowering;
 struct machine;
+struct probe;
 struct program_desc;
+
+// When a probe must run, in a shader whose batches take turns (exec/turns.h).
+typedef struct probe_timing {
+    enum {
+        ANY_TIME,
+        WITH_ITS_ACCESS, // in the turn, if the access before it is
+        WITH_THE_MERGE,  // in the order in which fragments reach their targets
+        WITHOUT_PAUSES,  // in a batch that nothing overtakes
+    } when;
+    uint32_t binding; // of the access
+} probe_timing;
+
+// The most that a thread may have under way in a program with probes. A workgroup has no more.
+enum { MOST_PROBED_LANES = 1024 };
 
 typedef struct debug_hooks {
     // Once the globals and the stage's variables have their places. It sets `state->debug` only if
@@ -23,6 +38,7 @@ typedef struct debug_hooks {
     void (*run_probe)(const struct call *site, struct machine *vm, uint64_t mask);
     // For a program with probes: when a machine is bound, before its prologue.
     void (*bind)(struct machine *vm);
+    probe_timing (*timing_of)(const struct probe *site);
     size_t batch_bytes; // that probes keep in each machine
 } debug_hooks;
 

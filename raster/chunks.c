@@ -200,6 +200,7 @@ void chunks_draw(rasterizer *raster) {
         return;
     const program *shader = first->draw->desc.shaders->stages[SHALE_STAGE_FRAGMENT].code;
     uint32_t batches = (uint32_t)MIN(CHUNK_BYTES / program_batch_bytes(shader), CHUNK_BATCHES);
+    batches = MIN(batches, program_most_batches(shader));
     uint32_t blocks = program_pixel_order(shader)->shares_batches ? batches : batches / 2;
     chunk_order order = {.raster = raster,
                          .draw = first->draw,

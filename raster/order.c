@@ -11,7 +11,7 @@ static bool pixels_stand_alone(const rasterizer *raster, const raster_draw_desc 
     const linked_shaders *shaders = desc->shaders;
     for (unsigned i = 0; i < RASTER_STAGES; i++) {
         const program_info *info = shaders->stages[i].info;
-        if (info && (info->facts.has_probes || info->facts.traces_pixel))
+        if (info && info->facts.traces_pixel)
             return false;
         if ((info && info->facts.writes_memory) != (i == SHALE_STAGE_FRAGMENT))
             return false;

@@ -65,8 +65,10 @@ stage_machine *stage_machine_for_draw(worker *self, const draw *submitted, unsig
 }
 
 stage_machine *stage_machine_after(worker *self, stage_machine *shader, const draw *submitted) {
-    if (!shader->next)
+    if (!shader->next) {
         shader->next = create_machine(self, shader->linked, false);
+        machine_follow(shader->next->core, shader->core);
+    }
     return bound_for(shader->next, submitted);
 }
 

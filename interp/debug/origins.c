@@ -50,28 +50,31 @@ const void *probed_memory(const probing *run, uint32_t lane) {
 
 // Where bad values arise
 
-// What a thread last saw at a probe, in each lane.
+// What a thread last saw at a probe, in a batch's worth of the lanes that it has under way.
 typedef struct witnesses {
     uint32_t ids[ID_WORDS][BATCH_LANES];
     const void *sources[BATCH_LANES]; // of what was read
     uint32_t words[][BATCH_LANES];
 } witnesses;
 
-static witnesses *witnesses_of(debug_worker *worker, const probe *origin) {
-    return debug_entry(worker, &worker->now.witnesses, (const void *)&origin, sizeof(const probe *),
+static witnesses *witnesses_of(debug_worker *worker, const probe *origin, uint32_t lane) {
+    const uintptr_t key[] = {(uintptr_t)origin, lane / BATCH_LANES};
+    return debug_entry(worker, &worker->now.witnesses, key, sizeof key,
                        sizeof(witnesses) + origin->shown_words * sizeof(lanes));
 }
 
 void probed_leave_witnesses(const probing *run, uint64_t mask) {
     const probe *self = run->self;
-    witnesses *seen = mask ? witnesses_of(run->batch->worker, self) : NULL;
+    const uint32_t first = run->vm->first_lane;
+    witnesses *seen = mask ? witnesses_of(run->batch->worker, self, first) : NULL;
     FOR_EACH_LANE (lane, seen ? mask : 0) {
+        const uint32_t slot = (first + lane) % BATCH_LANES;
         for (uint32_t i = 0; i < ID_WORDS; i++)
-            seen->ids[i][lane] = run->batch->ids[i][lane];
+            seen->ids[i][slot] = run->batch->ids[i][lane];
         for (uint32_t i = 0; i < self->shown_words; i++)
-            seen->words[i][lane] = probed_word(run, i, lane);
-        seen->sources[lane] = probed_memory(run, lane);
-        probed_return(run, lane, tag_of(self, lane));
+            seen->words[i][slot] = probed_word(run, i, lane);
+        seen->sources[slot] = probed_memory(run, lane);
+        probed_return(run, lane, tag_of(self, first + lane));
     }
 }
 
@@ -122,7 +125,7 @@ void probe_nan_read(probing *run) {
 // Where they matter
 
 static const probe *origin_of_tag(const probing *run, uint32_t tag) {
-    return run->self->owner->probes.items[~tag / BATCH_LANES];
+    return run->self->owner->probes.items[~tag / MOST_PROBED_LANES];
 }
 
 // `key` needs only its check and where the value goes.
@@ -138,7 +141,7 @@ static void sight_tag(const probing *run, uint32_t lane, uint32_t tag, sighting_
         debug_sight(worker, key, who, run->batch->reports, &slot, 1);
         return;
     }
-    const witnesses *seen = witnesses_of(worker, origin);
+    const witnesses *seen = witnesses_of(worker, origin, ~tag % MOST_PROBED_LANES);
     if (!seen)
         return;
     debug_name_invocation(&who, seen->ids, slot);

@@ -153,6 +153,22 @@ void probe_bind(machine *vm) {
         debug_survey(vm);
 }
 
+probe_timing probe_timing_of(const probe *site) {
+    switch (site->kind) {
+    case PROBE_MEMORY: return (probe_timing){WITH_ITS_ACCESS, site->binding};
+    case PROBE_TARGET: return (probe_timing){WITH_THE_MERGE};
+    // Fragments that have one name print in the order in which they began.
+    case PROBE_PRINT:
+        return (probe_timing){site->owner->stage == SHALE_STAGE_FRAGMENT ? WITHOUT_PAUSES
+                                                                         : ANY_TIME};
+    case PROBE_STEP:
+    case PROBE_WORD:
+    case PROBE_TEXEL:
+    case PROBE_NONFINITE: return (probe_timing){WITHOUT_PAUSES};
+    default: return (probe_timing){ANY_TIME};
+    }
+}
+
 void probe_run(const call *site, machine *vm, uint64_t mask) {
     const probe *self = site->probe;
     debug_command *command = vm->probed->command;

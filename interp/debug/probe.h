@@ -1,12 +1,14 @@
 // A probe is an instruction that calls the debugging code with some of a shader's values.
 //
 // A tag names where a bad value arose: a probe's number, and the lane under which that probe left a
-// witness. 0 is no tag. Earlier probes have greater tags, so the maximum of two is the first cause.
+// witness, counted from its machine's `first_lane`. 0 is no tag. Earlier probes have greater tags,
+// so the maximum of two is the first cause.
 #pragma once
 
 #include "base/array.h"
 #include "base/lanes.h"
 #include "image/operation.h"
+#include "interp/hooks.h"
 #include "interp/interface.h"
 
 #include <shale/debug.h>
@@ -172,7 +174,7 @@ static inline bool stage_is_in_focus(shale_stage stage, shale_focus_kind focus) 
 }
 
 static inline uint32_t tag_of(const probe *origin, uint32_t lane) {
-    return ~(origin->number * BATCH_LANES + lane);
+    return ~(origin->number * MOST_PROBED_LANES + lane);
 }
 
 // What a machine keeps about its batch.
@@ -202,3 +204,4 @@ struct machine;
 // See debug_hooks.
 void probe_run(const struct call *site, struct machine *vm, uint64_t mask);
 void probe_bind(struct machine *vm);
+probe_timing probe_timing_of(const probe *site);

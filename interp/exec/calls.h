@@ -16,6 +16,7 @@ typedef void call_function(const call *site, machine *vm);
 
 struct call {
     call_function *run;
+    call_function *run_unlogged; // of a store that may be logged
     ir_head head;
     image_use image;
     uint32_t image_arguments; // a bit for each that is present

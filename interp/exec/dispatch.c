@@ -10,8 +10,6 @@ enum {
     TASKS_FOR_EACH_WORKER = 64,
     // Workgroups that must end in order, and cost less than this, are quicker on one thread.
     COST_OF_ORDERING = 400,
-    // Most probes count in the cost but never run.
-    COST_OF_ORDERING_PROBES = 32 * COST_OF_ORDERING,
     // A turn should be long enough to pay for handing it on, and its machines fit in a core's
     // cache.
     BATCHES_IN_TURN = 64,
@@ -87,8 +85,7 @@ static void free_runners(kept_runner *kept) {
 static tally *find_tally(const task *work) {
     const program *shader = work->job->shader;
     thread_memory *memory = &work->own->memory;
-    if (!shader->has_atomics || shader->info.facts.polls || shader->info.facts.has_probes ||
-        work->job->worker_count == 1)
+    if (!shader->has_atomics || shader->info.facts.polls || work->job->worker_count == 1)
         return NULL;
     return memory->pending_sums ? memory->pending_sums
                                 : (memory->pending_sums = calloc(1, sizeof(tally)));
@@ -121,8 +118,13 @@ static shale_status run_groups(const task *work, kept_runner **place, uint64_t f
     if (kept->dispatch_serial != job->serial)
         bind_runner(work, kept);
     kept->queue = (job_queue){.other_batches = job->group_count * job->batch_count - 1};
-    for (uint32_t batch = 0; batch < job->batch_count; batch++)
-        kept->runner->machines[batch]->earlier_groups = work->first;
+    const uint64_t paused_batches =
+        job->shader->turn_cells ? (first - work->first) * job->batch_count : 0;
+    for (uint32_t batch = 0; batch < job->batch_count; batch++) {
+        machine *vm = kept->runner->machines[batch];
+        vm->earlier_groups = work->first;
+        vm->first_lane = (uint32_t)(paused_batches + batch) * kept->runner->lanes_in_batch;
+    }
     return workgroups_run(kept->runner, first, MIN(job->groups_in_batch, work->end - first),
                           &work->own->error);
 }
@@ -169,9 +171,13 @@ static uint64_t groups_in_turn(const dispatch *job) {
     uint64_t fitting = BYTES_IN_TURN / (job->batch_count * program_batch_bytes(shader) +
                                         shader->info.facts.shared_bytes);
     uint64_t share = job->group_count / (job->worker_count * TURNS_FOR_EACH_WORKER);
-    return job->worker_count == 1
-               ? 1
-               : MAX(MIN(MIN(fitting, share), BATCHES_IN_TURN / job->batch_count), 1);
+    uint32_t batches = MIN(BATCHES_IN_TURN, program_most_batches(shader));
+    // A thread's checks follow the memory and the barriers of one workgroup at a time.
+    const shader_facts *facts = &shader->info.facts;
+    if (job->worker_count == 1 ||
+        (facts->has_probes && (facts->shared_bytes || facts->has_barriers)))
+        return 1;
+    return MAX(MIN(MIN(fitting, share), batches / job->batch_count), 1);
 }
 
 static void plan(dispatch *job) {
@@ -183,8 +189,8 @@ static void plan(dispatch *job) {
     if (job->shader->turn_cells) {
         job->groups_in_task = groups_in_turn(job);
     } else if (facts->globally_order_dependent) {
-        uint32_t least = facts->has_probes ? COST_OF_ORDERING_PROBES : COST_OF_ORDERING;
-        bool brief = !job->shader->has_loops && job->shader->info.cost * job->batch_count < least;
+        bool brief =
+            !job->shader->has_loops && job->shader->info.cost * job->batch_count < COST_OF_ORDERING;
         job->groups_in_task = brief ? job->group_count : 1;
     }
 }

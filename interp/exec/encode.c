@@ -93,7 +93,7 @@ static call *make_call(const encoder *state, ir_value value) {
     const uint32_t *offsets = state->owner->offsets;
     call *site = arena_allocate(state->lasting, 1,
                                 sizeof(call) + node->operand_count * sizeof(call_operand));
-    *site = (call){(*tables[state->owner->set])[call_kind(node, state->owner->set)], node->head,
+    *site = (call){(*tables[state->owner->set])[call_kind(node, state->owner->set)], .head = node->head,
                    .lane_count = node->uniformity == NON_UNIFORM ? BATCH_LANES : 1,
                    .operand_count = node->operand_count};
     ir_value first = ir_first_result(value, node->head);

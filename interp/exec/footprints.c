@@ -253,6 +253,22 @@ static void extend_over_loop(footprint *found, size_t count, const step *label,
     }
 }
 
+probe_timing timing_of_step(const ir_graph *graph, const step *at, const debug_hooks *hooks) {
+    ir_head head = graph_node(graph, step_value(at))->head;
+    return head.kind == IR_PROBE ? hooks->timing_of(graph->code->probes.items[head.probe])
+                                 : (probe_timing){ANY_TIME};
+}
+
+// Such a probe is mostly skipped, so its accesses last until the label after it.
+static void extend_over_probe(footprint *first, const footprint *end, const step *probe,
+                              uint32_t binding) {
+    while (probe->kind != STEP_LABEL && probe->kind != STEP_RETURN)
+        probe++;
+    for (; first < end; first++)
+        if (first->binding == binding)
+            first->last = probe;
+}
+
 // A counter that anything else writes may give one result twice.
 static void revoke_tickets(const ir_graph *graph, footprint *found, size_t count) {
     uint64_t *first_upset = NEW_ARRAY(graph->memory, uint64_t, graph->code->bindings.count);
@@ -271,18 +287,28 @@ static void revoke_tickets(const ir_graph *graph, footprint *found, size_t count
     }
 }
 
-footprints find_footprints(const assembler *owner) {
+footprints find_footprints(const assembler *owner, const debug_hooks *hooks) {
     const ir_graph *graph = owner->graph;
     const step **labels = NEW_ARRAY(graph->memory, const step *, graph->blocks.count);
     ARRAY(footprint) found = {0};
+    // An instruction's probes follow all its accesses. These are the first of the latest
+    // instruction's, and the first that no probe has followed.
+    size_t latest = 0, unprobed = 0;
     FOR_EACH (each, owner->steps) {
         footprint made;
-        if (each->kind == STEP_LABEL)
+        const probe_timing timing = timing_of_step(graph, each, hooks);
+        if (each->kind == STEP_LABEL) {
             labels[each->block] = each;
-        else if (each->kind == STEP_REPEAT)
+        } else if (each->kind == STEP_REPEAT) {
             extend_over_loop(found.items, found.count, labels[each->block], each);
-        else if (describe(graph, each, &made))
+        } else if (timing.when == WITH_ITS_ACCESS && found.count) {
+            extend_over_probe(found.items + latest, found.items + found.count, each,
+                              timing.binding);
+            unprobed = found.count;
+        } else if (describe(graph, each, &made)) {
+            latest = unprobed;
             PUSH(graph->memory, found, made);
+        }
     }
     revoke_tickets(graph, found.items, found.count);
     return (footprints){found.items, found.count};

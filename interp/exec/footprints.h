@@ -15,7 +15,8 @@ typedef enum record_owner { OWNED_BY_NONE, OWNED_BY_TICKET, OWNED_BY_PIXEL } rec
 
 typedef struct footprint {
     const step *at;
-    const step *first, *last; // of the outermost loop around it, or else `at`
+    // Of the outermost loop around it. Otherwise `at`, but the last is past its probes.
+    const step *first, *last;
     uint32_t binding;
     bool writes, is_atomic;
     uint64_t low, high; // the offsets that it can reach, without `high`
@@ -38,7 +39,10 @@ typedef struct footprints {
 } footprints;
 
 // In the order of the steps. It leaves out workgroup memory, and what nothing could write.
-footprints find_footprints(const assembler *owner);
+footprints find_footprints(const assembler *owner, const debug_hooks *hooks);
+
+// ANY_TIME if the step is no probe.
+probe_timing timing_of_step(const ir_graph *graph, const step *at, const debug_hooks *hooks);
 
 // Whether two invocations could tell which of them made its access first. The accesses may be one.
 bool footprints_meet(const footprint *a, const footprint *b);

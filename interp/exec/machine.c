@@ -24,6 +24,7 @@ machine *machine_create(const program *shader) {
         return NULL;
     machine *vm = memset(memory, 0, locals_at);
     vm->shader = shader;
+    vm->turn_cells = shader->turn_cells;
     vm->locals = (lanes *)(memory + locals_at);
     vm->buffers = (buffer_range *)(memory + buffers_at);
     vm->probed = (struct probed_batch *)(memory + probed_at);
@@ -106,7 +107,7 @@ void machine_start(machine *vm) {
         poison(vm);
     machine_reset_loop_limit(vm);
     vm->resume = native_entry(vm->shader);
-    vm->turn_end = vm->resume.cells + vm->shader->turn_cells;
+    vm->turn_end = vm->resume.cells + vm->turn_cells;
     vm->paused_at = NULL;
     vm->is_at_barrier = vm->claim.stands = false;
 }
@@ -152,16 +153,30 @@ size_t program_batch_bytes(const program *shader) {
     return sizeof(machine) + shader->register_bytes + shader->local_words * sizeof(lanes);
 }
 
+uint32_t program_most_batches(const program *shader) {
+    return shader->info.facts.has_probes ? MOST_PROBED_LANES / BATCH_LANES : UINT32_MAX;
+}
+
+void machine_follow(machine *vm, const machine *earlier) {
+    vm->first_lane = earlier->first_lane + BATCH_LANES;
+}
+
+static bool is_in_part(const machine *vm, batch_part part) {
+    switch (part) {
+    case IN_TURN: return !vm->turn_cells || vm->resume.cells < vm->turn_end;
+    case AFTER_TURN: return vm->resume.cells <= vm->turn_end;
+    default: return true;
+    }
+}
+
 // Without pauses, the whole shader is its turn.
 shale_status machine_run_part(machine *vm, batch_part part, shale_error *error) {
-    bool pauses = vm->shader->turn_cells;
     shale_status status = SHALE_OK;
     if (part == BEFORE_TURN) {
         machine_start(vm);
-        return pauses ? machine_continue(vm, error) : status;
+        return vm->turn_cells ? machine_continue(vm, error) : status;
     }
-    while (vm->resume.cells && status == SHALE_OK &&
-           (part == AFTER_TURN || !pauses || vm->resume.cells < vm->turn_end))
+    while (vm->resume.cells && status == SHALE_OK && is_in_part(vm, part))
         status = machine_continue(vm, error);
     return status;
 }

@@ -19,6 +19,7 @@ typedef struct pixel_order {
     // Only invocations of one pixel meet, provided that a row, if it has pixels, is long enough.
     bool stays_in_pixel;
     row_length row;
+    bool pauses_for_merge; // a batch may have an AT_MERGE part
 } pixel_order;
 
 const pixel_order *program_pixel_order(const program *shader);
@@ -26,6 +27,11 @@ const pixel_order *program_pixel_order(const program *shader);
 // Roughly, of all that one machine's batch touches.
 size_t program_batch_bytes(const program *shader);
 
-// machine_run in parts. Only the middle one can tell the order of invocations.
-typedef enum batch_part { BEFORE_TURN, IN_TURN, AFTER_TURN } batch_part;
+// How many a thread may have under way at once. Each machine of those must follow another.
+uint32_t program_most_batches(const program *shader);
+void machine_follow(machine *vm, const machine *earlier);
+
+// machine_run in parts. The second can tell the order of invocations, and the last, which only
+// checks have, the order of fragments on their targets.
+typedef enum batch_part { BEFORE_TURN, IN_TURN, AFTER_TURN, AT_MERGE } batch_part;
 shale_status machine_run_part(machine *vm, batch_part part, shale_error *error);

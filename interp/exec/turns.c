@@ -18,8 +18,14 @@ bool is_global_atomic(const ir_graph *graph, const step *made) {
 
 // A pause forgets the accumulator, which some loads must keep, and the float mode.
 static bool can_pause_at(const assembler *owner, const step *at, const float_mode *modes) {
-    return at->kind == STEP_NODE && accumulator_after(owner->graph, at, at->node) == 0 &&
+    return (at->kind == STEP_NODE || at->kind == STEP_LABEL) &&
+           accumulator_after(owner->graph, at, at->node) == 0 &&
            modes[at - owner->steps.items] == FLOAT_MODE_FLUSH;
+}
+
+static void extend_turn(turn_plan *plan, const footprint *access) {
+    if (!plan->last || access->last > plan->last)
+        plan->last = access->last;
 }
 
 // Workgroups
@@ -85,7 +91,7 @@ static void plan_for_workgroups(const assembler *owner, footprints accesses, con
             return;
     FOR_EACH (access, accesses) {
         if (access->is_atomic || (access->at > first && meets_any_from(access, accesses, first)))
-            plan->last = access->last;
+            extend_turn(plan, access);
         plan->pauses_after[access->at - owner->steps.items] = access->is_atomic;
     }
 }
@@ -128,19 +134,36 @@ static pixel_order find_pixel_order(const ir_graph *graph, footprints accesses) 
     return order;
 }
 
-// Any access in the turn may be the first that a batch makes, since it may skip the others.
-static void plan_for_pixels(const assembler *owner, footprints accesses, const float_mode *modes,
+// Any access in the turn may be the first that a batch makes, since it may skip the others. Returns
+// false if a batch cannot pause there.
+static bool plan_for_pixels(const assembler *owner, footprints accesses, const float_mode *modes,
                             turn_plan *plan) {
-    const step *steps = owner->steps.items, *last = NULL;
+    const step *steps = owner->steps.items;
     FOR_EACH (access, accesses) {
         if (!access->is_atomic && !meets_any_from(access, accesses, steps))
             continue;
         if (!can_pause_at(owner, access->at, modes))
-            return;
+            return false;
         plan->pauses_before[access->at - steps] = true;
-        last = access->last;
+        extend_turn(plan, access);
     }
-    plan->last = last;
+    return true;
+}
+
+// Probes
+
+static bool has_probe(const assembler *owner, const program *shader, uint32_t when) {
+    FOR_EACH (each, owner->steps)
+        if (timing_of_step(owner->graph, each, shader->hooks).when == when)
+            return true;
+    return false;
+}
+
+// Those of the targets come last in a shader, and a probe is always a place to pause.
+static void pause_for_merge(const assembler *owner, program *shader, turn_plan *plan) {
+    FOR_EACH (each, owner->steps)
+        if (timing_of_step(owner->graph, each, shader->hooks).when == WITH_THE_MERGE)
+            shader->order.pauses_for_merge = plan->pauses_before[each - owner->steps.items] = true;
 }
 
 turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *modes) {
@@ -149,9 +172,9 @@ turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *m
                       NEW_ARRAY(owner->graph->memory, bool, owner->steps.count)};
     bool is_wanted = shader->is_compute ? facts->globally_order_dependent
                                         : shader->is_fragment && facts->writes_memory;
-    if (!is_wanted || facts->polls || facts->has_probes || facts->uses_addresses)
+    if (!is_wanted || facts->polls || facts->uses_addresses)
         return plan;
-    footprints accesses = find_footprints(owner);
+    footprints accesses = find_footprints(owner, shader->hooks);
     if (accesses.count > MOST_ACCESSES)
         return plan;
     if (shader->is_compute) {
@@ -162,9 +185,14 @@ turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *m
             plan_for_workgroups(owner, accesses, first, &plan);
     } else {
         shader->order = find_pixel_order(owner->graph, accesses);
-        if (facts->globally_order_dependent && !shader->order.stays_in_pixel)
-            plan_for_pixels(owner, accesses, modes, &plan);
+        if (facts->globally_order_dependent && !shader->order.stays_in_pixel &&
+            !plan_for_pixels(owner, accesses, modes, &plan))
+            plan.last = NULL;
     }
+    if (has_probe(owner, shader, WITHOUT_PAUSES))
+        plan.last = NULL;
+    if (plan.last)
+        pause_for_merge(owner, shader, &plan);
     // A turn ends at a pause. One that some batches skip would put their barriers out of step.
     if (plan.last && !facts->has_barriers && can_pause_at(owner, plan.last, modes))
         plan.pauses_after[plan.last - owner->steps.items] = true;

@@ -116,6 +116,7 @@ workgroups *workgroups_create(const program *shader, thread_memory *thread) {
         if (!is_made)
             break;
         machine_join_thread(runner->machines[batch], thread);
+        runner->machines[batch]->first_lane = batch * runner->lanes_in_batch;
         fill_lasting_inputs(runner, batch);
     }
     if (is_made)

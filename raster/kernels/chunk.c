@@ -252,7 +252,10 @@ void raster_shade_chunk(worker *self, const chunk *part) {
     packing *state =
         scratch_reserve(self, &self->packing, sizeof *state + most_quads * sizeof *state->quads);
     const output_plan *plan = state->plan = part->draw->plan;
-    const bool merges = plan->color_count || plan->tests_late || plan->counts_late;
+    const bool is_paused =
+        program_pixel_order(part->draw->desc.shaders->stages[SHALE_STAGE_FRAGMENT].code)
+            ->pauses_for_merge;
+    const bool merges = plan->color_count || plan->tests_late || plan->counts_late || is_paused;
     state->self = self;
     state->part = part;
     list_quads(state);
@@ -270,6 +273,8 @@ void raster_shade_chunk(worker *self, const chunk *part) {
         run_batches(state, AFTER_TURN);
         if (merges && !chunk_wait(self, part, STEP_MERGE))
             return;
+        if (is_paused)
+            run_batches(state, AT_MERGE);
         if (merges)
             merge_batches(state);
     } while (done < state->quad_count);

@@ -58,7 +58,7 @@ shale_image *draw(rig *bench, drawing what) {
         {.binding = 1,
          .view = {what.sampled ? what.sampled : new_image(bench, SHALE_FORMAT_RGBA8, 2)}},
     };
-    shale_begin_pass(bench->commands, &(shale_pass_desc){.colors = {{{target}, true}},
+    shale_begin_pass(bench->commands, &(shale_pass_desc){.colors = {{{target}, !what.keeps_target}},
                                                          .depth = {{what.depth}, true, true, 1}});
     shale_draw(bench->commands,
                &(shale_draw_desc){rig_pipeline(bench, &desc),

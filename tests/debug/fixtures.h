@@ -27,6 +27,7 @@ typedef struct drawing {
     uint32_t vertices;
     shale_image *sampled;        // default: zeros, with mip levels
     shale_image *target, *depth; // default: a new one of rgba32f; none
+    bool keeps_target;           // as it is, without a clear
 } drawing;
 
 // Clears the targets, draws, and returns the colour target.

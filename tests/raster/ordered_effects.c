@@ -91,7 +91,7 @@ static void draw(draw_job job, bool in_series, outcome *got) {
 }
 
 Test(ordered_effects, are_those_of_a_draw_in_series, .timeout = 120) {
-    enum { DRAWS_OF_EACH = 5 }; // the first shades by sample
+    enum { DRAWS_OF_EACH = 5, CHECKED_DRAWS_OF_EACH = 2 }; // the first shades by sample
     static outcome want, got;
     for (uint32_t seed = 0; seed < DRAWS_OF_EACH * COUNT_OF(bodies); seed++) {
         dice luck = {seed};
@@ -120,5 +120,10 @@ Test(ordered_effects, are_those_of_a_draw_in_series, .timeout = 120) {
             cr_assert_arr_eq(&got, &want, sizeof got, "seed %u on %u threads: %s", seed,
                              job.device.threads, body);
         }
+        if (seed >= CHECKED_DRAWS_OF_EACH * COUNT_OF(bodies))
+            continue;
+        job.device.debug = &(shale_debug_desc){.check = true};
+        draw(job, false, &got);
+        cr_assert_arr_eq(&got, &want, sizeof got, "seed %u with checks: %s", seed, body);
     }
 }

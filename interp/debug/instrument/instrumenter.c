@@ -427,5 +427,6 @@ const debug_hooks probe_hooks = {
     .end = instrument_end,
     .run_probe = probe_run,
     .bind = probe_bind,
+    .timing_of = probe_timing_of,
     .batch_bytes = sizeof(probed_batch),
 };
