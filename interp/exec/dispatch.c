@@ -1,6 +1,7 @@
 // Deals a dispatch's workgroups out among the threads, and keeps them in order where that shows.
 // turns.h tells how.
 #include "interp/exec/machine.h"
+#include "interp/exec/store_log.h"
 #include "interp/exec/tally.h"
 #include "interp/exec/workgroups.h"
 
@@ -10,6 +11,8 @@ enum {
     TASKS_FOR_EACH_WORKER = 64,
     // Workgroups that must end in order, and cost less than this, are quicker on one thread.
     COST_OF_ORDERING = 400,
+    // Scattered stores hold up the turn if a batch costs less than this for each worker and word.
+    COST_OF_SCATTERING = 400,
     // A turn should be long enough to pay for handing it on, and its machines fit in a core's
     // cache.
     BATCHES_IN_TURN = 64,
@@ -34,6 +37,7 @@ typedef struct kept_shader {
 typedef struct worker_state {
     _Alignas(CACHE_LINE) kept_shader cache[CACHED_SHADERS];
     thread_memory memory;
+    store_log log;
     shale_status status;
     uint64_t failed_at;
     shale_error error;
@@ -54,7 +58,9 @@ typedef struct dispatch {
     uint32_t worker_count;
     uint64_t serial;
     atomic_bool failed;
-    turnstile ended_groups;
+    bool logs_stores;
+    uint32_t part_bits;
+    turnstile ended_groups, stored_groups[1 << MOST_PART_BITS]; // the latter for each part
 } dispatch;
 
 // One worker's share of the workgroups.
@@ -100,6 +106,8 @@ static void bind_runner(const task *work, kept_runner *kept) {
         vm->queue = has_queue ? &kept->queue : NULL;
         vm->is_on_only_thread = job->worker_count == 1;
         vm->pending_sums = find_tally(work);
+        vm->log = job->logs_stores ? &work->own->log : NULL;
+        vm->turn_cells = vm->log ? job->shader->logging_turn_cells : job->shader->turn_cells;
     }
     workgroup_grid grid = {0};
     memcpy(grid.groups, job->desc->groups, sizeof grid.groups);
@@ -146,6 +154,22 @@ static void take_turn(const task *work, const kept_runner *paused) {
         continue_groups(work, paused, false);
 }
 
+static void begin_log(const task *work) {
+    const dispatch *job = work->job;
+    size_t most = job->groups_in_task * job->batch_count * job->shader->logged_words;
+    if (!store_log_begin(&work->own->log, most, job->part_bits))
+        succeeds(work, report_no_memory(&work->own->error));
+}
+
+static void apply_log(const task *work) {
+    for (uint32_t part = 0; part < 1u << work->job->part_bits; part++) {
+        turnstile *order = &work->job->stored_groups[part];
+        turn_wait(order, work->first, NULL);
+        store_log_apply(&work->own->log, part);
+        turn_pass(order, work->end);
+    }
+}
+
 static void run_task(void *context, size_t index, unsigned worker) {
     dispatch *job = context;
     const program *shader = job->shader;
@@ -157,6 +181,8 @@ static void run_task(void *context, size_t index, unsigned worker) {
         free_runners(kept->first);
         *kept = (kept_shader){job->desc->serial};
     }
+    if (job->logs_stores)
+        begin_log(&work);
     kept_runner **place = &kept->first;
     for (uint64_t group = job->failed ? work.end : first;
          group < work.end && succeeds(&work, run_groups(&work, place, group));
@@ -164,6 +190,8 @@ static void run_task(void *context, size_t index, unsigned worker) {
         place = shader->turn_cells ? &(*place)->next : place;
     if (shader->info.facts.globally_order_dependent || shader->info.facts.polls)
         take_turn(&work, kept->first);
+    if (job->logs_stores)
+        apply_log(&work);
 }
 
 static uint64_t groups_in_turn(const dispatch *job) {
@@ -180,6 +208,15 @@ static uint64_t groups_in_turn(const dispatch *job) {
     return MAX(MIN(MIN(fitting, share), batches / job->batch_count), 1);
 }
 
+static void plan_logging(dispatch *job) {
+    const program *shader = job->shader;
+    job->logs_stores =
+        shader->logging_turn_cells && job->worker_count > 1 &&
+        shader->info.cost < COST_OF_SCATTERING * job->worker_count * shader->logged_words;
+    while (job->part_bits < MOST_PART_BITS && 4u << job->part_bits <= job->worker_count)
+        job->part_bits++;
+}
+
 static void plan(dispatch *job) {
     const shader_facts *facts = &job->shader->info.facts;
     job->groups_in_batch = groups_in_batch(facts);
@@ -188,6 +225,7 @@ static void plan(dispatch *job) {
     job->groups_in_task = round_up(share, job->groups_in_batch);
     if (job->shader->turn_cells) {
         job->groups_in_task = groups_in_turn(job);
+        plan_logging(job);
     } else if (facts->globally_order_dependent) {
         bool brief =
             !job->shader->has_loops && job->shader->info.cost * job->batch_count < COST_OF_ORDERING;
@@ -208,6 +246,7 @@ void dispatcher_destroy(dispatcher *compute) {
         for (int entry = 0; entry < CACHED_SHADERS; entry++)
             free_runners(compute->workers[i].cache[entry].first);
         thread_memory_free(&compute->workers[i].memory);
+        store_log_free(&compute->workers[i].log);
     }
     free(compute);
 }

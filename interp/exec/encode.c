@@ -1,6 +1,7 @@
 // Writes the scheduled steps as bytecode, and tells the program where its ports are.
 #include "interp/exec/assembler.h"
 #include "interp/exec/calls.h"
+#include "interp/exec/store_log.h"
 #include "interp/exec/turns.h"
 #include "interp/exec/workgroups.h"
 #include "interp/ir/charges.h"
@@ -15,6 +16,7 @@ typedef struct encoder {
     ARRAY(encoded) code;
     uint32_t cell_count;
     uint32_t position; // of the step at hand
+    turn_plan turn;
 } encoder;
 
 static void append(encoder *state, encoded made) {
@@ -93,9 +95,10 @@ static call *make_call(const encoder *state, ir_value value) {
     const uint32_t *offsets = state->owner->offsets;
     call *site = arena_allocate(state->lasting, 1,
                                 sizeof(call) + node->operand_count * sizeof(call_operand));
-    *site = (call){(*tables[state->owner->set])[call_kind(node, state->owner->set)], .head = node->head,
-                   .lane_count = node->uniformity == NON_UNIFORM ? BATCH_LANES : 1,
-                   .operand_count = node->operand_count};
+    *site =
+        (call){(*tables[state->owner->set])[call_kind(node, state->owner->set)], .head = node->head,
+               .lane_count = node->uniformity == NON_UNIFORM ? BATCH_LANES : 1,
+               .operand_count = node->operand_count};
     ir_value first = ir_first_result(value, node->head);
     for (ir_value result = first; result <= value + ir_result_count(node->head); result++)
         site->results[result - first] = offsets[result];
@@ -112,6 +115,10 @@ static call *make_call(const encoder *state, ir_value value) {
         site->probe = state->graph->code->probes.items[node->head.probe];
     if (node->head.kind == IR_MATH)
         site->math = math_kernels_for(state->owner->set)->functions[node->head.function];
+    if (turn_logs(&state->turn, state->graph, &state->owner->steps.items[state->position])) {
+        site->run_unlogged = site->run;
+        site->run = store_log_add;
+    }
     return site;
 }
 
@@ -263,9 +270,9 @@ void assembler_encode(assembler *owner, program *shader) {
                      NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count)};
     shader->kernels = control_kernels_for(owner->set);
     RESERVE(graph->memory, state.code, owner->steps.count);
-    uint32_t turn_end = 0;
+    uint32_t turn_end = 0, logging_turn_end = 0;
     const float_mode *modes = assembler_choose_modes(owner);
-    const turn_plan plan = plan_turn(owner, shader, modes);
+    const turn_plan plan = state.turn = plan_turn(owner, shader, modes);
     const encoded pause = {shader->kernels->barrier, BARRIER_CELLS};
     for (uint32_t at = 0; at < owner->steps.count; state.position = ++at) {
         if (at > 0 && modes[at] != modes[at - 1])
@@ -278,10 +285,13 @@ void assembler_encode(assembler *owner, program *shader) {
             append(&state, pause);
         if (&owner->steps.items[at] == plan.last)
             turn_end = state.cell_count;
+        if (plan.last && &owner->steps.items[at] == plan.last_atomic)
+            logging_turn_end = state.cell_count;
     }
     link_code(&state);
-    if (turn_end)
-        shader->turn_cells = turn_end - (uint32_t)(shader->entry.cells - shader->prologue.cells);
+    const uint32_t entry = (uint32_t)(shader->entry.cells - shader->prologue.cells);
+    shader->turn_cells = turn_end ? turn_end - entry : 0;
+    shader->logging_turn_cells = logging_turn_end ? logging_turn_end - entry : 0;
     encode_registers(&state);
     if (owner->may_go_native)
         shader->native = assembler_find_runs(owner, shader, state.code.items, state.code.count);

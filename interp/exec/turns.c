@@ -1,6 +1,7 @@
 #include "interp/exec/turns.h"
 
 #include "interp/exec/footprints.h"
+#include "interp/exec/store_log.h"
 
 // Each is compared with all the others. A shader with more is all one turn.
 enum { MOST_ACCESSES = 1024 };
@@ -96,6 +97,67 @@ static void plan_for_workgroups(const assembler *owner, footprints accesses, con
     }
 }
 
+// Logging
+
+static bool is_buffer_store(const ir_graph *graph, const step *made) {
+    ir_head head = graph_node(graph, step_value(made))->head;
+    return head.kind == IR_STORE &&
+           graph->code->bindings.items[head.binding].kind != BINDING_SHARED;
+}
+
+bool turn_logs(const turn_plan *plan, const ir_graph *graph, const step *made) {
+    return plan->last && plan->last_atomic && made > plan->last_atomic &&
+           is_buffer_store(graph, made);
+}
+
+static bool fits_log(const ir_graph *graph, const footprint *access) {
+    const ir_node *node = graph_node(graph, access->at->node);
+    return node->head.kind == IR_STORE && node->head.bytes == 4 &&
+           !node->operands[ADDRESS_ELEMENT] && access->first == access->at;
+}
+
+// The words that an invocation would log; 0 unless only stores hold the turn after `last_atomic`.
+// Nothing may be read after the first, since another binding could show an invocation its own.
+static uint32_t words_to_log(const ir_graph *graph, footprints accesses, const step *first,
+                             const step *last_atomic) {
+    uint32_t words = 0;
+    bool keeps_turn = false;
+    FOR_EACH (access, accesses) {
+        if (access->is_atomic || access->at < first)
+            continue;
+        const bool meets = meets_any_from(access, accesses, first);
+        if (access->at > last_atomic && fits_log(graph, access)) {
+            words += access->bytes / 4;
+            keeps_turn |= meets;
+        } else if (access->writes || meets || words) {
+            return 0;
+        }
+    }
+    return keeps_turn && words <= MOST_LOGGED_WORDS ? words : 0;
+}
+
+// Stores after one counter lie together, and are made sooner than they could be logged.
+static void plan_logging(const ir_graph *graph, footprints accesses, const step *first,
+                         program *shader, turn_plan *plan) {
+    const footprint *last = NULL;
+    bool scatters = false;
+    FOR_EACH (access, accesses) {
+        if (!access->is_atomic)
+            continue;
+        const ir_node *node = graph_node(graph, access->at->node);
+        // A batch that skipped the last atomic would log its stores before earlier ones did.
+        if (last && graph_region_of(graph, graph_node(graph, last->at->node)->block) !=
+                        graph_region_of(graph, node->block))
+            return;
+        last = access;
+        const ir_value *position = &node->operands[ATOMIC_POSITION];
+        scatters |= is_vector(graph, position[0]) || is_vector(graph, position[1]);
+    }
+    if (scatters && last->last == last->at &&
+        (shader->logged_words = words_to_log(graph, accesses, first, last->at)))
+        plan->last_atomic = last->at;
+}
+
 // Pixels
 
 // Returns false if the row cannot be measured before the shader runs, or another has been.
@@ -168,7 +230,7 @@ static void pause_for_merge(const assembler *owner, program *shader, turn_plan *
 
 turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *modes) {
     shader_facts *facts = &shader->info.facts;
-    turn_plan plan = {NULL, NEW_ARRAY(owner->graph->memory, bool, owner->steps.count),
+    turn_plan plan = {NULL, NULL, NEW_ARRAY(owner->graph->memory, bool, owner->steps.count),
                       NEW_ARRAY(owner->graph->memory, bool, owner->steps.count)};
     bool is_wanted = shader->is_compute ? facts->globally_order_dependent
                                         : shader->is_fragment && facts->writes_memory;
@@ -183,6 +245,8 @@ turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *m
             facts->globally_order_dependent = false;
         else if (first)
             plan_for_workgroups(owner, accesses, first, &plan);
+        if (plan.last)
+            plan_logging(owner->graph, accesses, first, shader, &plan);
     } else {
         shader->order = find_pixel_order(owner->graph, accesses);
         if (facts->globally_order_dependent && !shader->order.stays_in_pixel &&

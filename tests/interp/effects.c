@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 enum { GROUPS = 150, GROUP_SIZE = 96, IDS = GROUPS * GROUP_SIZE, COUNTERS = 9000 };
+enum { MANY_THREADS = 8 };
 
 typedef struct memory {
     uint32_t results[IDS], counters[COUNTERS];
@@ -94,6 +95,47 @@ static void store_where_the_group_says(memory *model) {
         model->results[id % GROUP_SIZE] = id;
 }
 
+// Each list overflows into the next, and the last past the end.
+static void fill_buckets(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        uint32_t place = hashed(id) % 160 * 90 + model->counters[hashed(id) % 160]++;
+        if (place < IDS)
+            model->results[place] = id;
+    }
+}
+
+// A wave's second store goes before the next wave's first.
+static void fill_buckets_twice(memory *model) {
+    for (uint32_t wave = 0; wave < IDS; wave += 32) {
+        uint32_t places[32];
+        for (uint32_t id = wave; id < wave + 32; id++)
+            places[id % 32] = model->counters[hashed(id) % 40]++ % 7 + hashed(id) % 40 * 7;
+        for (uint32_t id = wave; id < wave + 32; id++)
+            model->counters[40]++, model->results[2 * places[id % 32]] = id;
+        for (uint32_t id = wave; id < wave + 32; id++)
+            model->results[2 * places[id % 32] + 1] = id + 1;
+        for (uint32_t id = wave; id < wave + 32; id++)
+            if (id % 3)
+                model->results[hashed(id) % 500] = places[id % 32];
+    }
+}
+
+// Every other wave skips the second counter.
+static void fill_buckets_unevenly(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        model->counters[40] += id / 32 % 2;
+        model->results[model->counters[hashed(id) % 40]++] = id;
+    }
+}
+
+// No two invocations of a workgroup share a place.
+static void reread_a_bucket(memory *model) {
+    for (uint32_t id = 0; id < IDS; id++) {
+        model->results[id % GROUP_SIZE * 4 + model->counters[id % GROUP_SIZE]++ % 4] = id;
+        model->results[1000 + id % GROUP_SIZE] += id;
+    }
+}
+
 // Only the first in each workgroup takes a ticket, and the rest are given the next one.
 static void share_tickets(memory *model) {
     for (uint32_t id = 0; id < IDS; id++) {
@@ -174,6 +216,18 @@ static void store_past_the_end(memory *model) {
         model->counters[word] = word < 2 ? 0 : (word - 2) / 4 + (word - 2) % 4;
 }
 
+// After the usual ones: enough threads for the parts of a store log, without checks and with them.
+static bool next_device(size_t *variant, shale_device_desc *device) {
+    static const shale_debug_desc checks = {.check = true,
+                                            .check_flags = SHALE_FIND_UNWRITTEN_MEMORY};
+    if (device->debug)
+        return false;
+    const bool had_many = device->threads == MANY_THREADS;
+    if (!device_variant((*variant)++, device))
+        *device = (shale_device_desc){.threads = MANY_THREADS, .debug = had_many ? &checks : NULL};
+    return true;
+}
+
 Test(effects, happen_as_if_in_series, .timeout = 120) {
     static const struct {
         const char *body;
@@ -209,6 +263,17 @@ Test(effects, happen_as_if_in_series, .timeout = 120) {
         {"InterlockedAdd(counters[0], 1, a); results[min(a, 999)] = id;", pile_up_at_the_end},
         {"InterlockedAdd(counters[0], 1, a); results[tile[0] + local] = a;",
          store_where_the_group_says},
+        {"InterlockedAdd(counters[h % 160], 1, a); results[h % 160 * 90 + a] = id;", fill_buckets},
+        {"InterlockedAdd(counters[h % 40], 1, a); InterlockedAdd(counters[40], 1);"
+         "a = a % 7 + h % 40 * 7; raw_results.Store2(8 * a, uint2(id, id + 1));"
+         "if (id % 3) results[h % 500] = a;",
+         fill_buckets_twice},
+        {"InterlockedAdd(counters[h % 40], 1, a); if (id / 32 % 2) InterlockedAdd(counters[40], 1);"
+         "results[a] = id;",
+         fill_buckets_unevenly},
+        {"InterlockedAdd(counters[local], 1, a); a = local * 4 + a % 4; results[a] = id;"
+         "results[1000 + local] += results[a];",
+         reread_a_bucket},
         {"InterlockedAdd(counters[0], local == 0, a); results[a] = id;", share_tickets},
         {"InterlockedAdd(counters[0], 1, a); results[a] = id; if (local == 95) results[a + 1] = 7;",
          reach_the_next_ticket},
@@ -243,8 +308,8 @@ Test(effects, happen_as_if_in_series, .timeout = 120) {
                  GROUP_SIZE, cases[i].body);
         memset(&want, 0, sizeof want);
         cases[i].run(&want);
-        shale_device_desc device;
-        for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        shale_device_desc device = {0};
+        for (size_t variant = 0; next_device(&variant, &device);) {
             shale_error error;
             memset(&got, 0, sizeof got);
             const compute_job job = {.shader = {.hlsl = source},
@@ -252,7 +317,8 @@ Test(effects, happen_as_if_in_series, .timeout = 120) {
                                      .groups = {GROUPS},
                                      .device = device};
             cr_assert_eq(try_compute(&job, &error), SHALE_OK, "%s", error.message);
-            cr_assert_arr_eq(&got, &want, sizeof got, "%s\non device %zu", cases[i].body, variant);
+            cr_assert_arr_eq(&got, &want, sizeof got, "%s\non device %zu", cases[i].body,
+                             variant - 1);
         }
     }
 }
