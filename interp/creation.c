@@ -205,6 +205,10 @@ static void run_passes(void *context) {
     passed(job, "fuse", GRAPH);
     assembler_schedule(&job->steps);
     passed(job, "schedule", STEPS);
+    if (job->steps.graph->optimising) {
+        assembler_merge(&job->steps);
+        passed(job, "merge", STEPS);
+    }
     assembler_allocate(&job->steps);
     passed(job, "allocate", STEPS_WITH_REGISTERS);
     assembler_encode(&job->steps, job->shader);

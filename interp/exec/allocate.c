@@ -1,13 +1,8 @@
 // Gives values their places: the accumulator where the next operation is their only reader, and
 // otherwise a register, which is used again as soon as it is free so that few cache lines are hot.
-#include "interp/exec/assembler.h"
+#include "interp/exec/positions.h"
 
 enum { FOR_EVER = UINT32_MAX, MAX_WORDS_IN_USE = 1 << 18 };
-
-typedef struct loop_span {
-    uint32_t start, end; // the positions of its label and of its repeat
-    uint32_t outer;
-} loop_span;
 
 typedef struct register_pool {
     ARRAY(uint32_t) free;
@@ -17,12 +12,9 @@ typedef struct register_pool {
 typedef struct allocator {
     assembler *owner;
     ir_graph *graph;
-    loop_span *loops;                   // by region
-    uint32_t *loop_at;                  // for each step, its innermost loop that repeats
-    uint32_t *defined_at;               // for each node
+    positions where;
     ir_value *first_dying, *next_dying; // for each step, a list of the values that it reads last
-    uint32_t prologue_end;
-    register_pool pools[2]; // of scalars and of vectors
+    register_pool pools[2];             // of scalars and of vectors
 } allocator;
 
 static step *step_at(const allocator *state, uint32_t position) {
@@ -36,30 +28,6 @@ static ir_node *node_at(const allocator *state, uint32_t position) {
 
 static operand_list reads_at(const allocator *state, uint32_t position) {
     return step_reads(state->graph, step_at(state, position));
-}
-
-static void find_positions(allocator *state) {
-    const ir_graph *graph = state->graph;
-    uint32_t loop = 0;
-    for (uint32_t at = 0; at < state->owner->steps.count; at++) {
-        const step *now = step_at(state, at);
-        if (now->kind == STEP_NODE)
-            for (uint32_t i = 0; i <= ir_result_count(node_at(state, at)->head); i++)
-                state->defined_at[now->node + i] = at;
-        const ir_region *region =
-            now->kind == STEP_LABEL ? graph_region_of(graph, now->block) : NULL;
-        if (region && region->repeat_block && region->first_block == now->block) {
-            state->loops[region->loop] = (loop_span){at, .outer = loop};
-            loop = region->loop;
-        }
-        state->loop_at[at] = loop;
-        if (now->kind == STEP_REPEAT) {
-            state->loops[loop].end = at;
-            loop = state->loops[loop].outer;
-        }
-        if (now->kind == STEP_RETURN && !state->prologue_end)
-            state->prologue_end = at;
-    }
 }
 
 // Skips have taken over some scalar comparisons.
@@ -84,30 +52,32 @@ static void coalesce(allocator *state) {
     for (uint32_t at = 0; at < count; at++) {
         operand_list reads = reads_at(state, at);
         for (size_t i = 0; i < reads.count; i++) {
-            ir_value value = reads.items[i];
+            ir_value value = register_owner(graph, reads.items[i]);
             ir_head head = graph_node(graph, value)->head;
+            if (head.kind == IR_LOOP_PHI && at == state->where.loops[head.loop].end)
+                continue; // the repeat wants the next iteration's mask
             last_read[value] = at;
-            if (head.kind == IR_LOOP_PHI && at <= state->loops[head.loop].end)
+            if (head.kind == IR_LOOP_PHI && at <= state->where.loops[head.loop].end)
                 read_in_loop[value] = at;
         }
     }
-    for (uint32_t at = 0, last_skip = 0; at < count; at++) {
+    for (uint32_t at = 0; at < count; at++) {
         ir_node *copy = node_at(state, at);
-        last_skip = step_at(state, at)->kind == STEP_SKIP ? at : last_skip;
         if (copy->head.kind != IR_OP || copy->head.op != OP_copy || !copy->head.phi)
             continue;
-        ir_value phi = copy->head.phi;
-        ir_node *next = graph_node(graph, copy->operands[0]);
+        ir_value phi = copy->head.phi, source = register_owner(graph, copy->operands[0]);
+        ir_node *next = graph_node(graph, source);
         uint32_t loop = graph_node(graph, phi)->head.loop;
-        uint32_t made_at = state->defined_at[copy->operands[0]];
+        uint32_t made_at = state->where.defined_at[source];
         // If the loop could still be left, and the old value is read after it, that must survive.
-        bool old_is_dead = read_in_loop[phi] <= made_at &&
-                           (last_read[phi] == read_in_loop[phi] || last_skip < made_at);
-        if (next->head.kind == IR_OP && !next->head.phi && next->uniformity == copy->uniformity &&
-            state->loop_at[made_at] == loop && old_is_dead) {
-            next->head.phi = phi;
+        bool old_is_dead =
+            read_in_loop[phi] <= made_at &&
+            (last_read[phi] == read_in_loop[phi] || state->where.loops[loop].last_exit < made_at);
+        if (next->head.kind == IR_OP && next->uniformity == copy->uniformity &&
+            state->where.loop_at[made_at] == loop && old_is_dead)
+            next->head.phi = source = phi;
+        if (source == phi)
             *copy = (ir_node){0};
-        }
     }
 }
 
@@ -128,15 +98,19 @@ static void choose_forms(assembler *owner) {
             owner->stored[made] = true;
         held = accumulator_after(graph, each, held);
     }
+    // A native run would have to store the mask a second time to leave it in the accumulator.
+    FOR_EACH (each, owner->steps)
+        if (each->kind == STEP_SKIP && owner->stored[each->jump->operands[0]])
+            each->jump->from_accumulator = false;
 }
 
 static void note_read(allocator *state, ir_value value, uint32_t at, bool for_ever) {
     value = register_owner(state->graph, value);
-    uint32_t defined = state->defined_at[value], until = at;
-    for (uint32_t loop = state->loop_at[at]; loop && state->loops[loop].start > defined;
-         loop = state->loops[loop].outer)
-        until = state->loops[loop].end;
-    if (for_ever || (defined < state->prologue_end && at > state->prologue_end))
+    uint32_t defined = state->where.defined_at[value], until = at;
+    for (uint32_t loop = state->where.loop_at[at]; loop && state->where.loops[loop].start > defined;
+         loop = state->where.loops[loop].outer)
+        until = state->where.loops[loop].end;
+    if (for_ever || (defined < state->where.prologue_end && at > state->where.prologue_end))
         until = FOR_EVER;
     state->owner->needed_until[value] = MAX(state->owner->needed_until[value], until);
 }
@@ -225,16 +199,11 @@ void assembler_allocate(assembler *owner) {
     owner->stored = NEW_ARRAY(memory, bool, node_count);
     owner->offsets = NEW_ARRAY(memory, uint32_t, node_count);
     owner->needed_until = NEW_ARRAY(memory, uint32_t, node_count);
-    allocator state = {owner,
-                       graph,
-                       .loops = NEW_ARRAY(memory, loop_span, graph->regions.count),
-                       .loop_at = NEW_ARRAY(memory, uint32_t, owner->steps.count),
-                       .defined_at = NEW_ARRAY(memory, uint32_t, node_count),
-                       .first_dying = NEW_ARRAY(memory, ir_value, owner->steps.count),
+    allocator state = {owner, graph, .first_dying = NEW_ARRAY(memory, ir_value, owner->steps.count),
                        .next_dying = NEW_ARRAY(memory, ir_value, node_count),
                        .pools = {{.count = 1}}};
     drop_unread_operations(&state);
-    find_positions(&state);
+    state.where = find_positions(owner);
     if (graph->optimising)
         coalesce(&state);
     choose_forms(owner);

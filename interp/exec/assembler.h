@@ -61,6 +61,8 @@ typedef struct encoded {
 void assembler_fuse(assembler *state);
 // Puts the nodes in order, with labels, jumps and the copies into loop phis.
 void assembler_schedule(assembler *owner);
+// Lets the selects that follow a branch work in place, inside it.
+void assembler_merge(assembler *owner);
 // Decides what is read from the accumulator, and gives the other values registers.
 void assembler_allocate(assembler *owner);
 // For each step, the float mode that it runs in.
@@ -76,10 +78,12 @@ native_code *assembler_find_runs(const assembler *owner, program *shader, const 
 const op_form *assembler_find_form(const assembler *state, ir_op op, ir_value *operands,
                                    ir_value held);
 
-// An operation with a `phi` writes its result to the register of that loop phi.
+// An operation with a `phi` writes its result to the register of that value: a loop phi, or what a
+// select merges into.
 static inline ir_value register_owner(const ir_graph *graph, ir_value value) {
-    ir_head head = graph_node(graph, value)->head;
-    return head.kind == IR_OP && head.phi ? head.phi : value;
+    while (graph_node(graph, value)->head.kind == IR_OP && graph_node(graph, value)->head.phi)
+        value = graph_node(graph, value)->head.phi;
+    return value;
 }
 
 static inline bool is_vector(const ir_graph *graph, ir_value value) {

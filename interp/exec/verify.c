@@ -66,7 +66,8 @@ static void play_write(player *state, ir_value value) {
 
 static void play_read(const player *state, ir_value value) {
     ir_value held = value ? *holder_of(state, value) : 0;
-    verify_that(state->check, held == value || register_owner(state->owner->graph, held) == value,
+    bool is_phi = graph_node(state->owner->graph, value)->head.kind == IR_LOOP_PHI;
+    verify_that(state->check, value == (is_phi ? register_owner(state->owner->graph, held) : held),
                 value, "its register keeps it until its last use");
 }
 

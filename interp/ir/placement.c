@@ -106,11 +106,33 @@ static void drop_cheap_skips(ir_graph *graph) {
     }
 }
 
+// Whether the block comes after the branch, where its mask has surely been computed.
+static bool follows(const ir_graph *graph, uint32_t block, const ir_region *branch) {
+    return block > branch->last_block && block <= graph->regions.items[branch->parent].last_block;
+}
+
+// The select after a branch can go by the branch's mask, which the skip needs anyway, and so spare
+// the condition a register. The lanes where the two differ would have picked garbage.
+static void select_by_masks(ir_graph *graph) {
+    FOR_EACH (value, graph->order) {
+        if (!graph_is_op(graph, *value, OP_select))
+            continue;
+        ir_node *select = graph_node(graph, *value);
+        const ir_region *branch =
+            graph_region_of(graph, graph_node(graph, select->operands[1])->block);
+        if (branch->kept && branch->condition == select->operands[0] &&
+            branch->test == branch->mask && follows(graph, select->block, branch))
+            select->operands[0] = branch->mask;
+    }
+}
+
 void graph_place(ir_graph *graph) {
     // The first round frees what only the tests of empty skip regions kept from sinking.
     for (int round = 0; round < 2; round++) {
         sink(graph);
         drop_cheap_skips(graph);
+        if (round > 0)
+            select_by_masks(graph);
         graph_mark_live(graph);
     }
 }

@@ -116,6 +116,21 @@ Test(native, halves_round_in_every_iteration) {
     expect_as_unoptimised((shader_text){source, .flags = "-enable-16bit-types"}, rows, sizeof rows);
 }
 
+// No lane takes the outer branch, so the inner one's mask is never computed.
+Test(native, a_skipped_branch_leaves_its_variables_alone) {
+    static const char source[] =
+        "RWStructuredBuffer<float4> rows;"
+        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+        "    float x = rows[id].x; bool never = x < 0;"
+        "    if (never) { x = sin(x + 1); if (never) x = sin(x + 1); } else x = cos(x);"
+        "    rows[64 + id] = x;"
+        "}";
+    float rows[128][4] = {0};
+    for (int i = 0; i < 64; i++)
+        rows[i][0] = (float)i;
+    expect_as_unoptimised((shader_text){source}, rows, sizeof rows);
+}
+
 static uint64_t of_any_size(uint64_t *seed) {
     uint64_t bits = random_bits(seed);
     return bits >> random_bits(seed) % 64;
