@@ -16,7 +16,7 @@ typedef struct block_key {
 
 // A window is a square of decoded texels, which overlaps the next by one so that any footprint lies
 // within a single window. A bank has the windows of one view. kernels/window.c fills them.
-enum { WINDOW_SIDE = 9, WINDOW_SLOTS = 128, WINDOW_BANKS = 16 };
+enum { WINDOW_SIDE = 9, WINDOW_BANKS = 48, WINDOW_POOL_WORDS = 3 << 19 };
 
 // What a bank's windows depend on, besides the texels.
 typedef struct window_owner {
@@ -32,11 +32,16 @@ typedef struct decoded_view {
     shale_format_info format;
 } decoded_view;
 
+// A window's slot is its column, plus its row times `pitch`, modulo a power of two.
+typedef struct window_ring {
+    uint32_t slots, pitch;
+} window_ring;
+
 typedef struct window_bank {
     const image_view *read_as; // the owner's view, or `decoded`
     decoded_view decoded;
-    uint32_t keys[WINDOW_SLOTS];
-    _Alignas(16) uint32_t words[WINDOW_SLOTS * WINDOW_SIDE * WINDOW_SIDE * TEXEL_WORDS];
+    window_ring ring;
+    uint32_t *keys, *words; // of each slot, in the memo's pool
 } window_bank;
 
 // A zeroed one is empty.
@@ -49,9 +54,10 @@ typedef struct block_memo {
         block_key key;
         uint32_t words[MAX_BLOCK_WORDS];
     } large[1 << LARGE_MEMO_BITS];
-    uint32_t banks_taken;
+    uint32_t banks_taken, words_taken;
     window_owner owners[WINDOW_BANKS];
     window_bank banks[WINDOW_BANKS];
+    _Alignas(16) uint32_t pool[WINDOW_POOL_WORDS];
 } block_memo;
 
 // Whether sampling the view has a use for a memo.
@@ -61,9 +67,14 @@ static inline bool has_windows(const image_view *view) {
            (format->channels[0].type == SHALE_CHANNEL_SRGB && format->bytes == 4);
 }
 
+// Whether a texel is always read without decoding the rest of its block, if it has one.
+static inline bool reads_single_texels(const shale_format_info *format) {
+    return !format->compressed || format->format <= SHALE_FORMAT_BC5_SNORM;
+}
+
 // Windows are known by their view's address. Call this whenever any view or texel may have changed.
 static inline void forget_windows(block_memo *memo) {
-    memo->banks_taken = 0;
+    memo->banks_taken = memo->words_taken = 0;
 }
 
 // Call this when a shader writes an image, which it may also sample.

@@ -92,12 +92,16 @@ static tuned_format tuned_format_of(const shale_format_info *format) {
                : red.type == SHALE_CHANNEL_UNORM && red.bits == 16 ? TUNED_RG16
                                                                    : TUNED_NONE;
     switch (format->format) {
+    case SHALE_FORMAT_B5G6R5:
     case SHALE_FORMAT_R5G6B5: return TUNED_R5G6B5;
     case SHALE_FORMAT_RG8_SNORM: return TUNED_RG8_SNORM;
     case SHALE_FORMAT_RG16_SNORM: return TUNED_RG16_SNORM;
     case SHALE_FORMAT_RGBA16_SNORM: return TUNED_RGBA16_SNORM;
+    case SHALE_FORMAT_ABGR8_SRGB:
+    case SHALE_FORMAT_BGRA8_SRGB:
     case SHALE_FORMAT_RGBA8_SRGB: return TUNED_SRGB;
     case SHALE_FORMAT_RGBA8_SNORM: return TUNED_RGBA8_SNORM;
+    case SHALE_FORMAT_BGR10A2:
     case SHALE_FORMAT_RGB10A2: return TUNED_RGB10A2;
     case SHALE_FORMAT_RGB9E5: return TUNED_RGB9E5;
     case SHALE_FORMAT_RGBA16: return TUNED_RGBA16;

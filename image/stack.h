@@ -10,12 +10,19 @@
 // offset.
 enum { STACK_PITCH = 64, STACK_REACH = 1 << 28 };
 
-// Whether they differ only in where their memory is, and that is near enough.
-static inline bool views_can_stack(const image_view *first, const image_view *other) {
+// A stack has no windows. Decoding each texel is quicker than finding those of so many views.
+enum { MANY_VIEWS = 3 };
+
+// Whether they differ only in where their memory is, and that is near enough. The batch reads
+// `view_count` in all.
+static inline bool views_can_stack(const image_view *first, const image_view *other,
+                                   int view_count) {
+    const bool needs_windows =
+        has_windows(first) && (view_count < MANY_VIEWS || !reads_single_texels(first->format));
     const uintptr_t distance = (uintptr_t)other->memory - (uintptr_t)first->memory;
     return first->bytes == other->bytes && first->bytes < STACK_REACH &&
            distance + STACK_REACH < 2 * STACK_REACH && distance % STACK_PITCH == 0 &&
-           !first->ycbcr && !other->ycbcr && (!distance || !has_windows(first)) &&
+           !first->ycbcr && !other->ycbcr && (!distance || !needs_windows) &&
            memcmp(&first->format, &other->format,
                   offsetof(image_view, written) - offsetof(image_view, format)) == 0;
 }

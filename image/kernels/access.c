@@ -4,8 +4,8 @@
 
 // Finds the texels that integer coordinates name. Whatever the operation's shape, the third
 // coordinate and the layer both count the view's slices.
-ALWAYS_INLINE void place_known(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
-                               uint64_t active, texel_places *restrict places) {
+static void place_each_lane(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
+                            uint64_t active, texel_places *restrict places) {
     const shale_format_info format = addressing_of(view->format);
     const lanes *lod = args[IMAGE_ARG_LOD];
     bool flat = !args[IMAGE_ARG_Z] && !args[IMAGE_ARG_OFFSET_Z] && !args[IMAGE_ARG_LAYER] &&
@@ -34,22 +34,68 @@ ALWAYS_INLINE void place_known(const image_view *view, const lanes *const args[I
     }
 }
 
-// An input attachment is always given a layer, which is seldom any but the first.
-static bool is_first_layer(const lanes *layer) {
-    static const uint32_t zeros[BATCH_LANES];
-    return !layer || (!layer->u32[0] && memcmp(layer->u32, zeros, sizeof zeros) == 0);
+// Gives the first lane's value, and adds any bits in which another's differs.
+ALWAYS_INLINE uint32_t shared_value(const lanes *argument, vu32 *differences) {
+    if (!argument)
+        return 0;
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        *differences |= VU32(argument)[v] ^ argument->u32[0];
+    return argument->u32[0];
 }
 
-// A plain x and y are worth a loop with no branches.
+// The lanes of most batches differ only in x and y. Returns false for any other batch, or if the
+// level or slice is absent.
+ALWAYS_INLINE bool find_plane(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
+                              level_shape *shape, uint32_t moves[2]) {
+    vu32 differences = {0};
+#define SHARED(name) shared_value(args[IMAGE_ARG_##name], &differences)
+    const uint32_t level = SHARED(LOD), sample = SHARED(SAMPLE), z = SHARED(Z),
+                   layer = SHARED(LAYER), slice = z + layer + SHARED(OFFSET_Z);
+    moves[0] = SHARED(OFFSET_X);
+    moves[1] = SHARED(OFFSET_Y);
+#undef SHARED
+    if (mask_bits(differences != 0) || level >= view->level_count || sample >= view->samples ||
+        slice >= (uint32_t)view->levels.extent[2][level] * view->layers)
+        return false;
+    *shape = shape_of_level(view, (int)level);
+    shape->offset += (slice * view->samples + sample) * (uint32_t)view->levels.slice_pitch[level];
+    return true;
+}
+
+// With `are_inside` it masks nothing, and returns whether the lanes are indeed all inside.
+ALWAYS_INLINE bool place_in_plane(shale_format_info format, const level_shape *level,
+                                  const lanes *const args[IMAGE_ARG_COUNT], const uint32_t moves[2],
+                                  bool are_inside, texel_places *restrict places) {
+    static const lanes zeros;
+    const vu32 *columns = VU32(args[IMAGE_ARG_X] ? args[IMAGE_ARG_X] : &zeros),
+               *rows = VU32(args[IMAGE_ARG_Y] ? args[IMAGE_ARG_Y] : &zeros);
+    vu32 right = {0}, bottom = {0};
+    places->outside = 0;
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        const vu32 x = columns[v] + moves[0], y = rows[v] + moves[1];
+        const vi32 outside =
+            is_outside((vi32)x, level->extent[0]) | is_outside((vi32)y, level->extent[1]);
+        place_texels(places, v, &format, level, (vi32)x, (vi32)y, (vi32){0},
+                     are_inside ? (vi32){0} : outside);
+        right = vu32_max(right, x);
+        bottom = vu32_max(bottom, y);
+    }
+    return !mask_bits(is_outside((vi32)right, level->extent[0]) |
+                      is_outside((vi32)bottom, level->extent[1]));
+}
+
 static void place_arguments(const image_view *view, const lanes *const args[IMAGE_ARG_COUNT],
                             uint64_t active, texel_places *places) {
-    const lanes *x = args[IMAGE_ARG_X], *y = args[IMAGE_ARG_Y];
-    if (x && y && !args[IMAGE_ARG_Z] && is_first_layer(args[IMAGE_ARG_LAYER]) &&
-        !args[IMAGE_ARG_SAMPLE] && !args[IMAGE_ARG_LOD] && !args[IMAGE_ARG_OFFSET_X] &&
-        !args[IMAGE_ARG_OFFSET_Y] && !args[IMAGE_ARG_OFFSET_Z])
-        place_known(view, (const lanes *[IMAGE_ARG_COUNT]){x, y}, UINT64_MAX, places);
-    else
-        place_known(view, args, active, places);
+    level_shape level;
+    uint32_t moves[2];
+    if (!find_plane(view, args, &level, moves))
+        place_each_lane(view, args, active, places);
+    else if (view->format->compressed || active != UINT64_MAX ||
+             !place_in_plane((shale_format_info){.bytes = view->format->bytes}, &level, args, moves,
+                             true, places))
+        place_in_plane(addressing_of(view->format), &level, args, moves, false, places);
 }
 
 // Gives both halves of two components of a 64-bit format, which has red and green at most. The

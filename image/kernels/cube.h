@@ -34,10 +34,6 @@ ALWAYS_INLINE vi32 face_index(cube_face face) {
     return (face.on_z & 4) | (face.on_y & 2) | (vi32)((vu32)face.sign >> 31);
 }
 
-ALWAYS_INLINE cube_face face_of_index(vi32 index) {
-    return (cube_face){(index & 2) != 0, (index & 4) != 0, (vi32)((vu32)index << 31)};
-}
-
 // This is linear, so it serves derivatives too.
 ALWAYS_INLINE face_point point_on_face(cube_face face, const vf32 direction[3]) {
     vf32 x = direction[0], y = direction[1], z = direction[2];
@@ -61,10 +57,40 @@ static const face_frame face_frames[] = {
     {{0, 1, 2}, {INT32_MIN, INT32_MIN, INT32_MIN}},
 };
 
-ALWAYS_INLINE void direction_of_point(cube_face face, face_point point, vf32 direction[3]) {
-    vf32 outwards = with_sign(point.distance, face.sign);
-    direction[0] = by_axis(face, outwards, point.s, with_sign(point.s, face.sign));
-    direction[1] = vf32_select(face.on_y, outwards, -point.t);
-    direction[2] =
-        by_axis(face, with_sign(-point.s, face.sign), with_sign(point.t, face.sign), outwards);
+// A seam is the index of the face beyond an edge, which of that face's edges it is, and whether
+// their texels count in opposite directions.
+enum { SEAM_FACE = 7, FAR_EDGE = 8, HORIZONTAL_EDGE = 16, REVERSED = 32 };
+enum {
+    LEFT_EDGE = 0,
+    RIGHT_EDGE = FAR_EDGE,
+    TOP_EDGE = HORIZONTAL_EDGE,
+    BOTTOM_EDGE = HORIZONTAL_EDGE | FAR_EDGE
+};
+
+// Each face's left and right, and then each face's top and bottom. The length suits a lookup.
+static const int32_t cube_seams[2][16] = {
+    {4 | RIGHT_EDGE, 5 | LEFT_EDGE, 5 | RIGHT_EDGE, 4 | LEFT_EDGE, 1 | TOP_EDGE,
+     0 | TOP_EDGE | REVERSED, 1 | BOTTOM_EDGE | REVERSED, 0 | BOTTOM_EDGE, 1 | RIGHT_EDGE,
+     0 | LEFT_EDGE, 0 | RIGHT_EDGE, 1 | LEFT_EDGE},
+    {2 | RIGHT_EDGE | REVERSED, 3 | RIGHT_EDGE, 2 | LEFT_EDGE, 3 | LEFT_EDGE | REVERSED,
+     5 | TOP_EDGE | REVERSED, 4 | TOP_EDGE, 4 | BOTTOM_EDGE, 5 | BOTTOM_EDGE | REVERSED,
+     2 | BOTTOM_EDGE, 3 | TOP_EDGE, 2 | TOP_EDGE | REVERSED, 3 | BOTTOM_EDGE | REVERSED},
+};
+
+typedef struct cube_texel {
+    vi32 x, y, face;
+} cube_texel;
+
+// The texel that adjoins number `along` of an edge, whose last is `last`.
+ALWAYS_INLINE cube_texel texel_beyond(vi32 seam, vi32 along, vi32 last) {
+    const vi32 across = last & ((seam & FAR_EDGE) != 0),
+               is_horizontal = (seam & HORIZONTAL_EDGE) != 0;
+    along = vi32_select(seam >= REVERSED, last - along, along);
+    return (cube_texel){vi32_select(is_horizontal, along, across),
+                        vi32_select(is_horizontal, across, along), seam & SEAM_FACE};
+}
+
+ALWAYS_INLINE cube_texel select_texel(vi32 mask, cube_texel yes, cube_texel no) {
+    return (cube_texel){vi32_select(mask, yes.x, no.x), vi32_select(mask, yes.y, no.y),
+                        vi32_select(mask, yes.face, no.face)};
 }

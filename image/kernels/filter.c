@@ -4,6 +4,13 @@
 
 typedef lanes corner_words[CORNERS][TEXEL_WORDS];
 
+// FOR_ACTIVE_VECTORS for sets that may be sparse. Its body is unconditional, so compilers also move
+// a channel's divisions out of it.
+#define FOR_EACH_VECTOR_OF(vector, set)                                   \
+    for (uint64_t left_ = (set), vector;                                  \
+         left_ && (vector = __builtin_ctzll(left_) / VECTOR_LANES, true); \
+         left_ &= ~vector_lanes((int)vector))
+
 ALWAYS_INLINE void load_squares(const footprints *found, uint64_t active, footprint_form form,
                                 uint32_t bytes, corner_words words) {
     FOR_ACTIVE_VECTORS (v, active & found->with_form[form]) {
@@ -19,16 +26,18 @@ ALWAYS_INLINE void load_squares(const footprints *found, uint64_t active, footpr
 // Each byte of a missing texel becomes the rounded mean of the other three.
 static void mend_unorm8_corners(footprints *found, uint64_t active, corner_words words) {
     for (int corner = 0; corner < CORNERS; corner++) {
-        for (uint64_t left = found->missing[corner] & active; left; left &= left - 1) {
-            int lane = __builtin_ctzll(left);
-            uint32_t mean = 0;
-            for (int shift = 0; shift < 32; shift += 8) {
-                uint32_t sum = 1;
-                for (int other = 1; other < CORNERS; other++)
-                    sum += words[corner ^ other][0].u32[lane] >> shift & 0xFF;
-                mean |= sum / 3 << shift;
+        const uint64_t missing = found->missing[corner] & active;
+        FOR_EACH_VECTOR_OF (v, missing) {
+            vu16 even = (vu16){0} + 1, odd = even;
+            UNROLLED
+            for (int other = 1; other < CORNERS; other++) {
+                const vu16 codes = (vu16)VU32(words[corner ^ other])[v];
+                even += codes & 0xFF;
+                odd += codes >> 8;
             }
-            words[corner][0].u32[lane] = mean;
+            vi32 *texel = &VI32(words[corner])[v];
+            *texel = vi32_select(mask_from_bits(vector_bits(missing, v)),
+                                 (vi32)(even / 3 | odd / 3 << 8), *texel);
         }
         found->missing[corner] = 0;
     }
@@ -53,7 +62,7 @@ static void load_footprints(const sampling *job, footprints *found, uint64_t act
 static void mend_corners(const uint64_t missing[CORNERS], bool integer,
                          lanes *const texels[CORNERS]) {
     for (int i = 0; i < CORNERS; i++) {
-        FOR_ACTIVE_VECTORS (v, missing[i]) {
+        FOR_EACH_VECTOR_OF (v, missing[i]) {
             vf32 own = VF32(texels[i ^ 3])[v], *texel = &VF32(texels[i])[v];
             vf32 mean = own + ((VF32(texels[i ^ 2])[v] - own) + (VF32(texels[i ^ 1])[v] - own)) / 3;
             *texel = vf32_select(mask_from_bits(vector_bits(missing[i], v)),
@@ -82,7 +91,7 @@ ALWAYS_INLINE void compare_batches(const sampling *job, shale_channel channel, u
 ALWAYS_INLINE void decode_known(shale_channel channel, corner_words words, uint64_t active,
                                 lanes *const texels[CORNERS]) {
     lanes *const targets[CORNERS] = {texels[0], texels[1], texels[2], texels[3]};
-    FOR_ACTIVE_VECTORS (v, active) {
+    FOR_EACH_VECTOR_OF (v, active) {
         UNROLLED
         for (int i = 0; i < CORNERS; i++)
             VF32(targets[i])[v] = channel_decode(channel, VU32(&words[i][channel.offset / 32])[v]);
@@ -136,7 +145,7 @@ static void filter_loaded_decoded(const sampling *job, const footprints *found, 
             reduce_corners(job, found, active, texels, channels[c]);
             continue;
         }
-        FOR_ACTIVE_VECTORS (v, active) {
+        FOR_EACH_VECTOR_OF (v, active) {
             vf32 right = weight_as_float(VI32(&found->positions[0])[v]),
                  down = weight_as_float(VI32(&found->positions[1])[v]);
             vf32 value = blend(VF32(&texels[0])[v], VF32(&texels[1])[v], right);
@@ -178,12 +187,12 @@ typedef void footprint_work(const sampling *job, footprints *found, int channel,
 
 // Each vector's texels are already decoded, or in the view, or in the border. Returns whether
 // `found` is left with all of them, as plain texels inside the plane.
-ALWAYS_INLINE bool work_on_plane(const sampling *job, const plane *place, bool with_alpha,
-                                 footprint_work *work, int channel, footprints *found,
-                                 lanes *const results[TEXEL_CHANNELS]) {
+ALWAYS_INLINE bool work_on_plane(const sampling *job, const plane *place, bool may_decode,
+                                 bool with_alpha, footprint_work *work, int channel,
+                                 footprints *found, lanes *const results[TEXEL_CHANNELS]) {
     texel_patch patch;
     const image_view *decoded =
-        has_windows(job->view) ? footprints_decoded(job, place, with_alpha, &patch, found) : NULL;
+        may_decode ? footprints_decoded(job, place, with_alpha, &patch, found) : NULL;
     plane rest;
     if (decoded) {
         sampling on_windows = *job;
@@ -205,7 +214,8 @@ ALWAYS_INLINE bool work_on_plane(const sampling *job, const plane *place, bool w
 
 ALWAYS_INLINE bool filter_plane(const sampling *job, const plane *place, footprints *found,
                                 lanes *const channels[TEXEL_CHANNELS]) {
-    return work_on_plane(job, place, channels[ALPHA_CHANNEL], filter_located, 0, found, channels);
+    return work_on_plane(job, place, has_windows(job->view), channels[ALPHA_CHANNEL],
+                         filter_located, 0, found, channels);
 }
 
 void filter_linear(const sampling *job, const plane *place, lanes *const channels[TEXEL_CHANNELS]) {
@@ -238,31 +248,54 @@ void filter_nearest(const sampling *job, const plane *place,
         compare_batches(job, format->channels[0], place->active, 1, channels);
 }
 
-ALWAYS_INLINE void gather_from_words(const footprints *found, shale_channel channel,
-                                     lanes *const texels[CORNERS]) {
+// Of a texel that has several words, it loads only the channel's.
+ALWAYS_INLINE void gather_from_squares(const footprints *found, uint32_t bytes,
+                                       shale_channel channel, lanes *const texels[CORNERS]) {
     lanes *const targets[CORNERS] = {texels[0], texels[1], texels[2], texels[3]};
     const uint64_t active = found->with_form[FORM_SQUARE];
     FOR_ACTIVE_VECTORS (v, active) {
-        const footprint_source source = source_of(found, v, FORM_SQUARE, 4);
+        const footprint_source source = source_of(found, v, FORM_SQUARE, bytes);
         vu32 words[CORNERS][TEXEL_WORDS];
-        load_corners(&source, words);
+        if (bytes <= 4)
+            load_corners(&source, words);
         UNROLLED
-        for (int i = 0; i < CORNERS; i++)
+        for (int i = 0; i < CORNERS; i++) {
+            if (bytes > 4)
+                words[i][0] = gather_whole_words(corner_base(&source, i) + channel.offset / 32 * 4,
+                                                 source.offsets[i]);
             VF32(targets[i])[v] = channel_decode(channel, words[i][0]);
+        }
     }
 }
 
-// Bytes and floats, in squares of single words, go from memory to the results in registers.
+// The commonest channels go from memory to the results in registers. Returns false for any other.
+ALWAYS_INLINE bool gather_tuned(const footprints *found, shale_channel channel,
+                                lanes *const texels[CORNERS]) {
+#define GATHER_IF(bytes, known_type, known_bits)                                                   \
+    if (found->texel_bytes == (bytes) && channel.type == SHALE_CHANNEL_##known_type &&             \
+        channel.bits == (known_bits)) {                                                            \
+        gather_from_squares(found, bytes,                                                          \
+                            (shale_channel)FIELD(known_type, channel.offset, known_bits), texels); \
+        return true;                                                                               \
+    }
+    GATHER_IF(4, UNORM, 8)
+    GATHER_IF(4, FLOAT, 32)
+    GATHER_IF(4, UINT, 32)
+    GATHER_IF(4, SRGB, 8)
+    GATHER_IF(1, UNORM, 8)
+    GATHER_IF(2, UNORM, 16)
+    GATHER_IF(2, FLOAT, 16)
+    GATHER_IF(8, FLOAT, 16)
+    GATHER_IF(16, FLOAT, 32)
+#undef GATHER_IF
+    return false;
+}
+
 static void gather_located(const sampling *job, footprints *found, int component,
                            lanes *const texels[CORNERS]) {
     const shale_channel channel = format_channel(job->view->format, component);
-    const bool is_byte = channel.type == SHALE_CHANNEL_UNORM && channel.bits == 8;
     uint64_t left = found->active;
-    if (found->texel_bytes == 4 && (is_byte || channel.bits == 32)) {
-        if (is_byte)
-            gather_from_words(found, (shale_channel)FIELD(UNORM, channel.offset, 8), texels);
-        else
-            gather_from_words(found, (shale_channel)FIELD(FLOAT, 0, 32), texels);
+    if (gather_tuned(found, channel, texels)) {
         if (job->reference)
             compare_batches(job, channel, found->with_form[FORM_SQUARE], CORNERS, texels);
         left &= ~found->with_form[FORM_SQUARE];
@@ -281,5 +314,7 @@ void filter_gather(const sampling *job, const plane *place, int channel,
     for (int i = 0; i < CORNERS; i++)
         texels[corner_of_result(i)] = results[i] ? results[i] : &spares[i];
     footprints found;
-    work_on_plane(job, place, channel == ALPHA_CHANNEL, gather_located, channel, &found, texels);
+    // One channel of sRGB is quicker to look up than a window is to find.
+    work_on_plane(job, place, job->view->format->compressed, channel == ALPHA_CHANNEL,
+                  gather_located, channel, &found, texels);
 }

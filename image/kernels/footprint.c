@@ -333,34 +333,44 @@ void footprints_slices(const sampling *job, const plane *place, lanes slices[2],
     place_slices(job, place, slices, weights, axis);
 }
 
-// On a cube of half-side n, texel i has its centre at 2i + 1 - n. One step past an edge is n + 1,
-// which makes that axis the largest: so choosing the face again finds the adjoining texel.
-static void place_on_cube(texel_places *places, int vector, const sampling *job,
-                          const level_shape *level, vi32 x, vi32 y) {
-    vi32 width = level->extent[0], height = level->extent[1], face = VI32(job->faces)[vector];
-    face_point centre = {vf32_from_i32(2 * x + 1 - width), vf32_from_i32(2 * y + 1 - width),
-                         vf32_from_i32(width)};
-    vf32 direction[3];
-    direction_of_point(face_of_index(face), centre, direction);
-    cube_face reached = face_of_direction(direction);
-    face_point moved = point_on_face(reached, direction);
-    x = vi32_clamp((vi32_truncated(moved.s) + width - 1) >> 1, (vi32){0}, width - 1);
-    y = vi32_clamp((vi32_truncated(moved.t) + width - 1) >> 1, (vi32){0}, height - 1);
-    vi32 slice = VI32(job->layers)[vector] - face + face_index(reached);
-    place_texels(places, vector, job->view->format, level, x, y, slice, (vi32){0});
-}
-
-// Returns the lanes that are irregular.
+// `first` is the column and row of corner 0. Returns the lanes that are irregular.
 static uint64_t place_across_faces(const sampling *job, const level_shape *level, int vector,
-                                   vi32 x, vi32 y, footprints *found) {
-    vi32 width = level->extent[0], height = level->extent[1];
-    x = vi32_clamp(x, vi32_splat(-1), width - 1);
-    y = vi32_clamp(y, vi32_splat(-1), height - 1);
+                                   const vi32 first[2], footprints *restrict found) {
+    const shale_format_info format = addressing_of(job->view->format);
+    // A view that is no cube may have oblong faces.
+    const vi32 last = vi32_min(level->extent[0], level->extent[1]) - 1,
+               face = VI32(job->faces)[vector], cube = VI32(job->layers)[vector] - face;
+    vi32 indices[2][2], is_beyond[2][2];
+    UNROLLED
+    for (int axis = 0; axis < 2; axis++) {
+        const vi32 at = vi32_clamp(first[axis], vi32_splat(-1), last);
+        indices[axis][0] = vi32_max(at, (vi32){0});
+        indices[axis][1] = vi32_min(at + 1, last);
+        is_beyond[axis][0] = at < 0;
+        is_beyond[axis][1] = at == last;
+    }
+    cube_texel texels[CORNERS];
+    UNROLLED
+    for (int corner = 0; corner < CORNERS; corner++)
+        texels[corner] = (cube_texel){indices[0][corner % 2], indices[1][corner / 2], face};
+    UNROLLED
+    for (int axis = 0; axis < 2; axis++) {
+        if (!mask_bits(is_beyond[axis][0] | is_beyond[axis][1]))
+            continue;
+        const vi32 seam = level_lookup(cube_seams[axis], face + face - is_beyond[axis][1]);
+        UNROLLED
+        for (int corner = 0; corner < CORNERS; corner++)
+            texels[corner] = select_texel(
+                is_beyond[axis][corner >> axis & 1],
+                texel_beyond(seam, indices[!axis][corner >> !axis & 1], last), texels[corner]);
+    }
     uint64_t irregular = 0;
+    UNROLLED
     for (int corner = 0; corner < CORNERS; corner++) {
-        vi32 column = x + corner % 2, row = y + corner / 2;
-        uint64_t missing = batch_bits(is_outside(column, width) & is_outside(row, height), vector);
-        place_on_cube(&found->corners[corner], vector, job, level, column, row);
+        const cube_texel own = texels[corner];
+        place_texels(&found->corners[corner], vector, &format, level, own.x, own.y, cube + own.face,
+                     (vi32){0});
+        uint64_t missing = batch_bits(is_beyond[0][corner % 2] & is_beyond[1][corner / 2], vector);
         found->missing[corner] |= missing;
         irregular |= missing;
     }
@@ -378,7 +388,7 @@ ALWAYS_INLINE footprint_form place_at_edge(const sampling *job, const plane *pla
     vi32 x = linear_index(job, &axes[0], vector, level->extent[0], &found->positions[0]);
     vi32 y = linear_index(job, &axes[1], vector, level->extent[1], &found->positions[1]);
     if (!only_wraps && job->faces) {
-        uint64_t irregular = place_across_faces(job, level, vector, x, y, found);
+        uint64_t irregular = place_across_faces(job, level, vector, (vi32[]){x, y}, found);
         return irregular & place->active || format.compressed ? FORM_IRREGULAR : FORM_APART;
     }
     const wrapped_index columns[2] = {wrap(&axes[0], x, level->extent[0]),
@@ -445,14 +455,18 @@ ALWAYS_INLINE void place_vectors(const sampling *job, const plane *place, uint64
     }
 }
 
+// Whether no texel can be in the border or on another face, and there are two rows.
+ALWAYS_INLINE bool may_only_wrap(const sampling *job) {
+    return !job->faces && job->shape != IMAGE_1D &&
+           (job->shape != IMAGE_3D || job->axes[2].mode != SHALE_ADDRESS_BORDER);
+}
+
 __attribute__((noinline)) static void place_edges(const sampling *job, const plane *place,
                                                   uint64_t outside, footprint_form inner,
                                                   footprints *found) {
     for (int corner = 0; corner < CORNERS; corner++)
         found->corners[corner].outside = 0;
-    const bool only_wraps = !job->faces && !job->view->format->compressed &&
-                            job->shape != IMAGE_1D &&
-                            (job->shape != IMAGE_3D || job->axes[2].mode != SHALE_ADDRESS_BORDER);
+    const bool only_wraps = may_only_wrap(job) && !job->view->format->compressed;
 #define PLACE_IF(mode)                                                                       \
     if (only_wraps && are_plain(job->axes, mode)) {                                          \
         place_vectors(job, place, outside, inner, true, found, PLAIN_AXES(job->axes, mode)); \
@@ -466,8 +480,37 @@ __attribute__((noinline)) static void place_edges(const sampling *job, const pla
     found->active &= ~found->beyond;
 }
 
+// Compressed texels are never side by side, so no lane is worth placing as a square first.
+__attribute__((noinline)) static void
+place_repeating_blocks(const sampling *job, const plane *place, footprints *restrict found) {
+    shale_format_info format = addressing_of(job->view->format);
+    format.compressed = true;
+    const sampling_axis *axes = PLAIN_AXES(job->axes, SHALE_ADDRESS_REPEAT);
+    level_shape level = shape_of_level(job->view, place->level);
+    footprints_start(found, place->active, FORM_IRREGULAR, job->view->memory, 0, format.bytes);
+    for (int corner = 0; corner < CORNERS; corner++)
+        found->corners[corner].outside = 0;
+    FOR_ACTIVE_VECTORS (v, place->active) {
+        if (place->levels)
+            level = shape_of_plane(job, place, v);
+        vi32 x = linear_index(job, &axes[0], v, level.extent[0], &found->positions[0]);
+        vi32 y = linear_index(job, &axes[1], v, level.extent[1], &found->positions[1]);
+        const vi32 slice = integer_argument(place->slices, v);
+        UNROLLED
+        for (int corner = 0; corner < CORNERS; corner++)
+            place_texels(&found->corners[corner], v, &format, &level,
+                         wrap(&axes[0], x + corner % 2, level.extent[0]).index,
+                         wrap(&axes[1], y + corner / 2, level.extent[1]).index, slice, (vi32){0});
+    }
+}
+
 bool footprints_locate(const sampling *job, const plane *place, footprints *found) {
     const image_view *view = job->view;
+    if (UNLIKELY(view->format->compressed) && may_only_wrap(job) &&
+        are_plain(job->axes, SHALE_ADDRESS_REPEAT)) {
+        place_repeating_blocks(job, place, found);
+        return false;
+    }
     const bool is_row = job->shape == IMAGE_1D;
     uint64_t outside;
     if (UNLIKELY(is_row))

@@ -294,6 +294,7 @@ static void sample_anisotropic(const sampling *job, const chosen_levels *chosen,
                                lanes *const channels[TEXEL_CHANNELS]) {
     lanes coordinates[2];
     sampling moved = *job;
+    moved.taps = stretch->taps.i32[__builtin_ctzll(active)];
     moved.axes[0].coordinate = &coordinates[0];
     moved.axes[1].coordinate = &coordinates[1];
     spare_channels later;
@@ -449,6 +450,7 @@ void sampling_run(const image_op *op, const image_view *view, const image_sample
     job.min_lod = sampler->min_lod;
     job.max_lod = sampler->max_lod;
     job.listed = listed;
+    job.taps = 1;
     job.face_axes = NULL;
     // A 1D image is a plane whose footprints are on its top edge.
     if (job.shape == IMAGE_1D)

@@ -57,6 +57,7 @@ typedef struct sampling {
     block_cache *blocks;
     int32_t min_lod, max_lod; // that are still to be applied
     tap_list *listed;         // if not NULL, texels are only listed there
+    int taps;                 // about how many anisotropic taps will read neighbouring texels
     const uint8_t *face_axes; // if a cube's active lanes share a face: its s, t and major axes
 } sampling;
 

@@ -64,22 +64,46 @@ static void read_compressed(const image_view *view, const texel_places *places, 
         read_blocks(view, places, v, vector_bits(wanted, v), cache, room, words);
 }
 
+ALWAYS_INLINE void read_bc_kind(shale_format kind, const uint8_t *blocks,
+                                const texel_places *places, uint64_t wanted,
+                                lanes *restrict texels) {
+    FOR_ACTIVE_VECTORS (v, wanted)
+        VU32(texels)
+    [v] =
+        bc_texel(kind, blocks, &places->offsets.u32[v * VECTOR_LANES], VU32(&places->in_block)[v]);
+}
+
 static void read_bc_texels(const image_view *view, const texel_places *places, uint64_t wanted,
                            lanes *texels) {
-    const shale_format format = view->format->format;
-    const bool has_alpha_half = format >= SHALE_FORMAT_BC2;
-    const uint8_t *blocks = view->memory;
-    const uint8_t *colours = has_alpha_half ? blocks + HALF_BLOCK : blocks;
+#define READ_UP_TO(last, kind)                                                   \
+    if (view->format->format <= SHALE_FORMAT_##last) {                           \
+        read_bc_kind(SHALE_FORMAT_##kind, view->memory, places, wanted, texels); \
+        return;                                                                  \
+    }
+    READ_UP_TO(BC1_SRGB, BC1)
+    READ_UP_TO(BC2_SRGB, BC2)
+    READ_UP_TO(BC3_SRGB, BC3)
+    READ_UP_TO(BC4, BC4)
+    READ_UP_TO(BC4_SNORM, BC4_SNORM)
+    READ_UP_TO(BC5, BC5)
+    READ_UP_TO(BC5_SNORM, BC5_SNORM)
+#undef READ_UP_TO
+}
+
+ALWAYS_INLINE bool is_bc7(const shale_format_info *format) {
+    return format->format == SHALE_FORMAT_BC7 || format->format == SHALE_FORMAT_BC7_SRGB;
+}
+
+// Whether many lanes are in another block than their neighbours, and so would use little of it.
+static bool are_spread(const texel_places *places, uint64_t wanted) {
+#define NEXT_LANE(lane) (((lane) + 1) % VECTOR_LANES)
+    uint64_t apart = 0;
     FOR_ACTIVE_VECTORS (v, wanted) {
-        const uint32_t *offsets = &places->offsets.u32[v * VECTOR_LANES];
-        VU32(texels)[v] = bc_colour(colours, offsets, VU32(&places->in_block)[v], has_alpha_half);
+        const vu32 offsets = VU32(&places->offsets)[v];
+        apart |= batch_bits(offsets != VECTOR_PERMUTE(offsets, NEXT_LANE), v);
     }
-    FOR_ACTIVE_VECTORS (v, has_alpha_half ? wanted : 0) {
-        const vu32 offsets = VU32(&places->offsets)[v], index = VU32(&places->in_block)[v];
-        vu32 alpha = format >= SHALE_FORMAT_BC3 ? bc3_alpha(blocks, offsets, index)
-                                                : bc2_alpha(blocks, offsets, index);
-        VU32(texels)[v] = (VU32(texels)[v] & 0xFFFFFF) | alpha << 8 * ALPHA_CHANNEL;
-    }
+#undef NEXT_LANE
+    return 6 * __builtin_popcountll(apart & wanted) >= __builtin_popcountll(wanted);
 }
 
 ALWAYS_INLINE void read_sized(const uint8_t *memory, const lanes *offsets, uint64_t wanted,
@@ -96,7 +120,9 @@ void texels_read(const image_view *view, const texel_places *places, uint64_t ac
                  lanes words[TEXEL_WORDS]) {
     const shale_format_info *format = view->format;
     uint64_t wanted = active & ~places->outside;
-    if (!reads_single_texels(format))
+    if (is_bc7(format) && are_spread(places, wanted))
+        texels_read_bc7(view->memory, places, wanted, words);
+    else if (!reads_single_texels(format))
         read_compressed(view, places, wanted, blocks, words);
     else if (format->compressed)
         read_bc_texels(view, places, wanted, words);

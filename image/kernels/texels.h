@@ -136,16 +136,15 @@ typedef struct block_cache {
     uint32_t words[BLOCK_CACHE_SLOTS * BLOCK_TEXELS * BLOCK_TEXEL_WORDS];
 } block_cache;
 
-// Whether a texel is read without decoding the rest of its block, if it has one.
-ALWAYS_INLINE bool reads_single_texels(const shale_format_info *format) {
-    return !format->compressed || format->format <= SHALE_FORMAT_BC3_SRGB;
-}
-
 // Lanes that are outside get the texel `replacement`. Vectors with no active lane are left alone.
 #define texels_read KERNEL_NAME(texels_read)
 void texels_read(const image_view *view, const texel_places *places, uint64_t active,
                  const uint32_t replacement[TEXEL_WORDS], block_cache *blocks,
                  lanes words[TEXEL_WORDS]);
+
+#define texels_read_bc7 KERNEL_NAME(texels_read_bc7)
+void texels_read_bc7(const uint8_t *blocks, const texel_places *places, uint64_t wanted,
+                     lanes *texels);
 
 // A view's swizzle, in two steps around the work on the format's own channels. The first says
 // where each channel goes, or NULL if it is not wanted; the second fills the other results.

@@ -6,6 +6,16 @@ ALWAYS_INLINE uint64_t lanes_of_form(const footprints *found, footprint_form for
     return found->with_form[form == FORM_ROW ? FORM_SQUARE : form];
 }
 
+// For a format that has red or blue first.
+ALWAYS_INLINE void in_memory_order(const sampling *job, lanes *const channels[TEXEL_CHANNELS],
+                                   lanes *ordered[TEXEL_CHANNELS]) {
+    const int red = job->view->format->channels[0].offset ? 2 : 0;
+    ordered[0] = channels[red];
+    ordered[1] = channels[1];
+    ordered[2] = channels[2 - red];
+    ordered[3] = channels[3];
+}
+
 ALWAYS_INLINE void filter_unorm8(const sampling *job, const footprints *restrict found,
                                  footprint_form form, uint32_t size,
                                  lanes *const channels[TEXEL_CHANNELS]) {
@@ -38,8 +48,9 @@ ALWAYS_INLINE vf32 share_that_passes(const sampling *job, shale_compare_op test,
 ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restrict found,
                                   footprint_form form, shale_format_info format,
                                   lanes *const channels[TEXEL_CHANNELS]) {
-    (void)job;
     const uint64_t active = lanes_of_form(found, form);
+    lanes *targets[TEXEL_CHANNELS];
+    in_memory_order(job, channels, targets);
     FOR_ACTIVE_VECTORS (v, active) {
         vu32 words[CORNERS][TEXEL_WORDS];
         const footprint_source source = source_of(found, v, form, format.bytes);
@@ -48,14 +59,14 @@ ALWAYS_INLINE void filter_decoded(const sampling *job, const footprints *restric
         vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
         UNROLLED
         for (uint32_t c = 0; c < format.channel_count; c++) {
-            if (!channels[c])
+            if (!targets[c])
                 continue;
             const shale_channel channel = format.channels[c];
             vf32 texels[CORNERS];
             UNROLLED
             for (int i = 0; i < CORNERS; i++)
                 texels[i] = channel_decode_raw(channel, words[i][channel.offset / 32]);
-            vf32 *result = &VF32(channels[c])[v];
+            vf32 *result = &VF32(targets[c])[v];
             if (channel_is_float(channel))
                 *result = vf32_canonical(bilinear(form, texels, right, down));
             else
@@ -96,16 +107,6 @@ ALWAYS_INLINE void filter_depth(const sampling *job, const footprints *restrict 
         filter_compared(job, found, form, format, SHALE_COMPARE_GREATER_EQUAL, channels[0]);
     else
         filter_compared(job, found, form, format, test, channels[0]);
-}
-
-// For four channels of one size, with red or blue first.
-ALWAYS_INLINE void in_memory_order(const sampling *job, lanes *const channels[TEXEL_CHANNELS],
-                                   lanes *ordered[TEXEL_CHANNELS]) {
-    const int red = job->view->format->channels[0].offset ? 2 : 0;
-    ordered[0] = channels[red];
-    ordered[1] = channels[1];
-    ordered[2] = channels[2 - red];
-    ordered[3] = channels[3];
 }
 
 // Blends texels of four floats or halves as they lie in memory, so that only the results are
@@ -175,7 +176,7 @@ DECODED_FILTER(filter_r8_volume, R8, UNORM)
 DECODED_FILTER(filter_rg8_volume, RG8, UNORM)
 TUNED_FILTER(filter_rgba32f, filter_whole_texels, 16, false, channels)
 DECODED_FILTER(filter_rg32f, RG32, FLOAT)
-DECODED_FILTER(filter_r5g6b5, R5G6B5, UNORM)
+DECODED_FILTER(filter_r5g6b5, B5G6R5, UNORM)
 DECODED_FILTER(filter_rg8_snorm, RG8, SNORM)
 DECODED_FILTER(filter_rg16_snorm, RG16, SNORM)
 DECODED_FILTER(filter_rgba16_snorm, RGBA16, SNORM)
@@ -191,36 +192,58 @@ static void filter_linear_floats(const sampling *job, const footprints *found,
 
 #if VECTOR_LANES == 8
 
-// Each code goes straight from memory to the table. Taking it out of a vector again costs more.
-ALWAYS_INLINE vf32 load_srgb_channel(const footprint_source *source, int corner, int channel) {
-    const uint8_t *texels = corner_base(source, corner);
-    if (channel == 3)
-        return vf32_from_unorm(gather_whole_words(texels, source->offsets[corner]) >> 24, 8);
-    uint32_t entries[VECTOR_LANES];
+// `lane` is a constant from 1 up, once loops are unrolled.
+ALWAYS_INLINE vf32 with_lane_of(vf32 vector, vf32 other, int lane) {
+#define CASE(n) \
+    case n: return _mm256_blend_ps(vector, other, 1 << (n))
+    switch (lane) {
+        CASE(1);
+        CASE(2);
+        CASE(3);
+        CASE(4);
+        CASE(5);
+        CASE(6);
+    default: return _mm256_blend_ps(vector, other, 1 << 7);
+    }
+#undef CASE
+}
+
+// Puts one lane's colours in place. Loads set the pace, so each texel is loaded just once.
+ALWAYS_INLINE void look_up_lane(const footprint_source *source, int lane,
+                                vf32 texels[ALPHA_CHANNEL][CORNERS]) {
     UNROLLED
-    for (int lane = 0; lane < VECTOR_LANES; lane++)
-        entries[lane] =
-            (texels + channel)[source->offsets[corner][lane]] * sizeof *srgb_linear_values;
-    return (vf32)gather_whole_words((const uint8_t *)srgb_linear_values, entries);
+    for (int i = 0; i < CORNERS; i++) {
+        const uint32_t codes = load_word(corner_base(source, i) + source->offsets[i][lane], 4);
+        UNROLLED
+        for (int c = 0; c < ALPHA_CHANNEL; c++) {
+            const vf32 value = (vf32)vi32_splat((int32_t)srgb_linear_values[codes >> 8 * c & 0xFF]);
+            texels[c][i] = lane ? with_lane_of(texels[c][i], value, lane) : value;
+            __asm__ volatile("" : "+x"(texels[c][i])); // or compilers load first, and spill
+        }
+    }
 }
 
 ALWAYS_INLINE void filter_by_table(const sampling *job, const footprints *restrict found,
                                    footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
-    (void)job;
     const uint64_t active = lanes_of_form(found, form);
-    UNROLLED
-    for (int c = 0; c < TEXEL_CHANNELS; c++) {
-        FOR_ACTIVE_VECTORS (v, channels[c] ? active : 0) {
-            const footprint_source source = source_of(found, v, form, 4);
-            vf32 texels[CORNERS];
-            UNROLLED
-            for (int i = 0; i < CORNERS; i++)
-                texels[i] = load_srgb_channel(&source, i, c);
-            vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
-            vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
-            VF32(channels[c])[v] = bilinear(form, texels, right, down);
-        }
+    lanes *targets[TEXEL_CHANNELS];
+    in_memory_order(job, channels, targets);
+    FOR_ACTIVE_VECTORS (v, targets[0] || targets[1] || targets[2] ? active : 0) {
+        const footprint_source source = source_of(found, v, form, 4);
+        vf32 texels[ALPHA_CHANNEL][CORNERS];
+        UNROLLED
+        for (int lane = 0; lane < VECTOR_LANES; lane++)
+            look_up_lane(&source, lane, texels);
+        vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
+        vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
+        UNROLLED
+        for (int c = 0; c < ALPHA_CHANNEL; c++)
+            if (targets[c])
+                VF32(targets[c])[v] = bilinear(form, texels[c], right, down);
     }
+    if (channels[ALPHA_CHANNEL])
+        filter_decoded(job, found, form, KNOWN_FORMAT(RGBA8, UNORM),
+                       (lanes *[TEXEL_CHANNELS]){[ALPHA_CHANNEL] = channels[ALPHA_CHANNEL]});
 }
 
 TUNED_FILTER(filter_srgb, filter_by_table, channels)

@@ -15,10 +15,12 @@ _Static_assert(WINDOW_SIDE == STEP + 1, "windows overlap by a texel");
 // bits of its slice, and its level.
 enum { PLACE_BITS = 11, SLICE_BITS = 5, LEVEL_SHIFT = 16 + PLACE_BITS, NO_KEY = -1 };
 
-// The slots are two rings, one for even levels and one for odd. Each holds any square of 8 x 8
-// windows, or any row of 64.
-enum { RING_SIDE = 8, RING_SLOTS = RING_SIDE * RING_SIDE };
-_Static_assert(WINDOW_SLOTS == 2 * RING_SLOTS, "the slots are two rings");
+// A bank has two rings, one for even levels and one for odd. A small one holds any square of 8 x 8
+// windows, or any row of 64. A large one also holds the long, slanted strips under anisotropic
+// taps. Slices start SLICE_STEP slots apart, which keeps the same place in the next few out of the
+// way.
+enum { RING_SIDE = 8, RING_SLOTS = RING_SIDE * RING_SIDE, SLICE_STEP = 67 };
+static const window_ring small_ring = {RING_SLOTS, RING_SIDE}, large_ring = {256, 19};
 
 #define IN_BOTH_HALVES(value) ((value)*0x00010001u)
 
@@ -132,6 +134,31 @@ __attribute__((noinline)) static void fill_window(const sampling *job, uint32_t 
 
 // ---- Finding windows
 
+ALWAYS_INLINE uint32_t words_of_bank(window_ring ring, texel_size size) {
+    return 2 * ring.slots * (1 + WINDOW_SIDE * pitch_of_window(size));
+}
+
+// Large rings crowd the processor's cache, so only the first few views get them, and only where
+// windows cost much to fill or many are in use at once. Returns false if there is no room.
+static bool start_bank(const sampling *job, block_memo *memo, window_bank *bank) {
+    const image_view *view = job->view;
+    const texel_size size = decoded_size(view->format);
+    const bool wants_large =
+        view->format->compressed || job->sampler->max_anisotropy > 1 || view->layers > 1;
+    const bool has_room =
+        memo->words_taken + words_of_bank(large_ring, size) <= WINDOW_POOL_WORDS / 3;
+    bank->ring = wants_large && has_room ? large_ring : small_ring;
+    const uint32_t words = words_of_bank(bank->ring, size), slots = 2 * bank->ring.slots;
+    if (memo->words_taken + words > WINDOW_POOL_WORDS)
+        return false;
+    bank->keys = &memo->pool[memo->words_taken];
+    bank->words = bank->keys + slots;
+    memo->words_taken += words;
+    memset(bank->keys, NO_KEY, slots * sizeof *bank->keys);
+    bank->read_as = view_when_decoded(view, &bank->decoded);
+    return true;
+}
+
 // Returns NULL if other views have them all. Taking turns would lose each window before its reuse.
 static window_bank *find_bank(const sampling *job, uint32_t first_slice, bool with_alpha) {
     block_memo *memo = job->blocks->memo;
@@ -142,14 +169,11 @@ static window_bank *find_bank(const sampling *job, uint32_t first_slice, bool wi
     for (uint32_t i = 0; i < memo->banks_taken; i++)
         if (memo->owners[i].view == wanted.view && memo->owners[i].details == wanted.details)
             return &memo->banks[i];
-    if (memo->banks_taken == WINDOW_BANKS)
+    const uint32_t next = memo->banks_taken;
+    if (next == WINDOW_BANKS || !start_bank(job, memo, &memo->banks[next]))
         return NULL;
-    uint32_t taken = memo->banks_taken++;
-    memo->owners[taken] = wanted;
-    window_bank *bank = &memo->banks[taken];
-    memset(bank->keys, NO_KEY, sizeof bank->keys);
-    bank->read_as = view_when_decoded(job->view, &bank->decoded);
-    return bank;
+    memo->owners[memo->banks_taken++] = wanted;
+    return &memo->banks[next];
 }
 
 typedef struct wanted_windows {
@@ -206,9 +230,10 @@ ALWAYS_INLINE void find_texels(const sampling *job, const plane *place, lanes *r
 
 // Gives the offsets in a bank, and returns the lanes that no window has. `levels` and `slices` are
 // the plane's.
-ALWAYS_INLINE uint64_t find_windows(const lanes *texels, int level, const lanes *levels,
-                                    const lanes *slices, uint32_t first_slice, texel_size size,
-                                    wanted_windows *restrict wanted, lanes *restrict offsets) {
+ALWAYS_INLINE uint64_t find_windows(window_ring ring, const lanes *texels, int level,
+                                    const lanes *levels, const lanes *slices, uint32_t first_slice,
+                                    texel_size size, wanted_windows *restrict wanted,
+                                    lanes *restrict offsets) {
     const uint32_t pitch = pitch_of_window(size) * 4;
     uint64_t unreached = 0;
     UNROLLED
@@ -218,8 +243,9 @@ ALWAYS_INLINE uint64_t find_windows(const lanes *texels, int level, const lanes 
         vu32 slice = slices ? VU32(slices)[v] - first_slice : (vu32){0};
         unreached |= (uint64_t)sign_bits((vi32)texel | (slice >> SLICE_BITS != 0))
                      << (v * VECTOR_LANES);
-        vu32 in_ring = (vu32)dot_halves(place, (vu32){0} + (1 | RING_SIDE << 16)) + slice;
-        vu32 slot = (in_ring % RING_SLOTS + own_level % 2 * RING_SLOTS) * 4;
+        vu32 in_ring =
+            (vu32)dot_halves(place, (vu32){0} + (1 | ring.pitch << 16)) + slice * SLICE_STEP;
+        vu32 slot = ((in_ring & (ring.slots - 1)) + own_level % 2 * ring.slots) * 4;
         VU32(&wanted->keys)[v] = place | slice << PLACE_BITS | own_level << LEVEL_SHIFT;
         VU32(&wanted->slots)[v] = slot;
         vi32 within =
@@ -262,7 +288,8 @@ ALWAYS_INLINE bool is_scattered(const sampling *job, const plane *place) {
     const int first = __builtin_ctzll(place->active),
               last = BATCH_LANES - 1 - __builtin_clzll(place->active);
     const float down = texels_apart(job, place, 1, first, last);
-    return down > STEP && down + texels_apart(job, place, 0, first, last) > RING_SIDE * STEP;
+    return down > STEP &&
+           down + texels_apart(job, place, 0, first, last) > (float)(RING_SIDE * STEP * job->taps);
 }
 
 // How many new windows are quicker to fill than the lanes' texels are to decode in other ways.
@@ -273,7 +300,7 @@ ALWAYS_INLINE int affordable_windows(const sampling *job, const plane *place, ui
                                : reads_single_texels(format) ? 6
                                                              : 4;
     const int count = __builtin_popcountll(active);
-    return count > BATCH_LANES / 4 ? 1 + count / lanes_for_each : 0;
+    return count > BATCH_LANES / 4 ? 1 + count * job->taps / lanes_for_each : 0;
 }
 
 // Returns the lanes that are then served: not those of a window whose slot the batch already uses,
@@ -316,9 +343,9 @@ static const image_view *find_in_windows(const sampling *job, const plane *place
     lanes *offsets = &found->corners[0].offsets;
     uint64_t unreached =
         place->levels || place->slices
-            ? find_windows(texels, place->level, place->levels, place->slices, first_slice, size,
-                           &wanted, offsets)
-            : find_windows(texels, place->level, NULL, NULL, 0, size, &wanted, offsets);
+            ? find_windows(bank->ring, texels, place->level, place->levels, place->slices,
+                           first_slice, size, &wanted, offsets)
+            : find_windows(bank->ring, texels, place->level, NULL, NULL, 0, size, &wanted, offsets);
     uint64_t active = without_vectors_of(place->active, unreached);
     uint64_t missing = lanes_with_no_window(bank, &wanted, active);
     if (missing)
@@ -361,7 +388,16 @@ ALWAYS_INLINE bool is_sparse(const sampling *job, const plane *place) {
     const int first = __builtin_ctzll(place->active), last = first | 3;
     return !place->levels && place->active >> last & 1 &&
            texels_apart(job, place, 0, first, last) + texels_apart(job, place, 1, first, last) >
-               MOST_TEXELS_ACROSS;
+               (float)(MOST_TEXELS_ACROSS * job->taps);
+}
+
+// Whether neighbouring lanes read so many levels that their windows would take each other's slots.
+ALWAYS_INLINE bool skips_levels(const plane *place) {
+    if (!place->levels)
+        return false;
+    const int first = __builtin_ctzll(place->active), v = first / VECTOR_LANES;
+    const vi32 above_finer = VI32(place->levels)[v] - place->levels->i32[first] + 1;
+    return mask_bits(is_outside(above_finer, vi32_splat(3))) & vector_bits(place->active, v);
 }
 
 typedef enum decoding { BY_TEXELS, BY_PATCH, BY_WINDOWS } decoding;
@@ -375,7 +411,8 @@ ALWAYS_INLINE decoding choose_decoding(const sampling *job, const plane *place) 
         return reads_single_texels(format) ? BY_TEXELS : BY_PATCH;
     if (!place->levels && is_line(job, place->active))
         return format->compressed && ring_holds_rows(job, place) ? BY_WINDOWS : BY_PATCH;
-    return format->compressed || !is_scattered(job, place) ? BY_WINDOWS : BY_TEXELS;
+    return !format->compressed && (is_scattered(job, place) || skips_levels(place)) ? BY_TEXELS
+                                                                                    : BY_WINDOWS;
 }
 
 const image_view *footprints_decoded(const sampling *job, const plane *place, bool with_alpha,

@@ -2,6 +2,8 @@
 #include "fixtures.h"
 #include "reference.h"
 
+#include "image/block.h"
+
 #include <stdlib.h>
 
 typedef struct texel_lanes {
@@ -25,7 +27,7 @@ static image roll_any_image(dice *state) {
     return random_image(state, &desc);
 }
 
-// Mostly below the limit, but sometimes just outside it or anywhere at all.
+// Mostly below the limit, but sometimes just outside it or anywhere at all. Lanes often agree.
 static void roll_indices(dice *state, texel_lanes *made, image_arg which, uint32_t limit) {
     bool tame = roll(state, 2);
     for (int lane = 0; lane < BATCH_LANES; lane++)
@@ -33,6 +35,8 @@ static void roll_indices(dice *state, texel_lanes *made, image_arg which, uint32
                                         : roll(state, 3)       ? roll(state, limit + 3) - 1
                                                                : roll_word(state);
     made->args[which] = &made->values[which];
+    for (int lane = 1, shares = (int)roll(state, 2); shares && lane < BATCH_LANES; lane++)
+        made->values[which].u32[lane] = made->values[which].u32[0];
 }
 
 static void roll_coordinates(dice *state, const image *picture, texel_lanes *made) {
@@ -122,6 +126,33 @@ Test(access, fetches_and_writes_match_the_reference) {
             check_write(set, &picture, &made, active);
         }
         free(picture.memory);
+    }
+}
+
+// A lane that has a block to itself decodes only its own texel.
+Test(access, single_texels_are_those_of_whole_blocks) {
+    dice state = 5;
+    float_mode_swap(FLOAT_MODE_FLUSH);
+    for (shale_format format = SHALE_FORMAT_BC1_RGB; format <= SHALE_FORMAT_BC7_SRGB; format++) {
+        for (int round = 0; round < 40; round++) {
+            image picture = random_image(
+                &state, &(image_desc){format, BATCH_LANES * BLOCK_EXTENT, BLOCK_EXTENT});
+            texel_lanes made = {0};
+            for (int lane = 0; lane < BATCH_LANES; lane++) {
+                if (format >= SHALE_FORMAT_BC7) { // each mode is as likely, the reserved one too
+                    uint8_t *first = &picture.memory[lane * picture.format->bytes];
+                    *first = (uint8_t)((*first | 1) << roll(&state, 9));
+                }
+                made.values[IMAGE_ARG_X].u32[lane] =
+                    lane * BLOCK_EXTENT + roll(&state, BLOCK_EXTENT);
+                made.values[IMAGE_ARG_Y].u32[lane] = roll(&state, BLOCK_EXTENT);
+            }
+            made.args[IMAGE_ARG_X] = &made.values[IMAGE_ARG_X];
+            made.args[IMAGE_ARG_Y] = &made.values[IMAGE_ARG_Y];
+            FOR_EACH_ISA (set)
+                check_fetch(set, &picture, &made, UINT64_MAX);
+            free(picture.memory);
+        }
     }
 }
 

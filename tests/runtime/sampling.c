@@ -86,3 +86,41 @@ Test(sampling, each_lane_reads_its_own_image) {
     }
     rig_close(bench);
 }
+
+// Decoded texels are kept by view, and there are more here than there is room for. Each lane
+// first chooses its own image, and then all lanes read each in turn.
+Test(sampling, many_decoded_images_stay_apart) {
+    enum { IMAGES = 64 };
+    rig *bench = rig_open(NULL);
+    shale_pipeline *pipeline = rig_compute_pipeline(
+        bench,
+        (shader_text){
+            .hlsl =
+                "[[vk::binding(0)]] SamplerState smooth;\n"
+                "[[vk::binding(1)]] RWStructuredBuffer<float2> results;\n"
+                "[[vk::binding(2)]] Texture2D pictures[64];\n"
+                "[numthreads(8, 8, 1)] void main(uint3 at : SV_GroupThreadID, uint i : "
+                "SV_GroupIndex) {\n"
+                "  float2 uv = at.xy / 8.0, found = 0;\n"
+                "  found.x = pictures[NonUniformResourceIndex(i)].SampleLevel(smooth, uv, 0).a;\n"
+                "  for (uint k = 0; k < 128; k++) {\n"
+                "    float alpha = pictures[k % 64].SampleLevel(smooth, uv, 0).a;\n"
+                "    found.y = k % 64 == i ? alpha : found.y; }\n"
+                "  results[i] = found; }"});
+    shale_binding bindings[2 + IMAGES] = {
+        {0, 0}, {0, 1, .buffer = {rig_buffer(bench, NULL, 2 * IMAGES * sizeof(float))}}};
+    for (uint32_t i = 0; i < IMAGES; i++) {
+        const uint32_t texel = i << 24;
+        shale_image_desc desc = {.format = SHALE_FORMAT_RGBA8_SRGB, .size = {1, 1}};
+        bindings[2 + i] = (shale_binding){0, 2, i, .view = {rig_image(bench, &desc, &texel)}};
+    }
+    shale_dispatch(bench->commands,
+                   &(shale_dispatch_desc){pipeline, {bindings, COUNT_OF(bindings)}, {1, 1, 1}});
+    rig_submit(bench);
+    const float *results = rig_read_buffer(bench, bindings[1].buffer.buffer);
+    for (int i = 0; i < 2 * IMAGES; i++) {
+        const int lane = i / 2;
+        cr_expect_eq(results[i], (float)lane / 255, "lane %d: got %g", lane, results[i]);
+    }
+    rig_close(bench);
+}

@@ -22,7 +22,7 @@ ALWAYS_INLINE lane_set descriptors_of_lane(const call *site, const machine *vm, 
     return (lane_set){0, picture->view, sampler->sampler};
 }
 
-// `layers`, if not NULL, stands for an argument that the site lacks.
+// `layers`, if not NULL, are those of a stack.
 ALWAYS_INLINE void run_image(const call *site, machine *vm, const image_view *view,
                              const image_sampler *sampler, const lanes *layers, const lanes *mask,
                              lanes *const results[MAX_RESULTS]) {
@@ -37,7 +37,7 @@ ALWAYS_INLINE void run_image(const call *site, machine *vm, const image_view *vi
     image_op op = site->image.op;
     if (view && op.kind == IMAGE_WRITE && vm->thread && vm->thread->memo)
         forget_windows_under(vm->thread->memo, view);
-    else if (view && has_windows(view))
+    else if (view && has_windows(view) && !layers)
         op.memo = machine_memo(vm);
     begin_over_reads(site);
     KERNEL_NAME(image_run)(&op, view, sampler, arguments, mask, results);
@@ -79,7 +79,7 @@ static int gather_alike(const call *site, lane_set *sets, int count) {
     for (int i = 1; i < count && may_join(site, sets); i++) {
         const lane_set other = sets[i];
         if (other.sampler == sets->sampler && may_join(site, &other) &&
-            views_can_stack(sets->view, other.view)) {
+            views_can_stack(sets->view, other.view, count)) {
             sets[i] = sets[alike];
             sets[alike++] = other;
         }
