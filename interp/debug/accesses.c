@@ -127,9 +127,7 @@ static void enter_in_ledgers(probed_batch *batch, access_list *list) {
         remember_writes(batch, list);
     else if (site->access == READS && !parties_are_groups(site->owner))
         list->rereaders = find_rereaders(batch, list);
-    struct ledger_region *within = ledger_region_of(worker, list);
-    if (within && !(site->access <= WRITES && postpone_access(batch, within, list)))
-        ledger_add(worker, within, list);
+    ledger_add(batch, list);
     // A subgroup's barriers might order anything within the workgroup.
     if (barriers_order_buffers(site->owner) && !site->owner->has_subgroup_barrier)
         phase_ledger_add(&worker->buffers, worker, list);

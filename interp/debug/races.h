@@ -4,9 +4,7 @@
 //   accesses.c      lists what a batch touches
 //   races.c         names invocations, and tells of a race
 //   phase_ledger.c  finds those within a workgroup, between two barriers, on its thread
-//   ledger.c        finds those on buffers and images that no barrier could order, on all threads
-//   postponed.c     keeps from that ledger what cannot race, as far as is known
-//   elements.c      guesses which part of a buffer or image is each invocation's own
+//   ledger/         finds those on buffers and images that no barrier could order, on all threads
 #pragma once
 
 #include "interp/debug/probe.h"
@@ -105,20 +103,7 @@ static inline bool parties_are_groups(const probed_program *probed) {
     return barriers_order_buffers(probed) || probed->has_subgroup_barrier;
 }
 
-// elements.c. It gives each invocation of a dispatch `size` bytes in every `period`, which are no
-// other's.
-typedef struct element_map {
-    who_layout whos;
-    uint32_t start, size, period;
-    uint32_t columns, rows;
-} element_map;
-
-// From two neighbours in the list. Returns false if they suggest none.
-bool elements_guess(const access_list *list, element_map *guess);
-// In the first period.
-int64_t element_start(const element_map *elements, uint64_t who);
-
-// ledger.c. It holds the accesses of one command. A zeroed one is empty.
+// ledger/. It holds the accesses of one command. A zeroed one is empty.
 typedef struct ledger {
     _Atomic(struct ledger_region *) regions;
     struct ledger_chunk *chunks, *open_chunk; // its memory, which it keeps for the next command
@@ -126,26 +111,8 @@ typedef struct ledger {
     size_t used_bytes; // of the open chunk
 } ledger;
 
-// The part for the list's memory. NULL if memory runs out, as it is for the next.
-struct ledger_region *ledger_region_of(struct debug_worker *worker, const access_list *list);
-// Zeroed, until the ledger is settled.
-void *ledger_allocate(struct debug_worker *worker, size_t size);
 // It leaves the list as it was.
-void ledger_add(struct debug_worker *worker, struct ledger_region *within, access_list *list);
-void ledger_expect_writes(struct ledger_region *within, uint64_t low, uint64_t high);
-// If not, no byte from `low` to `high` has been written so far, or is expected to be.
-bool ledger_may_be_written(const struct ledger_region *within, uint64_t low, uint64_t high);
-// If not, no access to those bytes has been entered so far.
-bool ledger_may_have_entries(const struct ledger_region *within, uint64_t low, uint64_t high);
-// The first map that a region is given stays.
-void ledger_offer_elements(struct ledger_region *within, const element_map *elements);
-const element_map *ledger_elements(const struct ledger_region *within); // NULL if it has none
+void ledger_add(const probed_batch *batch, access_list *list);
 // Sights any races, and empties it. No shader may be running.
 void ledger_settle(struct debug_session *session);
 void ledger_free(ledger *book);
-
-// postponed.c. Returns false if the caller is to enter the read or write.
-bool postpone_access(const probed_batch *batch, struct ledger_region *within,
-                     const access_list *list);
-// Enters those that could race after all, and forgets the rest.
-void postponed_settle(struct debug_session *session);

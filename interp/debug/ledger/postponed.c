@@ -4,7 +4,7 @@
 // The ledger takes accesses in any order, and most are of these two sorts. So a thread only notes
 // where they began and how they moved on, which takes no time for each lane. When it enters them,
 // or whether it runs out of room for them, changes no finding.
-#include "interp/debug/running.h"
+#include "interp/debug/ledger/ledger.h"
 
 enum { OPEN_RUNS = 128, MOST_RUNS = 1 << 17, MOST_PATTERNS = 1 << 15 }; // for each thread
 enum { REST = 32 };
@@ -24,7 +24,7 @@ typedef struct place_pattern {
 typedef struct access_run {
     struct access_run *next;
     const probe *site;
-    struct ledger_region *within;
+    region *within;
     place_pattern *pattern;
     const uint64_t *who_steps;
     uint64_t least_who, sharers, rereaders;
@@ -107,7 +107,7 @@ static bool is_owned(const access_run *run, const element_map *elements) {
 
 // The list that it can wait in; NULL if there is none.
 static access_run **list_for(postponed_accesses *waiting, const access_run *run) {
-    if (is_owned(run, ledger_elements(run->within)))
+    if (is_owned(run, run->within->elements))
         return is_near_entries(run) ? NULL : &waiting->owned;
     return run->site->access == WRITES || is_near_writes(run) ? NULL : &waiting->reads;
 }
@@ -126,7 +126,7 @@ static void enter_run(debug_worker *worker, const access_run *run) {
     for (uint32_t i = 0; i < run->count; i++) {
         for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
             list.places[lane] = run->start + i * run->stride + run->pattern->steps[lane];
-        ledger_add(worker, run->within, &list);
+        ledger_enter(worker, run->within, &list);
     }
 }
 
@@ -256,12 +256,13 @@ static void offer_elements(debug_worker *worker, const access_list *list, const 
     run->pattern->elements = NULL;
     element_map *kept = fits ? ledger_allocate(worker, sizeof *kept) : NULL;
     if (kept)
-        ledger_offer_elements(run->within, memcpy(kept, &guess, sizeof guess));
+        atomic_compare_exchange_strong(&run->within->elements, &(const element_map *){NULL},
+                                       memcpy(kept, &guess, sizeof guess));
 }
 
 // Noting all of it at once spares the threads from changing the region with every write.
 static void expect_period(const access_run *run) {
-    const element_map *elements = ledger_elements(run->within);
+    const element_map *elements = run->within->elements;
     uint64_t low = (uint64_t)run->start + run->site->offset;
     low -= (low - elements->start) % elements->period;
     ledger_expect_writes(run->within, low, low + elements->period - 1);
@@ -270,7 +271,7 @@ static void expect_period(const access_run *run) {
 // A read stays open, for the next to extend. Returns false if the run cannot wait.
 static bool begin_run(debug_worker *worker, const access_list *list, access_run *run) {
     bool reads = run->site->access == READS;
-    if (!reads && !ledger_elements(run->within))
+    if (!reads && !run->within->elements)
         offer_elements(worker, list, run);
     bool waits =
         reads ? list_for(worker->postponed, run) != NULL : keep_run(worker, run, list->values);
@@ -280,8 +281,8 @@ static bool begin_run(debug_worker *worker, const access_list *list, access_run 
     return waits;
 }
 
-bool postpone_access(const probed_batch *batch, struct ledger_region *within,
-                     const access_list *list) {
+// Returns false if the read or write is to be entered.
+static bool postpone(const probed_batch *batch, region *within, const access_list *list) {
     debug_worker *worker = batch->worker;
     const probe *site = list->event.site;
     if (site->access == WRITES &&
@@ -325,4 +326,10 @@ bool postpone_access(const probed_batch *batch, struct ledger_region *within,
     bool waits = begin_run(worker, list, run);
     waiting->rests[slot] = waits ? 0 : REST;
     return waits;
+}
+
+void ledger_add(const probed_batch *batch, access_list *list) {
+    region *within = ledger_region_of(batch->worker, list);
+    if (within && !(list->event.site->access <= WRITES && postpone(batch, within, list)))
+        ledger_enter(batch->worker, within, list);
 }

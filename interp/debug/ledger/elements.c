@@ -1,6 +1,6 @@
 // In most dispatches each invocation has an element of its own, and these lie in the order of the
 // global ids. A loop may go on to further such rounds. A wrong guess at that only costs time.
-#include "interp/debug/running.h"
+#include "interp/debug/ledger/ledger.h"
 
 int64_t element_start(const element_map *elements, uint64_t who) {
     const who_layout at = elements->whos;
