@@ -51,9 +51,14 @@ static void trace(const call *site, machine *vm) {
 }
 
 static void call_probe(const call *site, machine *vm) {
-    uint64_t mask = batch_mask_bits(call_vector(site, vm, 0));
-    for (int i = 0; site->results[0] && i < BATCH_VECTORS; i++)
-        VI32(call_result(site, vm, 0))[i] = vi32_splat(0);
+    const lanes *active = call_vector(site, vm, 0);
+    vi32 all = vi32_splat(-1);
+    UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) all &= VI32(active)[i];
+    uint64_t mask = mask_bits(~all) ? batch_mask_bits(active) : UINT64_MAX;
+    if (site->results[0]) {
+        vi32 *result = VI32(call_result(site, vm, 0));
+        UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) result[i] = vi32_splat(0);
+    }
     if (mask)
         vm->shader->hooks->run_probe(site, vm, mask);
 }
