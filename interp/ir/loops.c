@@ -8,6 +8,7 @@ enum {
     // unrolled to keep an array in registers.
     UNROLL_BUDGET = 400,
     UNROLL_BUDGET_FOR_ARRAYS = 3000,
+    GROWTH_BY_PROBES = 4, // of the first, so that checks leave the same loops unrolled
     MAX_GRAPH_TO_UNROLL = 200000,
     CAREFUL_GUESSES = 6, // before giving up on scalars
 };
@@ -32,8 +33,9 @@ static bool try_unrolling(converter *state, ir_label loop, const construct *abou
     ir_graph *graph = state->graph;
     bool allowed = state->options->may_unroll && graph->nodes.count < MAX_GRAPH_TO_UNROLL &&
                    state->code->instructions.items[loop].head.unroll != UNROLL_NEVER;
+    uint32_t budget = UNROLL_BUDGET * (state->code->probes.count ? GROWTH_BY_PROBES : 1);
     uint32_t limit =
-        graph->batch_work + (about->indexes_variables ? UNROLL_BUDGET_FOR_ARRAYS : UNROLL_BUDGET);
+        graph->batch_work + (about->indexes_variables ? UNROLL_BUDGET_FOR_ARRAYS : budget);
     for (int iteration = 0; allowed && iteration < MAX_UNROLLED_ITERATIONS; iteration++) {
         uint32_t decided = state->decided_branches;
         if (!convert_body(state, loop))
