@@ -25,12 +25,13 @@ static bool is_alike(const probing *run, uint32_t operand, uint64_t mask) {
     return true;
 }
 
-void debug_list_words(const probing *run, const descriptor *buffer, access_list *list) {
+void debug_list_words(const probing *run, const descriptor *buffer, access_list *list,
+                      list_room *room) {
     list->memory = (accessed_memory){buffer->bytes, buffer->size};
-    probed_lanes(run, ACCESS_DYNAMIC, list->places);
+    list->places = probed_vector(run, ACCESS_DYNAMIC, &room->places);
     bool all_alike = run->self->access <= WRITES && is_alike(run, ACCESS_DYNAMIC, list->mask);
     for (uint32_t word = 0; word < stored_words(run->self); word++) {
-        probed_lanes(run, ACCESS_VALUE + word, list->values[word]);
+        list->values[word] = probed_vector(run, ACCESS_VALUE + word, &room->values[word]);
         all_alike = all_alike && is_alike(run, ACCESS_VALUE + word, list->mask);
     }
     if (all_alike) {
@@ -39,7 +40,8 @@ void debug_list_words(const probing *run, const descriptor *buffer, access_list 
     }
 }
 
-static void list_texels(const probing *run, const image_view *view, access_list *list) {
+static void list_texels(const probing *run, const image_view *view, access_list *list,
+                        list_room *room) {
     static const enum access_operand axes[] = {ACCESS_SAMPLE, ACCESS_SLICE, ACCESS_Y,
                                                ACCESS_DYNAMIC};
     const view_levels *levels = &view->levels;
@@ -48,19 +50,20 @@ static void list_texels(const probing *run, const image_view *view, access_list 
     list->memory =
         (accessed_memory){view->memory + levels->offset[0], 1, (uint32_t)levels->extent[0][0],
                           (uint32_t)levels->extent[1][0]};
-    uint32_t at[BATCH_LANES], outside[BATCH_LANES] = {0};
-    memset(list->places, 0, sizeof list->places);
+    uint32_t places[BATCH_LANES] = {0}, outside[BATCH_LANES] = {0};
     for (size_t i = 0; i < COUNT_OF(axes); i++) {
         list->memory.size *= extents[i];
         if (extents[i] == 1 && !run->site->operands[1 + axes[i]].offset)
             continue;
-        probed_lanes(run, axes[i], at);
+        const uint32_t *at = probed_vector(run, axes[i], &room->places);
         for (uint32_t lane = 0; lane < BATCH_LANES; lane++) {
             outside[lane] |= -(uint32_t)(at[lane] >= extents[i]);
-            list->places[lane] = (list->places[lane] * extents[i] + at[lane]) | outside[lane];
+            places[lane] = (places[lane] * extents[i] + at[lane]) | outside[lane];
         }
     }
-    probed_lanes(run, ACCESS_VALUE, list->values[0]);
+    run->batch->loops->copy(room->places.u32, places, 1);
+    list->places = room->places.u32;
+    list->values[0] = probed_vector(run, ACCESS_VALUE, &room->values[0]);
 }
 
 // Fences and atomics can hand data from one invocation to another in ways that this cannot follow.
@@ -84,44 +87,28 @@ static bool may_be_raced(const probing *run, const descriptor *chosen) {
     return false;
 }
 
-static void remember_writes(probed_batch *restrict batch, const access_list *restrict list) {
-    if (!batch->has_written) {
-        memset(batch->written_ones, 0, sizeof batch->written_ones);
-        memset(batch->written_zeros, 0, sizeof batch->written_zeros);
-        batch->has_written = true;
-    }
-    const uint64_t writers = list->mask | list->event.sharers;
-    for (uint32_t word = 0; word < stored_words(list->event.site); word++) {
-        const uint32_t offset = list->event.site->offset + word * sizeof(uint32_t);
-        FOR_EACH_LANE_QUICKLY(lane, writers, {
-            batch->written_ones[lane] |= list->places[lane] + offset;
-            batch->written_zeros[lane] |= ~(list->places[lane] + offset);
-        });
-    }
+static word_places places_of_word(const access_list *list, uint32_t word) {
+    return (word_places){list->places, list->event.site->offset + word * sizeof(uint32_t),
+                         list->memory.size};
 }
 
-static inline bool may_have_written(const probed_batch *batch, uint32_t lane, uint32_t place) {
-    return !((place & ~batch->written_ones[lane]) | (~place & ~batch->written_zeros[lane]));
+static void remember_writes(probed_batch *batch, const access_list *list) {
+    for (uint32_t word = 0; word < stored_words(list->event.site); word++) {
+        batch->loops->add_places(&batch->written, places_of_word(list, word),
+                                 list->mask | list->event.sharers, !batch->has_written);
+        batch->has_written = true;
+    }
 }
 
 static uint64_t find_rereaders(const probed_batch *batch, const access_list *list) {
-    const probe *site = list->event.site;
     uint64_t found = 0;
-    for (uint32_t word = 0; batch->has_written && word <= site->later_words; word++) {
-        uint32_t offset = site->offset + word * sizeof(uint32_t), count = 0;
-        for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-            count += may_have_written(batch, lane, list->places[lane] + offset);
-        if (count == BATCH_LANES)
-            found = UINT64_MAX;
-        FOR_EACH_LANE (lane, count ? ~found : 0)
-            found |= (uint64_t)may_have_written(batch, lane, list->places[lane] + offset) << lane;
-    }
+    for (uint32_t word = 0; batch->has_written && word <= list->event.site->later_words; word++)
+        found |= batch->loops->may_have_places(&batch->written, places_of_word(list, word));
     return found & (list->mask | list->event.sharers);
 }
 
 static void enter_in_ledgers(probed_batch *batch, access_list *list) {
     const probe *site = list->event.site;
-    debug_worker *worker = batch->worker;
     if (site->access == WRITES &&
         (site->is_in_loop || site->access_number < site->owner->last_read))
         remember_writes(batch, list);
@@ -130,7 +117,7 @@ static void enter_in_ledgers(probed_batch *batch, access_list *list) {
     ledger_add(batch, list);
     // A subgroup's barriers might order anything within the workgroup.
     if (barriers_order_buffers(site->owner) && !site->owner->has_subgroup_barrier)
-        phase_ledger_add(&worker->buffers, worker, list);
+        phase_ledger_add(&batch->worker->buffers, batch, list);
 }
 
 void probe_access(probing *run) {
@@ -140,6 +127,7 @@ void probe_access(probing *run) {
         return;
     }
     access_list list;
+    list_room room;
     for (uint64_t left = looks_for_races(self->owner) ? run->mask : 0; left;) {
         uint32_t element = probed_word(run, ACCESS_ELEMENT, (uint32_t)__builtin_ctzll(left));
         const descriptor *chosen = descriptor_at(run->vm, self->binding, element);
@@ -148,9 +136,9 @@ void probe_access(probing *run) {
             continue;
         debug_begin_accesses(run, &list);
         if (self->route == ROUTE_IMAGE)
-            list_texels(run, chosen->view, &list);
+            list_texels(run, chosen->view, &list, &room);
         else
-            debug_list_words(run, chosen, &list);
+            debug_list_words(run, chosen, &list, &room);
         enter_in_ledgers(run->batch, &list);
     }
 }

@@ -4,9 +4,7 @@
 
 #include <stdlib.h>
 
-// A stamp is an event's number, then this bit, then a lane. Numbers only grow, so forgetting all
-// stamps clears nothing.
-enum { STAMP_BY_SEVERAL = BATCH_LANES, STAMP_EVENT_SHIFT = 7 };
+// The numbers in stamps only grow, so forgetting all stamps clears nothing.
 enum { WORD = sizeof(uint32_t) };
 enum { MOST_EVENTS = 1 << 21, MOST_FORGOTTEN = (1 << (32 - STAMP_EVENT_SHIFT)) - 2 * MOST_EVENTS };
 
@@ -34,7 +32,7 @@ void phase_ledger_free(phase_ledger *book) {
 
 void phase_ledger_forget(phase_ledger *book) {
     book->forgotten += book->event_count;
-    book->event_count = book->history_count = 0;
+    book->event_count = book->history_count = book->first_of_batch = 0;
     if (book->forgotten > MOST_FORGOTTEN)
         free_histories(book);
 }
@@ -81,19 +79,15 @@ static bool make_room_for_event(phase_ledger *book) {
 }
 
 typedef struct checking {
-    debug_worker *worker;
+    const probed_batch *batch; // that is running, which need not be the list's
     const access_list *list;
     const access_event *events;
-    phase_history past;
-    uint32_t oldest;        // the least stamp that is not forgotten
-    uint32_t present;       // the stamp of lane 0
-    uint32_t offset;        // of the word that is checked, from each lane's place
-    const uint32_t *values; // that are written there
-    bool is_stamped;
+    uint32_t unit;
+    stamping access; // for the word that is checked
 } checking;
 
 static inline const access_event *event_of(const checking *check, uint32_t stamp) {
-    return &check->events[(stamp - check->oldest) >> STAMP_EVENT_SHIFT];
+    return &check->events[(stamp - check->access.oldest) >> STAMP_EVENT_SHIFT];
 }
 
 static inline uint64_t who_of(const access_event *event, uint32_t stamp) {
@@ -102,18 +96,18 @@ static inline uint64_t who_of(const access_event *event, uint32_t stamp) {
 
 // The event, unless it is from an earlier phase.
 static inline const access_event *unordered(const checking *check, uint32_t stamp) {
-    return stamp < check->oldest ? NULL : event_of(check, stamp);
+    return stamp < check->access.oldest ? NULL : event_of(check, stamp);
 }
 
 static void sight_race(const checking *check, uint32_t lane, uint32_t other_stamp) {
     const access_list *list = check->list;
     const access_event *own = &list->event, *other = event_of(check, other_stamp);
-    race_sight(check->worker, &(race){list->command,
-                                      list->memory,
-                                      check->offset + list->places[lane],
-                                      list->sequence,
-                                      {own->site, who_of(own, lane)},
-                                      {other->site, who_of(other, other_stamp)}});
+    race_sight(check->batch->worker, &(race){list->command,
+                                             list->memory,
+                                             check->access.words.offset + list->places[lane],
+                                             list->sequence,
+                                             {own->site, who_of(own, lane)},
+                                             {other->site, who_of(other, other_stamp)}});
 }
 
 // Of accesses that do not race with each other, the first is kept.
@@ -122,8 +116,8 @@ static inline void keep(checking *check, uint32_t *stamp, bool joins, bool is_ot
     if (joins)
         *stamp |= is_other || check->list->event.sharers ? STAMP_BY_SEVERAL : 0;
     else
-        *stamp = check->present | lane;
-    check->is_stamped |= !joins;
+        *stamp = check->access.present | lane;
+    check->access.is_stamped |= !joins;
 }
 
 static inline bool is_another(const access_event *past, uint32_t stamp, uint64_t who) {
@@ -137,7 +131,7 @@ static bool wrote_too(const access_event *writer, const access_event *reader, ui
 }
 
 static inline void check_word(checking *check, access_kind kind, size_t at, uint32_t lane) {
-    uint32_t *write = &check->past.writes[at], *read = &check->past.reads[at];
+    uint32_t *write = &check->access.writes[at], *read = &check->access.reads[at];
     const access_event *writer = unordered(check, *write), *reader = unordered(check, *read);
     uint64_t who = who_of(&check->list->event, lane);
     bool other_wrote = is_another(writer, *write, who), other_read = is_another(reader, *read, who);
@@ -146,9 +140,9 @@ static inline void check_word(checking *check, access_kind kind, size_t at, uint
     bool writes = kind == WRITES || kind == WRITES_ATOMICALLY;
     // Writes of one value end the same in any order, and so do atomics as far as this can tell.
     bool was_atomic = writer && writer->site->access != WRITES;
-    bool agrees = kind == WRITES
-                      ? writer && !was_atomic && check->past.values[at] == check->values[lane]
-                      : was_atomic && kind != READS;
+    bool agrees = kind == WRITES ? writer && !was_atomic &&
+                                       check->access.held[at] == check->access.values[lane]
+                                 : was_atomic && kind != READS;
     if (other_wrote && !agrees)
         sight_race(check, lane, *write);
     else if (writes && other_read && !(agrees && kind == WRITES))
@@ -159,79 +153,71 @@ static inline void check_word(checking *check, access_kind kind, size_t at, uint
     else if (writes)
         keep(check, write, agrees && kind == WRITES_ATOMICALLY, other_wrote, lane);
     if (kind == WRITES)
-        check->past.values[at] = check->values[lane];
-}
-
-// The usual case, at once: all lanes go to words in a row that this phase has not touched.
-ALWAYS_INLINE bool stamp_row(checking *check, access_kind kind) {
-    const access_list *list = check->list;
-    const uint64_t start = (uint64_t)check->offset + list->places[0];
-    if (list->mask != UINT64_MAX || check->past.unit != WORD ||
-        start + sizeof(lanes) > check->past.size)
-        return false;
-    uint32_t *writes = check->past.writes + start / WORD, *reads = check->past.reads + start / WORD;
-    const uint32_t oldest = check->oldest, present = check->present;
-    uint32_t misfits = 0;
-    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-        misfits |= (list->places[lane] ^ (list->places[0] + lane * WORD)) |
-                   (writes[lane] >= oldest) | (reads[lane] >= oldest);
-    if (misfits)
-        return false;
-    uint32_t *stamps = kind == READS ? reads : writes;
-    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-        stamps[lane] = present | lane;
-    if (kind == WRITES)
-        memcpy(check->past.values + start / WORD, check->values, sizeof(lanes));
-    return check->is_stamped = true;
+        check->access.held[at] = check->access.values[lane];
 }
 
 ALWAYS_INLINE void check_lanes(checking *check, access_kind kind) {
-    if (kind <= WRITES && stamp_row(check, kind))
+    uint64_t left = check->list->mask;
+    if (kind <= WRITES && check->unit == WORD &&
+        !(left = check->batch->loops->stamp_rows(&check->access, left)))
         return;
-    const access_list *list = check->list;
-    const phase_history past = check->past;
-    const uint32_t oldest = check->oldest, present = check->present;
-    const uint32_t first = check->offset, shift = (uint32_t)__builtin_ctz(past.unit);
+    const stamping access = check->access;
+    const uint32_t unit = check->unit, shift = (uint32_t)__builtin_ctz(unit);
     bool is_stamped = false;
-    FOR_EACH_LANE (lane, list->mask) {
-        uint64_t offset = (uint64_t)first + list->places[lane];
-        size_t at = offset >> shift;
-        if (offset + past.unit > past.size)
+    FOR_EACH_LANE (lane, left) {
+        uint64_t offset = (uint64_t)access.words.offset + access.words.places[lane];
+        if (offset + unit > access.words.size)
             continue;
-        if (kind == READS && past.writes[at] < oldest && past.reads[at] >= oldest &&
-            past.reads[at] & STAMP_BY_SEVERAL)
+        const size_t at = offset >> shift;
+        const uint32_t write = access.writes[at], read = access.reads[at];
+        bool is_untouched = MAX(write, read) < access.oldest;
+        if (kind == READS && !is_untouched && write < access.oldest && read & STAMP_BY_SEVERAL)
             continue;
-        if (kind > WRITES || past.writes[at] >= oldest || past.reads[at] >= oldest) {
+        if (kind > WRITES || !(is_untouched || (STAMP_IS_HARMLESS(access, write, lane) &&
+                                                STAMP_IS_HARMLESS(access, read, lane)))) {
             check_word(check, kind, at, (uint32_t)lane);
-            continue;
+        } else if (kind == WRITES || read < access.oldest) {
+            (kind == READS ? access.reads : access.writes)[at] = access.present | (uint32_t)lane;
+            if (kind == WRITES)
+                access.held[at] = access.values[lane];
+            is_stamped = true;
         }
-        (kind == READS ? past.reads : past.writes)[at] = present | (uint32_t)lane;
-        if (kind == WRITES)
-            past.values[at] = check->values[lane];
-        is_stamped = true;
     }
-    check->is_stamped |= is_stamped;
+    check->access.is_stamped |= is_stamped;
 }
 
-void phase_ledger_add(phase_ledger *book, debug_worker *worker, const access_list *list) {
+static uint32_t first_stamp(const phase_ledger *book, uint32_t event) {
+    return (book->forgotten + 1 + event) << STAMP_EVENT_SHIFT;
+}
+
+void phase_ledger_add(phase_ledger *book, const probed_batch *batch, const access_list *list) {
     const phase_history *past = make_room_for_event(book) ? find_history(book, list) : NULL;
     if (!past) {
-        worker->session->is_short_of_memory = true;
+        batch->worker->session->is_short_of_memory = true;
         return;
     }
-    book->events[book->event_count] = list->event;
-    uint32_t oldest = (book->forgotten + 1) << STAMP_EVENT_SHIFT;
-    checking check = {worker,
-                      list,
-                      book->events,
-                      *past,
-                      oldest,
-                      oldest + (book->event_count << STAMP_EVENT_SHIFT) +
-                          (list->event.sharers ? STAMP_BY_SEVERAL : 0),
-                      list->event.site->offset};
-    access_kind kind = list->event.site->access;
-    for (uint32_t i = 0; i <= list->event.site->later_words; i++, check.offset += WORD) {
-        check.values = kind == WRITES ? list->values[i] : NULL;
+    const access_event event = book->events[book->event_count] = list->event;
+    if (book->whos_of_batch != event.whos) {
+        book->whos_of_batch = event.whos;
+        book->first_of_batch = book->event_count;
+    }
+    checking check = {
+        batch,
+        list,
+        book->events,
+        past->unit,
+        {{list->places, event.site->offset, past->size},
+         NULL,
+         past->writes,
+         past->reads,
+         past->values,
+         first_stamp(book, 0),
+         event.sharers ? UINT32_MAX : first_stamp(book, book->first_of_batch),
+         first_stamp(book, book->event_count) + (event.sharers ? STAMP_BY_SEVERAL : 0),
+         false}};
+    access_kind kind = event.site->access;
+    for (uint32_t i = 0; i <= event.site->later_words; i++, check.access.words.offset += WORD) {
+        check.access.values = kind == WRITES ? list->values[i] : NULL;
         if (kind == READS)
             check_lanes(&check, READS);
         else if (kind == WRITES)
@@ -239,5 +225,5 @@ void phase_ledger_add(phase_ledger *book, debug_worker *worker, const access_lis
         else
             check_lanes(&check, kind);
     }
-    book->event_count += check.is_stamped;
+    book->event_count += check.access.is_stamped;
 }

@@ -63,16 +63,6 @@ static void open_traces(void *context) {
     }
 }
 
-void probed_lanes(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]) {
-    if (run->site->operands[1 + operand].step) {
-        memcpy(to, call_vector(run->site, run->vm, 1 + operand), sizeof(lanes));
-        return;
-    }
-    uint32_t word = probed_word(run, operand, 0);
-    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-        to[lane] = word;
-}
-
 void probed_image_arguments(const probing *run, uint32_t first, probed_arguments *to) {
     memset(to->arguments, 0, sizeof to->arguments);
     for (uint32_t i = 0; i < COUNT_OF(to->values); i++) {
@@ -98,8 +88,10 @@ static void probe_entry(probing *run) {
     batch->entered = run->mask;
     batch->who_serial = 0;
     batch->has_written = false;
+    // One that the stage lacks stays zero.
     for (uint32_t word = 0; word < ID_WORDS; word++)
-        probed_lanes(run, word, batch->ids[word]);
+        if (run->site->operands[1 + word].offset)
+            probed_lanes(run, word, batch->ids[word]);
     if (run->session->settings.check)
         debug_enter_group(run);
     batch->in_focus = 0;
@@ -144,8 +136,11 @@ static void run_behaviour(void *context) {
 }
 
 void probe_bind(machine *vm) {
+    static const lane_loops *const loops[ISA_COUNT] = PER_ISA(debug_lane_loops);
     probed_batch *batch = vm->probed;
     uint32_t binding = vm->shader->info.facts.probed->debug_binding;
+    batch->loops = loops[vm->shader->info.facts.probed->set];
+    memset(batch->ids, 0, sizeof batch->ids);
     batch->command = descriptor_at(vm, binding, 0)->bytes;
     batch->worker = batch->command ? debug_own_worker(batch->command->session) : NULL;
     vm->buffers[binding] = (buffer_range){0};

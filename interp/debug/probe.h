@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/lanes.h"
 #include "image/operation.h"
+#include "interp/debug/lane_loops.h"
 #include "interp/hooks.h"
 #include "interp/interface.h"
 
@@ -150,6 +151,7 @@ typedef struct probed_program {
     bool follows_values;              // for a history that lists NaNs and infinities
     bool fences_buffers; // a fence that is no barrier covers more than workgroup memory
     bool has_barrier, has_buffer_barrier;
+    uint32_t is_all_defined; // an ir_variable: whether workgroup memory was, at the last barrier
     // Its own fences may order accesses where a workgroup's barriers do not.
     bool has_subgroup_barrier, has_fence, has_atomic;
 } probed_program;
@@ -182,13 +184,13 @@ typedef struct probed_batch {
     uint32_t ids[ID_WORDS][BATCH_LANES];
     struct debug_command *command;
     struct debug_worker *worker; // NULL if no probe can run
+    const lane_loops *loops;
     uint32_t survey[1 + SURVEYED_BINDINGS];
     uint64_t entered; // a bit for each lane that began
-    // Who each lane is, as races.h has it, and the least of those that began.
+    // Who each lane is, as lane_loops.h has it, and the least of those that began.
     uint64_t whos[BATCH_LANES], least_who;
     uint64_t who_serial; // counts the batches of its thread that have needed those; 0 until then
-    // For each lane, the bits that were set, and clear, in any place that it has written.
-    uint32_t written_ones[BATCH_LANES], written_zeros[BATCH_LANES];
+    written_places written;
     bool has_written; // if not, those mean nothing
     uint32_t reports; // so far, which puts those of an invocation in order
     uint64_t serial;

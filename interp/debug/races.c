@@ -22,15 +22,10 @@ who_layout race_layout(const debug_command *command, shale_stage stage) {
 }
 
 void race_learn_whos(probed_batch *batch, shale_stage stage) {
+    const uint32_t *ids[] = {batch->ids[ID_X], batch->ids[ID_Y], batch->ids[ID_Z],
+                             batch->ids[has_workgroups(stage) ? ID_TASK : ID_PRIMITIVE]};
     const who_layout at = layout_of(batch->command, stage);
-    // Other stages may have anything in the ids that do not name them.
-    const uint32_t y = at.z > at.y ? UINT32_MAX : 0, z = at.primitive > at.z ? UINT32_MAX : 0;
-    const uint32_t primitive = has_workgroups(stage) ? ID_TASK : ID_PRIMITIVE;
-    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-        batch->whos[lane] = batch->ids[ID_X][lane] +
-                            ((uint64_t)(batch->ids[ID_Y][lane] & y) << at.y) +
-                            ((uint64_t)(batch->ids[ID_Z][lane] & z) << at.z) +
-                            ((uint64_t)batch->ids[primitive][lane] << at.primitive);
+    batch->loops->name(batch->whos, ids, &at);
     uint64_t least = batch->whos[__builtin_ctzll(batch->entered)];
     FOR_EACH_LANE (lane, has_workgroups(stage) ? 0 : batch->entered)
         least = MIN(least, batch->whos[lane]);

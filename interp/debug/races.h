@@ -35,19 +35,20 @@ typedef struct access_list {
     uint64_t mask, least_who;
     uint64_t rereaders; // lanes that may be reading what they have written
     accessed_memory memory;
-    uint32_t places[BATCH_LANES];                    // in bytes, from the probe's offset
-    uint32_t values[MOST_STORED_WORDS][BATCH_LANES]; // only of a write
+    const uint32_t *places;                    // for each lane: in bytes, from the probe's offset
+    const uint32_t *values[MOST_STORED_WORDS]; // only of a write
 } access_list;
+
+// For those of a list's places and values that no register holds.
+typedef struct list_room {
+    lanes places, values[MOST_STORED_WORDS];
+} list_room;
 
 static inline uint32_t stored_words(const probe *site) {
     return site->access == WRITES ? 1 + site->later_words : 0;
 }
 
-// races.c. A "who" is an invocation's name in one number, whose top bits are seldom needed.
-typedef struct who_layout {
-    uint32_t y, z, primitive; // where each part begins; x is at the bottom
-} who_layout;
-
+// races.c
 who_layout race_layout(const struct debug_command *command, shale_stage stage);
 void race_learn_whos(probed_batch *batch, shale_stage stage);
 shale_invocation race_invocation(const struct debug_command *command, shale_stage stage,
@@ -89,6 +90,8 @@ const char *race_message(arena *memory, const probe *site, const probe *other,
 typedef struct phase_ledger {
     access_event *events;
     uint32_t forgotten, event_count, event_room;
+    uint32_t first_of_batch; // of the events since the last of another batch
+    const uint64_t *whos_of_batch;
     struct phase_history *histories;
     uint32_t history_count, history_room;
 } phase_ledger;
@@ -96,7 +99,7 @@ typedef struct phase_ledger {
 void phase_ledger_forget(phase_ledger *book);
 void phase_ledger_free(phase_ledger *book);
 // Sights any races.
-void phase_ledger_add(phase_ledger *book, struct debug_worker *worker, const access_list *list);
+void phase_ledger_add(phase_ledger *book, const probed_batch *batch, const access_list *list);
 
 // Its barriers can order a workgroup's accesses to buffers and images.
 static inline bool parties_are_groups(const probed_program *probed) {
@@ -107,12 +110,12 @@ static inline bool parties_are_groups(const probed_program *probed) {
 typedef struct ledger {
     _Atomic(struct ledger_region *) regions;
     struct ledger_chunk *chunks, *open_chunk; // its memory, which it keeps for the next command
-    atomic_bool has_entries;
+    atomic_bool is_used, has_entries;         // the former by claims too
+    atomic_size_t taken_bytes;
     size_t used_bytes; // of the open chunk
 } ledger;
 
-// It leaves the list as it was.
-void ledger_add(const probed_batch *batch, access_list *list);
+void ledger_add(const probed_batch *batch, const access_list *list);
 // Sights any races, and empties it. No shader may be running.
 void ledger_settle(struct debug_session *session);
 void ledger_free(ledger *book);

@@ -23,10 +23,11 @@ typedef ARRAY(shale_note) note_list;
 // The workgroup that a thread is running.
 typedef struct workgroup {
     uint32_t barriers;
-    const probe *waiting_at; // the first barrier at which lanes have arrived
-    shale_invocation first_waiting;
-    uint32_t waiting;
-    bool has_written;       // its memory, since the last barrier
+    const probe *waiting_at;         // the first barrier at which lanes have arrived
+    const probed_batch *first_batch; // to arrive there
+    uint32_t first_lane, waiting;
+    uint32_t kinds;         // of access to its memory since the last barrier: a bit for each
+    bool may_race;          // some of those kinds can
     bool has_tags;          // the worker's `shared_tags` are this group's
     uint32_t tagged_words;  // of those, that are not 0
     uint32_t shared_origin; // the tag of the last NaN that went into its memory
@@ -57,7 +58,7 @@ typedef struct debug_worker {
     uint32_t *shared_tags; // for each word of workgroup memory: its tag, if it is undefined
     size_t shared_tag_room;
     phase_ledger shared, buffers; // the latter for images too
-    access_list *held_reads;      // of workgroup memory, until something is written there
+    struct held_access *held;     // to workgroup memory, until one that they could race with
     uint32_t held_count;
     char *slab; // its share of the ledger's memory
     size_t slab_room;
@@ -132,6 +133,19 @@ static inline uint32_t probed_word(const probing *run, uint32_t operand, uint32_
     return call_word(run->site, run->vm, 1 + operand, lane);
 }
 
+static inline void probed_lanes(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]) {
+    call_operand from = run->site->operands[1 + operand];
+    run->batch->loops->copy(to, (const uint32_t *)(run->vm->registers + from.offset), from.step);
+}
+
+// Uses the room only for a scalar.
+static inline const uint32_t *probed_vector(const probing *run, uint32_t operand, lanes *room) {
+    if (run->site->operands[1 + operand].step)
+        return call_vector(run->site, run->vm, 1 + operand)->u32;
+    probed_lanes(run, operand, room->u32);
+    return room->u32;
+}
+
 static inline void probed_return(const probing *run, uint32_t lane, uint32_t word) {
     if (run->result)
         run->result[lane] = word;
@@ -154,7 +168,6 @@ void debug_name_invocation(shale_invocation *who, const uint32_t ids[ID_WORDS][B
                            uint32_t lane);
 shale_invocation probed_invocation(const probing *run, uint32_t lane);
 const uint32_t *probed_words(const probing *run, uint32_t lane, uint32_t *words); // the shown ones
-void probed_lanes(const probing *run, uint32_t operand, uint32_t to[BATCH_LANES]);
 typedef struct probed_arguments {
     lanes values[IMAGE_ARG_TEXEL_R];
     const lanes *arguments[IMAGE_ARG_COUNT];
@@ -227,7 +240,8 @@ void probe_shared_access(const probing *run);
 // accesses.c. Fills in who makes the access, and when.
 void debug_begin_accesses(const probing *run, access_list *list);
 // Where each lane's word is, and what is written there.
-void debug_list_words(const probing *run, const descriptor *buffer, access_list *list);
+void debug_list_words(const probing *run, const descriptor *buffer, access_list *list,
+                      list_room *room);
 
 // unwritten.c
 void debug_survey(machine *vm);

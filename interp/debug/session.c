@@ -34,7 +34,7 @@ void debug_destroy(debug_session *session) {
         phase_ledger_free(&worker->shared);
         phase_ledger_free(&worker->buffers);
         free(worker->shared_tags);
-        free(worker->held_reads);
+        free(worker->held);
     }
     ledger_free(&session->accesses);
     word_records_destroy(session->written_words);

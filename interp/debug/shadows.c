@@ -3,7 +3,12 @@
 // Most shadows are constant zeros, which the optimiser folds away. The origin of a NaN is costly,
 // being a probe for each operation, but is needed only if there is a NaN. So where values enter a
 // variable, their origins pass through a branch on that, and the optimiser sinks the probes there.
+//
+// A loop that only reads workgroup memory is copied twice. One copy is for when all of that memory
+// is defined, and so has no shadows of it.
 #include "interp/debug/shadows.h"
+
+#include "interp/debug/probe.h"
 
 // So many probes may wait for a branch. Their operands take up registers meanwhile.
 enum { MOST_WAITING = 48 };
@@ -27,6 +32,8 @@ typedef struct copier {
     shaded *values;
     shaded_variable *variables;
     ir_value zero;
+    ir_variable is_all_defined;
+    enum { ONLY_COPY, DEFINED_COPY, DOUBTFUL_COPY } version; // of the loop that is being copied
 } copier;
 
 static const shaded *operand_of(const copier *state, uint32_t at, uint32_t index) {
@@ -78,6 +85,14 @@ static void set_shadow(copier *state, shaded_variable *target, shadow_kind kind,
     target->last_sets[kind] = (uint32_t)to->instructions.count - 1;
 }
 
+static void set_shaded(copier *state, ir_variable variable, uint32_t word, ir_value index,
+                       const shaded *settled) {
+    shaded_variable *target = &state->variables[variable];
+    ir_set(state->to, target->value, word, index, settled->value);
+    for (int kind = 0; kind < SHADOW_KINDS; kind++)
+        set_shadow(state, target, kind, word, index, or_zero(state, settled->shadows[kind]));
+}
+
 // The words of a vector share one branch. Returns the last instruction that it has taken.
 static uint32_t copy_sets(copier *state, uint32_t first) {
     enum { MOST_TOGETHER = 16 };
@@ -91,18 +106,16 @@ static uint32_t copy_sets(copier *state, uint32_t first) {
     settle_origins(state, words, count);
     for (uint32_t i = 0; i < count; i++) {
         ir_head head = instructions[first + i].head;
-        shaded_variable *target = &state->variables[head.variable];
-        ir_value index = operand_of(state, first + i, 0)->value;
-        ir_set(state->to, target->value, head.word, index, words[i].value);
-        for (int kind = 0; kind < SHADOW_KINDS; kind++)
-            set_shadow(state, target, kind, head.word, index,
-                       or_zero(state, words[i].shadows[kind]));
+        set_shaded(state, head.variable, head.word, operand_of(state, first + i, 0)->value,
+                   &words[i]);
     }
     return first + count - 1;
 }
 
 static shaded copy_get(copier *state, uint32_t at, ir_head head) {
     const shaded_variable *source = &state->variables[head.variable];
+    if (state->version == DEFINED_COPY && head.variable == state->is_all_defined)
+        return (shaded){ir_constant(state->to, UINT32_MAX)};
     if (source->live_out)
         return state->values[source->live_out];
     ir_value index = operand_of(state, at, 0)->value;
@@ -159,6 +172,8 @@ static void excuse_decided(copier *state, uint32_t at, ir_op op, shaded *result)
     ir_value *undefined = &result->shadows[SHADOW_UNDEFINED];
     for (uint32_t i = 0; *undefined && i < 2; i++) {
         const shaded *side = operand_of(state, at, i);
+        if (!operand_of(state, at, 1 - i)->shadows[SHADOW_UNDEFINED])
+            continue;
         ir_value leaves_open =
             op == OP_and ? side->value : ir_unary(state->to, OP_not, side->value);
         leaves_open = joined(state, OP_or, leaves_open, side->shadows[SHADOW_UNDEFINED]);
@@ -236,6 +251,73 @@ static uint32_t copy_instruction(copier *state, uint32_t at) {
     return at;
 }
 
+// Loops that are copied twice
+
+static bool is_worth_versions(const copier *state, uint32_t loop) {
+    enum { LONGEST = 4096 };
+    const ir_instruction *instructions = state->from->instructions.items;
+    const uint32_t end = instructions[loop].head.end;
+    bool reads_tags = false;
+    for (uint32_t at = loop; end - loop <= LONGEST && at < end; at++) {
+        const ir_head head = instructions[at].head;
+        if (head.kind == IR_SET && head.variable == state->is_all_defined)
+            return false; // it has a barrier
+        reads_tags |= head.kind == IR_PROBE && state->from->probes.items[head.probe]->only_tags;
+    }
+    return reads_tags;
+}
+
+// The same in all lanes, so that they stay together.
+static ir_value is_defined_for_all(copier *state) {
+    ir_builder *to = state->to;
+    ir_value flag = ir_get(to, state->variables[state->is_all_defined].value, 0, 0);
+    ir_pair doubters = ir_ballot(
+        to, ir_binary(to, OP_and, ir_active(to), ir_unary(to, OP_not, flag)), BATCH_LANES);
+    return ir_binary(to, OP_ieq, ir_binary(to, OP_or, doubters.low, doubters.high), state->zero);
+}
+
+static void copy_range(copier *state, uint32_t first, uint32_t end);
+
+static void copy_versions(copier *state, uint32_t loop) {
+    const uint32_t end = state->from->instructions.items[loop].head.end + 1;
+    ir_if(state->to, is_defined_for_all(state));
+    state->version = DEFINED_COPY;
+    copy_range(state, loop, end);
+    ir_else(state->to);
+    state->version = DOUBTFUL_COPY;
+    copy_range(state, loop, end);
+    ir_end(state->to);
+    state->version = ONLY_COPY;
+}
+
+// A value that is read after its loop uses its variable only if it has two versions.
+static void keep_live_out(copier *state, uint32_t at, ir_variable variable) {
+    if (state->version == ONLY_COPY) {
+        state->variables[variable].live_out = at;
+        return;
+    }
+    settle_origins(state, &state->values[at], 1);
+    set_shaded(state, variable, 0, 0, &state->values[at]);
+}
+
+static void copy_range(copier *state, uint32_t first, uint32_t end) {
+    const ir_code *code = state->from;
+    for (uint32_t at = first; at < end; at++) {
+        const ir_instruction *instruction = &code->instructions.items[at];
+        source_location place = code->locations.items[instruction->location];
+        ir_locate(state->to, place.file, place.line, place.column);
+        if (instruction->head.kind == IR_LOOP && state->version == ONLY_COPY &&
+            is_worth_versions(state, at)) {
+            copy_versions(state, at);
+            at = instruction->head.end;
+            continue;
+        }
+        at = copy_instruction(state, at);
+        if (instruction->live_out)
+            keep_live_out(state, at, instruction->live_out);
+    }
+}
+
 ir_code *shadows_propagate(const ir_code *code) {
     arena *memory = code->memory;
     copier state = {code, ir_builder_create(memory),
@@ -248,13 +330,11 @@ ir_code *shadows_propagate(const ir_code *code) {
     state.to->image_uses = code->image_uses;
     state.to->probes = code->probes;
     state.zero = ir_constant(state.to, 0);
-    for (uint32_t at = 1; at < code->instructions.count; at++) {
-        const ir_instruction *instruction = &code->instructions.items[at];
-        source_location place = code->locations.items[instruction->location];
-        ir_locate(state.to, place.file, place.line, place.column);
+    if (code->probes.count)
+        state.is_all_defined = code->probes.items[0]->owner->is_all_defined;
+    FOR_EACH (instruction, code->instructions)
         if (instruction->live_out)
-            state.variables[instruction->live_out].live_out = at;
-        at = copy_instruction(&state, at);
-    }
+            copy_declaration(&state, instruction->live_out);
+    copy_range(&state, 1, code->instructions.count);
     return state.to;
 }

@@ -56,8 +56,8 @@ static uint64_t visit_words(const probing *run, uint64_t mask, const char *bytes
     word_marks record = record_of(run->batch, bytes);
     if (!record.marks)
         return 0;
-    uint32_t places[BATCH_LANES];
-    probed_lanes(run, MEMORY_X, places);
+    lanes room;
+    const uint32_t *places = probed_vector(run, MEMORY_X, &room);
     const bool overwrites = run->self->overwrites;
     uint64_t unwritten = 0;
     FOR_EACH_LANE (lane, mask) {

@@ -4,13 +4,13 @@
 
 #include <stdlib.h>
 
-enum { WORD = sizeof(uint32_t), MOST_HELD_READS = 2048 };
+enum { WORD = sizeof(uint32_t), MOST_HELD = 2048 };
 enum { NEVER_WRITTEN = 0x01010101 }; // is no tag
 
 static void begin_phase(debug_worker *worker) {
     worker->group.waiting_at = NULL;
-    worker->group.waiting = worker->held_count = 0;
-    worker->group.has_written = false;
+    worker->group.waiting = worker->group.kinds = worker->held_count = 0;
+    worker->group.may_race = false;
     phase_ledger_forget(&worker->shared);
 }
 
@@ -29,10 +29,21 @@ void probe_arrive(probing *run) {
     workgroup *group = &run->batch->worker->group;
     if (!group->waiting_at) {
         group->waiting_at = run->self;
-        group->first_waiting = probed_invocation(run, (uint32_t)__builtin_ctzll(run->mask));
+        group->first_batch = run->batch;
+        group->first_lane = (uint32_t)__builtin_ctzll(run->mask);
     }
     if (group->waiting_at == run->self)
         group->waiting += (uint32_t)__builtin_popcountll(run->mask);
+}
+
+static void sight_missed_barrier(const probing *run, const workgroup *group) {
+    probed_batch *batch = run->batch;
+    shale_invocation first = probed_invocation(run, 0);
+    debug_name_invocation(&first, group->first_batch->ids, group->first_lane);
+    debug_sight(batch->worker,
+                (sighting_key){batch->command, group->waiting_at, .check = SHALE_CHECK_BARRIER,
+                               .word_count = 1},
+                first, ++batch->reports, &group->waiting, 1);
 }
 
 // The first batch to leave a barrier ends the phase, since all the others have arrived or ended.
@@ -40,14 +51,11 @@ void probe_leave(probing *run) {
     probed_batch *batch = run->batch;
     workgroup *group = &batch->worker->group;
     if (run->result && group->has_tags && !group->tagged_words)
-        memset(run->result, UINT8_MAX, sizeof(lanes));
+        batch->loops->copy(run->result, &(uint32_t){UINT32_MAX}, 0);
     if (++batch->barriers <= group->barriers)
         return;
     if (group->waiting_at && group->waiting != run->self->owner->group_size)
-        debug_sight(batch->worker,
-                    (sighting_key){batch->command, group->waiting_at, .check = SHALE_CHECK_BARRIER,
-                                   .word_count = 1},
-                    group->first_waiting, ++batch->reports, &group->waiting, 1);
+        sight_missed_barrier(run, group);
     group->barriers = batch->barriers;
     if (run->self->orders_buffers || run->self->owner->fences_buffers)
         phase_ledger_forget(&batch->worker->buffers);
@@ -71,18 +79,38 @@ static bool start_tags(debug_worker *worker, size_t words) {
     return worker->group.has_tags = true;
 }
 
+static bool has_tag(const probing *run, uint32_t operand, uint64_t mask) {
+    if (run->self->access != WRITES)
+        return false;
+    if (!run->site->operands[1 + operand].step)
+        return probed_word(run, operand, 0) != 0;
+    return run->batch->loops->nonzero(call_vector(run->site, run->vm, 1 + operand)->u32) & mask;
+}
+
+static void clear_tags(const probing *run, const access_list *list) {
+    debug_worker *worker = run->batch->worker;
+    const word_places words = {list->places, run->self->offset, list->memory.size};
+    uint32_t *tags = worker->shared_tags;
+    uint64_t left =
+        run->batch->loops->clear_rows(words, list->mask, tags, &worker->group.tagged_words);
+    uint32_t tagged = worker->group.tagged_words;
+    FOR_EACH_LANE (lane, left) {
+        uint64_t offset = (uint64_t)words.offset + words.places[lane];
+        if (offset >= words.size)
+            continue;
+        tagged -= tags[offset / WORD] != 0;
+        tags[offset / WORD] = 0;
+    }
+    worker->group.tagged_words = tagged;
+}
+
 static void store_tags(const probing *run, const access_list *list) {
     workgroup *group = &run->batch->worker->group;
-    uint32_t *tags = run->batch->worker->shared_tags, tagged = group->tagged_words;
-    uint32_t undefined[BATCH_LANES] = {0}, origins[BATCH_LANES] = {0}, origin = 0;
-    if (run->self->access == WRITES) {
-        probed_lanes(run, ACCESS_UNDEFINED, undefined);
-        probed_lanes(run, ACCESS_ORIGIN, origins);
-    }
-    uint32_t any = tagged;
-    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-        any |= undefined[lane] | origins[lane];
-    FOR_EACH_LANE (lane, any ? list->mask : 0) {
+    uint32_t *tags = run->batch->worker->shared_tags, tagged = group->tagged_words, origin = 0;
+    lanes rooms[2];
+    const uint32_t *undefined = probed_vector(run, ACCESS_UNDEFINED, &rooms[0]),
+                   *origins = probed_vector(run, ACCESS_ORIGIN, &rooms[1]);
+    FOR_EACH_LANE (lane, list->mask) {
         uint64_t offset = (uint64_t)run->self->offset + list->places[lane];
         if (offset >= list->memory.size)
             continue;
@@ -110,46 +138,66 @@ static void load_tags(const probing *run, const access_list *list) {
         run->result[lane] = for_all;
 }
 
+static void follow_tags(const probing *run, const access_list *list) {
+    const bool has_tagged_words = run->batch->worker->group.tagged_words;
+    if (!run->self->overwrites) {
+        if (run->result && has_tagged_words)
+            load_tags(run, list);
+    } else if (has_tag(run, ACCESS_UNDEFINED, list->mask) ||
+               has_tag(run, ACCESS_ORIGIN, list->mask)) {
+        store_tags(run, list);
+    } else if (has_tagged_words) {
+        clear_tags(run, list);
+    }
+}
+
 // Races
 
-static void enter_held_reads(debug_worker *worker) {
+typedef struct held_access {
+    access_list list;
+    uint32_t places[BATCH_LANES];
+} held_access;
+
+static void enter_held(const probed_batch *batch) {
+    debug_worker *worker = batch->worker;
     for (uint32_t i = 0; i < worker->held_count; i++)
-        phase_ledger_add(&worker->shared, worker, &worker->held_reads[i]);
+        phase_ledger_add(&worker->shared, batch, &worker->held[i].list);
     worker->held_count = 0;
 }
 
-// Most phases only read, so reads wait for a write that they could race with.
-static access_list *hold_read(debug_worker *worker) {
-    if (!worker->held_reads)
-        worker->held_reads = malloc(MOST_HELD_READS * sizeof *worker->held_reads);
-    if (worker->held_count == MOST_HELD_READS)
-        enter_held_reads(worker);
-    return worker->held_reads ? &worker->held_reads[worker->held_count] : NULL;
+// Most phases only read, or only make atomics. So those wait for an access that they could race
+// with. Returns false if this one cannot.
+static bool hold(const probed_batch *batch, const access_list *list) {
+    debug_worker *worker = batch->worker;
+    workgroup *group = &worker->group;
+    const access_kind kind = list->event.site->access;
+    group->kinds |= 1u << kind;
+    group->may_race |= (group->kinds & race_opponents(kind)) != 0;
+    if (group->may_race ||
+        (!worker->held && !(worker->held = malloc(MOST_HELD * sizeof *worker->held))))
+        return false;
+    if (worker->held_count == MOST_HELD)
+        enter_held(batch);
+    held_access *held = &worker->held[worker->held_count++];
+    held->list = *list;
+    held->list.places = held->places;
+    batch->loops->copy(held->places, list->places, 1);
+    return true;
 }
 
 void probe_shared_access(const probing *run) {
     const probe *self = run->self;
     debug_worker *worker = run->batch->worker;
     const descriptor *memory = descriptor_at(run->vm, self->binding, 0);
-    bool races = !self->owner->has_subgroup_barrier && !self->only_tags;
-    access_list own, *held = races && self->access == READS && !worker->group.has_written
-                                 ? hold_read(worker)
-                                 : NULL;
-    access_list *list = held ? held : &own;
     if (!worker->group.has_tags && !start_tags(worker, divide_up(memory->size, WORD)))
         return;
-    debug_begin_accesses(run, list);
-    debug_list_words(run, memory, list);
-    if (self->overwrites)
-        store_tags(run, list);
-    else if (run->result && worker->group.tagged_words)
-        load_tags(run, list);
-
-    if (held) {
-        worker->held_count++;
-    } else if (races) {
-        worker->group.has_written |= self->access != READS;
-        enter_held_reads(worker);
-        phase_ledger_add(&worker->shared, worker, list);
-    }
+    access_list list;
+    list_room room;
+    debug_begin_accesses(run, &list);
+    debug_list_words(run, memory, &list, &room);
+    follow_tags(run, &list);
+    if (self->owner->has_subgroup_barrier || self->only_tags || hold(run->batch, &list))
+        return;
+    enter_held(run->batch);
+    phase_ledger_add(&worker->shared, run->batch, &list);
 }

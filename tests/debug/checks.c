@@ -36,6 +36,11 @@ static const planted faults[] = {
     {SHALE_CHECK_NAN, "0 / 0", {0}, {1}, "double x = double(k) / k; // here\n r[i] = float(x * 2);"},
     {SHALE_CHECK_NAN, "0 / 0", {0}, {1}, "float x = k / k; // here\n imageStore(texels, ivec2(i % 16, i / 16), vec4(x));"},
     {SHALE_CHECK_NAN, "0 / 0", {0}, {1}, "float x = k / k; // here\n int e;\n r[i] = frexp(x, e);"},
+    {SHALE_CHECK_NAN, "0 / 0", {0}, {1}, "float x = k / k; // here\n x = 2 / (x * x + 1);\n r[i] = -floor(sqrt(abs(x)) * 3);"},
+    {SHALE_CHECK_NAN, "inf * 0", {0}, {1}, "float x = 1 / k;\n r[i] = x * 0; // here"},
+    {SHALE_CHECK_NAN, "0 / 0", {0}, {1}, "float x = k + 0;\n r[i] = 0 / x; // here"},
+    {SHALE_CHECK_NAN, "0 * inf", {0}, {1}, "float x = k;\n r[i] = x * (x = 1 / x, x); // here"},
+    {SHALE_CHECK_NAN, "NaN * 2", {0}, {1}, "float x = k > 0 ? k : 0.0 / 0.0;\n r[i] = x * 2; // here"},
     {SHALE_CHECK_NAN, "asfloat", {.n = -1}, {.n = 1}, "float x = intBitsToFloat(n); // here\n r[i] = x;"},
     {SHALE_CHECK_NAN, "a NaN is read from 'k'", {NAN}, {1}, "float x = k; // here\n r[i] = x + 1;"},
     {SHALE_CHECK_UNWRITTEN, "'x' is used", {0}, {1}, "float x;\n if (k > 0) x = 1;\n float y = x; // here\n r[i] = y + 1;"},
@@ -48,6 +53,16 @@ static const planted faults[] = {
     {SHALE_CHECK_UNWRITTEN, "'v.z'", {.n = 2}, {.n = 1}, "vec3 v;\n v.xy = vec2(1);\n if (v[n] > 0) // here\n r[i] = 1;"},
     {SHALE_CHECK_UNWRITTEN, "'s[]' is read", {.n = 127}, {.n = 128}, "if (i < n) s[i] = 1;\n barrier();\n r[i] = s[127 - i]; // here", SHARED},
     {SHALE_CHECK_UNWRITTEN, "'v[]' is read", {.n = 2}, {.n = 1}, "v[i].x = 1;\n v[i].y = 2;\n vec3 seen = v[i]; // here\n r[i] = seen[n];", "shared vec3 v[128];"},
+    {SHALE_CHECK_UNWRITTEN, "'s[]' is read", {.n = 127}, {.n = 128},
+     "if (i < n) s[i] = i;\n barrier();\n float x = 0;\n for (uint j = 0; j <= i; j++) x += s[j]; // here\n r[i] = x;", SHARED},
+    {SHALE_CHECK_UNWRITTEN, "'x' is used", {.n = 127}, {.n = 128},
+     "s[i] = 1;\n barrier();\n float x;\n if (i < n) x = 1;\n s[i] = x; // here\n barrier();\n for (int j = 0; j < 4; j++) r[i] += s[i ^ j];", SHARED},
+    {SHALE_CHECK_RACE, "reads 's[]' at byte 4, which invocation 1,0,0 writes", {.n = 1}, {.n = 0}, "s[i] = 1;\n barrier();\n s[i] += i;\n r[i] = s[min(i + n, i | 63)] * 0; // here", SHARED},
+    {SHALE_CHECK_RACE, "writes 's[]' at byte 0, which invocation 0,0,0 writes", {.n = 64}, {.n = 128}, "s[i % n] = i; // here", SHARED},
+    {SHALE_CHECK_RACE, "writes 's[]' at byte 256, which invocation 0,0,0 reads", {.n = 64}, {.n = 0},
+     "s[i] = 1;\n barrier();\n if (i < 64) r[i] = s[i + n] * 0;\n else s[i] += i; // here", SHARED},
+    {SHALE_CHECK_RACE, "reads 'count' at byte 0, which invocation 0,0,0 atomically changes", {0}, {1},
+     "if (i == 0) count = 0;\n barrier();\n atomicAdd(count, 1);\n if (k > 0) barrier();\n if (i == 100) r[0] = count * 0; // here", "shared uint count;"},
     {SHALE_CHECK_RACE, "reads 'v[]' at byte 20", {0}, {1}, "v[i].z = i;\n if (k > 0) barrier();\n vec3 seen = v[i ^ 1]; // here\n r[i] = seen.z;", "shared vec3 v[128];"},
     {SHALE_CHECK_UNWRITTEN, "'color.w'", {0}, {1}, "color.rgb = vec3(1); // here\n if (k > 0) color.a = 1;", .is_pixel = true},
     {SHALE_CHECK_UNWRITTEN, "the stage before", {1}, {0}, "color = k > 0 ? tint : vec4(0); // here", "layout(location = 3) in vec4 tint;", true},
@@ -306,4 +321,58 @@ Test(checks, an_unreachable_block_that_is_not_reached_is_no_finding) {
     run_groups(bench, (shader_text){.assembly = assembly}, (knobs){0}, 1);
     cr_expect_str_eq(findings_text(bench), "none");
     rig_close(bench);
+}
+
+// As an optimiser leaves it: `r[i] = s[i] + s[i ^ 1] + s[i ^ 2] + s[i ^ 3]`, where s[i] is i if i <
+// n.
+static const char summing_loop[] =
+    "OpCapability Shader\n OpMemoryModel Logical GLSL450\n"
+    "OpEntryPoint GLCompute %main \"main\" %index\n OpExecutionMode %main LocalSize 128 1 1\n"
+    "OpDecorate %index BuiltIn LocalInvocationIndex\n OpDecorate %words ArrayStride 4\n"
+    "OpDecorate %Results Block\n OpMemberDecorate %Results 0 Offset 0\n"
+    "OpDecorate %r DescriptorSet 0\n OpDecorate %r Binding 0\n"
+    "OpDecorate %Knobs Block\n OpMemberDecorate %Knobs 0 Offset 4\n"
+    "%void = OpTypeVoid\n %function = OpTypeFunction %void\n %bool = OpTypeBool\n %uint = "
+    "OpTypeInt 32 0\n"
+    "%u0 = OpConstant %uint 0\n %u1 = OpConstant %uint 1\n %u2 = OpConstant %uint 2\n"
+    "%u4 = OpConstant %uint 4\n %u128 = OpConstant %uint 128\n %u264 = OpConstant %uint 264\n"
+    "%words = OpTypeRuntimeArray %uint\n %Results = OpTypeStruct %words\n"
+    "%Knobs = OpTypeStruct %uint\n %array = OpTypeArray %uint %u128\n"
+    "%to_results = OpTypePointer StorageBuffer %Results\n %to_result = OpTypePointer StorageBuffer "
+    "%uint\n"
+    "%to_knobs = OpTypePointer PushConstant %Knobs\n %to_knob = OpTypePointer PushConstant %uint\n"
+    "%to_array = OpTypePointer Workgroup %array\n %to_shared = OpTypePointer Workgroup %uint\n"
+    "%to_input = OpTypePointer Input %uint\n %index = OpVariable %to_input Input\n"
+    "%r = OpVariable %to_results StorageBuffer\n %knobs = OpVariable %to_knobs PushConstant\n"
+    "%s = OpVariable %to_array Workgroup\n"
+    "%main = OpFunction %void None %function\n %entry = OpLabel\n %i = OpLoad %uint %index\n"
+    "%knob = OpAccessChain %to_knob %knobs %u0\n %n = OpLoad %uint %knob\n"
+    "%writes = OpULessThan %bool %i %n\n"
+    "OpSelectionMerge %written None\n OpBranchConditional %writes %write %written\n"
+    "%write = OpLabel\n %own = OpAccessChain %to_shared %s %i\n OpStore %own %i\n OpBranch "
+    "%written\n"
+    "%written = OpLabel\n OpControlBarrier %u2 %u2 %u264\n OpBranch %loop\n"
+    "%loop = OpLabel\n %j = OpPhi %uint %u0 %written %next %loop\n"
+    "%sum = OpPhi %uint %u0 %written %total %loop\n %at = OpBitwiseXor %uint %i %j\n"
+    "%other = OpAccessChain %to_shared %s %at\n %term = OpLoad %uint %other\n"
+    "%total = OpIAdd %uint %sum %term\n %next = OpIAdd %uint %j %u1\n"
+    "%goes_on = OpULessThan %bool %next %u4\n"
+    "OpLoopMerge %end %loop None\n OpBranchConditional %goes_on %loop %end\n"
+    "%end = OpLabel\n %result = OpAccessChain %to_result %r %u0 %i\n OpStore %result %total\n"
+    "OpReturn\n OpFunctionEnd\n";
+
+Test(checks, follow_a_value_out_of_a_loop_that_reads_workgroup_memory) {
+    for (int n = 128; n >= 127; n--) {
+        rig *bench = rig_open(&(shale_device_desc){.debug = &checking});
+        uint32_t sums[128];
+        memcpy(sums, run_groups(bench, (shader_text){.assembly = summing_loop}, (knobs){.n = n}, 1),
+               sizeof sums);
+        for (uint32_t i = 0; i < 124; i++)
+            cr_expect_eq(sums[i], (i & ~3u) * 4 + 6, "invocation %u", i);
+        if (n == 128)
+            expect_no_findings(bench, "all is written");
+        else
+            cr_expect_eq(only_finding(bench, "the last word is unwritten")->count, 4);
+        rig_close(bench);
+    }
 }

@@ -4,11 +4,13 @@
 static const char declarations[] = "layout(binding = 0) buffer Counts { uint counts[]; };\n"
                                    "layout(binding = 0) buffer Vectors { vec4 v[]; };";
 
-// clang-format off
-static const struct {
+typedef struct race_case {
     const char *body, *message; // no message if there is no race
     uint32_t invocation, count;
-} cases[] = {
+} race_case;
+
+// clang-format off
+static const race_case cases[] = {
     {"r[i % 200] = i; // here // other", "writes 'r[]' at byte 0, which invocation 0,0,0 writes", 200, 200},
     {"r[0] = 1; // other\n if (i == 900) r[0] = 2; // here", "which invocation 0,0,0 writes", 900, 1},
     {"if (i == 0) r[9] = 2; // other\n r[9] = 1; // here", "which invocation 0,0,0 writes", 1, 1},
@@ -36,7 +38,38 @@ static const struct {
     {"if (i % 128 == 5) r[i / 128] = i;\n memoryBarrierBuffer();\n barrier();\n float x = r[i / 128];"},
     {"atomicAdd(counts[i % 4], 1);"},
 };
+
+// In a larger buffer, where each of 1024 invocations has its own `far`, and the next one's is far away.
+static const race_case scattered[] = {
+    {"r[far] = i;"},
+    {"r[far % 1000] = far % 1000;"},
+    {"r[far] = i;\n if (i == 1000) r[515] = 1;"},
+    {"counts[far] = 0x9E3779B9;"},
+    {"r[far] = i;\n float x = r[far] + r[(1 << 16) + far];"},
+    {"r[i == 1000 ? 515 : far] = i; // here // other", "at byte 2060, which invocation 1,0,0 writes", 1000, 1},
+    {"counts[i == 1000 ? 515 : far] = i == 1 ? 0x9E3779B9 : i; // here // other", "which invocation 1,0,0 writes", 1000, 1},
+    {"v[i == 1000 ? 515 : far] = vec4(1, 2, i, 4); // here // other", "at byte 8248, which invocation 1,0,0 writes", 1000, 1},
+    {"r[far] = 1; // other\n if (i == 1000) r[515] = 2; // here", "which invocation 1,0,0 writes", 1000, 1},
+    {"float x = i == 0 ? r[far_of(999)] : 0; // other\n r[far] = 1; // here", "which invocation 0,0,0 reads", 999, 1},
+    {"float x = r[far]; // other\n if (i == 1000) r[515] = x; // here", "which invocation 1,0,0 reads", 1000, 1},
+    {"r[far] = 1; // other\n if (i == 0) atomicAdd(counts[far_of(999)], 1); // here", "which invocation 999,0,0 writes", 0, 1},
+    {"r[(1 << 16) + i] = 1; // other\n r[i == 1000 ? (1 << 16) + 7 : far] = 2; // here", "which invocation 7,0,0 writes", 1000, 1},
+};
 // clang-format on
+
+static void expect_verdict(rig *bench, const race_case *row, const char *source) {
+    if (!row->message) {
+        expect_no_findings(bench, row->body);
+        return;
+    }
+    const shale_finding *found = only_finding(bench, row->body);
+    cr_expect(strstr(found->message, row->message) &&
+                  found->place.line == line_marked(source, "here") &&
+                  found->notes[0].place.line == line_marked(source, "other") &&
+                  found->invocation.id[0] == row->invocation && found->count == row->count,
+              "%s: got %s, %zu times from %u", row->body, findings_text(bench),
+              (size_t)found->count, found->invocation.id[0]);
+}
 
 Test(races, name_the_first_two_invocations_and_count_words) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -45,18 +78,29 @@ Test(races, name_the_first_two_invocations_and_count_words) {
             rig_open(&(shale_device_desc){.threads = 2, .debug = &(shale_debug_desc){true}});
         const char *source = compute_source(bench, declarations, body);
         run_groups(bench, (shader_text){.glsl = source}, (knobs){.n = 100}, 8);
-        if (cases[i].message) {
-            const shale_finding *found = only_finding(bench, body);
-            cr_expect(strstr(found->message, cases[i].message) &&
-                          found->place.line == line_marked(source, "here") &&
-                          found->notes[0].place.line == line_marked(source, "other") &&
-                          found->invocation.id[0] == cases[i].invocation &&
-                          found->count == cases[i].count,
-                      "%s: got %s, %zu times from %u", body, findings_text(bench),
-                      (size_t)found->count, found->invocation.id[0]);
-        } else {
-            expect_no_findings(bench, body);
-        }
+        expect_verdict(bench, &cases[i], source);
+        rig_close(bench);
+    }
+}
+
+Test(races, are_found_among_scattered_accesses) {
+    for (size_t i = 0; i < COUNT_OF(scattered); i++) {
+        rig *bench =
+            rig_open(&(shale_device_desc){.threads = 2, .debug = &(shale_debug_desc){true}});
+        const char *source = compute_source(
+            bench,
+            arena_format(&bench->memory,
+                         "%s\n#define far_of(i) ((i) * 515 %% (1 << 16))\n#define far far_of(i)",
+                         declarations),
+            scattered[i].body);
+        const shale_binding buffer = {.buffer = {rig_buffer(bench, NULL, 1 << 20)}};
+        shale_dispatch(
+            bench->commands,
+            &(shale_dispatch_desc){rig_compute_pipeline(bench, (shader_text){.glsl = source}),
+                                   {&buffer, 1},
+                                   {8, 1, 1}});
+        rig_submit(bench);
+        expect_verdict(bench, &scattered[i], source);
         rig_close(bench);
     }
 }

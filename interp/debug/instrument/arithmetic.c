@@ -375,6 +375,10 @@ static ir_value origin_among_lanes(lowering *state, const value *source, uint32_
 static ir_value origin_of(lowering *state, operation what, const spirv_type *result,
                           uint32_t component, ir_value is_followed, ir_value is_nan) {
     enum { REDUCED_AT = 5, MOST_OPERANDS = 3 };
+    ir_value carried = carried_operand(state, result, component);
+    if (carried)
+        return ir_select(state->ir, is_nan, shadow_of(state, SHADOW_ORIGIN, carried),
+                         constant(state, 0));
     bool reduces = is_float_reduction(current_opcode(state));
     uint32_t first = reduces ? REDUCED_AT : first_operand(state),
              count = result->words / result->scalar->words;

@@ -266,7 +266,9 @@ static void instrument_begin(lowering *state, const program_desc *desc) {
     state->reader.at = state->entry->instruction;
     add_entry_probe(state);
     if (settings->check) {
-        state->debug->is_all_defined = ir_declare(state->ir, 1);
+        probed->is_all_defined = ir_declare(state->ir, 1);
+        state->debug->trusts_carriers =
+            !(state->debug->flags & SHALE_FIND_HIDDEN) && carriers_may_be_trusted(module);
         instrument_globals(state);
     }
     if (traces)

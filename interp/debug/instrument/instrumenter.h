@@ -3,6 +3,7 @@
 //   instrumenter.c  the hooks, printf, and the making of probes
 //   names.c         what to call a pointer and the parts of a value
 //   arithmetic.c    operations without a defined result, and those that make NaNs
+//   carriers.c      operations that can only pass a NaN on
 //   variables.c     variables that were never written
 //   sources.c       where a module's source text has a variable's name
 //   memory.c        indices, buffers, images and barriers
@@ -58,8 +59,8 @@ typedef struct instrumenter {
     uint32_t depth;               // of calls
     uint32_t payload_marks;       // their distance from its words; 0 if it has none
     ARRAY(shared_read) shared_reads;
-    ir_variable is_all_defined; // workgroup memory, at the last barrier
     bool follows_line, line_is_new;
+    bool trusts_carriers;
 } instrumenter;
 
 // A probe that is being made.
@@ -134,6 +135,12 @@ void make_result_undefined(lowering *state, draft *next, shale_check check, ir_v
 const char *name_of_operation(lowering *state); // a function's, or an operator
 void instrument_arithmetic(lowering *state);
 void instrument_lanes(lowering *state, made_range made);
+
+// carriers.c. Not if the module can have a NaN without an origin, which the next operation gives
+// it.
+bool carriers_may_be_trusted(const spirv_module *module);
+// The operand that is a NaN just when this component of the result is; or 0.
+ir_value carried_operand(lowering *state, const spirv_type *result, uint32_t component);
 
 // variables.c
 probe *unwritten_probe(lowering *state, const char *complaint, const char *name);

@@ -437,7 +437,7 @@ void instrument_barrier(lowering *state, probe_kind kind) {
     draft_show_word(state, &next, SHALE_SCALAR_UINT, 0);
     ir_value is_all_defined = draft_finish(state, &next, 0);
     if (kind == PROBE_LEAVE)
-        ir_set(state->ir, state->debug->is_all_defined, 0, 0, is_all_defined);
+        ir_set(state->ir, probed->is_all_defined, 0, 0, is_all_defined);
 }
 
 // An atomic with these semantics is a fence as well.

@@ -12,7 +12,7 @@ ir_value draft_finish_shared_read(lowering *state, draft *next) {
     PUSH(state->reader.memory, debug->shared_reads, read);
     ir_variable tag = ir_declare(ir, 1);
     ir_if(ir, ir_binary(ir, OP_or, read.may_race,
-                        ir_unary(ir, OP_not, ir_get(ir, debug->is_all_defined, 0, 0))));
+                        ir_unary(ir, OP_not, ir_get(ir, debug->program->is_all_defined, 0, 0))));
     ir_set(ir, tag, 0, 0, draft_finish(state, next, 0));
     ir_end(ir);
     return ir_get(ir, tag, 0, 0);

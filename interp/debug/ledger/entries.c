@@ -11,10 +11,9 @@ static page *lock_page(debug_worker *worker, region *within, uint32_t number) {
             return NULL;
         if (atomic_compare_exchange_strong(&within->pages[number].page, &known, added))
             known = added;
-        if (!within->has_pages) {
-            within->has_pages = true;
+        ledger_note_use(worker, within);
+        if (!worker->session->accesses.has_entries)
             worker->session->accesses.has_entries = true;
-        }
     }
     // It is held briefly, and a mutex would double the cost of scattered accesses.
     while (atomic_exchange_explicit(&known->is_locked, true, memory_order_acquire))
@@ -178,9 +177,9 @@ static bool is_scattered(const access_list *list) {
 // Taking a lock waits for all earlier loads, so the cache misses of scattered lanes would not
 // overlap.
 static void prefetch_words(const region *within, const access_list *list, access_kind kind) {
-    const uint32_t shift = (uint32_t)__builtin_ctz(within->unit);
+    const word_finder finder = words_of_site(within, list->event.site, 0);
     FOR_EACH_LANE (lane, list->mask) {
-        uint64_t at = ((uint64_t)list->event.site->offset + list->places[lane]) >> shift;
+        uint64_t at = word_at(finder, list->places[lane]);
         const page *of =
             at / PAGE_WORDS < within->page_count ? within->pages[at / PAGE_WORDS].page : NULL;
         const stamp *firsts = of ? of->rows[ROW_FIRST + kind] : NULL;
@@ -200,25 +199,24 @@ static void prefetch_words(const region *within, const access_list *list, access
 ALWAYS_INLINE void enter_lanes(debug_worker *worker, region *within, const access_list *list,
                                access_kind kind) {
     const probe *site = list->event.site;
-    const uint32_t shift = (uint32_t)__builtin_ctz(within->unit);
-    const uint64_t count = within->memory.size >> shift;
     if (is_scattered(list))
         prefetch_words(within, list, kind);
     for (uint64_t word = 0; word <= site->later_words; word++) {
-        const uint64_t offset = site->offset + (word << shift);
+        const word_finder finder = words_of_site(within, site, word);
         for (uint64_t left = list->mask; left;) {
             uint32_t lane = (uint32_t)__builtin_ctzll(left), taken = 0;
-            const uint64_t first = (offset + list->places[lane]) >> shift,
+            const uint64_t first = word_at(finder, list->places[lane]),
                            start = first - first % PAGE_WORDS;
-            if (first >= count ||
+            if (first >= finder.count ||
                 adds_nothing(within, kind, first, stamp_of_lane(within, list, lane))) {
                 left &= left - 1;
                 continue;
             }
             visits made;
-            for (const uint64_t room = MIN(count - start, PAGE_WORDS); left; left &= left - 1) {
+            for (const uint64_t room = MIN(finder.count - start, PAGE_WORDS); left;
+                 left &= left - 1) {
                 lane = (uint32_t)__builtin_ctzll(left);
-                uint64_t at = ((offset + list->places[lane]) >> shift) - start;
+                uint64_t at = word_at(finder, list->places[lane]) - start;
                 if (at >= room)
                     break;
                 made.words[taken] = (uint8_t)at;
@@ -236,13 +234,11 @@ static bool reads_nothing_new(const region *within, const access_list *list) {
     const probe *site = list->event.site;
     const bool all_reread = list->rereaders == (list->mask | list->event.sharers);
     const stamp earliest = stamp_of(within, site, list->least_who) ^ (all_reread ? FRESH : 0);
-    const uint32_t shift = (uint32_t)__builtin_ctz(within->unit);
-    const uint64_t count = within->memory.size >> shift;
     for (uint64_t word = 0; word <= site->later_words; word++) {
-        const uint64_t offset = site->offset + (word << shift);
+        const word_finder finder = words_of_site(within, site, word);
         FOR_EACH_LANE (lane, list->mask) {
-            uint64_t at = (offset + list->places[lane]) >> shift;
-            if (at < count &&
+            uint64_t at = word_at(finder, list->places[lane]);
+            if (at < finder.count &&
                 UNLIKELY(atomic_load_explicit(&within->pages[at / PAGE_WORDS].crowded,
                                               memory_order_relaxed) < earliest) &&
                 !adds_nothing(within, READS, at, earliest))
@@ -262,16 +258,14 @@ static void enter_list(debug_worker *worker, region *within, const access_list *
         enter_lanes(worker, within, list, kind);
 }
 
-void ledger_enter(debug_worker *worker, region *within, access_list *list) {
-    access_kind kind = list->event.site->access;
-    if (kind == READS && reads_nothing_new(within, list))
+void ledger_enter(debug_worker *worker, region *within, const access_list *list) {
+    if (list->event.site->access == READS && reads_nothing_new(within, list))
         return;
     if (!list->event.sharers) {
         enter_list(worker, within, list);
         return;
     }
-    const uint64_t listed = list->mask;
-    list->mask = first_sharers(within, list);
-    enter_list(worker, within, list);
-    list->mask = listed;
+    access_list firsts = *list;
+    firsts.mask = first_sharers(within, list);
+    enter_list(worker, within, &firsts);
 }

@@ -9,6 +9,7 @@
 //   entries.c    enters accesses
 //   verdicts.c   reads the races from it
 //   postponed.c  keeps from it what cannot race, as far as is known
+//   claims.c     shows that scattered writes do not race with each other
 //   elements.c   guesses which part of a buffer or image is each invocation's own
 #pragma once
 
@@ -53,7 +54,8 @@ typedef struct page {
 
 typedef struct page_entry {
     _Atomic(page *) page;
-    _Atomic stamp crowded; // if not 0, two reads of every word come no later than this
+    _Atomic stamp crowded;      // if not 0, two reads of every word come no later than this
+    _Atomic(uint32_t *) claims; // for each word; NULL while there are none
 } page_entry;
 
 // Narrow accesses have regions of their own, so that neighbours in a word do not seem to race.
@@ -64,7 +66,7 @@ typedef struct ledger_region {
     accessed_memory memory;
     uint32_t unit, site_bits, page_count;
     bool parties_are_groups;
-    atomic_bool has_pages, may_have_race;
+    atomic_bool is_used, may_have_race;    // the former by entries or claims
     _Atomic(const element_map *) elements; // the first that is offered stays
     char padding[CACHE_LINE]; // all threads read what is above, and change what is below
     atomic_uint first_written, written_end; // pages
@@ -73,21 +75,43 @@ typedef struct ledger_region {
 
 // regions.c. Each gives NULL if memory runs out.
 region *ledger_region_of(debug_worker *worker, const access_list *list);
-// Zeroed, until the ledger is settled.
+// Both last until the ledger is settled. The second is zeroed.
+void *ledger_take(debug_worker *worker, size_t size);
 void *ledger_allocate(debug_worker *worker, size_t size);
 void ledger_expect_writes(region *within, uint64_t low, uint64_t high);
 // If not, no byte from `low` to `high` has been written so far, or is expected to be.
 bool ledger_may_be_written(const region *within, uint64_t low, uint64_t high);
-// If not, no access to those bytes has been entered so far.
-bool ledger_may_have_entries(const region *within, uint64_t low, uint64_t high);
+// If not, no access to those bytes has been entered or has made a claim so far.
+bool ledger_may_be_used(const region *within, uint64_t low, uint64_t high);
 void ledger_note_written(region *within, uint32_t page_number);
+void ledger_note_use(debug_worker *worker, region *within);
 void ledger_empty(debug_session *session);
 
 // entries.c
-void ledger_enter(debug_worker *worker, region *within, access_list *list);
+void ledger_enter(debug_worker *worker, region *within, const access_list *list);
+
+// claims.c, for a list of writes. Each returns the lanes that must be entered.
+uint64_t claims_stake(debug_worker *worker, region *within, const access_list *list);
+// When all else has been, for lanes whose claims stood. It gives the values that they wrote.
+uint64_t claims_contested(const region *within, const access_list *list, lanes *values);
 
 // postponed.c. Enters those that could race after all, and forgets the rest.
 void postponed_settle(debug_session *session);
+
+// Leads from a lane's place to the number of one of the words that it touches.
+typedef struct word_finder {
+    uint64_t offset, count; // a number from `count` on is outside the memory
+    uint32_t shift;
+} word_finder;
+
+static inline word_finder words_of_site(const region *within, const probe *site, uint64_t later) {
+    const uint32_t shift = (uint32_t)__builtin_ctz(within->unit);
+    return (word_finder){site->offset + (later << shift), within->memory.size >> shift, shift};
+}
+
+static inline uint64_t word_at(word_finder finder, uint32_t place) {
+    return (finder.offset + place) >> finder.shift;
+}
 
 // Stamps
 

@@ -1,19 +1,18 @@
 // Accesses that are kept from the ledger for as long as they cannot race: reads, while nothing near
-// them is written, and those of an invocation's own element, while the ledger has nothing near it.
+// them is written; those of an invocation's own element, while no other comes near it; and
+// scattered writes whose claims stand.
 //
-// The ledger takes accesses in any order, and most are of these two sorts. So a thread only notes
+// The ledger takes accesses in any order, and most are of these sorts. So a thread only notes
 // where they began and how they moved on, which takes no time for each lane. When it enters them,
 // or whether it runs out of room for them, changes no finding.
 #include "interp/debug/ledger/ledger.h"
 
-enum { OPEN_RUNS = 128, MOST_RUNS = 1 << 17, MOST_PATTERNS = 1 << 15 }; // for each thread
-enum { REST = 32 };
+enum { SLOTS = 128, REST = 32 };
+// A thread can always take the first for its notes, and more while the ledger is under the second.
+enum { OWN_BYTES = 16 << 20, COMMON_BYTES = 128 << 20 };
 
-// The places of some lanes, from that of the first.
 typedef struct place_pattern {
-    uint32_t steps[BATCH_LANES];
-    uint64_t mask;
-    int32_t least, greatest;
+    place_steps of;
     // Whether these invocations' elements have the same steps.
     const element_map *elements;
     const uint64_t *who_steps;
@@ -30,22 +29,36 @@ typedef struct access_run {
     uint64_t least_who, sharers, rereaders;
     uint32_t start, stride, count;
     bool is_repeat; // its batch has had another at this site
-    const void *values;
 } access_run;
 
-typedef struct postponed_accesses {
-    access_run open[OPEN_RUNS];       // by site
-    uint64_t open_serials[OPEN_RUNS]; // of their batches
-    uint8_t rests[OPEN_RUNS];         // calls that make no pattern, since the last was of no use
-    access_run *reads, *owned;        // closed ones
-    const uint64_t *who_steps;        // the latest, and the batch that last had them
-    uint64_t who_serial;
-    uint32_t run_count, pattern_count;
-} postponed_accesses;
+// Those of a write follow its run, unless it has claims.
+static uint32_t *values_of(const access_run *run, size_t word) {
+    return (uint32_t *)(run + 1) + word * BATCH_LANES;
+}
 
 typedef struct byte_range {
     int64_t low, high;
 } byte_range;
+
+// For a site. Those of a large shader take turns.
+typedef struct site_slot {
+    access_run open;
+    uint64_t serial; // of its batch
+    uint32_t rest;   // calls that make no pattern, since the last was of no use
+    // Closed reads, with bounds that spare most from being looked at again.
+    access_run *reads;
+    const region *read_region; // NULL if they have several
+    byte_range read_range;
+} site_slot;
+
+typedef struct postponed_accesses {
+    const lane_loops *loops;
+    access_run *owned, *claimed;
+    const uint64_t *who_steps; // the latest, and the batch that last had them
+    uint64_t who_serial;
+    size_t counted_bytes;
+    site_slot slots[SLOTS];
+} postponed_accesses;
 
 static byte_range range_of_first_lane(const access_run *run, uint32_t count) {
     const probe *site = run->site;
@@ -59,8 +72,8 @@ static byte_range range_of_first_lane(const access_run *run, uint32_t count) {
 // All bytes, if its places wrap.
 static byte_range range_of(const access_run *run) {
     byte_range range = range_of_first_lane(run, run->count);
-    range.low += run->pattern->least;
-    range.high += run->pattern->greatest;
+    range.low += run->pattern->of.least;
+    range.high += run->pattern->of.greatest;
     return range.low < run->site->offset || range.high > UINT32_MAX ? (byte_range){0, UINT32_MAX}
                                                                     : range;
 }
@@ -70,9 +83,9 @@ static bool is_near_writes(const access_run *run) {
     return ledger_may_be_written(run->within, range.low, range.high);
 }
 
-static bool is_near_entries(const access_run *run) {
+static bool is_near_others(const access_run *run) {
     byte_range range = range_of(run);
-    return ledger_may_have_entries(run->within, range.low, range.high);
+    return ledger_may_be_used(run->within, range.low, range.high);
 }
 
 static int64_t element_of_lane(const access_run *run, const element_map *elements, uint32_t lane) {
@@ -80,8 +93,8 @@ static int64_t element_of_lane(const access_run *run, const element_map *element
 }
 
 static bool steps_fit(const access_run *run, const element_map *elements, int64_t first) {
-    FOR_EACH_LANE (lane, run->pattern->mask)
-        if (element_of_lane(run, elements, lane) - first != (int32_t)run->pattern->steps[lane])
+    FOR_EACH_LANE (lane, run->pattern->of.mask)
+        if (element_of_lane(run, elements, lane) - first != (int32_t)run->pattern->of.steps[lane])
             return false;
     return true;
 }
@@ -91,7 +104,7 @@ static bool is_owned(const access_run *run, const element_map *elements) {
     if (!elements || run->sharers)
         return false;
     place_pattern *pattern = run->pattern;
-    int64_t first = element_of_lane(run, elements, (uint32_t)__builtin_ctzll(pattern->mask));
+    int64_t first = element_of_lane(run, elements, (uint32_t)__builtin_ctzll(pattern->of.mask));
     const int32_t period = (int32_t)elements->period;
     byte_range range = range_of_first_lane(run, (int32_t)run->stride % period ? run->count : 1);
     if (range.low < first ||
@@ -105,53 +118,121 @@ static bool is_owned(const access_run *run, const element_map *elements) {
     return pattern->fits_elements;
 }
 
-// The list that it can wait in; NULL if there is none.
-static access_run **list_for(postponed_accesses *waiting, const access_run *run) {
+typedef enum waiting_place { NOWHERE, AMONG_OWNED, AMONG_READS } waiting_place;
+
+static waiting_place place_to_wait(const access_run *run) {
     if (is_owned(run, run->within->elements))
-        return is_near_entries(run) ? NULL : &waiting->owned;
-    return run->site->access == WRITES || is_near_writes(run) ? NULL : &waiting->reads;
+        return is_near_others(run) ? NOWHERE : AMONG_OWNED;
+    return run->site->access == WRITES || is_near_writes(run) ? NOWHERE : AMONG_READS;
 }
 
-static void enter_run(debug_worker *worker, const access_run *run) {
-    uint64_t whos[BATCH_LANES];
-    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-        whos[lane] = run->least_who + run->who_steps[lane];
-    access_list list;
-    list.event = (access_event){run->site, whos, run->sharers};
-    list.least_who = run->least_who;
-    list.rereaders = run->rereaders;
-    list.mask = run->pattern->mask;
-    if (run->values)
-        memcpy(list.values, run->values, stored_words(run->site) * sizeof(lanes));
-    for (uint32_t i = 0; i < run->count; i++) {
-        for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-            list.places[lane] = run->start + i * run->stride + run->pattern->steps[lane];
-        ledger_enter(worker, run->within, &list);
-    }
+// Notes
+
+static site_slot *slot_of(postponed_accesses *waiting, const probe *site) {
+    return &waiting->slots[site->access_number % SLOTS];
 }
 
-// Returns false if it cannot wait. `values` are those of a write.
-static bool keep_run(debug_worker *worker, const access_run *run, const void *values) {
-    postponed_accesses *waiting = worker->postponed;
-    access_run **list = list_for(waiting, run);
-    // The memory's size limits how many batches own a part of it, so their first runs are free.
-    bool is_counted = list == &waiting->reads || run->is_repeat;
-    if (!list || (is_counted && waiting->run_count >= MOST_RUNS))
-        return false;
-    size_t size = sizeof *run + stored_words(run->site) * sizeof(lanes);
-    access_run *kept = ledger_allocate(worker, size);
+// Few notes are ever read, so the room for the next is fetched as what need not stay in a cache.
+static void *take_note(debug_worker *worker, size_t size) {
+    enum { AHEAD = 2048 };
+    char *taken = ledger_take(worker, size);
+    for (size_t byte = 0; taken && worker->slab_room > AHEAD && byte < size; byte += CACHE_LINE)
+        __builtin_prefetch(taken + AHEAD + byte, 0, 0);
+    return taken;
+}
+
+// NULL if there is no room.
+static void *take_counted(debug_worker *worker, size_t size) {
+    size_t *counted = &worker->postponed->counted_bytes;
+    if (*counted >= OWN_BYTES && worker->session->accesses.taken_bytes >= COMMON_BYTES)
+        return NULL;
+    *counted += size;
+    return take_note(worker, size);
+}
+
+// `values` are those of a write that has no claims. The memory's size limits how many batches own a
+// part of it, so their first runs are free. Returns false if there is no room.
+static bool keep_run(debug_worker *worker, access_run **list, const access_run *run,
+                     const uint32_t *const *values) {
+    const uint32_t words = values ? stored_words(run->site) : 0;
+    const size_t size = sizeof *run + words * sizeof(lanes);
+    bool is_free = list == &worker->postponed->owned && !run->is_repeat;
+    access_run *kept = is_free ? take_note(worker, size) : take_counted(worker, size);
     if (!kept)
         return false;
     *kept = *run;
-    kept->values = values ? memcpy(kept + 1, values, size - sizeof *run) : NULL;
+    for (uint32_t word = 0; word < words; word++)
+        worker->postponed->loops->copy(values_of(kept, word), values[word], 1);
     kept->next = *list;
     *list = kept;
-    waiting->run_count += is_counted ? size / sizeof *run : 0;
     return true;
 }
 
+static bool keep_read(debug_worker *worker, const access_run *run) {
+    site_slot *slot = slot_of(worker->postponed, run->site);
+    const byte_range own = range_of(run), others = slot->reads ? slot->read_range : own;
+    slot->read_range = (byte_range){MIN(own.low, others.low), MAX(own.high, others.high)};
+    slot->read_region = !slot->reads || slot->read_region == run->within ? run->within : NULL;
+    return keep_run(worker, &slot->reads, run, NULL);
+}
+
+// Returns false if it cannot wait.
+static bool put_aside(debug_worker *worker, const access_run *run, const uint32_t *const *values) {
+    switch (place_to_wait(run)) {
+    case AMONG_OWNED: return keep_run(worker, &worker->postponed->owned, run, values);
+    case AMONG_READS: return keep_read(worker, run);
+    default: return false;
+    }
+}
+
+// A run as a list again.
+typedef struct recalled {
+    access_list list;
+    uint64_t whos[BATCH_LANES];
+    list_room room;
+} recalled;
+
+// All but the values.
+static void recall(const access_run *run, uint32_t turn, recalled *to) {
+    to->list = (access_list){{run->site, to->whos, run->sharers},
+                             .mask = run->pattern->of.mask,
+                             run->least_who,
+                             run->rereaders,
+                             .places = to->room.places.u32};
+    const uint32_t *restrict steps = run->pattern->of.steps;
+    const uint32_t start = run->start + turn * run->stride;
+    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+        to->room.places.u32[lane] = start + steps[lane];
+}
+
+static void recall_whos(const access_run *run, uint64_t mask, uint64_t *restrict whos) {
+    FOR_EACH_LANE_QUICKLY(lane, mask, { whos[lane] = run->least_who + run->who_steps[lane]; });
+}
+
+static void enter_run(debug_worker *worker, const access_run *run) {
+    recalled again;
+    recall_whos(run, UINT64_MAX, again.whos);
+    for (uint32_t turn = 0; turn < run->count; turn++) {
+        recall(run, turn, &again);
+        for (uint32_t word = 0; word < stored_words(run->site); word++)
+            again.list.values[word] = values_of(run, word);
+        ledger_enter(worker, run->within, &again.list);
+    }
+}
+
+static void enter_contested(debug_worker *worker, const access_run *run) {
+    recalled again;
+    recall(run, 0, &again);
+    if (!(again.list.mask = claims_contested(run->within, &again.list, again.room.values)))
+        return;
+    recall_whos(run, again.list.mask, again.whos);
+    for (uint32_t word = 0; word < stored_words(run->site); word++)
+        again.list.values[word] = again.room.values[word].u32;
+    ledger_enter(worker, run->within, &again.list);
+}
+
 static void close_run(debug_worker *worker, access_run *run) {
-    if (run->count && !keep_run(worker, run, NULL))
+    if (run->count && !put_aside(worker, run, NULL))
         enter_run(worker, run);
     run->count = 0;
 }
@@ -159,21 +240,27 @@ static void close_run(debug_worker *worker, access_run *run) {
 // Settling
 
 static void close_all(debug_worker *worker) {
-    for (uint32_t slot = 0; slot < OPEN_RUNS; slot++)
-        close_run(worker, &worker->postponed->open[slot]);
+    for (uint32_t slot = 0; slot < SLOTS; slot++)
+        close_run(worker, &worker->postponed->slots[slot].open);
 }
 
 static void enter_reads(debug_worker *worker) {
-    for (const access_run *run = worker->postponed->reads; run; run = run->next)
-        if (is_near_writes(run))
-            enter_run(worker, run);
+    const site_slot *slots = worker->postponed->slots;
+    for (const site_slot *slot = slots; slot < slots + SLOTS; slot++) {
+        if (slot->read_region &&
+            !ledger_may_be_written(slot->read_region, slot->read_range.low, slot->read_range.high))
+            continue;
+        for (const access_run *run = slot->reads; run; run = run->next)
+            if (is_near_writes(run))
+                enter_run(worker, run);
+    }
 }
 
 static void drop_lone_owned(debug_worker *worker) {
-    access_run *left = worker->session->accesses.has_entries ? worker->postponed->owned : NULL,
+    access_run *left = worker->session->accesses.is_used ? worker->postponed->owned : NULL,
                **end = &worker->postponed->owned;
     for (; left; left = left->next)
-        if (is_near_entries(left))
+        if (is_near_others(left))
             end = &(*end = left)->next;
     *end = NULL;
 }
@@ -181,12 +268,29 @@ static void drop_lone_owned(debug_worker *worker) {
 static void enter_owned(debug_worker *worker) {
     for (const access_run *run = worker->postponed->owned; run; run = run->next)
         enter_run(worker, run);
+}
+
+// The run itself should be on its way already.
+static void prefetch_run(const access_run *run) {
+    __builtin_prefetch(run->next);
+    for (size_t byte = 0; byte < sizeof(place_steps); byte += CACHE_LINE)
+        __builtin_prefetch((const char *)run->pattern + byte);
+}
+
+static void enter_claimed(debug_worker *worker) {
+    const access_run *run =
+        worker->session->accesses.has_entries ? worker->postponed->claimed : NULL;
+    for (; run; run = run->next) {
+        if (run->next)
+            prefetch_run(run->next);
+        enter_contested(worker, run);
+    }
     worker->postponed = NULL;
 }
 
 void postponed_settle(debug_session *session) {
     static void (*const steps[])(debug_worker *) = {close_all, enter_reads, drop_lone_owned,
-                                                    enter_owned};
+                                                    enter_owned, enter_claimed};
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         for (debug_worker *worker = session->workers; worker; worker = worker->next)
             if (worker->postponed)
@@ -195,50 +299,54 @@ void postponed_settle(debug_session *session) {
 
 // Postponing
 
-static bool has_pattern(const access_list *list, uint32_t start, const place_pattern *pattern) {
-    if (!pattern || pattern->mask != list->mask)
-        return false;
-    uint32_t differences = 0;
-    FOR_EACH_LANE_QUICKLY(lane, list->mask,
-                          { differences |= (list->places[lane] - start) ^ pattern->steps[lane]; });
-    return !differences;
-}
-
-// This and the next give NULL if there are too many.
-static place_pattern *keep_pattern(debug_worker *worker, const access_list *list, uint32_t start) {
-    postponed_accesses *waiting = worker->postponed;
-    place_pattern *kept =
-        waiting->pattern_count < MOST_PATTERNS ? ledger_allocate(worker, sizeof *kept) : NULL;
+// This and the next give NULL if there is no room.
+static place_pattern *keep_pattern(debug_worker *worker, const access_list *list) {
+    place_pattern *kept = take_counted(worker, sizeof *kept);
     if (!kept)
         return NULL;
-    waiting->pattern_count++;
-    kept->mask = list->mask;
-    FOR_EACH_LANE (lane, list->mask) {
-        kept->steps[lane] = list->places[lane] - start;
-        kept->least = MIN(kept->least, (int32_t)kept->steps[lane]);
-        kept->greatest = MAX(kept->greatest, (int32_t)kept->steps[lane]);
-    }
+    worker->postponed->loops->find_steps(&kept->of, list->places, list->mask);
+    kept->elements = NULL;
     return kept;
 }
 
-static const uint64_t *keep_who_steps(debug_worker *worker, const probed_batch *batch) {
-    postponed_accesses *waiting = worker->postponed;
+static const uint64_t *keep_who_steps(const probed_batch *batch) {
+    postponed_accesses *waiting = batch->worker->postponed;
     if (waiting->who_serial == batch->who_serial)
         return waiting->who_steps;
-    uint64_t steps[BATCH_LANES];
-    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-        steps[lane] = batch->whos[lane] - batch->least_who;
-    if (!waiting->who_steps || memcmp(waiting->who_steps, steps, sizeof steps) != 0) {
-        uint64_t *kept =
-            waiting->pattern_count < MOST_PATTERNS ? ledger_allocate(worker, sizeof steps) : NULL;
-        waiting->pattern_count += kept != NULL;
-        waiting->who_steps = kept ? memcpy(kept, steps, sizeof steps) : NULL;
-    }
     waiting->who_serial = batch->who_serial;
-    return waiting->who_steps;
+    if (waiting->who_steps &&
+        batch->loops->has_who_steps(batch->whos, batch->least_who, waiting->who_steps))
+        return waiting->who_steps;
+    uint64_t *steps = take_counted(batch->worker, sizeof batch->whos);
+    for (uint32_t lane = 0; steps && lane < BATCH_LANES; lane++)
+        steps[lane] = batch->whos[lane] - batch->least_who;
+    return waiting->who_steps = steps;
 }
 
-static bool extend_run(access_run *run, const access_list *list, uint32_t start) {
+// `pattern` may be NULL, for a new one. Returns false if there is no room.
+static bool describe(const probed_batch *batch, region *within, const access_list *list,
+                     place_pattern *pattern, access_run *run) {
+    pattern = pattern ? pattern : keep_pattern(batch->worker, list);
+    const uint64_t *who_steps = pattern ? keep_who_steps(batch) : NULL;
+    if (!who_steps)
+        return false;
+    *run = (access_run){.next = NULL,
+                        .site = list->event.site,
+                        .within = within,
+                        .pattern = pattern,
+                        .who_steps = who_steps,
+                        .least_who = batch->least_who,
+                        .sharers = list->event.sharers,
+                        .rereaders = list->rereaders,
+                        .start = list->places[__builtin_ctzll(list->mask)],
+                        .stride = 0,
+                        .count = 1,
+                        .is_repeat = false};
+    return true;
+}
+
+static bool extend_run(access_run *run, const access_list *list) {
+    const uint32_t start = list->places[__builtin_ctzll(list->mask)];
     if (run->count == 1)
         run->stride = start - run->start;
     bool follows = run->count && run->count < INT32_MAX && run->site == list->event.site &&
@@ -273,63 +381,78 @@ static bool begin_run(debug_worker *worker, const access_list *list, access_run 
     bool reads = run->site->access == READS;
     if (!reads && !run->within->elements)
         offer_elements(worker, list, run);
-    bool waits =
-        reads ? list_for(worker->postponed, run) != NULL : keep_run(worker, run, list->values);
+    bool waits = reads ? place_to_wait(run) != NOWHERE : put_aside(worker, run, list->values);
     if (waits && !reads)
         expect_period(run);
     run->count = reads && waits;
     return waits;
 }
 
-// Returns false if the read or write is to be entered.
-static bool postpone(const probed_batch *batch, region *within, const access_list *list) {
-    debug_worker *worker = batch->worker;
+// Returns false if the read or write cannot wait as a run.
+static bool join_run(const probed_batch *batch, region *within, const access_list *list) {
     const probe *site = list->event.site;
-    if (site->access == WRITES &&
-        (list->event.sharers || site->owner->stage != SHALE_STAGE_COMPUTE))
-        return false;
-    if (!worker->postponed &&
-        !(worker->postponed = ledger_allocate(worker, sizeof(postponed_accesses))))
-        return false;
-    postponed_accesses *waiting = worker->postponed;
-    const uint32_t slot = site->access_number % OPEN_RUNS,
-                   start = list->places[__builtin_ctzll(list->mask)];
-    access_run *run = &waiting->open[slot];
-    bool is_alike = has_pattern(list, start, run->pattern),
-         is_repeat = waiting->open_serials[slot] == batch->who_serial;
+    site_slot *slot = slot_of(batch->worker->postponed, site);
+    access_run *run = &slot->open;
+    bool is_alike = run->pattern && run->pattern->of.mask == list->mask &&
+                    batch->loops->has_steps(&run->pattern->of, list->places),
+         is_repeat = slot->serial == batch->who_serial;
     if (is_alike && is_repeat && site->access == READS && run->within == within &&
-        extend_run(run, list, start))
+        extend_run(run, list))
         return true;
-    close_run(worker, run);
-    if (!is_alike && waiting->rests[slot]) {
-        waiting->rests[slot]--;
+    close_run(batch->worker, run);
+    if (!is_alike && slot->rest) {
+        slot->rest--;
         return false;
     }
-    place_pattern *pattern = is_alike ? run->pattern : keep_pattern(worker, list, start);
-    const uint64_t *who_steps = pattern ? keep_who_steps(worker, batch) : NULL;
-    if (!who_steps)
+    if (!describe(batch, within, list, is_alike ? run->pattern : NULL, run))
         return false;
-    *run = (access_run){.next = NULL,
-                        .site = site,
-                        .within = within,
-                        .pattern = pattern,
-                        .who_steps = who_steps,
-                        .least_who = batch->least_who,
-                        .sharers = list->event.sharers,
-                        .rereaders = list->rereaders,
-                        .start = start,
-                        .stride = 0,
-                        .count = 1,
-                        .is_repeat = is_repeat,
-                        .values = NULL};
-    waiting->open_serials[slot] = batch->who_serial;
-    bool waits = begin_run(worker, list, run);
-    waiting->rests[slot] = waits ? 0 : REST;
+    run->is_repeat = is_repeat;
+    slot->serial = batch->who_serial;
+    bool waits = begin_run(batch->worker, list, run);
+    slot->rest = waits ? 0 : REST;
     return waits;
 }
 
-void ledger_add(const probed_batch *batch, access_list *list) {
+// Lanes that keep to a few pages are cheap to enter.
+static bool is_worth_claims(const probed_batch *batch, const region *within,
+                            const access_list *list) {
+    uint64_t leaping = batch->loops->leaps(list->places, PAGE_WORDS * within->unit) & list->mask;
+    return 4 * __builtin_popcountll(leaping) > __builtin_popcountll(list->mask);
+}
+
+static void claim_or_enter(const probed_batch *batch, region *within, const access_list *list) {
+    debug_worker *worker = batch->worker;
+    access_list part = *list;
+    part.mask &= ~claims_stake(worker, within, list);
+    access_run run;
+    bool waits = part.mask && describe(batch, within, &part, NULL, &run) &&
+                 keep_run(worker, &worker->postponed->claimed, &run, NULL);
+    if ((part.mask = waits ? list->mask & ~part.mask : list->mask))
+        ledger_enter(worker, within, &part);
+}
+
+static bool can_postpone(const probed_batch *batch, const access_list *list) {
+    debug_worker *worker = batch->worker;
+    const access_kind kind = list->event.site->access;
+    if (kind > WRITES || (kind == WRITES && list->event.sharers))
+        return false;
+    if (!worker->postponed &&
+        (worker->postponed = ledger_allocate(worker, sizeof *worker->postponed)))
+        worker->postponed->loops = batch->loops;
+    return worker->postponed != NULL;
+}
+
+void ledger_add(const probed_batch *batch, const access_list *list) {
+    const probe *site = list->event.site;
     region *within = ledger_region_of(batch->worker, list);
-    if (within && !(list->event.site->access <= WRITES && postpone(batch, within, list)))
+    if (!within)
+        return;
+    const bool may_wait = can_postpone(batch, list), reads = site->access == READS;
+    if (may_wait && (reads || site->owner->stage == SHALE_STAGE_COMPUTE) &&
+        join_run(batch, within, list))
+        return;
+    if (may_wait && !reads && is_worth_claims(batch, within, list))
+        claim_or_enter(batch, within, list);
+    else
         ledger_enter(batch->worker, within, list);
 }

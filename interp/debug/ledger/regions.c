@@ -33,10 +33,11 @@ static char *take_slab(ledger *book) {
         book->used_bytes = 0;
     }
     book->used_bytes += SLAB_BYTES;
+    book->taken_bytes += SLAB_BYTES;
     return book->open_chunk->bytes + book->used_bytes - SLAB_BYTES;
 }
 
-void *ledger_allocate(debug_worker *worker, size_t size) {
+void *ledger_take(debug_worker *worker, size_t size) {
     size = round_up(size, CACHE_LINE);
     debug_session *session = worker->session;
     if (worker->slab_room < size) {
@@ -50,7 +51,12 @@ void *ledger_allocate(debug_worker *worker, size_t size) {
         return NULL;
     }
     worker->slab_room -= size;
-    return memset(worker->slab + SLAB_BYTES - worker->slab_room - size, 0, size);
+    return worker->slab + SLAB_BYTES - worker->slab_room - size;
+}
+
+void *ledger_allocate(debug_worker *worker, size_t size) {
+    void *taken = ledger_take(worker, size);
+    return taken ? memset(taken, 0, size) : NULL;
 }
 
 void ledger_empty(debug_session *session) {
@@ -58,7 +64,8 @@ void ledger_empty(debug_session *session) {
     for (region *freed; (freed = book->regions); free(freed))
         book->regions = freed->next;
     book->open_chunk = NULL;
-    book->has_entries = false;
+    book->taken_bytes = 0;
+    book->is_used = book->has_entries = false;
     for (debug_worker *worker = session->workers; worker; worker = worker->next)
         worker->slab_room = 0;
 }
@@ -118,10 +125,15 @@ bool ledger_may_be_written(const region *within, uint64_t low, uint64_t high) {
            page_of_byte(within, low) < within->written_end;
 }
 
-bool ledger_may_have_entries(const region *within, uint64_t low, uint64_t high) {
+void ledger_note_use(debug_worker *worker, region *within) {
+    if (!within->is_used)
+        within->is_used = worker->session->accesses.is_used = true;
+}
+
+bool ledger_may_be_used(const region *within, uint64_t low, uint64_t high) {
     const uint32_t last = page_of_byte(within, high);
-    for (uint32_t number = page_of_byte(within, low); within->has_pages && number <= last; number++)
-        if (within->pages[number].page)
+    for (uint32_t number = page_of_byte(within, low); within->is_used && number <= last; number++)
+        if (within->pages[number].page || within->pages[number].claims)
             return true;
     return false;
 }
