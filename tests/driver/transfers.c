@@ -55,3 +55,36 @@ Test(transfers, a_texel_becomes_a_compressed_block) {
     expect_words(read.words, 0, 0, 2, 3, 4, 5, 0, 0, 6, 7, 8, 9);
     client_close(app);
 }
+
+Test(transfers, large_copies_move_every_row_once) {
+    enum { WIDTH = 300, HEIGHT = 701, PITCH = 310, WORDS = PITCH * HEIGHT, LEFT = 3, TOP = 2 };
+    client *app = client_open((client_desc){0});
+    mapped buffers[3];
+    picture images[2];
+    for (uint32_t i = 0; i < LENGTH(buffers); i++)
+        buffers[i] = client_buffer(app, NULL, sizeof(uint32_t[WORDS]));
+    for (uint32_t i = 0; i < LENGTH(images); i++)
+        images[i] =
+            plain_image(app, VK_FORMAT_R32_UINT, (VkExtent3D){WIDTH + LEFT, HEIGHT + TOP}, 1);
+    for (uint32_t i = 0; i < WORDS; i++)
+        buffers[0].words[i] = 1 + i;
+    const VkExtent3D extent = {WIDTH, HEIGHT, 1};
+    vkCmdCopyBuffer(app->commands, buffers[0].handle, buffers[1].handle, 1,
+                    &(VkBufferCopy){.size = sizeof(uint32_t[WORDS])});
+    full_barrier(app->commands);
+    vkCmdCopyBufferToImage(app->commands, buffers[1].handle, images[0].handle, GENERAL, 1,
+                           &(VkBufferImageCopy){0, PITCH, 0, LAYERS(0, 1), {LEFT, TOP}, extent});
+    full_barrier(app->commands);
+    vkCmdCopyImage(app->commands, images[0].handle, GENERAL, images[1].handle, GENERAL, 1,
+                   &(VkImageCopy){LAYERS(0, 1), {LEFT, TOP}, LAYERS(0, 1), {0}, extent});
+    full_barrier(app->commands);
+    vkCmdCopyImageToBuffer(app->commands, images[1].handle, GENERAL, buffers[2].handle, 1,
+                           &(VkBufferImageCopy){0, 0, 0, LAYERS(0, 1), {0}, extent});
+    client_run(app);
+    uint32_t wrong = 0;
+    for (uint32_t i = 0; i < WORDS; i++)
+        wrong +=
+            buffers[2].words[i] != (i < WIDTH * HEIGHT ? 1 + i / WIDTH * PITCH + i % WIDTH : 0);
+    cr_assert_eq(wrong, 0);
+    client_close(app);
+}
