@@ -118,12 +118,7 @@ static void fetch(const image_op *op, const image_view *view,
                   lanes *const results[TEXEL_CHANNELS]) {
     texel_places places;
     place_arguments(view, args, active, &places);
-    const uint32_t *offsets = places.offsets.u32;
-    if (active == UINT64_MAX && is_large(view, 0) &&
-        offsets[BOTTOM_LEFT_LANE] - offsets[0] ==
-            (BATCH_SIDE - 1) * (uint32_t)view->levels.row_pitch[0])
-        prefetch_rows_below(view, 0, offsets[BOTTOM_LEFT_LANE], offsets[BOTTOM_RIGHT_LANE],
-                            BATCH_SIDE);
+    prefetch_below_block(view, active, places.offsets.u32);
     block_cache blocks;
     blocks.is_ready = false;
     blocks.memo = op->memo;

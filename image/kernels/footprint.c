@@ -163,15 +163,9 @@ ALWAYS_INLINE vf32 texel_coordinate(const sampling *job, const sampling_axis *ax
 
 ALWAYS_INLINE wrapped_index nearest_index(const sampling *job, const sampling_axis *axis,
                                           int vector, vi32 extent) {
-    vf32 u = texel_coordinate(job, axis, vector, extent),
-         not_negative = vf32_at_least(u, vf32_splat(0));
-    if (axis->mode == SHALE_ADDRESS_REPEAT && !axis->offset) {
-        vi32 index = vi32_truncated(not_negative);
-        return (wrapped_index){index & (index < extent)};
-    }
-    if (axis->mode == SHALE_ADDRESS_CLAMP && !axis->offset)
-        return (wrapped_index){
-            vi32_truncated(vf32_at_most(not_negative, vf32_from_i32(extent - 1)))};
+    vf32 u = texel_coordinate(job, axis, vector, extent);
+    if ((axis->mode == SHALE_ADDRESS_REPEAT || axis->mode == SHALE_ADDRESS_CLAMP) && !axis->offset)
+        return (wrapped_index){plain_nearest_index(axis->mode, u, extent)};
     vi32 index = vi32_truncated(vf32_floor(vf32_limited(u, COORDINATE_LIMIT)));
     return wrap(axis, index + texel_offset(axis, vector), extent);
 }

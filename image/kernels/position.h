@@ -57,6 +57,15 @@ ALWAYS_INLINE bool are_plain(const sampling_axis axes[2], shale_address_mode mod
     return axes[0].mode == mode && axes[1].mode == mode && !axes[0].offset && !axes[1].offset;
 }
 
+// For an axis that repeats or clamps, and has no offset. `u` is its reduced coordinate, in texels.
+ALWAYS_INLINE vi32 plain_nearest_index(shale_address_mode mode, vf32 u, vi32 extent) {
+    u = vf32_at_least(u, vf32_splat(0));
+    if (mode == SHALE_ADDRESS_CLAMP)
+        return vi32_truncated(vf32_at_most(u, vf32_from_i32(extent - 1)));
+    vi32 index = vi32_truncated(u);
+    return index & (index < extent);
+}
+
 // An index into a level, and the lanes where the border stands in for its texel.
 typedef struct wrapped_index {
     vi32 index, border;

@@ -11,6 +11,8 @@
 //   window.c     finds them already decoded instead, if they are compressed or sRGB
 //   patch.c      decodes them for just one batch, where windows would not pay
 //
+// direct.c goes past them all, for single texels of the commonest formats.
+//
 // Each stage runs over the whole batch, so the processor overlaps the latency of its vectors.
 // docs/numerics.md has the formulas.
 #pragma once

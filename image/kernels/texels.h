@@ -82,6 +82,16 @@ ALWAYS_INLINE void prefetch_rows_below(const image_view *view, int level, uint32
     }
 }
 
+// Likewise, if a batch of single texels is a block of the first level.
+ALWAYS_INLINE void prefetch_below_block(const image_view *view, uint64_t active,
+                                        const uint32_t offsets[BATCH_LANES]) {
+    if (active == UINT64_MAX && is_large(view, 0) &&
+        offsets[BOTTOM_LEFT_LANE] - offsets[0] ==
+            (BATCH_SIDE - 1) * (uint32_t)view->levels.row_pitch[0])
+        prefetch_rows_below(view, 0, offsets[BOTTOM_LEFT_LANE], offsets[BOTTOM_RIGHT_LANE],
+                            BATCH_SIDE);
+}
+
 // Where each lane's texel is. Start with `outside` 0.
 typedef struct texel_places {
     lanes offsets;    // of the texel, or of its compressed block

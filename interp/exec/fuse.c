@@ -187,6 +187,58 @@ static void group_loads(assembler *state) {
     }
 }
 
+// NULL if the node is no gather of a texture that stays as it is, and that all lanes name.
+static const image_use *use_of_gather(const ir_graph *graph, ir_value value) {
+    const ir_node *node = value < graph->nodes.count ? graph_node(graph, value) : NULL;
+    if (!node || !node->live || node->head.kind != IR_IMAGE || node->head.ordered ||
+        node->uniformity < NON_UNIFORM || is_vector(graph, node->operands[IMAGE_ELEMENT]) ||
+        is_vector(graph, node->operands[IMAGE_SAMPLER_ELEMENT]))
+        return NULL;
+    const image_use *use = &graph->code->image_uses.items[node->head.image_use];
+    return use->op.kind == IMAGE_GATHER && use->op.component < TEXEL_CHANNELS ? use : NULL;
+}
+
+// Whether the instruction that is `distance` after a gather takes the component as far after its.
+static bool gathers_later_component(const ir_graph *graph, ir_value first, uint32_t distance) {
+    const ir_value later = first + distance * (1 + MAX_RESULTS);
+    const image_use *own = use_of_gather(graph, first), *other = use_of_gather(graph, later);
+    return own && other && other->op.component == own->op.component + distance &&
+           other->op.shape == own->op.shape && other->binding == own->binding &&
+           other->sampler_binding == own->sampler_binding &&
+           graph_node(graph, later)->block == graph_node(graph, first)->block &&
+           memcmp(graph_node(graph, later)->operands, graph_node(graph, first)->operands,
+                  IMAGE_OPERAND_COUNT * sizeof(ir_value)) == 0;
+}
+
+// Gathers of red, green and blue from the same footprints become one, which finds those once.
+static void join_gathers(ir_graph *graph) {
+    const ir_value end = graph->nodes.count;
+    ir_value *replacements = NULL;
+    for (ir_value value = 1; value < end; value++) {
+        uint32_t count = 1;
+        while (count < MOST_JOINED_GATHERS && gathers_later_component(graph, value, count))
+            count++;
+        if (count == 1)
+            continue;
+        ir_node first = *graph_node(graph, value);
+        first.head.extra_words = (count - 1) * MAX_RESULTS;
+        graph->location = first.location;
+        ir_value joined = graph_append(graph, first.block, NON_UNIFORM, first.head, first.operands,
+                                       first.operand_count);
+        replacements = replacements ? replacements : NEW_ARRAY(graph->memory, ir_value, end);
+        for (uint32_t i = 0; i < count * MAX_RESULTS; i++)
+            replacements[value + 1 + i + i / MAX_RESULTS] = joined + 1 + i;
+        value += (count - 1) * (1 + MAX_RESULTS);
+    }
+    for (ir_value user = 1; replacements && user < graph->nodes.count; user++) {
+        const ir_node *node = graph_node(graph, user);
+        for (uint32_t i = 0; i < node->operand_count; i++)
+            if (node->operands[i] < end && replacements[node->operands[i]])
+                node->operands[i] = replacements[node->operands[i]];
+    }
+    graph->location = 0;
+}
+
 static bool writes_next_word(const ir_node *store, const ir_node *next) {
     return next->head.kind == IR_STORE && next->head.bytes == 4 && next->block == store->block &&
            next->head.binding == store->head.binding &&
@@ -274,6 +326,7 @@ void assembler_fuse(assembler *state) {
         group_stores(state->graph);
         group_loads(state);
         pair_sines(state->graph);
+        join_gathers(state->graph);
         graph_mark_live(state->graph);
     }
     widen_scalars(state);

@@ -50,8 +50,9 @@ enum image_operand {
     IMAGE_OPERAND_COUNT = IMAGE_ARGUMENTS + IMAGE_ARG_COUNT
 };
 
-enum { MAX_RESULTS = 4, JOINED_RESULT = 1 << 3 }; // of any instruction but a trace
+enum { MAX_RESULTS = 4, JOINED_RESULT = 1 << 3 }; // of all but traces and joined gathers
 enum { TRACE_OPERAND_COUNT = 17, TRACE_RESULT_COUNT = 13 };
+enum { MOST_JOINED_GATHERS = TRACE_RESULT_COUNT / MAX_RESULTS };
 
 // kinds.def says which fields each kind has; the others are zero. It has no padding, so it can be
 // hashed and compared as bytes.
@@ -67,7 +68,7 @@ typedef struct ir_head {
         uint8_t joined; // a bit for each 64-bit operand, and JOINED_RESULT: see doubles.c
     };
     union {
-        uint8_t extra_words; // that a load or a function gives as results
+        uint8_t extra_words; // that a load, a function or a gather gives as results
         uint8_t atomic_kind, reduction, unroll, shadow_kind;
     };
     uint32_t ordered; // it has an effect, or reads what an effect can change or what may be gone
@@ -94,7 +95,7 @@ static inline uint32_t ir_result_count(ir_head head) {
     switch (head.kind) {
     case IR_MATH:
     case IR_LOAD: return head.extra_words;
-    case IR_IMAGE: return MAX_RESULTS;
+    case IR_IMAGE: return MAX_RESULTS + head.extra_words;
     case IR_TRACE: return TRACE_RESULT_COUNT;
     case IR_WIDE:
     case IR_BUFFER_ATOMIC:

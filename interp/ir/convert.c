@@ -16,11 +16,13 @@ void convert_spend(converter *state, uint64_t effort) {
 static ir_value input_node(converter *state, ir_head head) {
     const optimise_options *options = state->options;
     port input = state->code->inputs.items[head.input];
+    uint32_t upper_bound = options->input_upper_bound(options->context, input);
+    if (upper_bound == 0 && options->optimising)
+        return graph_constant(state->graph, 0);
     ir_uniformity uniformity =
         options->input_is_scalar(options->context, input) ? UNIFORM_IN_BATCH : NON_UNIFORM;
     ir_value value = graph_intern(state->graph, uniformity, head, NULL, 0);
-    graph_node(state->graph, value)->upper_bound =
-        options->input_upper_bound(options->context, input);
+    graph_node(state->graph, value)->upper_bound = upper_bound;
     return value;
 }
 

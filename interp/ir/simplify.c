@@ -337,6 +337,22 @@ ir_value simplify_condition(ir_graph *graph, ir_value condition) {
     return condition;
 }
 
+// A read whose other operands are scalars gives every lane the same, so it needs no mask.
+static void unmask_uniform_read(const ir_graph *graph, ir_head head, ir_value *operands) {
+    const image_op *op = &graph->code->image_uses.items[head.image_use].op;
+    bool is_uniform = op->kind != IMAGE_WRITE && !op->implicit_lod && op->kind != IMAGE_QUERY_LOD;
+    for (uint32_t i = 0; i < IMAGE_OPERAND_COUNT; i++)
+        is_uniform &= i == IMAGE_MASK || graph_node(graph, operands[i])->uniformity < NON_UNIFORM;
+    if (is_uniform)
+        operands[IMAGE_MASK] = 0;
+}
+
+// Texels may change during a draw, as those of an attachment do, but an image's size cannot.
+static bool reads_texels(const ir_graph *graph, ir_head head) {
+    return head.kind == IR_IMAGE &&
+           graph->code->image_uses.items[head.image_use].op.kind < IMAGE_QUERY_SIZE;
+}
+
 // Returns whether it has written the results.
 static bool apply_rules(ir_graph *graph, ir_head *head, ir_value *operands, uint32_t count,
                         ir_value *results) {
@@ -353,9 +369,9 @@ static bool apply_rules(ir_graph *graph, ir_head *head, ir_value *operands, uint
             return false;
         fold_wide(graph, head->op, operands, count, results);
         return true;
+    case IR_IMAGE: unmask_uniform_read(graph, *head, operands); // fall through
     case IR_LOAD:
-    case IR_STORE:
-    case IR_IMAGE: drop_constant_operands(graph, head, operands); return false;
+    case IR_STORE: drop_constant_operands(graph, head, operands); return false;
     default: return false;
     }
 }
@@ -370,9 +386,9 @@ void simplify_instruction(ir_graph *graph, ir_head head, ir_value *operands, uin
     // A constant mask does not make a lane's view of its group the same as the others'.
     bool across_lanes = head.kind == IR_BALLOT || head.kind == IR_SHUFFLE ||
                         head.kind == IR_REDUCE || head.kind == IR_PROBE || head.kind == IR_TRACE;
-    ir_uniformity least = across_lanes   ? NON_UNIFORM
-                          : head.ordered ? UNIFORM_IN_BATCH
-                                         : UNIFORM_IN_DRAW;
+    ir_uniformity least = across_lanes                                ? NON_UNIFORM
+                          : head.ordered || reads_texels(graph, head) ? UNIFORM_IN_BATCH
+                                                                      : UNIFORM_IN_DRAW;
     results[0] = graph_intern(graph, least, head, operands, count);
     for (uint32_t i = ir_result_count(head); i > 0; i--)
         results[i - 1] = results[0] + i;

@@ -168,7 +168,8 @@ static void verify_use_in_graph(const ir_verifier *check, const ir_graph *graph,
                 "the order has its operands before it");
     const ir_node *definition = graph_node(graph, operand);
     verify_operand(check, user, node->head, operand, definition->head);
-    bool takes_widened_scalars = node->head.kind == IR_MATH || node->head.kind == IR_OUTPUT;
+    bool takes_widened_scalars =
+        node->head.kind == IR_MATH || node->head.kind == IR_OUTPUT || node->head.kind == IR_IMAGE;
     verify_that(check, definition->uniformity <= node->uniformity || takes_widened_scalars, user,
                 "it is no more uniform than its operands");
 }

@@ -97,3 +97,47 @@ Test(images, instructions_read_the_texels_that_their_operands_name) {
         cr_expect_eq(got[i], cases[i].want, "%s: got %g", cases[i].text, got[i]);
     rig_close(bench);
 }
+
+// Each workgroup is a block of 8 x 8 footprints, at an edge or clear of them.
+Test(images, gathers_of_several_components_each_get_their_own) {
+    enum { WIDTH = 24, BLOCK = 8, COMPONENTS = 4, CORNERS = 4, EACH = COMPONENTS * CORNERS };
+    static const char source[] =
+        "#version 460\n"
+        "layout(local_size_x = 8, local_size_y = 8) in;\n"
+        "layout(binding = 0) buffer Results { uvec4 results[]; };\n"
+        "layout(binding = 1) uniform usampler2D map;\n"
+        "void main() { uvec2 id = gl_GlobalInvocationID.xy; vec2 at = vec2(id + 1) / 24;\n"
+        "uvec4 a = textureGather(map, at, 0), b = textureGather(map, at, 1),\n"
+        "      c = textureGather(map, at, 2), d = textureGather(map, at, 3);\n"
+        "uint first = 4 * (id.y * 24 + id.x);\n"
+        "results[first] = a; results[first + 1] = b; results[first + 2] = c; results[first + 3] = "
+        "d; }";
+    static const uint32_t corners[CORNERS][2] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
+    uint8_t texels[WIDTH][WIDTH][COMPONENTS];
+    for (size_t i = 0; i < sizeof texels; i++)
+        ((uint8_t *)texels)[i] = i % 251;
+    rig *bench = rig_open(NULL);
+    shale_image *map = rig_image(
+        bench, &(shale_image_desc){.format = SHALE_FORMAT_RGBA8U, .size = {WIDTH, WIDTH}}, texels);
+    shale_buffer *results = rig_buffer(bench, NULL, sizeof(uint32_t[WIDTH][WIDTH][EACH]));
+    shale_binding bindings[] = {
+        {.binding = 0, .buffer = {results}},
+        {.binding = 1,
+         .view = {map},
+         .sampler = {.mag_filter = SHALE_FILTER_NEAREST,
+                     .min_filter = SHALE_FILTER_NEAREST,
+                     .mip = SHALE_MIP_NONE,
+                     .address = {SHALE_ADDRESS_REPEAT, SHALE_ADDRESS_REPEAT}}}};
+    shale_dispatch(bench->commands, &(shale_dispatch_desc){
+                                        rig_compute_pipeline(bench, (shader_text){.glsl = source}),
+                                        {bindings, COUNT_OF(bindings)},
+                                        {WIDTH / BLOCK, WIDTH / BLOCK, 1}});
+    rig_submit(bench);
+    const uint32_t *got = rig_read_buffer(bench, results);
+    for (uint32_t i = 0; i < WIDTH * WIDTH * EACH; i++) {
+        const uint32_t x = i / EACH % WIDTH + corners[i % CORNERS][0],
+                       y = i / EACH / WIDTH + corners[i % CORNERS][1];
+        cr_assert_eq(got[i], texels[y % WIDTH][x % WIDTH][i % EACH / CORNERS], "result %u", i);
+    }
+    rig_close(bench);
+}

@@ -1,4 +1,5 @@
 // Image operations: finds the lanes' descriptors, and hands the work to image/.
+#include "image/direct.h"
 #include "image/quads.h"
 #include "image/stack.h"
 #include "interp/exec/kernels/calls.h"
@@ -22,10 +23,32 @@ ALWAYS_INLINE lane_set descriptors_of_lane(const call *site, const machine *vm, 
     return (lane_set){0, picture->view, sampler->sampler};
 }
 
+ALWAYS_INLINE lanes *result_lanes(const call *site, machine *vm, uint32_t index) {
+    return site->results[index] ? (lanes *)call_result(site, vm, index) : NULL;
+}
+
+ALWAYS_INLINE bool samples_plane(const call *site, const image_sampler *sampler) {
+    return site->image.op.shape == IMAGE_2D && sampler;
+}
+
+// `run` is one of the functions of image/direct.h.
+ALWAYS_INLINE bool run_directly(direct_reader *run, const call *site, machine *vm,
+                                const image_view *view, const image_sampler *sampler,
+                                const lanes *mask, lanes *const *results) {
+    if (site->image_arguments != (1 << IMAGE_ARG_X | 1 << IMAGE_ARG_Y) || !view)
+        return false;
+    begin_over_reads(site);
+    bool has_run =
+        run(view, sampler, call_vector(site, vm, IMAGE_ARGUMENTS + IMAGE_ARG_X),
+            call_vector(site, vm, IMAGE_ARGUMENTS + IMAGE_ARG_Y), batch_mask_bits(mask), results);
+    end_over_reads(site);
+    return has_run;
+}
+
 // `layers`, if not NULL, are those of a stack.
-ALWAYS_INLINE void run_image(const call *site, machine *vm, const image_view *view,
-                             const image_sampler *sampler, const lanes *layers, const lanes *mask,
-                             lanes *const results[MAX_RESULTS]) {
+ALWAYS_INLINE void run_in_stages(const call *site, machine *vm, image_op op, const image_view *view,
+                                 const image_sampler *sampler, const lanes *layers,
+                                 const lanes *mask, lanes *const results[MAX_RESULTS]) {
     // As an initializer this becomes a string instruction, which is slow to start.
     const lanes *arguments[IMAGE_ARG_COUNT];
 #pragma GCC unroll 32
@@ -34,7 +57,6 @@ ALWAYS_INLINE void run_image(const call *site, machine *vm, const image_view *vi
     for (uint32_t left = site->image_arguments; left; left &= left - 1)
         arguments[__builtin_ctz(left)] =
             call_vector(site, vm, IMAGE_ARGUMENTS + __builtin_ctz(left));
-    image_op op = site->image.op;
     if (view && op.kind == IMAGE_WRITE && vm->thread && vm->thread->memo)
         forget_windows_under(vm->thread->memo, view);
     else if (view && has_windows(view) && !layers)
@@ -42,6 +64,19 @@ ALWAYS_INLINE void run_image(const call *site, machine *vm, const image_view *vi
     begin_over_reads(site);
     KERNEL_NAME(image_run)(&op, view, sampler, arguments, mask, results);
     end_over_reads(site);
+}
+
+ALWAYS_INLINE void run_image(const call *site, machine *vm, const image_view *view,
+                             const image_sampler *sampler, const lanes *layers, const lanes *mask,
+                             lanes *const results[MAX_RESULTS]) {
+    const bool fetches = site->image.op.kind == IMAGE_FETCH;
+    const bool takes_one_texel =
+        fetches || (site->image.op.kind == IMAGE_SAMPLE && samples_plane(site, sampler) &&
+                    sampler->mag_filter == SHALE_FILTER_NEAREST);
+    if (layers || !takes_one_texel ||
+        !run_directly(KERNEL_NAME(image_read_directly), site, vm, view, fetches ? NULL : sampler,
+                      mask, results))
+        run_in_stages(site, vm, site->image.op, view, sampler, layers, mask, results);
 }
 
 // Returns how many there are.
@@ -124,7 +159,8 @@ static void run_sets(const call *site, machine *vm, const lane_set *sets, int co
 }
 
 // The first run may spoil the results of other lanes, and the later ones only add their own.
-static void run_by_descriptor(const call *site, machine *vm, lanes *const results[MAX_RESULTS]) {
+__attribute__((noinline)) static void run_by_descriptor(const call *site, machine *vm,
+                                                        lanes *const results[MAX_RESULTS]) {
     lanes mask, scratch[MAX_RESULTS], *later[MAX_RESULTS];
     for (int i = 0; i < MAX_RESULTS; i++)
         later[i] = results[i] ? &scratch[i] : NULL;
@@ -138,15 +174,62 @@ static void run_by_descriptor(const call *site, machine *vm, lanes *const result
     }
 }
 
+// One value for all lanes has no mask, and needs only its first lane.
+__attribute__((noinline)) static void run_once(const call *site, machine *vm) {
+    static const lanes first_lane = {.i32 = {-1}};
+    lanes scratch[MAX_RESULTS], *results[MAX_RESULTS];
+    for (uint32_t i = 0; i < MAX_RESULTS; i++)
+        results[i] = site->results[i] ? &scratch[i] : NULL;
+    const lane_set all = descriptors_of_lane(site, vm, 0);
+    run_image(site, vm, all.view, all.sampler, NULL, &first_lane, results);
+    for (uint32_t i = 0; i < MAX_RESULTS; i++)
+        if (results[i])
+            *call_result(site, vm, i) = results[i]->u32[0];
+}
+
+// Of several components. All lanes name the same descriptors.
+__attribute__((noinline)) static void run_joined_gathers(const call *site, machine *vm) {
+    const uint32_t first = site->image.op.component * MAX_RESULTS,
+                   count = ir_result_count(site->head);
+    lanes *results[TEXEL_CHANNELS * MAX_RESULTS] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        results[first + i] = result_lanes(site, vm, i);
+    const lane_set all = descriptors_of_lane(site, vm, 0);
+    const lanes *mask = call_vector(site, vm, IMAGE_MASK);
+    if (samples_plane(site, all.sampler) && run_directly(KERNEL_NAME(image_gather_directly), site,
+                                                         vm, all.view, all.sampler, mask, results))
+        return;
+    image_op op = site->image.op;
+    for (uint32_t at = first; at < first + count; at += MAX_RESULTS, op.component++)
+        run_in_stages(site, vm, op, all.view, all.sampler, NULL, mask, results + at);
+}
+
+// A lane whose descriptors all the active ones name. Negative if that is not known.
+ALWAYS_INLINE int lane_for_all(const call *site, machine *vm) {
+    uint32_t element;
+    if (site->operands[IMAGE_SAMPLER_ELEMENT].step)
+        return -1;
+    if (!site->operands[IMAGE_ELEMENT].step)
+        return 0;
+    return share_element(site, vm, IMAGE_MASK, &element)
+               ? __builtin_ctzll(batch_mask_bits(call_vector(site, vm, IMAGE_MASK)))
+               : -1;
+}
+
 void KERNEL_NAME(call_image)(const call *site, machine *vm) {
+    if (UNLIKELY(site->lane_count == 1 || site->head.extra_words)) {
+        (site->head.extra_words ? run_joined_gathers : run_once)(site, vm);
+        return;
+    }
     lanes *results[MAX_RESULTS];
     UNROLLED
     for (uint32_t i = 0; i < MAX_RESULTS; i++)
-        results[i] = site->results[i] ? (lanes *)call_result(site, vm, i) : NULL;
-    if (site->operands[IMAGE_ELEMENT].step || site->operands[IMAGE_SAMPLER_ELEMENT].step) {
+        results[i] = result_lanes(site, vm, i);
+    const int lane = lane_for_all(site, vm);
+    if (lane < 0) {
         run_by_descriptor(site, vm, results);
         return;
     }
-    const lane_set all = descriptors_of_lane(site, vm, 0);
+    const lane_set all = descriptors_of_lane(site, vm, (uint32_t)lane);
     run_image(site, vm, all.view, all.sampler, NULL, call_vector(site, vm, IMAGE_MASK), results);
 }
