@@ -70,8 +70,7 @@ ALWAYS_INLINE void put(descriptor *to, descriptor made) {
 
 // A template's data need not be aligned.
 ALWAYS_INLINE void write_entry(VkDescriptorSet set, const VkDescriptorUpdateTemplateEntry *entry,
-                               const char *data) {
-    source_kind kind = source_of(entry->descriptorType);
+                               source_kind kind, const char *data) {
     cursor place = cursor_at(set, entry->dstBinding, entry->dstArrayElement);
     for (size_t i = 0; i < entry->descriptorCount; i++) {
         const char *source = data + entry->offset + i * (kind == FROM_BYTES ? 1 : entry->stride);
@@ -103,25 +102,31 @@ ALWAYS_INLINE void write_entry(VkDescriptorSet set, const VkDescriptorUpdateTemp
     }
 }
 
-void set_write(VkDescriptorSet set, const VkWriteDescriptorSet *write) {
-    VkDescriptorUpdateTemplateEntry entry = {write->dstBinding, write->dstArrayElement,
-                                             write->descriptorCount, write->descriptorType};
-    const void *data = NULL;
-    switch (source_of(write->descriptorType)) {
-    case FROM_IMAGE: data = write->pImageInfo, entry.stride = sizeof *write->pImageInfo; break;
-    case FROM_BUFFER: data = write->pBufferInfo, entry.stride = sizeof *write->pBufferInfo; break;
-    case FROM_BUFFER_VIEW:
-        data = write->pTexelBufferView, entry.stride = sizeof *write->pTexelBufferView;
-        break;
-    case FROM_STRUCTURE:
-        data = FIND(VkWriteDescriptorSetAccelerationStructureKHR, write)->pAccelerationStructures;
-        entry.stride = sizeof(VkAccelerationStructureKHR);
-        break;
-    case FROM_BYTES: data = FIND(VkWriteDescriptorSetInlineUniformBlock, write)->pData; break;
-    }
-    // A write of immutable samplers need give nothing.
+// A write of immutable samplers need give nothing.
+ALWAYS_INLINE void write_array(VkDescriptorSet set, const VkWriteDescriptorSet *write,
+                               source_kind kind, const void *data, size_t stride) {
+    const VkDescriptorUpdateTemplateEntry entry = {write->dstBinding,
+                                                   write->dstArrayElement,
+                                                   write->descriptorCount,
+                                                   write->descriptorType,
+                                                   0,
+                                                   stride};
     if (data)
-        write_entry(set, &entry, data);
+        write_entry(set, &entry, kind, data);
+}
+
+void set_write(VkDescriptorSet set, const VkWriteDescriptorSet *write) {
+#define FROM(kind, array) \
+    case kind: write_array(set, write, kind, array, sizeof *(array)); break
+    switch (source_of(write->descriptorType)) {
+        FROM(FROM_IMAGE, write->pImageInfo);
+        FROM(FROM_BUFFER, write->pBufferInfo);
+        FROM(FROM_BUFFER_VIEW, write->pTexelBufferView);
+        FROM(FROM_STRUCTURE,
+             FIND(VkWriteDescriptorSetAccelerationStructureKHR, write)->pAccelerationStructures);
+        FROM(FROM_BYTES, (const char *)FIND(VkWriteDescriptorSetInlineUniformBlock, write)->pData);
+    }
+#undef FROM
 }
 
 static void copy_descriptors(const VkCopyDescriptorSet *copy) {
@@ -171,7 +176,8 @@ void vkUpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet set,
                                        VkDescriptorUpdateTemplate update, const void *data) {
     for (uint32_t i = 0; i < update->entry_count; i++)
         if (update->entries[i].descriptorCount)
-            write_entry(set, &update->entries[i], data);
+            write_entry(set, &update->entries[i], source_of(update->entries[i].descriptorType),
+                        data);
 }
 
 VkPipelineBindPoint template_bind_point(VkDescriptorUpdateTemplate update) {
