@@ -49,28 +49,10 @@ ALWAYS_INLINE bool place_fetched(const image_view *view, const lanes *x, const l
     return are_words_inside(view, furthest);
 }
 
-ALWAYS_INLINE bool place_sampled(shale_address_mode mode, const image_view *view, const lanes *x,
-                                 const lanes *y, direct_read *restrict read) {
-    const level_shape level = shape_of_level(view, 0);
-    const uint32_t bytes = view->format->bytes;
-    const sampling_axis axes[2] = {{x, NULL, mode}, {y, NULL, mode}};
-    vu32 furthest = {0};
-    FOR_VECTORS_IN (v, read->vectors) {
-        vi32 at[2];
-        UNROLLED
-        for (int i = 0; i < 2; i++)
-            at[i] = plain_nearest_index(
-                mode, reduced_coordinate(&axes[i], v) * vf32_from_i32(level.extent[i]),
-                level.extent[i]);
-        const vu32 offsets = VU32(&read->offsets)[v] = offset_of_texel(&level, bytes, at[0], at[1]);
-        furthest = vu32_max(furthest, offsets);
-    }
-    return are_words_inside(view, furthest);
-}
-
-// Places the top left texel of each footprint. Returns false if any footprint is at an edge.
-ALWAYS_INLINE bool place_gathered(shale_address_mode mode, const image_view *view, const lanes *x,
-                                  const lanes *y, direct_read *restrict read) {
+// Places each nearest texel or, if it `gathers`, the top left one of each footprint. It then
+// returns false if any footprint is at an edge.
+ALWAYS_INLINE bool place_sampled(shale_address_mode mode, bool gathers, const image_view *view,
+                                 const lanes *x, const lanes *y, direct_read *restrict read) {
     const level_shape level = shape_of_level(view, 0);
     const uint32_t bytes = view->format->bytes;
     const sampling_axis axes[2] = {{x, NULL, mode}, {y, NULL, mode}};
@@ -79,15 +61,22 @@ ALWAYS_INLINE bool place_gathered(shale_address_mode mode, const image_view *vie
         vi32 at[2];
         UNROLLED
         for (int i = 0; i < 2; i++) {
-            const vu32 end = (vu32)level.extent[i] << WEIGHT_BITS,
-                       position = position_if_inside(&axes[i], v, false, end);
-            signs |= negative_if_outside(position, end);
-            at[i] = (vi32)(position / WEIGHT_ONE);
+            const vi32 extent = level.extent[i];
+            if (gathers) {
+                const vu32 end = (vu32)extent << WEIGHT_BITS,
+                           position = position_if_inside(&axes[i], v, false, end);
+                signs |= negative_if_outside(position, end);
+                at[i] = (vi32)(position / WEIGHT_ONE);
+            } else {
+                at[i] = plain_nearest_index(
+                    mode, reduced_coordinate(&axes[i], v) * vf32_from_i32(extent), extent);
+            }
         }
         const vu32 offsets = VU32(&read->offsets)[v] = offset_of_texel(&level, bytes, at[0], at[1]);
         furthest = vu32_max(furthest, offsets);
     }
-    return !sign_bits((vi32)signs) && are_words_inside(view, furthest + level.row_pitch + bytes);
+    return !sign_bits((vi32)signs) &&
+           are_words_inside(view, gathers ? furthest + level.row_pitch + bytes : furthest);
 }
 
 // `wanted` is in the order of the texel's fields, which are all like `field`.
@@ -185,9 +174,10 @@ ALWAYS_INLINE field_reader *begin_read(const image_view *view, const image_sampl
     return reader_of(view->format);
 }
 
-#define WITH_KNOWN_MODE(sampler, place, ...)                                                \
-    ((sampler)->address[0] == SHALE_ADDRESS_CLAMP ? place(SHALE_ADDRESS_CLAMP, __VA_ARGS__) \
-                                                  : place(SHALE_ADDRESS_REPEAT, __VA_ARGS__))
+#define PLACE_FOR(sampler, ...)                            \
+    ((sampler)->address[0] == SHALE_ADDRESS_CLAMP          \
+         ? place_sampled(SHALE_ADDRESS_CLAMP, __VA_ARGS__) \
+         : place_sampled(SHALE_ADDRESS_REPEAT, __VA_ARGS__))
 
 ALWAYS_INLINE bool is_always_nearest(const image_view *view, const image_sampler *sampler) {
     return sampler->min_filter == SHALE_FILTER_NEAREST && sampler->max_anisotropy <= 1 &&
@@ -204,7 +194,7 @@ bool KERNEL_NAME(image_read_directly)(const image_view *view, const image_sample
     lanes *channels[TEXEL_CHANNELS], *wanted[TEXEL_CHANNELS];
     route_channels(view, results, channels);
     if (!order_as_fields(view->format, channels, wanted) ||
-        !(sampler ? WITH_KNOWN_MODE(sampler, place_sampled, view, x, y, &read)
+        !(sampler ? PLACE_FOR(sampler, false, view, x, y, &read)
                   : place_fetched(view, x, y, &read)))
         return false;
     prefetch_below_block(view, active, read.offsets.u32);
@@ -218,7 +208,7 @@ bool KERNEL_NAME(image_gather_directly)(const image_view *view, const image_samp
                                         lanes *const *results) {
     direct_read read;
     field_reader *reader = begin_read(view, sampler, active, &read);
-    if (!reader || !WITH_KNOWN_MODE(sampler, place_gathered, view, x, y, &read))
+    if (!reader || !PLACE_FOR(sampler, true, view, x, y, &read))
         return false;
     for (int i = 0; i < CORNERS; i++) {
         lanes *const own[] = {results[i], results[CORNERS + i], results[2 * CORNERS + i],

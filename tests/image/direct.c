@@ -30,7 +30,7 @@ static trial roll_trial(dice *state, const image *picture) {
     static const image_op_kind kinds[] = {IMAGE_FETCH, IMAGE_SAMPLE, IMAGE_GATHER};
     trial made = {kinds[roll(state, COUNT_OF(kinds))],
                   .active = roll_lanes(state) >> roll(state, 2) * 40,
-                  .wanted = roll_word(state) | roll_word(state)};
+                  .wanted = roll(state, 2) ? UINT32_MAX : roll_word(state)};
     image_view_desc seen = {.first_level = roll(state, picture->level_count)};
     for (int c = 0; c < TEXEL_CHANNELS; c++)
         seen.swizzle[c] = roll(state, 3) ? 0 : roll(state, SHALE_SWIZZLE_A + 1);
