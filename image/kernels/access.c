@@ -184,17 +184,21 @@ static void contains(const image_view *view, const lanes *const args[IMAGE_ARG_C
 static void query_size(const image_op *op, const image_view *view, const lanes *lod,
                        lanes *const results[TEXEL_CHANNELS]) {
     int axes = shape_axes(op->shape);
-    fill_results(results, 0);
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        vi32 level = integer_argument(lod, v);
+    for (int i = 0; i < TEXEL_CHANNELS; i++) {
+        const uint32_t layers = op->arrayed && i == axes ? shape_layers(op->shape, view) : 0;
+        if (results[i])
+            batch_fill(results[i], i < axes ? (uint32_t)view->levels.extent[i][0] : layers);
+    }
+    for (int v = 0; lod && v < BATCH_VECTORS; v++) {
+        vi32 level = VI32(lod)[v];
         vi32 present = ~is_outside(level, vi32_splat((int32_t)view->level_count));
         for (int axis = 0; axis < axes; axis++) {
             vi32 extent = level_lookup(view->levels.extent[axis], level & present);
             if (results[axis])
                 VI32(results[axis])[v] = extent & present;
         }
-        if (op->arrayed && results[axes])
-            VI32(results[axes])[v] = (int32_t)shape_layers(op->shape, view) & present;
+        if (results[axes])
+            VI32(results[axes])[v] &= present;
     }
 }
 

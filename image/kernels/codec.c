@@ -64,16 +64,28 @@ static void gather(const void *base, const lanes *offsets, uint64_t active, uint
 
 ALWAYS_INLINE void scatter_sized(uint8_t *base, const lanes *offsets, uint64_t active,
                                  uint32_t bytes, const lanes words[TEXEL_WORDS]) {
-    vu32 texels[BATCH_VECTORS * TEXEL_WORDS];
-    uint32_t stride = padded_size(bytes);
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        vu32 stored[TEXEL_WORDS];
+    const uint32_t stride = padded_size(bytes);
+    FOR_ACTIVE_VECTORS (v, active) {
+        const uint32_t *each = &offsets->u32[v * VECTOR_LANES];
+        vu32 stored[TEXEL_WORDS], texels[TEXEL_WORDS];
         words_from_batch(words, v, bytes, stored);
-        words_interleave(stored, bytes, &texels[v * stride / 4]);
-    }
-    for (; active; active &= active - 1) {
-        int lane = __builtin_ctzll(active);
-        memcpy(base + offsets->u32[lane], (uint8_t *)texels + lane * stride, bytes);
+        const bool is_whole = !vector_bits(~active, v);
+        if (is_whole && fills_whole_vectors(bytes) &&
+            !mask_bits(VU32(offsets)[v] - (vu32)vi32_lane_index() * bytes != each[0])) {
+            words_store(base + each[0], bytes, stored);
+            continue;
+        }
+        words_interleave(stored, bytes, texels);
+        const uint8_t *laid_out = (const uint8_t *)in_memory(texels);
+        if (is_whole) {
+            UNROLLED
+            for (int lane = 0; lane < VECTOR_LANES; lane++)
+                memcpy(base + each[lane], laid_out + lane * stride, bytes);
+        }
+        for (uint64_t left = is_whole ? 0 : vector_bits(active, v); left;) {
+            const size_t lane = take_lowest(&left);
+            memcpy(base + each[lane], laid_out + lane * stride, bytes);
+        }
     }
 }
 

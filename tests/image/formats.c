@@ -183,13 +183,16 @@ static void check_runs_and_scatters(const texel_codec *codec, dice *state, uint3
     cr_assert_arr_eq(to, from, count * bytes);
 
     uint64_t active = roll_lanes(state) & UINT64_MAX >> (BATCH_LANES - count);
+    const bool ascends = roll(state, 2);
     for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
-        offsets.u32[lane] = active >> lane & 1 ? (count - 1 - lane) * bytes : roll_word(state);
+        offsets.u32[lane] =
+            active >> lane & 1 ? (ascends ? lane : count - 1 - lane) * bytes : roll_word(state);
     memset(to, 0, count * bytes);
     codec->gather(from, &offsets, active, bytes, words);
     codec->scatter(to, &offsets, active, bytes, words);
     for (uint32_t i = 0; i < count * bytes; i++) {
-        uint32_t lane = count - 1 - i / bytes, want = active >> lane & 1 ? from[i] : 0;
+        uint32_t lane = ascends ? i / bytes : count - 1 - i / bytes,
+                 want = active >> lane & 1 ? from[i] : 0;
         if (to[i] != want || (words[i % bytes / 4].u32[lane] >> i % bytes % 4 * 8 & 0xFF) != want)
             cr_assert_fail("byte %u of %u texels of %u bytes", i, count, bytes);
     }
