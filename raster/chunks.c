@@ -1,15 +1,16 @@
 // Cuts a draw's primitives into chunks, and covers them. kernels/chunk.c does the rest.
 #include "raster/chunks.h"
 
-#include "interp/exec/pixel_order.h"
 #include "raster/bin.h"
 
 // A chunk's machines should stay in the second-level cache.
 enum { CHUNK_BYTES = 1 << 19, LEAST_CHUNK_BLOCKS = 4 };
 
 typedef struct chunk_order {
-    turnstile turns[CHUNK_STEPS];
+    chunk_turns turns;
+    turnstile cuts;
     _Alignas(CACHE_LINE) atomic_uint_fast64_t taken;
+    uint64_t taken_at_tiles[TILE_TURNS];
     rasterizer *raster;
     const draw *draw;
     uint32_t most_batches, most_blocks; // the latter of fragments
@@ -130,6 +131,19 @@ static void take_part_of_large(chunk_order *order, chunk *part) {
         skip_primitive(order);
 }
 
+static void queue_at_tiles(chunk_order *order, chunk *part) {
+    part->tile_turns = 0;
+    for (uint32_t slot = 0; slot < part->piece_count; slot++) {
+        const uint32_t turn = part->pieces[slot].tile % TILE_TURNS;
+        if (!(part->tile_turns >> turn & 1)) {
+            part->tile_turns |= (uint64_t)1 << turn;
+            part->at_tiles[turn].number = order->taken_at_tiles[turn]++;
+            part->at_tiles[turn].pieces = 0;
+        }
+        part->at_tiles[turn].pieces |= (uint64_t)1 << slot;
+    }
+}
+
 // Leaves the chunk without pieces if nothing is left.
 static void cut_chunk(chunk_order *order, chunk *part) {
     part->piece_count = part->block_count = 0;
@@ -138,11 +152,26 @@ static void cut_chunk(chunk_order *order, chunk *part) {
         if (order->list && !part->piece_count)
             take_part_of_large(order, part);
     }
+    queue_at_tiles(order, part);
+}
+
+bool chunk_wait_for_tiles(const worker *self, const chunk *part, tile_step step, uint64_t *left,
+                          uint32_t *turn) {
+    const turnstile *turns = part->turns->tiles[step];
+    if (!*left)
+        return false;
+    // It waits only if none has come.
+    uint64_t untried = *left;
+    do
+        *turn = take_lowest(&untried);
+    while (untried && turns[*turn].number < part->at_tiles[*turn].number);
+    *left ^= (uint64_t)1 << *turn;
+    return turn_wait(&turns[*turn], part->at_tiles[*turn].number, &self->raster->failed);
 }
 
 // Each tile is drawn once, with all its pieces. What they cover comes back to the chunk.
-static void cover_chunk(worker *self, chunk *part) {
-    for (uint64_t left = UINT64_MAX >> (CHUNK_PIECES - part->piece_count); left;) {
+static void cover_pieces(worker *self, chunk *part, uint64_t left) {
+    while (left) {
         piece *first = &part->pieces[take_lowest(&left)], *last = first;
         for (uint64_t later = left; later;) {
             uint32_t index = take_lowest(&later);
@@ -156,6 +185,19 @@ static void cover_chunk(worker *self, chunk *part) {
     }
 }
 
+static void cover_chunk(worker *self, chunk *part) {
+    const output_plan *plan = part->draw->plan;
+    if (!plan->tests_early || !(plan->written_attachments >> DEPTH_ATTACHMENT & 1)) {
+        cover_pieces(self, part, UINT64_MAX >> (CHUNK_PIECES - part->piece_count));
+        return;
+    }
+    uint64_t left = part->tile_turns;
+    for (uint32_t turn; chunk_wait_for_tiles(self, part, STEP_TEST, &left, &turn);) {
+        cover_pieces(self, part, part->at_tiles[turn].pieces);
+        chunk_pass_tiles_on(part, STEP_TEST, turn);
+    }
+}
+
 typedef struct chunk_taker {
     worker *self;
     chunk_order *order;
@@ -164,23 +206,19 @@ typedef struct chunk_taker {
 static void take_chunks(void *context) {
     worker *self = ((chunk_taker *)context)->self;
     chunk_order *order = ((chunk_taker *)context)->order;
-    const output_plan *plan = order->draw->plan;
-    bool tests_write = plan->tests_early && plan->written_attachments >> DEPTH_ATTACHMENT & 1;
     chunk *part = scratch_reserve(self, &self->chunk, sizeof *part);
-    part->turns = order->turns;
+    part->turns = &order->turns;
     part->draw = order->draw;
     part->most_batches = order->most_batches;
     while (!atomic_load_explicit(&self->raster->failed, memory_order_relaxed)) {
         part->number = atomic_fetch_add_explicit(&order->taken, 1, memory_order_relaxed);
-        if (!chunk_wait(self, part, STEP_CUT))
+        if (!turn_wait(&order->cuts, part->number, &self->raster->failed))
             return;
         cut_chunk(order, part);
-        chunk_pass_on(part, STEP_CUT);
-        if (!part->piece_count || (tests_write && !chunk_wait(self, part, STEP_TEST)))
+        turn_pass(&order->cuts, part->number + 1);
+        if (!part->piece_count)
             return;
         cover_chunk(self, part);
-        if (tests_write)
-            chunk_pass_on(part, STEP_TEST);
         self->raster->kernels->shade_chunk(self, part);
     }
 }

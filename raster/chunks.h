@@ -2,11 +2,13 @@
 //
 // The primitives are not sorted into tiles. Workers take chunks of them in order: some small ones,
 // or part of a large one. Each covers its chunk, packs the quads into batches in the order of
-// docs/numerics.md, shades them, and merges the results. It waits for the chunk before only at
-// tests that write, at the part of the shader that can tell, and at the merge.
+// docs/numerics.md, shades them, and merges the results. It waits for the chunk before only in
+// the shader's turns. At tests that write and at the merge it waits, tile by tile, for the last
+// chunk that was there.
 #pragma once
 
 #include "base/turn.h"
+#include "interp/exec/pixel_order.h"
 #include "raster/tile.h"
 
 // The primitives wait in the bin of the first tile.
@@ -40,11 +42,23 @@ typedef struct piece {
     uint8_t covered[TILE_BLOCKS]; // their indices in the chunk's
 } piece;
 
-typedef enum chunk_step { STEP_CUT, STEP_TEST, STEP_SHADE, STEP_MERGE, CHUNK_STEPS } chunk_step;
+// Tiles share turnstiles, by their index. A prime number of those keeps columns apart.
+enum { TILE_TURNS = 61 };
+
+typedef enum tile_step { STEP_TEST, STEP_MERGE, TILE_STEPS } tile_step;
+
+typedef struct chunk_turns {
+    turnstile shader[MOST_TURNS];
+    turnstile tiles[TILE_STEPS][TILE_TURNS];
+} chunk_turns;
 
 typedef struct chunk {
-    turnstile *turns; // for each step
+    chunk_turns *turns;
     uint64_t number;
+    uint64_t tile_turns; // a bit for each that it takes
+    struct {
+        uint64_t number, pieces;
+    } at_tiles[TILE_TURNS];
     const draw *draw;
     rectangle area;
     uint32_t most_batches; // at a time
@@ -54,13 +68,13 @@ typedef struct chunk {
     lanes samples[CHUNK_BLOCKS]; // with multisampling
 } chunk;
 
-// Returns false if another worker has failed.
-static inline bool chunk_wait(const worker *self, const chunk *part, chunk_step step) {
-    return turn_wait(&part->turns[step], part->number, &self->raster->failed);
-}
+// Waits for one of the tiles' turns that are `left`, and takes it from there. Returns false if none
+// is, or if another worker has failed.
+bool chunk_wait_for_tiles(const worker *self, const chunk *part, tile_step step, uint64_t *left,
+                          uint32_t *turn);
 
-static inline void chunk_pass_on(const chunk *part, chunk_step step) {
-    turn_pass(&part->turns[step], part->number + 1);
+static inline void chunk_pass_tiles_on(const chunk *part, tile_step step, uint32_t turn) {
+    turn_pass(&part->turns->tiles[step][turn], part->at_tiles[turn].number + 1);
 }
 
 // The rows that subgroups go along.

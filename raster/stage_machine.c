@@ -97,7 +97,7 @@ void stage_machine_run(worker *self, stage_machine *shader) {
         fail_again(&self->on_failure, status, &error);
 }
 
-void stage_machine_run_part(worker *self, stage_machine *shader, batch_part part) {
+void stage_machine_run_part(worker *self, stage_machine *shader, uint32_t part) {
     shale_error error;
     shale_status status = machine_run_part(shader->core, part, &error);
     if (status != SHALE_OK)

@@ -35,7 +35,7 @@ stage_machine *stage_machine_for_records(worker *self, shale_stage which,
 struct workgroups *stage_machine_for_groups(worker *self, shale_stage which);
 
 void stage_machine_run(worker *self, stage_machine *shader);
-void stage_machine_run_part(worker *self, stage_machine *shader, batch_part part);
+void stage_machine_run_part(worker *self, stage_machine *shader, uint32_t part);
 void stage_machine_destroy(stage_machine *shader); // and those after it
 
 static inline lanes *stage_machine_register(const stage_machine *shader, int32_t offset) {

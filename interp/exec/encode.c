@@ -270,7 +270,7 @@ void assembler_encode(assembler *owner, program *shader) {
                      NEW_ARRAY(graph->memory, uint32_t, graph->blocks.count)};
     shader->kernels = control_kernels_for(owner->set);
     RESERVE(graph->memory, state.code, owner->steps.count);
-    uint32_t turn_end = 0, logging_turn_end = 0;
+    step_cells *cells = NEW_ARRAY(graph->memory, step_cells, owner->steps.count);
     const float_mode *modes = assembler_choose_modes(owner);
     const turn_plan plan = state.turn = plan_turn(owner, shader, modes);
     const encoded pause = {shader->kernels->barrier, BARRIER_CELLS};
@@ -278,20 +278,16 @@ void assembler_encode(assembler *owner, program *shader) {
         if (at > 0 && modes[at] != modes[at - 1])
             append(&state,
                    (encoded){shader->kernels->set_mode, MODE_CELLS, .cells[1].number = modes[at]});
-        if (plan.last && plan.pauses_before[at])
+        if (plan.count && plan.pauses_before[at])
             append(&state, pause);
+        cells[at].start = state.cell_count;
         encode_step(&state, owner->steps.items[at]);
-        if (plan.last && plan.pauses_after[at])
+        if (plan.count && plan.pauses_after[at])
             append(&state, pause);
-        if (&owner->steps.items[at] == plan.last)
-            turn_end = state.cell_count;
-        if (plan.last && &owner->steps.items[at] == plan.last_atomic)
-            logging_turn_end = state.cell_count;
+        cells[at].end = state.cell_count;
     }
     link_code(&state);
-    const uint32_t entry = (uint32_t)(shader->entry.cells - shader->prologue.cells);
-    shader->turn_cells = turn_end ? turn_end - entry : 0;
-    shader->logging_turn_cells = logging_turn_end ? logging_turn_end - entry : 0;
+    place_turns(owner, &plan, cells, shader);
     encode_registers(&state);
     if (owner->may_go_native)
         shader->native = assembler_find_runs(owner, shader, state.code.items, state.code.count);

@@ -107,7 +107,7 @@ void machine_start(machine *vm) {
         poison(vm);
     machine_reset_loop_limit(vm);
     vm->resume = native_entry(vm->shader);
-    vm->turn_end = vm->resume.cells + vm->turn_cells;
+    vm->entry = vm->resume.cells;
     vm->paused_at = NULL;
     vm->is_at_barrier = vm->claim.stands = false;
 }
@@ -161,22 +161,12 @@ void machine_follow(machine *vm, const machine *earlier) {
     vm->first_lane = earlier->first_lane + BATCH_LANES;
 }
 
-static bool is_in_part(const machine *vm, batch_part part) {
-    switch (part) {
-    case IN_TURN: return !vm->turn_cells || vm->resume.cells < vm->turn_end;
-    case AFTER_TURN: return vm->resume.cells <= vm->turn_end;
-    default: return true;
-    }
-}
-
-// Without pauses, the whole shader is its turn.
-shale_status machine_run_part(machine *vm, batch_part part, shale_error *error) {
-    shale_status status = SHALE_OK;
-    if (part == BEFORE_TURN) {
+shale_status machine_run_part(machine *vm, uint32_t part, shale_error *error) {
+    if (part == part_before_turn(0))
         machine_start(vm);
-        return vm->turn_cells ? machine_continue(vm, error) : status;
-    }
-    while (vm->resume.cells && status == SHALE_OK && is_in_part(vm, part))
+    const uint32_t end = vm->shader->order.part_ends[part];
+    shale_status status = SHALE_OK;
+    while (vm->resume.cells && status == SHALE_OK && (size_t)(vm->resume.cells - vm->entry) < end)
         status = machine_continue(vm, error);
     return status;
 }

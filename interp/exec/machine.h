@@ -29,7 +29,8 @@ struct program {
     uint32_t lane_offset;    // of SYSTEM_LANE; 0 if it is not read
     bool one_wave_at_a_time; // in a workgroup
     bool is_compute, is_fragment, has_atomics, has_loops, poisons;
-    uint32_t turn_cells; // from the entry to the end of the turn; 0 unless batches pause (turns.h)
+    // From the entry to the end of a workgroup's turn; 0 unless its batches pause (turns.h).
+    uint32_t turn_cells;
     // If its last stores may be logged (store_log.h): the shorter turn, and the words of a lane.
     uint32_t logging_turn_cells, logged_words;
     pixel_order order;
@@ -95,10 +96,10 @@ struct machine {
     const turnstile *ended_groups;
     uint64_t earlier_groups;      // those of the earlier tasks
     const struct call *paused_at; // the atomic that it has yet to make, in its turn
-    uint32_t turn_cells;
-    const cell *turn_end;
-    struct store_log *log; // NULL if its stores are made at once
-    uint32_t first_lane;   // among those that its thread has under way
+    uint32_t turn_cells;          // its program's, or the shorter one
+    const cell *entry;            // of the copy of the code that it runs
+    struct store_log *log;        // NULL if its stores are made at once
+    uint32_t first_lane;          // among those that its thread has under way
     counter_claim claim;
     bool is_at_barrier;
     bool is_on_only_thread;

@@ -11,6 +11,19 @@ typedef struct row_length {
     uint32_t offset;
 } row_length;
 
+// A batch runs in parts: before its first turn, in that, before its second, and so on. Only the
+// turns can tell the order of invocations, and no access in one meets any in another. After the
+// last turn come the rest of the shader, and then what checks must do in the order of the merge.
+enum { MOST_TURNS = 4 };
+
+static inline uint32_t part_before_turn(uint32_t turn) {
+    return 2 * turn;
+}
+
+static inline uint32_t part_in_turn(uint32_t turn) {
+    return 2 * turn + 1;
+}
+
 // All this holds if no two bindings have the same memory.
 typedef struct pixel_order {
     // Subgroups that follow each other may share a batch, since lanes ascend in an instruction and
@@ -19,7 +32,9 @@ typedef struct pixel_order {
     // Only invocations of one pixel meet, provided that a row, if it has pixels, is long enough.
     bool stays_in_pixel;
     row_length row;
-    bool pauses_for_merge; // a batch may have an AT_MERGE part
+    uint32_t turn_count;                    // at least 1
+    uint32_t part_ends[2 * MOST_TURNS + 2]; // in cells from the entry
+    bool pauses_for_merge;                  // if not, the last part is empty
 } pixel_order;
 
 const pixel_order *program_pixel_order(const program *shader);
@@ -31,7 +46,5 @@ size_t program_batch_bytes(const program *shader);
 uint32_t program_most_batches(const program *shader);
 void machine_follow(machine *vm, const machine *earlier);
 
-// machine_run in parts. The second can tell the order of invocations, and the last, which only
-// checks have, the order of fragments on their targets.
-typedef enum batch_part { BEFORE_TURN, IN_TURN, AFTER_TURN, AT_MERGE } batch_part;
-shale_status machine_run_part(machine *vm, batch_part part, shale_error *error);
+// machine_run, up to the end of a part. The first starts the batch.
+shale_status machine_run_part(machine *vm, uint32_t part, shale_error *error);

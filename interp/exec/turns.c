@@ -4,7 +4,10 @@
 #include "interp/exec/store_log.h"
 
 // Each is compared with all the others. A shader with more is all one turn.
-enum { MOST_ACCESSES = 1024 };
+enum { MOST_ACCESSES = 1024, MOST_ACCESSES_TO_CUT = 64 };
+
+// A pause between two turns pays if it takes more steps than this out of the first.
+enum { STEPS_OF_A_PAUSE = 64 };
 
 static bool is_atomic(const ir_graph *graph, const step *made) {
     ir_kind kind = graph_node(graph, step_value(made))->head.kind;
@@ -24,9 +27,12 @@ static bool can_pause_at(const assembler *owner, const step *at, const float_mod
            modes[at - owner->steps.items] == FLOAT_MODE_FLUSH;
 }
 
+// The latest turn takes the access.
 static void extend_turn(turn_plan *plan, const footprint *access) {
-    if (!plan->last || access->last > plan->last)
-        plan->last = access->last;
+    turn *latest = &plan->turns[(plan->count = MAX(plan->count, 1)) - 1];
+    if (!latest->first)
+        *latest = (turn){access->at, access->last};
+    latest->last = MAX(latest->last, access->last);
 }
 
 // Workgroups
@@ -106,7 +112,7 @@ static bool is_buffer_store(const ir_graph *graph, const step *made) {
 }
 
 bool turn_logs(const turn_plan *plan, const ir_graph *graph, const step *made) {
-    return plan->last && plan->last_atomic && made > plan->last_atomic &&
+    return plan->count && plan->last_atomic && made > plan->last_atomic &&
            is_buffer_store(graph, made);
 }
 
@@ -196,7 +202,20 @@ static pixel_order find_pixel_order(const ir_graph *graph, footprints accesses) 
     return order;
 }
 
-// Any access in the turn may be the first that a batch makes, since it may skip the others. Returns
+static bool meet_across(footprints accesses, const footprint *cut) {
+    for (const footprint *earlier = accesses.items; earlier < cut; earlier++)
+        if (meets_any_from(earlier, accesses, cut->at))
+            return true;
+    return false;
+}
+
+// Turns of their own let different workers be at accesses that cannot meet.
+static bool starts_turn(const turn_plan *plan, footprints accesses, const footprint *access) {
+    return plan->count && plan->count < MOST_TURNS && accesses.count <= MOST_ACCESSES_TO_CUT &&
+           access->first > plan->turns[plan->count - 1].last && !meet_across(accesses, access);
+}
+
+// Any access in a turn may be the first that a batch makes, since it may skip the others. Returns
 // false if a batch cannot pause there.
 static bool plan_for_pixels(const assembler *owner, footprints accesses, const float_mode *modes,
                             turn_plan *plan) {
@@ -207,6 +226,7 @@ static bool plan_for_pixels(const assembler *owner, footprints accesses, const f
         if (!can_pause_at(owner, access->at, modes))
             return false;
         plan->pauses_before[access->at - steps] = true;
+        plan->count += starts_turn(plan, accesses, access);
         extend_turn(plan, access);
     }
     return true;
@@ -222,15 +242,32 @@ static bool has_probe(const assembler *owner, const program *shader, uint32_t wh
 }
 
 // Those of the targets come last in a shader, and a probe is always a place to pause.
-static void pause_for_merge(const assembler *owner, program *shader, turn_plan *plan) {
-    FOR_EACH (each, owner->steps)
-        if (timing_of_step(owner->graph, each, shader->hooks).when == WITH_THE_MERGE)
-            shader->order.pauses_for_merge = plan->pauses_before[each - owner->steps.items] = true;
+static void pause_for_merge(const assembler *owner, const program *shader, turn_plan *plan) {
+    FOR_EACH (each, owner->steps) {
+        if (timing_of_step(owner->graph, each, shader->hooks).when != WITH_THE_MERGE)
+            continue;
+        plan->pauses_before[each - owner->steps.items] = true;
+        plan->first_at_merge = plan->first_at_merge ? plan->first_at_merge : each;
+    }
+}
+
+// The plan
+
+// A turn ends at a pause. One that some batches skip would put their barriers out of step.
+static void pause_after_turns(const assembler *owner, const shader_facts *facts,
+                              const float_mode *modes, turn_plan *plan) {
+    for (uint32_t i = 0; i < plan->count && !facts->has_barriers; i++) {
+        const step *last = plan->turns[i].last;
+        bool pays = i + 1 == plan->count || facts->has_probes ||
+                    plan->turns[i + 1].first - last > STEPS_OF_A_PAUSE;
+        if (pays && can_pause_at(owner, last, modes))
+            plan->pauses_after[last - owner->steps.items] = true;
+    }
 }
 
 turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *modes) {
     shader_facts *facts = &shader->info.facts;
-    turn_plan plan = {NULL, NULL, NEW_ARRAY(owner->graph->memory, bool, owner->steps.count),
+    turn_plan plan = {.pauses_before = NEW_ARRAY(owner->graph->memory, bool, owner->steps.count),
                       NEW_ARRAY(owner->graph->memory, bool, owner->steps.count)};
     bool is_wanted = shader->is_compute ? facts->globally_order_dependent
                                         : shader->is_fragment && facts->writes_memory;
@@ -245,20 +282,43 @@ turn_plan plan_turn(const assembler *owner, program *shader, const float_mode *m
             facts->globally_order_dependent = false;
         else if (first)
             plan_for_workgroups(owner, accesses, first, &plan);
-        if (plan.last)
+        if (plan.count)
             plan_logging(owner->graph, accesses, first, shader, &plan);
     } else {
         shader->order = find_pixel_order(owner->graph, accesses);
         if (facts->globally_order_dependent && !shader->order.stays_in_pixel &&
             !plan_for_pixels(owner, accesses, modes, &plan))
-            plan.last = NULL;
+            plan.count = 0;
     }
     if (has_probe(owner, shader, WITHOUT_PAUSES))
-        plan.last = NULL;
-    if (plan.last)
+        plan.count = 0;
+    if (plan.count)
         pause_for_merge(owner, shader, &plan);
-    // A turn ends at a pause. One that some batches skip would put their barriers out of step.
-    if (plan.last && !facts->has_barriers && can_pause_at(owner, plan.last, modes))
-        plan.pauses_after[plan.last - owner->steps.items] = true;
+    pause_after_turns(owner, facts, modes, &plan);
     return plan;
+}
+
+void place_turns(const assembler *owner, const turn_plan *plan, const step_cells *cells,
+                 program *shader) {
+    const step *steps = owner->steps.items;
+    const uint32_t entry = (uint32_t)(shader->entry.cells - shader->prologue.cells);
+    if (shader->is_compute) {
+        if (plan->count)
+            shader->turn_cells = cells[plan->turns[0].last - steps].end - entry;
+        if (plan->count && plan->last_atomic)
+            shader->logging_turn_cells = cells[plan->last_atomic - steps].end - entry;
+        return;
+    }
+    // Without pauses, the whole shader is one turn.
+    pixel_order *order = &shader->order;
+    order->turn_count = MAX(plan->count, 1);
+    memset(order->part_ends, UINT8_MAX, sizeof order->part_ends);
+    order->part_ends[part_before_turn(0)] = 0;
+    for (uint32_t i = 0; i < plan->count; i++) {
+        order->part_ends[part_before_turn(i)] = cells[plan->turns[i].first - steps].start - entry;
+        order->part_ends[part_in_turn(i)] = cells[plan->turns[i].last - steps].end - entry;
+    }
+    if ((order->pauses_for_merge = plan->first_at_merge != NULL))
+        order->part_ends[part_before_turn(plan->count)] =
+            cells[plan->first_at_merge - steps].start - entry;
 }

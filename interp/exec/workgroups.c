@@ -210,7 +210,7 @@ static void fill_group_inputs(const workgroups *runner, machine *vm, uint32_t co
 }
 
 static bool has_had_turn(const machine *vm) {
-    return !vm->resume.cells || vm->resume.cells >= vm->turn_end;
+    return !vm->resume.cells || vm->resume.cells >= vm->entry + vm->turn_cells;
 }
 
 static void make_atomic(machine *vm) {

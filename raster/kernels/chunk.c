@@ -1,7 +1,6 @@
 // Packs a chunk's quads into batches, shades them in their turn, and merges them (chunks.h).
 //
 // A batch may have quads of several tiles, so its places are from pixel (0, 0).
-#include "interp/exec/pixel_order.h"
 #include "raster/chunks.h"
 #include "raster/kernels/rows.h"
 
@@ -18,6 +17,7 @@ typedef struct packing {
     worker *self;
     const chunk *part;
     const output_plan *plan;
+    const pixel_order *order;
     uint32_t quad_count, batch_count;
     packed_batch batches[CHUNK_BATCHES];
     uint32_t quads[]; // entries, as in a quad_queue
@@ -109,9 +109,9 @@ static void list_quads(packing *state) {
     enum { USUAL_WAVE = 32 };
     const raster_pipeline *pipeline = state->part->draw->pipeline;
     const stage *shader = &pipeline->shaders->stages[SHALE_STAGE_FRAGMENT];
-    const wave_shape waves = {
-        stage_batch_lanes(shader), (uint32_t)band_rows(pipeline) * BLOCK_SIDE / QUAD_LANES,
-        shader->info->facts.uses_subgroups, !program_pixel_order(shader->code)->shares_batches};
+    const wave_shape waves = {stage_batch_lanes(shader),
+                              (uint32_t)band_rows(pipeline) * BLOCK_SIDE / QUAD_LANES,
+                              shader->info->facts.uses_subgroups, !state->order->shares_batches};
     state->quad_count = 0;
     if (waves.size == USUAL_WAVE && !waves.keeps_empty_quads && !waves.is_alone)
         list_quads_as(state, (wave_shape){USUAL_WAVE, USUAL_WAVE / QUAD_LANES});
@@ -184,13 +184,33 @@ static void begin_batches(packing *state, const uint32_t *entries) {
         work->layer = state->part->pieces[next->fragments.slot].tile / work->current->layer_tiles;
         work->interpolants.rows = NULL;
         raster_feed_shader(work, &next->fragments);
-        stage_machine_run_part(state->self, next->shader, BEFORE_TURN);
+        stage_machine_run_part(state->self, next->shader, part_before_turn(0));
     }
 }
 
-static void run_batches(const packing *state, batch_part part) {
+static void run_batches(const packing *state, uint32_t part) {
     for (uint32_t i = 0; i < state->batch_count; i++)
         stage_machine_run_part(state->self, state->batches[i].shader, part);
+}
+
+// Runs the batches through their turns, and on to the merge. Returns false if another worker has
+// failed.
+static bool take_turns(const packing *state, bool passes_on) {
+    enum { FEW_WORKERS = 2 };
+    const rasterizer *raster = state->self->raster;
+    // Few workers would gain less from separate turns than the batches lose in the cache.
+    const bool is_one_turn = pool_size(raster->threads) <= FEW_WORKERS && !raster->is_checked;
+    const uint32_t count = state->order->turn_count;
+    for (uint32_t turn = is_one_turn ? count - 1 : 0; turn < count; turn++) {
+        turnstile *order = &state->part->turns->shader[turn];
+        if (!turn_wait(order, state->part->number, &raster->failed))
+            return false;
+        run_batches(state, part_in_turn(turn));
+        if (passes_on)
+            turn_pass(order, state->part->number + 1);
+        run_batches(state, part_before_turn(turn + 1));
+    }
+    return true;
 }
 
 // Merging
@@ -226,11 +246,8 @@ static void merge_tile(const packing *state, uint64_t pieces, uint64_t blocks) {
     tile_close(work);
 }
 
-static void merge_batches(const packing *state) {
+static void merge_pieces(const packing *state, uint64_t left) {
     const piece *all = state->part->pieces;
-    uint64_t left = 0;
-    for (uint32_t i = 0; i < state->batch_count; i++)
-        left |= state->batches[i].pieces;
     while (left) {
         uint64_t pieces = 0, blocks = 0;
         for (uint64_t later = left; later;) {
@@ -245,6 +262,26 @@ static void merge_batches(const packing *state) {
     }
 }
 
+// A batch may be in any of the chunk's tiles.
+static void run_at_merge(const packing *state) {
+    uint64_t left = state->part->tile_turns;
+    for (uint32_t turn; chunk_wait_for_tiles(state->self, state->part, STEP_MERGE, &left, &turn);) {
+    }
+    run_batches(state, part_in_turn(state->order->turn_count));
+}
+
+static void merge_batches(const packing *state, bool passes_on) {
+    const chunk *part = state->part;
+    uint64_t pieces = 0, left = part->tile_turns;
+    for (uint32_t i = 0; i < state->batch_count; i++)
+        pieces |= state->batches[i].pieces;
+    for (uint32_t turn; chunk_wait_for_tiles(state->self, part, STEP_MERGE, &left, &turn);) {
+        merge_pieces(state, pieces & part->at_tiles[turn].pieces);
+        if (passes_on)
+            chunk_pass_tiles_on(part, STEP_MERGE, turn);
+    }
+}
+
 // A chunk with more batches than machines keeps its turns until the last.
 void raster_shade_chunk(worker *self, const chunk *part) {
     // At worst, each quad has a batch to itself.
@@ -252,10 +289,8 @@ void raster_shade_chunk(worker *self, const chunk *part) {
     packing *state =
         scratch_reserve(self, &self->packing, sizeof *state + most_quads * sizeof *state->quads);
     const output_plan *plan = state->plan = part->draw->plan;
-    const bool is_paused =
-        program_pixel_order(part->draw->desc.shaders->stages[SHALE_STAGE_FRAGMENT].code)
-            ->pauses_for_merge;
-    const bool merges = plan->color_count || plan->tests_late || plan->counts_late || is_paused;
+    const bool merges = plan->color_count || plan->tests_late || plan->counts_late;
+    state->order = program_pixel_order(part->draw->desc.shaders->stages[SHALE_STAGE_FRAGMENT].code);
     state->self = self;
     state->part = part;
     list_quads(state);
@@ -265,19 +300,12 @@ void raster_shade_chunk(worker *self, const chunk *part) {
         state->batch_count = MIN((state->quad_count - done) / BATCH_QUADS, part->most_batches);
         begin_batches(state, state->quads + done);
         done += state->batch_count * BATCH_QUADS;
-        if (!chunk_wait(self, part, STEP_SHADE))
+        const bool is_last = done == state->quad_count;
+        if (!take_turns(state, is_last))
             return;
-        run_batches(state, IN_TURN);
-        if (done == state->quad_count)
-            chunk_pass_on(part, STEP_SHADE);
-        run_batches(state, AFTER_TURN);
-        if (merges && !chunk_wait(self, part, STEP_MERGE))
-            return;
-        if (is_paused)
-            run_batches(state, AT_MERGE);
-        if (merges)
-            merge_batches(state);
+        if (state->order->pauses_for_merge)
+            run_at_merge(state);
+        if (merges || state->order->pauses_for_merge)
+            merge_batches(state, is_last);
     } while (done < state->quad_count);
-    if (merges)
-        chunk_pass_on(part, STEP_MERGE);
 }

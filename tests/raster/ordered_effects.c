@@ -18,7 +18,11 @@ static const char *const bodies[] = {
     "InterlockedAdd(words[0], 1, a); words[1 + a % 64] = id;",
     "if (id % 3) discard; InterlockedAdd(counters[0], WaveGetLaneIndex() + WaveActiveSum(id), a);",
     "InterlockedExchange(words[id % 50], id, a); a += ddx(p.x * p.y);",
-    // They cannot.
+    // They cannot. The first has as many turns as there may be, and the second must have one.
+    ("InterlockedAdd(counters[0], 1, a); InterlockedExchange(counters[1], a + id, b);"
+     "InterlockedExchange(heads[at / 2], b, a); if (a % 3) InterlockedXor(counters[2], a, b);"
+     "words[b % 99] = id; words[a % 99] = b;"),
+    "a = words[id % 9 + 4 * at.x]; InterlockedAdd(counters[0], 1, b); words[b % 500] = a + id;",
     "InterlockedAdd(counters[0], 1, b); words[b] = id; words[b + 1] = 7;",
     "for (uint i = 0; i < id % 3; i++) { InterlockedAdd(counters[0], 1, b); a += b; }",
     "InterlockedAdd(counters[0], 1); a = counters[0];",

@@ -156,7 +156,7 @@ const cell *native_warm_in_loop(machine *vm, const cell *repeat) {
         entry = count_batches(shader, native->long_loop_batches);
     if (entry != &native->generated_entry)
         return repeat;
-    vm->turn_end = entry->cells + vm->turn_cells;
+    vm->entry = entry->cells;
     return entry->cells + (repeat - shader->entry.cells);
 }
 
