@@ -24,6 +24,7 @@ engine *engine_create(const engine_desc *desc) {
         (gpu->compute = dispatcher_create(threads))) {
         if (debug->check && !debug->trace)
             raster_prepare_for_checks(gpu->raster);
+        debug_use_threads(desc->debug, threads);
         return gpu;
     }
     engine_destroy(gpu);

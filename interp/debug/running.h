@@ -79,6 +79,7 @@ struct debug_session {
     word_records *written_words;
     _Atomic(debug_worker *) workers;
     ledger accesses;
+    pool *threads; // may be NULL
 
     struct history *past; // may be NULL
 

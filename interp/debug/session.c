@@ -46,6 +46,10 @@ const shale_debug_desc *debug_settings(const debug_session *session) {
     return &session->settings;
 }
 
+void debug_use_threads(debug_session *session, pool *threads) {
+    session->threads = threads;
+}
+
 void debug_name_resources(debug_session *session, resource_namer *namer, void *user) {
     session->namer = namer;
     session->namer_user = user;

@@ -11,12 +11,16 @@
 #include <shale/state.h>
 
 struct arena;
+struct pool;
 typedef struct debug_session debug_session;
 
 // `settings` is copied, and may be NULL. Returns NULL if memory runs out.
 debug_session *debug_create(const shale_debug_desc *settings);
 void debug_destroy(debug_session *session);
 const shale_debug_desc *debug_settings(const debug_session *session);
+
+// They look for a command's races when it has ended, so they must then be idle.
+void debug_use_threads(debug_session *session, struct pool *threads);
 
 void debug_begin_frame(debug_session *session, uint32_t frame);
 const shale_finding *debug_findings(const debug_session *session, size_t *count);

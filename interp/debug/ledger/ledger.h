@@ -86,6 +86,8 @@ bool ledger_may_be_used(const region *within, uint64_t low, uint64_t high);
 void ledger_note_written(region *within, uint32_t page_number);
 void ledger_note_use(debug_worker *worker, region *within);
 void ledger_empty(debug_session *session);
+// Runs tasks of settling: on all threads, if the ledger is large enough to repay that.
+void ledger_run(debug_session *session, size_t count, pool_task *task, void *context);
 
 // entries.c
 void ledger_enter(debug_worker *worker, region *within, const access_list *list);

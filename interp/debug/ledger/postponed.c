@@ -288,13 +288,30 @@ static void enter_claimed(debug_worker *worker) {
     worker->postponed = NULL;
 }
 
+typedef struct settling {
+    debug_worker *workers;
+    void (*step)(debug_worker *);
+} settling;
+
+// Any thread may stand in for the one that a worker belongs to.
+static void take_step(void *context, size_t index, unsigned thread) {
+    (void)thread;
+    const settling *job = context;
+    debug_worker *worker = job->workers;
+    while (index--)
+        worker = worker->next;
+    if (worker->postponed)
+        job->step(worker);
+}
+
 void postponed_settle(debug_session *session) {
     static void (*const steps[])(debug_worker *) = {close_all, enter_reads, drop_lone_owned,
                                                     enter_owned, enter_claimed};
+    size_t count = 0;
+    for (const debug_worker *worker = session->workers; worker; worker = worker->next)
+        count++;
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        for (debug_worker *worker = session->workers; worker; worker = worker->next)
-            if (worker->postponed)
-                steps[i](worker);
+        ledger_run(session, count, take_step, &(settling){session->workers, steps[i]});
 }
 
 // Postponing

@@ -70,6 +70,17 @@ void ledger_empty(debug_session *session) {
         worker->slab_room = 0;
 }
 
+void ledger_run(debug_session *session, size_t count, pool_task *task, void *context) {
+    enum { SMALL_SLABS = 4 }; // for each thread
+    pool *threads = session->threads;
+    if (threads &&
+        session->accesses.taken_bytes > (size_t)SMALL_SLABS * SLAB_BYTES * pool_size(threads))
+        pool_run(threads, count, task, context);
+    else
+        for (size_t index = 0; index < count; index++)
+            task(context, index, 0);
+}
+
 // Regions
 
 static region *known_region(region *known, const access_list *list) {
