@@ -52,6 +52,11 @@ SHADER(dependent)
     return albedo.SampleLevel(smooth, albedo.SampleLevel(smooth, uv, 0).rg * 37, 0);
 }
 
+SHADER(levels)
+{
+    return albedo.SampleLevel(smooth, uv, (hash(uint(position.x) + 997 * uint(position.y)) & 255) / 40.0);
+}
+
 SHADER(compared)
 {
     float sum = 0;

@@ -122,6 +122,11 @@ static void decode_half_pairs(const lanes *words, lanes *low, lanes *high) {
     }
 }
 
+static void decode_bytes(const vu32 *words, int byte, vf32 *values) {
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        values[v] = decode_byte(words[v], byte);
+}
+
 static void decode(const shale_format_info *format, const lanes words[TEXEL_WORDS],
                    lanes *const channels[TEXEL_CHANNELS]) {
     for (int c = 0; c < TEXEL_CHANNELS; c++) {
@@ -135,6 +140,8 @@ static void decode(const shale_format_info *format, const lanes words[TEXEL_WORD
         } else if (starts_half_pair(format, c) && channels[c + 1]) {
             decode_half_pairs(&words[c / 2], channels[c], channels[c + 1]);
             c++;
+        } else if (channel.type == SHALE_CHANNEL_UNORM && channel.bits == BYTE_BITS) {
+            decode_bytes(from, channel.offset / BYTE_BITS, to);
         } else {
             WITH_KNOWN_CHANNEL(known, channel, decode_channel(known, from, to))
         }

@@ -4,13 +4,6 @@
 
 typedef lanes corner_words[CORNERS][TEXEL_WORDS];
 
-// FOR_ACTIVE_VECTORS for sets that may be sparse. Its body is unconditional, so compilers also move
-// a channel's divisions out of it.
-#define FOR_EACH_VECTOR_OF(vector, set)                                   \
-    for (uint64_t left_ = (set), vector;                                  \
-         left_ && (vector = __builtin_ctzll(left_) / VECTOR_LANES, true); \
-         left_ &= ~vector_lanes((int)vector))
-
 ALWAYS_INLINE void load_squares(const footprints *found, uint64_t active, footprint_form form,
                                 uint32_t bytes, corner_words words) {
     FOR_ACTIVE_VECTORS (v, active & found->with_form[form]) {
@@ -27,7 +20,7 @@ ALWAYS_INLINE void load_squares(const footprints *found, uint64_t active, footpr
 static void mend_unorm8_corners(footprints *found, uint64_t active, corner_words words) {
     for (int corner = 0; corner < CORNERS; corner++) {
         const uint64_t missing = found->missing[corner] & active;
-        FOR_EACH_VECTOR_OF (v, missing) {
+        FOR_ACTIVE_VECTORS (v, missing) {
             vu16 even = (vu16){0} + 1, odd = even;
             UNROLLED
             for (int other = 1; other < CORNERS; other++) {
@@ -62,7 +55,7 @@ static void load_footprints(const sampling *job, footprints *found, uint64_t act
 static void mend_corners(const uint64_t missing[CORNERS], bool integer,
                          lanes *const texels[CORNERS]) {
     for (int i = 0; i < CORNERS; i++) {
-        FOR_EACH_VECTOR_OF (v, missing[i]) {
+        FOR_ACTIVE_VECTORS (v, missing[i]) {
             vf32 own = VF32(texels[i ^ 3])[v], *texel = &VF32(texels[i])[v];
             vf32 mean = own + ((VF32(texels[i ^ 2])[v] - own) + (VF32(texels[i ^ 1])[v] - own)) / 3;
             *texel = vf32_select(mask_from_bits(vector_bits(missing[i], v)),
@@ -91,7 +84,7 @@ ALWAYS_INLINE void compare_batches(const sampling *job, shale_channel channel, u
 ALWAYS_INLINE void decode_known(shale_channel channel, corner_words words, uint64_t active,
                                 lanes *const texels[CORNERS]) {
     lanes *const targets[CORNERS] = {texels[0], texels[1], texels[2], texels[3]};
-    FOR_EACH_VECTOR_OF (v, active) {
+    FOR_ACTIVE_VECTORS (v, active) {
         UNROLLED
         for (int i = 0; i < CORNERS; i++)
             VF32(targets[i])[v] = channel_decode(channel, VU32(&words[i][channel.offset / 32])[v]);
@@ -145,7 +138,7 @@ static void filter_loaded_decoded(const sampling *job, const footprints *found, 
             reduce_corners(job, found, active, texels, channels[c]);
             continue;
         }
-        FOR_EACH_VECTOR_OF (v, active) {
+        FOR_ACTIVE_VECTORS (v, active) {
             vf32 right = weight_as_float(VI32(&found->positions[0])[v]),
                  down = weight_as_float(VI32(&found->positions[1])[v]);
             vf32 value = blend(VF32(&texels[0])[v], VF32(&texels[1])[v], right);
@@ -186,7 +179,7 @@ typedef void footprint_work(const sampling *job, footprints *found, int channel,
                             lanes *const results[TEXEL_CHANNELS]);
 
 // Each vector's texels are already decoded, or in the view, or in the border. Returns whether
-// `found` is left with all of them, as plain texels inside the plane.
+// `found` is left with all of them, and they can be moved.
 ALWAYS_INLINE bool work_on_plane(const sampling *job, const plane *place, bool may_decode,
                                  bool with_alpha, footprint_work *work, int channel,
                                  footprints *found, lanes *const results[TEXEL_CHANNELS]) {
@@ -203,13 +196,13 @@ ALWAYS_INLINE bool work_on_plane(const sampling *job, const plane *place, bool m
         rest = (plane){place->active & ~found->active, place->level, place->levels, place->slices};
         place = &rest;
     }
-    bool all_inside = footprints_locate(job, place, found);
+    bool can_move = footprints_locate(job, place, found);
     work(job, found, channel, results);
     if (UNLIKELY(found->beyond)) {
         footprints_in_border(job, found);
         work(job, found, channel, results);
     }
-    return all_inside && !decoded;
+    return can_move && !decoded;
 }
 
 ALWAYS_INLINE bool filter_plane(const sampling *job, const plane *place, footprints *found,

@@ -71,7 +71,8 @@ static uint64_t place_on_row(const sampling *job, const plane *place, footprints
 }
 
 ALWAYS_INLINE uint64_t add_slices(const sampling *job, const plane *place, bool one_level,
-                                  const lanes *from, const lanes *to, footprints *restrict found) {
+                                  bool has_edges, const lanes *from, const lanes *to,
+                                  footprints *restrict found) {
     vu32 pitch = shape_of_level(job->view, place->level).slice_pitch;
     uint64_t in_border = 0;
     UNROLLED
@@ -80,8 +81,10 @@ ALWAYS_INLINE uint64_t add_slices(const sampling *job, const plane *place, bool 
             pitch = shape_of_plane(job, place, v).slice_pitch;
         vu32 step = (vu32)(VI32(to)[v] - integer_argument(from, v)) * pitch;
         VU32(&found->corners[0].offsets)[v] += step;
-        if (!one_level)
-            VU32(&found->corners[2].offsets)[v] += step;
+        UNROLLED
+        for (int corner = 1; corner < CORNERS; corner++)
+            if (has_edges || (corner == 2 && !one_level))
+                VU32(&found->corners[corner].offsets)[v] += step;
         in_border |= (uint64_t)sign_bits(VI32(to)[v]) << (v * VECTOR_LANES);
     }
     return in_border;
@@ -90,12 +93,19 @@ ALWAYS_INLINE uint64_t add_slices(const sampling *job, const plane *place, bool 
 // Returns the lanes whose slice is in the border. `from` is NULL for slice 0.
 ALWAYS_INLINE uint64_t move_to_slices(const sampling *job, const plane *place, const lanes *from,
                                       const lanes *to, footprints *found) {
-    return place->levels ? add_slices(job, place, false, from, to, found)
-                         : add_slices(job, place, true, from, to, found);
+    return place->levels ? add_slices(job, place, false, false, from, to, found)
+                         : add_slices(job, place, true, false, from, to, found);
+}
+
+// Of footprints that are inside their plane.
+ALWAYS_INLINE footprint_form inner_form(const sampling *job, const plane *place) {
+    return place->levels && job->shape != IMAGE_1D ? FORM_TWO_PAIRS : FORM_SQUARE;
 }
 
 bool footprints_move(const sampling *job, const plane *place, const lanes *slices,
                      footprints *found) {
+    if (found->with_form[inner_form(job, place)] != found->active)
+        return !add_slices(job, place, false, true, place->slices, slices, found);
     return !move_to_slices(job, place, place->slices, slices, found);
 }
 
@@ -517,7 +527,7 @@ bool footprints_locate(const sampling *job, const plane *place, footprints *foun
         outside |= move_to_slices(job, place, NULL, place->slices, found);
     if (view->format->compressed)
         outside = place->active;
-    footprint_form inner = place->levels && !is_row ? FORM_TWO_PAIRS : FORM_SQUARE;
+    footprint_form inner = inner_form(job, place);
     footprints_start(found, place->active, inner, view->memory,
                      is_row ? 0 : (size_t)view->levels.row_pitch[place->level],
                      view->format->bytes);
@@ -527,7 +537,8 @@ bool footprints_locate(const sampling *job, const plane *place, footprints *foun
     else if (is_large(view, place->level) && !place->levels && place->active == UINT64_MAX)
         prefetch_if_upright(view, place->level, found->positions,
                             found->corners[0].offsets.u32[BOTTOM_LEFT_LANE]);
-    return !outside;
+    return !outside ||
+           (place->active == UINT64_MAX && !found->with_form[FORM_IRREGULAR] && !found->beyond);
 }
 
 // ---- Listing

@@ -236,7 +236,8 @@ ALWAYS_INLINE void footprints_start(footprints *found, uint64_t active, footprin
     found->is_row = false;
 }
 
-// Returns whether all the footprints of the active vectors are plain texels inside the plane.
+// Returns whether footprints_move can follow: every lane of the active vectors has plain texels of
+// its own slice.
 #define footprints_locate KERNEL_NAME(footprints_locate)
 bool footprints_locate(const sampling *job, const plane *place, footprints *found);
 
@@ -244,8 +245,8 @@ bool footprints_locate(const sampling *job, const plane *place, footprints *foun
 #define footprints_in_border KERNEL_NAME(footprints_in_border)
 void footprints_in_border(const sampling *job, footprints *found);
 
-// Moves footprints that are all inside their plane to other slices. Returns false, having spoilt
-// them, if any of those is in the border.
+// Moves the footprints to other slices. Returns false, having spoilt them, if any of those is in
+// the border.
 #define footprints_move KERNEL_NAME(footprints_move)
 bool footprints_move(const sampling *job, const plane *place, const lanes *slices,
                      footprints *found);

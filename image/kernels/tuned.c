@@ -109,6 +109,27 @@ ALWAYS_INLINE void filter_depth(const sampling *job, const footprints *restrict 
         filter_compared(job, found, form, format, test, channels[0]);
 }
 
+// Group g of each corner is the texel of lane 4g + `first`.
+ALWAYS_INLINE void load_whole_corners(const footprint_source *source, int first,
+                                      vf32 texels[CORNERS]) {
+#if VECTOR_LANES == 8
+    if (source->bytes == 8 && source->form != FORM_APART) { // one load has a left and a right
+        UNROLLED
+        for (int row = 0; row < 2; row++) {
+            const __m128i a = (__m128i)load_part(source, first, row),
+                          b = (__m128i)load_part(source, first + 4, row);
+            texels[2 * row] = _mm256_cvtph_ps(_mm_unpacklo_epi64(a, b));
+            texels[2 * row + 1] = _mm256_cvtph_ps(_mm_unpackhi_epi64(a, b));
+        }
+        return;
+    }
+#endif
+    UNROLLED
+    for (int corner = 0; corner < CORNERS; corner++)
+        texels[corner] = gather_texels(corner_base(source, corner), source->offsets[corner] + first,
+                                       4, source->bytes);
+}
+
 // Blends texels of four floats or halves as they lie in memory, so that only the results are
 // transposed.
 ALWAYS_INLINE void filter_whole_texels(const sampling *job, const footprints *restrict found,
@@ -126,10 +147,7 @@ ALWAYS_INLINE void filter_whole_texels(const sampling *job, const footprints *re
         UNROLLED
         for (int i = 0; i < 4; i++) {
             vf32 texels[CORNERS];
-            UNROLLED
-            for (int corner = 0; corner < CORNERS; corner++)
-                texels[corner] = gather_texels(corner_base(&source, corner),
-                                               source.offsets[corner] + i, 4, bytes);
+            load_whole_corners(&source, i, texels);
             blended[i] = (vu32)bilinear(form, texels, (vf32)fill_groups((vu32)right, i),
                                         (vf32)fill_groups((vu32)down, i));
         }
@@ -208,14 +226,17 @@ ALWAYS_INLINE vf32 with_lane_of(vf32 vector, vf32 other, int lane) {
 #undef CASE
 }
 
-// Puts one lane's colours in place. Loads set the pace, so each texel is loaded just once.
-ALWAYS_INLINE void look_up_lane(const footprint_source *source, int lane,
-                                vf32 texels[ALPHA_CHANNEL][CORNERS]) {
+// Puts `count` of one lane's colours in place, from `first` on. Loads set the pace, so each texel
+// is loaded just once.
+ALWAYS_INLINE void look_up_lane(const footprint_source *source, int lane, int first, int count,
+                                vf32 texels[][CORNERS]) {
+    const int corners = source->form == FORM_ROW ? 2 : CORNERS;
     UNROLLED
-    for (int i = 0; i < CORNERS; i++) {
-        const uint32_t codes = load_word(corner_base(source, i) + source->offsets[i][lane], 4);
+    for (int i = 0; i < corners; i++) {
+        const uint8_t *texel = corner_base(source, i) + source->offsets[i][lane];
+        const uint32_t codes = count == 1 ? texel[first] : load_word(texel, 4);
         UNROLLED
-        for (int c = 0; c < ALPHA_CHANNEL; c++) {
+        for (int c = 0; c < count; c++) {
             const vf32 value = (vf32)vi32_splat((int32_t)srgb_linear_values[codes >> 8 * c & 0xFF]);
             texels[c][i] = lane ? with_lane_of(texels[c][i], value, lane) : value;
             __asm__ volatile("" : "+x"(texels[c][i])); // or compilers load first, and spill
@@ -223,24 +244,34 @@ ALWAYS_INLINE void look_up_lane(const footprint_source *source, int lane,
     }
 }
 
-ALWAYS_INLINE void filter_by_table(const sampling *job, const footprints *restrict found,
-                                   footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
+// Of one colour, or of all three.
+ALWAYS_INLINE void filter_colours(const footprints *restrict found, footprint_form form, int first,
+                                  int count, lanes *const targets[TEXEL_CHANNELS]) {
     const uint64_t active = lanes_of_form(found, form);
-    lanes *targets[TEXEL_CHANNELS];
-    in_memory_order(job, channels, targets);
-    FOR_ACTIVE_VECTORS (v, targets[0] || targets[1] || targets[2] ? active : 0) {
+    FOR_ACTIVE_VECTORS (v, active) {
         const footprint_source source = source_of(found, v, form, 4);
         vf32 texels[ALPHA_CHANNEL][CORNERS];
         UNROLLED
         for (int lane = 0; lane < VECTOR_LANES; lane++)
-            look_up_lane(&source, lane, texels);
+            look_up_lane(&source, lane, first, count, texels);
         vf32 right = weight_as_float(VI32(&found->positions[0])[v]);
         vf32 down = weight_as_float(VI32(&found->positions[1])[v]);
         UNROLLED
+        for (int c = 0; c < count; c++)
+            VF32(targets[first + c])[v] = bilinear(form, texels[c], right, down);
+    }
+}
+
+ALWAYS_INLINE void filter_by_table(const sampling *job, const footprints *restrict found,
+                                   footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
+    lanes *targets[TEXEL_CHANNELS];
+    in_memory_order(job, channels, targets);
+    if (targets[0] && targets[1] && targets[2])
+        filter_colours(found, form, 0, ALPHA_CHANNEL, targets);
+    else
         for (int c = 0; c < ALPHA_CHANNEL; c++)
             if (targets[c])
-                VF32(targets[c])[v] = bilinear(form, texels[c], right, down);
-    }
+                filter_colours(found, form, c, 1, targets);
     if (channels[ALPHA_CHANNEL])
         filter_decoded(job, found, form, KNOWN_FORMAT(RGBA8, UNORM),
                        (lanes *[TEXEL_CHANNELS]){[ALPHA_CHANNEL] = channels[ALPHA_CHANNEL]});
@@ -327,7 +358,9 @@ ALWAYS_INLINE vf32 widen_halves(x86_int halves, bool upper) {
 // Transposes halves, not words, so that they are packed as the conversion wants them.
 ALWAYS_INLINE void filter_halves(const sampling *job, const footprints *restrict found,
                                  footprint_form form, lanes *const channels[TEXEL_CHANNELS]) {
-    if (form == FORM_ROW) {
+    // With 8 lanes, the transposition pays only if it leaves out half of the channels.
+    const int wanted = !!channels[0] + !!channels[1] + !!channels[2] + !!channels[3];
+    if (form == FORM_ROW || (VECTOR_LANES == 8 && wanted > 2)) {
         filter_whole_texels(job, found, form, 8, false, channels);
         return;
     }

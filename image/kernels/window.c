@@ -203,29 +203,42 @@ ALWAYS_INLINE vu32 position_among_windows(shale_address_mode mode, bool reaches,
     return moved >> WEIGHT_BITS;
 }
 
+// Of one vector.
+ALWAYS_INLINE void find_texel(const sampling_axis axes[2], bool unnormalized, bool reaches,
+                              const level_shape *level, int vector, lanes *restrict positions,
+                              lanes *restrict texels) {
+    vu32 first[2], signs = {0};
+    UNROLLED
+    for (int axis = 0; axis < 2; axis++) {
+        vu32 end = (vu32)level->extent[axis] << WEIGHT_BITS;
+        vu32 at = VU32(&positions[axis])[vector] =
+            position_if_inside(&axes[axis], vector, unnormalized, end);
+        first[axis] = position_among_windows(axes[axis].mode, reaches, at, end, &signs);
+    }
+    vi32 too_far = (vi32)(first[0] | first[1]) >= STEP << PLACE_BITS;
+    VU32(texels)[vector] = first[0] | first[1] << 16 | (vu32)(too_far | (vi32)signs >> 31);
+}
+
 // Gives the positions, and the column and row of each first texel as the halves of a word. That is
 // negative where no window has the footprint.
 ALWAYS_INLINE void find_texels(const sampling *job, const plane *place, lanes *restrict positions,
                                lanes *restrict texels, const sampling_axis axes[2]) {
     const bool unnormalized = job->sampler->unnormalized,
                reaches = are_plain(axes, SHALE_ADDRESS_REPEAT) || reaches_past_edges(job);
-    const uint64_t active = place->active;
-    const bool levels_differ = place->levels;
-    level_shape level = shape_of_level(job->view, place->level);
-    FOR_ACTIVE_VECTORS (v, active) {
-        if (UNLIKELY(levels_differ))
-            level = shape_of_plane(job, place, v);
-        vu32 first[2], signs = {0};
-        UNROLLED
-        for (int axis = 0; axis < 2; axis++) {
-            vu32 end = (vu32)level.extent[axis] << WEIGHT_BITS;
-            vu32 at = VU32(&positions[axis])[v] =
-                position_if_inside(&axes[axis], v, unnormalized, end);
-            first[axis] = position_among_windows(axes[axis].mode, reaches, at, end, &signs);
-        }
-        vi32 too_far = (vi32)(first[0] | first[1]) >= STEP << PLACE_BITS;
-        VU32(texels)[v] = first[0] | first[1] << 16 | (vu32)(too_far | (vi32)signs >> 31);
+    if (!place->levels) {
+        const level_shape level = shape_of_level(job->view, place->level);
+        for (int v = 0; v < BATCH_VECTORS; v++)
+            find_texel(axes, unnormalized, reaches, &level, v, positions, texels);
+        return;
     }
+    FOR_ACTIVE_VECTORS (v, place->active) {
+        const level_shape level = shape_of_plane(job, place, v);
+        find_texel(axes, unnormalized, reaches, &level, v, positions, texels);
+    }
+}
+
+ALWAYS_INLINE vu32 weigh_halves(vu32 pairs, uint32_t low, uint32_t high) {
+    return (vu32)dot_halves(pairs, (vu32){0} + (low | high << 16));
 }
 
 // Gives the offsets in a bank, and returns the lanes that no window has. `levels` and `slices` are
@@ -236,21 +249,19 @@ ALWAYS_INLINE uint64_t find_windows(window_ring ring, const lanes *texels, int l
                                     lanes *restrict offsets) {
     const uint32_t pitch = pitch_of_window(size) * 4;
     uint64_t unreached = 0;
-    UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vu32 texel = VU32(texels)[v], place = (vu32)((vu16)texel >> STEP_BITS);
         vu32 own_level = (vu32)integer_argument(levels, v) + (uint32_t)level;
         vu32 slice = slices ? VU32(slices)[v] - first_slice : (vu32){0};
         unreached |= (uint64_t)sign_bits((vi32)texel | (slice >> SLICE_BITS != 0))
                      << (v * VECTOR_LANES);
-        vu32 in_ring =
-            (vu32)dot_halves(place, (vu32){0} + (1 | ring.pitch << 16)) + slice * SLICE_STEP;
-        vu32 slot = ((in_ring & (ring.slots - 1)) + own_level % 2 * ring.slots) * 4;
+        vu32 in_ring = weigh_halves(place, 1, ring.pitch) + slice * SLICE_STEP;
+        vu32 slot = (in_ring & (ring.slots - 1)) | (-(own_level % 2) & ring.slots);
         VU32(&wanted->keys)[v] = place | slice << PLACE_BITS | own_level << LEVEL_SHIFT;
-        VU32(&wanted->slots)[v] = slot;
-        vi32 within =
-            dot_halves(texel & IN_BOTH_HALVES(STEP - 1), (vu32){0} + (4 * size | pitch << 16));
-        VU32(offsets)[v] = slot * (WINDOW_SIDE * pitch / 4) + (vu32)within;
+        VU32(&wanted->slots)[v] = slot * 4;
+        VU32(offsets)
+        [v] = weigh_halves(slot, WINDOW_SIDE * pitch, 0) +
+              weigh_halves(texel & IN_BOTH_HALVES(STEP - 1), 4 * size, pitch);
     }
     return unreached;
 }
@@ -400,6 +411,16 @@ ALWAYS_INLINE bool skips_levels(const plane *place) {
     return mask_bits(is_outside(above_finer, vi32_splat(3))) & vector_bits(place->active, v);
 }
 
+// The windows of many views crowd each other out of the processor's cache. A patch stays there, and
+// under an upright batch it has few texels to spare.
+ALWAYS_INLINE bool is_upright_in_crowd(const sampling *job, const plane *place) {
+    enum { CROWD = 8 };
+    const uint32_t *x = job->axes[0].coordinate->u32, *y = job->axes[1].coordinate->u32;
+    return job->blocks->memo->banks_taken >= CROWD && place->active == UINT64_MAX &&
+           !place->levels && x[0] == x[BOTTOM_LEFT_LANE] &&
+           y[BOTTOM_LEFT_LANE] == y[BOTTOM_RIGHT_LANE];
+}
+
 typedef enum decoding { BY_TEXELS, BY_PATCH, BY_WINDOWS } decoding;
 
 // The way to try first. Each falls back on the one before it.
@@ -409,6 +430,8 @@ ALWAYS_INLINE decoding choose_decoding(const sampling *job, const plane *place) 
         return BY_TEXELS;
     if (!job->blocks->memo)
         return reads_single_texels(format) ? BY_TEXELS : BY_PATCH;
+    if (is_upright_in_crowd(job, place))
+        return BY_PATCH;
     if (!place->levels && is_line(job, place->active))
         return format->compressed && ring_holds_rows(job, place) ? BY_WINDOWS : BY_PATCH;
     return !format->compressed && (is_scattered(job, place) || skips_levels(place)) ? BY_TEXELS
