@@ -140,9 +140,9 @@ static void draw_many_points(void) {
 }
 
 // Workers take chunks of the triangle, and must pass on their turns at the counter and the target.
-static void draw_in_turns(void) {
+static void draw_in_turns(const shale_debug_desc *debug) {
     enum { SIDE = 256, INSTANCES = 2 };
-    shale_device *device = open_device((shale_device_desc){0});
+    shale_device *device = open_device((shale_device_desc){.debug = debug});
     uint32_t next = 0;
     shale_binding counter = wrap(device, &next, sizeof next);
     shale_draw_desc draw = {.arguments = {&counter, 1}, .count = 3, .instances = INSTANCES};
@@ -194,6 +194,19 @@ static void *use_a_device_of_its_own(void *unused) {
     REQUIRE(words[1] == 2 * IDS);
     shale_device_destroy(device);
     return unused;
+}
+
+// Workers log these stores, and must apply them in order.
+static void fill_rings(void) {
+    enum { RINGS = 8, RING_WORDS = 4 };
+    static const char body[] = "uint place; InterlockedAdd(words[id % 8], 1, place);"
+                               "words[8 + (id % 8 * 4 + place % 4)] = id;";
+    uint32_t words[RINGS + RINGS * RING_WORDS] = {0};
+    shale_device *device = open_device((shale_device_desc){0});
+    run_dispatch(device, compute_shader(device, body), wrap(device, words, sizeof words));
+    for (uint32_t id = IDS - RINGS * RING_WORDS; id < IDS; id++)
+        REQUIRE(words[RINGS + id % RINGS * RING_WORDS + id / RINGS % RING_WORDS] == id);
+    shale_device_destroy(device);
 }
 
 // A vector load reaches into words that another thread is changing, and lanes that are not running
@@ -337,7 +350,9 @@ int main(void) {
     change_words_in_place(NULL);
     change_words_in_place("portable");
     draw_many_points();
-    draw_in_turns();
+    draw_in_turns(NULL);
+    draw_in_turns(&(shale_debug_desc){.check = true, .check_flags = SHALE_FIND_UNWRITTEN_MEMORY});
+    fill_rings();
     share_a_device();
     print_and_assert(false);
     print_and_assert(true);
