@@ -15,8 +15,6 @@ static bool is_indexed_access(const ir_code *code, const ir_instruction *instruc
 static uint32_t charge_of(const ir_code *code, const ir_instruction *instruction,
                           const bool *is_indexed) {
     ir_head head = instruction->head;
-    if (instruction->price != OWN_PRICE)
-        return instruction->price == PRICE_OF_CALL ? CALL_CHARGE : 0;
     switch (head.kind) {
     case IR_OP: return op_infos[head.op].properties & OP_SLOW ? SLOW_CHARGE : SIMPLE_CHARGE;
     case IR_DECLARE: return is_indexed[head.variable] * code->variables.items[head.variable].words;
@@ -42,17 +40,6 @@ static uint32_t charge_of(const ir_code *code, const ir_instruction *instruction
     case IR_TRACE:
     case IR_IMAGE: return IMAGE_CHARGE;
     default: return 0;
-    }
-}
-
-void ir_price_as_call(ir_builder *builder, ir_value first) {
-    bool is_paid = false;
-    for (ir_instruction *each = builder->instructions.items + first;
-         each <= &LAST(builder->instructions); each++) {
-        if (each->head.kind == IR_OP) {
-            each->price = is_paid ? NO_PRICE : PRICE_OF_CALL;
-            is_paid = true;
-        }
     }
 }
 

@@ -121,7 +121,6 @@ typedef struct ir_instruction {
     // Lanes leave a loop in different iterations, so a value that is used after its loop is also
     // stored in this variable.
     ir_variable live_out;
-    enum { OWN_PRICE, PRICE_OF_CALL, NO_PRICE } price; // for the loop limit
 } ir_instruction;
 
 typedef struct variable_info {
@@ -158,9 +157,6 @@ typedef struct ir_builder ir_code;
 
 // Fails because the shader has more than `limit` of `what`. `location` is 0 if no line is to blame.
 _Noreturn void ir_refuse(const ir_code *code, uint32_t location, int limit, const char *what);
-
-// Has the loop limit take the operations from `first` on for the one call that they stand for.
-void ir_price_as_call(ir_builder *builder, ir_value first);
 
 // Adds an instruction of any kind that has operands, and its results. It may change `operands`.
 ir_value ir_emit(ir_builder *builder, ir_head head, ir_value *operands, uint32_t count);

@@ -68,6 +68,7 @@ static bool sees_bits(const ir_node *node, uint32_t index) {
     switch (node->head.kind) {
     case IR_MATH:
     case IR_LOOP_PHI: return false;
+    case IR_WIDE: return node->head.op != OP_f2d;
     case IR_OP:
         return node->head.op != OP_select &&
                !(op_infos[node->head.op].properties & OP_READS_FLOATS);

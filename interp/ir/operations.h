@@ -92,6 +92,12 @@ ALWAYS_INLINE vf32 as_half(vf32 x) {
 #endif
 }
 
+// Such a product rounds only if it is a denormal half, whose last place is that of a float near
+// 3/4. The sum is exact for the rest.
+ALWAYS_INLINE vi32 scaled_half(vf32 x) {
+    return (vi32)((x + 0.75f) - 0.75f) | ((vi32)x & INT32_MIN);
+}
+
 // Rounding toward zero takes the nearest result, and steps back if that lies beyond the exact one.
 // Doubles tell: they hold any product of two floats, and give a difference its true sign.
 #define AS_DOUBLES(x) __builtin_convertvector(x, lane_doubles)

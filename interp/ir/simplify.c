@@ -2,6 +2,7 @@
 #include "interp/ir/simplify.h"
 
 #include "interp/ir/evaluate.h"
+#include "interp/ir/long_integers.h"
 #include "interp/ir/ranges.h"
 #include "math/math.h"
 
@@ -53,6 +54,19 @@ static ir_value with_constant(ir_graph *graph, ir_op op, ir_value a, uint32_t bi
     return simplify_binary(graph, op, a, graph_constant(graph, bits));
 }
 
+static bool is_rounded_half(const ir_graph *graph, ir_value value) {
+    return graph_is_op(graph, value, OP_hround) || graph_is_op(graph, value, OP_hround_scaled);
+}
+
+static bool is_half_scaled_down(const ir_graph *graph, ir_value value) {
+    if (!is_op_by_constant(graph, value, OP_fmul))
+        return false;
+    ir_value scaled = operand_of(graph, value, 0);
+    uint32_t size = bits_of(graph, operand_of(graph, value, 1)) & ~SIGN;
+    return size <= FLOAT_ONE && size % SMALLEST_NORMAL == 0 &&
+           (graph_is_op(graph, scaled, OP_h2f) || is_rounded_half(graph, scaled));
+}
+
 ir_value simplify_unary(ir_graph *graph, ir_op op, ir_value a) {
     if (op == OP_not && graph_is_op(graph, a, OP_not))
         return operand_of(graph, a, 0);
@@ -63,8 +77,10 @@ ir_value simplify_unary(ir_graph *graph, ir_op op, ir_value a) {
     // Halves stay floats from one operation to the next.
     if (op == OP_h2f && graph_is_op(graph, a, OP_f2h))
         return simplify_unary(graph, OP_hround, operand_of(graph, a, 0));
-    if ((op == OP_f2h || op == OP_hround) && graph_is_op(graph, a, OP_hround))
+    if ((op == OP_f2h || op == OP_hround) && is_rounded_half(graph, a))
         a = operand_of(graph, a, 0);
+    if (op == OP_hround && is_half_scaled_down(graph, a))
+        op = OP_hround_scaled;
     if (op == OP_saturate && graph_is_op(graph, a, OP_saturate))
         return a;
     return plain(graph, op, a, 0, 0);
@@ -289,14 +305,23 @@ static ir_value simplify_math(ir_graph *graph, math_function function, const ir_
         graph, math_evaluate(function, bits_of(graph, operands[1]), bits_of(graph, operands[2])));
 }
 
-static void fold_wide(ir_graph *graph, ir_op op, const ir_value *operands, uint32_t count,
-                      ir_value results[2]) {
+static ir_pair fold_wide(ir_graph *graph, ir_op op, const ir_value *operands, uint32_t count) {
     uint64_t values[3] = {0};
     for (uint32_t i = 0; i < count; i++)
         values[i / 2] |= (uint64_t)bits_of(graph, operands[i]) << i % 2 * 32;
     uint64_t result = evaluate(op, values[0], values[1], values[2]);
-    results[0] = graph_constant(graph, (uint32_t)result);
-    results[1] = graph_constant(graph, (uint32_t)(result >> 32));
+    ir_value low = graph_constant(graph, (uint32_t)result);
+    return (ir_pair){low, graph_constant(graph, (uint32_t)(result >> 32))};
+}
+
+// The result has no words if no rule applies.
+static ir_pair simplify_wide(ir_graph *graph, ir_op op, const ir_value *operands, uint32_t count) {
+    if (all_constant(graph, operands, count))
+        return fold_wide(graph, op, operands, count);
+    if (op_infos[op].operand_count != 2)
+        return (ir_pair){0};
+    return simplify_long_division(graph, op, (ir_pair){operands[0], operands[1]},
+                                  (ir_pair){operands[2], operands[3]});
 }
 
 // Constant parts of an address, and image arguments that change nothing, cost nothing to run.
@@ -364,11 +389,12 @@ static bool apply_rules(ir_graph *graph, ir_head *head, ir_value *operands, uint
                                                     operands[1], operands[2]);
         return true;
     case IR_MATH: return (results[0] = simplify_math(graph, head->function, operands)) != 0;
-    case IR_WIDE:
-        if (!all_constant(graph, operands, count))
-            return false;
-        fold_wide(graph, head->op, operands, count, results);
-        return true;
+    case IR_WIDE: {
+        ir_pair simpler = simplify_wide(graph, head->op, operands, count);
+        results[0] = simpler.low;
+        results[1] = simpler.high;
+        return simpler.low != 0;
+    }
     case IR_IMAGE: unmask_uniform_read(graph, *head, operands); // fall through
     case IR_LOAD:
     case IR_STORE: drop_constant_operands(graph, head, operands); return false;

@@ -6,6 +6,8 @@
 #include "math/kernels/doubles.h"
 #include "math/wide.h"
 
+#include <float.h>
+
 enum { WIDE_LANES = VECTOR_LANES / 2 };
 
 typedef union wide {
@@ -101,42 +103,115 @@ ALWAYS_INLINE vu64 narrow_to_float(vf64 x, double least) {
     return (vu64)vf32_canonical((vf32) __builtin_convertvector((half_of_words)floats, vu64));
 }
 
+// The bits that a double may lack become one sticky bit, so that only the narrowing rounds.
 ALWAYS_INLINE vu64 float_from_integer(vu64 x, bool is_signed) {
-    integer_parts parts = parts_of_integer(x, is_signed);
-    half_of_floats floats =
-        __builtin_convertvector(sum_to_odd(parts.high, parts.low), half_of_floats);
-    return __builtin_convertvector((half_of_words)floats, vu64);
+    vu64 dropped = (vu64)(vf64_abs(double_from_integer(x, is_signed)) > 0x1p52) & 0x7FF;
+    vf64 exact = double_from_integer((x | ((x & dropped) + dropped)) & ~dropped, is_signed);
+    return __builtin_convertvector((half_of_words) __builtin_convertvector(exact, half_of_floats),
+                                   vu64);
 }
 
-// The rest are rare, and few processors have vector instructions for them.
-typedef uint64_t lane_function(uint64_t a, uint64_t b);
+// A sum whose last place is the half's does the rounding. The significand's leading one, or a carry
+// out of it, then adds to the exponent's field.
+ALWAYS_INLINE vu64 narrow_to_half(vf64 x) {
+    enum { DROPPED_BITS = DOUBLE_FRACTION_BITS - HALF_FRACTION_BITS };
+    vf64 size = vf64_clamp(vf64_abs(x), 0, 0x1p16);
+    vu64 power = (vu64)vf64_clamp(size, 0x1p-14, 0x1p16) & double_bits(INFINITY);
+    vu64 shift = power + ((uint64_t)DROPPED_BITS << DOUBLE_FRACTION_BITS);
+    vu64 half =
+        ((power - double_bits(0x1p-14)) >> DROPPED_BITS) + ((vu64)(size + (vf64)shift) - shift);
+    return choose(is_nan(x), (vu64){0} + HALF_NAN, half | ((vu64)x >> 48 & HALF_SIGN));
+}
 
-ALWAYS_INLINE vu64 by_lane(lane_function *function, wide a, wide b) {
-    vu64 results = {0};
+// The exponent is a whole number in the range of normal doubles.
+ALWAYS_INLINE vf64 power_of_two(vf64 exponent) {
+    return (vf64)((vu64)(exponent + (ROUNDING_SHIFT + (DBL_MAX_EXP - 1))) << DOUBLE_FRACTION_BITS);
+}
+
+// Three factors reach from any double to any other. An early one that scales down leaves 53 bits of
+// scaling still to do, so it rounds only where the result is zero anyway.
+ALWAYS_INLINE vf64 times_power_of_two(vf64 x, vu64 exponent) {
+    enum { HIGHEST = DBL_MAX_EXP - 1, LOWEST = DBL_MIN_EXP - 1 };
+    vf64 left = double_from_integer(exponent, true);
     UNROLLED
-    for (int lane = 0; lane < WIDE_LANES; lane++)
-        results[lane] = function(a.u[lane], b.u[lane]);
-    return results;
+    for (int i = 0; i < 2; i++) {
+        vf64 step = (vf64)(((left > HIGHEST) & (vi64)vf64_splat(HIGHEST)) |
+                           ((left < LOWEST) & (vi64)vf64_splat(LOWEST + DBL_MANT_DIG)));
+        x *= power_of_two(step);
+        left -= step;
+    }
+    return x * power_of_two(vf64_clamp(left, LOWEST, HIGHEST));
 }
 
-#define LANE_FUNCTION(name, ...)                                              \
-    static inline uint64_t name##_of_lane(uint64_t a_bits, uint64_t b_bits) { \
-        __attribute__((unused)) union {                                       \
-            uint64_t u;                                                       \
-            int64_t i;                                                        \
-            double d;                                                         \
-        } a = {a_bits}, b = {b_bits};                                         \
-        return (uint64_t)(__VA_ARGS__);                                       \
-    }
-#define BY_LANE(name) by_lane(name##_of_lane, a, b)
+ALWAYS_INLINE vu64 product_of_low_words(vu64 a, vu64 b) {
+#if defined(__x86_64__)
+    return (vu64)X86(mul_epu32)((x86_int)a, (x86_int)b);
+#else
+    return vmull_u32(vmovn_u64(a), vmovn_u64(b));
+#endif
+}
 
-LANE_FUNCTION(ldexp, double_bits(ldexp(a.d, (int)MAX(MIN(b.i, 4096), -4096))))
-LANE_FUNCTION(d2h, half_from_double(a.d))
-LANE_FUNCTION(umulhi, (__uint128_t)a.u *b.u >> 64)
-LANE_FUNCTION(udiv, b.u ? a.u / b.u : UINT64_MAX)
-LANE_FUNCTION(urem, b.u ? a.u % b.u : UINT64_MAX)
-LANE_FUNCTION(sdiv, b.i == 0 ? UINT64_MAX : b.i == -1 ? -a.u : (uint64_t)(a.i / b.i))
-LANE_FUNCTION(srem, b.i == 0 ? UINT64_MAX : b.i == -1 ? 0 : (uint64_t)(a.i % b.i))
+// A whole number from x - 1 to x, where x is from 0 to 2^51.
+ALWAYS_INLINE vu64 whole_below(vf64 x) {
+    return (vu64)((x - 0.5) + ROUNDING_SHIFT) - double_bits(ROUNDING_SHIFT);
+}
+
+// Negates it where `sign` is all ones.
+ALWAYS_INLINE vu64 long_with_sign(vu64 x, vu64 sign) {
+    return (x ^ sign) - sign;
+}
+
+// Long division with two digits, which doubles estimate. The reciprocal is too small by more than
+// all the roundings, so no digit is too large. The steps are apart so that a batch can take each
+// together, since one division is a longer chain than a processor overlaps.
+typedef struct division {
+    vu64 quotient, rest, divisor; // without their signs
+    vf64 reciprocal;
+    vu64 quotient_sign, rest_sign;
+} division;
+
+// Below this power of two, a dividend needs only the low digit.
+enum { LOW_DIGIT_BITS = 48 };
+
+ALWAYS_INLINE division start_division(wide a, wide b, bool is_signed) {
+    vu64 a_sign = is_signed ? (vu64)(a.i < 0) : (vu64){0},
+         b_sign = is_signed ? (vu64)(b.i < 0) : (vu64){0};
+    vu64 divisor = long_with_sign(b.u, b_sign);
+    return (division){{0},
+                      long_with_sign(a.u, a_sign),
+                      divisor,
+                      (1 - 0x1p-50) / double_from_integer(divisor, false),
+                      a_sign ^ b_sign,
+                      a_sign};
+}
+
+// This digit is 0 unless the divisor is one word.
+ALWAYS_INLINE void take_high_digit(division *x) {
+    vu64 digit = whole_below(double_from_integer(x->rest, false) * (x->reciprocal * 0x1p-32));
+    x->quotient = digit << 32;
+    x->rest -= product_of_low_words(digit, x->divisor) << 32;
+}
+
+// It leaves less than twice the divisor.
+ALWAYS_INLINE void take_low_digit(division *x) {
+    vu64 digit = whole_below(double_from_integer(x->rest, false) * x->reciprocal);
+    x->quotient += digit;
+    x->rest -= digit * x->divisor;
+}
+
+ALWAYS_INLINE vu64 finish_division(const division *x, bool is_signed, bool is_remainder) {
+    vu64 is_one_short = (vu64)(x->rest >= x->divisor);
+    vu64 size = is_remainder ? x->rest - (x->divisor & is_one_short) : x->quotient - is_one_short;
+    vu64 sign = is_remainder ? x->rest_sign : x->quotient_sign;
+    return (is_signed ? long_with_sign(size, sign) : size) | (vu64)(x->divisor == 0);
+}
+
+ALWAYS_INLINE vu64 divide(wide a, wide b, bool is_signed, bool is_remainder) {
+    division x = start_division(a, b, is_signed);
+    take_high_digit(&x);
+    take_low_digit(&x);
+    return finish_division(&x, is_signed, is_remainder);
+}
 
 #define WIDE(name, operand_count, value, encoding)                            \
     ALWAYS_INLINE vu64 compute_##name(wide a, __attribute__((unused)) wide b, \

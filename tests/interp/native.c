@@ -1,6 +1,8 @@
 // Native runs: when they are made, in what memory, and what only they compute.
 #include "base/array.h"
+#include "base/half.h"
 #include "base/isa.h"
+#include "math/math.h"
 #include "support/operands.h"
 #include "support/support.h"
 
@@ -129,6 +131,30 @@ Test(native, a_skipped_branch_leaves_its_variables_alone) {
     for (int i = 0; i < 64; i++)
         rows[i][0] = (float)i;
     expect_as_unoptimised((shader_text){source}, rows, sizeof rows);
+}
+
+// Those products have a shorter way to round, which the last must not take.
+Test(native, every_half_is_scaled_by_powers_of_two) {
+    static const char source[] =
+        "RWStructuredBuffer<uint4> rows;"
+        "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {"
+        "    half x = asfloat16(uint16_t(id));"
+        "    rows[id] = asuint(float4(x * half4(0.5, -0.125, 0.00006103515625, 0.75)));"
+        "}";
+    static const double factors[] = {0.5, -0.125, 0x1p-14, 0.75};
+    static uint32_t expected[1 << 16][4], rows[1 << 16][4];
+    for (uint32_t i = 0; i < 4 << 16; i++) {
+        uint32_t half = half_from_double(half_to_double(i / 4) * factors[i % 4]);
+        expected[i / 4][i % 4] = float_canonical(float_bits((float)half_to_double(half)));
+    }
+    shale_device_desc device;
+    for (size_t variant = 0; device_variant(variant, &device); variant++) {
+        run_compute(&(compute_job){{source, .flags = "-enable-16bit-types"},
+                                   {BUFFER_OF(rows)},
+                                   .groups = {COUNT_OF(rows) / 64},
+                                   .device = device});
+        cr_expect_arr_eq(rows, expected, sizeof rows, "variant %zu", variant);
+    }
 }
 
 static uint64_t of_any_size(uint64_t *seed) {

@@ -131,3 +131,63 @@ NUMERICS_TEST(halves, every_rounding_boundary) {
     expect_at_half_boundaries(f, "OP(FConvert) F:G at 16/32", 32);
     expect_at_half_boundaries(f, "OP(FConvert) F:G at 16/64", 64);
 }
+
+static uint64_t of_any_size(random_source *source, unsigned most_bits) {
+    uint64_t bits = random_bits(source) >> (64 - most_bits);
+    return random_chance(source, 30) ? bits : bits >> random_below(source, most_bits);
+}
+
+// An estimate would fail first next to a multiple of the divisor. Short dividends go another way,
+// if the whole batch has them.
+NUMERICS_TEST(long_integers, division_next_to_multiples) {
+    enum { ROWS_OF_A_SIZE = 1024 };
+    static const unsigned sizes[] = {20, 47, 48, 49, 53, 63, 64, 64};
+    static const char *const names[] = {"OP(UDiv) U:UU at 64", "OP(UMod) U:UU at 64",
+                                        "OP(SDiv) S:SS at 64", "OP(SRem) S:SS at 64"};
+    random_source source = {0};
+    for (size_t n = 0; n < COUNT_OF(names); n++) {
+        ARRAY(uint64_t) table = {0};
+        for (size_t row = 0; row < ROWS_OF_A_SIZE * COUNT_OF(sizes); row++) {
+            unsigned size = sizes[row / ROWS_OF_A_SIZE];
+            uint64_t b = of_any_size(&source, size), a = of_any_size(&source, size);
+            a = b && a >= b ? a / b * b - random_below(&source, 2) : a;
+            bool is_signed = names[n][strlen("OP(")] == 'S';
+            PUSH(&f->memory, table, is_signed && row & 1 ? -a : a);
+            PUSH(&f->memory, table, is_signed && row & 2 ? -b : b);
+        }
+        expect_on_table(f, operation_named(f, names[n]), table.items, table.count / 2);
+    }
+}
+
+// Going through a double would turn a value just past a tie into the tie.
+NUMERICS_TEST(long_integers, round_once_to_floats) {
+    ARRAY(uint64_t) table = {0};
+    for (int top = 24; top < 64; top++)
+        for (uint64_t halves = 1; halves <= 3; halves += 2)
+            for (int low = 0; low < top - 23; low++) {
+                uint64_t tie = (1ull << top) + (halves << (top - 24)), near = (1ull << low) / 2;
+                const uint64_t values[] = {tie + near, tie - near, near - tie, -near - tie};
+                for (size_t i = 0; i < COUNT_OF(values); i++)
+                    PUSH(&f->memory, table, values[i]);
+            }
+    expect_on_table(f, operation_named(f, "OP(ConvertUToF) F:V at 32/64"), table.items,
+                    table.count);
+    expect_on_table(f, operation_named(f, "OP(ConvertSToF) F:T at 32/64"), table.items,
+                    table.count);
+}
+
+// From any double to where the results are denormal, or overflow.
+NUMERICS_TEST(doubles, ldexp_rounds_once) {
+    random_source source = {0};
+    ARRAY(uint64_t) table = {0};
+    for (int row = 0; row < 8192; row++) {
+        int field = row % 2047,
+            wanted = row % 3 ? 3 - (int)random_below(&source, 60) : 2045 + row % 60;
+        uint64_t fraction = of_any_size(&source, 52) << random_below(&source, 52) & low_bits(52);
+        PUSH(&f->memory, table,
+             (uint64_t)(row & 1) << 63 | (uint64_t)field << 52 | fraction | row / 2 % 2);
+        PUSH(&f->memory, table, (uint32_t)(wanted - field));
+    }
+    expect_on_table(f, operation_named(f, "GLSL(Ldexp) F:FT at 64/32"), table.items,
+                    table.count / 2);
+}

@@ -177,10 +177,21 @@ static inline term magnitude(term x) {
     return andps(unrepaired(x), long_bits(INT64_MAX));
 }
 
-static inline term least_double(term a, term b) {
+// A constant other than zero or NaN needs no care for either.
+static inline bool is_plain_double(term x) {
+    uint64_t size = node_of(x)->bits & INT64_MAX;
+    return node_of(x)->kind == FLOW_CONSTANT && size > 0 && size <= 0x7FF0000000000000u;
+}
+
+// Of two zeros, the instructions give the second.
+static inline term extreme_double(term a, term b, bool is_greatest) {
+    term (*extreme)(term, term) = is_greatest ? maxpd : minpd;
+    if (is_plain_double(a) || is_plain_double(b))
+        return is_plain_double(b) ? extreme(a, b) : extreme(b, a);
     a = unrepaired(a);
-    term lesser = choice(cmppd(b, b, UNORDERED), a, minpd(a, b));
-    return orps(lesser, andps(cmppd(a, b, EQUAL), a));
+    term found = choice(cmppd(b, b, UNORDERED), a, extreme(a, b));
+    return is_greatest ? andps(found, orps(cmppd(a, b, UNEQUAL), a))
+                       : orps(found, andps(cmppd(a, b, EQUAL), a));
 }
 
 static inline bool has_no_high_word(term x) {
@@ -199,6 +210,13 @@ static inline term from_long(term x, bool is_signed) {
                  shifted_low_word(x));
 }
 
+static inline term float_from_long(term x, bool is_signed) {
+    term top = psrld(is_signed ? paddd(odd_words(x), bits(1 << 19)) : odd_words(x), 20);
+    term dropped = andnps(pcmpeqd(top, bits(0)), long_bits(0x7FF));
+    term exact = andnps(dropped, orps(x, paddd(andps(x, dropped), dropped)));
+    return pmovzxdq(cvtpd2ps(from_long(exact, is_signed)));
+}
+
 static inline term to_word(term x, double lowest, double highest) {
     term whole = roundpd(minpd(maxpd(x, long_number(lowest)), long_number(highest)), TO_ZERO);
     return andnps(cmppd(x, x, UNORDERED),
@@ -215,7 +233,15 @@ static inline term to_long(term x, double lowest, double beyond) {
 }
 
 static inline term flushed(term x) {
-    return choice(pcmpeqd(andps(x, bits(0x7F800000)), bits(0)), andps(x, bits(INT32_MIN)), x);
+    return andnps(psrld(pcmpeqd(andps(x, bits(0x7F800000)), bits(0)), 1), x);
+}
+
+// The floats are flushed before they are spread out, once for both halves of the lanes.
+static inline term widened(term x) {
+    if (!has_no_high_word(x))
+        return cvtps2pd(pmovqd(flushed(x)));
+    term floats = flushed(operand_of(x, 0));
+    return cvtps2pd(pmovqd(apply(node_of(x)->instruction, (term[3]){floats, floats}, 0)));
 }
 
 static inline term to_float(term x) {

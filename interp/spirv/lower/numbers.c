@@ -1,6 +1,8 @@
 // Reading and writing numbers of any width, and the driver of component-wise instructions.
 #include "interp/spirv/lower/numbers.h"
 
+#include "interp/ir/long_integers.h"
+
 #include <float.h>
 
 static const uint32_t SIGN_BIT = 0x80000000;
@@ -14,14 +16,14 @@ ir_op lower_wide_op(ir_op op) {
         [OP_trunc] = OP_dtrunc, [OP_round] = OP_dround, [OP_fneg] = OP_dneg,
         [OP_fabs] = OP_dabs,    [OP_flt] = OP_dlt,      [OP_fle] = OP_dle,
         [OP_feq] = OP_deq,      [OP_fne] = OP_dne,      [OP_iadd] = OP_iadd64,
-        [OP_isub] = OP_isub64,  [OP_imul] = OP_imul64,  [OP_umulhi] = OP_umulhi64,
-        [OP_udiv] = OP_udiv64,  [OP_urem] = OP_urem64,  [OP_sdiv] = OP_sdiv64,
-        [OP_srem] = OP_srem64,  [OP_and] = OP_and64,    [OP_or] = OP_or64,
-        [OP_xor] = OP_xor64,    [OP_shl] = OP_shl64,    [OP_ushr] = OP_ushr64,
-        [OP_sshr] = OP_sshr64,  [OP_smin] = OP_smin64,  [OP_smax] = OP_smax64,
-        [OP_umin] = OP_umin64,  [OP_umax] = OP_umax64,  [OP_ieq] = OP_ieq64,
-        [OP_ine] = OP_ine64,    [OP_slt] = OP_slt64,    [OP_sle] = OP_sle64,
-        [OP_ult] = OP_ult64,    [OP_ule] = OP_ule64,
+        [OP_isub] = OP_isub64,  [OP_imul] = OP_imul64,  [OP_udiv] = OP_udiv64,
+        [OP_urem] = OP_urem64,  [OP_sdiv] = OP_sdiv64,  [OP_srem] = OP_srem64,
+        [OP_and] = OP_and64,    [OP_or] = OP_or64,      [OP_xor] = OP_xor64,
+        [OP_shl] = OP_shl64,    [OP_ushr] = OP_ushr64,  [OP_sshr] = OP_sshr64,
+        [OP_smin] = OP_smin64,  [OP_smax] = OP_smax64,  [OP_umin] = OP_umin64,
+        [OP_umax] = OP_umax64,  [OP_ieq] = OP_ieq64,    [OP_ine] = OP_ine64,
+        [OP_slt] = OP_slt64,    [OP_sle] = OP_sle64,    [OP_ult] = OP_ult64,
+        [OP_ule] = OP_ule64,
     };
     return wide_ops[op];
 }
@@ -77,7 +79,7 @@ scalar lower_binary(lowering *state, ir_op op, scalar a, scalar b) {
         return through_doubles(state, op, a, b);
     if (!a.high)
         return narrow(ir_binary(state->ir, as_rounded(state, op), a.low, b.low));
-    scalar from_words = lower_long_integer(state, op, a, b);
+    scalar from_words = ir_long_integer(state->ir, op, a, b);
     return from_words.low ? from_words : apply_wide(state, op, a, b);
 }
 

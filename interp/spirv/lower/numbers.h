@@ -40,8 +40,6 @@ scalar lower_unary(lowering *state, ir_op op, scalar a);
 scalar lower_binary(lowering *state, ir_op op, scalar a, scalar b);
 scalar lower_wide(lowering *state, ir_op op, const scalar *operands); // ir_wide, as the mode rounds
 ir_op lower_wide_op(ir_op op);
-// long_integers.c. The result has no words if `op` is not one of its own.
-scalar lower_long_integer(lowering *state, ir_op op, scalar a, scalar b);
 scalar lower_select(lowering *state, scalar condition, scalar yes, scalar no);
 
 // Constants as wide as `like`.
