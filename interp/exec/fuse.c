@@ -1,5 +1,6 @@
 // Chooses the operations that will run: fewer and larger ones, in forms that have a handler.
 #include "interp/exec/assembler.h"
+#include "interp/exec/calls.h"
 
 #include "math/math.h"
 
@@ -277,7 +278,7 @@ static bool needs_vector(const assembler *state, ir_node *node, uint32_t operand
     case IR_MATH: return true;
     case IR_LOAD:
     case IR_STORE: return operand >= ADDRESS_MASK;
-    case IR_LOCAL_STORE: return operand > 0;
+    case IR_LOCAL_STORE: return operand == LOCAL_MASK;
     case IR_PROBE: return operand == 0;
     case IR_IMAGE: return operand >= IMAGE_MASK;
     default: return false;

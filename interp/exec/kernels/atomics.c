@@ -1,22 +1,9 @@
 // Atomics on buffers, shared memory and texels, as if one lane after another.
-#include "interp/exec/kernels/calls.h"
 #include "interp/exec/kernels/scans.h"
+#include "interp/exec/kernels/targets.h"
 #include "interp/exec/tally.h"
 #include "interp/ir/evaluate.h"
 #include "math/math.h"
-
-// Any atomic
-
-static void *target_of(const call *site, const machine *vm, uint32_t lane) {
-    if (site->head.kind == IR_BUFFER_ATOMIC)
-        return call_address(site, vm, lane, 0);
-    uint32_t at[4];
-    for (uint32_t i = 0; i < 4; i++)
-        at[i] = call_word(site, vm, ATOMIC_POSITION + i, lane);
-    const descriptor *picture =
-        descriptor_at(vm, site->head.binding, call_word(site, vm, ATOMIC_ELEMENT, lane));
-    return image_texel_address(picture->view, at[0], at[1], at[2], at[3], site->head.bytes);
-}
 
 ALWAYS_INLINE uint64_t updated(ir_head head, uint64_t old, uint64_t value, uint64_t comparand) {
     switch (head.atomic_kind) {
@@ -49,21 +36,7 @@ ALWAYS_INLINE bool replace(void *target, uint32_t bytes, bool alone, uint64_t *o
     return *old == expected;
 }
 
-// Applies the operations of some lanes that have one target, as one change of memory.
-static void update(const call *site, machine *vm, void *target, uint64_t sharers, bool alone) {
-    uint32_t bytes = site->head.bytes;
-    for (uint64_t before = read_target(target, bytes, alone);;) {
-        uint64_t after = before;
-        for (uint64_t left = sharers; left; left &= left - 1) {
-            uint32_t lane = __builtin_ctzll(left);
-            call_return_pair(site, vm, lane, after);
-            after = updated(site->head, after, call_pair(site, vm, ATOMIC_VALUE, lane),
-                            call_pair(site, vm, ATOMIC_COMPARAND, lane));
-        }
-        if (replace(target, bytes, alone, &before, after))
-            return;
-    }
-}
+// Atomics whose lanes all have one target
 
 static bool has_one_target(const call *site) {
     for (uint32_t i = ATOMIC_ELEMENT; i < ATOMIC_MASK; i++)
@@ -72,20 +45,93 @@ static bool has_one_target(const call *site) {
     return true;
 }
 
-static void update_by_lane(const call *site, machine *vm, uint64_t active, bool alone) {
-    bool one_target = has_one_target(site);
-    for (uint64_t sharers; active; active &= ~sharers) {
-        sharers = one_target ? active : active & -active;
-        void *target = target_of(site, vm, __builtin_ctzll(sharers));
-        if (target && (uintptr_t)target % site->head.bytes == 0)
-            update(site, vm, target, sharers, alone);
-        else
-            for (uint64_t left = sharers; left; left &= left - 1)
-                call_return_pair(site, vm, __builtin_ctzll(left), 0);
+static void *texel_target(const call *site, const machine *vm) {
+    uint32_t at[4];
+    for (uint32_t i = 0; i < 4; i++)
+        at[i] = call_word(site, vm, ATOMIC_POSITION + i, 0);
+    const descriptor *picture =
+        descriptor_at(vm, site->head.binding, call_word(site, vm, ATOMIC_ELEMENT, 0));
+    return image_texel_address(picture->view, at[0], at[1], at[2], at[3], site->head.bytes);
+}
+
+// NULL if it is out of range or misaligned.
+static void *only_target(const call *site, const machine *vm) {
+    void *target =
+        site->head.kind == IR_BUFFER_ATOMIC ? call_address(site, vm, 0, 0) : texel_target(site, vm);
+    return (uintptr_t)target & (site->head.bytes - 1) ? NULL : target;
+}
+
+static void clear_results(const call *site, machine *vm) {
+    for (uint32_t word = 0; word < 2; word++)
+        if (site->results[word])
+            batch_fill((lanes *)call_result(site, vm, word), 0);
+}
+
+// Applies the operations of all the lanes as one change of 8 bytes.
+static void update_together(const call *site, machine *vm, uint64_t active, void *target) {
+    for (uint64_t before = read_target(target, 8, false);;) {
+        uint64_t after = before;
+        for (uint64_t left = active; left;) {
+            uint32_t lane = take_lowest(&left);
+            call_return_pair(site, vm, lane, after);
+            after = updated(site->head, after, call_pair(site, vm, ATOMIC_VALUE, lane),
+                            call_pair(site, vm, ATOMIC_COMPARAND, lane));
+        }
+        if (replace(target, 8, false, &before, after))
+            return;
     }
 }
 
-// The usual atomics: in one buffer or image
+ALWAYS_INLINE vi32 add_vectors(vi32 a, vi32 b) {
+    return (vi32)((vu32)a + (vu32)b);
+}
+
+static bool is_counter(const call *site) {
+    return site->head.atomic_kind == ATOMIC_COMBINE && site->head.op == OP_iadd &&
+           has_one_target(site);
+}
+
+// A counter takes the sum of the batch at once.
+static void add_to_counter(const call *site, machine *vm, uint32_t *target, bool alone) {
+    lanes spare, unwanted;
+    const vi32 *mask = VI32(call_vector(site, vm, ATOMIC_MASK)),
+               *values = operand_vectors(site, vm, ATOMIC_VALUE, &spare);
+    vi32 sums[BATCH_VECTORS], *results = result_vectors(site, vm, 0, &unwanted);
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        sums[v] = values[v] & mask[v];
+    scan_words(add_vectors, vi32_splat(0), BATCH_LANES, false, sums);
+    uint32_t total = (uint32_t)sums[BATCH_VECTORS - 1][VECTOR_LANES - 1], old = 0;
+    if (vm->paused_at)
+        vm->claim =
+            (counter_claim){true, target, total, site->results[0] ? (lanes *)results : NULL};
+    else if (alone)
+        old = (*target += total) - total;
+    else if (vm->pending_sums)
+        tally_add(vm->pending_sums, target, total);
+    else
+        old = __sync_fetch_and_add(target, total);
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        results[v] = (vi32)(old + (vu32)sums[v] - (vu32)values[v]);
+    if (site->results[1])
+        batch_fill((lanes *)call_result(site, vm, 1), 0);
+}
+
+static void update_one_target(const call *site, machine *vm, uint64_t active, bool alone) {
+    void *target = active ? only_target(site, vm) : NULL;
+    if (is_counter(site))
+        vm->claim = (counter_claim){vm->paused_at != NULL};
+    if (!target)
+        clear_results(site, vm);
+    else if (is_counter(site))
+        add_to_counter(site, vm, target, alone);
+    else
+        update_together(site, vm, active, target);
+}
+
+// The rest. Two descriptors may name the same memory, so every lane's target is found first, and
+// then all the lanes go in order.
 
 // F(the operation, its bytes, what it leaves). The rest go through `updated`.
 #define COMBINATIONS(F)                                                                    \
@@ -105,51 +151,89 @@ static void update_by_lane(const call *site, machine *vm, uint64_t active, bool 
 // Each operand and result is a low word and, for 8 bytes, a high one.
 typedef struct word_atomic {
     ir_head head;
-    uint8_t *base;
-    lanes offsets;
+    lane_targets targets;
     uint64_t inside; // the active lanes that have a target
     const lanes *values[2], *comparands[2];
     lanes *results[2];
 } word_atomic;
 
-static void find_words(const call *site, machine *vm, const descriptor *buffer, word_atomic *job) {
-    const uint32_t bytes = site->head.bytes;
-    uint64_t end = (uint64_t)site->head.offset + bytes;
-    if (end > buffer->size) {
-        job->inside = 0;
-        return;
-    }
-    job->base = (uint8_t *)buffer->bytes + site->head.offset;
-    const vi32 *offsets = operand_vectors(site, vm, ATOMIC_POSITION, &job->offsets);
-    uint32_t last = buffer->size - (uint32_t)end, skew = (uint32_t)(uintptr_t)job->base;
-    uint64_t inside = 0;
+// Gives every lane a target in one piece of memory. They are only numbers, since those of idle
+// lanes may lie anywhere.
+ALWAYS_INLINE void aim_all(const uint8_t *base, const lanes *offsets, word_atomic *job) {
+    typedef uint32_t some_offsets __attribute__((vector_size(sizeof(vu32) / 2)));
+    typedef uint64_t addresses __attribute__((vector_size(sizeof(vu32))));
     UNROLLED
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        vu32 offset = VU32(&job->offsets)[v] = (vu32)offsets[v];
-        inside |= batch_bits((offset <= last) & (((offset + skew) & (bytes - 1)) == 0), v);
+    for (int lane = 0; lane < BATCH_LANES; lane += VECTOR_LANES / 2) {
+        some_offsets some;
+        memcpy(&some, &offsets->u32[lane], sizeof some);
+        addresses found = __builtin_convertvector(some, addresses) + (uintptr_t)base;
+        memcpy(&job->targets.at[lane], &found, sizeof found);
     }
-    job->inside &= inside;
 }
 
-static void find_texels(const call *site, machine *vm, const image_view *view, word_atomic *job) {
-    static const image_arg order[] = {IMAGE_ARG_X, IMAGE_ARG_Y, IMAGE_ARG_LAYER, IMAGE_ARG_SAMPLE};
-    job->base = view ? view->memory : NULL;
-    if (!view || view->format->bytes != site->head.bytes ||
-        (uintptr_t)job->base & (site->head.bytes - 1)) {
-        job->inside = 0;
-        return;
+// The lanes that name `element`, as one of them does.
+static uint64_t lanes_naming(const call *site, machine *vm, uint32_t element) {
+    if (!site->operands[ATOMIC_ELEMENT].step)
+        return UINT64_MAX;
+    uint64_t same = 0;
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        same |= batch_bits(VU32(call_vector(site, vm, ATOMIC_ELEMENT))[v] == element, v);
+    return same;
+}
+
+// These return the lanes of `active` that have a target.
+
+static uint64_t find_words(const call *site, machine *vm, uint64_t active, word_atomic *job) {
+    const uint32_t bytes = site->head.bytes;
+    uint32_t element;
+    if (!share_element(site, vm, ATOMIC_MASK, &element)) {
+        const lanes *mask = call_vector(site, vm, ATOMIC_MASK);
+        KERNEL_NAME(find_targets)(site, vm, mask, 0, bytes, NULL, &job->targets);
+        return job->targets.aligned;
     }
+    const descriptor *buffer = descriptor_at(vm, site->head.binding, element);
+    uint64_t end = (uint64_t)site->head.offset + bytes, inside = 0;
+    if (end > buffer->size)
+        return 0;
+    const uint8_t *base = (uint8_t *)buffer->bytes + site->head.offset;
+    lanes spare;
+    const vu32 *offsets = (const vu32 *)operand_vectors(site, vm, ATOMIC_POSITION, &spare);
+    uint32_t last = buffer->size - (uint32_t)end, skew = (uint32_t)(uintptr_t)base;
+    UNROLLED
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        inside |= batch_bits((offsets[v] <= last) & (((offsets[v] + skew) & (bytes - 1)) == 0), v);
+    aim_all(base, (const lanes *)offsets, job);
+    return active & inside;
+}
+
+// The lanes that name one image are located together.
+static uint64_t find_texels(const call *site, machine *vm, uint64_t active, word_atomic *job) {
+    static const image_arg order[] = {IMAGE_ARG_X, IMAGE_ARG_Y, IMAGE_ARG_LAYER, IMAGE_ARG_SAMPLE};
     const lanes *arguments[IMAGE_ARG_COUNT] = {0};
-    lanes spares[COUNT_OF(order)];
+    lanes spares[COUNT_OF(order)], offsets;
     for (uint32_t i = 0; i < COUNT_OF(order); i++)
         if (site->operands[ATOMIC_POSITION + i].offset)
             arguments[order[i]] =
                 (const lanes *)operand_vectors(site, vm, ATOMIC_POSITION + i, &spares[i]);
-    job->inside = KERNEL_NAME(image_locate)(view, arguments, job->inside, &job->offsets);
-}
-
-static uint32_t *word_of(const word_atomic *job, uint32_t lane) {
-    return (uint32_t *)(job->base + job->offsets.u32[lane]);
+    uint64_t inside = 0;
+    for (uint64_t left = active, members; left; left &= ~members) {
+        uint32_t element = call_word(site, vm, ATOMIC_ELEMENT, __builtin_ctzll(left));
+        members = left & lanes_naming(site, vm, element);
+        const image_view *view = descriptor_at(vm, site->head.binding, element)->view;
+        if (!view || view->format->bytes != site->head.bytes ||
+            (uintptr_t)view->memory & (site->head.bytes - 1))
+            continue;
+        uint64_t found = KERNEL_NAME(image_locate)(view, arguments, members, &offsets);
+        inside |= found;
+        if (members == active)
+            aim_all(view->memory, &offsets, job);
+        while (members != active && found) {
+            uint32_t lane = take_lowest(&found);
+            job->targets.at[lane] = view->memory + offsets.u32[lane];
+        }
+    }
+    return inside;
 }
 
 ALWAYS_INLINE uint64_t lane_of(const lanes *const words[2], uint32_t bytes, uint32_t lane) {
@@ -162,10 +246,9 @@ ALWAYS_INLINE void update_words(const word_atomic *job, uint32_t bytes, bool alo
                                 combination *after) {
     const lanes *const values[] = {job->values[0], job->values[1]};
     lanes *const results[] = {job->results[0], job->results[1]};
-    uint8_t *const base = job->base;
     for (uint64_t left = job->inside; left;) {
         uint32_t lane = take_lowest(&left);
-        void *target = base + job->offsets.u32[lane];
+        void *target = job->targets.at[lane];
         uint64_t value = lane_of(values, bytes, lane), old = read_target(target, bytes, alone);
         while (!replace(target, bytes, alone, &old, after(job, lane, old, value))) {
         }
@@ -204,48 +287,14 @@ static word_updater *updater_of(ir_head head) {
                                                  : update_any;
 }
 
-ALWAYS_INLINE vi32 add_vectors(vi32 a, vi32 b) {
-    return (vi32)((vu32)a + (vu32)b);
-}
-
-static bool is_counter(const call *site) {
-    return updater_of(site->head) == update_iadd && has_one_target(site);
-}
-
-// A counter takes the sum of the batch at once.
-static void add_to_counter(const call *site, machine *vm, const word_atomic *job, bool alone) {
-    vm->claim = (counter_claim){vm->paused_at != NULL};
-    if (!job->inside)
-        return;
-    const vi32 *mask = VI32(call_vector(site, vm, ATOMIC_MASK));
-    vi32 sums[BATCH_VECTORS];
-    UNROLLED
-    for (int v = 0; v < BATCH_VECTORS; v++)
-        sums[v] = VI32(job->values[0])[v] & mask[v];
-    scan_words(add_vectors, vi32_splat(0), BATCH_LANES, false, sums);
-    uint32_t *target = word_of(job, (uint32_t)__builtin_ctzll(job->inside)), old = 0;
-    uint32_t total = (uint32_t)sums[BATCH_VECTORS - 1][VECTOR_LANES - 1];
-    if (vm->paused_at)
-        vm->claim = (counter_claim){true, target, total, site->results[0] ? job->results[0] : NULL};
-    else if (alone)
-        old = (*target += total) - total;
-    else if (vm->pending_sums)
-        tally_add(vm->pending_sums, target, total);
-    else
-        old = __sync_fetch_and_add(target, total);
-    UNROLLED
-    for (int v = 0; v < BATCH_VECTORS; v++)
-        VU32(job->results[0])[v] = old + (vu32)sums[v] - VU32(job->values[0])[v];
-}
-
-static void update_usual(const call *site, machine *vm, uint64_t active, bool alone,
-                         const descriptor *resource) {
+static void update_in_order(const call *site, machine *vm, uint64_t active, bool alone) {
     word_updater *updater = updater_of(site->head);
     lanes spares[2][3];
     word_atomic job;
     job.head = site->head;
     job.values[1] = job.results[1] = NULL;
-    job.inside = active;
+    job.inside =
+        (site->head.kind == IR_BUFFER_ATOMIC ? find_words : find_texels)(site, vm, active, &job);
     for (uint32_t word = 0; word < site->head.bytes / 4u; word++) {
         job.values[word] =
             (const lanes *)operand_vectors(site, vm, ATOMIC_VALUE + word, &spares[word][0]);
@@ -255,21 +304,12 @@ static void update_usual(const call *site, machine *vm, uint64_t active, bool al
                                    : (const lanes *)operand_vectors(
                                          site, vm, ATOMIC_COMPARAND + word, &spares[word][2]);
     }
-    if (site->head.kind == IR_BUFFER_ATOMIC)
-        find_words(site, vm, resource, &job);
-    else
-        find_texels(site, vm, resource->view, &job);
-    if (job.inside != active)
-        batch_fill(job.results[0], 0);
-    if (site->results[1])
-        batch_fill((lanes *)call_result(site, vm, 1), 0);
-
-    if (is_counter(site)) {
-        add_to_counter(site, vm, &job, alone);
-    } else if (updater == update_iadd && !alone && vm->pending_sums) {
+    if (job.inside != active || site->results[1])
+        clear_results(site, vm);
+    if (updater == update_iadd && !alone && vm->pending_sums) {
         for (tally *pending = vm->pending_sums; job.inside;) {
             uint32_t lane = take_lowest(&job.inside);
-            tally_add(pending, word_of(&job, lane), job.values[0]->u32[lane]);
+            tally_add(pending, (uint32_t *)job.targets.at[lane], job.values[0]->u32[lane]);
         }
     } else {
         updater(&job, alone);
@@ -295,9 +335,6 @@ void KERNEL_NAME(call_atomic)(const call *site, machine *vm) {
     bool alone = is_shared || is_ordered || vm->is_on_only_thread;
     // Threads would fight over one wide target, so the lanes are combined first.
     bool is_contended = !alone && site->head.bytes == 8 && has_one_target(site);
-    uint32_t element = 0;
-    if (!is_contended && share_element(site, vm, ATOMIC_MASK, &element))
-        update_usual(site, vm, active, alone, descriptor_at(vm, site->head.binding, element));
-    else
-        update_by_lane(site, vm, active, alone);
+    (is_contended || is_counter(site) ? update_one_target : update_in_order)(site, vm, active,
+                                                                             alone);
 }

@@ -1,13 +1,23 @@
 // Loads and stores on buffers and shared memory.
 #include "interp/exec/kernels/calls.h"
 #include "interp/exec/kernels/over_reads.h"
+#include "interp/exec/kernels/targets.h"
 
 // Neighbouring invocations mostly use neighbouring words, and a row of them is often this long.
-enum { ROW_LANES = 8, WHOLE_ROW = (1 << ROW_LANES) - 1, UNEVEN_ROWS = 1 };
+enum { ROW_LANES = 8, WHOLE_ROW = (1 << ROW_LANES) - 1 };
 
 typedef uint32_t any_row __attribute__((vector_size(4 * ROW_LANES), aligned(1), may_alias));
 
 #define ROW_START(lane) ((lane) / ROW_LANES * ROW_LANES)
+
+// For each lane of a vector, the offset of the first lane in its row.
+ALWAYS_INLINE vu32 row_starts(const lanes *offsets, int vector) {
+#if VECTOR_LANES > 8
+    return VECTOR_PERMUTE(VU32(offsets)[vector], ROW_START);
+#else
+    return (vu32)vi32_splat(offsets->i32[ROW_START(vector * VECTOR_LANES)]);
+#endif
+}
 
 // Loads a vector from the first offset of each row of lanes, and permutes. Returns false if some
 // lane wants bytes that are not in one of its words.
@@ -22,8 +32,7 @@ ALWAYS_INLINE bool load_nearby(const uint8_t *base, uint32_t room, const lanes *
     for (int v = 0; v < BATCH_VECTORS; v++) {
         const uint32_t *starts = &offsets->u32[v * VECTOR_LANES];
         uint32_t first = MIN(starts[0], last_start);
-        vu32 distance = VU32(offsets)[v] - vu32_min(VECTOR_PERMUTE(VU32(offsets)[v], ROW_START),
-                                                    (vu32){0} + last_start);
+        vu32 distance = VU32(offsets)[v] - vu32_min(row_starts(offsets, v), (vu32){0} + last_start);
         distances |= distance;
         if (v == 0 && mask_bits((distances & far) != 0))
             return false;
@@ -68,16 +77,6 @@ typedef struct word_access {
     const lanes *offsets;
 } word_access;
 
-ALWAYS_INLINE bool reach_words(const call *site, buffer_range buffer, machine *vm, uint32_t bytes,
-                               word_access *access) {
-    if ((uint64_t)site->head.offset + bytes > buffer.size)
-        return false;
-    *access =
-        (word_access){(uint8_t *)buffer.bytes + site->head.offset, buffer.size - site->head.offset,
-                      call_vector(site, vm, ADDRESS_DYNAMIC)};
-    return true;
-}
-
 ALWAYS_INLINE bool is_word_access(const call *site, machine *vm, uint32_t bytes,
                                   word_access *access) {
     if (!site->operands[ADDRESS_DYNAMIC].step)
@@ -90,7 +89,40 @@ ALWAYS_INLINE bool is_word_access(const call *site, machine *vm, uint32_t bytes,
         const descriptor *chosen = descriptor_at(vm, site->head.binding, element);
         buffer = (buffer_range){chosen->bytes, chosen->size};
     }
-    return reach_words(site, buffer, vm, bytes, access);
+    if ((uint64_t)site->head.offset + bytes > buffer.size)
+        return false;
+    *access =
+        (word_access){(uint8_t *)buffer.bytes + site->head.offset, buffer.size - site->head.offset,
+                      call_vector(site, vm, ADDRESS_DYNAMIC)};
+    return true;
+}
+
+// Each lane has its own buffer. Gives up if one may have only some of its words in range.
+ALWAYS_INLINE bool load_from_each(const call *site, machine *vm, uint32_t bytes) {
+    static const uint32_t zeros[MAX_LOAD_WORDS] = {0};
+    const lanes *mask = call_vector(site, vm, ADDRESS_MASK);
+    lane_targets targets;
+    KERNEL_NAME(find_targets)(site, vm, mask, 0, bytes, zeros, &targets);
+    if (bytes > 4 && targets.inside != batch_mask_bits(mask))
+        return false;
+    const uint32_t stride = padded_size(bytes);
+    uint32_t laid_out[BATCH_LANES * MAX_LOAD_WORDS];
+    uint32_t *to = bytes > 4 ? laid_out : call_result(site, vm, 0);
+#pragma GCC unroll 8
+    for (uint32_t lane = 0; lane < BATCH_LANES; lane++) {
+        if (bytes > 4)
+            memcpy(to + lane * stride / 4, targets.at[lane], bytes);
+        else
+            to[lane] = load_word(targets.at[lane], bytes);
+    }
+    for (int i = 0; bytes > 4 && i < BATCH_VECTORS; i++) {
+        vu32 words[MAX_LOAD_WORDS];
+        words_load((const uint8_t *)laid_out + i * VECTOR_LANES * stride, stride, words);
+        UNROLLED
+        for (uint32_t word = 0; word < bytes / 4; word++)
+            VU32(call_result(site, vm, word))[i] = words[word];
+    }
+    return true;
 }
 
 ALWAYS_INLINE bool are_all_within(const lanes *offsets, uint32_t last) {
@@ -122,7 +154,7 @@ ALWAYS_INLINE bool gather_inside(word_access access, uint32_t bytes, vu32 *const
 ALWAYS_INLINE bool load_words(const call *site, machine *vm, uint32_t bytes) {
     word_access access;
     if (!is_word_access(site, vm, bytes, &access))
-        return false;
+        return site->operands[ADDRESS_ELEMENT].step && load_from_each(site, vm, bytes);
     vu32 *results[MAX_LOAD_WORDS];
     for (uint32_t word = 0; 4 * word < bytes; word++)
         results[word] = VU32(call_result(site, vm, word));
@@ -153,43 +185,34 @@ ALWAYS_INLINE bool load_words(const call *site, machine *vm, uint32_t bytes) {
     return true;
 }
 
-// For each lane of a vector, the offset of the first lane in its row.
-ALWAYS_INLINE vu32 row_starts(const lanes *offsets, int vector) {
-#if VECTOR_LANES > 8
-    return VECTOR_PERMUTE(VU32(offsets)[vector], ROW_START);
-#else
-    return (vu32)vi32_splat(offsets->i32[ROW_START(vector * VECTOR_LANES)]);
-#endif
+// Only accesses to single words go by rows.
+ALWAYS_INLINE bool may_go_by_rows(const call *site) {
+    return site->head.bytes == 4 && !site->head.extra_words && site->operands[ADDRESS_DYNAMIC].step;
 }
 
-// The bytes from each lane's offset to the next in its row, if they are always 0 or always 4.
-ALWAYS_INLINE uint32_t measure_rows(const lanes *offsets) {
-    uint32_t step = offsets->u32[1] - offsets->u32[0];
-    if (step & ~4u)
-        return UNEVEN_ROWS;
+// `active` has only whole rows, and at least one. Returns whether each of them is in range, with
+// its offsets going up by `step` bytes.
+ALWAYS_INLINE bool reach_rows(const call *site, machine *vm, uint64_t active, uint32_t step,
+                              word_access *access) {
+    const lanes *offsets = call_vector(site, vm, ADDRESS_DYNAMIC);
+    const uint32_t *first = &offsets->u32[__builtin_ctzll(active)];
+    if (first[1] - first[0] != step)
+        return false;
     vu32 differences = {0};
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
         vu32 place = (vu32)(vi32_lane_index() + v * VECTOR_LANES) % ROW_LANES;
-        differences |= (VU32(offsets)[v] - (4 * place & -(step / 4))) ^ row_starts(offsets, v);
+        vu32 difference = (VU32(offsets)[v] - step * place) ^ row_starts(offsets, v);
+        differences |= active == UINT64_MAX
+                           ? difference
+                           : difference & VU32(call_vector(site, vm, ADDRESS_MASK))[v];
     }
-    return mask_bits(differences != 0) ? UNEVEN_ROWS : step;
-}
-
-// Only accesses to single words of a binding's first buffer go by rows.
-ALWAYS_INLINE uint32_t row_step(const call *site, machine *vm) {
-    bool is_plain = site->head.bytes == 4 && !site->head.extra_words &&
-                    !site->operands[ADDRESS_ELEMENT].offset && site->operands[ADDRESS_DYNAMIC].step;
-    return is_plain ? measure_rows(call_vector(site, vm, ADDRESS_DYNAMIC)) : UNEVEN_ROWS;
-}
-
-ALWAYS_INLINE bool are_rows_inside(const call *site, machine *vm, uint32_t row_bytes,
-                                   word_access *access) {
-    if (!reach_words(site, vm->buffers[site->head.binding], vm, row_bytes, access))
+    const uint32_t row_bytes = (ROW_LANES - 1) * step + 4;
+    if (mask_bits(differences != 0) || !is_word_access(site, vm, row_bytes, access))
         return false;
     UNROLLED
     for (uint32_t row = 0; row < BATCH_LANES; row += ROW_LANES)
-        if (UNLIKELY(access->offsets->u32[row] > access->room - row_bytes))
+        if (UNLIKELY(offsets->u32[row] > access->room - row_bytes && active >> row & 1))
             return false;
     return true;
 }
@@ -213,7 +236,7 @@ ALWAYS_INLINE vu32 load_row_vector(const uint8_t *base, const uint32_t *offsets,
 // The commonest loads: each row of lanes reads one word, or a run of words.
 ALWAYS_INLINE bool load_rows(const call *site, machine *vm, uint32_t step) {
     word_access access;
-    if (!are_rows_inside(site, vm, step ? sizeof(any_row) : 4, &access))
+    if (!reach_rows(site, vm, UINT64_MAX, step, &access))
         return false;
     const uint32_t *offsets = access.offsets->u32;
     vu32 *result = VU32(call_result(site, vm, 0));
@@ -254,25 +277,10 @@ __attribute__((noinline)) static void load_generally(const call *site, machine *
 }
 
 void KERNEL_NAME(call_load)(const call *site, machine *vm) {
-    uint32_t step = row_step(site, vm);
     begin_over_reads(site);
-    if (!(step == 4 ? load_rows(site, vm, 4) : step == 0 && load_rows(site, vm, 0)))
+    if (!may_go_by_rows(site) || !(load_rows(site, vm, 4) || load_rows(site, vm, 0)))
         load_generally(site, vm);
     end_over_reads(site);
-}
-
-// Whether each row of lanes is idle, or stores a whole run of words.
-ALWAYS_INLINE bool are_whole_rows(const lanes *offsets, uint64_t active) {
-    if (active != (active & 0x0101010101010101) * WHOLE_ROW)
-        return false;
-    uint64_t in_step = 0;
-    UNROLLED
-    for (int i = 0; i < BATCH_VECTORS; i++) {
-        vu32 lane = (vu32)vi32_lane_index() + i * VECTOR_LANES;
-        in_step |=
-            batch_bits(VU32(offsets)[i] == row_starts(offsets, i) + 4 * (lane % ROW_LANES), i);
-    }
-    return !(active & ~in_step);
 }
 
 // Whether each lane's offset is at least `bytes` past the one before.
@@ -309,9 +317,10 @@ ALWAYS_INLINE bool may_overlap_in_part(const lanes *offsets, uint64_t active, ui
     return false;
 }
 
-// `stride` is from one lane's value to the next.
-ALWAYS_INLINE void scatter_lanes(word_access access, const void *values, uint32_t stride,
-                                 uint32_t bytes, uint64_t active) {
+// The values are as lay_out_values gives them.
+ALWAYS_INLINE void scatter_lanes(word_access access, const void *values, uint32_t bytes,
+                                 uint64_t active) {
+    const uint32_t stride = padded_size(bytes);
     const uint32_t *offsets = access.offsets->u32;
     for (uint32_t row = 0; active == UINT64_MAX && row < BATCH_LANES; row += ROW_LANES) {
         UNROLLED
@@ -325,87 +334,114 @@ ALWAYS_INLINE void scatter_lanes(word_access access, const void *values, uint32_
     }
 }
 
-ALWAYS_INLINE void store_rows(word_access access, const lanes *values, uint64_t active) {
-    const uint32_t *offsets = in_memory(access.offsets);
+// The commonest stores: each row of lanes is idle, or stores a run of words.
+ALWAYS_INLINE bool store_rows(const call *site, machine *vm, uint64_t active) {
+    word_access access;
+    if (!may_go_by_rows(site) || active != (active & 0x0101010101010101) * WHOLE_ROW ||
+        !reach_rows(site, vm, active, 4, &access))
+        return false;
+    const uint32_t *offsets = in_memory(access.offsets),
+                   *values = call_vector(site, vm, STORE_VALUE)->u32;
     UNROLLED
     for (uint32_t row = 0; row < BATCH_LANES; row += ROW_LANES)
         if (active >> row & 1)
-            *(any_row *)(access.base + offsets[row]) = *(const any_row *)&values->u32[row];
+            *(any_row *)(access.base + offsets[row]) = *(const any_row *)&values[row];
+    return true;
 }
 
-// Stores `bytes` bytes from word `first` on. Gives up, having done nothing, if the lanes name
-// different buffers or the order of several words could show.
+// The values of a vector of lanes, from word `first` on.
+ALWAYS_INLINE void read_values(const call *site, machine *vm, int vector, uint32_t first,
+                               uint32_t bytes, vu32 *words) {
+    UNROLLED
+    for (uint32_t word = 0; 4 * word < bytes; word++)
+        words[word] = VU32(call_vector(site, vm, STORE_VALUE + first + word))[vector];
+}
+
+// Puts each lane's words together, padded_size(bytes) after those of the lane before.
+ALWAYS_INLINE const void *lay_out_values(const call *site, machine *vm, uint32_t first,
+                                         uint32_t bytes,
+                                         vu32 room[BATCH_VECTORS * MAX_LOAD_WORDS]) {
+    if (bytes <= 4)
+        return call_vector(site, vm, STORE_VALUE + first);
+    for (int i = 0; i < BATCH_VECTORS; i++) {
+        vu32 words[MAX_LOAD_WORDS];
+        read_values(site, vm, i, first, bytes, words);
+        words_interleave(words, bytes, &room[i * padded_size(bytes) / 4]);
+    }
+    return room;
+}
+
+// Each lane has its own buffer, though two may be the same memory.
+ALWAYS_INLINE bool store_to_each(const call *site, machine *vm, uint64_t active, uint32_t first,
+                                 uint32_t bytes) {
+    lane_targets targets;
+    uint32_t unwanted[MAX_LOAD_WORDS] = {0};
+    const lanes *mask = call_vector(site, vm, ADDRESS_MASK);
+    KERNEL_NAME(find_targets)(site, vm, mask, first, bytes, unwanted, &targets);
+    if (bytes > 4 && targets.aligned != active)
+        return false;
+    vu32 room[BATCH_VECTORS * MAX_LOAD_WORDS];
+    const char *values = lay_out_values(site, vm, first, bytes, room);
+#pragma GCC unroll 8
+    for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
+        memcpy(targets.at[lane], values + lane * padded_size(bytes), bytes);
+    return true;
+}
+
+// Stores `bytes` bytes from word `first` on. Gives up, having done nothing, if the order of several
+// words could show, or a lane may have only some of them in range.
 ALWAYS_INLINE bool store_words(const call *site, machine *vm, uint64_t active, uint32_t first,
                                uint32_t bytes) {
     word_access access;
     if (!is_word_access(site, vm, 4 * first + bytes, &access))
-        return false;
+        return site->operands[ADDRESS_ELEMENT].step &&
+               store_to_each(site, vm, active, first, bytes);
     access.base += 4 * first;
     access.room -= 4 * first;
     uint64_t outside = 0;
     UNROLLED
     for (int i = 0; i < BATCH_VECTORS; i++)
         outside |= batch_bits(VU32(access.offsets)[i] > access.room - bytes, i);
-    if (bytes <= 4) {
-        const lanes *values = call_vector(site, vm, STORE_VALUE + first);
-        active &= ~outside;
-        if (bytes == 4 && are_whole_rows(access.offsets, active))
-            store_rows(access, values, active);
-        else
-            scatter_lanes(access, values, 4, bytes, active);
+    if (bytes > 4 && (active & outside || may_overlap_in_part(access.offsets, active, bytes)))
+        return false;
+    if (bytes > 4 && fills_whole_vectors(bytes) && active == UINT64_MAX &&
+        are_consecutive(access.offsets, bytes, access.room)) {
+        for (int i = 0; i < BATCH_VECTORS; i++) {
+            vu32 words[MAX_LOAD_WORDS];
+            read_values(site, vm, i, first, bytes, words);
+            words_store(access.base + access.offsets->u32[i * VECTOR_LANES], bytes, words);
+        }
         return true;
     }
-    if (active & outside || may_overlap_in_part(access.offsets, active, bytes))
-        return false;
-    const uint32_t stride = padded_size(bytes);
-    bool is_one_run = bytes == stride && active == UINT64_MAX &&
-                      are_consecutive(access.offsets, bytes, access.room);
-    const vu32 *values[MAX_LOAD_WORDS];
-    UNROLLED
-    for (uint32_t word = 0; word < bytes / 4; word++)
-        values[word] = VU32(call_vector(site, vm, STORE_VALUE + word));
-    vu32 laid_out[BATCH_VECTORS * MAX_LOAD_WORDS];
-    for (int i = 0; i < BATCH_VECTORS; i++) {
-        vu32 words[MAX_LOAD_WORDS];
-        UNROLLED
-        for (uint32_t word = 0; word < bytes / 4; word++)
-            words[word] = values[word][i];
-        if (is_one_run)
-            words_store(access.base + access.offsets->u32[i * VECTOR_LANES], bytes, words);
-        else
-            words_interleave(words, bytes, &laid_out[i * stride / 4]);
-    }
-    if (!is_one_run)
-        scatter_lanes(access, laid_out, stride, bytes, active);
+    vu32 room[BATCH_VECTORS * MAX_LOAD_WORDS];
+    scatter_lanes(access, lay_out_values(site, vm, first, bytes, room), bytes, active & ~outside);
     return true;
 }
 
-static void store_by_lane(const call *site, machine *vm, uint64_t active, uint32_t word) {
-    const lanes *values = call_vector(site, vm, STORE_VALUE + word);
-    // Of lanes that share an address, only the last one's value stays.
-    if (!site->operands[ADDRESS_ELEMENT].step && !site->operands[ADDRESS_DYNAMIC].step)
-        active = (uint64_t)1 << (63 - __builtin_clzll(active));
-    while (active) {
-        uint32_t lane = take_lowest(&active);
-        char *address = call_address(site, vm, lane, word);
-        if (address)
-            memcpy(address, &values->u32[lane], site->head.bytes);
-    }
+// Of lanes that share an address, only the last one's value stays.
+static void store_once(const call *site, machine *vm, uint64_t active, uint32_t word) {
+    uint32_t lane = 63 - __builtin_clzll(active);
+    char *address = call_address(site, vm, lane, word);
+    if (address)
+        memcpy(address, &call_vector(site, vm, STORE_VALUE + word)->u32[lane], site->head.bytes);
 }
 
 __attribute__((noinline)) static void store_generally(const call *site, machine *vm) {
     uint64_t active = batch_mask_bits(call_vector(site, vm, ADDRESS_MASK));
     uint32_t count = 1 + site->head.extra_words;
-    if (!active || (count == 2   ? store_words(site, vm, active, 0, 8)
-                    : count == 3 ? store_words(site, vm, active, 0, 12)
-                                 : count == 4 && store_words(site, vm, active, 0, 16)))
+    if (!active || (active != UINT64_MAX && store_rows(site, vm, active)))
+        return;
+    if (count == 2   ? store_words(site, vm, active, 0, 8)
+        : count == 3 ? store_words(site, vm, active, 0, 12)
+                     : count == 4 && store_words(site, vm, active, 0, 16))
         return;
     for (uint32_t word = 0; word < count; word++) {
         bool is_done = site->head.bytes == 4   ? store_words(site, vm, active, word, 4)
                        : site->head.bytes == 2 ? store_words(site, vm, active, 0, 2)
                                                : store_words(site, vm, active, 0, 1);
+        // What is left has one address, or is past the end for every lane.
         if (!is_done)
-            store_by_lane(site, vm, active, word);
+            store_once(site, vm, active, word);
     }
 }
 
@@ -418,11 +454,7 @@ ALWAYS_INLINE bool is_every_lane(const lanes *mask) {
 }
 
 void KERNEL_NAME(call_store)(const call *site, machine *vm) {
-    word_access access;
-    if (row_step(site, vm) == 4 && is_every_lane(call_vector(site, vm, ADDRESS_MASK)) &&
-        are_rows_inside(site, vm, sizeof(any_row), &access))
-        store_rows(access, call_vector(site, vm, STORE_VALUE), UINT64_MAX);
-    else
+    if (!is_every_lane(call_vector(site, vm, ADDRESS_MASK)) || !store_rows(site, vm, UINT64_MAX))
         store_generally(site, vm);
 }
 

@@ -4,7 +4,7 @@
 #include "interp/ir/operations.h"
 
 enum { MASK, VALUE, SHUFFLE_SOURCE = 2, NEUTRAL = 3 };
-enum { USUAL_WIDTH = 32 };
+enum { USUAL_WIDTH = 32, USUAL_WAVES = BATCH_LANES / USUAL_WIDTH };
 
 // Runs the statement with `name` the width of the call's groups, as a constant if it is the usual
 // one.
@@ -108,6 +108,7 @@ typedef struct fold {
     combiner *combine;
     bool is_wide, gives_raw_nan;
     word_combiner *associative; // the same, if the order of a scan cannot show
+    float identity;             // or else what changes no float, as the neutral value may
 } fold;
 
 typedef struct batch_values {
@@ -214,31 +215,46 @@ ALWAYS_INLINE void scan(fold how, batch_values from, const call *site, lanes *lo
     }
 }
 
-// With every lane active, the chains have no branches, and the processor overlaps them.
-ALWAYS_INLINE void scan_whole_waves(fold how, batch_values from, bool is_exclusive, lanes *result) {
-    enum { WAVES = BATCH_LANES / USUAL_WIDTH };
-    const int32_t *values = (const int32_t *)from.low;
-    int32_t totals[1 + BATCH_LANES];
-    word_pairs total[WAVES];
-    for (int wave = 0; wave < WAVES; wave++)
+// Idle lanes bring a value that changes no total. So the chains have no branches, and the processor
+// overlaps them.
+ALWAYS_INLINE void chain_waves(fold how, batch_values from, int32_t totals[BATCH_LANES]) {
+    lanes terms;
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++)
+        VI32(&terms)[i] = vi32_select(from.mask[i], from.low[i], (vi32)vf32_splat(how.identity));
+    const int32_t *values = (const int32_t *)in_memory(&terms);
+    word_pairs total[USUAL_WAVES];
+    for (int wave = 0; wave < USUAL_WAVES; wave++)
         total[wave] =
-            (word_pairs){vi32_splat(totals[1 + wave * USUAL_WIDTH] = values[wave * USUAL_WIDTH])};
+            (word_pairs){vi32_splat(totals[wave * USUAL_WIDTH] = values[wave * USUAL_WIDTH])};
     for (int step = 1; step < USUAL_WIDTH; step++) {
         UNROLLED
-        for (int wave = 0; wave < WAVES; wave++) {
+        for (int wave = 0; wave < USUAL_WAVES; wave++) {
             int lane = wave * USUAL_WIDTH + step;
             total[wave] = how.combine(total[wave], (word_pairs){vi32_splat(values[lane])});
-            totals[1 + lane] = total[wave].low[0];
+            totals[lane] = total[wave].low[0];
         }
     }
+}
+
+// Of floats, in groups of the usual width. A total of one term keeps that term's bits.
+ALWAYS_INLINE void scan_usual(fold how, batch_values from, bool is_exclusive, vi32 *result) {
+    int32_t totals[1 + BATCH_LANES];
     totals[0] = 0;
+    chain_waves(how, from, totals + 1);
+    const uint64_t active = batch_mask_bits((const lanes *)from.mask);
     UNROLLED
     for (int i = 0; i < BATCH_VECTORS; i++) {
-        vi32 raw, terms = (vi32_lane_index() + i * VECTOR_LANES) % USUAL_WIDTH + !is_exclusive;
+        const int start = i * VECTOR_LANES / USUAL_WIDTH * USUAL_WIDTH;
+        const uint32_t wave = (uint32_t)(active >> start);
+        int32_t first = ((const int32_t *)from.low)[start + __builtin_ctz(wave | 1u << 31)];
+        vu32 own = (vu32)vi32_splat(1) << (vi32_lane_index() + i * VECTOR_LANES - start);
+        vu32 terms = wave & ((own - 1) | (own & -(uint32_t)!is_exclusive));
+        vi32 raw;
         memcpy(&raw, &totals[i * VECTOR_LANES + !is_exclusive], sizeof raw);
-        VI32(result)
-        [i] = vi32_select(terms > 1, finished(how, (word_pairs){raw}).low,
-                          vi32_select(terms == 1, raw, from.neutral.low));
+        result[i] = vi32_select((terms & (wave - 1)) == 0,
+                                vi32_select(terms == 0, from.neutral.low, vi32_splat(first)),
+                                finished(how, (word_pairs){raw}).low);
     }
 }
 
@@ -267,26 +283,26 @@ ALWAYS_INLINE void run_fold(const call *site, machine *vm, fold how) {
         reduce(how, from, site->head.width, low, high);
     else if (how.associative)
         scan_in_any_order(how, from, site->head.width, is_exclusive, low);
-    else if (is_usual && batch_mask_bits((const lanes *)from.mask) == UINT64_MAX)
-        scan_whole_waves(how, from, is_exclusive, (lanes *)low);
+    else if (is_usual)
+        scan_usual(how, from, is_exclusive, low);
     else
         scan(how, from, site, (lanes *)low, (lanes *)high);
 }
 
 #define WORD_FOLDS(F) F(iadd) F(imul) F(smin) F(smax) F(umin) F(umax) F(and) F(or) F(xor)
-#define FLOAT_FOLDS(F) F(fadd) F(fmul) F(fmin) F(fmax) F(hadd) F(hmul)
+#define FLOAT_FOLDS(F) F(fadd, -0.0f) F(fmul, 1) F(fmin, NAN) F(fmax, NAN) F(hadd, -0.0f) F(hmul, 1)
 // clang-format off
 #define WIDE_FOLDS(F) \
     F(iadd64) F(imul64) F(smin64) F(smax64) F(umin64) F(umax64) F(and64) F(or64) F(xor64) \
     F(dadd) F(dmul) F(dmin) F(dmax)
 // clang-format on
 
-#define FOLD(name, is_wide, gives_raw_nan, associative, ...)                             \
-    ALWAYS_INLINE word_pairs combine_##name(word_pairs a, word_pairs b) {                \
-        return __VA_ARGS__;                                                              \
-    }                                                                                    \
-    static void fold_##name(const call *site, machine *vm) {                             \
-        run_fold(site, vm, (fold){combine_##name, is_wide, gives_raw_nan, associative}); \
+#define FOLD(name, is_wide, gives_raw_nan, associative, identity, ...)                             \
+    ALWAYS_INLINE word_pairs combine_##name(word_pairs a, word_pairs b) {                          \
+        return __VA_ARGS__;                                                                        \
+    }                                                                                              \
+    static void fold_##name(const call *site, machine *vm) {                                       \
+        run_fold(site, vm, (fold){combine_##name, is_wide, gives_raw_nan, associative, identity}); \
     }
 #define NARROW(name)                                      \
     (word_pairs) {                                        \
@@ -296,16 +312,17 @@ ALWAYS_INLINE void run_fold(const call *site, machine *vm, fold how) {
     ALWAYS_INLINE vi32 combine_words_##name(vi32 a, vi32 b) { \
         return compute_##name(a, b, a, a, false);             \
     }                                                         \
-    FOLD(name, false, false, combine_words_##name, NARROW(name))
-#define FLOAT_FOLD(name) FOLD(name, false, true, NULL, NARROW(name))
-#define WIDE_FOLD(name) FOLD(name, true, false, NULL, apply_to_pairs(compute_##name, a, b, a))
+    FOLD(name, false, false, combine_words_##name, 0, NARROW(name))
+#define FLOAT_FOLD(name, identity) FOLD(name, false, true, NULL, identity, NARROW(name))
+#define WIDE_FOLD(name) FOLD(name, true, false, NULL, 0, apply_to_pairs(compute_##name, a, b, a))
 WORD_FOLDS(WORD_FOLD)
 FLOAT_FOLDS(FLOAT_FOLD)
 WIDE_FOLDS(WIDE_FOLD)
 
 void KERNEL_NAME(call_reduce)(const call *site, machine *vm) {
 #define ENTRY(name) [OP_##name] = fold_##name,
-    static call_function *const folds[OP_COUNT] = {WORD_FOLDS(ENTRY) FLOAT_FOLDS(ENTRY)
+#define FLOAT_ENTRY(name, identity) ENTRY(name)
+    static call_function *const folds[OP_COUNT] = {WORD_FOLDS(ENTRY) FLOAT_FOLDS(FLOAT_ENTRY)
                                                        WIDE_FOLDS(ENTRY)};
     folds[site->head.op](site, vm);
 }

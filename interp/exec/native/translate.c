@@ -193,7 +193,8 @@ static void translate_local_load(translator *state, const run_step *noted, const
 
 static void translate_local_store(translator *state, const call *site) {
     term mask = read_register(state, site->operands[LOCAL_MASK].offset, true);
-    term value = read_register(state, site->operands[LOCAL_VALUE].offset, true);
+    term value =
+        read_register(state, site->operands[LOCAL_VALUE].offset, site->operands[LOCAL_VALUE].step);
     if (!site->operands[LOCAL_INDEX].offset) {
         merge_local(state, site->head.word, mask, value);
         return;
