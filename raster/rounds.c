@@ -6,7 +6,8 @@
 #include "raster/feedback.h"
 #include "raster/stages.h"
 
-enum { CHECKED_ROUND = 1 << 16 }; // in primitives
+// In primitives, and in jobs whose stages make more than they take.
+enum { CHECKED_ROUND = 1 << 16, CHECKED_ROUND_JOBS = 16 };
 
 // Hidden pixels go unshaded only within a round, so with checks a round is a fixed set of jobs,
 // whatever they take of the bins. Each is then a run of its own.
@@ -18,7 +19,7 @@ static unsigned end_of_round(const rasterizer *raster, unsigned first) {
         bool makes_more = !has_stage(shaders, SHALE_STAGE_VERTEX) ||
                           has_stage(shaders, SHALE_STAGE_TESS_CONTROL) ||
                           has_stage(shaders, SHALE_STAGE_GEOMETRY);
-        primitives += makes_more ? CHECKED_ROUND / CHECKED_WORKERS
+        primitives += makes_more ? CHECKED_ROUND / CHECKED_ROUND_JOBS
                                  : (uint64_t)next->primitives * next->instances;
     }
     return end;
