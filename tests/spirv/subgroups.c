@@ -83,6 +83,7 @@ static uint32_t least_byte_before(const wave *w) {
     ROW("subgroupQuadSwapVertical(x)", at(w, w->lane ^ 2))                                 \
     ROW("subgroupAdd(float(x))", sum(w, 0, w->size))                                       \
     ROW("subgroupInclusiveAdd(uint64_t(x) << 31) >> 31", sum(w, 0, w->lane + 1))           \
+    ROW("subgroupExclusiveAdd(uint64_t(x) << 30) >> 30", sum(w, 0, w->lane))               \
     ROW("subgroupExclusiveAdd(double(x))", sum(w, 0, w->lane))                             \
     ROW("subgroupClusteredAdd(float16_t(x), 4)", sum(w, w->lane & ~3u, (w->lane | 3) + 1)) \
     ROW("int(subgroupExclusiveMin(int8_t(x)))", least_byte_before(w))                      \

@@ -82,8 +82,8 @@ static void update_together(const call *site, machine *vm, uint64_t active, void
     }
 }
 
-ALWAYS_INLINE vi32 add_vectors(vi32 a, vi32 b) {
-    return (vi32)((vu32)a + (vu32)b);
+ALWAYS_INLINE word_pairs add_words(word_pairs a, word_pairs b) {
+    return (word_pairs){(vi32)((vu32)a.low + (vu32)b.low)};
 }
 
 static bool is_counter(const call *site) {
@@ -100,7 +100,7 @@ static void add_to_counter(const call *site, machine *vm, uint32_t *target, bool
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++)
         sums[v] = values[v] & mask[v];
-    scan_words(add_vectors, vi32_splat(0), BATCH_LANES, false, sums);
+    scan_integers(add_words, (word_pairs){0}, BATCH_LANES, false, sums, NULL);
     uint32_t total = (uint32_t)sums[BATCH_VECTORS - 1][VECTOR_LANES - 1], old = 0;
     if (vm->paused_at)
         vm->claim =

@@ -1,6 +1,5 @@
 // Operations across the lanes of a subgroup, a cluster or a quad.
 #include "interp/exec/kernels/scans.h"
-#include "interp/exec/kernels/wide.h"
 #include "interp/ir/operations.h"
 
 enum { MASK, VALUE, SHUFFLE_SOURCE = 2, NEUTRAL = 3 };
@@ -100,15 +99,11 @@ void KERNEL_NAME(call_shuffle)(const call *site, machine *vm) {
         shuffle(site, vm);
 }
 
-// Reductions and scans are written for pairs of words. A narrow operation never reads the
-// high one.
-typedef word_pairs combiner(word_pairs a, word_pairs b);
-
 typedef struct fold {
     combiner *combine;
     bool is_wide, gives_raw_nan;
-    word_combiner *associative; // the same, if the order of a scan cannot show
-    float identity;             // or else what changes no float, as the neutral value may
+    bool is_associative; // so the order of a scan cannot show
+    float identity;      // or else what changes no float, as the neutral value may
 } fold;
 
 typedef struct batch_values {
@@ -132,6 +127,16 @@ ALWAYS_INLINE void store_vector(fold how, vi32 *low, vi32 *high, uint32_t vector
         high[vector] = x.high;
 }
 
+// Idle lanes get the neutral value.
+ALWAYS_INLINE void take_active(fold how, batch_values from, vi32 *low, vi32 *high) {
+    UNROLLED
+    for (int i = 0; i < BATCH_VECTORS; i++) {
+        low[i] = vi32_select(from.mask[i], from.low[i], from.neutral.low);
+        if (how.is_wide)
+            high[i] = vi32_select(from.mask[i], from.high[i], from.neutral.high);
+    }
+}
+
 #define LANE_1_AWAY(i) ((i) ^ 1)
 #define LANE_2_AWAY(i) ((i) ^ 2)
 #define LANE_4_AWAY(i) (((i) ^ 4) % VECTOR_LANES)
@@ -144,12 +149,7 @@ ALWAYS_INLINE void store_vector(fold how, vi32 *low, vi32 *high, uint32_t vector
 // Each lane meets the one half a group away, then a quarter, and so on. The operations commute, so
 // all end with the same total.
 ALWAYS_INLINE void reduce(fold how, batch_values from, uint32_t width, vi32 *low, vi32 *high) {
-    UNROLLED
-    for (int i = 0; i < BATCH_VECTORS; i++) {
-        low[i] = vi32_select(from.mask[i], from.low[i], from.neutral.low);
-        if (how.is_wide)
-            high[i] = vi32_select(from.mask[i], from.high[i], from.neutral.high);
-    }
+    take_active(how, from, low, high);
     uint32_t vectors = MAX(width / VECTOR_LANES, 1);
     for (uint32_t first = 0; first < BATCH_VECTORS; first += vectors) {
         for (uint32_t half = vectors / 2; half > 0; half /= 2)
@@ -259,11 +259,9 @@ ALWAYS_INLINE void scan_usual(fold how, batch_values from, bool is_exclusive, vi
 }
 
 ALWAYS_INLINE void scan_in_any_order(fold how, batch_values from, uint32_t width, bool is_exclusive,
-                                     vi32 *result) {
-    UNROLLED
-    for (int i = 0; i < BATCH_VECTORS; i++)
-        result[i] = vi32_select(from.mask[i], from.low[i], from.neutral.low);
-    scan_words(how.associative, from.neutral.low, width, is_exclusive, result);
+                                     vi32 *low, vi32 *high) {
+    take_active(how, from, low, high);
+    scan_integers(how.combine, from.neutral, width, is_exclusive, low, how.is_wide ? high : NULL);
 }
 
 ALWAYS_INLINE void run_fold(const call *site, machine *vm, fold how) {
@@ -281,8 +279,8 @@ ALWAYS_INLINE void run_fold(const call *site, machine *vm, fold how) {
         reduce_usual(how, from, low);
     else if (site->head.reduction == REDUCE)
         reduce(how, from, site->head.width, low, high);
-    else if (how.associative)
-        scan_in_any_order(how, from, site->head.width, is_exclusive, low);
+    else if (how.is_associative)
+        scan_in_any_order(how, from, site->head.width, is_exclusive, low, high);
     else if (is_usual)
         scan_usual(how, from, is_exclusive, low);
     else
@@ -291,38 +289,35 @@ ALWAYS_INLINE void run_fold(const call *site, machine *vm, fold how) {
 
 #define WORD_FOLDS(F) F(iadd) F(imul) F(smin) F(smax) F(umin) F(umax) F(and) F(or) F(xor)
 #define FLOAT_FOLDS(F) F(fadd, -0.0f) F(fmul, 1) F(fmin, NAN) F(fmax, NAN) F(hadd, -0.0f) F(hmul, 1)
-// clang-format off
-#define WIDE_FOLDS(F) \
-    F(iadd64) F(imul64) F(smin64) F(smax64) F(umin64) F(umax64) F(and64) F(or64) F(xor64) \
-    F(dadd) F(dmul) F(dmin) F(dmax)
-// clang-format on
+#define LONG_FOLDS(F) \
+    F(iadd64) F(imul64) F(smin64) F(smax64) F(umin64) F(umax64) F(and64) F(or64) F(xor64)
+#define DOUBLE_FOLDS(F) F(dadd) F(dmul) F(dmin) F(dmax)
 
-#define FOLD(name, is_wide, gives_raw_nan, associative, identity, ...)                             \
-    ALWAYS_INLINE word_pairs combine_##name(word_pairs a, word_pairs b) {                          \
-        return __VA_ARGS__;                                                                        \
-    }                                                                                              \
-    static void fold_##name(const call *site, machine *vm) {                                       \
-        run_fold(site, vm, (fold){combine_##name, is_wide, gives_raw_nan, associative, identity}); \
+#define FOLD(name, is_wide, gives_raw_nan, is_associative, identity, ...)                   \
+    ALWAYS_INLINE word_pairs combine_##name(word_pairs a, word_pairs b) {                   \
+        return __VA_ARGS__;                                                                 \
+    }                                                                                       \
+    static void fold_##name(const call *site, machine *vm) {                                \
+        run_fold(site, vm,                                                                  \
+                 (fold){combine_##name, is_wide, gives_raw_nan, is_associative, identity}); \
     }
 #define NARROW(name)                                      \
     (word_pairs) {                                        \
         compute_##name(a.low, b.low, a.low, a.low, false) \
     }
-#define WORD_FOLD(name)                                       \
-    ALWAYS_INLINE vi32 combine_words_##name(vi32 a, vi32 b) { \
-        return compute_##name(a, b, a, a, false);             \
-    }                                                         \
-    FOLD(name, false, false, combine_words_##name, 0, NARROW(name))
-#define FLOAT_FOLD(name, identity) FOLD(name, false, true, NULL, identity, NARROW(name))
-#define WIDE_FOLD(name) FOLD(name, true, false, NULL, 0, apply_to_pairs(compute_##name, a, b, a))
+#define WORD_FOLD(name) FOLD(name, false, false, true, 0, NARROW(name))
+#define FLOAT_FOLD(name, identity) FOLD(name, false, true, false, identity, NARROW(name))
+#define LONG_FOLD(name) FOLD(name, true, false, true, 0, apply_to_pairs(compute_##name, a, b, a))
+#define DOUBLE_FOLD(name) FOLD(name, true, false, false, 0, apply_to_pairs(compute_##name, a, b, a))
 WORD_FOLDS(WORD_FOLD)
 FLOAT_FOLDS(FLOAT_FOLD)
-WIDE_FOLDS(WIDE_FOLD)
+LONG_FOLDS(LONG_FOLD)
+DOUBLE_FOLDS(DOUBLE_FOLD)
 
 void KERNEL_NAME(call_reduce)(const call *site, machine *vm) {
 #define ENTRY(name) [OP_##name] = fold_##name,
 #define FLOAT_ENTRY(name, identity) ENTRY(name)
     static call_function *const folds[OP_COUNT] = {WORD_FOLDS(ENTRY) FLOAT_FOLDS(FLOAT_ENTRY)
-                                                       WIDE_FOLDS(ENTRY)};
+                                                       LONG_FOLDS(ENTRY) DOUBLE_FOLDS(ENTRY)};
     folds[site->head.op](site, vm);
 }
