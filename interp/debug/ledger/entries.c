@@ -182,15 +182,16 @@ static void prefetch_words(const region *within, const access_list *list, access
         uint64_t at = word_at(finder, list->places[lane]);
         const page *of =
             at / PAGE_WORDS < within->page_count ? within->pages[at / PAGE_WORDS].page : NULL;
-        const stamp *firsts = of ? of->rows[ROW_FIRST + kind] : NULL;
-        if (!firsts)
+        if (!of)
             continue;
         __builtin_prefetch(&of->is_locked, 1);
-        __builtin_prefetch(&firsts[at % PAGE_WORDS], 1);
-        const stamp *seconds = of->rows[ROW_SECOND + kind];
-        if (seconds)
-            __builtin_prefetch(&seconds[at % PAGE_WORDS]);
-        if (kind == WRITES)
+        const uint32_t kinds = race_opponents(kind) | 1u << kind;
+        for (uint64_t rows = kinds << ROW_FIRST | 1u << (ROW_SECOND + kind); rows;) {
+            const stamp *stamps = of->rows[take_lowest(&rows)];
+            if (stamps)
+                __builtin_prefetch(&stamps[at % PAGE_WORDS]);
+        }
+        if (kind == WRITES && of->rows[ROW_FIRST + WRITES])
             __builtin_prefetch(&of->values[at % PAGE_WORDS], 1);
     }
 }

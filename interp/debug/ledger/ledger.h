@@ -9,7 +9,7 @@
 //   entries.c    enters accesses
 //   verdicts.c   reads the races from it
 //   postponed.c  keeps from it what cannot race, as far as is known
-//   claims.c     shows that scattered writes do not race with each other
+//   claims.c     shows that scattered accesses do not race with each other
 //   elements.c   guesses which part of a buffer or image is each invocation's own
 #pragma once
 
@@ -54,8 +54,8 @@ typedef struct page {
 
 typedef struct page_entry {
     _Atomic(page *) page;
-    _Atomic stamp crowded;      // if not 0, two reads of every word come no later than this
-    _Atomic(uint32_t *) claims; // for each word; NULL while there are none
+    _Atomic stamp crowded; // if not 0, two reads of every word come no later than this
+    _Atomic(uint32_t *) claims[WRITES + 1]; // for each word; NULL while there are none
 } page_entry;
 
 // Narrow accesses have regions of their own, so that neighbours in a word do not seem to race.
@@ -66,7 +66,8 @@ typedef struct ledger_region {
     accessed_memory memory;
     uint32_t unit, site_bits, page_count;
     bool parties_are_groups;
-    atomic_bool is_used, may_have_race;    // the former by entries or claims
+    atomic_bool is_used, may_have_race; // the former by entries or claims
+    atomic_bool has_claimed_reads;
     _Atomic(const element_map *) elements; // the first that is offered stays
     char padding[CACHE_LINE]; // all threads read what is above, and change what is below
     atomic_uint first_written, written_end; // pages
@@ -92,9 +93,9 @@ void ledger_run(debug_session *session, size_t count, pool_task *task, void *con
 // entries.c
 void ledger_enter(debug_worker *worker, region *within, const access_list *list);
 
-// claims.c, for a list of writes. Each returns the lanes that must be entered.
+// claims.c, for reads and writes. Each returns the lanes that must be entered.
 uint64_t claims_stake(debug_worker *worker, region *within, const access_list *list);
-// When all else has been, for lanes whose claims stood. It gives the values that they wrote.
+// When all else has been, for lanes whose claims stood. It gives the values of a write.
 uint64_t claims_contested(const region *within, const access_list *list, lanes *values);
 
 // postponed.c. Enters those that could race after all, and forgets the rest.

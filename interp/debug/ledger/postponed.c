@@ -1,6 +1,6 @@
 // Accesses that are kept from the ledger for as long as they cannot race: reads, while nothing near
 // them is written; those of an invocation's own element, while no other comes near it; and
-// scattered writes whose claims stand.
+// scattered ones whose claims stand.
 //
 // The ledger takes accesses in any order, and most are of these sorts. So a thread only notes
 // where they began and how they moved on, which takes no time for each lane. When it enters them,
@@ -141,12 +141,16 @@ static void *take_note(debug_worker *worker, size_t size) {
     return taken;
 }
 
+static bool has_room(const debug_worker *worker) {
+    return worker->postponed->counted_bytes < OWN_BYTES ||
+           worker->session->accesses.taken_bytes < COMMON_BYTES;
+}
+
 // NULL if there is no room.
 static void *take_counted(debug_worker *worker, size_t size) {
-    size_t *counted = &worker->postponed->counted_bytes;
-    if (*counted >= OWN_BYTES && worker->session->accesses.taken_bytes >= COMMON_BYTES)
+    if (!has_room(worker))
         return NULL;
-    *counted += size;
+    worker->postponed->counted_bytes += size;
     return take_note(worker, size);
 }
 
@@ -185,6 +189,18 @@ static bool put_aside(debug_worker *worker, const access_run *run, const uint32_
     }
 }
 
+// Lanes that keep to a few pages are cheap to enter. The names of other stages' invocations are too
+// long for the claim of a read.
+static bool is_worth_claims(const debug_worker *worker, const region *within,
+                            const access_list *list) {
+    const probe *site = list->event.site;
+    if (!has_room(worker) || (site->access == READS && site->owner->stage != SHALE_STAGE_COMPUTE))
+        return false;
+    uint64_t leaping =
+        worker->postponed->loops->leaps(list->places, PAGE_WORDS * within->unit) & list->mask;
+    return 4 * __builtin_popcountll(leaping) > __builtin_popcountll(list->mask);
+}
+
 // A run as a list again.
 typedef struct recalled {
     access_list list;
@@ -209,6 +225,18 @@ static void recall_whos(const access_run *run, uint64_t mask, uint64_t *restrict
     FOR_EACH_LANE_QUICKLY(lane, mask, { whos[lane] = run->least_who + run->who_steps[lane]; });
 }
 
+// For a read that can wait no longer without claims. Returns the lanes that must be entered.
+static uint64_t claim_turn(debug_worker *worker, const access_run *run, uint32_t turn,
+                           const access_list *list) {
+    access_run one = *run;
+    one.start += turn * run->stride;
+    one.count = 1;
+    return is_worth_claims(worker, run->within, list) &&
+                   keep_run(worker, &worker->postponed->claimed, &one, NULL)
+               ? claims_stake(worker, run->within, list)
+               : list->mask;
+}
+
 static void enter_run(debug_worker *worker, const access_run *run) {
     recalled again;
     recall_whos(run, UINT64_MAX, again.whos);
@@ -216,7 +244,9 @@ static void enter_run(debug_worker *worker, const access_run *run) {
         recall(run, turn, &again);
         for (uint32_t word = 0; word < stored_words(run->site); word++)
             again.list.values[word] = values_of(run, word);
-        ledger_enter(worker, run->within, &again.list);
+        if (run->site->access == WRITES ||
+            (again.list.mask = claim_turn(worker, run, turn, &again.list)))
+            ledger_enter(worker, run->within, &again.list);
     }
 }
 
@@ -430,13 +460,6 @@ static bool join_run(const probed_batch *batch, region *within, const access_lis
     return waits;
 }
 
-// Lanes that keep to a few pages are cheap to enter.
-static bool is_worth_claims(const probed_batch *batch, const region *within,
-                            const access_list *list) {
-    uint64_t leaping = batch->loops->leaps(list->places, PAGE_WORDS * within->unit) & list->mask;
-    return 4 * __builtin_popcountll(leaping) > __builtin_popcountll(list->mask);
-}
-
 static void claim_or_enter(const probed_batch *batch, region *within, const access_list *list) {
     debug_worker *worker = batch->worker;
     access_list part = *list;
@@ -468,7 +491,7 @@ void ledger_add(const probed_batch *batch, const access_list *list) {
     if (may_wait && (reads || site->owner->stage == SHALE_STAGE_COMPUTE) &&
         join_run(batch, within, list))
         return;
-    if (may_wait && !reads && is_worth_claims(batch, within, list))
+    if (may_wait && is_worth_claims(batch->worker, within, list))
         claim_or_enter(batch, within, list);
     else
         ledger_enter(batch->worker, within, list);

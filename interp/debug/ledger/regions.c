@@ -144,7 +144,8 @@ void ledger_note_use(debug_worker *worker, region *within) {
 bool ledger_may_be_used(const region *within, uint64_t low, uint64_t high) {
     const uint32_t last = page_of_byte(within, high);
     for (uint32_t number = page_of_byte(within, low); within->is_used && number <= last; number++)
-        if (within->pages[number].page || within->pages[number].claims)
+        if (within->pages[number].page || within->pages[number].claims[READS] ||
+            within->pages[number].claims[WRITES])
             return true;
     return false;
 }
