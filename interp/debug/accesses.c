@@ -11,6 +11,7 @@ void debug_begin_accesses(const probing *run, access_list *list) {
     list->least_who = batch->least_who;
     list->mask = run->mask;
     list->rereaders = 0;
+    list->is_mark = stored_words(run->self) == 1 && !run->site->operands[1 + ACCESS_VALUE].step;
 }
 
 static bool is_alike(const probing *run, uint32_t operand, uint64_t mask) {

@@ -34,6 +34,7 @@ typedef struct access_list {
     uint32_t sequence;
     uint64_t mask, least_who;
     uint64_t rereaders; // lanes that may be reading what they have written
+    bool is_mark;       // all lanes write one word, with one value
     accessed_memory memory;
     const uint32_t *places;                    // for each lane: in bytes, from the probe's offset
     const uint32_t *values[MOST_STORED_WORDS]; // only of a write

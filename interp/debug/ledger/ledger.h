@@ -68,6 +68,7 @@ typedef struct ledger_region {
     bool parties_are_groups;
     atomic_bool is_used, may_have_race; // the former by entries or claims
     atomic_bool has_claimed_reads;
+    _Atomic uint64_t mark;                 // 1 + the value of the marks that wait; 0 if none do
     _Atomic(const element_map *) elements; // the first that is offered stays
     char padding[CACHE_LINE]; // all threads read what is above, and change what is below
     atomic_uint first_written, written_end; // pages

@@ -1,6 +1,7 @@
 // Accesses that are kept from the ledger for as long as they cannot race: reads, while nothing near
 // them is written; those of an invocation's own element, while no other comes near it; and
-// scattered ones whose claims stand.
+// scattered ones whose claims stand. Marks, which all write one value, need no claims while their
+// memory has no other use.
 //
 // The ledger takes accesses in any order, and most are of these sorts. So a thread only notes
 // where they began and how they moved on, which takes no time for each lane. When it enters them,
@@ -31,7 +32,7 @@ typedef struct access_run {
     bool is_repeat; // its batch has had another at this site
 } access_run;
 
-// Those of a write follow its run, unless it has claims.
+// Those of a write to its own elements follow its run.
 static uint32_t *values_of(const access_run *run, size_t word) {
     return (uint32_t *)(run + 1) + word * BATCH_LANES;
 }
@@ -53,7 +54,7 @@ typedef struct site_slot {
 
 typedef struct postponed_accesses {
     const lane_loops *loops;
-    access_run *owned, *claimed;
+    access_run *owned, *claimed, *marks;
     const uint64_t *who_steps; // the latest, and the batch that last had them
     uint64_t who_serial;
     size_t counted_bytes;
@@ -154,8 +155,8 @@ static void *take_counted(debug_worker *worker, size_t size) {
     return take_note(worker, size);
 }
 
-// `values` are those of a write that has no claims. The memory's size limits how many batches own a
-// part of it, so their first runs are free. Returns false if there is no room.
+// `values` are those of a write to its own elements. The memory's size limits how many batches own
+// a part of it, so their first runs are free. Returns false if there is no room.
 static bool keep_run(debug_worker *worker, access_run **list, const access_run *run,
                      const uint32_t *const *values) {
     const uint32_t words = values ? stored_words(run->site) : 0;
@@ -286,6 +287,35 @@ static void enter_reads(debug_worker *worker) {
     }
 }
 
+static bool has_only_marks(const region *within) {
+    return !within->is_used && !within->elements;
+}
+
+static void claim_mark(debug_worker *worker, access_run *run) {
+    recalled again;
+    recall(run, 0, &again);
+    recall_whos(run, again.list.mask, again.whos);
+    worker->postponed->loops->copy(again.room.values[0].u32, &(uint32_t){run->within->mark - 1}, 0);
+    again.list.values[0] = again.room.values[0].u32;
+    again.list.mask = claims_stake(worker, run->within, &again.list);
+    run->pattern->of.mask &= ~again.list.mask;
+    run->next = worker->postponed->claimed;
+    worker->postponed->claimed = run;
+    if (again.list.mask)
+        ledger_enter(worker, run->within, &again.list);
+}
+
+static void claim_marks(debug_worker *worker) {
+    const region *within = worker->session->accesses.regions;
+    while (within && (!within->mark || has_only_marks(within)))
+        within = within->next;
+    for (access_run *run = within ? worker->postponed->marks : NULL, *next; run; run = next) {
+        next = run->next;
+        if (!has_only_marks(run->within))
+            claim_mark(worker, run);
+    }
+}
+
 static void drop_lone_owned(debug_worker *worker) {
     access_run *left = worker->session->accesses.is_used ? worker->postponed->owned : NULL,
                **end = &worker->postponed->owned;
@@ -335,8 +365,8 @@ static void take_step(void *context, size_t index, unsigned thread) {
 }
 
 void postponed_settle(debug_session *session) {
-    static void (*const steps[])(debug_worker *) = {close_all, enter_reads, drop_lone_owned,
-                                                    enter_owned, enter_claimed};
+    static void (*const steps[])(debug_worker *) = {close_all,       enter_reads, claim_marks,
+                                                    drop_lone_owned, enter_owned, enter_claimed};
     size_t count = 0;
     for (const debug_worker *worker = session->workers; worker; worker = worker->next)
         count++;
@@ -460,6 +490,21 @@ static bool join_run(const probed_batch *batch, region *within, const access_lis
     return waits;
 }
 
+// Returns false if it cannot wait as one.
+static bool keep_mark(const probed_batch *batch, region *within, const access_list *list) {
+    if (!list->is_mark || !has_only_marks(within))
+        return false;
+    const uint64_t own = 1 + (uint64_t)list->values[0][0];
+    if (!within->mark)
+        atomic_compare_exchange_strong(&within->mark, &(uint64_t){0}, own);
+    access_run run;
+    if (within->mark != own || !describe(batch, within, list, NULL, &run))
+        return false;
+    const byte_range range = range_of(&run);
+    ledger_expect_writes(within, range.low, range.high);
+    return keep_run(batch->worker, &batch->worker->postponed->marks, &run, NULL);
+}
+
 static void claim_or_enter(const probed_batch *batch, region *within, const access_list *list) {
     debug_worker *worker = batch->worker;
     access_list part = *list;
@@ -491,8 +536,8 @@ void ledger_add(const probed_batch *batch, const access_list *list) {
     if (may_wait && (reads || site->owner->stage == SHALE_STAGE_COMPUTE) &&
         join_run(batch, within, list))
         return;
-    if (may_wait && is_worth_claims(batch->worker, within, list))
-        claim_or_enter(batch, within, list);
-    else
+    if (!may_wait || !is_worth_claims(batch->worker, within, list))
         ledger_enter(batch->worker, within, list);
+    else if (!keep_mark(batch, within, list))
+        claim_or_enter(batch, within, list);
 }
