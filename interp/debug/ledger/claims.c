@@ -2,7 +2,7 @@
 //
 // A write only claims its word for its value, and a read for its invocation. Then they wait in
 // postponed.c. An access that could race with what is claimed is refused, and entered. What waits
-// is entered in the end wherever its page has any entry. Each access makes its own claim before it
+// is entered in the end wherever its word has any entry. Each access makes its own claim before it
 // looks at the other kind, so of two on different threads at least one sees the other.
 #include "interp/debug/ledger/ledger.h"
 
@@ -132,16 +132,32 @@ uint64_t claims_stake(debug_worker *worker, region *within, const access_list *l
     return refused;
 }
 
+static inline bool has_entry(const page *of, uint32_t word) {
+    stamp any = 0;
+    for (uint32_t kind = 0; kind < ACCESS_KINDS; kind++)
+        any |= stamp_in(of, ROW_FIRST + kind, word);
+    return any != 0;
+}
+
+static uint64_t find_entered(const region *within, const access_list *list, uint32_t later) {
+    const word_finder finder = words_of_site(within, list->event.site, later);
+    uint64_t near = 0, found = 0;
+    FOR_EACH_LANE (lane, list->mask) {
+        const uint64_t at = word_at(finder, list->places[lane]);
+        near |= (uint64_t)(at < finder.count && within->pages[at / PAGE_WORDS].page) << lane;
+    }
+    FOR_EACH_LANE (lane, near) {
+        const uint64_t at = word_at(finder, list->places[lane]);
+        found |= (uint64_t)has_entry(within->pages[at / PAGE_WORDS].page, at % PAGE_WORDS) << lane;
+    }
+    return found;
+}
+
 uint64_t claims_contested(const region *within, const access_list *list, lanes *values) {
     const probe *site = list->event.site;
     uint64_t found = 0;
-    for (uint32_t later = 0; later <= site->later_words; later++) {
-        const word_finder finder = words_of_site(within, site, later);
-        FOR_EACH_LANE (lane, list->mask) {
-            const uint64_t at = word_at(finder, list->places[lane]);
-            found |= (uint64_t)(at < finder.count && within->pages[at / PAGE_WORDS].page) << lane;
-        }
-    }
+    for (uint32_t later = 0; later <= site->later_words; later++)
+        found |= find_entered(within, list, later);
     for (uint32_t later = 0; later < stored_words(site); later++) {
         const word_finder finder = words_of_site(within, site, later);
         FOR_EACH_LANE (lane, found) {

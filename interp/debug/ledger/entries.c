@@ -82,7 +82,7 @@ static void join(debug_worker *worker, region *within, page *of, uint32_t word, 
         keep_first(worker, of, ROW_RIVAL, word, later);
     if (kind == WRITES && own > *first)
         of->values[word] = value;
-    *first = MAX(*first, own);
+    __atomic_store_n(first, MAX(*first, own), __ATOMIC_RELAXED);
     if (kind == WRITES)
         suspect(within, of, race_of_writes(within, of, word));
 }
@@ -120,7 +120,7 @@ ALWAYS_INLINE void enter_visits(debug_worker *worker, region *within, uint32_t n
             join(worker, within, of, word, kind, own, value);
             continue;
         }
-        firsts[word] = own;
+        __atomic_store_n(&firsts[word], own, __ATOMIC_RELAXED);
         if (kind == WRITES)
             values[word] = value;
     }

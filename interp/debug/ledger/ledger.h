@@ -49,7 +49,7 @@ typedef struct page {
     uint32_t *values;                 // of the first writes
     uint32_t crowded_words;           // that two parties have read
     bool may_have_race;
-    atomic_bool is_locked; // only the rows of seconds are read without the lock
+    atomic_bool is_locked; // firsts and seconds are also read without the lock
 } page;
 
 typedef struct page_entry {
