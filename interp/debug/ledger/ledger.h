@@ -9,6 +9,8 @@
 //   entries.c    enters accesses
 //   verdicts.c   reads the races from it
 //   postponed.c  keeps from it what cannot race, as far as is known
+//   runs.c       tells what such postponed accesses cover
+//   settling.c   enters those that could race after all
 //   claims.c     shows that scattered accesses do not race with each other
 //   elements.c   guesses which part of a buffer or image is each invocation's own
 #pragma once
@@ -99,7 +101,7 @@ uint64_t claims_stake(debug_worker *worker, region *within, const access_list *l
 // When all else has been, for lanes whose claims stood. It gives the values of a write.
 uint64_t claims_contested(const region *within, const access_list *list, lanes *values);
 
-// postponed.c. Enters those that could race after all, and forgets the rest.
+// settling.c. Enters the postponed accesses that could race after all, and forgets the rest.
 void postponed_settle(debug_session *session);
 
 // Leads from a lane's place to the number of one of the words that it touches.
