@@ -54,6 +54,7 @@ static const race_case scattered[] = {
     {"float x = r[i == 1000 ? 515 : far]; // other\n r[far] = x + 1; // here", "at byte 2060, which invocation 1000,0,0 reads", 1, 1},
     {"float x = r[i == 300 ? far_of(999) : far]; // other\n r[far] = 1; // here", "which invocation 300,0,0 reads", 999, 1},
     {"float x = r[i == 300 ? far_of(999) : far]; // other\n if (i != 0) r[i == 999 ? far : far + (1 << 16)] = 1; // here", "which invocation 300,0,0 reads", 999, 1},
+    {"if (i < 512) r[far] = i; // other\n else { float x = r[i == 1000 ? 515 : far]; } // here", "which invocation 1,0,0 writes", 1000, 1},
     {"r[i == 1000 ? 515 : far] = i; // here // other", "at byte 2060, which invocation 1,0,0 writes", 1000, 1},
     {"counts[i == 1000 ? 515 : far] = i == 1 ? 0x9E3779B9 : i; // here // other", "which invocation 1,0,0 writes", 1000, 1},
     {"v[i == 1000 ? 515 : far] = vec4(1, 2, i, 4); // here // other", "at byte 8248, which invocation 1,0,0 writes", 1000, 1},
@@ -97,9 +98,10 @@ Test(races, are_found_among_scattered_accesses) {
             rig_open(&(shale_device_desc){.threads = 2, .debug = &(shale_debug_desc){true}});
         const char *source = compute_source(
             bench,
-            arena_format(&bench->memory,
-                         "%s\n#define far_of(i) ((i) * 515 %% (1 << 16))\n#define far far_of(i)",
-                         declarations),
+            arena_format(
+                &bench->memory,
+                "%s\n#define far_of(i) ((i) * (513 + 2 * (i)) %% (1 << 16))\n#define far far_of(i)",
+                declarations),
             scattered[i].body);
         const shale_binding buffer = {.buffer = {rig_buffer(bench, NULL, 1 << 20)}};
         shale_dispatch(
