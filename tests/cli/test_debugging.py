@@ -122,7 +122,7 @@ class Debugging(Workspace):
         output = self.shale("render a.hlsl --size 4x4 --set gain=1 -o out.png --dump")
         self.assertEqual(self.pixels("out.png"), plain)
         passes = dict(re.findall(r"(?s)== a.hlsl, main: after (\w+)\n(.*?)\n\n", output))
-        self.assertEqual(" ".join(passes), "lower convert halves nans zeros place doubles fuse schedule allocate encode")
+        self.assertEqual(" ".join(passes), "lower convert halves nans zeros place doubles fuse schedule merge allocate encode")
         self.assertRegex(passes["place"], r"(?s)prologue:\n.* = load .*line 4, uniform in the draw.*entry:.* = sin ")
         x = re.findall(r"(v\d+): input FragCoord.0", passes["encode"])[0]
         self.assertRegex(passes["encode"], rf"(?s)entry:.* = call sin v\d+, {x}\n.*return$")
