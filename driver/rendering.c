@@ -138,20 +138,34 @@ static transfer_end layer_of_view(VkImageView view, rectangle area, uint32_t lay
           1}}};
 }
 
+static uint32_t list_resolves(const rendering *pass, uint32_t layer,
+                              transfer_desc resolves[MOST_RESOLVES]) {
+    const raster_pass_desc *desc = &pass->desc;
+    bool is_drawn = desc->view_mask ? desc->view_mask >> layer & 1 : layer < desc->layers;
+    if (!is_drawn || rectangle_is_empty(desc->area))
+        return 0;
+    for (uint32_t i = 0; i < pass->resolve_count; i++) {
+        const attachment_resolve *each = &pass->resolves[i];
+        resolves[i] = (transfer_desc){TRANSFER_RESOLVE,
+                                      layer_of_view(each->from, desc->area, layer),
+                                      layer_of_view(each->to, desc->area, layer),
+                                      {each->aspect},
+                                      .resolve = each->mode};
+    }
+    return pass->resolve_count;
+}
+
 static void run_end(executor *run, const void *payload) {
     const rendering *pass = run->pass;
     const raster_pass_desc *desc = &pass->desc;
-    require(run, engine_end_pass(run->gpu, &run->error));
+    transfer_desc resolves[MOST_RESOLVES];
+    uint32_t count = list_resolves(pass, 0, resolves);
+    require(run, engine_end_and_resolve(run->gpu, resolves, count, &run->error));
     run->pass = NULL;
-    for (uint32_t layer = 0; !rectangle_is_empty(desc->area) && layer < desc->layers; layer++) {
-        bool is_drawn = !desc->view_mask || desc->view_mask >> layer & 1;
-        for (const attachment_resolve *each = pass->resolves;
-             is_drawn && each < pass->resolves + pass->resolve_count; each++)
-            engine_transfer(run->gpu, &(transfer_desc){TRANSFER_RESOLVE,
-                                                       layer_of_view(each->from, desc->area, layer),
-                                                       layer_of_view(each->to, desc->area, layer),
-                                                       {each->aspect},
-                                                       .resolve = each->mode});
+    for (uint32_t layer = 1; layer < desc->layers; layer++) {
+        count = list_resolves(pass, layer, resolves);
+        for (uint32_t i = 0; i < count; i++)
+            engine_transfer(run->gpu, &resolves[i]);
     }
     forget_attachments(desc, pass->unstored);
     queries_publish(run);

@@ -2,6 +2,7 @@
 #include "engine/history.h"
 #include "engine/written.h"
 #include "interp/exec/workgroups.h"
+#include "raster/resolve.h"
 
 #include <stdlib.h>
 
@@ -106,11 +107,32 @@ static const void *memory_of(const transfer_end *end) {
     return end->picture ? end->picture->memory : end->bytes;
 }
 
-void engine_transfer(engine *gpu, const transfer_desc *desc) {
-    transfer_run(gpu->workers, desc);
+static void follow_transfer(engine *gpu, const transfer_desc *desc) {
     written_by_transfer(gpu, desc);
     engine_note_transfer(gpu, desc);
     debug_note_copy(gpu->desc.debug, memory_of(&desc->from), memory_of(&desc->to));
+}
+
+void engine_transfer(engine *gpu, const transfer_desc *desc) {
+    transfer_run(gpu->workers, desc);
+    follow_transfer(gpu, desc);
+}
+
+static bool resolve_in_tiles(engine *gpu, const transfer_desc *desc) {
+    return gpu->has_begun && desc->resolve == RESOLVE_USUAL &&
+           raster_take_resolve(gpu->raster, desc->to.picture, &desc->to.region, desc->from.picture,
+                               &desc->from.region);
+}
+
+shale_status engine_end_and_resolve(engine *gpu, const transfer_desc *resolves, uint32_t count,
+                                    shale_error *error) {
+    uint32_t taken = 0;
+    while (taken < count && resolve_in_tiles(gpu, &resolves[taken]))
+        taken++;
+    shale_status status = engine_end_pass(gpu, error);
+    for (uint32_t i = 0; i < count && status == SHALE_OK; i++)
+        (i < taken ? follow_transfer : engine_transfer)(gpu, &resolves[i]);
+    return status;
 }
 
 void engine_build_structures(engine *gpu, const bvh_job *jobs, uint32_t count) {

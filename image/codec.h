@@ -28,14 +28,21 @@ typedef struct texel_codec {
     void (*encode)(const shale_format_info *format, const lanes *const channels[TEXEL_CHANNELS],
                    lanes words[TEXEL_WORDS]);
 
-    // Encodes the means of a batch of texels that lie end to end, whose `samples` are `pitch` bytes
-    // apart. Returns false, having done nothing, unless the format is one of kernels/rgba.h.
-    bool (*average)(const shale_format_info *format, const uint8_t *texels, size_t pitch,
-                    uint32_t samples, lanes words[TEXEL_WORDS]);
+    // Encodes the means of a batch of texels in the format `to`. The words of their `samples` are
+    // `pitch` bytes apart, and the result may replace the first.
+    void (*average)(const shale_format_info *from, const lanes *words, size_t pitch,
+                    uint32_t samples, const shale_format_info *to, lanes means[TEXEL_WORDS]);
 } texel_codec;
 
 // From a kernel, use KERNEL_NAME(texel_codec).
 DECLARE_PER_ISA(const texel_codec, texel_codec);
+
+// Whether every texel would be encoded as it was before it was decoded, and so is its own mean.
+static inline bool format_keeps_codes(const shale_format_info *format) {
+    shale_channel_type type = format->channels[0].type;
+    return (type == SHALE_CHANNEL_UNORM || type == SHALE_CHANNEL_SRGB) && !format->has_depth &&
+           !format->compressed && format->channels[0].bits == 8;
+}
 
 // Encodes one texel from four floats or integers, given as their bits. Any float mode will do.
 void texel_encode(const shale_format_info *format, const uint32_t channels[TEXEL_CHANNELS],

@@ -156,13 +156,6 @@ static void make_blit(const resampling *job, texel_run run, lanes words[TEXEL_WO
     encode_channels(job, &texels, words);
 }
 
-// Whether every texel would be encoded as it was before it was decoded.
-static bool keeps_its_codes(const shale_format_info *format) {
-    shale_channel_type type = format->channels[0].type;
-    return (type == SHALE_CHANNEL_UNORM || type == SHALE_CHANNEL_SRGB) && !format->has_depth &&
-           !format->compressed && format->channels[0].bits == 8;
-}
-
 void image_blit(image_workers workers, const image *to, const image_region *to_region,
                 const image *from, const image_region *from_region, shale_filter filter,
                 uint32_t flips, shale_aspect aspect) {
@@ -176,7 +169,7 @@ void image_blit(image_workers workers, const image *to, const image_region *to_r
                       .run_operation = kernels[workers.set],
                       .flips = flips};
     const uint32_t *size = to_region->size;
-    if (to->format == from->format && keeps_its_codes(to->format) && !flips &&
+    if (to->format == from->format && format_keeps_codes(to->format) && !flips &&
         memcmp(size, from_region->size, sizeof from_region->size) == 0) {
         job.make = NULL;
         resample(workers, &job);
@@ -223,42 +216,38 @@ static void keep_extremes(const resampling *job, run_channels *restrict extremes
     }
 }
 
-static bool samples_agree(const resampling *job, texel_run run) {
+static void make_mean(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
+    const shale_format_info *format = job->from->format;
     const uint8_t *first = run_address(job->from, &job->from_region, run, 0);
-    for (uint32_t sample = 1; sample < job->from->samples; sample++)
-        if (memcmp(first, run_address(job->from, &job->from_region, run, sample),
-                   (size_t)run.count * job->from->format->bytes) != 0)
-            return false;
-    return true;
+    const size_t pitch = job->from->levels[job->from_region.level].slice_pitch;
+    const uint32_t samples = job->from->samples, each = format_words(format);
+    // A whole run of single words already lies as a batch does.
+    if (format->bytes == sizeof(uint32_t) && run.count == BATCH_LANES &&
+        ((uintptr_t)first | pitch) % _Alignof(lanes) == 0) {
+        job->codec->average(format, (const lanes *)first, pitch, samples, job->to->format, words);
+        return;
+    }
+    lanes loaded[IMAGE_MAX_SAMPLES * TEXEL_WORDS];
+    for (size_t sample = 0; sample < samples; sample++)
+        job->codec->load(first + sample * pitch, format->bytes, run.count, &loaded[sample * each]);
+    job->codec->average(format, loaded, each * sizeof(lanes), samples, job->to->format, words);
 }
 
-static void make_resolve(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
+// Takes the first sample, or the least or greatest.
+static void choose_sample(const resampling *job, texel_run run, lanes words[TEXEL_WORDS]) {
     const shale_format_info *format = job->from->format;
-    if (job->mode == RESOLVE_AVERAGE && format == job->to->format && run.count == BATCH_LANES &&
-        job->codec->average(format, run_address(job->from, &job->from_region, run, 0),
-                            job->from->levels[job->from_region.level].slice_pitch,
-                            job->from->samples, words))
-        return;
-    bool takes_first =
-        job->mode == RESOLVE_SAMPLE_ZERO ||
-        (format == job->to->format && keeps_its_codes(format) && samples_agree(job, run));
-    uint32_t samples = takes_first ? 1 : job->from->samples;
+    const bool takes_first = job->mode == RESOLVE_SAMPLE_ZERO;
     run_channels results, terms;
-    for (uint32_t sample = 0; sample < samples; sample++) {
+    for (uint32_t sample = 0; sample < (takes_first ? 1 : job->from->samples); sample++) {
         job->codec->load(run_address(job->from, &job->from_region, run, sample), format->bytes,
                          run.count, words);
         if (takes_first && format == job->to->format)
             return;
         job->codec->decode(format, words, open_channels(sample ? &terms : &results));
-        if (sample && job->mode == RESOLVE_AVERAGE)
-            add_channels(&results, &terms);
-        else if (sample)
+        if (sample)
             keep_extremes(job, &results, &terms);
     }
-    if (job->mode == RESOLVE_AVERAGE)
-        encode_means(job, &results, samples, words);
-    else
-        encode_channels(job, &results, words);
+    encode_channels(job, &results, words);
 }
 
 void image_resolve(image_workers workers, const image *to, const image_region *to_region,
@@ -268,8 +257,9 @@ void image_resolve(image_workers workers, const image *to, const image_region *t
         mode = from->format->has_depth ? RESOLVE_SAMPLE_ZERO : RESOLVE_AVERAGE;
     if (mode == RESOLVE_AVERAGE && aspect != SHALE_ASPECT_DEPTH && !is_averaged(from->format))
         mode = RESOLVE_SAMPLE_ZERO;
+    run_maker *make = mode == RESOLVE_AVERAGE ? make_mean : choose_sample;
     resample(workers,
-             &(resampling){to, from, *to_region, *from_region, make_resolve, aspect, .mode = mode});
+             &(resampling){to, from, *to_region, *from_region, make, aspect, .mode = mode});
 }
 
 // ---- Mip chains

@@ -71,14 +71,29 @@ static bool uses_attachments(const pass *current, const raster_draw_desc *desc) 
     return draw_uses(desc, &attachments, false);
 }
 
+static bool queue_uses(const rasterizer *raster, const memory_ranges *ranges) {
+    for (uint32_t i = 0; i < raster->draw_count; i++)
+        if (draw_uses(&raster->draws[i].desc, ranges, false))
+            return true;
+    return false;
+}
+
 static bool stores_under_queue(const rasterizer *raster, const raster_draw_desc *desc) {
     memory_ranges stores;
     stores.count = 0;
     ranges_add_stores(&stores, desc);
-    for (uint32_t i = 0; i < raster->draw_count; i++)
-        if (draw_uses(&raster->draws[i].desc, &stores, false))
+    return queue_uses(raster, &stores);
+}
+
+bool pass_uses(const rasterizer *raster, raster_buffer bytes) {
+    const memory_ranges wanted = {{bytes}, 1};
+    for (uint64_t left = raster->current.bound_attachments; left;) {
+        const pass_attachment *attachment = &raster->current.attachments[take_lowest(&left)];
+        if (ranges_overlap(&wanted, attachment->image) ||
+            ranges_overlap(&wanted, attachment->resolved_image))
             return true;
-    return false;
+    }
+    return ranges_overlap(&raster->stores, bytes) || queue_uses(raster, &wanted);
 }
 
 bool must_wait_for_queue(const rasterizer *raster, const raster_draw_desc *desc) {

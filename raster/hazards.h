@@ -21,6 +21,9 @@ void ranges_add_stores(memory_ranges *ranges, const raster_draw_desc *desc);
 
 bool must_wait_for_queue(const rasterizer *raster, const raster_draw_desc *desc);
 
+// Whether a queued draw, an attachment or a resolve of the pass may use these bytes.
+bool pass_uses(const rasterizer *raster, raster_buffer bytes);
+
 // Whether the draw may reach memory that it writes in another way than it writes it: through
 // another binding or stage, or as an attachment.
 struct pass;

@@ -1,6 +1,7 @@
 // The parts of the rasterizer that are built for each instruction set.
 #pragma once
 
+#include "image/codec.h"
 #include "raster/pass.h"
 #include "raster/stage_machine.h"
 
@@ -51,6 +52,8 @@ typedef struct raster_kernels {
 
     // Shades and merges a chunk that has been covered (chunks.h).
     void (*shade_chunk)(worker *self, const struct chunk *part);
+
+    const texel_codec *codec;
 } raster_kernels;
 
 DECLARE_PER_ISA(const raster_kernels, raster_kernels);

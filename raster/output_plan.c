@@ -22,6 +22,20 @@ static bool is_byte_equation(shale_blend_equation equation) {
             equation.destination == SHALE_FACTOR_ONE_MINUS_SRC_ALPHA);
 }
 
+// The two factors are those that give the other's value in the equation's channels.
+static bool is_product(shale_blend_equation equation, shale_blend_factor by_destination,
+                       shale_blend_factor by_source) {
+    return equation.op == SHALE_BLEND_ADD &&
+           ((equation.source == by_destination && equation.destination == SHALE_FACTOR_ZERO) ||
+            (equation.source == SHALE_FACTOR_ZERO && equation.destination == by_source));
+}
+
+static bool multiplies(const shale_target_blend *blend) {
+    return is_product(blend->color, SHALE_FACTOR_DST_COLOR, SHALE_FACTOR_SRC_COLOR) &&
+           (is_product(blend->alpha, SHALE_FACTOR_DST_COLOR, SHALE_FACTOR_SRC_COLOR) ||
+            is_product(blend->alpha, SHALE_FACTOR_DST_ALPHA, SHALE_FACTOR_SRC_ALPHA));
+}
+
 static merging choose_merging(logic_state logic, const shale_target_blend *blend,
                               const shale_format_info *format) {
     shale_channel_type type = format->channels[0].type;
@@ -34,6 +48,8 @@ static merging choose_merging(logic_state logic, const shale_target_blend *blend
         return MERGE_CHANNELS;
     if (!blends)
         return bytes ? MERGE_REPLACE_BYTES : MERGE_REPLACE;
+    if (bytes && multiplies(blend))
+        return MERGE_MULTIPLY_BYTES;
     return bytes && is_byte_equation(blend->color) && is_byte_equation(blend->alpha) &&
                    blend->color.destination == blend->alpha.destination
                ? MERGE_BLEND_BYTES
@@ -65,8 +81,7 @@ static bool plan_colors(output_plan *plan, const raster_pipeline *pipeline, cons
         color.reads_target = color.method != MERGE_REPLACE && color.method != MERGE_REPLACE_BYTES;
         color.keeps_bits |= color.method == MERGE_LOGIC; // it would set those that no channel has
         color.swaps_red_and_blue =
-            format->format == SHALE_FORMAT_BGRA8 &&
-            (color.method == MERGE_REPLACE_BYTES || color.method == MERGE_BLEND_BYTES);
+            format->format == SHALE_FORMAT_BGRA8 && color.method >= MERGE_REPLACE_BYTES;
         format_channel_bits(format, written, color.written_bits);
         replaces_all &= !color.reads_target && !color.keeps_bits;
         plan->has_order |= written && color.reads_target;
@@ -179,9 +194,7 @@ static finishing choose_finishing(const output_plan *plan, uint32_t samples, boo
     if (plan->tests_late || plan->drops_samples || plan->fades_alpha || plan->is_traced ||
         plan->per_sample || plan->enabled_samples != (1u << samples) - 1)
         return FINISH_EACH_SAMPLE;
-    return samples == 1                               ? FINISH_BY_MERGING
-           : samples == USUAL_SAMPLES && replaces_all ? FINISH_BY_REPLACING
-                                                      : FINISH_EACH_SAMPLE;
+    return samples > 1 && replaces_all ? FINISH_BY_REPLACING : FINISH_BY_MERGING;
 }
 
 void output_plan_make(output_plan *plan, const raster_pipeline *pipeline, const pass *current) {

@@ -17,8 +17,8 @@ typedef enum shading {
 // What follows the pixel shader.
 typedef enum finishing {
     FINISH_EACH_SAMPLE,  // by whatever it takes
-    FINISH_BY_MERGING,   // there is one sample, and nothing comes between
-    FINISH_BY_REPLACING, // likewise, but there are USUAL_SAMPLES, and their colours are not read
+    FINISH_BY_MERGING,   // nothing comes between
+    FINISH_BY_REPLACING, // likewise, and there are several samples, whose colours are not read
 } finishing;
 
 enum { USUAL_SAMPLES = 4 };
@@ -31,6 +31,7 @@ typedef enum merging {
     // The commonest cases of the first two.
     MERGE_REPLACE_BYTES, // four 8-bit UNORM channels
     MERGE_BLEND_BYTES,   // with only factors that are in byte_blend
+    MERGE_MULTIPLY_BYTES, // the source by the destination
 } merging;
 
 // Each factor is 1, unless it is chosen here.

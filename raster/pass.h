@@ -6,11 +6,17 @@
 
 #include <stdatomic.h>
 
+typedef struct image_layers {
+    uint8_t *memory; // of the first that is drawn
+    size_t row_pitch, slice_pitch;
+} image_layers;
+
 typedef struct pass_attachment {
     const shale_format_info *format; // NULL if there is no such attachment
     raster_buffer image;             // all of it
-    uint8_t *memory;                 // of the first layer that is drawn
-    size_t row_pitch, slice_pitch;
+    image_layers drawn;
+    image_layers resolved; // has no memory unless tiles resolve it (resolve.h)
+    raster_buffer resolved_image;
     uint32_t words;       // of a texel
     uint32_t first_lanes; // its place in a tile's texels
     uint32_t clear[TEXEL_WORDS], cleared_bits[TEXEL_WORDS];
@@ -32,6 +38,7 @@ typedef struct pass {
     uint32_t tiles_across, tiles_down, layer_tiles, tile_count;
     uint32_t tile_lanes; // the size of a tile's texels
     bool clears;
+    bool outgrows_caches; // its attachments do, together
 } pass;
 
 static inline uint32_t tile_index(const pass *current, uint32_t layer, uint32_t x, uint32_t y) {

@@ -9,6 +9,9 @@
 // Smaller tiles are used until each worker has this many to balance its load with.
 enum { TILES_FOR_WORKER = 8, LEAST_TILE_BITS = 4 };
 
+// What a last-level cache can be expected to keep of one pass.
+enum { CACHED_BYTES = 12 << 20 };
+
 // A pattern of n samples starts at entry n - 1. In 1/16 pixel.
 static const uint8_t SAMPLE_PATTERNS[2 * SHALE_MAX_SAMPLES - 1][2] = {
     {8, 8},                                                                     //
@@ -27,10 +30,9 @@ static void setup_attachment(pass *current, pass_attachment *attachment,
     *attachment = (pass_attachment){
         .format = view->format,
         .image = {view->memory, view->bytes},
-        .memory = view->memory + view->levels.offset[0] +
-                  (size_t)first_layer * view->samples * (size_t)view->levels.slice_pitch[0],
-        .row_pitch = (size_t)view->levels.row_pitch[0],
-        .slice_pitch = (size_t)view->levels.slice_pitch[0],
+        .drawn = {view->memory + view->levels.offset[0] +
+                      (size_t)first_layer * view->samples * (size_t)view->levels.slice_pitch[0],
+                  (size_t)view->levels.row_pitch[0], (size_t)view->levels.slice_pitch[0]},
         .words = format_words(view->format),
         .first_lanes = current->tile_lanes,
     };
@@ -93,6 +95,9 @@ void setup_pass(pass *current, const raster_pass_desc *desc, unsigned workers) {
                          desc->first_layer);
     if (!rectangle_is_empty(current->area))
         choose_tiles(current, workers);
+    uint64_t pixels = (uint64_t)current->tile_count << 2 * current->tile_bits;
+    current->outgrows_caches =
+        pixels * (current->tile_lanes / TILE_BLOCKS) * sizeof(uint32_t) > CACHED_BYTES;
 }
 
 static float clamped(float value, float low, float high) {

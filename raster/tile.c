@@ -2,29 +2,26 @@
 // the tile is closed, and a block that is overwritten whole is never read.
 #include "raster/tile.h"
 
-enum { BLOCKS_BEFORE_ROWS = 4 };
+#include "raster/block_moves.h"
+#include "raster/kernels.h"
 
-typedef uint32_t four_words __attribute__((vector_size(16)));
-typedef uint32_t unaligned_words __attribute__((vector_size(16), aligned(1)));
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
 
-#define FIRST_HALVES(a, b) __builtin_shufflevector(a, b, 0, 1, 4, 5)
-#define SECOND_HALVES(a, b) __builtin_shufflevector(a, b, 2, 3, 6, 7)
-#define FIRST_WORDS(a, b) __builtin_shufflevector(a, b, 0, 4, 1, 5)
-#define LAST_WORDS(a, b) __builtin_shufflevector(a, b, 2, 6, 3, 7)
+enum { BLOCKS_BEFORE_ROWS = 4, TILE_SIDE = 1 << TILE_BITS };
 
-// One sample of a tile, or of one of its blocks, in an image.
-typedef struct image_block {
-    uint8_t *texels;
-    size_t pitch;
-    uint32_t bytes; // of a texel
-} image_block;
+static image_block find_slice(const tile *work, image_layers layers, size_t slice, uint32_t bytes) {
+    return (image_block){layers.memory + slice * layers.slice_pitch +
+                             work->origin[1] * layers.row_pitch + (size_t)work->origin[0] * bytes,
+                         layers.row_pitch, bytes};
+}
 
-static image_block find_tile(const tile *work, const pass_attachment *attachment, uint32_t sample) {
-    size_t slice = (size_t)work->layer * work->current->samples + sample,
-           bytes = attachment->format->bytes;
-    return (image_block){attachment->memory + slice * attachment->slice_pitch +
-                             work->origin[1] * attachment->row_pitch + work->origin[0] * bytes,
-                         attachment->row_pitch, (uint32_t)bytes};
+static image_block find_tile(const tile *work, uint32_t index, uint32_t sample) {
+    const pass_attachment *attachment = &work->current->attachments[index];
+    return find_slice(work, attachment->drawn,
+                      (size_t)work->layer * work->current->samples + sample,
+                      attachment->format->bytes);
 }
 
 ALWAYS_INLINE image_block find_block(image_block whole, uint32_t block) {
@@ -44,118 +41,6 @@ ALWAYS_INLINE void prefetch_block(image_block whole, uint32_t block) {
     }
 }
 
-typedef uint8_t eight_bytes __attribute__((vector_size(8)));
-typedef uint16_t eight_halves __attribute__((vector_size(16)));
-typedef uint64_t two_longs __attribute__((vector_size(16)));
-
-// From two rows of four texels to two quads whose texels alternate, or back.
-ALWAYS_INLINE eight_halves exchange_rows(eight_halves x) {
-    return __builtin_shufflevector(x, x, 0, 2, 1, 3, 4, 6, 5, 7);
-}
-
-// Moves two quads that are side by side, of texels of one byte or two.
-ALWAYS_INLINE void move_narrow_quads(uint8_t *top, uint8_t *bottom, uint32_t bytes,
-                                     four_words *quads, bool stores) {
-    const size_t row_bytes = QUAD_LANES * bytes;
-    uint64_t upper = 0, lower = 0;
-    if (stores) {
-        eight_halves texels =
-            exchange_rows((eight_halves)((quads[0] & UINT16_MAX) | quads[1] << 16));
-        upper = bytes == 1 ? (uint64_t) __builtin_convertvector(texels, eight_bytes)
-                           : ((two_longs)texels)[0];
-        lower = bytes == 1 ? upper >> 32 : ((two_longs)texels)[1];
-        memcpy(top, &upper, row_bytes);
-        memcpy(bottom, &lower, row_bytes);
-    } else {
-        memcpy(&upper, top, row_bytes);
-        memcpy(&lower, bottom, row_bytes);
-        four_words both = (four_words)exchange_rows(
-            bytes == 1 ? __builtin_convertvector((eight_bytes)(upper | lower << 32), eight_halves)
-                       : (eight_halves)(two_longs){upper, lower});
-        quads[0] = both & UINT16_MAX;
-        quads[1] = both >> 16;
-    }
-}
-
-// The same for texels of one word.
-ALWAYS_INLINE void move_two_quads(unaligned_words *top, unaligned_words *bottom, four_words *quads,
-                                  bool stores) {
-    const four_words a = stores ? quads[0] : *top, b = stores ? quads[1] : *bottom;
-    if (stores) {
-        *top = FIRST_HALVES(a, b);
-        *bottom = SECOND_HALVES(a, b);
-    } else {
-        quads[0] = FIRST_HALVES(a, b);
-        quads[1] = SECOND_HALVES(a, b);
-    }
-}
-
-// Moves one quad of texels of two words.
-ALWAYS_INLINE void move_wide_quad(unaligned_words *top, unaligned_words *bottom, four_words *quad,
-                                  bool stores) {
-    four_words *second = quad + BATCH_QUADS;
-    four_words a = stores ? *quad : *top, b = stores ? *second : *bottom;
-    if (stores) {
-        *top = FIRST_WORDS(a, b);
-        *bottom = LAST_WORDS(a, b);
-    } else {
-        *quad = __builtin_shufflevector(a, b, 0, 2, 4, 6);
-        *second = __builtin_shufflevector(a, b, 1, 3, 5, 7);
-    }
-}
-
-// Moves one quad of texels of four words, which is a transposition either way.
-ALWAYS_INLINE void move_widest_quad(unaligned_words *top, unaligned_words *bottom, four_words *quad,
-                                    bool stores) {
-    unaligned_words *texels[] = {top, top + 1, bottom, bottom + 1};
-    unaligned_words *words[] = {quad, quad + BATCH_QUADS, quad + 2 * BATCH_QUADS,
-                                quad + 3 * BATCH_QUADS};
-    unaligned_words **from = stores ? words : texels, **to = stores ? texels : words;
-    const four_words pairs[] = {FIRST_WORDS(*from[0], *from[1]), FIRST_WORDS(*from[2], *from[3]),
-                                LAST_WORDS(*from[0], *from[1]), LAST_WORDS(*from[2], *from[3])};
-    UNROLLED
-    for (int i = 0; i < 4; i += 2) {
-        *to[i] = FIRST_HALVES(pairs[i], pairs[i + 1]);
-        *to[i + 1] = SECOND_HALVES(pairs[i], pairs[i + 1]);
-    }
-}
-
-ALWAYS_INLINE void move_whole_block(image_block place, lanes *words, uint32_t bytes, bool stores) {
-    UNROLLED
-    for (int quad = 0; quad < BATCH_QUADS; quad += bytes <= 4 ? 2 : 1) {
-        int lane = quad * QUAD_LANES;
-        uint8_t *top = place.texels + LANE_Y(lane) * place.pitch + LANE_X(lane) * bytes;
-        four_words *quads = (four_words *)words + quad;
-        if (bytes < 4)
-            move_narrow_quads(top, top + place.pitch, bytes, quads, stores);
-        else
-            (bytes == 4   ? move_two_quads
-             : bytes == 8 ? move_wide_quad
-                          : move_widest_quad)(
-                (unaligned_words *)top, (unaligned_words *)(top + place.pitch), quads, stores);
-    }
-}
-
-// `area` is from the block's corner.
-static void move_each_texel(image_block place, rectangle area, lanes *words, bool stores) {
-    for (int lane = 0; lane < BATCH_LANES; lane++) {
-        if (!rectangle_holds(area, LANE_X(lane), LANE_Y(lane)))
-            continue;
-        uint8_t *texel = place.texels + LANE_Y(lane) * place.pitch + LANE_X(lane) * place.bytes;
-        for (uint32_t at = 0; at < place.bytes; at += 4) {
-            uint32_t *word = &words[at / 4].u32[lane];
-            if (!stores)
-                *word = 0;
-            void *to = stores ? (void *)(texel + at) : word;
-            const void *from = stores ? (void *)word : texel + at;
-            if (place.bytes - at >= 4)
-                memcpy(to, from, 4);
-            else
-                memcpy(to, from, place.bytes - at);
-        }
-    }
-}
-
 // Blocks of one sample of an attachment. Those in `cleared` all come from the block of the clear
 // value.
 typedef struct block_move {
@@ -165,6 +50,11 @@ typedef struct block_move {
 
 static lanes *clear_block(const tile *work, uint32_t attachment) {
     return tile_block(work, attachment, work->current->samples, 0);
+}
+
+static lanes *words_of(const tile *work, block_move move, uint32_t block) {
+    return move.cleared >> block & 1 ? clear_block(work, move.attachment)
+                                     : tile_block(work, move.attachment, move.sample, block);
 }
 
 ALWAYS_INLINE void move_whole_blocks(const tile *work, block_move move, image_block whole,
@@ -183,28 +73,18 @@ ALWAYS_INLINE void move_whole_blocks(const tile *work, block_move move, image_bl
     }
 }
 
-ALWAYS_INLINE void move_blocks(const tile *work, block_move move, bool stores) {
-    const image_block whole =
-        find_tile(work, &work->current->attachments[move.attachment], move.sample);
+ALWAYS_INLINE void move_blocks(const tile *work, block_move move, image_block whole, bool stores) {
     uint64_t left = move.blocks;
     move.blocks &= work->whole_blocks;
-    switch (whole.bytes) {
-    case 1: move_whole_blocks(work, move, whole, 1, stores); break;
-    case 2: move_whole_blocks(work, move, whole, 2, stores); break;
-    case 4: move_whole_blocks(work, move, whole, 4, stores); break;
-    case 8: move_whole_blocks(work, move, whole, 8, stores); break;
-    case 16: move_whole_blocks(work, move, whole, 16, stores); break;
-    default: move.blocks = 0;
+    WITH_MOVABLE_SIZE(size, whole.bytes, move_whole_blocks(work, move, whole, size, stores)) {
+        move.blocks = 0;
     }
     for (left &= ~move.blocks; left;) {
         uint32_t block = take_lowest(&left);
         const int32_t corner[] = {work->origin[0] + block_corner(block, 0),
                                   work->origin[1] + block_corner(block, 1)};
-        lanes *words = move.cleared >> block & 1
-                           ? clear_block(work, move.attachment)
-                           : tile_block(work, move.attachment, move.sample, block);
         move_each_texel(find_block(whole, block), rectangle_from(work->current->area, corner),
-                        words, stores);
+                        words_of(work, move, block), stores);
     }
 }
 
@@ -226,7 +106,8 @@ static void apply_clear(const pass_attachment *attachment, lanes *words) {
 static void fetch_blocks(const tile *work, uint32_t index, uint32_t sample, uint64_t blocks) {
     const pass_attachment *attachment = &work->current->attachments[index];
     if (!attachment->clears_all)
-        move_blocks(work, (block_move){index, sample, blocks}, false);
+        move_blocks(work, (block_move){index, sample, blocks}, find_tile(work, index, sample),
+                    false);
     while (attachment->clears_some && blocks)
         apply_clear(attachment, tile_block(work, index, sample, take_lowest(&blocks)));
 }
@@ -243,8 +124,14 @@ void tile_fetch(tile *work, attachment_group group, uint64_t blocks) {
     work->present[group] |= blocks;
     for (uint64_t attachments = work->current->bound_attachments; attachments;) {
         uint32_t index = take_lowest(&attachments);
-        for (uint32_t sample = 0; group_of(index) == group && sample < work->current->samples;
-             sample++)
+        if (group_of(index) != group)
+            continue;
+        uint32_t samples = work->current->samples;
+        if (samples > 1 && group == COLOR_GROUP && work->current->attachments[index].clears_all) {
+            work->uniform_blocks[index] |= blocks;
+            samples = 1;
+        }
+        for (uint32_t sample = 0; sample < samples; sample++)
             fetch_blocks(work, index, sample, blocks);
     }
 }
@@ -271,6 +158,7 @@ tile *tile_open(worker *self, uint32_t index, rectangle area) {
         rectangle_overlap(rectangle_from(area, work->origin), (rectangle){{0, 0}, {last, last}});
     work->whole_blocks = blocks_inside(work->area);
     work->present[COLOR_GROUP] = work->present[DEPTH_GROUP] = 0;
+    memset(work->uniform_blocks, 0, sizeof work->uniform_blocks);
     work->written_attachments = 0;
     work->bounded_blocks = work->unmeasured_blocks = work->unmeasured_stamps = 0;
     work->draw = work->shaded = NULL;
@@ -281,19 +169,126 @@ tile *tile_open(worker *self, uint32_t index, rectangle area) {
     return work;
 }
 
+static void store_blocks(const tile *work, block_move move, image_block whole) {
+    move_blocks(work, move, whole, true);
+}
+
+// If it `streams`, whole cache lines go straight to memory, and so need not be read first.
+ALWAYS_INLINE void copy_row(uint8_t *to, const uint8_t *from, size_t count, bool streams) {
+    const size_t head = streams ? MIN(-(uintptr_t)to % CACHE_LINE, count) : 0;
+    if (head)
+        memcpy(to, from, head);
+    for (to += head, from += head, count -= head; count >= CACHE_LINE; count -= CACHE_LINE) {
+        UNROLLED
+        for (size_t i = 0; i < CACHE_LINE / sizeof(four_words); i++) {
+            const four_words part = ((const unaligned_words *)from)[i];
+#if defined(__SSE2__)
+            if (streams)
+                _mm_stream_si128((__m128i *)to + i, (__m128i)part);
+            else
+#endif
+                ((unaligned_words *)to)[i] = part;
+        }
+        to += CACHE_LINE;
+        from += CACHE_LINE;
+    }
+    if (count)
+        memcpy(to, from, count);
+}
+
+static void finish_streaming(void) {
+#if defined(__SSE2__)
+    _mm_sfence();
+#endif
+}
+
+// Whether its samples would leave the caches before anything read them.
+static bool is_streamed(const pass *current, uint32_t index) {
+    const pass_attachment *attachment = &current->attachments[index];
+    return current->outgrows_caches && attachment->clears_all &&
+           (index == DEPTH_ATTACHMENT || attachment->resolved.memory);
+}
+
+static void unpack_block(image_block place, lanes *words) {
+    WITH_MOVABLE_SIZE(size, place.bytes, move_whole_block(place, words, size, true)) {
+        move_each_texel(place, (rectangle){{0, 0}, {BLOCK_SIDE - 1, BLOCK_SIDE - 1}}, words, true);
+    }
+}
+
+// Stores every sample of blocks that are side by side. They go through rows of texels, in which
+// uniform blocks are put only once.
+static void store_strip(const tile *work, block_move move, uint64_t uniform) {
+    _Alignas(CACHE_LINE) uint8_t rows[BLOCK_SIDE * TILE_SIDE * TEXEL_WORDS * sizeof(uint32_t)];
+    const uint32_t first = (uint32_t)__builtin_ctzll(move.blocks),
+                   last = 63 - (uint32_t)__builtin_clzll(move.blocks);
+    const int32_t top = block_corner(first, 1);
+    const rectangle span = rectangle_overlap(
+        work->area, (rectangle){{block_corner(first, 0), top},
+                                {block_corner(last, 0) + BLOCK_SIDE - 1, top + BLOCK_SIDE - 1}});
+    const bool streams = is_streamed(work->current, move.attachment);
+    for (; move.sample < work->current->samples; move.sample++, move.blocks &= ~uniform) {
+        const image_block whole = find_tile(work, move.attachment, move.sample),
+                          strip = {rows, (size_t)TILE_SIDE * whole.bytes, whole.bytes};
+        for (uint64_t left = move.blocks; left;) {
+            uint32_t block = take_lowest(&left);
+            unpack_block(find_block(strip, block % BLOCK_SIDE), words_of(work, move, block));
+        }
+        const size_t start = (size_t)span.low[0] * whole.bytes,
+                     count = (size_t)(span.high[0] + 1) * whole.bytes - start;
+        for (int32_t y = span.low[1]; y <= span.high[1]; y++) {
+            uint8_t *to = whole.texels + y * whole.pitch + start;
+            const uint8_t *from = rows + (y - top) * strip.pitch + start;
+            if (streams)
+                copy_row(to, from, count, true);
+            else
+                copy_row(to, from, count, false);
+        }
+    }
+}
+
+static void store_samples(const tile *work, block_move move, uint64_t uniform) {
+    for (uint64_t left = move.blocks; left; left &= ~move.blocks) {
+        uint64_t row = left & (uint64_t)UINT8_MAX << (__builtin_ctzll(left) & -BLOCK_SIDE);
+        move.blocks = row & ~(row + (row & -row)); // its lowest run of bits
+        store_strip(work, move, uniform);
+    }
+    if (is_streamed(work->current, move.attachment))
+        finish_streaming();
+}
+
+// The means replace the first sample, and are stored from there.
+static void resolve_samples(const tile *work, block_move move, uint64_t uniform) {
+    const pass_attachment *attachment = &work->current->attachments[move.attachment];
+    const shale_format_info *format = attachment->format;
+    const uint64_t other_clears = move.cleared & (move.cleared - 1); // they are all one block
+    for (uint64_t left = move.blocks & ~(format_keeps_codes(format) ? uniform : other_clears);
+         left;) {
+        uint32_t block = take_lowest(&left);
+        lanes *words = words_of(work, move, block);
+        size_t pitch = uniform >> block & 1 ? 0 : sizeof(lanes) * TILE_BLOCKS * attachment->words;
+        work->self->raster->kernels->codec->average(format, words, pitch, work->current->samples,
+                                                    format, words);
+    }
+    store_blocks(work, move, find_slice(work, attachment->resolved, work->layer, format->bytes));
+}
+
 static void store_attachment(tile *work, uint32_t index) {
     const pass *current = work->current;
     const pass_attachment *attachment = &current->attachments[index];
     uint64_t present = work->present[group_of(index)];
     uint64_t untouched = attachment->clears_some ? blocks_in(work->area) & ~present : 0;
-    uint64_t cleared = attachment->clears_all ? untouched : 0;
-    if (cleared)
+    const block_move move = {index, 0, present | untouched, attachment->clears_all ? untouched : 0};
+    if (move.cleared)
         apply_clear(attachment, clear_block(work, index));
-    for (uint32_t sample = 0; sample < current->samples; sample++) {
-        if (untouched != cleared)
-            fetch_blocks(work, index, sample, untouched);
-        move_blocks(work, (block_move){index, sample, present | untouched, cleared}, true);
+    for (uint32_t sample = 0; untouched != move.cleared && sample < current->samples; sample++)
+        fetch_blocks(work, index, sample, untouched);
+    if (current->samples == 1) {
+        store_blocks(work, move, find_tile(work, index, 0));
+        return;
     }
+    store_samples(work, move, work->uniform_blocks[index] | move.cleared);
+    if (attachment->resolved.memory)
+        resolve_samples(work, move, work->uniform_blocks[index] | move.cleared);
 }
 
 void tile_report_counts(tile *work) {

@@ -108,19 +108,26 @@ typedef struct interpolant_cache {
 typedef struct made_factor {
     shale_blend_factor factor;
     uint16_t channel, is_negated;
+    const lanes *output; // of the shader, if it is made from one
 } made_factor;
 
 enum { BLEND_TERMS = 2 }; // the source's and the destination's
 
-// Where the factors of an attachment's blending are.
-typedef struct blend_factors {
-    const lanes *of[TEXEL_CHANNELS][BLEND_TERMS];
+struct tile;
+typedef void color_blender(struct tile *work, uint32_t color, lanes *texels);
+
+// How one of the plan's colours is blended. Channels are in the order in which `run` takes them.
+typedef struct color_blend {
+    color_blender *run;
+    const shale_format_info *format;
+    uint32_t written_channels; // a bit for each
+    const lanes *sources[TEXEL_CHANNELS], *factors[TEXEL_CHANNELS][BLEND_TERMS];
     shale_blend_op ops[TEXEL_CHANNELS];
     bool has_extremes;   // a minimum or a maximum
     bool needs_operands; // the tile's `blend_operands`
     uint32_t made_count;
     made_factor made[TEXEL_CHANNELS * BLEND_TERMS]; // into the tile's `made_factors`
-} blend_factors;
+} color_blend;
 
 // Blocks are fetched from the images when first touched. The colour attachments go together.
 typedef enum attachment_group { COLOR_GROUP, DEPTH_GROUP, ATTACHMENT_GROUPS } attachment_group;
@@ -143,6 +150,8 @@ typedef struct tile {
     lanes *texels;
     uint64_t whole_blocks; // that lie inside the area
     uint64_t present[ATTACHMENT_GROUPS];
+    // Of those, the blocks whose samples are all equal, and are held only as the first.
+    uint64_t uniform_blocks[PASS_ATTACHMENTS];
     uint32_t written_attachments;
 
     // In each bounded block, no depth times `depth_sign` is above `farthest`.
@@ -178,7 +187,7 @@ typedef struct tile {
     lanes faded_alpha; // the shader's first, times the coverage of a smooth line
     lanes unit_alpha;  // for plans that replace the shader's
 
-    blend_factors blends[SHALE_MAX_COLOR_TARGETS]; // like `sources`
+    color_blend blends[SHALE_MAX_COLOR_TARGETS]; // like `sources`
     lanes blend_operands[TEXEL_CHANNELS][BLEND_TERMS], made_factors[TEXEL_CHANNELS * BLEND_TERMS];
 
     coarse_queue coarse;
@@ -198,6 +207,13 @@ static inline lanes *tile_block(const tile *work, uint32_t attachment, uint32_t 
     return work->texels + place->first_lanes + (sample * TILE_BLOCKS + block) * place->words;
 }
 
+// The same, to be read, whether the block is uniform or not.
+static inline const lanes *tile_samples(const tile *work, uint32_t attachment, uint32_t sample,
+                                        uint32_t block) {
+    return tile_block(work, attachment, work->uniform_blocks[attachment] >> block & 1 ? 0 : sample,
+                      block);
+}
+
 // Makes the worker's tile stand for tile `index` of the pass, with no blocks present.
 tile *tile_open(worker *self, uint32_t index, rectangle area);
 
@@ -211,7 +227,7 @@ static inline void tile_need(tile *work, attachment_group group, uint64_t blocks
 // Hands `counted` to the queries of the tile's draw, whose late tests must all be done.
 void tile_report_counts(tile *work);
 
-// Writes back what was drawn or cleared.
+// Writes back what was drawn or cleared, and resolves it if the pass asks.
 void tile_close(tile *work);
 
 static inline int32_t block_corner(uint32_t block, int axis) {

@@ -233,36 +233,48 @@ static void encode(const shale_format_info *format, const lanes *const channels[
         batch_fill(&words[take_lowest(&unwritten)], 0);
 }
 
-// If they do, `texel` is what they hold.
-ALWAYS_INLINE bool samples_agree(const uint8_t *texels, size_t pitch, uint32_t samples,
-                                 vu32 *texel) {
-    vu32 first, other, differences = {0};
-    words_load(texels, sizeof(uint32_t), &first);
-    for (uint32_t sample = 1; sample < samples; sample++) {
-        words_load(texels + sample * pitch, sizeof(uint32_t), &other);
-        differences |= other ^ first;
-    }
-    *texel = first;
-    return mask_bits(differences == 0) == vector_bits(UINT64_MAX, 0);
+ALWAYS_INLINE const lanes *sample_of(const lanes *words, size_t pitch, uint32_t sample) {
+    return (const lanes *)((const char *)words + sample * pitch);
 }
 
-// Bytes that agree are their own mean. `samples` is a power of two, so multiplying is dividing.
-ALWAYS_INLINE void average_rgba(rgba_form form, const uint8_t *texels, size_t pitch,
-                                uint32_t samples, lanes words[TEXEL_WORDS]) {
-    const uint32_t bytes = form == RGBA_HALVES ? 8 : 4;
+// Of one word of vector `v`.
+ALWAYS_INLINE vu32 sample_differences(const lanes *words, size_t pitch, uint32_t samples, int v) {
+    vu32 differences = {0};
+    for (uint32_t sample = 1; pitch && sample < samples; sample++)
+        differences |= VU32(sample_of(words, pitch, sample))[v] ^ VU32(words)[v];
+    return differences;
+}
+
+// Sums of equal bytes or halves are exact, so only a NaN would change.
+ALWAYS_INLINE bool is_own_mean(rgba_form form, const lanes *words, size_t pitch, uint32_t samples,
+                               int v) {
+    const uint32_t both = 0x10001, signs = HALF_SIGN * both;
+    vu32 changes = {0};
+    for (int w = 0; w < rgba_words(form); w++) {
+        changes |= sample_differences(&words[w], pitch, samples, v);
+        if (form == RGBA_HALVES)
+            changes |=
+                ((VU32(&words[w])[v] & ~signs) + (HALF_SIGN - 1 - HALF_INFINITY) * both) & signs;
+    }
+    return mask_bits(changes == 0) == vector_bits(UINT64_MAX, 0);
+}
+
+// `samples` is a power of two, so multiplying is dividing.
+ALWAYS_INLINE void average_rgba(rgba_form form, const lanes *words, size_t pitch, uint32_t samples,
+                                lanes *means) {
     const float share = 1.0f / (float)samples;
-    for (int v = 0; v < BATCH_VECTORS; v++, texels += VECTOR_LANES * bytes) {
-        if (form != RGBA_HALVES && samples_agree(texels, pitch, samples, &VU32(words)[v]))
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        if (is_own_mean(form, words, pitch, samples, v)) {
+            for (int w = 0; w < rgba_words(form); w++)
+                VU32(&means[w])[v] = VU32(&words[w])[v];
             continue;
+        }
         vf32 sums[TEXEL_CHANNELS], terms[TEXEL_CHANNELS];
         UNROLLED
         for (int c = 0; c < TEXEL_CHANNELS; c++)
             sums[c] = vf32_splat(-0.0f);
         for (uint32_t sample = 0; sample < samples; sample++) {
-            vu32 loaded[TEXEL_WORDS];
-            words_load(texels + sample * pitch, bytes, loaded);
-            words_to_batch(words, v, bytes, loaded);
-            rgba_decode(form, words, v, terms);
+            rgba_decode(form, sample_of(words, pitch, sample), v, terms);
             UNROLLED
             for (int c = 0; c < TEXEL_CHANNELS; c++)
                 sums[c] += terms[c];
@@ -270,17 +282,50 @@ ALWAYS_INLINE void average_rgba(rgba_form form, const uint8_t *texels, size_t pi
         UNROLLED
         for (int c = 0; c < TEXEL_CHANNELS; c++)
             sums[c] *= share;
-        rgba_encode(form, sums, words, v);
+        rgba_encode(form, sums, means, v);
     }
 }
 
-static bool average(const shale_format_info *format, const uint8_t *texels, size_t pitch,
-                    uint32_t samples, lanes words[TEXEL_WORDS]) {
-    const rgba_form form = rgba_form_of(format);
-    if (!form)
-        return false;
-    WITH_CONSTANT_FORM(known, form, average_rgba(known, texels, pitch, samples, words))
-    return true;
+static void average_channels(const shale_format_info *from, const lanes *words, size_t pitch,
+                             uint32_t samples, const shale_format_info *to, lanes *means) {
+    lanes sums[TEXEL_CHANNELS], terms[TEXEL_CHANNELS];
+    lanes *sum_of[TEXEL_CHANNELS] = {0}, *term_of[TEXEL_CHANNELS] = {0};
+    for (int c = 0; c < TEXEL_CHANNELS; c++) {
+        sum_of[c] = to->channels[c].bits ? &sums[c] : NULL;
+        term_of[c] = to->channels[c].bits ? &terms[c] : NULL;
+    }
+    decode(from, words, sum_of);
+    for (uint32_t sample = 1; sample < samples; sample++) {
+        if (pitch || sample == 1)
+            decode(from, sample_of(words, pitch, sample), term_of);
+        for (int c = 0; c < TEXEL_CHANNELS; c++)
+            for (int v = 0; sum_of[c] && v < BATCH_VECTORS; v++)
+                VF32(&sums[c])[v] += VF32(&terms[c])[v];
+    }
+    const float share = 1.0f / (float)samples;
+    for (int c = 0; c < TEXEL_CHANNELS; c++)
+        for (int v = 0; sum_of[c] && v < BATCH_VECTORS; v++)
+            VF32(&sums[c])[v] = vf32_canonical(VF32(&sums[c])[v] * share);
+    encode(to, (const lanes *const *)sum_of, means);
+}
+
+static bool samples_agree(const lanes *words, size_t pitch, uint32_t samples) {
+    vu32 differences = {0};
+    for (int v = 0; v < BATCH_VECTORS; v++)
+        differences |= sample_differences(words, pitch, samples, v);
+    return !mask_bits(differences != 0);
+}
+
+static void average(const shale_format_info *from, const lanes *words, size_t pitch,
+                    uint32_t samples, const shale_format_info *to, lanes means[TEXEL_WORDS]) {
+    const rgba_form form = from == to ? rgba_form_of(from) : RGBA_OTHER;
+    if (form) {
+        WITH_CONSTANT_FORM(known, form, average_rgba(known, words, pitch, samples, means))
+    } else if (from == to && format_keeps_codes(from) && samples_agree(words, pitch, samples)) {
+        memmove(means, words, sizeof *words);
+    } else {
+        average_channels(from, words, pitch, samples, to, means);
+    }
 }
 
 const texel_codec KERNEL_NAME(texel_codec) = {load,   store,  gather, scatter,

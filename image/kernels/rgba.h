@@ -18,6 +18,10 @@ static inline rgba_form rgba_form_of(const shale_format_info *format) {
                                                                : RGBA_OTHER;
 }
 
+ALWAYS_INLINE int rgba_words(rgba_form form) {
+    return form == RGBA_HALVES ? 2 : 1;
+}
+
 static inline bool rgba_has_blue_first(const shale_format_info *format) {
     return format->channels[0].offset != 0;
 }

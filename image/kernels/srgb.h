@@ -56,8 +56,9 @@ ALWAYS_INLINE vf32 one_of_eight(const float table[16], vu32 index) {
 enum { SRGB_DOUBT = 32 };
 
 // The code plus a half, in 1/65536, and too high by less than SRGB_DOUBT. The power of x is that of
-// its octave, from a table, times a polynomial in the rest.
-ALWAYS_INLINE vu32 srgb_estimate(vf32 x) {
+// its octave, from a table, times a polynomial in the rest. Up to four vectors take each step
+// together, which hides its latency.
+ALWAYS_INLINE void srgb_estimate(int count, const vf32 *x, vu32 *estimates) {
 #define OCTAVE(scale) ((scale)*0x1p16f)
 #define OCTAVES                                                                     \
     OCTAVE(19.995403f), OCTAVE(150.98518f), OCTAVE(113.11108f), OCTAVE(84.737564f), \
@@ -68,18 +69,30 @@ ALWAYS_INLINE vu32 srgb_estimate(vf32 x) {
 #undef OCTAVES
 #undef OCTAVE
     const float half = 0x1p15f + SRGB_DOUBT / 2.0f;
-    vf32 curved = vf32_at_most(vf32_at_least(x, vf32_splat(0.0031308f)), vf32_splat(0.999f));
-    // It brings x to between 2 and 4, or to a little less from the ninth octave.
-    vi32 inverse = vi32_min(~(vi32)curved & 0x7F800000, (vi32)vf32_splat(0x1p9f));
-    vf32 rest = curved * (vf32)inverse, power = vf32_splat(terms[0]);
+    vi32 inverse[4];
+    vf32 rest[4], power[4];
     UNROLLED
-    for (size_t i = 1; i < COUNT_OF(terms); i++)
-        power = roughly_multiply_add(power, rest, terms[i]);
-    vf32 curve = roughly_multiply_add(power, one_of_eight(octaves, (vu32)inverse >> 23),
-                                      half - 14.025f * 0x1p16f);
-    vf32 line = roughly_multiply_add(vf32_at_least(x, vf32_splat(0)),
-                                     vf32_splat(12.92f * 255 * 0x1p16f), half);
-    return (vu32)vi32_truncated(vf32_at_most(line, curve));
+    for (int i = 0; i < count; i++) {
+        vf32 curved = vf32_at_most(vf32_at_least(x[i], vf32_splat(0.0031308f)), vf32_splat(0.999f));
+        // It brings x to between 2 and 4, or to a little less from the ninth octave.
+        inverse[i] = vi32_min(~(vi32)curved & 0x7F800000, (vi32)vf32_splat(0x1p9f));
+        rest[i] = curved * (vf32)inverse[i];
+        power[i] = vf32_splat(terms[0]);
+    }
+    UNROLLED
+    for (size_t term = 1; term < COUNT_OF(terms); term++) {
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            power[i] = roughly_multiply_add(power[i], rest[i], terms[term]);
+    }
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        vf32 curve = roughly_multiply_add(power[i], one_of_eight(octaves, (vu32)inverse[i] >> 23),
+                                          half - 14.025f * 0x1p16f);
+        vf32 line = roughly_multiply_add(vf32_at_least(x[i], vf32_splat(0)),
+                                         vf32_splat(12.92f * 255 * 0x1p16f), half);
+        estimates[i] = (vu32)vi32_truncated(vf32_at_most(line, curve));
+    }
 }
 
 // The least low halves of two vectors' words. The high halves are left undefined.
@@ -94,9 +107,9 @@ ALWAYS_INLINE vu32 least_fractions(vu32 a, vu32 b) {
 // Of up to four vectors. Only an estimate that is almost a tie needs a threshold to settle it.
 ALWAYS_INLINE void srgb_encode(int count, const vf32 *x, vu32 *codes) {
     vu32 estimates[4], least = {0};
+    srgb_estimate(count, x, estimates);
     UNROLLED
     for (int i = 0; i < count; i++) {
-        estimates[i] = srgb_estimate(x[i]);
         least = i ? least_fractions(least, estimates[i]) : estimates[i];
         codes[i] = estimates[i] >> 16;
     }

@@ -40,7 +40,7 @@ static const lanes ONES = {.f32 = {EIGHT_ONES, EIGHT_ONES, EIGHT_ONES, EIGHT_ONE
                                    EIGHT_ONES, EIGHT_ONES, EIGHT_ONES}};
 
 static const shale_format_info *format_of(const tile *work, uint32_t color) {
-    return work->current->attachments[work->shaded->plan->colors[color].attachment].format;
+    return work->blends[color].format;
 }
 
 static const shale_target_blend *target_of(const tile *work, uint32_t color) {
@@ -50,8 +50,14 @@ static const shale_target_blend *target_of(const tile *work, uint32_t color) {
 
 // Finding the factors, once for each draw
 
+// Whole texels are blended as they lie.
+static int place_of(const shale_format_info *format, int channel) {
+    return rgba_form_of(format) && rgba_has_blue_first(format) && channel % 2 == 0 ? 2 - channel
+                                                                                   : channel;
+}
+
 static const lanes *find_factor(tile *work, uint32_t color, made_factor wanted) {
-    blend_factors *blend = &work->blends[color];
+    color_blend *blend = &work->blends[color];
     if (wanted.factor == SHALE_FACTOR_SRC_ALPHA_SATURATE && wanted.channel == ALPHA_CHANNEL)
         wanted.factor = SHALE_FACTOR_ONE;
     const struct factor_row row = FACTORS[wanted.factor];
@@ -61,16 +67,19 @@ static const lanes *find_factor(tile *work, uint32_t color, made_factor wanted) 
         wanted.channel = ALPHA_CHANNEL;
     if (row.from == ZERO && !wanted.is_negated)
         return row.complement ? &ONES : &raster_zeros;
-    if (is_as_given && row.from == SOURCE &&
-        format_of(work, color)->channels[0].type == SHALE_CHANNEL_FLOAT)
-        return work->sources[color][wanted.channel];
+    if (row.from == SOURCE || row.from == SECOND)
+        wanted.output =
+            (row.from == SOURCE ? work->sources[color] : work->second_sources)[wanted.channel];
+    const shale_channel first = blend->format->channels[0];
+    if (is_as_given && wanted.output && channel_is_float(first))
+        return wanted.output;
     uint32_t index = 0;
     while (index < blend->made_count && memcmp(&blend->made[index], &wanted, sizeof wanted) != 0)
         index++;
     if (index == blend->made_count && is_as_given && is_own &&
         (row.from == SOURCE || row.from == DESTINATION)) {
         blend->needs_operands = true;
-        return &work->blend_operands[wanted.channel][row.from == DESTINATION];
+        return &work->blend_operands[place_of(blend->format, wanted.channel)][row.from == DESTINATION];
     }
     blend->made[index] = wanted;
     blend->made_count += index == blend->made_count;
@@ -78,21 +87,21 @@ static const lanes *find_factor(tile *work, uint32_t color, made_factor wanted) 
 }
 
 // A term that is subtracted has its factor negated.
-void raster_begin_blending(tile *work, uint32_t color) {
+static void find_factors(tile *work, uint32_t color) {
     const shale_target_blend *target = target_of(work, color);
-    blend_factors *blend = &work->blends[color];
-    blend->has_extremes = blend->needs_operands = false;
-    blend->made_count = 0;
+    color_blend *blend = &work->blends[color];
     for (uint16_t c = 0; c < format_of(work, color)->channel_count; c++) {
         const shale_blend_equation equation = c == ALPHA_CHANNEL ? target->alpha : target->color;
         const bool is_extreme = equation.op >= SHALE_BLEND_MIN;
         const made_factor terms[] = {
             {equation.source, c, equation.op == SHALE_BLEND_REVERSE_SUBTRACT},
             {equation.destination, c, equation.op == SHALE_BLEND_SUBTRACT}};
-        blend->ops[c] = equation.op;
+        const int place = place_of(blend->format, c);
+        blend->sources[place] = work->sources[color][c];
+        blend->ops[place] = equation.op;
         blend->has_extremes |= is_extreme;
         for (int term = 0; term < BLEND_TERMS; term++)
-            blend->of[c][term] = is_extreme ? &ONES : find_factor(work, color, terms[term]);
+            blend->factors[place][term] = is_extreme ? &ONES : find_factor(work, color, terms[term]);
     }
 }
 
@@ -104,29 +113,28 @@ ALWAYS_INLINE vf32 in_range_of(shale_channel_type type, vf32 x) {
     return type == SHALE_CHANNEL_SNORM ? vf32_limited(x, 1) : x;
 }
 
-// The result, which is not yet clamped, may be in `room`.
-static const lanes *find_operand(const tile *work, uint32_t color, const lanes *texels,
-                                 operand from, int channel, lanes *room) {
+// For a factor that is not made from an output. The result, which is not yet clamped, may be in
+// `room`.
+__attribute__((noinline)) static const lanes *
+find_operand(const tile *work, uint32_t color, const lanes *texels, made_factor wanted, lanes *room) {
     lanes *decoded[TEXEL_CHANNELS] = {0};
-    switch (from) {
+    switch (FACTORS[wanted.factor].from) {
     case ZERO: return &raster_zeros;
-    case SOURCE: return work->sources[color][channel];
-    case SECOND: return work->second_sources[channel];
     case CONSTANT:
-        batch_fill(room, float_bits(work->shaded->pipeline->state->blend.constant[channel]));
+        batch_fill(room, float_bits(work->shaded->pipeline->state->blend.constant[wanted.channel]));
         return room;
     default:
-        decoded[channel] = room;
+        decoded[wanted.channel] = room;
         KERNEL_NAME(texel_codec).decode(format_of(work, color), texels, decoded);
         return room;
     }
 }
 
-static void make_factor(const tile *work, uint32_t color, const lanes *texels, made_factor wanted,
-                        lanes *made) {
+ALWAYS_INLINE void make_factor(const tile *work, uint32_t color, shale_channel_type type,
+                               const lanes *texels, made_factor wanted, lanes *made) {
     const struct factor_row row = FACTORS[wanted.factor];
-    const shale_channel_type type = format_of(work, color)->channels[0].type;
-    const vf32 *values = VF32(find_operand(work, color, texels, row.from, wanted.channel, made));
+    const vf32 *values =
+        VF32(wanted.output ? wanted.output : find_operand(work, color, texels, wanted, made));
     vf32 by[BATCH_VECTORS];
     ACROSS_BATCH (v)
         by[v] = in_range_of(type, values[v]);
@@ -140,9 +148,28 @@ static void make_factor(const tile *work, uint32_t color, const lanes *texels, m
     if (UNLIKELY(wanted.factor == SHALE_FACTOR_SRC_ALPHA_SATURATE))
         ACROSS_BATCH (v)
             by[v] = vf32_min(in_range_of(type, alphas[v]), by[v]);
-    const int32_t sign = wanted.is_negated ? INT32_MIN : 0;
+    if (UNLIKELY(wanted.is_negated))
+        ACROSS_BATCH (v)
+            by[v] = (vf32)((vi32)by[v] ^ INT32_MIN);
     ACROSS_BATCH (v)
-        VI32(made)[v] = (vi32)by[v] ^ sign;
+        VF32(made)[v] = by[v];
+}
+
+ALWAYS_INLINE void make_factors_as(tile *work, uint32_t color, shale_channel_type type,
+                                   const lanes *texels) {
+    const color_blend *blend = &work->blends[color];
+    for (uint32_t i = 0; i < blend->made_count; i++)
+        make_factor(work, color, type, texels, blend->made[i], &work->made_factors[i]);
+}
+
+ALWAYS_INLINE void make_factors(tile *work, uint32_t color, const lanes *texels) {
+    const shale_channel_type type = format_of(work, color)->channels[0].type;
+    if (type == SHALE_CHANNEL_UNORM || type == SHALE_CHANNEL_SRGB)
+        make_factors_as(work, color, SHALE_CHANNEL_UNORM, texels);
+    else if (type == SHALE_CHANNEL_SNORM)
+        make_factors_as(work, color, SHALE_CHANNEL_SNORM, texels);
+    else
+        make_factors_as(work, color, SHALE_CHANNEL_FLOAT, texels);
 }
 
 // Blending
@@ -160,7 +187,7 @@ typedef struct four_terms {
 
 // From `channel` on.
 ALWAYS_INLINE four_terms find_terms(tile *work, uint32_t color, int channel, int channels) {
-    const blend_factors *blend = &work->blends[color];
+    const color_blend *blend = &work->blends[color];
     four_terms found = {.ops = &blend->ops[channel],
                         &work->blend_operands[channel],
                         channels,
@@ -168,9 +195,9 @@ ALWAYS_INLINE four_terms find_terms(tile *work, uint32_t color, int channel, int
                         blend->needs_operands};
     ACROSS_RUN (i) {
         int c = channel + i % channels, v = i / channels;
-        found.sources[i] = VF32(work->sources[color][c]) + v;
-        found.factors[i][0] = VF32(blend->of[c][0]) + v;
-        found.factors[i][1] = VF32(blend->of[c][1]) + v;
+        found.sources[i] = VF32(blend->sources[c]) + v;
+        found.factors[i][0] = VF32(blend->factors[c][0]) + v;
+        found.factors[i][1] = VF32(blend->factors[c][1]) + v;
     }
     return found;
 }
@@ -222,7 +249,30 @@ ALWAYS_INLINE void blend_texels(tile *work, uint32_t color, rgba_form form, lane
     }
 }
 
-static void blend_half_pairs(tile *work, uint32_t color, vu32 *pairs) {
+static void blend_bytes(tile *work, uint32_t color, lanes *texels) {
+    blend_texels(work, color, RGBA_BYTES, texels);
+}
+
+static void blend_halves(tile *work, uint32_t color, lanes *texels) {
+    blend_texels(work, color, RGBA_HALVES, texels);
+}
+
+// Its chains are so long that each step does better in a loop of its own.
+static void blend_srgb(tile *work, uint32_t color, lanes *texels) {
+    const four_terms terms = find_terms(work, color, 0, TEXEL_CHANNELS);
+    lanes sums[TEXEL_CHANNELS];
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vf32 channels[TEXEL_CHANNELS];
+        rgba_decode(RGBA_SRGB, texels, v, channels);
+        blend_four(&terms, SHALE_CHANNEL_UNORM, v, channels);
+        ACROSS_RUN (c)
+            VF32(&sums[c])[v] = channels[c];
+    }
+    rgba_encode_batch(RGBA_SRGB, (const lanes *[]){sums, sums + 1, sums + 2, sums + 3}, texels);
+}
+
+static void blend_half_pairs(tile *work, uint32_t color, lanes *texels) {
+    vu32 *pairs = VU32(texels);
     const four_terms terms = find_terms(work, color, 0, 2);
     for (int v = 0; v < BATCH_VECTORS; v += 2) {
         vf32 values[RUN_VECTORS];
@@ -231,13 +281,6 @@ static void blend_half_pairs(tile *work, uint32_t color, vu32 *pairs) {
         blend_four(&terms, SHALE_CHANNEL_FLOAT, v, values);
         pairs[v] = half_pairs_truncated(values[0], values[1]);
         pairs[v + 1] = half_pairs_truncated(values[2], values[3]);
-    }
-}
-
-static void swap_red_and_blue(lanes *texels) {
-    ACROSS_BATCH (v) {
-        vu32 both = VU32(texels)[v] & 0x00FF00FF;
-        VU32(texels)[v] ^= both ^ (both << 16 | both >> 16);
     }
 }
 
@@ -258,15 +301,20 @@ ALWAYS_INLINE void blend_channel(const four_terms *terms, shale_channel channel,
     }
 }
 
-static void blend_channels(tile *work, uint32_t color, const shale_format_info *format,
-                           lanes *texels) {
-    const color_plan *plan = &work->shaded->plan->colors[color];
-    const uint32_t disabled = target_of(work, color)->disabled_channels;
-    for (int c = 0; c < (int)format->channel_count; c++) {
-        if (disabled >> c & 1)
-            continue;
+static void blend_floats(tile *work, uint32_t color, lanes *texels) {
+    for (uint64_t left = work->blends[color].written_channels; left;) {
+        const int c = (int)take_lowest(&left);
         const four_terms terms = find_terms(work, color, c, 1);
-        const shale_channel channel = format->channels[c];
+        blend_channel(&terms, (shale_channel)FIELD(FLOAT, 0, 32), VU32(&texels[c]), 0);
+    }
+}
+
+static void blend_channels(tile *work, uint32_t color, lanes *texels) {
+    const color_plan *plan = &work->shaded->plan->colors[color];
+    for (uint64_t left = work->blends[color].written_channels; left;) {
+        const int c = (int)take_lowest(&left);
+        const four_terms terms = find_terms(work, color, c, 1);
+        const shale_channel channel = format_of(work, color)->channels[c];
         uint32_t word = channel.offset / 32;
         uint32_t kept = (plan->keeps_bits ? UINT32_MAX : plan->written_bits[word]) &
                         ~(largest_code(channel.bits) << channel.offset % 32);
@@ -275,36 +323,43 @@ static void blend_channels(tile *work, uint32_t color, const shale_format_info *
 }
 
 // Channels that share an exponent are blended, or replaced, as floats.
-static void merge_as_floats(tile *work, uint32_t color, bool blends, lanes *texels) {
+static void merge_as_floats(tile *work, uint32_t color, lanes *texels) {
     const texel_codec *codec = &KERNEL_NAME(texel_codec);
+    const bool blends = work->shaded->plan->colors[color].method == MERGE_BLEND;
     lanes colors[ALPHA_CHANNEL], *const channels[] = {colors, colors + 1, colors + 2, NULL};
     codec->decode(format_of(work, color), texels, channels);
     if (blends)
-        blend_channels(work, color, shale_format_describe(SHALE_FORMAT_RGB32F), colors);
+        blend_floats(work, color, colors);
     for (int c = 0; !blends && c < ALPHA_CHANNEL; c++)
-        if (!(target_of(work, color)->disabled_channels >> c & 1))
+        if (work->blends[color].written_channels >> c & 1)
             colors[c] = *work->sources[color][c];
     codec->encode(format_of(work, color), (const lanes *const *)channels, texels);
 }
 
+static color_blender *choose_blender(const shale_format_info *format) {
+    static color_blender *const of_form[] = {blend_channels, [RGBA_BYTES] = blend_bytes,
+                                             [RGBA_SRGB] = blend_srgb, [RGBA_HALVES] = blend_halves};
+    const shale_channel red = format->channels[0];
+    return red.type == SHALE_CHANNEL_SHARED_EXPONENT           ? merge_as_floats
+           : red.type == SHALE_CHANNEL_FLOAT && red.bits == 32 ? blend_floats
+           : format->format == SHALE_FORMAT_RG16F              ? blend_half_pairs
+                                                               : of_form[rgba_form_of(format)];
+}
+
+void raster_begin_blending(tile *work, uint32_t color) {
+    const color_plan *plan = &work->shaded->plan->colors[color];
+    color_blend *blend = &work->blends[color];
+    blend->format = work->current->attachments[plan->attachment].format;
+    blend->run = choose_blender(blend->format);
+    blend->written_channels =
+        ((1u << blend->format->channel_count) - 1) & ~target_of(work, color)->disabled_channels;
+    blend->has_extremes = blend->needs_operands = false;
+    blend->made_count = 0;
+    if (plan->method == MERGE_BLEND)
+        find_factors(work, color);
+}
+
 void raster_blend(tile *work, uint32_t color, lanes *texels) {
-    const shale_format_info *format = format_of(work, color);
-    const blend_factors *blend = &work->blends[color];
-    const bool blends = work->shaded->plan->colors[color].method == MERGE_BLEND;
-    const rgba_form form = rgba_form_of(format);
-    for (uint32_t i = 0; blends && i < blend->made_count; i++)
-        make_factor(work, color, texels, blend->made[i], &work->made_factors[i]);
-    if (form) {
-        if (rgba_has_blue_first(format))
-            swap_red_and_blue(texels);
-        WITH_CONSTANT_FORM(known, form, blend_texels(work, color, known, texels))
-        if (rgba_has_blue_first(format))
-            swap_red_and_blue(texels);
-    } else if (format->format == SHALE_FORMAT_RG16F) {
-        blend_half_pairs(work, color, VU32(texels));
-    } else if (format->channels[0].type == SHALE_CHANNEL_SHARED_EXPONENT) {
-        merge_as_floats(work, color, blends, texels);
-    } else {
-        blend_channels(work, color, format, texels);
-    }
+    make_factors(work, color, texels);
+    work->blends[color].run(work, color, texels);
 }

@@ -196,4 +196,5 @@ const raster_kernels KERNEL_NAME(raster_kernels) = {
     .advance_stipple = raster_advance_stipple,
     .draw_tile = draw_tile,
     .shade_chunk = raster_shade_chunk,
+    .codec = &KERNEL_NAME(texel_codec),
 };

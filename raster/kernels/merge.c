@@ -5,6 +5,10 @@
 
 const lanes raster_zeros = {0};
 
+#define FOUR_ALIVE UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX
+static const uint64_t ALL_ALIVE[SHALE_MAX_SAMPLES] = {FOUR_ALIVE, FOUR_ALIVE, FOUR_ALIVE,
+                                                      FOUR_ALIVE};
+
 ALWAYS_INLINE void find_colors(const tile *work, const color_plan *plan, uint32_t output,
                                const lanes *colors[TEXEL_CHANNELS]) {
     UNROLLED
@@ -25,7 +29,7 @@ void raster_begin_merging(tile *work) {
         const color_plan *color = &plan->colors[i];
         const lanes **source = work->sources[i];
         find_colors(work, color, color->attachment, source);
-        if (color->method == MERGE_BLEND) {
+        if (color->method == MERGE_BLEND || color->method == MERGE_CHANNELS) {
             find_colors(work, color, SECOND_SOURCE, work->second_sources);
             raster_begin_blending(work, i);
         }
@@ -63,6 +67,19 @@ ALWAYS_INLINE void blend_bytes(byte_blend factors, const lanes *const source[TEX
                 sum = vf32_at_most(sum, one);
             after[c] = vi32_rounded(sum * (float)UINT8_MAX);
         }
+        VU32(texels)[v] = pack_bytes(after);
+    }
+}
+
+static void multiply_bytes(const lanes *const source[TEXEL_CHANNELS], lanes *texels) {
+    const vf32 *const channels[] = {VF32(source[0]), VF32(source[1]), VF32(source[2]),
+                                    VF32(source[3])};
+    for (int v = 0; v < BATCH_VECTORS; v++) {
+        vi32 after[TEXEL_CHANNELS];
+        UNROLLED
+        for (int c = 0; c < TEXEL_CHANNELS; c++)
+            after[c] = vi32_rounded(vf32_saturate(channels[c][v]) * decode_byte(VU32(texels)[v], c) *
+                                    (float)UINT8_MAX);
         VU32(texels)[v] = pack_bytes(after);
     }
 }
@@ -114,6 +131,8 @@ static void combine(tile *work, uint32_t color, lanes *texels) {
     const color_plan *plan = &work->shaded->plan->colors[color];
     if (plan->method == MERGE_BLEND_BYTES) {
         blend_usual_bytes(plan->bytes, work->sources[color], texels);
+    } else if (plan->method == MERGE_MULTIPLY_BYTES) {
+        multiply_bytes(work->sources[color], texels);
     } else if (plan->method == MERGE_LOGIC) {
         lanes encoded[TEXEL_WORDS];
         encode(work, color, encoded);
@@ -136,6 +155,50 @@ ALWAYS_INLINE void copy_words(lanes *to, const lanes *from, uint32_t count) {
     for (uint32_t w = 0; w < count; w++)
         ACROSS_BATCH (v)
             VU32(&to[w])[v] = VU32(&from[w])[v];
+}
+
+// Gives each sample of the batch's uniform blocks its own texels.
+ALWAYS_INLINE void expand_blocks(tile *work, uint32_t attachment, const batch *fragments) {
+    if (!work->uniform_blocks[attachment])
+        return;
+    uint64_t blocks = 0;
+    if (fragments->form == FORM_BLOCK) {
+        blocks = (uint64_t)1 << fragments->block;
+    } else {
+        UNROLLED
+        for (int quad = 0; quad < BATCH_QUADS; quad++)
+            blocks |= (uint64_t)1 << (fragments->entries[quad] >> QUEUED_PIXEL_SHIFT) /
+                                         BATCH_LANES % TILE_BLOCKS;
+    }
+    blocks &= work->uniform_blocks[attachment];
+    work->uniform_blocks[attachment] ^= blocks;
+    const uint32_t words = work->current->attachments[attachment].words,
+                   samples = work->current->samples;
+    while (blocks) {
+        lanes *first = tile_block(work, attachment, 0, take_lowest(&blocks));
+        for (lanes *word = first; word < first + words; word++) {
+            vu32 held[BATCH_VECTORS];
+            ACROSS_BATCH (v)
+                held[v] = VU32(word)[v];
+            for (uint32_t sample = 1; sample < samples; sample++)
+                ACROSS_BATCH (v)
+                    VU32(word + sample * TILE_BLOCKS * words)[v] = held[v];
+        }
+    }
+}
+
+// For a block that is about to be merged alike in all its samples. Returns false if they will
+// differ.
+static bool make_uniform(tile *work, const color_plan *color, uint32_t block) {
+    const uint32_t words = work->current->attachments[color->attachment].words;
+    const lanes *first = tile_block(work, color->attachment, 0, block);
+    uint64_t *uniform = &work->uniform_blocks[color->attachment];
+    if (!(*uniform >> block & 1) && (color->reads_target || color->keeps_bits))
+        for (uint32_t sample = 1; sample < work->current->samples; sample++)
+            if (!are_equal(first, first + sample * TILE_BLOCKS * words, words))
+                return false;
+    *uniform |= (uint64_t)1 << block;
+    return true;
 }
 
 // The source is encoded once for all the samples, and blended once for those that hold the same.
@@ -165,23 +228,24 @@ static void merge_samples(tile *work, uint32_t color, const batch *fragments, ui
     }
 }
 
-// Writes a word of each quad to the samples that its lanes have alive.
-ALWAYS_INLINE void write_to_samples(const batch_texels *texels, uint32_t word,
-                                    const lanes *values) {
+// Writes a word of each quad to those of `count` samples, from `first` on, that its lanes have
+// alive.
+ALWAYS_INLINE void write_to_samples(const batch_texels *texels, uint32_t word, const lanes *values,
+                                    uint32_t first, uint32_t count) {
     typedef int32_t quad_mask __attribute__((vector_size(sizeof(lane_group))));
     const lane_group *alive = (const lane_group *)texels->fragments->samples;
     const size_t stride = TILE_BLOCKS * texels->words * BATCH_QUADS;
-    char *const base = (char *)&texels->base[word];
+    char *const base = (char *)((lane_group *)&texels->base[word] + first * stride);
     for (int quad = 0; quad < BATCH_QUADS; quad++) {
-        const lane_group value = ((const lane_group *)values)[quad], samples = alive[quad];
+        const lane_group value = ((const lane_group *)values)[quad], samples = alive[quad] >> first;
         lane_group *to = (lane_group *)(base + texels->offsets.u32[quad]);
         // The samples are a multiple of 4 KiB apart, so a load would wait for an earlier store.
         lane_group stored[USUAL_SAMPLES];
         UNROLLED
-        for (uint32_t s = 0; s < USUAL_SAMPLES; s++)
+        for (uint32_t s = 0; s < count; s++)
             stored[s] = to[s * stride];
         UNROLLED
-        for (uint32_t s = 0; s < USUAL_SAMPLES; s++)
+        for (uint32_t s = 0; s < count; s++)
             to[s * stride] = stored[s] ^ ((stored[s] ^ value) &
                                           (lane_group)((quad_mask)(samples << (31 - s)) >> 31));
     }
@@ -189,31 +253,75 @@ ALWAYS_INLINE void write_to_samples(const batch_texels *texels, uint32_t word,
 
 void raster_replace_samples(tile *work, const batch *fragments) {
     const output_plan *plan = work->shaded->plan;
+    const uint32_t samples = work->current->samples;
     for (uint32_t i = 0; i < plan->color_count; i++) {
         lanes encoded[TEXEL_WORDS];
         batch_texels texels;
+        expand_blocks(work, plan->colors[i].attachment, fragments);
         texels_find(&texels, work, fragments, plan->colors[i].attachment, 0);
         encode(work, i, encoded);
-        for (uint32_t w = 0; w < texels.words; w++)
-            write_to_samples(&texels, w, &encoded[w]);
+        for (uint32_t w = 0; w < texels.words; w++) {
+            if (samples == 2)
+                write_to_samples(&texels, w, &encoded[w], 0, 2);
+            else if (samples == USUAL_SAMPLES)
+                write_to_samples(&texels, w, &encoded[w], 0, USUAL_SAMPLES);
+            else
+                for (uint32_t first = 0; first < samples; first += USUAL_SAMPLES)
+                    write_to_samples(&texels, w, &encoded[w], first, USUAL_SAMPLES);
+        }
+    }
+}
+
+ALWAYS_INLINE bool changes_nothing(const tile *work, uint32_t color) {
+    const color_plan *plan = &work->shaded->plan->colors[color];
+    return plan->method == MERGE_BLEND_BYTES && plan->bytes.color_by_alpha &&
+           is_transparent(work->sources[color][ALPHA_CHANNEL]);
+}
+
+// All the bits of one sample of a whole block.
+ALWAYS_INLINE void merge_in_place(tile *work, uint32_t color, uint32_t sample, uint32_t block) {
+    const color_plan *plan = &work->shaded->plan->colors[color];
+    lanes *texels = tile_block(work, plan->attachment, sample, block);
+    if (plan->reads_target)
+        combine(work, color, texels);
+    else
+        encode(work, color, texels);
+}
+
+void raster_merge_block(tile *work, const batch *fragments) {
+    const output_plan *plan = work->shaded->plan;
+    const uint32_t samples = work->current->samples;
+    for (uint32_t i = 0; i < plan->color_count; i++) {
+        const color_plan *color = &plan->colors[i];
+        if (changes_nothing(work, i))
+            continue;
+        const bool is_once = samples == 1 || make_uniform(work, color, fragments->block);
+        if (!is_once || color->keeps_bits)
+            merge_samples(work, i, fragments, is_once ? 1 : (1u << samples) - 1, ALL_ALIVE);
+        else
+            merge_in_place(work, i, 0, fragments->block);
     }
 }
 
 void raster_merge(tile *work, const batch *fragments, uint32_t samples, const uint64_t *alive) {
     const output_plan *plan = work->shaded->plan;
-    const uint32_t sample = (uint32_t)__builtin_ctz(samples);
-    const bool is_one_block =
-        fragments->form == FORM_BLOCK && samples == 1u << sample && alive[sample] == UINT64_MAX;
+    bool is_whole = fragments->form == FORM_BLOCK && samples == (1u << work->current->samples) - 1;
+    for (uint32_t sample = 0; is_whole && sample < work->current->samples; sample++)
+        is_whole = alive[sample] == UINT64_MAX;
+    if (is_whole) {
+        raster_merge_block(work, fragments);
+        return;
+    }
+    const uint32_t first = (uint32_t)__builtin_ctz(samples);
+    const bool fills_one_sample =
+        fragments->form == FORM_BLOCK && samples == 1u << first && alive[first] == UINT64_MAX;
     for (uint32_t i = 0; i < plan->color_count; i++) {
-        const color_plan *color = &plan->colors[i];
-        if (color->method == MERGE_BLEND_BYTES && color->bytes.color_by_alpha &&
-            is_transparent(work->sources[i][ALPHA_CHANNEL]))
+        if (changes_nothing(work, i))
             continue;
-        if (!is_one_block || color->keeps_bits)
-            merge_samples(work, i, fragments, samples, alive);
-        else if (color->reads_target)
-            combine(work, i, tile_block(work, color->attachment, sample, fragments->block));
+        expand_blocks(work, plan->colors[i].attachment, fragments);
+        if (fills_one_sample && !plan->colors[i].keeps_bits)
+            merge_in_place(work, i, first, fragments->block);
         else
-            encode(work, i, tile_block(work, color->attachment, sample, fragments->block));
+            merge_samples(work, i, fragments, samples, alive);
     }
 }

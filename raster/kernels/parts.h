@@ -32,6 +32,7 @@
 #define raster_test KERNEL_NAME(raster_test)
 #define raster_begin_merging KERNEL_NAME(raster_begin_merging)
 #define raster_merge KERNEL_NAME(raster_merge)
+#define raster_merge_block KERNEL_NAME(raster_merge_block)
 #define raster_replace_samples KERNEL_NAME(raster_replace_samples)
 #define raster_zeros KERNEL_NAME(raster_zeros)
 #define raster_begin_blending KERNEL_NAME(raster_begin_blending)
@@ -176,11 +177,12 @@ uint64_t raster_test(tile *work, const batch *fragments, uint32_t sample, const 
 // entry of `alive` that counts.
 void raster_begin_merging(tile *work);
 void raster_merge(tile *work, const batch *fragments, uint32_t samples, const uint64_t *alive);
+void raster_merge_block(tile *work, const batch *fragments);     // with every sample alive
 void raster_replace_samples(tile *work, const batch *fragments); // quads, for FINISH_BY_REPLACING
 extern const lanes raster_zeros; // for the colours that a shader does not give
 
-// blend.c, for one of the plan's colours. The first finds the factors of MERGE_BLEND. The second
-// does that or MERGE_CHANNELS, in the words of a batch of texels.
+// blend.c, for one of the plan's colours. The first prepares MERGE_BLEND or MERGE_CHANNELS. The second
+// does it, in the words of a batch of texels.
 void raster_begin_blending(tile *work, uint32_t color);
 void raster_blend(tile *work, uint32_t color, lanes *texels);
 

@@ -149,10 +149,24 @@ static void shade_samples(tile *work, const batch *fragments, uint32_t shaded) {
     finish_samples(work, fragments, samples, alive);
 }
 
+static bool fills_block(const batch *fragments, uint32_t samples) {
+    if (fragments->form != FORM_BLOCK || fragments->alive != UINT64_MAX)
+        return false;
+    if (!fragments->samples)
+        return true;
+    vu32 missing = {0};
+    ACROSS_BATCH (v)
+        missing |= ~VU32(fragments->samples)[v];
+    return !mask_bits((missing & samples) != 0);
+}
+
 static void shade_together(tile *work, const batch *fragments) {
     const output_plan *plan = work->shaded->plan;
-    if (plan->finish == FINISH_BY_MERGING &&
-        !(plan->has_order && fragments->sharing == SPREAD_QUAD)) {
+    if (plan->finish != FINISH_EACH_SAMPLE && fills_block(fragments, plan->enabled_samples)) {
+        run_shader(work, fragments, ALL_SAMPLES, UINT64_MAX);
+        raster_merge_block(work, fragments);
+    } else if (plan->finish == FINISH_BY_MERGING && plan->enabled_samples == 1 &&
+               !(plan->has_order && fragments->sharing == SPREAD_QUAD)) {
         run_shader(work, fragments, ALL_SAMPLES, fragments->alive);
         raster_merge(work, fragments, 1, &fragments->alive);
     } else if (plan->finish == FINISH_BY_REPLACING && fragments->form == FORM_QUADS) {

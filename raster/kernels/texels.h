@@ -54,6 +54,9 @@ ALWAYS_INLINE void texels_write(const batch_texels *found, uint32_t word, const 
     } else if (found->fragments->form == FORM_BLOCK && alive == UINT64_MAX && bits == UINT32_MAX) {
         ACROSS_BATCH (v)
             VU32(base)[v] = VU32(values)[v];
+    } else if (found->fragments->form == FORM_BLOCK && alive == UINT64_MAX) {
+        ACROSS_BATCH (v)
+            VU32(base)[v] ^= (VU32(base)[v] ^ VU32(values)[v]) & bits;
     } else if (found->fragments->form == FORM_BLOCK) {
         ACROSS_BATCH (v)
             VU32(base)[v] ^= (VU32(base)[v] ^ VU32(values)[v]) & (vu32)vector_mask(alive, v) & bits;

@@ -33,7 +33,7 @@ static void read_texels(tile *work, uint32_t block, uint32_t lane, uint32_t samp
         const shale_format_info *format = work->current->attachments[attachment].format;
         lanes channels[TEXEL_CHANNELS];
         KERNEL_NAME(texel_codec)
-            .decode(format, tile_block(work, attachment, sample, block),
+            .decode(format, tile_samples(work, attachment, sample, block),
                     (lanes *[]){channels, channels + 1, channels + 2, channels + 3});
         if (attachment != DEPTH_ATTACHMENT)
             texels->colors[attachment] =

@@ -113,13 +113,31 @@ static void draw(submission *run, const list_command *command) {
     require(run, engine_draw(run->gpu, &run->draw, &run->message));
 }
 
-static void run_transfer(const submission *run, command_kind kind, const transfer *work) {
-    transfer_desc desc =
-        transfer_description(kind, work, cpu_image(work->from.image), cpu_image(work->to.image));
+static transfer_desc describe_transfer(const list_command *command) {
+    const transfer *work = command->transfer;
+    transfer_desc desc = transfer_description(command->kind, work, cpu_image(work->from.image),
+                                              cpu_image(work->to.image));
     desc.from.bytes = cpu_bytes(&work->from_range);
     desc.to.bytes = cpu_bytes(&work->to_range);
     desc.to.size = work->to_range.size;
+    return desc;
+}
+
+static void run_transfer(const submission *run, const list_command *command) {
+    const transfer_desc desc = describe_transfer(command);
     engine_transfer(run->gpu, &desc);
+}
+
+// Runs the pass's resolves too, and returns their number.
+static uint32_t end_pass(submission *run, const list_command *command) {
+    transfer_desc resolves[SHALE_MAX_COLOR_TARGETS];
+    uint32_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(resolves); i++)
+        count += command->pass->colors[i].resolve.image != NULL;
+    for (uint32_t i = 0; i < count; i++)
+        resolves[i] = describe_transfer(&command[i + 1]);
+    require(run, engine_end_and_resolve(run->gpu, resolves, count, &run->message));
+    return count;
 }
 
 // Since the last submission, other work has had the cache. gcc would drop a call that only
@@ -143,13 +161,13 @@ static void run_commands(void *context) {
         case COMMAND_DISPATCH: dispatch(run, command); break;
         case COMMAND_BEGIN_PASS: begin_pass(run, command->pass); break;
         case COMMAND_DRAW: draw(run, command); break;
-        case COMMAND_END_PASS: require(run, engine_end_pass(run->gpu, &run->message)); break;
+        case COMMAND_END_PASS: command += end_pass(run, command); break;
         case COMMAND_BUILD_STRUCTURE:
         case COMMAND_UPDATE_STRUCTURE:
             cpu_build_structure(run->gpu, &run->memory, &run->allocations, command->structure,
                                 command->kind == COMMAND_UPDATE_STRUCTURE);
             break;
-        default: run_transfer(run, command->kind, command->transfer);
+        default: run_transfer(run, command);
         }
     }
 }

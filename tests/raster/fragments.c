@@ -131,7 +131,7 @@ Test(fragments, blending_into_any_format_writes_what_its_formula_would) {
     static const shale_format formats[] = {
         SHALE_FORMAT_BGRA8,   SHALE_FORMAT_RGBA8_SRGB, SHALE_FORMAT_BGRA8_SRGB, SHALE_FORMAT_R8,
         SHALE_FORMAT_R5G6B5,  SHALE_FORMAT_RGB10A2,    SHALE_FORMAT_RGBA16,     SHALE_FORMAT_RG16F,
-        SHALE_FORMAT_RGBA16F, SHALE_FORMAT_RG11B10F,   SHALE_FORMAT_RGB9E5};
+        SHALE_FORMAT_RGBA16F, SHALE_FORMAT_RG11B10F,   SHALE_FORMAT_RGB9E5, SHALE_FORMAT_RG32F};
     static const struct {
         shale_blend_equation color, alpha;
         const char *formula;
@@ -142,6 +142,7 @@ Test(fragments, blending_into_any_format_writes_what_its_formula_would) {
         {{SHALE_FACTOR_DST_COLOR, SHALE_FACTOR_DST_ALPHA, SHALE_BLEND_REVERSE_SUBTRACT},
          {.op = SHALE_BLEND_MIN},
          "float4(d.rgb * d.a - s.rgb * d.rgb, min(s.a, d.a))"},
+        {{SHALE_FACTOR_DST_COLOR}, {SHALE_FACTOR_ZERO, SHALE_FACTOR_SRC_ALPHA}, "s * d"},
     };
     for (size_t i = 0; i < COUNT_OF(formats) * COUNT_OF(cases); i++) {
         const shale_format_info *format = shale_format_describe(formats[i / COUNT_OF(cases)]);

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SEEDS = 40, MOST_DRAWS = 5, MOST_DEVICES = 8 };
+enum { SEEDS = 40, BLOCK_SEEDS = 12, MOST_DRAWS = 5, MOST_DEVICES = 8 };
 
 static const char VERTEX_SHADER[] =
     "layout(location = 0) in vec4 position;\n"
@@ -58,6 +58,8 @@ typedef struct random_pass {
     depth_format depth;
     model_draw draws[MOST_DRAWS];
     uint32_t draw_count;
+    uint32_t first_part; // the draws after these are in a pass of their own, which clears nothing
+    bool clears_second;  // to the zeros that it already holds
 } random_pass;
 
 typedef struct device {
@@ -92,6 +94,10 @@ static shale_target_blend random_blend(dice *luck) {
                       : (shale_blend_equation){roll(luck, SHALE_FACTOR_SRC1_COLOR),
                                                roll(luck, SHALE_FACTOR_SRC1_COLOR),
                                                roll(luck, SHALE_BLEND_OP_COUNT)};
+    if (!is_common && blend.color.source % 4 == 0)
+        blend.color = blend.alpha = blend.alpha.source % 2
+                          ? (shale_blend_equation){SHALE_FACTOR_DST_COLOR}
+                          : (shale_blend_equation){SHALE_FACTOR_ZERO, SHALE_FACTOR_SRC_COLOR};
     return blend;
 }
 
@@ -212,7 +218,19 @@ static void stack_pieces(dice *luck, model_draw *draw) {
     }
 }
 
-static random_pass make_pass(uint64_t seed, arena *memory) {
+// Makes a draw of a few triangles that cover whole blocks in every sample, and often hide nothing.
+static void enlarge_triangles(dice *luck, const model_target *target, model_draw *draw) {
+    const float center[] = {(float)target->width / 2, (float)target->height / 2};
+    model_vertex *vertices = (model_vertex *)draw->vertices;
+    draw->count = MIN(draw->count, 12);
+    for (uint32_t i = 0; i < draw->count; i++)
+        vertices[i] = random_vertex(luck, draw->viewport, center, 99);
+    draw->state.input.topology = SHALE_TOPOLOGY_TRIANGLE_LIST;
+    draw->state.stencil.test = false;
+    draw->state.depth.test = one_in(luck, 3);
+}
+
+static random_pass make_pass(uint64_t seed, bool fills_blocks, arena *memory) {
     static const shale_format colors[] = {SHALE_FORMAT_RGBA8, SHALE_FORMAT_RGBA8,
                                           SHALE_FORMAT_RGBA8_SNORM, SHALE_FORMAT_RGBA32F};
     static const depth_format depths[] = {{SHALE_FORMAT_D32F, 32},
@@ -222,7 +240,8 @@ static random_pass make_pass(uint64_t seed, arena *memory) {
     dice luck = {seed * 0x9E3779B97F4A7C15};
     random_pass made = {.depth = depths[one_in(&luck, 3) ? 0 : roll(&luck, COUNT_OF(depths))],
                         .draw_count = 1 + roll(&luck, MOST_DRAWS)};
-    int samples = one_in(&luck, 3) ? 2 << roll(&luck, 4) : 1, most = samples > 1 ? 40 : 200;
+    int samples = one_in(&luck, 3) || fills_blocks ? 2 << roll(&luck, 4) : 1,
+        most = samples > 1 ? 40 : 200;
     model_target *target = &made.target;
     int grain = one_in(&luck, 2) ? 8 : 1; // whole blocks take shorter paths
     *target = (model_target){(20 + (int)roll(&luck, most)) / grain * grain,
@@ -231,6 +250,9 @@ static random_pass make_pass(uint64_t seed, arena *memory) {
                              colors[roll(&luck, COUNT_OF(colors))],
                              made.depth.bits,
                              made.depth.has_stencil};
+    made.clears_second = seed % 2;
+    made.first_part =
+        fills_blocks && seed % 3 == 1 ? roll(&luck, made.draw_count) : made.draw_count;
     size_t count = (size_t)target->width * target->height * samples;
     target->texels = NEW_ARRAY(memory, model_sample, count);
     for (size_t i = 0; i < count; i++)
@@ -238,7 +260,9 @@ static random_pass make_pass(uint64_t seed, arena *memory) {
             {{0, 1, 0, 1}}, made.depth.bits == 32 ? 0.75f : ldexpf(0.75f, made.depth.bits) - 1, 2};
     for (uint32_t i = 0; i < made.draw_count; i++) {
         made.draws[i] = random_draw(&luck, memory, target);
-        if (seed % 3 == 0)
+        if (fills_blocks && !one_in(&luck, 4))
+            enlarge_triangles(&luck, target, &made.draws[i]);
+        else if (seed % 3 == 0)
             stack_pieces(&luck, &made.draws[i]);
         model_render(target, &made.draws[i]);
     }
@@ -289,15 +313,18 @@ static void record_draw(const device *on, const model_draw *draw) {
     }
 }
 
+static float decode_channel(shale_format format, const void *texels, size_t i) {
+    if (format == SHALE_FORMAT_RGBA32F)
+        return ((const float *)texels)[i];
+    uint8_t code = ((const uint8_t *)texels)[i];
+    return format == SHALE_FORMAT_RGBA8 ? (float)code / 255 : (float)(int8_t)code / 127;
+}
+
 static model_sample decode_sample(const random_pass *made, const void *const images[3], size_t i) {
     model_sample got = {.stencil = made->target.texels[i].stencil};
     for (int c = 0; c < 4; c++) {
-        uint8_t code = ((const uint8_t *)images[0])[4 * i + c];
-        got.colors[0][c] = made->target.format == SHALE_FORMAT_RGBA32F
-                               ? ((const float *)images[0])[4 * i + c]
-                           : made->target.format == SHALE_FORMAT_RGBA8 ? (float)code / 255
-                                                                       : (float)(int8_t)code / 127;
-        got.colors[1][c] = ((const float *)images[1])[4 * i + c];
+        got.colors[0][c] = decode_channel(made->target.format, images[0], 4 * i + c);
+        got.colors[1][c] = decode_channel(SHALE_FORMAT_RGBA32F, images[1], 4 * i + c);
     }
     uint64_t texel = 0;
     size_t bytes = shale_format_describe(made->depth.format)->bytes;
@@ -337,48 +364,99 @@ static void compare_samples(const random_pass *made, const void *const images[3]
     }
 }
 
+static void *take_texels(const device *on, shale_image *image) {
+    shale_region all = {image};
+    void *texels = malloc(shale_region_bytes(&all));
+    rig_require(on->bench,
+                shale_image_read(&all, texels, shale_region_bytes(&all), &on->bench->error));
+    shale_image_destroy(image);
+    return texels;
+}
+
+static void compare_means(const model_target *target, int color, const void *texels,
+                          const char *name) {
+    const shale_format format = color ? SHALE_FORMAT_RGBA32F : target->format;
+    const size_t pixels = (size_t)target->width * target->height;
+    for (size_t i = 0; i < 4 * pixels; i++) {
+        float sum = -0.0f, got = decode_channel(format, texels, i);
+        for (int sample = 0; sample < target->samples; sample++)
+            sum += target->texels[sample * pixels + i / 4].colors[color][i % 4];
+        float want = sum / (float)target->samples,
+              largest = format == SHALE_FORMAT_RGBA8 ? 255 : 127;
+        if (format != SHALE_FORMAT_RGBA32F)
+            want = (float)lrintf(want * largest) / largest;
+        if (!same_float(got, want)) {
+            cr_expect_fail("%s: word %zu of mean %d is %.9g, not %.9g", name, i, color, got, want);
+            return;
+        }
+    }
+}
+
+static void record_passes(const device *on, const random_pass *made, shale_pass_desc pass) {
+    shale_begin_pass(on->bench->commands, &pass);
+    for (uint32_t i = 0; i < made->draw_count; i++) {
+        if (i == made->first_part) {
+            shale_end_pass(on->bench->commands);
+            pass.colors[0].clear = pass.colors[1].clear = false;
+            pass.depth = (shale_depth_target){pass.depth.view};
+            shale_begin_pass(on->bench->commands, &pass);
+        }
+        record_draw(on, &made->draws[i]);
+    }
+    shale_end_pass(on->bench->commands);
+}
+
 static void check_pass(const device *on, const random_pass *made, const char *name) {
     const model_target *target = &made->target;
     const shale_format formats[] = {target->format, SHALE_FORMAT_RGBA32F, made->depth.format};
-    shale_image *images[3];
-    for (int i = 0; i < 3; i++)
-        images[i] = rig_image(on->bench,
-                              &(shale_image_desc){.format = formats[i],
-                                                  .size = {target->width, target->height},
-                                                  .samples = target->samples},
-                              NULL);
-    shale_pass_desc pass = {.colors = {{{images[0]}, true, {{0, 1, 0, 1}}}, {{images[1]}}},
-                            .depth = {{images[2]}, true, true, 0.75f, 2}};
-    shale_begin_pass(on->bench->commands, &pass);
-    for (uint32_t i = 0; i < made->draw_count; i++)
-        record_draw(on, &made->draws[i]);
-    shale_end_pass(on->bench->commands);
+    shale_image *images[3], *means[2] = {0};
+    for (int i = 0; i < 3; i++) {
+        shale_image_desc desc = {.format = formats[i], .size = {target->width, target->height}};
+        if (i < 2 && target->samples > 1)
+            means[i] = rig_image(on->bench, &desc, NULL);
+        desc.samples = target->samples;
+        images[i] = rig_image(on->bench, &desc, NULL);
+    }
+    record_passes(
+        on, made,
+        (shale_pass_desc){.colors = {{{images[0]}, true, {{0, 1, 0, 1}}, {means[0]}},
+                                     {{images[1]}, made->clears_second, .resolve = {means[1]}}},
+                          .depth = {{images[2]}, true, true, 0.75f, 2}});
     rig_submit(on->bench);
 
     void *texels[3];
-    for (int i = 0; i < 3; i++) {
-        shale_region all = {images[i]};
-        texels[i] = malloc(shale_region_bytes(&all));
-        rig_require(on->bench,
-                    shale_image_read(&all, texels[i], shale_region_bytes(&all), &on->bench->error));
-        shale_image_destroy(images[i]);
-    }
+    for (int i = 0; i < 3; i++)
+        texels[i] = take_texels(on, images[i]);
     compare_samples(made, (const void *const *)texels, name);
     for (int i = 0; i < 3; i++)
         free(texels[i]);
+    for (int i = 0; i < 2 && means[i]; i++) {
+        void *resolved = take_texels(on, means[i]);
+        compare_means(target, i, resolved, name);
+        free(resolved);
+    }
 }
 
-Test(random_passes, match_the_model) {
+static void check_seeds(long usual, bool fills_blocks) {
     const char *asked = getenv("SHALE_RASTER_SEEDS");
     device devices[MOST_DEVICES];
     size_t count = open_devices(devices);
-    for (long seed = 1; seed <= (asked ? strtol(asked, NULL, 10) : SEEDS); seed++) {
+    for (long seed = 1; seed <= (asked ? strtol(asked, NULL, 10) : usual); seed++) {
         arena memory = {&devices->bench->on_failure};
-        random_pass made = make_pass((uint64_t)seed, &memory);
+        random_pass made = make_pass((uint64_t)seed, fills_blocks, &memory);
         for (size_t i = 0; i < count; i++)
             check_pass(&devices[i], &made, arena_format(&memory, "seed %ld, device %zu", seed, i));
         arena_free(&memory);
     }
     for (size_t i = 0; i < count; i++)
         rig_close(devices[i].bench);
+}
+
+Test(random_passes, match_the_model) {
+    check_seeds(SEEDS, false);
+}
+
+// Such blocks are held once, until something makes their samples differ.
+Test(random_passes, that_fill_blocks_of_samples_match_the_model) {
+    check_seeds(BLOCK_SEEDS, true);
 }
