@@ -29,8 +29,8 @@ typedef enum merging {
     MERGE_LOGIC,
     MERGE_CHANNELS, // replaces some of those that share an exponent
     // The commonest cases of the first two.
-    MERGE_REPLACE_BYTES, // four 8-bit UNORM channels
-    MERGE_BLEND_BYTES,   // with only factors that are in byte_blend
+    MERGE_REPLACE_BYTES,  // four 8-bit UNORM channels
+    MERGE_BLEND_BYTES,    // with only factors that are in byte_blend
     MERGE_MULTIPLY_BYTES, // the source by the destination
 } merging;
 

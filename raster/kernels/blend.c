@@ -79,7 +79,8 @@ static const lanes *find_factor(tile *work, uint32_t color, made_factor wanted) 
     if (index == blend->made_count && is_as_given && is_own &&
         (row.from == SOURCE || row.from == DESTINATION)) {
         blend->needs_operands = true;
-        return &work->blend_operands[place_of(blend->format, wanted.channel)][row.from == DESTINATION];
+        return &work->blend_operands[place_of(blend->format, wanted.channel)]
+                                    [row.from == DESTINATION];
     }
     blend->made[index] = wanted;
     blend->made_count += index == blend->made_count;
@@ -101,7 +102,8 @@ static void find_factors(tile *work, uint32_t color) {
         blend->ops[place] = equation.op;
         blend->has_extremes |= is_extreme;
         for (int term = 0; term < BLEND_TERMS; term++)
-            blend->factors[place][term] = is_extreme ? &ONES : find_factor(work, color, terms[term]);
+            blend->factors[place][term] =
+                is_extreme ? &ONES : find_factor(work, color, terms[term]);
     }
 }
 
@@ -115,8 +117,9 @@ ALWAYS_INLINE vf32 in_range_of(shale_channel_type type, vf32 x) {
 
 // For a factor that is not made from an output. The result, which is not yet clamped, may be in
 // `room`.
-__attribute__((noinline)) static const lanes *
-find_operand(const tile *work, uint32_t color, const lanes *texels, made_factor wanted, lanes *room) {
+__attribute__((noinline)) static const lanes *find_operand(const tile *work, uint32_t color,
+                                                           const lanes *texels, made_factor wanted,
+                                                           lanes *room) {
     lanes *decoded[TEXEL_CHANNELS] = {0};
     switch (FACTORS[wanted.factor].from) {
     case ZERO: return &raster_zeros;
@@ -257,18 +260,8 @@ static void blend_halves(tile *work, uint32_t color, lanes *texels) {
     blend_texels(work, color, RGBA_HALVES, texels);
 }
 
-// Its chains are so long that each step does better in a loop of its own.
 static void blend_srgb(tile *work, uint32_t color, lanes *texels) {
-    const four_terms terms = find_terms(work, color, 0, TEXEL_CHANNELS);
-    lanes sums[TEXEL_CHANNELS];
-    for (int v = 0; v < BATCH_VECTORS; v++) {
-        vf32 channels[TEXEL_CHANNELS];
-        rgba_decode(RGBA_SRGB, texels, v, channels);
-        blend_four(&terms, SHALE_CHANNEL_UNORM, v, channels);
-        ACROSS_RUN (c)
-            VF32(&sums[c])[v] = channels[c];
-    }
-    rgba_encode_batch(RGBA_SRGB, (const lanes *[]){sums, sums + 1, sums + 2, sums + 3}, texels);
+    blend_texels(work, color, RGBA_SRGB, texels);
 }
 
 static void blend_half_pairs(tile *work, uint32_t color, lanes *texels) {
@@ -337,8 +330,9 @@ static void merge_as_floats(tile *work, uint32_t color, lanes *texels) {
 }
 
 static color_blender *choose_blender(const shale_format_info *format) {
-    static color_blender *const of_form[] = {blend_channels, [RGBA_BYTES] = blend_bytes,
-                                             [RGBA_SRGB] = blend_srgb, [RGBA_HALVES] = blend_halves};
+    static color_blender *const of_form[] = {
+        blend_channels, [RGBA_BYTES] = blend_bytes, [RGBA_SRGB] = blend_srgb,
+        [RGBA_HALVES] = blend_halves};
     const shale_channel red = format->channels[0];
     return red.type == SHALE_CHANNEL_SHARED_EXPONENT           ? merge_as_floats
            : red.type == SHALE_CHANNEL_FLOAT && red.bits == 32 ? blend_floats

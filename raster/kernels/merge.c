@@ -78,8 +78,8 @@ static void multiply_bytes(const lanes *const source[TEXEL_CHANNELS], lanes *tex
         vi32 after[TEXEL_CHANNELS];
         UNROLLED
         for (int c = 0; c < TEXEL_CHANNELS; c++)
-            after[c] = vi32_rounded(vf32_saturate(channels[c][v]) * decode_byte(VU32(texels)[v], c) *
-                                    (float)UINT8_MAX);
+            after[c] = vi32_rounded(vf32_saturate(channels[c][v]) *
+                                    decode_byte(VU32(texels)[v], c) * (float)UINT8_MAX);
         VU32(texels)[v] = pack_bytes(after);
     }
 }

@@ -181,8 +181,8 @@ void raster_merge_block(tile *work, const batch *fragments);     // with every s
 void raster_replace_samples(tile *work, const batch *fragments); // quads, for FINISH_BY_REPLACING
 extern const lanes raster_zeros; // for the colours that a shader does not give
 
-// blend.c, for one of the plan's colours. The first prepares MERGE_BLEND or MERGE_CHANNELS. The second
-// does it, in the words of a batch of texels.
+// blend.c, for one of the plan's colours. The first prepares MERGE_BLEND or MERGE_CHANNELS. The
+// second does it, in the words of a batch of texels.
 void raster_begin_blending(tile *work, uint32_t color);
 void raster_blend(tile *work, uint32_t color, lanes *texels);
 

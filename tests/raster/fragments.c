@@ -131,7 +131,7 @@ Test(fragments, blending_into_any_format_writes_what_its_formula_would) {
     static const shale_format formats[] = {
         SHALE_FORMAT_BGRA8,   SHALE_FORMAT_RGBA8_SRGB, SHALE_FORMAT_BGRA8_SRGB, SHALE_FORMAT_R8,
         SHALE_FORMAT_R5G6B5,  SHALE_FORMAT_RGB10A2,    SHALE_FORMAT_RGBA16,     SHALE_FORMAT_RG16F,
-        SHALE_FORMAT_RGBA16F, SHALE_FORMAT_RG11B10F,   SHALE_FORMAT_RGB9E5, SHALE_FORMAT_RG32F};
+        SHALE_FORMAT_RGBA16F, SHALE_FORMAT_RG11B10F,   SHALE_FORMAT_RGB9E5,     SHALE_FORMAT_RG32F};
     static const struct {
         shale_blend_equation color, alpha;
         const char *formula;

@@ -95,9 +95,10 @@ static shale_target_blend random_blend(dice *luck) {
                                                roll(luck, SHALE_FACTOR_SRC1_COLOR),
                                                roll(luck, SHALE_BLEND_OP_COUNT)};
     if (!is_common && blend.color.source % 4 == 0)
-        blend.color = blend.alpha = blend.alpha.source % 2
-                          ? (shale_blend_equation){SHALE_FACTOR_DST_COLOR}
-                          : (shale_blend_equation){SHALE_FACTOR_ZERO, SHALE_FACTOR_SRC_COLOR};
+        blend.color = blend.alpha =
+            blend.alpha.source % 2
+                ? (shale_blend_equation){SHALE_FACTOR_DST_COLOR}
+                : (shale_blend_equation){SHALE_FACTOR_ZERO, SHALE_FACTOR_SRC_COLOR};
     return blend;
 }
 
