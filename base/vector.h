@@ -87,6 +87,7 @@ ALWAYS_INLINE vi32 mask_from_bits(uint32_t bits) {
 
 ALWAYS_INLINE uint64_t batch_mask_bits(const lanes *mask) {
     uint64_t bits = 0;
+    UNROLLED
     for (int i = 0; i < BATCH_VECTORS; i++)
         bits |= (uint64_t)mask_bits(VI32(mask)[i]) << (i * VECTOR_LANES);
     return bits;
