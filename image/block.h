@@ -2,6 +2,7 @@
 // read.
 #pragma once
 
+#include "base/isa.h"
 #include "image/format.h"
 
 enum {
@@ -20,9 +21,23 @@ static inline uint32_t block_texels(const shale_format_info *format) {
 
 // Gives the texels row by row, in the layout that the format's channels describe: block_texels
 // first words and then, if the format has them, as many second words. Any bytes will do.
-void block_decode(const shale_format_info *format, const uint8_t *block, uint32_t *decoded);
+typedef void block_decoder(const shale_format_info *format, const uint8_t *block,
+                           uint32_t *decoded);
+DECLARE_PER_ISA(block_decoder, block_decode);
 
-void block_decode_bc6h(const uint8_t *block, bool is_signed, uint32_t *decoded);
 void block_decode_bc7(const uint8_t *block, uint32_t *decoded);
-void block_decode_etc(const shale_format_info *format, const uint8_t *block, uint32_t *texels);
+
+// An ASTC block can be decoded a part at a time. Part n is BLOCK_TEXEL_MULTIPLE texels, and bit n
+// of a set.
+typedef struct astc_progress {
+    uint32_t parts_done;              // set this to 0 for a new block
+    _Alignas(16) uint8_t parsed[320]; // the decoder's own
+} astc_progress;
+
+static inline uint32_t all_parts(const shale_format_info *format) {
+    return (1u << block_texels(format) / BLOCK_TEXEL_MULTIPLE) - 1;
+}
+
+void block_decode_astc_parts(const shale_format_info *format, const uint8_t *bytes, uint32_t parts,
+                             astc_progress *progress, uint32_t *decoded);
 void block_decode_astc(const shale_format_info *format, const uint8_t *bytes, uint32_t *decoded);

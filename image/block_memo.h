@@ -5,14 +5,19 @@
 #include "image/block.h"
 #include "image/image.h"
 
-// Blocks of more words than this, which only ASTC has, have fewer entries, of their own.
-enum { MEMO_BITS = 10, MEMO_WORDS = 64, LARGE_MEMO_BITS = 8 };
+enum { MEMO_BITS = 10 };
 
 // A block is known by its own bytes, so it can never be out of date.
 typedef struct block_key {
     _Alignas(16) uint64_t bits[2];
     const shale_format_info *format;
 } block_key;
+
+typedef struct astc_entry {
+    block_key key;
+    astc_progress progress;
+    uint32_t words[MAX_BLOCK_WORDS];
+} astc_entry;
 
 // A window is a square of decoded texels, which overlaps the next by one so that any footprint lies
 // within a single window. A bank has the windows of one view. kernels/window.c fills them.
@@ -48,12 +53,9 @@ typedef struct window_bank {
 typedef struct block_memo {
     struct {
         block_key key;
-        uint32_t words[MEMO_WORDS];
+        uint32_t words[BLOCK_TEXELS * BLOCK_TEXEL_WORDS];
     } entries[1 << MEMO_BITS];
-    struct {
-        block_key key;
-        uint32_t words[MAX_BLOCK_WORDS];
-    } large[1 << LARGE_MEMO_BITS];
+    astc_entry astc[1 << MEMO_BITS];
     uint32_t banks_taken, words_taken;
     window_owner owners[WINDOW_BANKS];
     window_bank banks[WINDOW_BANKS];
@@ -85,26 +87,4 @@ static inline void forget_windows_under(block_memo *memo, const image_view *writ
         if (owner->start < start + written->bytes && start < owner->end)
             forget_windows(memo);
     }
-}
-
-// Gives what block_decode would, in the memo or in `spare`, until the next call. The memo may be
-// NULL. `words` is the size of the result.
-ALWAYS_INLINE const uint32_t *block_recall(block_memo *memo, const shale_format_info *format,
-                                           const uint8_t *block, uint32_t words, uint32_t *spare) {
-    if (!memo) {
-        block_decode(format, block, spare);
-        return spare;
-    }
-    uint64_t bits[2];
-    memcpy(&bits[0], block, sizeof *bits);
-    memcpy(&bits[1], block + format->bytes - sizeof *bits, sizeof *bits);
-    uint32_t hash = (uint32_t)((uintptr_t)block >> 3) * 0x9E3779B9u;
-    uint32_t small = hash >> (32 - MEMO_BITS), large = hash >> (32 - LARGE_MEMO_BITS);
-    block_key *key = words > MEMO_WORDS ? &memo->large[large].key : &memo->entries[small].key;
-    uint32_t *decoded = words > MEMO_WORDS ? memo->large[large].words : memo->entries[small].words;
-    if (key->bits[0] != bits[0] || key->bits[1] != bits[1] || key->format != format) {
-        *key = (block_key){{bits[0], bits[1]}, format};
-        block_decode(format, (const uint8_t *)key->bits, decoded);
-    }
-    return decoded;
 }

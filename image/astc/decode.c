@@ -5,7 +5,8 @@
 #include "image/astc/parse.h"
 #include "image/block.h"
 
-_Static_assert(BLOCK_TEXEL_MULTIPLE % SHORT_LANES == 0, "texels are stored a vector at a time");
+_Static_assert(BLOCK_TEXEL_MULTIPLE == (int)SHORT_LANES, "a part of a block is a vector");
+_Static_assert(sizeof(astc_block) <= sizeof(astc_progress){0}.parsed, "progress has room");
 
 typedef int16_t signed_shorts __attribute__((vector_size(sizeof(shorts))));
 typedef int32_t words __attribute__((vector_size(sizeof(shorts))));
@@ -140,7 +141,7 @@ ALWAYS_INLINE void store_codes(const shorts codes[TEXEL_CHANNELS], bool is_srgb,
 }
 
 ALWAYS_INLINE void paint_gradients(const shale_format_info *format, const astc_block *block,
-                                   bool is_srgb, uint32_t *decoded) {
+                                   bool is_srgb, uint32_t parts, uint32_t *decoded) {
     const uint16_t width = format->block_size[0], height = format->block_size[1],
                    last = width * height - 1, reciprocal = (uint16_t)divide_up(4096, width);
     const uint16_t scales[2] = {grid_scale(width, block->grid[0]),
@@ -149,7 +150,8 @@ ALWAYS_INLINE void paint_gradients(const shale_format_info *format, const astc_b
     sawtooth teeth[MAX_PARTITIONS];
     if (block->partitions > 1)
         make_sawteeth(block, width * height, teeth);
-    for (uint16_t first = 0; first <= last; first += SHORT_LANES) {
+    for (; parts; parts &= parts - 1) {
+        const uint16_t first = (uint16_t)(__builtin_ctz(parts) * SHORT_LANES);
         shorts texel = (shorts){0, 1, 2, 3, 4, 5, 6, 7} + first;
         texel &= (shorts)((signed_shorts)texel <= (int16_t)last);
         shorts row = texel * reciprocal >> 12, codes[TEXEL_CHANNELS];
@@ -166,18 +168,32 @@ ALWAYS_INLINE void paint_gradients(const shale_format_info *format, const astc_b
     }
 }
 
+static void paint_one_colour(const shale_format_info *format, const astc_block *block, bool is_srgb,
+                             uint32_t parts, uint32_t *decoded) {
+    const shorts codes[TEXEL_CHANNELS] = {splat(block->colour[0]), splat(block->colour[1]),
+                                          splat(block->colour[2]), splat(block->colour[3])};
+    for (const uint32_t texels = block_texels(format); parts; parts &= parts - 1)
+        store_codes(codes, is_srgb, decoded + __builtin_ctz(parts) * SHORT_LANES, texels);
+}
+
+void block_decode_astc_parts(const shale_format_info *format, const uint8_t *bytes, uint32_t parts,
+                             astc_progress *progress, uint32_t *decoded) {
+    const bool is_srgb = format->channels[0].type == SHALE_CHANNEL_SRGB;
+    astc_block *block = (astc_block *)progress->parsed;
+    if (!progress->parts_done)
+        astc_parse(format, bytes, block);
+    parts &= ~progress->parts_done;
+    progress->parts_done |= parts;
+    if (!block->partitions)
+        paint_one_colour(format, block, is_srgb, parts, decoded);
+    else if (is_srgb)
+        paint_gradients(format, block, true, parts, decoded);
+    else
+        paint_gradients(format, block, false, parts, decoded);
+}
+
 void block_decode_astc(const shale_format_info *format, const uint8_t *bytes, uint32_t *decoded) {
-    bool is_srgb = format->channels[0].type == SHALE_CHANNEL_SRGB;
-    astc_block block;
-    astc_parse(format, bytes, &block);
-    if (block.partitions && is_srgb) {
-        paint_gradients(format, &block, true, decoded);
-    } else if (block.partitions) {
-        paint_gradients(format, &block, false, decoded);
-    } else {
-        const shorts codes[TEXEL_CHANNELS] = {splat(block.colour[0]), splat(block.colour[1]),
-                                              splat(block.colour[2]), splat(block.colour[3])};
-        for (uint32_t first = 0, count = block_texels(format); first < count; first += SHORT_LANES)
-            store_codes(codes, is_srgb, decoded + first, count);
-    }
+    astc_progress progress;
+    progress.parts_done = 0;
+    block_decode_astc_parts(format, bytes, all_parts(format), &progress, decoded);
 }

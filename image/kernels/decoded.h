@@ -87,9 +87,8 @@ ALWAYS_INLINE void copy_from_block(const filling *fill, run x, run y, uint32_t b
                                    uint32_t block_texels, texel_size size, uint32_t pitch) {
     uint32_t spare[MAX_BLOCK_WORDS + COPIED_TOGETHER];
     const uint8_t *block = fill->slice + y.block * fill->pitch + x.block * fill->format->bytes;
-    const uint32_t words = block_texels * (size == TWO_WORDS ? 2 : 1);
-    const uint32_t *from = block_recall(fill->memo, fill->format, block, words, spare) +
-                           y.first * block_width + x.first;
+    const uint32_t *from =
+        block_recall(fill->memo, fill->format, block, spare) + y.first * block_width + x.first;
     uint32_t *to = fill->target + y.start * pitch + x.start * size;
 #pragma GCC unroll 4
     for (uint32_t row = 0; row < y.length; row++, from += block_width, to += pitch) {

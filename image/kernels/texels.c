@@ -1,5 +1,6 @@
 // Reading texels from their places, decompressing them where the format needs it.
 #include "image/kernels/bc.h"
+#include "image/kernels/block.h"
 
 // How a cache is divided for one format.
 typedef struct cache_slots {
@@ -37,7 +38,7 @@ ALWAYS_INLINE void read_blocks(const image_view *view, const texel_places *place
         cache->offsets[slot] = offsets[lane];
         uint32_t *kept = &cache->words[slot * room.words];
         const uint32_t *decoded =
-            block_recall(cache->memo, view->format, view->memory + offsets[lane], room.words, kept);
+            block_recall(cache->memo, view->format, view->memory + offsets[lane], kept);
         if (decoded != kept)
             memcpy(kept, decoded, room.words * sizeof *kept);
         held = (vu32)vi32_select(slots == slot, vi32_splat((int32_t)offsets[lane]), (vi32)held);
@@ -90,10 +91,6 @@ static void read_bc_texels(const image_view *view, const texel_places *places, u
 #undef READ_UP_TO
 }
 
-ALWAYS_INLINE bool is_bc7(const shale_format_info *format) {
-    return format->format == SHALE_FORMAT_BC7 || format->format == SHALE_FORMAT_BC7_SRGB;
-}
-
 // Whether many lanes are in another block than their neighbours, and so would use little of it.
 static bool are_spread(const texel_places *places, uint64_t wanted) {
 #define NEXT_LANE(lane) (((lane) + 1) % VECTOR_LANES)
@@ -104,6 +101,39 @@ static bool are_spread(const texel_places *places, uint64_t wanted) {
     }
 #undef NEXT_LANE
     return 6 * __builtin_popcountll(apart & wanted) >= __builtin_popcountll(wanted);
+}
+
+// Decodes only the parts that have the lanes' texels.
+static void read_astc_parts(const image_view *view, const texel_places *places, uint64_t wanted,
+                            block_memo *memo, lanes *restrict words) {
+    const shale_format_info *format = view->format;
+    const uint32_t second_word = format_words(format) > 1 ? block_texels(format) : 0;
+    FOR_ACTIVE_VECTORS (v, wanted)
+        words_to_batch(words, v, 4 * BLOCK_TEXEL_WORDS, (const vu32[TEXEL_WORDS]){0});
+    for (; wanted; wanted &= wanted - 1) {
+        const int lane = __builtin_ctzll(wanted);
+        const uint32_t index = places->in_block.u32[lane],
+                       *decoded =
+                           astc_recall(memo, format, view->memory + places->offsets.u32[lane],
+                                       1u << index / BLOCK_TEXEL_MULTIPLE);
+        words[0].u32[lane] = decoded[index];
+        words[1].u32[lane] = decoded[second_word + index];
+    }
+}
+
+static void read_spread(const image_view *view, const texel_places *places, uint64_t wanted,
+                        block_cache *cache, lanes words[TEXEL_WORDS]) {
+    const shale_format format = view->format->format;
+    if (format <= SHALE_FORMAT_BC6H_SIGNED)
+        texels_read_bc6h(view, places, wanted, words);
+    else if (format <= SHALE_FORMAT_BC7_SRGB)
+        texels_read_bc7(view, places, wanted, words);
+    else if (!is_astc(view->format))
+        texels_read_etc(view, places, wanted, words);
+    else if (cache->memo)
+        read_astc_parts(view, places, wanted, cache->memo, words);
+    else
+        read_compressed(view, places, wanted, cache, words);
 }
 
 ALWAYS_INLINE void read_sized(const uint8_t *memory, const lanes *offsets, uint64_t wanted,
@@ -120,8 +150,8 @@ void texels_read(const image_view *view, const texel_places *places, uint64_t ac
                  lanes words[TEXEL_WORDS]) {
     const shale_format_info *format = view->format;
     uint64_t wanted = active & ~places->outside;
-    if (is_bc7(format) && are_spread(places, wanted))
-        texels_read_bc7(view->memory, places, wanted, words);
+    if (!reads_single_texels(format) && are_spread(places, wanted))
+        read_spread(view, places, wanted, blocks, words);
     else if (!reads_single_texels(format))
         read_compressed(view, places, wanted, blocks, words);
     else if (format->compressed)

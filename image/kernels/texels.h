@@ -134,6 +134,57 @@ ALWAYS_INLINE void place_texels(texel_places *places, int vector, const shale_fo
     places->outside |= batch_bits(outside, vector);
 }
 
+#define block_decode KERNEL_NAME(block_decode)
+
+ALWAYS_INLINE bool is_astc(const shale_format_info *format) {
+    return format->format >= SHALE_FORMAT_ASTC_4X4;
+}
+
+ALWAYS_INLINE uint32_t memo_slot(const uint8_t *block) {
+    return (uint32_t)((uintptr_t)block >> 3) * 0x9E3779B9u >> (32 - MEMO_BITS);
+}
+
+// Makes the key the block's, and returns whether it was another's.
+ALWAYS_INLINE bool claim_key(block_key *key, const shale_format_info *format,
+                             const uint8_t *block) {
+    uint64_t bits[2];
+    memcpy(&bits[0], block, sizeof *bits);
+    memcpy(&bits[1], block + format->bytes - sizeof *bits, sizeof *bits);
+    if (key->bits[0] == bits[0] && key->bits[1] == bits[1] && key->format == format)
+        return false;
+    *key = (block_key){{bits[0], bits[1]}, format};
+    return true;
+}
+
+// Like block_recall, but only those parts are sure to be there.
+ALWAYS_INLINE const uint32_t *astc_recall(block_memo *memo, const shale_format_info *format,
+                                          const uint8_t *block, uint32_t parts) {
+    astc_entry *entry = &memo->astc[memo_slot(block)];
+    if (claim_key(&entry->key, format, block))
+        entry->progress.parts_done = 0;
+    if (parts & ~entry->progress.parts_done)
+        block_decode_astc_parts(format, (const uint8_t *)entry->key.bits, parts, &entry->progress,
+                                entry->words);
+    return entry->words;
+}
+
+// Gives what block_decode would, in the memo or in `spare`, until the next call. The memo may be
+// NULL.
+ALWAYS_INLINE const uint32_t *block_recall(block_memo *memo, const shale_format_info *format,
+                                           const uint8_t *block, uint32_t *spare) {
+    if (!memo) {
+        block_decode(format, block, spare);
+        return spare;
+    }
+    if (is_astc(format))
+        return astc_recall(memo, format, block, all_parts(format));
+    const uint32_t slot = memo_slot(block);
+    block_key *key = &memo->entries[slot].key;
+    if (claim_key(key, format, block))
+        block_decode(format, (const uint8_t *)key->bits, memo->entries[slot].words);
+    return memo->entries[slot].words;
+}
+
 // Larger blocks have fewer slots.
 enum { BLOCK_CACHE_BITS = 7, BLOCK_CACHE_SLOTS = 1 << BLOCK_CACHE_BITS };
 
@@ -151,10 +202,6 @@ typedef struct block_cache {
 void texels_read(const image_view *view, const texel_places *places, uint64_t active,
                  const uint32_t replacement[TEXEL_WORDS], block_cache *blocks,
                  lanes words[TEXEL_WORDS]);
-
-#define texels_read_bc7 KERNEL_NAME(texels_read_bc7)
-void texels_read_bc7(const uint8_t *blocks, const texel_places *places, uint64_t wanted,
-                     lanes *texels);
 
 // A view's swizzle, in two steps around the work on the format's own channels. The first says
 // where each channel goes, or NULL if it is not wanted; the second fills the other results.

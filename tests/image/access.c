@@ -2,7 +2,7 @@
 #include "fixtures.h"
 #include "reference.h"
 
-#include "image/block.h"
+#include "image/block_memo.h"
 
 #include <stdlib.h>
 
@@ -66,10 +66,11 @@ static texel_place place_of(const image *picture, const texel_lanes *made, int l
 #undef ARG
 }
 
-static void check_fetch(isa set, const image *picture, const texel_lanes *made, uint64_t active) {
+static void check_fetch(isa set, const image *picture, const texel_lanes *made, uint64_t active,
+                        block_memo *memo) {
     image_view view = whole_view(picture);
     lanes got[4], inside;
-    run_operation(set, &(image_op){IMAGE_FETCH}, &view, NULL, made->args, active,
+    run_operation(set, &(image_op){IMAGE_FETCH, .memo = memo}, &view, NULL, made->args, active,
                   (lanes *[]){&got[0], &got[1], &got[2], &got[3]});
     run_operation(set, &(image_op){IMAGE_CONTAINS}, &view, NULL, made->args, active,
                   (lanes *[4]){&inside});
@@ -122,7 +123,7 @@ Test(access, fetches_and_writes_match_the_reference) {
         }
         uint64_t active = roll_lanes(&state);
         FOR_EACH_ISA (set) {
-            check_fetch(set, &picture, &made, active);
+            check_fetch(set, &picture, &made, active, NULL);
             check_write(set, &picture, &made, active);
         }
         free(picture.memory);
@@ -133,13 +134,14 @@ Test(access, fetches_and_writes_match_the_reference) {
 Test(access, single_texels_are_those_of_whole_blocks) {
     dice state = 5;
     float_mode_swap(FLOAT_MODE_FLUSH);
-    for (shale_format format = SHALE_FORMAT_BC1_RGB; format <= SHALE_FORMAT_BC7_SRGB; format++) {
+    for (shale_format format = SHALE_FORMAT_BC1_RGB; format <= SHALE_FORMAT_EAC_RG_SNORM;
+         format++) {
         for (int round = 0; round < 40; round++) {
             image picture = random_image(
                 &state, &(image_desc){format, BATCH_LANES * BLOCK_EXTENT, BLOCK_EXTENT});
             texel_lanes made = {0};
             for (int lane = 0; lane < BATCH_LANES; lane++) {
-                if (format >= SHALE_FORMAT_BC7) { // each mode is as likely, the reserved one too
+                if (format == SHALE_FORMAT_BC7) { // each mode is as likely, the reserved one too
                     uint8_t *first = &picture.memory[lane * picture.format->bytes];
                     *first = (uint8_t)((*first | 1) << roll(&state, 9));
                 }
@@ -150,9 +152,33 @@ Test(access, single_texels_are_those_of_whole_blocks) {
             made.args[IMAGE_ARG_X] = &made.values[IMAGE_ARG_X];
             made.args[IMAGE_ARG_Y] = &made.values[IMAGE_ARG_Y];
             FOR_EACH_ISA (set)
-                check_fetch(set, &picture, &made, UINT64_MAX);
+                check_fetch(set, &picture, &made, UINT64_MAX, NULL);
             free(picture.memory);
         }
+    }
+}
+
+// Later fetches find some parts of a block in the memo, and decode others.
+Test(access, parts_of_astc_blocks_are_those_of_whole_blocks) {
+    enum { SIDE = 60 };
+    static block_memo memo;
+    dice state = 6;
+    float_mode_swap(FLOAT_MODE_FLUSH);
+    for (shale_format format = SHALE_FORMAT_ASTC_4X4; format <= SHALE_FORMAT_ASTC_12X12_SRGB;
+         format++) {
+        image picture = image_of_varied_blocks(&state, shale_format_describe(format), SIDE, SIDE);
+        memset(picture.memory, 0, picture.format->bytes); // a block of one colour
+        texel_lanes made = {0};
+        made.args[IMAGE_ARG_X] = &made.values[IMAGE_ARG_X];
+        made.args[IMAGE_ARG_Y] = &made.values[IMAGE_ARG_Y];
+        for (int round = 0; round < 4; round++) {
+            FOR_EACH_ISA (set) {
+                for (int i = 0; i < 2 * BATCH_LANES; i++)
+                    made.values[IMAGE_ARG_X + i % 2].u32[i / 2] = roll(&state, SIDE + 2);
+                check_fetch(set, &picture, &made, roll_lanes(&state), &memo);
+            }
+        }
+        free(picture.memory);
     }
 }
 

@@ -1,5 +1,5 @@
-// The decoders of ETC2, EAC and ASTC: blocks that are worked out from the specification, and random
-// ones.
+// The decoders of BC6H, ETC2, EAC and ASTC: blocks that are worked out from the specification, and
+// random ones.
 #include "fixtures.h"
 #include "reference.h"
 
@@ -26,7 +26,7 @@ static void check_known(const known_block *known, bool is_big_endian) {
     for (int i = 0; i < 2; i++)
         halves[i] = is_big_endian ? __builtin_bswap64(known->halves[i]) : known->halves[i];
     uint32_t decoded[MAX_BLOCK_WORDS];
-    block_decode(format, (const uint8_t *)halves, decoded);
+    block_decode_portable(format, (const uint8_t *)halves, decoded);
     for (int i = 0; i < 4 && (i == 0 || known->texels[i].index); i++) {
         uint64_t got = texel_of(format, decoded, known->texels[i].index);
         cr_expect_eq(got, known->texels[i].words, "%s: texel %d is %llX", known->why,
@@ -95,7 +95,7 @@ static uint64_t hash_of_random_blocks(const shale_format_info *format, uint64_t 
     for (int count = 0; count < 10000; count++) {
         for (uint32_t i = 0; i < format->bytes / 4; i++)
             block[i] = roll_word(&state);
-        block_decode(format, (const uint8_t *)block, decoded);
+        block_decode_portable(format, (const uint8_t *)block, decoded);
         for (int i = 0; i < format->block_size[0] * format->block_size[1]; i++) {
             hash = (hash ^ texel_of(format, decoded, i)) * 0x100000001B3;
             hash ^= hash >> 32;
@@ -106,12 +106,13 @@ static uint64_t hash_of_random_blocks(const shale_format_info *format, uint64_t 
     return hash;
 }
 
-// Other decoders give the same texels for these blocks.
+// Decoders that were written apart from these give the same texels for these blocks.
 Test(blocks, random_blocks_keep_their_texels) {
     static const struct {
         shale_format first, last;
         uint64_t hash;
     } families[] = {
+        {SHALE_FORMAT_BC6H, SHALE_FORMAT_BC6H_SIGNED, 0x990A0E5F8001B0A0},
         {SHALE_FORMAT_ETC2_RGB, SHALE_FORMAT_ETC2_RGBA_SRGB, 0x09A05DD539A791A3},
         {SHALE_FORMAT_EAC_R, SHALE_FORMAT_EAC_RG_SNORM, 0x6299DA732ED70FD6},
         {SHALE_FORMAT_ASTC_4X4, SHALE_FORMAT_ASTC_12X12_SRGB, 0xC2F762E15768B660},
@@ -123,20 +124,6 @@ Test(blocks, random_blocks_keep_their_texels) {
         cr_expect_eq(hash, families[i].hash, "from %s on: %llX",
                      shale_format_describe(families[i].first)->name, (unsigned long long)hash);
     }
-}
-
-// Most random ASTC blocks are illegal, and so of one colour.
-static image image_of_varied_blocks(dice *state, const shale_format_info *format, uint32_t width,
-                                    uint32_t height) {
-    image picture = image_holding(&(image_desc){format->format, width, height}, NULL);
-    for (uint8_t *block = picture.memory; block < picture.memory + picture.bytes;) {
-        uint32_t decoded[MAX_BLOCK_WORDS];
-        for (uint32_t i = 0; i < format->bytes; i++)
-            block[i] = (uint8_t)roll(state, 256);
-        block_decode(format, block, decoded);
-        block += decoded[0] != decoded[BLOCK_TEXELS - 1] ? format->bytes : 0;
-    }
-    return picture;
 }
 
 // A batch of 8 x 8 pixels, or one row of them, which are `step` texels apart.

@@ -1,6 +1,8 @@
 // Seeded inputs and small conveniences for the image tests.
 #include "fixtures.h"
 
+#include "image/block.h"
+
 #include <math.h>
 
 const shale_format_info *next_format(shale_format after) {
@@ -103,4 +105,17 @@ image_view whole_view(const image *picture) {
     image_view view;
     cr_assert_eq(image_view_init(&view, picture, &(image_view_desc){0}, NULL), SHALE_OK);
     return view;
+}
+
+image image_of_varied_blocks(dice *state, const shale_format_info *format, uint32_t width,
+                             uint32_t height) {
+    image picture = image_holding(&(image_desc){format->format, width, height}, NULL);
+    for (uint8_t *block = picture.memory; block < picture.memory + picture.bytes;) {
+        uint32_t decoded[MAX_BLOCK_WORDS];
+        for (uint32_t i = 0; i < format->bytes; i++)
+            block[i] = (uint8_t)roll(state, 256);
+        block_decode_portable(format, block, decoded);
+        block += decoded[0] != decoded[BLOCK_TEXELS - 1] ? format->bytes : 0;
+    }
+    return picture;
 }

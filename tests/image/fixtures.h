@@ -33,6 +33,10 @@ float roll_between(dice *state, float low, float high);
 float roll_awkward(dice *state);  // a zero, a denormal, an infinity, a NaN or any bits at all
 uint64_t roll_lanes(dice *state); // all of them, whole quads, or any
 
+// Most random ASTC blocks are illegal, and so of one colour. These are not.
+image image_of_varied_blocks(dice *state, const shale_format_info *format, uint32_t width,
+                             uint32_t height);
+
 // Random texels in memory of exactly the right size, so that a sanitizer sees any overrun.
 image random_image(dice *state, const image_desc *desc);
 image image_holding(const image_desc *desc, const void *texels);

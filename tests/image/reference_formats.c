@@ -152,7 +152,7 @@ raw_texel reference_load(const image *picture, uint32_t level, uint32_t x, uint3
     raw_texel texel = {0};
     if (format->compressed) {
         uint32_t block[MAX_BLOCK_WORDS];
-        block_decode(format, stored, block);
+        block_decode_portable(format, stored, block);
         for (uint32_t w = 0; w < format_words(format); w++)
             memcpy(texel.bytes + 4 * w,
                    &block[w * block_texels(format) + y % height * width + x % width], 4);

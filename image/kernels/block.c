@@ -2,7 +2,7 @@
 //
 // The specifications give these formats' texels as real numbers. Each is decoded to the code
 // nearest to that, halves rounding away from zero: 8 bits for BC1 to BC3, 16 for BC4 and BC5.
-#include "image/block.h"
+#include "image/kernels/block.h"
 
 typedef enum colour_mode {
     COLOURS_ALWAYS_FOUR,
@@ -123,16 +123,14 @@ void block_decode(const shale_format_info *format, const uint8_t *block, uint32_
         decode_colours(block + HALF_BLOCK, COLOURS_ALWAYS_FOUR, decoded);
         decode_bc3_alpha(block, decoded);
         break;
-    case SHALE_FORMAT_BC6H: block_decode_bc6h(block, false, decoded); break;
-    case SHALE_FORMAT_BC6H_SIGNED: block_decode_bc6h(block, true, decoded); break;
+    case SHALE_FORMAT_BC6H:
+    case SHALE_FORMAT_BC6H_SIGNED: block_decode_bc6h(format, block, decoded); break;
     case SHALE_FORMAT_BC7:
     case SHALE_FORMAT_BC7_SRGB: block_decode_bc7(block, decoded); break;
     case SHALE_FORMAT_BC4:
     case SHALE_FORMAT_BC4_SNORM:
     case SHALE_FORMAT_BC5:
     case SHALE_FORMAT_BC5_SNORM: decode_channels(block, format, decoded); break;
-    default:
-        (format->format < SHALE_FORMAT_ASTC_4X4 ? block_decode_etc
-                                                : block_decode_astc)(format, block, decoded);
+    default: (is_astc(format) ? block_decode_astc : block_decode_etc)(format, block, decoded);
     }
 }
