@@ -44,6 +44,7 @@ ALWAYS_INLINE bool columns_keep_to_slices(const lanes slices[2]) {
 typedef struct blended_rows {
     lanes values[TEXEL_CHANNELS][2];
     uint32_t top, count;        // the first, in fixed point
+    uint32_t behind;            // how many values the second slice starts after the first
     uint32_t above[BATCH_SIDE]; // each row of pixels, counted from the first
 } blended_rows;
 
@@ -58,31 +59,35 @@ ALWAYS_INLINE void find_rows(const lanes *down, blended_rows *rows) {
     }
 }
 
+// `together` is how many slices one run of the filter takes, each in its share of the lanes.
 // Returns false if the format has no tuned filter.
 ALWAYS_INLINE bool blend_across(const sampling *job, int level, const lanes *across,
-                                const lanes slices[2], lanes *const channels[TEXEL_CHANNELS],
-                                blended_rows *rows) {
+                                const lanes slices[2], int together,
+                                lanes *const channels[TEXEL_CHANNELS], blended_rows *rows) {
     const image_view *view = job->view;
     const level_shape shape = shape_of_level(view, level);
     const uint32_t bytes = view->format->bytes;
+    const int share = BATCH_VECTORS / together;
+    const uint64_t used = low_bits(rows->count * BATCH_SIDE);
+    rows->behind = BATCH_LANES / together;
     footprints found;
-    footprints_start(&found, low_bits(rows->count * BATCH_SIDE), FORM_SQUARE,
+    footprints_start(&found, used | used << rows->behind % BATCH_LANES, FORM_SQUARE,
                      view->memory + offset_of_footprint(view, level, 0, rows->top), 0, bytes);
     found.is_row = true;
     vu32 row_offsets[BATCH_VECTORS];
     UNROLLED
     for (int v = 0; v < BATCH_VECTORS; v++) {
         VU32(&found.positions[0])[v] = of_columns(across, v);
-        vi32 row = (vi32_lane_index() + v * VECTOR_LANES) / BATCH_SIDE;
+        vi32 row = (vi32_lane_index() + v % share * VECTOR_LANES) / BATCH_SIDE;
         if (VECTOR_LANES > BATCH_SIDE) // the last vector may have a row to spare
             row = vi32_min(row, vi32_splat((int32_t)rows->count - 1));
         row_offsets[v] = (vu32)row * shape.row_pitch + of_columns(across, v) / WEIGHT_ONE * bytes;
     }
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 2; i += together) {
         vu32 offsets[BATCH_VECTORS];
         UNROLLED
         for (int v = 0; v < BATCH_VECTORS; v++)
-            offsets[v] = row_offsets[v] + of_columns(&slices[i], v) * shape.slice_pitch;
+            offsets[v] = row_offsets[v] + of_columns(&slices[i + v / share], v) * shape.slice_pitch;
         UNROLLED
         for (int v = 0; v < BATCH_VECTORS; v++)
             VU32(&found.corners[0].offsets)[v] = offsets[v];
@@ -134,7 +139,7 @@ ALWAYS_INLINE void blend_down_and_behind(const blended_rows *restrict rows, cons
                 vf32 slices[2];
                 UNROLLED
                 for (int i = 0; i < 2; i++) {
-                    const float *values = rows->values[c][i].f32;
+                    const float *values = (const float *)rows->values[c] + (size_t)i * rows->behind;
                     slices[i] =
                         blend(load_results(rows, values, v, lower),
                               load_results(rows, values + BATCH_SIDE, v, lower), downs[lower]);
@@ -157,8 +162,13 @@ bool filter_upright_volume(const sampling *job, const plane *place, const lanes 
     blended_rows rows;
     find_rows(&positions[1], &rows);
     lanes *const targets[TEXEL_CHANNELS] = {channels[0], channels[1], channels[2], channels[3]};
-    if (rows.count > MAX_ROWS ||
-        !blend_across(job, place->level, &positions[0], slices, targets, &rows))
+    if (rows.count > MAX_ROWS)
+        return false;
+    const bool is_tuned =
+        2 * rows.count <= MAX_ROWS
+            ? blend_across(job, place->level, &positions[0], slices, 2, targets, &rows)
+            : blend_across(job, place->level, &positions[0], slices, 1, targets, &rows);
+    if (!is_tuned)
         return false;
     if (channel_is_float(job->view->format->channels[0]))
         blend_down_and_behind(&rows, &positions[1], weights, true, targets);
