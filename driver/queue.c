@@ -192,6 +192,8 @@ static VkResult submit(VkQueue queue, batch_reader *read, uint32_t count, const 
                   count ? read((const char *)infos + i * stride) : batch_create(0, 0, 0)))
             return enqueue(queue, first, false);
     last->fence = fence;
+    if (fence)
+        fence->is_submitted = true;
     return enqueue(queue, first, true);
 }
 

@@ -37,7 +37,8 @@ VkResult vkResetFences(VkDevice device, uint32_t count, const VkFence *fences) {
     pthread_mutex_lock(&device->lock);
     for (uint32_t i = 0; i < count; i++) {
         fences[i]->is_signalled = false;
-        fences[i]->polls = 0;
+        fences[i]->is_submitted = false;
+        fences[i]->polls_in_a_row = 0;
     }
     pthread_mutex_unlock(&device->lock);
     return VK_SUCCESS;
@@ -63,11 +64,14 @@ VkResult vkWaitForFences(VkDevice device, uint32_t count, const VkFence *fences,
 }
 
 // A program that spins on a fence takes a core from the work that it waits for, so it is made to
-// nap.
+// nap. One that only looks in between work of its own must not be held up.
 VkResult vkGetFenceStatus(VkDevice device, VkFence fence) {
     enum { POLLS_BEFORE_NAPS = 32, NAP_NANOSECONDS = 250000 };
-    bool spins = fence->polls++ >= POLLS_BEFORE_NAPS;
+    if (!fence->is_submitted || nanoseconds_now() - fence->last_poll > NAP_NANOSECONDS)
+        fence->polls_in_a_row = 0;
+    bool spins = fence->polls_in_a_row++ >= POLLS_BEFORE_NAPS;
     VkResult result = vkWaitForFences(device, 1, &fence, true, spins ? NAP_NANOSECONDS : 0);
+    fence->last_poll = nanoseconds_now();
     return result == VK_TIMEOUT ? VK_NOT_READY : result;
 }
 

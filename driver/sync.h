@@ -7,7 +7,9 @@
 struct VkFence_T {
     object base;
     bool is_signalled;
-    atomic_uint polls; // since it was reset
+    atomic_bool is_submitted;       // since it was reset
+    atomic_uint polls_in_a_row;     // each soon after the last
+    atomic_uint_fast64_t last_poll; // when it ended, in nanoseconds
 };
 
 struct VkSemaphore_T {

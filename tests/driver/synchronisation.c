@@ -1,6 +1,9 @@
 // Work waits for what has not been signalled yet, and the host waits for work.
 #include "expect.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 enum { A_MILLISECOND = 1000000 };
 
 Test(synchronisation, a_batch_may_wait_before_its_timeline_is_signalled) {
@@ -34,6 +37,48 @@ Test(synchronisation, a_batch_may_wait_before_its_timeline_is_signalled) {
         &(VkSemaphoreWaitInfo){OF(SEMAPHORE_WAIT_INFO), NULL, 0, 1, &clock, &(uint64_t){9}},
         UINT64_MAX));
     expect_words(to.words, 42);
+    VK(vkWaitForFences(app->device, 1, &fence, true, UINT64_MAX));
+    client_close(app);
+}
+
+static long sleeps_so_far(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+// How many of the polls gave up the core. `pause` is the microseconds between them.
+static int count_naps(const client *app, VkFence fence, int polls, useconds_t pause) {
+    int naps = 0;
+    for (int i = 0; i < polls; i++) {
+        const long before = sleeps_so_far();
+        const VkResult result = vkGetFenceStatus(app->device, fence);
+        naps += sleeps_so_far() > before;
+        if (result != VK_NOT_READY)
+            cr_assert_fail("the fence gave %d", result);
+        if (pause)
+            usleep(pause);
+    }
+    return naps;
+}
+
+Test(synchronisation, only_a_thread_that_spins_on_submitted_work_naps) {
+    enum { POLLS = 100, STRAY_SLEEPS = 20 };
+    client *app = client_open((client_desc){0});
+    const VkSemaphoreTypeCreateInfo timeline = {OF(SEMAPHORE_TYPE_CREATE_INFO), NULL,
+                                                VK_SEMAPHORE_TYPE_TIMELINE};
+    VkSemaphore clock = MAKE(app, Semaphore, SEMAPHORE, &timeline);
+    VkFence fence = MAKE(app, Fence, FENCE, NULL);
+    cr_expect_leq(count_naps(app, fence, POLLS, 0), STRAY_SLEEPS);
+
+    const VkTimelineSemaphoreSubmitInfo values = {OF(TIMELINE_SEMAPHORE_SUBMIT_INFO), NULL, 1,
+                                                  &(uint64_t){1}};
+    const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_TRANSFER_BIT;
+    VK(client_submit(app, (VkSubmitInfo){.pNext = &values, 1, &clock, &stage}, fence));
+    cr_expect_leq(count_naps(app, fence, POLLS, 300), STRAY_SLEEPS);
+    cr_expect_gt(count_naps(app, fence, 3 * POLLS, 0), STRAY_SLEEPS);
+    VK(vkSignalSemaphore(app->device,
+                         &(VkSemaphoreSignalInfo){OF(SEMAPHORE_SIGNAL_INFO), NULL, clock, 1}));
     VK(vkWaitForFences(app->device, 1, &fence, true, UINT64_MAX));
     client_close(app);
 }
