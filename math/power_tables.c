@@ -24,8 +24,7 @@ static void fill_table(power_cell *cells, double exponent) {
 }
 
 const power_cell *power_table_for(power_tables *tables, float exponent) {
-    // Larger exponents leave too many estimates in doubt, and whole ones are quicker to multiply
-    // out.
+    // Larger exponents leave too many estimates in doubt, and whole ones are quicker as products.
     if (!(exponent > 0 && exponent < 3) || exponent == 1 || exponent == 2)
         return NULL;
     for (int i = 0; i < POWER_TABLES; i++)

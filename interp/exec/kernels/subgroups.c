@@ -5,17 +5,6 @@
 enum { MASK, VALUE, SHUFFLE_SOURCE = 2, NEUTRAL = 3 };
 enum { USUAL_WIDTH = 32, USUAL_WAVES = BATCH_LANES / USUAL_WIDTH };
 
-// Runs the statement with `name` the width of the call's groups, as a constant if it is the usual
-// one.
-#define WITH_KNOWN_WIDTH(name, site, ...)         \
-    if ((site)->head.width == USUAL_WIDTH) {      \
-        const uint32_t name = USUAL_WIDTH;        \
-        __VA_ARGS__;                              \
-    } else {                                      \
-        const uint32_t name = (site)->head.width; \
-        __VA_ARGS__;                              \
-    }
-
 ALWAYS_INLINE void ballot(const call *site, machine *vm, uint32_t width) {
     uint32_t group_bits = (uint32_t)low_bits(width);
     lanes spare;
@@ -31,8 +20,12 @@ ALWAYS_INLINE void ballot(const call *site, machine *vm, uint32_t width) {
         batch_fill((lanes *)call_result(site, vm, 1), width > 32 ? (uint32_t)(voters >> 32) : 0);
 }
 
-void KERNEL_NAME(call_ballot)(const call *site,
-                              machine *vm){WITH_KNOWN_WIDTH(width, site, ballot(site, vm, width))}
+void KERNEL_NAME(call_ballot)(const call *site, machine *vm) {
+    if (site->head.width == USUAL_WIDTH)
+        ballot(site, vm, USUAL_WIDTH);
+    else
+        ballot(site, vm, site->head.width);
+}
 
 // Whether all lanes of each wave name one source, as when they read their first lane.
 ALWAYS_INLINE bool is_broadcast(const call *site, machine *vm) {

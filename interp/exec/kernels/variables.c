@@ -69,9 +69,10 @@ void KERNEL_NAME(call_local_load)(const call *site, machine *vm) {
     }
     const uint32_t *each = in_memory(&offsets);
     UNROLLED
-    for (int i = 0; i < BATCH_VECTORS; i++)
-        VI32(result)
-    [i] = (vi32)gather_in_place(&VU32(words)[i], each + i * VECTOR_LANES) & is_inside[i];
+    for (int i = 0; i < BATCH_VECTORS; i++) {
+        vi32 found = (vi32)gather_in_place(&VU32(words)[i], each + i * VECTOR_LANES);
+        VI32(result)[i] = found & is_inside[i];
+    }
 }
 
 #if defined(__AVX512F__)
