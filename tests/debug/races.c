@@ -1,6 +1,8 @@
 // Races between workgroups: which two accesses are named, and how many words are counted.
 #include "fixtures.h"
 
+#include <sys/resource.h>
+
 static const char declarations[] = "layout(binding = 0) buffer Counts { uint counts[]; };\n"
                                    "layout(binding = 0) buffer Vectors { vec4 v[]; };";
 
@@ -92,6 +94,15 @@ Test(races, name_the_first_two_invocations_and_count_words) {
     }
 }
 
+static void run_on_large_buffer(rig *bench, const char *source, uint32_t groups) {
+    const shale_binding buffer = {.buffer = {rig_buffer(bench, NULL, 1 << 20)}};
+    shale_dispatch(bench->commands, &(shale_dispatch_desc){
+                                        rig_compute_pipeline(bench, (shader_text){.glsl = source}),
+                                        {&buffer, 1},
+                                        {groups, 1, 1}});
+    rig_submit(bench);
+}
+
 Test(races, are_found_among_scattered_accesses) {
     for (size_t i = 0; i < COUNT_OF(scattered); i++) {
         rig *bench =
@@ -103,13 +114,7 @@ Test(races, are_found_among_scattered_accesses) {
                 "%s\n#define far_of(i) ((i) * (513 + 2 * (i)) %% (1 << 16))\n#define far far_of(i)",
                 declarations),
             scattered[i].body);
-        const shale_binding buffer = {.buffer = {rig_buffer(bench, NULL, 1 << 20)}};
-        shale_dispatch(
-            bench->commands,
-            &(shale_dispatch_desc){rig_compute_pipeline(bench, (shader_text){.glsl = source}),
-                                   {&buffer, 1},
-                                   {8, 1, 1}});
-        rig_submit(bench);
+        run_on_large_buffer(bench, source, 8);
         expect_verdict(bench, &scattered[i], source);
         rig_close(bench);
     }
@@ -128,4 +133,26 @@ Test(races, a_loop_that_strides_by_the_dispatch_races_only_with_others) {
             expect_no_findings(bench, "each has its own");
         rig_close(bench);
     }
+}
+
+static long peak_mib(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss >> 10;
+}
+
+// At a barrier the batches alternate. A note of each of these writes would take 440 MiB.
+Test(races, take_bounded_memory_in_a_loop_with_a_barrier) {
+    static const race_case row = {
+        "for (int j = 0; j < 200000; j++) {\n if (i % 64 < 2) v[i] = vec4(j); "
+        "// other\n barrier();\n }\n"
+        "if (i == 64) r[4] = -1; // here",
+        "at byte 16, which invocation 1,0,0 writes", 64, 1};
+    rig *bench = rig_open(&(shale_device_desc){.threads = 1, .debug = &(shale_debug_desc){true}});
+    const char *source = compute_source(bench, declarations, row.body);
+    const long before = peak_mib();
+    run_on_large_buffer(bench, source, 1);
+    cr_expect_lt(peak_mib() - before, 350);
+    expect_verdict(bench, &row, source);
+    rig_close(bench);
 }

@@ -49,12 +49,13 @@ static void *take_counted(debug_worker *worker, size_t size) {
 }
 
 // `values` are those of a write to its own elements. The memory's size limits how many batches own
-// a part of it, so their first runs are free. Returns false if there is no room.
+// a part of it, so their runs are free unless a loop repeats them. Returns false if there is no
+// room.
 static bool keep_run(debug_worker *worker, access_run **list, const access_run *run,
                      const uint32_t *const *values) {
     const uint32_t words = values ? stored_words(run->site) : 0;
     const size_t size = sizeof *run + words * sizeof(lanes);
-    bool is_free = list == &worker->postponed->owned && !run->is_repeat;
+    bool is_free = list == &worker->postponed->owned && !run->site->is_in_loop;
     access_run *kept = is_free ? take_note(worker, size) : take_counted(worker, size);
     if (!kept)
         return false;
@@ -169,8 +170,7 @@ static bool describe(const probed_batch *batch, region *within, const access_lis
                         .rereaders = list->rereaders,
                         .start = list->places[__builtin_ctzll(list->mask)],
                         .stride = 0,
-                        .count = 1,
-                        .is_repeat = false};
+                        .count = 1};
     return true;
 }
 
@@ -224,8 +224,8 @@ static bool join_run(const probed_batch *batch, region *within, const access_lis
     access_run *run = &slot->open;
     bool is_alike = run->pattern && run->pattern->of.mask == list->mask &&
                     batch->loops->has_steps(&run->pattern->of, list->places),
-         is_repeat = slot->serial == batch->who_serial;
-    if (is_alike && is_repeat && site->access == READS && run->within == within &&
+         is_same_batch = slot->serial == batch->who_serial;
+    if (is_alike && is_same_batch && site->access == READS && run->within == within &&
         extend_run(run, list))
         return true;
     postponed_close(batch->worker, run);
@@ -235,7 +235,6 @@ static bool join_run(const probed_batch *batch, region *within, const access_lis
     }
     if (!describe(batch, within, list, is_alike ? run->pattern : NULL, run))
         return false;
-    run->is_repeat = is_repeat;
     slot->serial = batch->who_serial;
     bool waits = begin_run(batch->worker, list, run);
     slot->rest = waits ? 0 : REST;

@@ -22,7 +22,6 @@ typedef struct access_run {
     const uint64_t *who_steps;
     uint64_t least_who, sharers, rereaders;
     uint32_t start, stride, count;
-    bool is_repeat; // its batch has had another at this site
 } access_run;
 
 // Those of a write to its own elements follow its run.
