@@ -55,8 +55,8 @@ typedef struct lane_loops {
     // Lanes that are `distance` or more from the lane before, but for the first of every four.
     uint64_t (*leaps)(const uint32_t *places, uint32_t distance);
 
-    void (*name)(uint64_t *whos, const uint32_t *ids[4],
-                 const who_layout *layout); // x, y, z and primitive
+    // The ids are x, y, z and the primitive.
+    void (*make_whos)(uint64_t *whos, const uint32_t *ids[4], const who_layout *layout);
     bool (*has_who_steps)(const uint64_t *whos, uint64_t least, const uint64_t *steps);
     void (*find_steps)(place_steps *found, const uint32_t *places, uint64_t mask);
     bool (*has_steps)(const place_steps *known, const uint32_t *places);
@@ -65,9 +65,10 @@ typedef struct lane_loops {
     uint64_t (*may_have_places)(const written_places *known, word_places words);
 
     // These two go through rows in order. They return the lanes from the first other vector on.
-    // The first also stops at a stamp that is not harmless.
+    // The first also stops at a stamp that is not harmless. The second zeroes tags, and takes those
+    // that were not zero from the count `tagged`.
     uint64_t (*stamp_rows)(stamping *access, uint64_t mask);
-    uint64_t (*clear_rows)(word_places words, uint64_t mask, uint32_t *tags, uint32_t *nonzero);
+    uint64_t (*clear_rows)(word_places words, uint64_t mask, uint32_t *tags, uint32_t *tagged);
 } lane_loops;
 
 DECLARE_PER_ISA(const lane_loops, debug_lane_loops);

@@ -3,7 +3,7 @@
 
 // Who
 
-ALWAYS_INLINE who_layout layout_of(const debug_command *command, shale_stage stage) {
+who_layout race_layout(const debug_command *command, shale_stage stage) {
     const uint32_t *extent = command->extent;
     switch (stage) {
     case SHALE_STAGE_COMPUTE: {
@@ -17,15 +17,11 @@ ALWAYS_INLINE who_layout layout_of(const debug_command *command, shale_stage sta
     }
 }
 
-who_layout race_layout(const debug_command *command, shale_stage stage) {
-    return layout_of(command, stage);
-}
-
 void race_learn_whos(probed_batch *batch, shale_stage stage) {
     const uint32_t *ids[] = {batch->ids[ID_X], batch->ids[ID_Y], batch->ids[ID_Z],
                              batch->ids[has_workgroups(stage) ? ID_TASK : ID_PRIMITIVE]};
-    const who_layout at = layout_of(batch->command, stage);
-    batch->loops->name(batch->whos, ids, &at);
+    const who_layout at = race_layout(batch->command, stage);
+    batch->loops->make_whos(batch->whos, ids, &at);
     uint64_t least = batch->whos[__builtin_ctzll(batch->entered)];
     FOR_EACH_LANE (lane, has_workgroups(stage) ? 0 : batch->entered)
         least = MIN(least, batch->whos[lane]);
@@ -34,7 +30,7 @@ void race_learn_whos(probed_batch *batch, shale_stage stage) {
 }
 
 shale_invocation race_invocation(const debug_command *command, shale_stage stage, uint64_t who) {
-    const who_layout at = layout_of(command, stage);
+    const who_layout at = race_layout(command, stage);
     return (shale_invocation){stage,
                               {who & low_bits(at.y), (who & low_bits(at.z)) >> at.y,
                                (who & low_bits(at.primitive)) >> at.z},

@@ -223,6 +223,9 @@ static void add_entry_probe(lowering *state) {
     state->debug->is_in_focus = draft_finish(state, &entry, 0);
 }
 
+_Static_assert((int)SPIRV_MAX_INVOCATIONS <= MOST_PROBED_LANES,
+               "a tag can name any lane of a workgroup");
+
 static void instrument_begin(lowering *state, const program_desc *desc) {
     const spirv_module *module = state->reader.module;
     const shale_debug_desc *settings = desc->debug;

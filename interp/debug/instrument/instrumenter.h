@@ -136,8 +136,8 @@ const char *name_of_operation(lowering *state); // a function's, or an operator
 void instrument_arithmetic(lowering *state);
 void instrument_lanes(lowering *state, made_range made);
 
-// carriers.c. Not if the module can have a NaN without an origin, which the next operation gives
-// it.
+// carriers.c. False if the module can have a NaN without an origin, since only the probe of the
+// next operation would give it one.
 bool carriers_may_be_trusted(const spirv_module *module);
 // The operand that is a NaN just when this component of the result is; or 0.
 ir_value carried_operand(lowering *state, const spirv_type *result, uint32_t component);

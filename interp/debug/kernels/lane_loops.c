@@ -43,7 +43,7 @@ static uint64_t leaps(const uint32_t *places, uint32_t distance) {
     return found;
 }
 
-static void name(uint64_t *restrict whos, const uint32_t *ids[4], const who_layout *layout) {
+static void make_whos(uint64_t *restrict whos, const uint32_t *ids[4], const who_layout *layout) {
     const who_layout at = {layout->y, layout->z, layout->primitive};
     // Some stages may have anything in the ids that do not name them.
     const uint32_t has_y = at.z > at.y ? UINT32_MAX : 0,
@@ -173,6 +173,6 @@ static uint64_t clear_rows(word_places words, uint64_t mask, uint32_t *tags, uin
 }
 
 const lane_loops KERNEL_NAME(debug_lane_loops) = {
-    copy,      nonzero,    leaps,           name,       has_who_steps, find_steps,
+    copy,      nonzero,    leaps,           make_whos,  has_who_steps, find_steps,
     has_steps, add_places, may_have_places, stamp_rows, clear_rows,
 };

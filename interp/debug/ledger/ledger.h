@@ -79,7 +79,7 @@ typedef struct ledger_region {
 
 // regions.c. Each gives NULL if memory runs out.
 region *ledger_region_of(debug_worker *worker, const access_list *list);
-// Both last until the ledger is settled. The second is zeroed.
+// What these give lasts until the ledger is settled. Only the second zeroes it.
 void *ledger_take(debug_worker *worker, size_t size);
 void *ledger_allocate(debug_worker *worker, size_t size);
 void ledger_expect_writes(region *within, uint64_t low, uint64_t high);
@@ -98,7 +98,8 @@ void ledger_enter(debug_worker *worker, region *within, const access_list *list)
 
 // claims.c, for reads and writes. Each returns the lanes that must be entered.
 uint64_t claims_stake(debug_worker *worker, region *within, const access_list *list);
-// When all else has been, for lanes whose claims stood. It gives the values of a write.
+// For lanes whose claims stood, once all other accesses are entered. It also gives a write's
+// values, which only the claims have kept.
 uint64_t claims_contested(const region *within, const access_list *list, lanes *values);
 
 // settling.c. Enters the postponed accesses that could race after all, and forgets the rest.

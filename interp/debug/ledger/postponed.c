@@ -8,7 +8,8 @@
 // or whether it runs out of room for them, changes no finding.
 #include "interp/debug/ledger/runs.h"
 
-enum { REST = 32 };
+// After a site's run could not wait, so many calls with other patterns skip the attempt.
+enum { RESTING_CALLS = 32 };
 // A thread can always take the first for its notes, and more while the ledger is under the second.
 enum { OWN_BYTES = 16 << 20, COMMON_BYTES = 128 << 20 };
 
@@ -237,7 +238,7 @@ static bool join_run(const probed_batch *batch, region *within, const access_lis
         return false;
     slot->serial = batch->who_serial;
     bool waits = begin_run(batch->worker, list, run);
-    slot->rest = waits ? 0 : REST;
+    slot->rest = waits ? 0 : RESTING_CALLS;
     return waits;
 }
 

@@ -66,8 +66,10 @@ void ledger_empty(debug_session *session) {
     book->open_chunk = NULL;
     book->taken_bytes = 0;
     book->is_used = book->has_entries = false;
-    for (debug_worker *worker = session->workers; worker; worker = worker->next)
+    for (debug_worker *worker = session->workers; worker; worker = worker->next) {
         worker->slab_room = 0;
+        worker->postponed = NULL;
+    }
 }
 
 void ledger_run(debug_session *session, size_t count, pool_task *task, void *context) {

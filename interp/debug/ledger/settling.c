@@ -85,7 +85,6 @@ static void enter_claimed(debug_worker *worker) {
             prefetch_run(run->next);
         enter_contested(worker, run);
     }
-    worker->postponed = NULL;
 }
 
 typedef struct settling {
