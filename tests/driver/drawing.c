@@ -142,6 +142,78 @@ Test(drawing, sample_masks_blending_and_write_masks_can_be_dynamic) {
     client_close(app);
 }
 
+static bool is_inside(VkRect2D area, uint32_t x, uint32_t y) {
+    return x - (uint32_t)area.offset.x < area.extent.width &&
+           y - (uint32_t)area.offset.y < area.extent.height;
+}
+
+// The areas cut blocks and tiles on every side. A clear of the whole area is resolved in the tiles,
+// and one of a part is not.
+Test(drawing, a_resolve_keeps_to_the_render_area_and_follows_clears) {
+    enum { WIDTH = 100, HEIGHT = 80 };
+    const VkRect2D area = {{13, 5}, {70, 66}}, drawn = {{13, 21}, {50, 50}},
+                   cleared[] = {area, {{30, 9}, {41, 30}}};
+    const VkFormat bytes = VK_FORMAT_R8G8B8A8_UNORM;
+    client *app = client_open((client_desc){0});
+    const VkPipelineRenderingCreateInfo formats = {OF(PIPELINE_RENDERING_CREATE_INFO), NULL, 0, 1,
+                                                   &bytes};
+    const VkPipelineMultisampleStateCreateInfo half = {OF(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
+                                                       .rasterizationSamples = 4,
+                                                       .pSampleMask = &(uint32_t){5}};
+    const VkPipelineViewportStateCreateInfo viewports = {
+        OF(PIPELINE_VIEWPORT_STATE_CREATE_INFO), NULL, 0,     1,
+        &(VkViewport){0, 0, WIDTH, HEIGHT},      1,    &drawn};
+    VkPipeline pipeline =
+        client_graphics(app,
+                        (VkGraphicsPipelineCreateInfo){.pNext = &formats,
+                                                       .pViewportState = &viewports,
+                                                       .pMultisampleState = &half,
+                                                       .layout = client_layout(app, NULL)},
+                        "float4 main() : SV_Target { return float4(0.8, 0, 0, 0); }");
+    VkImageCreateInfo info = {
+        .format = bytes, .extent = {WIDTH, HEIGHT}, .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
+    const picture to = client_image(app, info, COLOR);
+    info.samples = 4;
+    const VkRenderingAttachmentInfo color = {OF(RENDERING_ATTACHMENT_INFO),
+                                             NULL,
+                                             client_image(app, info, COLOR).view,
+                                             GENERAL,
+                                             VK_RESOLVE_MODE_AVERAGE_BIT,
+                                             to.view,
+                                             GENERAL,
+                                             VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                             .clearValue.color = {{0, 0.4f}}};
+    const mapped read = client_buffer(app, NULL, sizeof(uint32_t[HEIGHT][WIDTH]));
+    for (uint32_t i = 0; i < LENGTH(cleared); i++) {
+        VkCommandBuffer commands = app->commands;
+        vkCmdClearColorImage(commands, to.handle, GENERAL, &(VkClearColorValue){{1, 1, 1, 1}}, 1,
+                             &(VkImageSubresourceRange){COLOR, 0, 1, 0, 1});
+        full_barrier(commands);
+        vkCmdBeginRendering(commands,
+                            &(VkRenderingInfo){OF(RENDERING_INFO), NULL, 0, area, 1, 0, 1, &color});
+        vkCmdBindPipeline(commands, GRAPHICS, pipeline);
+        vkCmdDraw(commands, 3, 1, 0, 0);
+        vkCmdClearAttachments(commands, 1, &(VkClearAttachment){COLOR, 0, {{{0, 0, 0.4f}}}}, 1,
+                              &(VkClearRect){cleared[i], 0, 1});
+        vkCmdDraw(commands, 3, 1, 0, 0);
+        vkCmdEndRendering(commands);
+        full_barrier(commands);
+        vkCmdCopyImageToBuffer(
+            commands, to.handle, GENERAL, read.handle, 1,
+            &(VkBufferImageCopy){0, 0, 0, {COLOR, 0, 0, 1}, {0}, {WIDTH, HEIGHT, 1}});
+        client_run(app);
+        uint32_t wrong = 0;
+        for (uint32_t at = 0; at < WIDTH * HEIGHT; at++) {
+            const uint32_t x = at % WIDTH, y = at / WIDTH,
+                           behind = is_inside(cleared[i], x, y) ? 102 << 16 : 102 << 8,
+                           mean = is_inside(drawn, x, y) ? behind / 2 + 102 : behind;
+            wrong += read.words[at] != (is_inside(area, x, y) ? mean : UINT32_MAX);
+        }
+        cr_expect_eq(wrong, 0, "%u pixels are wrong after clear %u", wrong, i);
+    }
+    client_close(app);
+}
+
 Test(drawing, a_pass_without_attachments_has_the_samples_that_were_last_set) {
     client *app = client_open((client_desc){0});
     VkCommandBuffer commands = app->commands;

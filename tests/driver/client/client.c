@@ -334,14 +334,10 @@ VkPipeline client_graphics(client *app, VkGraphicsPipelineCreateInfo info,
     UNLESS_GIVEN(pInputAssemblyState, &(VkPipelineInputAssemblyStateCreateInfo){
                                           OF(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
                                           .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST});
-    info.pViewportState =
-        &(VkPipelineViewportStateCreateInfo){OF(PIPELINE_VIEWPORT_STATE_CREATE_INFO),
-                                             NULL,
-                                             0,
-                                             1,
-                                             &(VkViewport){0, 0, 4, 4, 0, 1},
-                                             1,
-                                             &(VkRect2D){{0, 0}, {4, 4}}};
+    UNLESS_GIVEN(pViewportState,
+                 &(VkPipelineViewportStateCreateInfo){OF(PIPELINE_VIEWPORT_STATE_CREATE_INFO), NULL,
+                                                      0, 1, &(VkViewport){0, 0, 4, 4, 0, 1}, 1,
+                                                      &(VkRect2D){{0, 0}, {4, 4}}});
     info.pRasterizationState = &(VkPipelineRasterizationStateCreateInfo){
         OF(PIPELINE_RASTERIZATION_STATE_CREATE_INFO), .lineWidth = 1};
     UNLESS_GIVEN(pMultisampleState,
