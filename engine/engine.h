@@ -111,7 +111,7 @@ shale_status engine_clear_attachment(engine *gpu, const attachment_clear *clear,
 shale_status engine_flush(engine *gpu, shale_error *error);
 shale_status engine_end_pass(engine *gpu, shale_error *error);
 
-// As that, followed by engine_transfer for each resolve, but quicker.
+// As engine_end_pass followed by engine_transfer for each resolve, but quicker.
 shale_status engine_end_and_resolve(engine *gpu, const transfer_desc *resolves, uint32_t count,
                                     shale_error *error);
 

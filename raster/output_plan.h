@@ -21,8 +21,6 @@ typedef enum finishing {
     FINISH_BY_REPLACING, // likewise, and there are several samples, whose colours are not read
 } finishing;
 
-enum { USUAL_SAMPLES = 4 };
-
 typedef enum merging {
     MERGE_REPLACE,
     MERGE_BLEND,

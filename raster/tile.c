@@ -265,7 +265,7 @@ static void resolve_samples(const tile *work, block_move move, uint64_t uniform)
          left;) {
         uint32_t block = take_lowest(&left);
         lanes *words = words_of(work, move, block);
-        size_t pitch = uniform >> block & 1 ? 0 : sizeof(lanes) * TILE_BLOCKS * attachment->words;
+        size_t pitch = uniform >> block & 1 ? 0 : sizeof(lanes) * sample_pitch(attachment->words);
         work->self->raster->kernels->codec->average(format, words, pitch, work->current->samples,
                                                     format, words);
     }

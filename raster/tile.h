@@ -207,7 +207,12 @@ static inline lanes *tile_block(const tile *work, uint32_t attachment, uint32_t 
     return work->texels + place->first_lanes + (sample * TILE_BLOCKS + block) * place->words;
 }
 
-// The same, to be read, whether the block is uniform or not.
+// How many `lanes` lie between one sample of a block and the next.
+static inline size_t sample_pitch(uint32_t words) {
+    return (size_t)TILE_BLOCKS * words;
+}
+
+// As tile_block, to be read, whether the block is uniform or not.
 static inline const lanes *tile_samples(const tile *work, uint32_t attachment, uint32_t sample,
                                         uint32_t block) {
     return tile_block(work, attachment, work->uniform_blocks[attachment] >> block & 1 ? 0 : sample,

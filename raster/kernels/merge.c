@@ -182,7 +182,7 @@ ALWAYS_INLINE void expand_blocks(tile *work, uint32_t attachment, const batch *f
                 held[v] = VU32(word)[v];
             for (uint32_t sample = 1; sample < samples; sample++)
                 ACROSS_BATCH (v)
-                    VU32(word + sample * TILE_BLOCKS * words)[v] = held[v];
+                    VU32(word + sample * sample_pitch(words))[v] = held[v];
         }
     }
 }
@@ -195,7 +195,7 @@ static bool make_uniform(tile *work, const color_plan *color, uint32_t block) {
     uint64_t *uniform = &work->uniform_blocks[color->attachment];
     if (!(*uniform >> block & 1) && (color->reads_target || color->keeps_bits))
         for (uint32_t sample = 1; sample < work->current->samples; sample++)
-            if (!are_equal(first, first + sample * TILE_BLOCKS * words, words))
+            if (!are_equal(first, first + sample * sample_pitch(words), words))
                 return false;
     *uniform |= (uint64_t)1 << block;
     return true;
@@ -215,7 +215,7 @@ static void merge_samples(tile *work, uint32_t color, const batch *fragments, ui
     for (uint64_t left = samples; left;) {
         bool is_first = left == samples;
         uint32_t sample = take_lowest(&left);
-        texels.base = first + sample * TILE_BLOCKS * words;
+        texels.base = first + sample * sample_pitch(words);
         const lanes *stored = plan->reads_target ? texels_read(&texels) : NULL;
         if (stored && (is_first || !are_equal(stored, before, words))) {
             copy_words(before, stored, left ? words : 0);
@@ -228,19 +228,21 @@ static void merge_samples(tile *work, uint32_t color, const batch *fragments, ui
     }
 }
 
+enum { SAMPLES_AT_ONCE = 4 };
+
 // Writes a word of each quad to those of `count` samples, from `first` on, that its lanes have
 // alive.
 ALWAYS_INLINE void write_to_samples(const batch_texels *texels, uint32_t word, const lanes *values,
                                     uint32_t first, uint32_t count) {
     typedef int32_t quad_mask __attribute__((vector_size(sizeof(lane_group))));
     const lane_group *alive = (const lane_group *)texels->fragments->samples;
-    const size_t stride = TILE_BLOCKS * texels->words * BATCH_QUADS;
+    const size_t stride = sample_pitch(texels->words) * BATCH_QUADS;
     char *const base = (char *)((lane_group *)&texels->base[word] + first * stride);
     for (int quad = 0; quad < BATCH_QUADS; quad++) {
         const lane_group value = ((const lane_group *)values)[quad], samples = alive[quad] >> first;
         lane_group *to = (lane_group *)(base + texels->offsets.u32[quad]);
         // The samples are a multiple of 4 KiB apart, so a load would wait for an earlier store.
-        lane_group stored[USUAL_SAMPLES];
+        lane_group stored[SAMPLES_AT_ONCE];
         UNROLLED
         for (uint32_t s = 0; s < count; s++)
             stored[s] = to[s * stride];
@@ -263,11 +265,11 @@ void raster_replace_samples(tile *work, const batch *fragments) {
         for (uint32_t w = 0; w < texels.words; w++) {
             if (samples == 2)
                 write_to_samples(&texels, w, &encoded[w], 0, 2);
-            else if (samples == USUAL_SAMPLES)
-                write_to_samples(&texels, w, &encoded[w], 0, USUAL_SAMPLES);
+            else if (samples == SAMPLES_AT_ONCE)
+                write_to_samples(&texels, w, &encoded[w], 0, SAMPLES_AT_ONCE);
             else
-                for (uint32_t first = 0; first < samples; first += USUAL_SAMPLES)
-                    write_to_samples(&texels, w, &encoded[w], first, USUAL_SAMPLES);
+                for (uint32_t first = 0; first < samples; first += SAMPLES_AT_ONCE)
+                    write_to_samples(&texels, w, &encoded[w], first, SAMPLES_AT_ONCE);
         }
     }
 }
