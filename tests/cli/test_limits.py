@@ -87,7 +87,7 @@ CASES: dict[str, tuple[Files, str, str, str]] = {
     "words in use": ({"a.yaml": "buffers: {all: {bytes: 4}}\npasses: [{compute: a.hlsl, groups: 1}]", "a.hlsl": """
         struct Large { float4 values[15000]; };
         RWStructuredBuffer<Large> all;
-        [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex)
+        [numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex)
         {
             Large a = all[i], b = all[i + 1], c = all[i + 2], d = all[i + 3], e = all[i + 4];
             all[0] = e; all[1] = d; all[2] = c; all[3] = b; all[4] = a;
