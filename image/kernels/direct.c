@@ -103,9 +103,10 @@ ALWAYS_INLINE void read_fields(const direct_read *read, uint32_t bytes, shale_ch
                 vf32_from_half_pairs(words[i / 2], pair);
                 make_pair_canonical(&pair[0], &pair[1]);
             }
-            if (to[i])
-                VF32(to[i])
-            [v] = are_halves ? pair[i % 2] : channel_decode(field, words[field.offset / 32]);
+            vf32 *values = VF32(to[i]);
+            if (values)
+                values[v] =
+                    are_halves ? pair[i % 2] : channel_decode(field, words[field.offset / 32]);
         }
     }
 }

@@ -28,17 +28,14 @@ typedef struct merger {
 
 static void find_skips(merger *state) {
     const assembler *owner = state->owner;
-    uint32_t *labels = NEW_ARRAY(state->graph->memory, uint32_t, state->graph->blocks.count);
-    for (uint32_t at = 0; at < owner->steps.count; at++)
-        if (owner->steps.items[at].kind == STEP_LABEL)
-            labels[owner->steps.items[at].block] = at;
+    const uint32_t *labels = find_labels(owner);
     skip_span open = {0};
     for (uint32_t at = 0; at < owner->steps.count; at++) {
         while (open.start && open.end <= at)
             open = state->skip_over[open.start];
         state->skip_over[at] = open;
         if (owner->steps.items[at].kind == STEP_SKIP)
-            open = (skip_span){at, labels[owner->steps.items[at].block]};
+            open = (skip_span){at, labels[owner->steps.items[at].block] - 1};
     }
 }
 

@@ -1,5 +1,13 @@
 #include "interp/exec/positions.h"
 
+const uint32_t *find_labels(const assembler *owner) {
+    uint32_t *labels = NEW_ARRAY(owner->graph->memory, uint32_t, owner->graph->blocks.count);
+    for (uint32_t at = 0; at < owner->steps.count; at++)
+        if (owner->steps.items[at].kind == STEP_LABEL)
+            labels[owner->steps.items[at].block] = 1 + at;
+    return labels;
+}
+
 positions find_positions(const assembler *owner) {
     const ir_graph *graph = owner->graph;
     positions found = {NEW_ARRAY(graph->memory, loop_span, graph->regions.count),

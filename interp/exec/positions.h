@@ -1,4 +1,4 @@
-// Where values are made, and where loops lie, among the scheduled steps.
+// Where values are made, and where labels and loops lie, among the scheduled steps.
 #pragma once
 
 #include "interp/exec/assembler.h"
@@ -17,3 +17,5 @@ typedef struct positions {
 } positions;
 
 positions find_positions(const assembler *owner);
+// For each block, 1 + the position of its label; 0 if it has none.
+const uint32_t *find_labels(const assembler *owner);

@@ -1,18 +1,10 @@
 // Checks the order of the steps, and then plays them to see that each read finds its value.
 #include "interp/exec/verify.h"
+#include "interp/exec/positions.h"
 
 static bool needs_no_step(const ir_graph *graph, ir_value value) {
     ir_kind kind = graph_node(graph, value)->head.kind;
     return !value || kind == IR_CONSTANT || kind == IR_INPUT;
-}
-
-// For each block, 1 + the position of its label; 0 if it has none.
-static const uint32_t *find_labels(const assembler *owner) {
-    uint32_t *labels = NEW_ARRAY(owner->graph->memory, uint32_t, owner->graph->blocks.count);
-    for (uint32_t at = 0; at < owner->steps.count; at++)
-        if (owner->steps.items[at].kind == STEP_LABEL)
-            labels[owner->steps.items[at].block] = 1 + at;
-    return labels;
 }
 
 void verify_schedule(const ir_verifier *check, const assembler *owner) {
