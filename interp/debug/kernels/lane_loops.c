@@ -1,20 +1,12 @@
 // See lane_loops.h.
 #include "interp/debug/lane_loops.h"
 
-#include "base/vector.h"
+#include "image/kernels/words.h"
 
 enum { WORD = sizeof(uint32_t) };
 
 typedef uint32_t loose_vector __attribute__((vector_size(sizeof(vu32)), aligned(WORD), may_alias));
 #define LOOSE(words) ((loose_vector *)(words))
-
-ALWAYS_INLINE uint32_t bits_in_vector(uint64_t mask, int i) {
-    return (uint32_t)(mask >> i * VECTOR_LANES & low_bits(VECTOR_LANES));
-}
-
-ALWAYS_INLINE uint64_t bits_in_batch(vi32 mask, int i) {
-    return (uint64_t)mask_bits(mask) << i * VECTOR_LANES;
-}
 
 static void copy(uint32_t *to, const uint32_t *from, uint32_t step) {
     const vu32 first = (vu32){0} + *from;
@@ -27,8 +19,7 @@ static void copy(uint32_t *to, const uint32_t *from, uint32_t step) {
 
 static uint64_t nonzero(const uint32_t *words) {
     uint64_t zeros = 0;
-    UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) zeros |=
-        bits_in_batch(LOOSE(words)[i] == 0, i);
+    UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) zeros |= batch_bits(LOOSE(words)[i] == 0, i);
     return ~zeros;
 }
 
@@ -38,7 +29,7 @@ static uint64_t leaps(const uint32_t *places, uint32_t distance) {
     uint64_t found = 0;
     for (int i = 0; i < BATCH_VECTORS; i++) {
         vu32 own = LOOSE(places)[i], before = VECTOR_PERMUTE(own, LANE_BEFORE);
-        found |= bits_in_batch(own - before + (distance - 1) > 2 * (distance - 1), i);
+        found |= batch_bits(own - before + (distance - 1) > 2 * (distance - 1), i);
     }
     return found;
 }
@@ -66,7 +57,7 @@ static void find_steps(place_steps *found, const uint32_t *places, uint64_t mask
     const uint32_t start = places[__builtin_ctzll(mask)];
     vi32 least = {0}, greatest = {0};
     for (int i = 0; i < BATCH_VECTORS; i++) {
-        vi32 steps = (vi32)(LOOSE(places)[i] - start) & mask_from_bits(bits_in_vector(mask, i));
+        vi32 steps = (vi32)(LOOSE(places)[i] - start) & mask_from_bits(vector_bits(mask, i));
         LOOSE(found->steps)[i] = (vu32)steps;
         least = vi32_min(least, steps);
         greatest = vi32_max(greatest, steps);
@@ -85,7 +76,7 @@ static bool has_steps(const place_steps *known, const uint32_t *places) {
     const uint32_t start = places[__builtin_ctzll(known->mask)];
     uint64_t same = 0;
     UNROLLED for (int i = 0; i < BATCH_VECTORS; i++) same |=
-        bits_in_batch(LOOSE(places)[i] - start == LOOSE(known->steps)[i], i);
+        batch_bits(LOOSE(places)[i] - start == LOOSE(known->steps)[i], i);
     return !(known->mask & ~same);
 }
 
@@ -93,7 +84,7 @@ static void add_places(written_places *known, word_places words, uint64_t mask, 
     const uint32_t kept = are_first ? 0 : UINT32_MAX;
     for (int i = 0; i < BATCH_VECTORS; i++) {
         const vu32 places = LOOSE(words.places)[i] + words.offset,
-                   writers = (vu32)mask_from_bits(bits_in_vector(mask, i));
+                   writers = (vu32)mask_from_bits(vector_bits(mask, i));
         LOOSE(known->ones)[i] = (LOOSE(known->ones)[i] & kept) | (places & writers);
         LOOSE(known->zeros)[i] = (LOOSE(known->zeros)[i] & kept) | (~places & writers);
     }
@@ -103,7 +94,7 @@ static uint64_t may_have_places(const written_places *known, word_places words) 
     uint64_t found = 0;
     for (int i = 0; i < BATCH_VECTORS; i++) {
         const vu32 places = LOOSE(words.places)[i] + words.offset;
-        found |= bits_in_batch(
+        found |= batch_bits(
             ((places & ~LOOSE(known->ones)[i]) | (~places & ~LOOSE(known->zeros)[i])) == 0, i);
     }
     return found;
@@ -128,7 +119,7 @@ ALWAYS_INLINE uint64_t stamp_rows_by(stamping *given, uint64_t mask, bool writes
     const stamping access = *given;
     uint64_t stamped = 0;
     for (int i = 0; i < BATCH_VECTORS; i++) {
-        const uint32_t bits = bits_in_vector(mask, i);
+        const uint32_t bits = vector_bits(mask, i);
         size_t at;
         if (!bits)
             continue;
@@ -159,7 +150,7 @@ static uint64_t stamp_rows(stamping *access, uint64_t mask) {
 
 static uint64_t clear_rows(word_places words, uint64_t mask, uint32_t *tags, uint32_t *tagged) {
     for (int i = 0; i < BATCH_VECTORS; i++) {
-        const uint32_t bits = bits_in_vector(mask, i);
+        const uint32_t bits = vector_bits(mask, i);
         size_t at;
         if (!bits)
             continue;
